@@ -1,0 +1,48 @@
+package diag
+
+import (
+	"fmt"
+
+	"github.com/perfwarp/perfwarp/internal/plain"
+)
+
+// A Warning tells of something that a reader skipped or assumed.
+type Warning struct {
+	Place          // of the first occurrence
+	Message string // about the first occurrence
+	Count   int    // occurrences of this kind, at least 1
+}
+
+func (w Warning) String() string {
+	text := join(w.Place.String(), plain.Line(w.Message))
+	if w.Count > 1 {
+		text += fmt.Sprintf(" (and %d more like it)", w.Count-1)
+	}
+	return text
+}
+
+// Warnings collects one [Warning] of each kind, so that a fault on every line
+// of a file costs no memory. The zero value is ready for use.
+type Warnings struct {
+	list  []Warning
+	index map[string]int // by format
+}
+
+// Addf records a warning. Calls with the same format are of one kind.
+func (w *Warnings) Addf(p Place, format string, args ...any) {
+	if i, ok := w.index[format]; ok {
+		w.list[i].Count++
+		return
+	}
+	if w.index == nil {
+		w.index = make(map[string]int)
+	}
+	w.index[format] = len(w.list)
+	w.list = append(w.list, Warning{Place: p, Message: fmt.Sprintf(format, args...), Count: 1})
+}
+
+// Append records warnings that were collected elsewhere, each as it is.
+func (w *Warnings) Append(more ...Warning) { w.list = append(w.list, more...) }
+
+// List returns a copy of the warnings, in the order of their first occurrence.
+func (w *Warnings) List() []Warning { return append([]Warning(nil), w.list...) }
