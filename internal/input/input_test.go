@@ -1,0 +1,116 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+func pack(t *testing.T, r io.Reader) string {
+	t.Helper()
+	var b bytes.Buffer
+	z := gzip.NewWriter(&b)
+	if _, err := io.Copy(z, r); err != nil || z.Close() != nil {
+		t.Fatal("cannot compress", err)
+	}
+	return b.String()
+}
+
+func readLines(r io.Reader, limits Limits) ([]string, error) {
+	text, err := Text(r, limits)
+	if err != nil {
+		return nil, err
+	}
+	var got []string
+	lines := NewLines(text, "f", limits)
+	for lines.Scan() {
+		got = append(got, lines.Text())
+	}
+	return got, lines.Err()
+}
+
+func TestSavedFormsReadTheSame(t *testing.T) {
+	long := strings.Repeat("x", 200_000)
+	want := []string{"one", "", "café", long}
+	clean := strings.Join(want, "\n") + "\n"
+	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
+		s, _ := unicode.UTF16(order, mark).NewEncoder().String(clean)
+		return s
+	}
+	for name, text := range map[string]string{
+		"clean":           clean,
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR CR LF":        strings.ReplaceAll(clean, "\n", "\r\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
+		"BOM":             "\ufeff" + clean,
+		"no last newline": strings.TrimSuffix(clean, "\n"),
+		"Latin-1":         strings.ReplaceAll(clean, "é", "\xe9"),
+		"UTF-16LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":        utf16(unicode.BigEndian, unicode.UseBOM),
+		"UTF-16 no mark":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"gzip with a BOM": pack(t, strings.NewReader("\ufeff"+clean)),
+	} {
+		for _, r := range []io.Reader{strings.NewReader(text), iotest.HalfReader(strings.NewReader(text))} {
+			if got, err := readLines(r, Limits{}); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s: got %d lines, %v", name, len(got), err)
+			}
+		}
+	}
+}
+
+func TestCutGzipIsTruncated(t *testing.T) {
+	whole := pack(t, strings.NewReader(strings.Repeat("a line\n", 100)))
+	for n := 2; n < len(whole); n++ {
+		if _, err := readLines(strings.NewReader(whole[:n]), Limits{}); !errors.Is(err, diag.ErrTruncated) {
+			t.Errorf("cut at %d: got %v", n, err)
+		}
+	}
+}
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) { clear(p); return len(p), nil }
+
+func TestLimits(t *testing.T) {
+	_, line := readLines(io.MultiReader(strings.NewReader("ok\n"), zeros{}), Limits{LineBytes: 1000})
+	_, document := ReadAll(zeros{}, Limits{DocumentBytes: 1000})
+	bomb, _ := Decompress(strings.NewReader(pack(t, io.LimitReader(zeros{}, freeExpansion+1<<20))), Limits{})
+	_, expansion := io.Copy(io.Discard, bomb)
+	for want, err := range map[string]error{"f:2: more than 1000 bytes": line, "DocumentBytes": document, "Expansion": expansion} {
+		if !errors.Is(err, diag.ErrLimit) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a limit error with %q", err, want)
+		}
+	}
+}
+
+func TestDetect(t *testing.T) {
+	for head, want := range map[string]Kind{
+		" \n":                        Empty,
+		"#Paraver (01/01/2026":       ParaverTrace,
+		"\nDEFAULT_OPTIONS\n":        ParaverPCF,
+		"id=1,__rec=node":            Caliper,
+		"{\n \"data\": []":           JSON,
+		"[unknown];main 3":           OtherText,
+		"version https://git-lfs.gi": LFSPointer,
+		"\x01\x00\x02":               OtherBinary,
+	} {
+		if got := Detect([]byte(head)); got != want {
+			t.Errorf("Detect(%q) = %q, want %q", head, got, want)
+		}
+	}
+}
+
+func TestOpenNamesAFolder(t *testing.T) {
+	if _, err := Open(t.TempDir()); !errors.Is(err, diag.ErrFormat) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,122 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// Lines splits text into lines with no allocation per line. A line ends in LF
+// or CRLF, or in CR alone if the first line does.
+type Lines struct {
+	r       io.Reader
+	place   diag.Place
+	limit   int
+	buf     []byte
+	rest    []byte // the part of buf that is read and not yet returned
+	line    []byte
+	end     byte // what ends a line; 0 until known
+	unended bool
+	err     error
+}
+
+// NewLines returns the lines of r, which usually comes from [Text]. Errors
+// carry the given file name.
+func NewLines(r io.Reader, file string, limits Limits) *Lines {
+	l := new(Lines)
+	l.Reset(r, file, limits)
+	return l
+}
+
+// Reset starts over on another input, keeping the buffer.
+func (l *Lines) Reset(r io.Reader, file string, limits Limits) {
+	*l = Lines{r: r, place: diag.Place{File: file}, limit: limits.OrDefault().LineBytes, buf: l.buf}
+}
+
+// Scan advances to the next line, blank or not, and reports whether there is one.
+func (l *Lines) Scan() bool {
+	for searched := 0; ; {
+		if l.end == 0 {
+			l.end = lineEnd(l.rest, l.err != nil)
+		}
+		if i := bytes.IndexByte(l.rest[searched:], l.end); i >= 0 && l.end != 0 {
+			return l.take(searched+i, 1)
+		}
+		if l.end != 0 {
+			searched = len(l.rest)
+		}
+		switch {
+		case len(l.rest) > l.limit:
+			return l.take(len(l.rest), 0)
+		case l.err == nil:
+			l.fill()
+		case len(l.rest) > 0 && errors.Is(l.err, io.EOF):
+			l.unended = true
+			return l.take(len(l.rest), 0)
+		default:
+			return false
+		}
+	}
+}
+
+// lineEnd tells from the start of a text which byte ends its lines, or returns
+// 0 if it takes more text to tell.
+func lineEnd(text []byte, whole bool) byte {
+	i := bytes.IndexAny(text, "\r\n")
+	if i < 0 {
+		return 0
+	}
+	switch after := bytes.TrimLeft(text[i:], "\r"); {
+	case len(after) == 0 && !whole:
+		return 0
+	case len(after) > 0 && after[0] == '\n':
+		return '\n'
+	}
+	return '\r'
+}
+
+func (l *Lines) take(n, skip int) bool {
+	if n > l.limit {
+		l.rest, l.err = nil, limitError("bytes in one line", int64(l.limit), "LineBytes")
+		return false
+	}
+	l.line, l.rest = l.rest[:n], l.rest[n+skip:]
+	for n > 0 && l.line[n-1] == '\r' {
+		n--
+	}
+	l.line = l.line[:n]
+	l.place.Line++
+	return true
+}
+
+func (l *Lines) fill() {
+	if len(l.rest) >= len(l.buf)/2 {
+		l.buf = make([]byte, max(64<<10, 2*len(l.buf)))
+	}
+	kept := copy(l.buf, l.rest)
+	n, err := io.ReadAtLeast(l.r, l.buf[kept:], 1)
+	l.rest, l.err = l.buf[:kept+n], err
+}
+
+// Bytes returns the line without its ending. It is valid until the next Scan.
+func (l *Lines) Bytes() []byte { return l.line }
+
+// Text returns the line as UTF-8; see [String].
+func (l *Lines) Text() string { return String(l.line) }
+
+// Place returns the file and the number of the line.
+func (l *Lines) Place() diag.Place { return l.place }
+
+// Unended reports whether the line is the last and has no ending, as after a cut.
+func (l *Lines) Unended() bool { return l.unended }
+
+// Err returns what stopped Scan, placed at the line that could not be read, or
+// nil at the end of the text.
+func (l *Lines) Err() error {
+	if errors.Is(l.err, io.EOF) {
+		return nil
+	}
+	return diag.At(diag.Place{File: l.place.File, Line: l.place.Line + 1}, l.err)
+}

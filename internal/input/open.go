@@ -1,0 +1,39 @@
+// Package input opens files as people really have them: compressed under any
+// name, with a byte order mark, in UTF-16 or Latin-1, with any line ending.
+// Every reader goes through it, so each of those is handled once.
+package input
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// Open opens a file that the user named, which may be a pipe. It names a
+// folder for what it is.
+func Open(path string) (*os.File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, PathError(path, err)
+	}
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		_ = f.Close()
+		return nil, diag.At(diag.Place{File: path}, diag.Formatf("this is a folder, not a file"))
+	}
+	return f, nil
+}
+
+// PathError restates an error of the file system as a [*diag.Error] that names
+// the path once.
+func PathError(path string, err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	return diag.At(diag.Place{File: path}, err)
+}
+
+func limitError(what string, bound int64, field string) error {
+	return diag.Limit(what, bound, "Limits."+field)
+}
