@@ -1,0 +1,131 @@
+// Package cli is what the example programs share: flags, Ctrl-C, notes, a
+// progress bar, and outputs that appear whole or not at all.
+//
+// An example is a struct of flags, tagged for [arg], and one function:
+//
+//	func main() { cli.Main(run) }
+//
+//	func run(ctx context.Context, env *cli.Env, f *flags) error
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/alexflint/go-arg"
+)
+
+// The exit statuses.
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// An Env is the surroundings of one run of a program.
+type Env struct {
+	Name   string   // of the program
+	Args   []string // as typed, without the name
+	Stdin  io.Reader
+	Stdout io.Writer // for results
+	Stderr io.Writer // for notes and progress
+
+	outputs
+	console
+}
+
+// Main runs a program on the process's arguments and exits. The first Ctrl-C
+// cancels the context; a second one ends the process at once.
+func Main[Flags any](run func(context.Context, *Env, *Flags) error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is an error, so that we clean up
+	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	os.Exit(Run(ctx, &Env{Name: name, Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, run))
+}
+
+// Run parses env.Args, calls run and, if that succeeds, commits its outputs. It
+// returns the exit status: 1 for a failure, 2 for wrong usage, 130 if cancelled.
+func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *Env, *Flags) error) int {
+	var flags Flags
+	parser, err := arg.NewParser(arg.Config{Program: env.Name}, &flags, &version{env.Name})
+	if err != nil {
+		env.Notef("%v", err)
+		return exitFailed
+	}
+	switch err = parser.Parse(env.Args); {
+	case errors.Is(err, arg.ErrHelp):
+		parser.WriteHelp(env.Stdout)
+		return exitOK
+	case errors.Is(err, arg.ErrVersion):
+		env.Printf("%s\n", version{env.Name}.Version())
+		return exitOK
+	case err != nil:
+		return env.fail(ctx, Usagef("%v", err))
+	}
+
+	env.cancelled = ctx.Err
+	defer env.discard()
+	if err = run(ctx, env, &flags); err == nil {
+		err = env.Commit()
+	}
+	if err != nil {
+		return env.fail(ctx, err)
+	}
+	env.clearBar()
+	return exitOK
+}
+
+func (e *Env) fail(ctx context.Context, err error) int {
+	if ctx.Err() != nil {
+		e.Notef("interrupted")
+		return exitInterrupted
+	}
+	e.Notef("%v", err)
+	if _, ok := errors.AsType[usageError](err); ok {
+		e.Notef("run %s --help for the options", e.Name)
+		return exitUsage
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		e.Notef("to use the part that is whole, pass --keep-partial")
+	}
+	return exitFailed
+}
+
+// Partial is the flag for files that end early. Embed it in the flags of a
+// program that reads traces, profiles or recordings.
+type Partial struct {
+	KeepPartial bool `arg:"--keep-partial" help:"use the whole part of a file that is cut short, with a warning"`
+}
+
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+// Usagef returns an error about the command line, which exits with status 2.
+func Usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
+
+// version gives every program its --version.
+type version struct{ name string }
+
+func (v version) Version() string {
+	const module = "github.com/perfwarp/perfwarp"
+	release := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
+			if m.Path == module && m.Version != "" {
+				release = m.Version
+			}
+		}
+	}
+	return fmt.Sprintf("%s, perfwarp %s", v.name, release)
+}

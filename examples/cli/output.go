@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// outputs are the files that a run has written under temporary names.
+type outputs struct {
+	inputs    []string
+	staged    []stagedFile
+	cancelled func() error
+}
+
+type stagedFile struct {
+	temp, path string
+	replace    bool
+}
+
+// Protect names inputs. No output may replace one, under any of its names.
+func (e *Env) Protect(paths ...string) { e.inputs = append(e.inputs, paths...) }
+
+// Write has write fill the file at path, and makes its folder if need be. The
+// file takes its name at [Env.Commit], together with the others; until then an
+// earlier file of that name stays whole. The path "-" is standard output.
+func (e *Env) Write(path string, write func(io.Writer) error) error {
+	return e.stage(path, true, write)
+}
+
+// WriteNew is [Env.Write] for a file that must not exist yet. If it does, the
+// error matches [fs.ErrExist].
+func (e *Env) WriteNew(path string, write func(io.Writer) error) error {
+	return e.stage(path, false, write)
+}
+
+func (e *Env) stage(path string, replace bool, write func(io.Writer) error) error {
+	if path == "-" {
+		e.clearBar()
+		return e.fill(e.Stdout, write)
+	}
+	old, err := os.Stat(path)
+	if err == nil {
+		switch input := e.inputAt(old); {
+		case input != "":
+			return fmt.Errorf("%s would replace the input %s: choose another output", path, input)
+		case old.IsDir():
+			return fmt.Errorf("cannot write %s: it is a folder", path)
+		case !replace:
+			return fmt.Errorf("cannot write %s: %w", path, fs.ErrExist)
+		case !old.Mode().IsRegular(): // a device or a pipe cannot be renamed over
+			return e.fillFile(path, path, os.O_WRONLY, write)
+		}
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	temp := filepath.Join(filepath.Dir(path), ".perfwarp-"+rand.Text()+".tmp")
+	if err := e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
+		_ = os.Remove(temp)
+		return err
+	}
+	if old != nil {
+		_ = os.Chmod(temp, old.Mode().Perm()) // not every file system has modes
+	}
+	e.staged = append(e.staged, stagedFile{temp, path, replace})
+	return nil
+}
+
+func (e *Env) inputAt(file fs.FileInfo) string {
+	for _, path := range e.inputs {
+		if info, err := os.Stat(path); err == nil && os.SameFile(file, info) {
+			return path
+		}
+	}
+	return ""
+}
+
+// fillFile writes the file at, whose errors go by the name path.
+func (e *Env) fillFile(path, at string, mode int, write func(io.Writer) error) error {
+	f, err := os.OpenFile(at, mode, 0o666)
+	if err == nil {
+		err = e.fill(f, write)
+		if closeErr := f.Close(); err == nil {
+			err = closeErr
+		}
+	}
+	if own, ok := errors.AsType[*fs.PathError](err); ok && own.Path == at {
+		return fmt.Errorf("cannot write %s: %w", path, own.Err)
+	}
+	return err
+}
+
+func (e *Env) fill(w io.Writer, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(cancellable{w, e.cancelled}, 64<<10)
+	if err := write(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+type cancellable struct {
+	w         io.Writer
+	cancelled func() error
+}
+
+func (c cancellable) Write(p []byte) (int, error) {
+	if err := c.cancelled(); err != nil {
+		return 0, err
+	}
+	return c.w.Write(p)
+}
+
+// Commit gives the files written so far their names. [Run] calls it after a
+// success; a long program may call it sooner.
+func (e *Env) Commit() error {
+	for len(e.staged) > 0 {
+		if err := e.staged[0].commit(); err != nil {
+			return fmt.Errorf("cannot write %s: %w", e.staged[0].path, err)
+		}
+		e.staged = e.staged[1:]
+	}
+	return e.printErr
+}
+
+func (s stagedFile) commit() error {
+	if !s.replace {
+		// A link fails if the name was taken meanwhile, where a rename would not.
+		switch err := os.Link(s.temp, s.path); {
+		case err == nil:
+			return os.Remove(s.temp)
+		case errors.Is(err, fs.ErrExist):
+			return fs.ErrExist
+		}
+	}
+	return os.Rename(s.temp, s.path)
+}
+
+func (o *outputs) discard() {
+	for _, s := range o.staged {
+		_ = os.Remove(s.temp)
+	}
+	o.staged = nil
+}
