@@ -1,0 +1,154 @@
+// Package bench measures CPU time and peak memory, and runs other tools beside
+// ours in one benchmark, since only such ratios carry over between machines.
+package bench
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Usage is the cost of one run.
+type Usage struct {
+	CPU, Wall time.Duration
+	Peak      int64 // resident bytes; 0 where the system does not tell
+}
+
+// Measure runs f in this process. The peak includes what the process holds already.
+func Measure(f func()) Usage {
+	resetPeak()
+	cpu, start := processCPU(), time.Now()
+	f()
+	return Usage{CPU: processCPU() - cpu, Wall: time.Since(start), Peak: processPeak()}
+}
+
+// Command runs a program, which must succeed, and discards its output.
+func Command(tb testing.TB, name string, args ...string) Usage {
+	tb.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(tb.Context(), name, args...)
+	cmd.Stderr = &stderr
+	resetPeak() // a child starts out with its parent's
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		tb.Fatalf("%s: %v\n%s", name, err, &stderr)
+	}
+	s := cmd.ProcessState
+	return Usage{CPU: s.UserTime() + s.SystemTime(), Wall: time.Since(start), Peak: childPeak(s)}
+}
+
+// A Peer is another tool that does the same work.
+type Peer struct {
+	Name string
+	Run  func() Usage // nil if the tool is absent
+}
+
+// Tool returns a peer that runs a program with the given arguments; see [Find].
+func Tool(tb testing.TB, name string, args ...string) Peer {
+	path := Find(name)
+	if path == "" {
+		return Peer{Name: name}
+	}
+	return Peer{name, func() Usage { return Command(tb, path, args...) }}
+}
+
+// Find returns the path of a program, or "". It looks in the variable named
+// after it, such as PERFWARP_CALI_QUERY for cali-query, and then on the PATH.
+func Find(name string) string {
+	if path := os.Getenv("PERFWARP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))); path != "" {
+		return path
+	}
+	path, _ := exec.LookPath(name)
+	return path
+}
+
+// Compare is the loop of a benchmark. It runs ours and each peer in turn, and
+// reports our CPU seconds, our peak memory, and as "x-NAME" our CPU time over
+// that of each peer. Times are the least of the rounds, as noise only adds.
+func Compare(b *testing.B, ours func() Usage, peers ...Peer) {
+	b.ReportAllocs()
+	var peak int64
+	var cpu, wall time.Duration
+	peerCPU := make([]time.Duration, len(peers))
+	for b.Loop() {
+		u := ours()
+		b.StopTimer()
+		cpu, wall, peak = least(cpu, u.CPU), least(wall, u.Wall), max(peak, u.Peak)
+		for i, p := range peers {
+			if p.Run != nil {
+				peerCPU[i] = least(peerCPU[i], p.Run().CPU)
+			}
+		}
+		b.StartTimer()
+	}
+	b.ReportMetric(cpu.Seconds(), "cpu-s")
+	b.ReportMetric(wall.Seconds(), "wall-s")
+	b.ReportMetric(float64(peak)/1e6, "peak-MB")
+	for i, p := range peers {
+		if p.Run == nil {
+			b.Logf("%s was not found, so it did not run", p.Name)
+			continue
+		}
+		b.ReportMetric(cpu.Seconds()/peerCPU[i].Seconds(), "x-"+p.Name)
+	}
+}
+
+func least(sofar, d time.Duration) time.Duration {
+	if sofar == 0 {
+		return d
+	}
+	return min(sofar, d)
+}
+
+// Scale returns the factor by which PERFWARP_BENCH_SCALE enlarges inputs, or 1.
+func Scale() int {
+	n, _ := strconv.Atoi(os.Getenv("PERFWARP_BENCH_SCALE"))
+	return max(n, 1)
+}
+
+// Dir returns the folder for large inputs: PERFWARP_BENCH_DIR, which keeps them
+// between runs, or a temporary one.
+func Dir(tb testing.TB) string {
+	if dir := os.Getenv("PERFWARP_BENCH_DIR"); dir != "" {
+		return dir
+	}
+	return tb.TempDir()
+}
+
+// File returns the path of a large input in [Dir], which write fills unless it
+// is there already.
+func File(tb testing.TB, name string, write func(io.Writer) error) string {
+	tb.Helper()
+	path := filepath.Join(Dir(tb), name)
+	if _, err := os.Stat(path); err == nil {
+		return path
+	}
+	must := func(err error) {
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	must(os.MkdirAll(filepath.Dir(path), 0o750))
+	f, err := os.CreateTemp(filepath.Dir(path), "partial")
+	must(err)
+	w := bufio.NewWriterSize(f, 1<<20)
+	must(write(w))
+	must(w.Flush())
+	must(f.Close())
+	must(os.Rename(f.Name(), path))
+	return path
+}
+
+// Build compiles a main package, such as ".", and returns the program's path.
+func Build(tb testing.TB, pkg string) string {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "main.exe")
+	Command(tb, "go", "build", "-o", path, pkg)
+	return path
+}

@@ -1,0 +1,46 @@
+package figure
+
+import (
+	"bytes"
+	"encoding/xml"
+	"image/png"
+	"io"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+func TestTextStaysText(t *testing.T) {
+	var svg bytes.Buffer
+	if err := New(400, 200, Plot("</text><script>\x1b", "x", "y").Draw).WriterFor("a.SVG")(&svg); err != nil {
+		t.Fatal(err)
+	}
+	if err := xml.Unmarshal(svg.Bytes(), new(struct{})); err != nil || strings.Contains(svg.String(), "<script") {
+		t.Errorf("got %v\n%s", err, &svg)
+	}
+}
+
+func TestPNGHasItsSize(t *testing.T) {
+	var b bytes.Buffer
+	if err := New(2*vg.Inch, vg.Inch, Plot("t", "x", "y").Draw).WritePNG(&b); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := png.DecodeConfig(&b); err != nil || c.Width != 2*DPI || c.Height != DPI {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestFailuresAreErrors(t *testing.T) {
+	f := New(50, 50, func(draw.Canvas) { panic("no data") })
+	if f.WritePNG(io.Discard) == nil || f.WriterFor("a.jpg")(io.Discard) == nil {
+		t.Error("got no error")
+	}
+}
+
+func TestLabel(t *testing.T) {
+	if got := Label("abcdefghij", 6); got != "abc…ij" {
+		t.Errorf("got %q", got)
+	}
+}
