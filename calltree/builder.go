@@ -1,0 +1,226 @@
+package calltree
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// A FrameID stands for a frame that one Builder has interned.
+type FrameID int32
+
+// A Ref stands for a node of a Builder. It is not the number that the node
+// gets in the finished Tree; see [Builder.Node].
+type Ref int32
+
+// Top is the parent of the roots. It holds no values.
+const Top Ref = 0
+
+// A Builder makes a Profile from call paths in any order. The zero value is
+// ready for use. A Builder is not safe for concurrent use.
+type Builder struct {
+	// SortByName puts siblings in the order of their names. Otherwise they are
+	// in the order of their first visit. It has no effect on an ordered tree.
+	SortByName bool
+
+	frames  frameTable
+	nodes   []draft // by Ref
+	index   childIndex
+	ordered bool
+	metrics []Metric  // with values by Ref, as far as they were set
+	blanks  []float64 // by metric, the value of a node that was given none
+	number  []int32   // by Ref, the node in the last tree
+}
+
+// A draft is a node under construction. Top ends its lists.
+type draft struct {
+	frame                FrameID
+	parent, last, before Ref // last child; previous sibling
+}
+
+// Frame interns a frame, so that the paths through it cost no string hashing.
+func (b *Builder) Frame(f Frame) FrameID { return b.frames.intern(f) }
+
+// Name interns a frame that has only a name.
+func (b *Builder) Name(name string) FrameID { return b.frames.named(name) }
+
+// NameBytes is Name for bytes, which it copies only when they are new.
+func (b *Builder) NameBytes(name []byte) FrameID {
+	if id, ok := b.frames.byName[string(name)]; ok {
+		return id
+	}
+	return b.frames.named(string(name))
+}
+
+// Child returns the child of parent that has the name of the frame. If there is
+// none it adds one, which keeps the frame's other facts.
+func (b *Builder) Child(parent Ref, frame FrameID) Ref {
+	slot := b.index.slot(parent, b.frames.name[frame])
+	if slot.child == Top {
+		slot.child = b.add(parent, frame)
+	}
+	return slot.child
+}
+
+// Path returns the node with the given names from a root down, adding what is
+// missing.
+func (b *Builder) Path(names ...string) Ref {
+	node := Top
+	for _, name := range names {
+		node = b.Child(node, b.Name(name))
+	}
+	return node
+}
+
+// Next is Child for a tree in time order: it returns the last child of parent
+// if that has the name of the frame, and else adds a new last child. Use either
+// Child and Path or Next and Append on one tree.
+func (b *Builder) Next(parent Ref, frame FrameID) Ref {
+	if len(b.nodes) > 0 {
+		last := b.nodes[parent].last
+		if last != Top && b.frames.name[b.nodes[last].frame] == b.frames.name[frame] {
+			return last
+		}
+	}
+	return b.Append(parent, frame)
+}
+
+// Append adds a new last child to parent, and makes the tree an ordered one.
+func (b *Builder) Append(parent Ref, frame FrameID) Ref {
+	b.ordered = true
+	return b.add(parent, frame)
+}
+
+func (b *Builder) add(parent Ref, frame FrameID) Ref {
+	if len(b.nodes) == 0 {
+		b.nodes = append(b.nodes, draft{})
+	}
+	child := Ref(len(b.nodes))
+	b.nodes = append(b.nodes, draft{frame: frame, parent: parent, before: b.nodes[parent].last})
+	b.nodes[parent].last = child
+	return child
+}
+
+// Len returns the number of nodes so far. Their Refs are 1 to Len.
+func (b *Builder) Len() int { return max(len(b.nodes)-1, 0) }
+
+// Metric declares a metric, whose values it ignores, and returns its index for
+// Add and in the profile. It is absent at a node to which nothing is added.
+func (b *Builder) Metric(m Metric) int { return b.declare(m, math.NaN()) }
+
+// Counter is Metric for a measure that is 0 at a node to which nothing is added.
+func (b *Builder) Counter(m Metric) int { return b.declare(m, 0) }
+
+func (b *Builder) declare(m Metric, blank float64) int {
+	i := len(b.metrics)
+	var spare []float64 // left by Reset
+	if i < cap(b.metrics) {
+		spare = b.metrics[:i+1][i].Values[:0]
+	}
+	b.metrics, b.blanks = append(b.metrics, m.with(spare)), append(b.blanks, blank)
+	return i
+}
+
+// Add adds a value to a metric at a node. NaN adds nothing.
+func (b *Builder) Add(node Ref, metric int, value float64) {
+	m := &b.metrics[metric]
+	for len(m.Values) <= int(node) {
+		m.Values = append(m.Values, b.blanks[metric])
+	}
+	m.Values[node] = plus(m.Values[node], value)
+}
+
+// AddRank is Add that also keeps the value as that of one rank.
+func (b *Builder) AddRank(node Ref, metric, rank int, value float64) {
+	if node == Top || math.IsNaN(value) {
+		return
+	}
+	b.Add(node, metric, value)
+	m := &b.metrics[metric]
+	if len(m.ByRank) == cap(m.ByRank) {
+		// A trace adds to the same few cells without end.
+		m.ByRank = tidyRanks(m.ByRank)
+		m.ByRank = slices.Grow(m.ByRank, len(m.ByRank)+64)
+	}
+	m.ByRank = append(m.ByRank, RankValue{int(node), rank, value})
+}
+
+// Profile returns what has been added so far, with no metadata. The profile
+// shares nothing that the builder changes, so building may go on.
+func (b *Builder) Profile() *Profile {
+	t := b.tree()
+	p := &Profile{Tree: t, Metrics: make([]Metric, len(b.metrics))}
+	n := t.Len()
+	block := make([]float64, n*len(b.metrics))
+	for i, m := range b.metrics {
+		values := block[i*n : (i+1)*n : (i+1)*n]
+		for ref := 1; ref <= n; ref++ {
+			v := b.blanks[i]
+			if ref < len(m.Values) {
+				v = m.Values[ref]
+			}
+			values[b.number[ref]] = v
+		}
+		p.Metrics[i] = m.with(values)
+		p.Metrics[i].ByRank = moveRanks(m.ByRank, b.number)
+	}
+	return p
+}
+
+// Node returns the number of a node in the tree of the last call of Profile,
+// or -1 for Top.
+func (b *Builder) Node(node Ref) int { return int(b.number[node]) }
+
+// Reset drops the nodes and metrics. It keeps their memory for the next
+// profile, and FrameIDs stay valid.
+func (b *Builder) Reset() {
+	b.nodes, b.metrics, b.blanks, b.ordered = b.nodes[:0], b.metrics[:0], b.blanks[:0], false
+	b.index.reset()
+}
+
+// tree numbers the nodes in pre-order.
+func (b *Builder) tree() *Tree {
+	n := b.Len()
+	b.number = slices.Grow(b.number[:0], n+1)[:n+1]
+	b.number[Top] = -1
+	both := make([]int32, 2*n)
+	frame, parent := both[:0:n], both[n:n]
+	var stack []Ref
+	if n > 0 {
+		stack = b.pushChildren(make([]Ref, 0, 64), Top)
+	}
+	for len(stack) > 0 {
+		node := stack[len(stack)-1]
+		b.number[node] = int32(len(parent))
+		frame = append(frame, int32(b.nodes[node].frame))
+		parent = append(parent, b.number[b.nodes[node].parent])
+		stack = b.pushChildren(stack[:len(stack)-1], node)
+	}
+	return newTree(b.frames.extract(frame), frame, parent, b.ordered)
+}
+
+// pushChildren puts the children of a node on a stack, with the first on top.
+func (b *Builder) pushChildren(stack []Ref, node Ref) []Ref {
+	base := len(stack)
+	for child := b.nodes[node].last; child != Top; child = b.nodes[child].before {
+		stack = append(stack, child)
+	}
+	if b.SortByName && !b.ordered && len(stack) > base+1 {
+		slices.SortFunc(stack[base:], func(x, y Ref) int {
+			return strings.Compare(b.frames.list[b.nodes[y].frame].Name, b.frames.list[b.nodes[x].frame].Name)
+		})
+	}
+	return stack
+}
+
+// moveRanks returns values with each node n replaced by to[n], less those for
+// which that is -1.
+func moveRanks(values []RankValue, to []int32) []RankValue {
+	var moved []RankValue
+	for _, v := range values {
+		if v.Node = int(to[v.Node]); v.Node >= 0 {
+			moved = append(moved, v)
+		}
+	}
+	return tidyRanks(moved)
+}

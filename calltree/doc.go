@@ -1,0 +1,3 @@
+// Package calltree holds call trees with their metrics, and the algebra that
+// selects their nodes.
+package calltree
