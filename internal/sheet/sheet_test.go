@@ -1,0 +1,252 @@
+package sheet_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/sheet"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+)
+
+// show reads a text and writes each column as its name and its values.
+func show(text string, opts sheet.Options) (string, []diag.Warning, error) {
+	t, err := sheet.Read(context.Background(), strings.NewReader(text), opts)
+	if err != nil {
+		return "", nil, err
+	}
+	var columns []string
+	for col, name := range t.Header {
+		if t.Kind(col) == sheet.Text {
+			for row := range t.Len() {
+				name += "/" + t.Cell(row, col)
+			}
+		} else {
+			values, err := t.Floats(col)
+			if err != nil {
+				return "", nil, err
+			}
+			name += fmt.Sprint(values)
+		}
+		columns = append(columns, name)
+	}
+	return strings.Join(columns, " "), t.Warnings, nil
+}
+
+const (
+	clean = "name,x,n\né,1.5,1234\nb,-2250.125,7\n"
+	want  = "name/é/b x[1.5 -2250.125] n[1234 7]"
+)
+
+func TestFormsReadAlike(t *testing.T) {
+	_, body, _ := strings.Cut(clean, "\n")
+	tests := []struct{ name, text, warning string }{
+		{"clean", clean, ""},
+		{"tabs", strings.ReplaceAll(clean, ",", "\t"), ""},
+		{"aligned", "name    x   n\n  é  1.5\t 1234 \nb  -2250.125  7\n", ""},
+		{"aligned with decimal commas", "name x n\né 1,5 1234\nb -2250,125 7\n", ""},
+		{"spaces after commas", strings.ReplaceAll(clean, ",", " , "), ""},
+		{"decimal commas", "name;x;n\né;1,5;1.234\nb;-2.250,125;7\n", ""},
+		{"quoted decimal commas", "name,x,n\né,\"1,5\",1234\nb,\"-2250,125\",7\n", ""},
+		{"quoted thousands", "name,x,n\né,1.5,\"1,234\"\nb,\"-2,250.125\",7\n", ""},
+		{"spaces as group marks", "name;x;n\né;1,5;1\u00a0234\nb;−2 250,125;7\n", ""},
+		{"percent signs", "name,x,n\né,1.5%,1234\nb,-2250.125 %,7\n", ""},
+		{"sep line", "sep=|\n" + strings.ReplaceAll(clean, ",", "|"), ""},
+		{"old Mac", strings.ReplaceAll(clean, "\n", "\r"), ""},
+		{"empty last columns", strings.ReplaceAll(clean, "\n", ",,\n") + ",,,,\n", ""},
+		{"comments", "# a, b; c\n" + clean + "# end\n", "comment"},
+		{"commented header", "# made by hand\n# " + clean, ""},
+		{"title", "Results of the run\n\n" + clean, "title"},
+		{"padded title", "Results,,\n,,\n" + clean, "title"},
+		{"details", "Exported:,today\nRuns,12\n\n" + clean, "title"},
+		{"group names", ",Measured,\n" + clean, "title"},
+		{"units", "name,x,n\n,(s),count\n" + body, "units"},
+		{"total", clean + "Total,-2248.625,1241\n", "totals"},
+		{"total first", "name,x,n\nTOTAL:,,1241\n" + body, "totals"},
+		{"pandas index", ",name,x,n\n0,é,1.5,1234\n4,b,-2250.125,7\n", "index"},
+		{"R index", "name x n\n1 é 1.5 1234\n2 b -2250.125 7\n", "index"},
+		{"two files joined", "name,x,n\né,1.5,1234\nname,x,n\nb,-2250.125,7\n", "repetition"},
+		{"padded with NUL", strings.Replace(clean, "b,", "b\x00,", 1), ""},
+	}
+	for _, test := range tests {
+		got, warnings, err := show(test.text, sheet.Options{DropTotals: true})
+		if got != want || !strings.Contains(fmt.Sprint(warnings), test.warning) || test.warning == "" && warnings != nil {
+			t.Errorf("%s: got %q, %v, %v", test.name, got, warnings, err)
+		}
+	}
+	for name, text := range testenv.SavedForms([]byte(clean)) {
+		if got, _, err := show(string(text), sheet.Options{}); got != want {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestShapes(t *testing.T) {
+	for text, want := range map[string]string{
+		"1,2\n3,4\n":                          "column1[1 3] column2[2 4]",
+		"1,5;2\n3;4,5\n":                      "column1[1.5 3] column2[2 4.5]",
+		"a,1\nb,2\n":                          "column1/a/b column2[1 2]",
+		"0,1\n0.5,1.5\n":                      "0[0.5] 1[1.5]",
+		"time (s)\n1.234\n2\n":                "time (s)[1.234 2]",
+		"x,y\n":                               "x[] y[]",
+		"x,y\n\n1,2\n":                        "x[1] y[2]",
+		"a,b\nRUN SETUP,x y\n":                "a/RUN SETUP b/x y",
+		"x,y\n,n/a\n#N/A,inf\n":               "x[NaN NaN] y[NaN +Inf]",
+		"x,y\n1,2\n3,4\nsum,6\n":              "x[1 3] y[2 4]",
+		"a,y\nb,2\ntotal,5\n":                 "a/b/total y[2 5]",
+		",y\nb,2\n":                           "column1/b y[2]",
+		"event_type,y\n#pragma omp,2\n":       "event_type/#pragma omp y[2]",
+		"a,y\n\"b,\"\"\nc\",2\n\"d\" e,3\n":   "a/b,\"\nc/\"d\" e y[2 3]",
+		"a,y\n0x10,18446744073709551616\n":    "a/0x10 y[1.8446744073709552e+19]",
+		"Runs,12\n\nx,y\n1,2\n3,4\n5,6\n":     "x[1 3 5] y[2 4 6]",
+		"Name,Note,n\n\na,b,1\n\nc,d,2\n\n\n": "Name/a/c Note/b/d n[1 2]",
+	} {
+		if got, _, err := show(text, sheet.Options{DropTotals: true}); got != want {
+			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+		}
+	}
+	if got, _, _ := show("name,1,2\na,3,4\n", sheet.Options{HasHeader: true}); got != "name/a 1[3] 2[4]" {
+		t.Errorf("numbers in a header: got %q", got)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	tests := []struct {
+		text, message string
+		kind          error
+		limits        input.Limits
+	}{
+		{text: "x;y\n1,234;5\n", message: `t:2:1: "1,234" in column "x" reads both`},
+		{text: "x\ty\n1,234\t5\n", message: "reads both"},
+		{text: "x\n1,5\n2,5\n", message: "decimal comma"},
+		{text: "x,y\n1,2\n1,234,5\n3,4\n", message: `t:3: the row "1,234,5" has 3 cells`},
+		{text: "x,y\n1,2,3\n4,5,6\n", message: `t:2: the row "1,2,3" has 3 cells`},
+		{text: "x,y\n1\n2,3\n", message: `t:2: the row "1" has 1 cells`},
+		{text: "x,y\n1,2\nabout 3,4\n5,6\n", message: `t:3:1: "about 3" in column "x" is not a number`},
+		{text: "x,y\n1e999,2\n1,2\n", message: "too large"},
+		{text: "x,y\n1,2\n3", message: "t:3:", kind: diag.ErrTruncated},
+		{text: "x,y\n1,2\n\"3,4\n", message: "t:3:", kind: diag.ErrTruncated},
+		{text: `{"x": 1}`, message: "JSON", kind: diag.ErrFormat},
+		{text: "", message: "empty", kind: diag.ErrFormat},
+		{text: "# nothing\n", message: "comments", kind: diag.ErrFormat},
+		{text: clean, message: "DocumentBytes", kind: diag.ErrLimit, limits: input.Limits{DocumentBytes: 20}},
+		{text: "x,y\n1,2\n3,4\n5,6\n", message: "cells", kind: diag.ErrLimit, limits: input.Limits{DocumentBytes: 20}},
+		{text: clean, message: "Threads", kind: diag.ErrLimit, limits: input.Limits{Threads: 2}},
+	}
+	for _, test := range tests {
+		got, _, err := show(test.text, sheet.Options{Name: "t", Limits: test.limits})
+		if err == nil || !strings.Contains(err.Error(), test.message) || test.kind != nil && !errors.Is(err, test.kind) {
+			t.Errorf("%q: got %q, %v; want an error with %q", test.text, got, err, test.message)
+		}
+		testenv.CheckTyped(t, test.text, err)
+	}
+	if got, warnings, err := show("x,y\n1,2\n3", sheet.Options{KeepPartial: true}); got != "x[1] y[2]" || len(warnings) != 1 {
+		t.Errorf("KeepPartial: got %q, %v, %v", got, warnings, err)
+	}
+}
+
+func TestCellsAndColumns(t *testing.T) {
+	text := "# unit: ns\nRun_Setup,big,share\na,9007199254740993,5%\nTOTAL,\"1,000\",5%\n"
+	table, err := sheet.Read(t.Context(), strings.NewReader(text), sheet.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	big, _ := table.Int(0, 1)
+	grouped, _ := table.Int(1, 1)
+	got := fmt.Sprint(table.Comments, table.Column("none", "run setup"), table.Column("none"), big, grouped,
+		table.Kind(1) == sheet.Integer, table.Percent(1), table.Percent(2), table.IsTotal(0), table.IsTotal(1), table.Place(1, 2).Line)
+	if want := "[unit: ns] 0 -1 9007199254740993 1000 true false true false true 4"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestReadsWhatEncodingCSVWrites(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows := [][]string{{"name", "value", "note"}}
+		word := rapid.StringMatching(`k[a-z,;"\n ]{0,6}z`)
+		for range rapid.IntRange(1, 8).Draw(t, "rows") {
+			rows = append(rows, []string{word.Draw(t, "name"), fmt.Sprint(rapid.Float64().Draw(t, "value")), word.Draw(t, "note")})
+		}
+		var text bytes.Buffer
+		w := csv.NewWriter(&text)
+		w.Comma = rapid.SampledFrom([]rune(",;\t")).Draw(t, "separator")
+		_ = w.WriteAll(rows)
+		table, err := sheet.Read(context.Background(), &text, sheet.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := [][]string{table.Header}
+		for row := range table.Len() {
+			got = append(got, []string{table.Cell(row, 0), table.Cell(row, 1), table.Cell(row, 2)})
+		}
+		if diff := cmp.Diff(rows, got); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestDamaged(t *testing.T) {
+	for name, text := range testenv.Damaged([]byte("Title\n# c\n,\"a\";x\n"+clean+"total,1,1241\n"), 300) {
+		_, _, err := show(string(text), sheet.Options{DropTotals: true})
+		testenv.CheckTyped(t, name, err)
+	}
+}
+
+// FuzzRead checks that a column's kind keeps its promise, and that a number
+// that strconv reads has the same value here unless a point may group it.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{clean, "sep=;\nx;y\n1.234,5;2%\n", "T\n\n,a\n0,\"1\"\ntotal,1", "# x y\n1 2\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		table, err := sheet.Read(t.Context(), strings.NewReader(text), sheet.Options{DropTotals: true})
+		if testenv.CheckTyped(t, "read", err); err != nil {
+			return
+		}
+		for col := range table.Header {
+			kind := table.Kind(col)
+			for row := range table.Len() {
+				cell := table.Cell(row, col)
+				v, err := table.Float(row, col)
+				if n, ok := table.Int(row, col); ok && float64(n) != v || kind == sheet.Integer && !ok && !math.IsNaN(v) {
+					t.Fatalf("%q is %v as a float and %v, %v as an integer", cell, v, n, ok)
+				}
+				if plain, bad := strconv.ParseFloat(cell, 64); err == nil && bad == nil && v != plain && !math.IsNaN(v) && !strings.Contains(cell, ".") {
+					t.Fatalf("%q is read as %v", cell, v)
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkMillionRows(b *testing.B) {
+	random, text := rand.New(rand.NewPCG(1, 1)), []byte("x,y\n")
+	for range 1_000_000 {
+		text = fmt.Appendf(text, "%.6f,%.6f\n", random.NormFloat64(), 100*random.Float64())
+	}
+	b.SetBytes(int64(len(text)))
+	b.ReportAllocs()
+	for b.Loop() {
+		table, err := sheet.Read(b.Context(), bytes.NewReader(text), sheet.Options{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		for col := range table.Header {
+			if _, err := table.Floats(col); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+}
