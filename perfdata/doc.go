@@ -1,0 +1,2 @@
+// Package perfdata reads the recordings of Linux perf.
+package perfdata

@@ -1,0 +1,55 @@
+package perfdata
+
+import (
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+type (
+	// An Error says where a recording is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed, or that makes a
+	// recording less trustworthy.
+	Warning = diag.Warning
+	// Limits bound what a recording, and each file that it names, may make a
+	// reader do.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for [errors.Is].
+var (
+	ErrTruncated = diag.ErrTruncated // the recording ends early
+	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // it is some other kind of file
+)
+
+// Options adjust reading. The zero value is the default.
+type Options struct {
+	// Name is the file's name in errors and warnings. It defaults to the path.
+	Name string
+	// KeepPartial keeps the whole records of a cut file, with a warning.
+	KeepPartial bool
+	Limits      Limits
+	// Allocator provides the memory of [Reader.Batches].
+	Allocator memory.Allocator
+	// Progress is called with the bytes read, and their total or 0 if unknown.
+	Progress func(done, total int64)
+
+	// SymFS is the folder under which the recorded paths of binaries and debug
+	// files are looked up, as for another machine's files. Nothing outside it is
+	// opened by such a path. The default is this machine's root.
+	SymFS string
+	// Kallsyms is a copy of /proc/kallsyms from the boot of the recording. By
+	// default, and without SymFS, the running kernel's is used if the recording
+	// is of that kernel.
+	Kallsyms string
+	// JITDir holds the perf-PID.map files that name generated code. The default
+	// is to look in tmp under SymFS, and in the system's temporary folder.
+	JITDir string
+	// NoDemangle keeps C++ and Rust names as the linker has them.
+	NoDemangle bool
+	// SourceLines fills the file and line of each [Frame] from DWARF.
+	SourceLines bool
+}

@@ -1,0 +1,140 @@
+package perfdata
+
+import (
+	"math"
+	"time"
+)
+
+// A Recording is all that is known of one run. It is plain data, which other
+// readers may fill too. No method changes it, so many goroutines may read one.
+//
+// Time stamps are nanoseconds on the recording's clock, and 0 means unknown.
+type Recording struct {
+	// Metadata describes the run. A perf.data file gives those of "host",
+	// "kernel", "arch", "cpu", "perf" and "command" that it stores.
+	Metadata map[string]string
+	Events   []Event
+	// Threads are in the order of their first appearance, so parents come first.
+	Threads []*Thread
+	// Start and End are the first and the last time stamp.
+	Start, End uint64
+	// OffCPU says that time off the CPU was recorded.
+	OffCPU   bool
+	Quality  Quality
+	Warnings []Warning
+}
+
+// An Event is something that perf sampled.
+type Event struct {
+	// Name is as recorded, modifiers included, such as "cycles:u".
+	Name string
+	// Unit is that of the weights: "ns", or "" for a count.
+	Unit string
+	// Clock marks the one event, if any, whose weights stand for time on the CPU.
+	Clock bool
+	// Samples and Weight are the number of samples and the sum of their weights.
+	Samples, Weight uint64
+}
+
+// Quality tells how far to trust a recording. What calls for action is also
+// among its warnings, with the remedy.
+type Quality struct {
+	// Lost counts the records that the kernel dropped, and Throttled the times
+	// that it paused an event. Both make totals too low.
+	Lost, Throttled uint64
+	// Stacks counts the samples that have a call chain. Broken counts those that
+	// look wrong, as when code lacks frame pointers: a return address is not in
+	// code, or the program's part has no caller. Cut counts those that reach the
+	// kernel's limit on depth, and so lack their root.
+	Stacks, Broken, Cut uint64
+}
+
+// A Thread is one task of the kernel. A process is the thread whose TID is its
+// PID. An id that the kernel used twice gives two threads.
+type Thread struct {
+	PID, TID int
+	// Source names the file that the thread is from.
+	Source string
+	// Names are the thread's names in order, the inherited one first.
+	Names []string
+	// Parent is the thread that started this one, and Spawn its stack at that
+	// moment. Each is nil if it was not recorded.
+	Parent *Thread
+	Spawn  *Stack
+	// Start and End are the times of creation and exit, and Execs those at which
+	// the thread became another program.
+	Start, End uint64
+	Execs      []uint64
+
+	// OnCPU is the weight of the clock event, or without one the time from each
+	// switch in to the next switch out.
+	OnCPU time.Duration
+	// Blocked and Preempted are the time off the CPU: waiting for something, and
+	// ready to run. With switch records they sum out-to-in intervals only.
+	Blocked, Preempted time.Duration
+
+	// Costs are what the thread spent, by stack, in time order.
+	Costs []Cost
+	// Waits are the stretches off the CPU whose times are known, in order. They
+	// are for timelines; Costs has the same time by stack.
+	Waits []Wait
+}
+
+// Name returns the thread's last name, or "[unknown]".
+func (t *Thread) Name() string {
+	if len(t.Names) == 0 {
+		return unknownName
+	}
+	return t.Names[len(t.Names)-1]
+}
+
+const unknownName = "[unknown]"
+
+// A State is what a thread is doing.
+type State uint8
+
+// The states of a thread.
+const (
+	Running   State = iota // on a CPU
+	Blocked                // asleep, or just woken and not yet given a CPU
+	Preempted              // ready to run, while another thread has the CPU
+)
+
+// String returns "running", "blocked" or "preempted".
+func (s State) String() string {
+	return [...]string{"running", "blocked", "preempted", "invalid"}[min(s, Preempted+1)]
+}
+
+// A Cost is a weight that is charged to a stack: a sample, a wait, or a sum of
+// either.
+type Cost struct {
+	// Time is that of the sample, or the start of the wait. It is 0 for a sum.
+	Time uint64
+	// Weight is in the event's unit, or in nanoseconds for a wait.
+	Weight uint64
+	// Stack is nil if none was recorded.
+	Stack *Stack
+	// Event indexes [Recording.Events] if State is Running. Any other state makes
+	// the cost a wait, which belongs to no event.
+	Event int32
+	State State
+}
+
+// A Wait is a stretch of time off the CPU.
+type Wait struct {
+	Start, End uint64
+	State      State
+}
+
+// addUp adds weights. A sum stays at the greatest value rather than wrap.
+func addUp(a, b uint64) uint64 {
+	if b > math.MaxUint64-a {
+		return math.MaxUint64
+	}
+	return a + b
+}
+
+// lengthen is addUp for a duration.
+func lengthen(d *time.Duration, ns uint64) {
+	*d = time.Duration(min(addUp(uint64(*d), ns), math.MaxInt64))
+}

@@ -1,0 +1,136 @@
+package perfdata
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+)
+
+// These names stand for kinds of time, wherever an event's name is asked for,
+// and are the names of their metrics in a profile.
+const (
+	WallTime      = "wall" // the sum of the other three
+	OnCPUTime     = "on_cpu"
+	BlockedTime   = "blocked"
+	PreemptedTime = "preempted"
+)
+
+// A View chooses a part of a recording. The zero value is the default event of
+// all threads at all times.
+type View struct {
+	// Event is the name of an event as recorded, or a kind of time such as
+	// [WallTime]. The default is [Recording.DefaultEvent]. A name without
+	// modifiers, such as "cycles", serves where it fits only one event.
+	Event string
+	// Threads are those to keep, or nil for all.
+	Threads []*Thread
+	// From and To keep the times in [From, To), where a To of 0 is the end. A
+	// wait is cut to fit. A window leaves out the costs that have no time.
+	From, To uint64
+}
+
+// DefaultEvent returns the name of the first event that has samples, or else
+// of the first event.
+func (r *Recording) DefaultEvent() string {
+	if len(r.Events) == 0 {
+		return WallTime
+	}
+	first := slices.IndexFunc(r.Events, func(e Event) bool { return e.Samples > 0 || e.Weight > 0 })
+	return r.Events[max(first, 0)].Name
+}
+
+// A measure says which costs count.
+type measure struct {
+	name, unit string
+	events     []bool // by index
+	states     [Preempted + 1]bool
+}
+
+func (m *measure) counts(c Cost) bool {
+	if c.State != Running {
+		return c.State <= Preempted && m.states[c.State]
+	}
+	return uint(c.Event) < uint(len(m.events)) && m.events[c.Event]
+}
+
+// measure finds an event or a kind of time by name.
+func (r *Recording) measure(name string) (measure, error) {
+	name = cmp.Or(name, r.DefaultEvent())
+	if m, ok := r.eventMeasure(name); ok {
+		return m, nil
+	}
+	if slices.Contains([]string{WallTime, OnCPUTime, BlockedTime, PreemptedTime}, name) {
+		return r.timeMeasure(name)
+	}
+	var names, near []string
+	for _, e := range r.Events {
+		names = append(names, e.Name)
+		if strings.HasPrefix(e.Name, name+":") || strings.HasPrefix(e.Name, name+"/") {
+			near = append(near, e.Name)
+		}
+	}
+	if len(near) == 1 {
+		return r.measure(near[0])
+	}
+	return measure{}, fmt.Errorf("the recording has no event %q; it has %q", name, names)
+}
+
+func (r *Recording) eventMeasure(name string) (m measure, ok bool) {
+	m = measure{name: name, events: make([]bool, len(r.Events))}
+	for i, e := range r.Events {
+		if e.Name == name {
+			m.events[i], m.unit, ok = true, e.Unit, true
+		}
+	}
+	return m, ok
+}
+
+func (r *Recording) timeMeasure(name string) (measure, error) {
+	m := measure{name: name, unit: "ns", events: make([]bool, len(r.Events))}
+	m.states[Blocked] = name == WallTime || name == BlockedTime
+	m.states[Preempted] = name == WallTime || name == PreemptedTime
+	if name == BlockedTime || name == PreemptedTime {
+		if !r.OffCPU {
+			return m, fmt.Errorf("the recording has no %s time: record with --switch-events -e context-switches/period=1/ -g", name)
+		}
+		return m, nil
+	}
+	clock := slices.IndexFunc(r.Events, func(e Event) bool { return e.Clock })
+	if clock < 0 {
+		return m, fmt.Errorf("the recording has no %s time by stack: record with -e cpu-clock", name)
+	}
+	m.events[clock] = true
+	return m, nil
+}
+
+func (r *Recording) threads(v View) []*Thread {
+	if v.Threads == nil {
+		return r.Threads
+	}
+	return v.Threads
+}
+
+// costs yields the costs of t that lie in the window of v.
+func (v View) costs(t *Thread) iter.Seq[Cost] {
+	whole, to := v.From == 0 && v.To == 0, cmp.Or(v.To, math.MaxUint64)
+	return func(yield func(Cost) bool) {
+		for _, c := range t.Costs {
+			if (whole || c.clip(v.From, to)) && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// clip cuts c to the window [from, to), and reports whether anything is left.
+func (c *Cost) clip(from, to uint64) bool {
+	if c.Time == 0 || c.State == Running {
+		return c.Time != 0 && from <= c.Time && c.Time < to
+	}
+	start, end := max(c.Time, from), min(addUp(c.Time, c.Weight), to)
+	c.Time, c.Weight = start, end-start
+	return start < end
+}
