@@ -1,7 +1,11 @@
 package calltree
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -13,6 +17,9 @@ type (
 	// A Warning tells of something that was skipped or assumed.
 	Warning = diag.Warning
 )
+
+// ErrNoMetric means that a profile lacks a metric that was asked for.
+var ErrNoMetric = errors.New("no metric")
 
 // A Profile is a call tree with its measures. It holds only Go memory and needs
 // no release.
@@ -35,6 +42,32 @@ func (p *Profile) Metric(name string) *Metric {
 		}
 	}
 	return nil
+}
+
+// find is Metric with an error, and with "" for the first metric.
+func (p *Profile) find(name string) (*Metric, error) {
+	if m := p.Metric(name); m != nil {
+		return m, nil
+	}
+	if name == "" && len(p.Metrics) > 0 {
+		return &p.Metrics[0], nil
+	}
+	return nil, p.noMetric(name)
+}
+
+func (p *Profile) noMetric(name string) error {
+	return fmt.Errorf("%w %q: the profile has %s", ErrNoMetric, name, p.metricNames())
+}
+
+func (p *Profile) metricNames() string {
+	if len(p.Metrics) == 0 {
+		return "none"
+	}
+	names := make([]string, len(p.Metrics))
+	for i, m := range p.Metrics {
+		names[i] = strconv.Quote(m.Name)
+	}
+	return strings.Join(names, ", ")
 }
 
 // Ranks returns the ranks that have values of their own, in ascending order.

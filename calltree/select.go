@@ -1,0 +1,137 @@
+package calltree
+
+import (
+	"math"
+	"strings"
+)
+
+// Select returns the nodes of p that s describes. It fails only if s compares
+// a metric that p lacks. Each test and operator takes one pass over the tree.
+func (p *Profile) Select(s Selection) (Set, error) {
+	e := evaluation{p: p}
+	set := e.eval(&s)
+	if e.err != nil {
+		return Set{}, e.err
+	}
+	return set, nil
+}
+
+// Total returns the sum of a metric over a selection, with each part counted
+// once: an inclusive metric is summed over the outermost nodes only, and so
+// covers all below them. The total is NaN if no selected node has a value.
+func (p *Profile) Total(metric string, s Selection) (float64, error) {
+	m, err := p.find(metric)
+	if err != nil {
+		return 0, err
+	}
+	if m.Inclusive {
+		s = Outermost(s.Intersect(Has(m.Name)))
+	}
+	set, err := p.Select(s)
+	return m.Sum(set), err
+}
+
+// Sum adds the values at the given nodes as they are. It is NaN if all are absent.
+func (m *Metric) Sum(nodes Set) float64 {
+	sum := math.NaN()
+	for node := range nodes.Nodes() {
+		sum = plus(sum, m.Values[node])
+	}
+	return sum
+}
+
+// An evaluation keeps its error aside, so that the operators read as algebra.
+type evaluation struct {
+	p   *Profile
+	err error
+}
+
+// eval returns a set that the caller may change.
+func (e *evaluation) eval(s *Selection) Set {
+	t := e.p.Tree
+	switch s.op {
+	case opAll:
+		return t.all()
+	case opNone:
+		return t.none()
+	case opLeaf:
+		return t.where(func(node int) bool { return t.End(node) == node+1 })
+	case opIs, opContains, opPrefix, opSuffix, opMatches:
+		return t.whereFrame(s.matches)
+	case opDepth:
+		return t.where(func(node int) bool { return s.compare.holds(float64(t.depth[node]), s.number) })
+	case opMetric, opHas:
+		return e.evalMetric(s)
+	case opSubtree:
+		return t.descend(e.eval(&s.args[0]), t.all())
+	case opAncestors:
+		return t.ascend(e.eval(&s.args[0]), t.all())
+	case opChildren:
+		return t.childrenOf(e.eval(&s.args[0]))
+	case opParents:
+		return t.parentsOf(e.eval(&s.args[0]))
+	case opOutermost:
+		return t.outermost(e.eval(&s.args[0]))
+	case opPath:
+		return t.chains(e.states(s.steps))
+	case opNot:
+		return e.eval(&s.args[0]).apply(opXor, t.all())
+	default:
+		return e.eval(&s.args[0]).apply(s.op, e.eval(&s.args[1]))
+	}
+}
+
+func (e *evaluation) evalMetric(s *Selection) Set {
+	t, m := e.p.Tree, e.p.Metric(s.text)
+	switch {
+	case m != nil && s.op == opHas:
+		return t.where(func(node int) bool { return !math.IsNaN(m.Values[node]) })
+	case m != nil:
+		return t.where(func(node int) bool { return s.compare.holds(m.Values[node], s.number) })
+	case s.op == opMetric && e.err == nil:
+		e.err = e.p.noMetric(s.text)
+	}
+	return t.none()
+}
+
+// whereFrame is where for a test of the frame, which it runs once for each.
+func (t *Tree) whereFrame(test func(*Frame) bool) Set {
+	passes := make([]bool, len(t.frames))
+	for i := range t.frames {
+		passes[i] = test(&t.frames[i])
+	}
+	return t.where(func(node int) bool { return passes[t.frame[node]] })
+}
+
+func (s *Selection) matches(f *Frame) bool {
+	text := [...]string{factName: f.Name, factBinary: f.Binary, factFile: f.File}[s.fact]
+	switch s.op {
+	case opIs:
+		return text == s.text
+	case opContains:
+		return strings.Contains(text, s.text)
+	case opPrefix:
+		return strings.HasPrefix(text, s.text)
+	case opSuffix:
+		return strings.HasSuffix(text, s.text)
+	default:
+		return s.regexp.MatchString(text)
+	}
+}
+
+func (c Comparison) holds(a, b float64) bool {
+	switch c {
+	case Equal:
+		return a == b
+	case NotEqual:
+		return a < b || a > b
+	case Less:
+		return a < b
+	case AtMost:
+		return a <= b
+	case Greater:
+		return a > b
+	default:
+		return a >= b
+	}
+}
