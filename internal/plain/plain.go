@@ -13,7 +13,14 @@ import (
 // Line returns s as one line that is safe for a terminal, a comment or a label.
 // Control characters, direction overrides and bytes that are not UTF-8 become
 // Go escapes.
-func Line(s string) string {
+func Line(s string) string { return escape(s, acts) }
+
+// Text is [Line] for places that can hold tabs and newlines.
+func Text(s string) string {
+	return escape(s, func(r rune) bool { return acts(r) && r != '\t' && r != '\n' })
+}
+
+func escape(s string, acts func(rune) bool) string {
 	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
 		return s
 	}

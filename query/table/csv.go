@@ -1,0 +1,169 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/internal/plain"
+)
+
+// WriteCSV writes rec as CSV with a header and LF endings.
+//
+// A null is an empty cell, and a float is the shortest text that reads back the
+// same. Durations and time stamps are integers in their column's unit. Text that
+// a spreadsheet would run as a formula gets a leading apostrophe, which [Read]
+// removes; control characters other than tab and newline become Go escapes.
+func WriteCSV(w io.Writer, rec arrow.Record) error {
+	c := csvWriter{w: w}
+	if err := c.header(rec.Schema()); err != nil {
+		return err
+	}
+	return c.rows(rec)
+}
+
+// CopyCSV is [WriteCSV] for a table of any size, batch by batch.
+func CopyCSV(w io.Writer, batches array.RecordReader) error {
+	c := csvWriter{w: w}
+	if err := c.header(batches.Schema()); err != nil {
+		return err
+	}
+	for batches.Next() {
+		if err := c.rows(batches.Record()); err != nil {
+			return err
+		}
+	}
+	return batches.Err()
+}
+
+// A csvWriter formats blocks of rows on all cores. Arrow's own writer makes a
+// string for each cell, and is several times slower (BenchmarkWriteCSV).
+type csvWriter struct {
+	w      io.Writer
+	blocks [8][]byte
+}
+
+const blockRows = 1024
+
+func (c *csvWriter) header(schema *arrow.Schema) error {
+	var line []byte
+	for i, f := range schema.Fields() {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		line = appendText(line, f.Name)
+	}
+	_, err := c.w.Write(append(line, '\n'))
+	return err
+}
+
+func (c *csvWriter) rows(rec arrow.Record) error {
+	cells := make([]appender, rec.NumCols())
+	for i, a := range rec.Columns() {
+		cells[i] = appenderFor(a)
+	}
+	for first, n := 0, int(rec.NumRows()); first < n; first += len(c.blocks) * blockRows {
+		count := min(len(c.blocks), (n-first+blockRows-1)/blockRows)
+		err := parallel.Each(context.Background(), count, func(k int) error {
+			lo := first + k*blockRows
+			c.blocks[k] = appendRows(c.blocks[k][:0], cells, lo, min(n, lo+blockRows))
+			return nil
+		})
+		for k := 0; k < count && err == nil; k++ {
+			_, err = c.w.Write(c.blocks[k])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendRows(b []byte, cells []appender, lo, hi int) []byte {
+	for row := lo; row < hi; row++ {
+		start := len(b)
+		for i, cell := range cells {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = cell(b, row)
+		}
+		if len(b) == start { // readers skip a blank line
+			b = append(b, `""`...)
+		}
+		b = append(b, '\n')
+	}
+	return b
+}
+
+// An appender appends one column's cell in a row.
+type appender func(b []byte, row int) []byte
+
+func appenderFor(a arrow.Array) appender {
+	value := valueAppender(a)
+	if a.NullN() == 0 {
+		return value
+	}
+	return func(b []byte, row int) []byte {
+		if a.IsNull(row) {
+			return b
+		}
+		return value(b, row)
+	}
+}
+
+func valueAppender(a arrow.Array) appender {
+	if a.Len() == a.NullN() {
+		return func(b []byte, _ int) []byte { return b }
+	}
+	switch a := a.(type) {
+	case *array.Int64:
+		return signed(a.Int64Values())
+	case *array.Int8, *array.Int16, *array.Int32, *array.Uint8, *array.Uint16, *array.Uint32, *array.Duration, *array.Timestamp:
+		values, _ := column.Values[int64](a) // all of these are numeric
+		return signed(values)
+	case *array.Uint64:
+		return func(b []byte, row int) []byte { return strconv.AppendUint(b, a.Value(row), 10) }
+	case *array.Float64:
+		return func(b []byte, row int) []byte { return appendFloat(b, a.Value(row), 64) }
+	case *array.Float32:
+		return func(b []byte, row int) []byte { return appendFloat(b, float64(a.Value(row)), 32) }
+	case *array.Dictionary:
+		entry := appenderFor(a.Dictionary())
+		return func(b []byte, row int) []byte { return entry(b, a.GetValueIndex(row)) }
+	}
+	return func(b []byte, row int) []byte { return appendText(b, a.ValueStr(row)) }
+}
+
+func signed(values []int64) appender {
+	return func(b []byte, row int) []byte { return strconv.AppendInt(b, values[row], 10) }
+}
+
+func appendFloat(b []byte, v float64, bits int) []byte {
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e18) {
+		return strconv.AppendFloat(b, v, 'g', -1, bits)
+	}
+	if n := int64(v); float64(n) == v && n != 0 && math.Abs(v) < 1<<53 && bits == 64 {
+		return strconv.AppendInt(b, n, 10) // counters are mostly whole, and this is quicker
+	}
+	return strconv.AppendFloat(b, v, 'f', -1, bits)
+}
+
+func appendText(b []byte, s string) []byte {
+	s = plain.Cell(plain.Text(s))
+	// Other separators, comment marks and outer blanks are quoted too, for readers that guess.
+	if !strings.ContainsAny(s, ",;\t\"\n") && !strings.HasPrefix(s, "#") && strings.TrimSpace(s) == s {
+		return append(b, s...)
+	}
+	b = append(b, '"')
+	b = append(b, bytes.ReplaceAll([]byte(s), []byte(`"`), []byte(`""`))...)
+	return append(b, '"')
+}

@@ -1,0 +1,184 @@
+package table
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/perfwarp/perfwarp/internal/arrowipc"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/plain"
+	"github.com/perfwarp/perfwarp/internal/sheet"
+)
+
+type (
+	// An Error says where a file is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what a file may make the reader do.
+	Limits = input.Limits
+)
+
+// Options adjust [Read]. The zero value is the default.
+type Options struct {
+	Name        string   // of the file, in errors
+	Text        []string // columns that stay text though they look like numbers, such as the version 7.20
+	KeepPartial bool     // drop a last row of text that is cut short, with a warning
+	Limits      Limits
+	Allocator   memory.Allocator
+}
+
+// A Table is a record that was read from a file. Release it when done.
+type Table struct {
+	arrow.Record
+	Warnings []Warning
+
+	file   string
+	faults map[string]fault // why a column is not numeric
+}
+
+type fault struct {
+	err   error
+	stray bool // most of the column is numbers
+}
+
+// ReadFile is [Read] for the file at path.
+func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
+	f, err := input.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if opts.Name == "" {
+		opts.Name = path
+	}
+	return Read(ctx, f, opts)
+}
+
+// Read reads a whole table from Arrow IPC or delimited text, gzipped or not.
+//
+// Text may be parted by commas, tabs, semicolons or blanks, and have decimal
+// commas, grouped thousands and percent signs. Titles, comments, an unnamed index
+// column and a row of totals are skipped with a warning. Without a header, the
+// columns are column1, column2 and so on. A column is int64, uint64 or float64
+// if all its cells allow that, and otherwise dictionary-encoded text. An empty
+// cell is null, as is NaN or n/a among numbers.
+func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
+	br, err := input.Decompress(r, opts.Limits)
+	if err != nil {
+		return nil, diag.At(diag.Place{File: opts.Name}, err)
+	}
+	if kind := input.Detect(input.Head(br)); kind == input.ArrowFile || kind == input.ArrowStream {
+		rec, err := arrowipc.Read(br, opts.Name, opts.Limits)
+		if err != nil {
+			return nil, err
+		}
+		return &Table{Record: rec, file: opts.Name}, nil
+	}
+	cells, err := sheet.Read(ctx, br, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, DropTotals: true})
+	if err != nil {
+		return nil, err
+	}
+	return fromCells(ctx, cells, opts)
+}
+
+func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, error) {
+	t := &Table{Warnings: cells.Warnings, file: opts.Name, faults: make(map[string]fault)}
+	var columns column.Table
+	defer columns.Release()
+	for col, name := range cells.Header {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		name = plain.Uncell(name)
+		kind := cells.Kind(col)
+		if kind == sheet.Mixed || kind == sheet.Text {
+			_, err := cells.Floats(col)
+			t.faults[name] = fault{err, kind == sheet.Mixed}
+		}
+		if t.faults[name].err != nil || slices.Contains(opts.Text, name) {
+			columns.Add(name, "", textColumn(opts.Allocator, cells, col))
+			continue
+		}
+		numbers, err := numberColumn(cells, col, kind)
+		if err != nil {
+			return nil, err
+		}
+		unit := ""
+		if cells.Percent(col) {
+			unit = "%"
+		}
+		columns.Add(name, unit, numbers)
+	}
+	t.Record = columns.Record(nil)
+	return t, nil
+}
+
+func textColumn(mem memory.Allocator, cells *sheet.Table, col int) arrow.Array {
+	values := make([]string, cells.Len())
+	for row := range values {
+		values[row] = plain.Uncell(cells.Cell(row, col))
+	}
+	return column.Strings(mem, values, func(row int) bool { return values[row] != "" })
+}
+
+func numberColumn(cells *sheet.Table, col int, kind sheet.Kind) (arrow.Array, error) {
+	if kind == sheet.Integer {
+		values, valid := make([]int64, cells.Len()), make([]bool, cells.Len())
+		for row := range values {
+			values[row], valid[row] = cells.Int(row, col)
+		}
+		return column.Wrap(arrow.PrimitiveTypes.Int64, values, func(row int) bool { return valid[row] }), nil
+	}
+	if wide := unsignedColumn(cells, col); kind == sheet.Real && wide != nil {
+		return wide, nil
+	}
+	values, err := cells.Floats(col)
+	if err != nil {
+		return nil, err
+	}
+	return column.WrapFloat64s(values), nil
+}
+
+// unsignedColumn keeps all the bits of integers above 2^63, or returns nil.
+func unsignedColumn(cells *sheet.Table, col int) arrow.Array {
+	var values []uint64
+	for row := range cells.Len() {
+		v, err := strconv.ParseUint(cells.Cell(row, col), 10, 64)
+		if err != nil && cells.Cell(row, col) != "" {
+			return nil
+		}
+		values = append(values, v)
+	}
+	return column.Wrap(arrow.PrimitiveTypes.Uint64, values, func(row int) bool { return cells.Cell(row, col) != "" })
+}
+
+// RequireNumbers returns an [*Error] unless the named columns exist and are
+// numeric. It gives the line and column of the first cell that is no number.
+// With no names, it checks the columns that hold mostly numbers.
+func (t *Table) RequireNumbers(names ...string) error {
+	var all []string
+	for _, f := range t.Schema().Fields() {
+		if all = append(all, f.Name); len(names) == 0 && t.faults[f.Name].stray {
+			return t.faults[f.Name].err
+		}
+	}
+	for _, name := range names {
+		switch a := column.Named(t, name); {
+		case a == nil:
+			return diag.Errorf(diag.Place{File: t.file}, "no column is called %q; there are %q", name, all)
+		case t.faults[name].err != nil:
+			return t.faults[name].err
+		case !column.Numeric(a.DataType()):
+			return diag.Errorf(diag.Place{File: t.file}, "column %q holds %s, not numbers", name, a.DataType())
+		}
+	}
+	return nil
+}
