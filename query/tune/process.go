@@ -1,0 +1,146 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/optimize"
+)
+
+// A process is a Gaussian process with a Matérn 5/2 kernel and one length for each
+// parameter, over values of mean 0 and variance 1.
+type process struct {
+	space  Space
+	points []point
+	values *mat.VecDense
+
+	theta   []float64 // the logs of the lengths, then of the signal's and the noise's variance
+	pull    []float64 // 1/length² of each parameter
+	signal  float64
+	factor  mat.Cholesky // of the covariance K of the points
+	weights mat.VecDense // K⁻¹ values
+}
+
+// minNoise keeps K positive definite when a setting was run twice.
+const minNoise = 1e-5
+
+// fit returns the process whose theta is the most probable.
+func fit(space Space, points []point, values []float64) *process {
+	g := &process{space: space, points: points, values: mat.NewVecDense(len(values), values)}
+	start := make([]float64, len(space)+2)
+	for i := range start {
+		start[i], _ = g.prior(i)
+	}
+	problem := optimize.Problem{Func: g.cost, Grad: g.gradient}
+	// A search that stops early still returns its best, which will do.
+	result, _ := optimize.Minimize(problem, start, &optimize.Settings{MajorIterations: 12, GradientThreshold: 0.1}, &optimize.LBFGS{})
+	if result == nil || math.IsInf(g.cost(result.X), 1) {
+		g.cost(start)
+	}
+	return g
+}
+
+// prior gives the normal prior of theta[i]. Distances in the unit cube grow as the
+// root of the dimension, and so must the lengths.
+func (g *process) prior(i int) (mean, deviation float64) {
+	switch d := len(g.space); i {
+	case d:
+		return 0, 1
+	case d + 1:
+		return math.Log(0.03), 2
+	default:
+		return math.Log(0.3 * math.Sqrt(float64(d))), 0.8
+	}
+}
+
+// kernel returns the covariance of two points, and -2 times its derivative by
+// their squared scaled distance.
+func (g *process) kernel(a, b point) (covariance, slope float64) {
+	var r2 float64
+	for i, pull := range g.pull {
+		r2 += pull * g.space.gap(a, b, i)
+	}
+	s := math.Sqrt(5 * r2)
+	decay := g.signal * math.Exp(-s)
+	return (1 + s + s*s/3) * decay, 5.0 / 3 * (1 + s) * decay
+}
+
+// condition adopts theta, and reports whether that gives a usable covariance.
+func (g *process) condition(theta []float64) bool {
+	if slices.Equal(theta, g.theta) {
+		return true
+	}
+	d, n := len(g.space), len(g.points)
+	g.theta, g.pull, g.signal = nil, make([]float64, d), math.Exp(theta[d])
+	for i := range g.pull {
+		g.pull[i] = math.Exp(-2 * theta[i])
+	}
+	k := mat.NewSymDense(n, nil)
+	for i, a := range g.points {
+		k.SetSym(i, i, g.signal+math.Exp(theta[d+1])+minNoise)
+		for j, b := range g.points[:i] {
+			covariance, _ := g.kernel(a, b)
+			k.SetSym(j, i, covariance)
+		}
+	}
+	if !(floats.Norm(theta, math.Inf(1)) < 20) || !g.factor.Factorize(k) || g.factor.SolveVecTo(&g.weights, g.values) != nil {
+		return false
+	}
+	g.theta = slices.Clone(theta)
+	return true
+}
+
+// cost is the negative log posterior of theta, up to a constant.
+func (g *process) cost(theta []float64) float64 {
+	if !g.condition(theta) {
+		return math.Inf(1)
+	}
+	cost := mat.Dot(g.values, &g.weights) + g.factor.LogDet()
+	for i, t := range theta {
+		mean, deviation := g.prior(i)
+		cost += (t - mean) * (t - mean) / (deviation * deviation)
+	}
+	return cost / 2
+}
+
+// gradient is that of cost: ½ tr((K⁻¹ - wwᵀ) ∂K), plus the prior's.
+func (g *process) gradient(grad, theta []float64) {
+	for i, t := range theta {
+		mean, deviation := g.prior(i)
+		grad[i] = (t - mean) / (deviation * deviation)
+	}
+	var m mat.SymDense
+	if !g.condition(theta) || g.factor.InverseTo(&m) != nil {
+		return
+	}
+	m.SymRankOne(&m, -1, &g.weights)
+	d := len(g.space)
+	for i, a := range g.points {
+		grad[d] += m.At(i, i) * g.signal / 2
+		grad[d+1] += m.At(i, i) * math.Exp(theta[d+1]) / 2
+		for j, b := range g.points[:i] { // each pair stands for two entries
+			covariance, slope := g.kernel(a, b)
+			entry := m.At(j, i)
+			grad[d] += entry * covariance
+			for p, pull := range g.pull {
+				grad[p] += entry * slope * pull * g.space.gap(a, b, p)
+			}
+		}
+	}
+}
+
+// predict returns the belief about the value at x, free of noise.
+func (g *process) predict(x point) (mean, deviation float64) {
+	k := make([]float64, len(g.points))
+	for i, p := range g.points {
+		k[i], _ = g.kernel(x, p)
+	}
+	mean = floats.Dot(k, g.weights.RawVector().Data)
+	upper := g.factor.RawU().(mat.RawTriangular).RawTriangular()
+	blas64.Trsv(blas.Trans, upper, blas64.Vector{N: len(k), Inc: 1, Data: k})
+	return mean, math.Sqrt(max(g.signal-floats.Dot(k, k), 1e-12))
+}

@@ -1,0 +1,51 @@
+package tune
+
+import (
+	"bytes"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
+)
+
+var (
+	storedSpace = Space{Int("block", 8, 256), Real("omega", 0, 2), Choice("flag", "-O2", "-O3")}
+	storedRuns  = []Run{
+		{Setting: Setting{"block": "16", "omega": "1.25", "flag": "-O2"}, Objective: 0.5},
+		{Setting: Setting{"block": "256", "omega": "2", "flag": "-O3"}, Objective: math.NaN(), Failure: "exit status 1"},
+	}
+)
+
+func TestVersion1Opens(t *testing.T) {
+	stored := testenv.ReadFile(t, "testdata/runs-v1.csv")
+	forms := testenv.SavedForms(stored)
+	forms["as stored"] = stored
+	forms["decimal commas"] = []byte(strings.NewReplacer(",", ";", ".", ",").Replace(string(stored)))
+	for name, data := range forms {
+		got, err := ReadRuns(t.Context(), bytes.NewReader(data), storedSpace)
+		if diff := cmp.Diff(storedRuns, got, cmpopts.EquateNaNs()); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+	var written bytes.Buffer
+	if err := WriteRuns(&written, storedSpace, storedRuns); err != nil || !bytes.Equal(written.Bytes(), stored) {
+		t.Errorf("wrote %q, %v", &written, err)
+	}
+}
+
+func TestForeignTablesAreRefused(t *testing.T) {
+	for want, text := range map[string]string{
+		"version 2":         "# perfwarp tuning runs version 2\nn,objective\n1,1\n",
+		`no column "n"`:     "m,objective\n1,1\n",
+		`has a column "m"`:  "n,m,objective\n1,1,1\n",
+		"line 3, column 2:": "n,objective\n1,1\n2,fast\n",
+	} {
+		if _, err := ReadRuns(t.Context(), strings.NewReader(text), Space{Int("n", 1, 2)}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
