@@ -1,0 +1,122 @@
+package gsom
+
+import (
+	"math"
+
+	"github.com/perfwarp/perfwarp/internal/lattice"
+)
+
+const (
+	leastSine    = 0.02 // of the angle at a corner
+	shortestEdge = 1e-8 // of the points' range, so that rounding cannot fold a cell
+	halvings     = 4    // of a step that spoils a corner, before it is given up
+)
+
+// A guard moves the nodes of a lattice without ever folding it.
+type guard struct {
+	*lattice.Lattice
+	stars []lattice.Star
+	slack float64
+
+	moves          []move
+	moveOf         []int32 // for each node, 1 + its index in moves, or 0
+	seen           []bool  // marks the nodes of suspects
+	suspects, held []int32
+}
+
+// A move is a step that a node means to take.
+type move struct {
+	from, step lattice.Vec
+	node       int32
+	held       bool // it is in guard.held
+}
+
+func newGuard(l *lattice.Lattice) *guard {
+	return &guard{
+		Lattice: l, stars: l.Stars(), slack: math.Pow(leastSine, float64(max(1, l.Dim-1))),
+		moveOf: make([]int32, len(l.Nodes)), seen: make([]bool, len(l.Nodes)),
+	}
+}
+
+// propose notes a step for node p, at most one before each commit. A node on the
+// boundary slides within its face, so the outline stays a box.
+func (g *guard) propose(p int32, step lattice.Vec) {
+	for a := range g.Dim {
+		if n := &g.stars[p][a]; n[0] == p || n[1] == p {
+			step[a] = 0
+		}
+	}
+	g.moves = append(g.moves, move{from: g.Nodes[p], step: step, node: p})
+	g.moveOf[p] = int32(len(g.moves))
+}
+
+// commit takes the proposed steps, and shortens those around each corner that they
+// spoil. This ends, because the steps end at zero and the old lattice was sound.
+func (g *guard) commit() {
+	for i := range g.moves {
+		g.take(&g.moves[i])
+	}
+	for round := 0; len(g.suspects) > 0; round++ {
+		g.holdAroundSpoiledCorners()
+		share := 0.5
+		if round >= halvings {
+			share = 0
+		}
+		for _, i := range g.held {
+			m := &g.moves[i]
+			for a := range m.step {
+				m.step[a] *= share
+			}
+			m.held = false
+			g.take(m)
+		}
+	}
+	for i := range g.moves {
+		g.moveOf[g.moves[i].node] = 0
+	}
+	g.moves = g.moves[:0]
+}
+
+// take places a node, which puts in doubt the corners at it and at its neighbours.
+func (g *guard) take(m *move) {
+	at := &g.Nodes[m.node]
+	for a := range at {
+		at[a] = m.from[a] + m.step[a]
+	}
+	g.suspect(m.node)
+	for _, pair := range g.stars[m.node][:g.Dim] {
+		g.suspect(pair[0])
+		g.suspect(pair[1])
+	}
+}
+
+func (g *guard) suspect(p int32) {
+	if !g.seen[p] {
+		g.seen[p] = true
+		g.suspects = append(g.suspects, p)
+	}
+}
+
+// holdAroundSpoiledCorners empties suspects and fills held.
+func (g *guard) holdAroundSpoiledCorners() {
+	g.held = g.held[:0]
+	for _, p := range g.suspects {
+		g.seen[p] = false
+		if g.Open(p, &g.stars[p], g.slack, shortestEdge) {
+			continue
+		}
+		g.hold(p)
+		for _, pair := range g.stars[p][:g.Dim] {
+			g.hold(pair[0])
+			g.hold(pair[1])
+		}
+	}
+	g.suspects = g.suspects[:0]
+}
+
+func (g *guard) hold(p int32) {
+	if i := g.moveOf[p] - 1; i >= 0 && !g.moves[i].held && g.moves[i].step != (lattice.Vec{}) {
+		g.moves[i].held = true
+		g.held = append(g.held, i)
+	}
+}

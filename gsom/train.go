@@ -1,0 +1,130 @@
+package gsom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/lattice"
+	"github.com/perfwarp/perfwarp/internal/points"
+)
+
+// margin is the room around the points, as a share of their range, that gives up
+// its nodes to the dense places.
+const margin = 0.3
+
+// Train fits a mesh to the rows of rec, each column being a coordinate. A column
+// that is not numeric, a null, NaN or infinite value, and no rows are errors.
+// The result does not depend on the columns' units.
+func Train(ctx context.Context, rec arrow.Record, opts Options) (*Mesh, error) {
+	set, err := points.FromRecord(rec)
+	if err != nil {
+		return nil, err
+	}
+	if set.Len() == 0 {
+		return nil, errors.New("a mesh needs at least one point")
+	}
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
+	opts = opts.withDefaults()
+	box, err := boxAround(set)
+	if err != nil {
+		return nil, err
+	}
+	random := rand.New(rand.NewPCG(opts.Seed, 0x67736f6d))
+	sample := set.Take(choose(set.Len(), opts.SampleSize, random))
+	box.toUnit(sample)
+
+	train := trainFull
+	if set.Dim() > MaxDim {
+		train = trainFlat
+	}
+	mesh, err := train(ctx, sample, random, &opts)
+	if err != nil {
+		return nil, err
+	}
+	box.fromUnit(mesh.Nodes)
+	return mesh, nil
+}
+
+// trainFull returns a mesh that fills the space around a sample in the unit box.
+func trainFull(ctx context.Context, sample points.Set, random *rand.Rand, opts *Options) (*Mesh, error) {
+	shape, err := opts.shape(sample.Dim(), sample.Len())
+	if err != nil {
+		return nil, err
+	}
+	l := lattice.Regular(shape, -margin, 1+margin)
+	if opts.Trainer == Online {
+		err = trainOnline(ctx, l, sample, random, opts)
+	} else {
+		err = trainBatch(ctx, l, sample, opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	nodes := points.New(len(l.Nodes), l.Dim)
+	for p := range l.Nodes {
+		nodes.Put(p, l.Nodes[p][:])
+	}
+	return &Mesh{Shape: shape, Nodes: nodes}, nil
+}
+
+// choose returns up to k of the numbers below n, ascending, by Floyd's algorithm.
+func choose(n, k int, random *rand.Rand) []int {
+	k = min(k, n)
+	chosen := make(map[int]bool, k)
+	for limit := n - k; limit < n; limit++ {
+		i := random.IntN(limit + 1)
+		if chosen[i] {
+			i = limit
+		}
+		chosen[i] = true
+	}
+	return slices.Sorted(maps.Keys(chosen))
+}
+
+// A box maps the points' range to [0, 1] along each axis.
+type box struct{ lo, span []float64 }
+
+// boxAround puts a coordinate that is constant, or nearly so for its size, in the
+// middle of a range in which float64 can tell the nodes apart.
+func boxAround(set points.Set) (box, error) {
+	const leastRange = 1e-4 // of the values' size
+	lo, hi := set.Bounds()
+	span := make([]float64, len(lo))
+	for a := range lo {
+		size := max(-lo[a], hi[a])
+		if size > math.MaxFloat64/4 {
+			return box{}, fmt.Errorf("coordinate %d reaches %g, which leaves no room for a mesh around it", a+1, size)
+		}
+		span[a] = max(hi[a]-lo[a], leastRange*size, 1e-290)
+		if hi[a] == lo[a] {
+			span[a] = max(1, size)
+		}
+		lo[a] -= (span[a] - (hi[a] - lo[a])) / 2
+	}
+	return box{lo, span}, nil
+}
+
+func (b box) toUnit(set points.Set) {
+	for a, values := range set {
+		for i, v := range values {
+			values[i] = (v - b.lo[a]) / b.span[a]
+		}
+	}
+}
+
+func (b box) fromUnit(set points.Set) {
+	for a, values := range set {
+		for i, v := range values {
+			values[i] = b.lo[a] + v*b.span[a]
+		}
+	}
+}
