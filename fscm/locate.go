@@ -1,0 +1,78 @@
+package fscm
+
+import (
+	"math"
+
+	"github.com/perfwarp/perfwarp/internal/lattice"
+)
+
+// tolerance is the error allowed in a lattice coordinate, in cells.
+const tolerance = 1e-9
+
+// locate sets u to the lattice coordinate of x, which is in the unit box, starting
+// at the cell whose first node is given. It reports whether it found one; if not,
+// u is the best that it tried.
+func (m *Map) locate(x, u *lattice.Vec, start int32, opts Options, report *Report) bool {
+	if m.bent.Dim == 2 && !opts.Robust && walk(m.bent, x, u, int(start)) {
+		return true
+	}
+	report.Iterated++
+	*u = m.bent.Middle(int(start))
+	return m.bent.Newton(x, u, tolerance) > 0 || m.search(x, u)
+}
+
+// search tries the iteration from each cell whose bounding box holds x.
+func (m *Map) search(x, u *lattice.Vec) bool {
+	least := math.Inf(1)
+	for c, b := range m.bounds() {
+		if !b.hold(x) {
+			continue
+		}
+		try := m.bent.Middle(int(m.cells[c]))
+		if m.bent.Newton(x, &try, tolerance) > 0 {
+			*u = try
+			return true
+		}
+		if miss := m.miss(x, &try); miss < least {
+			*u, least = try, miss
+		}
+	}
+	return false
+}
+
+// miss returns the squared distance from x to where the mesh puts u.
+func (m *Map) miss(x, u *lattice.Vec) (square float64) {
+	var t lattice.Tangent
+	first, offset := m.bent.Cell(u)
+	m.bent.Eval(first, &offset, &t)
+	for a := range x {
+		square += (x[a] - t.At[a]) * (x[a] - t.At[a])
+	}
+	return square
+}
+
+// bounds is the box around a cell's corners, and so around the cell.
+type bounds struct{ lo, hi lattice.Vec }
+
+func (b *bounds) hold(x *lattice.Vec) bool {
+	for a, v := range x {
+		if v < b.lo[a] || v > b.hi[a] {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *Map) cellBounds() []bounds {
+	all, corners := make([]bounds, len(m.cells)), m.bent.Corners()
+	for c, first := range m.cells {
+		b := &all[c]
+		b.lo, b.hi = m.bent.Nodes[first], m.bent.Nodes[first]
+		for _, corner := range corners {
+			for a, v := range m.bent.Nodes[int(first)+corner] {
+				b.lo[a], b.hi[a] = min(b.lo[a], v), max(b.hi[a], v)
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,61 @@
+package fscm
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A Report tells how a projection went. All its fields count points.
+type Report struct {
+	Points int
+	// Found lie in a cell, and Outside beyond the mesh. Any others are put at the
+	// best place that the iteration reached; only a mesh of three or four
+	// dimensions that is folded inside a cell can cause that.
+	Found, Outside int
+	// Iterated needed Newton's iteration, and not just the closed form.
+	Iterated int
+	// OnBorder lie between two cells, by lattice axis. Points far outside the
+	// mesh do, and ties that fall on a line of the lattice.
+	OnBorder []int
+}
+
+// String returns lines such as "found_cell=100.0%" and, for the axes u, v, w and
+// t, "u@border=0.0", which is a percentage too. "outside=" follows if any are.
+func (r Report) String() string {
+	percent := func(count int) float64 { return 100 * float64(count) / float64(max(1, r.Points)) }
+	var b strings.Builder
+	// Rounded down, so that 100.0% means all.
+	fmt.Fprintf(&b, "found_cell=%.1f%%", math.Floor(10*percent(r.Found))/10)
+	for a, count := range r.OnBorder[:min(len(r.OnBorder), 4)] {
+		fmt.Fprintf(&b, "\n%c@border=%.1f", "uvwt"[a], percent(count))
+	}
+	if r.Outside > 0 {
+		fmt.Fprintf(&b, "\noutside=%.1f%%", math.Ceil(10*percent(r.Outside))/10)
+	}
+	return b.String()
+}
+
+// count notes a point at the lattice coordinate u.
+func (r *Report) count(u []float64, found, outside bool) {
+	if outside {
+		r.Outside++
+	} else if found {
+		r.Found++
+	}
+	for a, v := range u {
+		if math.Abs(v-float64(int(v+0.5))) <= tolerance {
+			r.OnBorder[a]++
+		}
+	}
+}
+
+func (r *Report) add(part Report) {
+	r.Points += part.Points
+	r.Found += part.Found
+	r.Outside += part.Outside
+	r.Iterated += part.Iterated
+	for a, count := range part.OnBorder {
+		r.OnBorder[a] += count
+	}
+}
