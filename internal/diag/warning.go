@@ -46,3 +46,10 @@ func (w *Warnings) Append(more ...Warning) { w.list = append(w.list, more...) }
 
 // List returns a copy of the warnings, in the order of their first occurrence.
 func (w *Warnings) List() []Warning { return append([]Warning(nil), w.list...) }
+
+// Has reports whether a warning with that format is recorded, so that a caller
+// can spare itself a place that is costly to find.
+func (w *Warnings) Has(format string) bool {
+	_, ok := w.index[format]
+	return ok
+}
