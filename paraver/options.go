@@ -1,0 +1,106 @@
+package paraver
+
+import (
+	"math"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+type (
+	// An Error says where a file is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what a file may make the reader do.
+	Limits = input.Limits
+)
+
+// The causes that [errors.Is] tells apart.
+var (
+	ErrTruncated = diag.ErrTruncated // the file ends early
+	ErrLimit     = diag.ErrLimit     // the file exceeds a limit
+	ErrFormat    = diag.ErrFormat    // the file is of another kind
+)
+
+// Options control reading. The zero value reads everything.
+type Options struct {
+	// Kinds selects records, as in State|Message; 0 selects all. Lines of other
+	// kinds are skipped unchecked, which is much faster.
+	Kinds Kind
+	// Types selects events; none selects all. A record left without events is dropped.
+	Types []uint32
+	// From and To select the time window [From, To); a To of 0 leaves it open.
+	// A state or burst that reaches into the window is kept whole. A message
+	// counts at its logical send.
+	From, To time.Duration
+	// Tasks selects tasks of any application, counted from 1 as in the trace;
+	// none selects all. A message counts for its sender.
+	Tasks []int
+	// Bytes selects the records or bursts whose line starts in a range of the text.
+	Bytes Range
+	// PCF names states and events. If it is nil, the functions that take a path
+	// read the .pcf beside the trace.
+	PCF *PCF
+
+	Name        string // of the file, for errors; the default is its path
+	KeepPartial bool   // keep the whole lines of a cut file, with a warning
+	Limits      Limits
+	Allocator   memory.Allocator
+	Progress    func(done, total int64) // in bytes of the file; total is 0 if unknown
+}
+
+// A Range is the bytes [From, To) of a trace's text, after decompression and
+// without a byte order mark. A To of 0 leaves it open. A plain file is entered
+// at From; any other input is read up to there.
+type Range struct{ From, To int64 }
+
+// Split cuts a file of the given size into n ranges, at least one, that give
+// each record and each burst to exactly one of them.
+func Split(size int64, n int) []Range {
+	ranges := make([]Range, max(n, 1))
+	step := max(size/int64(len(ranges)), 1)
+	for i := 1; i < len(ranges); i++ {
+		ranges[i-1].To, ranges[i].From = int64(i)*step, int64(i)*step
+	}
+	return ranges
+}
+
+func (r Range) end() int64 {
+	if r.To == 0 {
+		return math.MaxInt64
+	}
+	return r.To
+}
+
+// A window is the choice of times and tasks, in the trace's terms.
+type window struct {
+	from, to int64
+	threads  []bool // nil for all
+}
+
+func newWindow(h *Header, opts Options) window {
+	w := window{from: h.ticks(opts.From), to: math.MaxInt64}
+	if opts.To != 0 {
+		w.to = h.ticks(opts.To)
+	}
+	if len(opts.Tasks) > 0 {
+		tasks := make(map[int]bool, len(opts.Tasks))
+		for _, task := range opts.Tasks {
+			tasks[task] = true
+		}
+		w.threads = make([]bool, len(h.Threads))
+		for i, t := range h.Threads {
+			w.threads[i] = tasks[int(t.Task)]
+		}
+	}
+	return w
+}
+
+// holds reports whether a stretch, or an instant if begin equals end, is selected.
+func (w *window) holds(thread int32, begin, end int64) bool {
+	return begin < w.to && (end > w.from || begin >= w.from) && (w.threads == nil || w.threads[thread])
+}

@@ -1,0 +1,105 @@
+package paraver
+
+import (
+	"context"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// A Row holds the names of a trace's threads, tasks and machines, from its .row
+// file. The zero value is that of a trace without one.
+type Row struct {
+	// Names holds those of each level that the file has: CPU, NODE, THREAD,
+	// TASK or APPL. Their number need not agree with the trace's header.
+	Names    map[string][]string
+	Warnings []Warning
+
+	text string
+}
+
+// ReadRowFile reads the .row file at path.
+func ReadRowFile(ctx context.Context, path string, opts Options) (*Row, error) {
+	return readFile(ctx, path, opts, ReadRow)
+}
+
+// ReadRow reads a .row file.
+func ReadRow(ctx context.Context, r io.Reader, opts Options) (*Row, error) {
+	row := &Row{Names: make(map[string][]string)}
+	var warnings diag.Warnings
+	var level string
+	var size int
+	var start diag.Place
+	endLevel := func() {
+		if level == "" {
+			return
+		}
+		names := fitNames(row.Names[level], size)
+		if row.Names[level] = names; len(names) != size {
+			warnings.Addf(start, "level %s has %d names, not %d", level, len(names), size)
+		}
+	}
+	var err error
+	row.text, err = readLines(ctx, r, input.ParaverRow, opts, &warnings, func(line string, p diag.Place) {
+		line = strings.TrimSpace(line)
+		if name, n, ok := parseLevel(line); ok {
+			endLevel()
+			level, size, start = name, n, p
+			row.Names[level] = nil
+		} else if level != "" {
+			row.Names[level] = append(row.Names[level], line)
+		} else if line != "" {
+			warnings.Addf(p, "a line before the first LEVEL was skipped")
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if endLevel(); level == "" && strings.TrimSpace(row.text) != "" {
+		return nil, diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is not %s: it has no LEVEL line", input.ParaverRow))
+	}
+	row.Warnings = warnings.List()
+	return row, nil
+}
+
+// parseLevel reads "LEVEL name SIZE n".
+func parseLevel(line string) (name string, size int, ok bool) {
+	keyword, rest := firstWord(line)
+	name, rest = firstWord(rest)
+	sizeword, rest := firstWord(rest)
+	if !strings.EqualFold(keyword, "LEVEL") || !strings.EqualFold(sizeword, "SIZE") {
+		return "", 0, false
+	}
+	size, err := strconv.Atoi(rest)
+	return strings.ToUpper(name), size, err == nil && size >= 0
+}
+
+// fitNames drops blank lines, the last first, while there are more names than
+// the level's size. Those that remain are empty names.
+func fitNames(names []string, size int) []string {
+	blanks := size
+	for _, name := range names {
+		if name != "" {
+			blanks--
+		}
+	}
+	kept := names[:0]
+	for _, name := range names {
+		if name != "" || blanks > 0 {
+			kept = append(kept, name)
+		}
+		if name == "" {
+			blanks--
+		}
+	}
+	return kept
+}
+
+// WriteTo writes the file as it was read, in UTF-8 with LF endings.
+func (r *Row) WriteTo(w io.Writer) (int64, error) {
+	n, err := io.WriteString(w, r.text)
+	return int64(n), err
+}

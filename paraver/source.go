@@ -1,0 +1,261 @@
+package paraver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// A source yields the parsed blocks of a trace, and keeps its place, its
+// warnings and the way it ended. Records and bursts are both read from one.
+type source struct {
+	opts     Options
+	header   *Header
+	pcf      *PCF
+	row      *Row
+	warnings diag.Warnings
+
+	text   *text
+	stream *stream   // nil once closed
+	file   io.Closer // nil if the caller owns the input
+	block  *block
+	line   int64 // of the block's start, or 0 if lines were skipped uncounted
+	whole  int64 // where the last good line ends
+	latest uint64
+	crlf   bool
+	cut    bool
+	ended  bool
+	err    error
+}
+
+func openSource(ctx context.Context, path string, opts Options) (*source, error) {
+	f, err := input.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Name == "" {
+		opts.Name = path
+	}
+	s, err := newSource(ctx, f, opts)
+	if err != nil {
+		_ = f.Close()
+		return nil, err
+	}
+	s.file = f
+	s.readCompanions(ctx, path)
+	return s, nil
+}
+
+func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) {
+	t, err := newText(r, opts.Limits)
+	if err != nil {
+		return nil, diag.At(diag.Place{File: opts.Name}, err)
+	}
+	if t.kind != input.ParaverTrace {
+		return nil, input.WrongKind(opts.Name, t.head, input.ParaverTrace)
+	}
+	s := &source{opts: opts, text: t, line: 1, pcf: opts.PCF, row: new(Row)}
+	if s.pcf == nil {
+		s.pcf = new(PCF)
+	}
+	if err := s.readHeader(ctx); err != nil {
+		return nil, err
+	}
+	if from := opts.Bytes.From; from > t.offset {
+		s.line = 0
+		if err := t.skipTo(from, ctx.Err); err != nil && ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			s.finish(s.here(t.offset), err)
+		}
+	}
+	s.whole = t.offset
+	s.stream = newStream(ctx, t, newParser(s.header, opts.Kinds).parse)
+	return s, nil
+}
+
+// readHeader reads the lines before the first record.
+func (s *source) readHeader(ctx context.Context) error {
+	var buf []byte
+	for declared := 0; ctx.Err() == nil; {
+		var err error
+		if buf, err = s.text.next(buf); err != nil {
+			if errors.Is(err, io.EOF) && s.header != nil && len(s.header.Communicators) < declared {
+				err = diag.Truncatedf("it has %d of its %d communicators", len(s.header.Communicators), declared)
+			}
+			return s.headerFault(err)
+		}
+		for rest := buf; len(rest) > 0; s.line++ {
+			line, after, ended := bytes.Cut(rest, []byte("\n"))
+			switch text := bytes.TrimSpace(line); {
+			case len(text) == 0:
+			case s.header == nil:
+				s.crlf = bytes.HasSuffix(line, []byte("\r"))
+				s.header, declared, err = parseHeader(input.String(text), s.opts.Limits)
+			case isCommunicator(text):
+				err = s.addCommunicator(string(text))
+			case text[0] != '#' || isHeader(text):
+				s.text.unread(rest)
+				return nil
+			}
+			switch {
+			case err != nil && !ended && !errors.Is(err, ErrLimit):
+				s.text.unread(rest)
+				return s.headerFault(diag.Truncatedf("its last line is not whole: %v", err))
+			case err != nil:
+				return diag.At(s.here(0), err)
+			case !ended:
+				s.warnings.Addf(s.here(0), unendedWarning)
+			}
+			rest = after
+		}
+	}
+	return ctx.Err()
+}
+
+const unendedWarning = "the last line has no line ending, so the file may have been cut there"
+
+func (s *source) addCommunicator(line string) error {
+	if bound := s.opts.Limits.OrDefault().DocumentBytes; s.text.offset-blockBytes > bound {
+		return diag.Limit("bytes of communicators", bound, "Limits.DocumentBytes")
+	}
+	c, err := parseCommunicator(line, s.opts.Limits)
+	if err == nil {
+		s.header.Communicators = append(s.header.Communicators, c)
+	}
+	return err
+}
+
+// headerFault ends a trace that stops before its first record.
+func (s *source) headerFault(err error) error {
+	if s.header == nil {
+		return diag.At(s.here(0), err)
+	}
+	s.finish(s.here(0), err)
+	return s.err
+}
+
+// here returns the place of the line at offset, which is s.line if that is known.
+func (s *source) here(offset int64) diag.Place {
+	if s.line == 0 {
+		return diag.Place{File: s.opts.Name, Offset: offset}
+	}
+	return diag.Place{File: s.opts.Name, Line: s.line}
+}
+
+// place returns the place of a line in the current block.
+func (s *source) place(start int32) diag.Place {
+	p := s.here(s.block.offset + int64(start))
+	if p.Line > 0 {
+		p.Line += int64(bytes.Count(s.block.text[:start], []byte("\n")))
+	}
+	return p
+}
+
+// warnf warns of a line in the current block. Only the first of a kind costs
+// the search for its line number.
+func (s *source) warnf(start int32, format string, args ...any) {
+	var p diag.Place
+	if !s.warnings.Has(format) {
+		p = s.place(start)
+	}
+	s.warnings.Addf(p, format, args...)
+}
+
+// next moves to the next block, and reports whether there is one.
+func (s *source) next() bool {
+	if b := s.block; b != nil && !s.ended {
+		s.leave(b)
+	}
+	if s.ended {
+		return false
+	}
+	b, err := s.stream.next()
+	if err != nil {
+		s.ended, s.err = true, err
+		return false
+	}
+	s.block, s.latest = b, max(s.latest, b.latest)
+	if s.opts.Progress != nil {
+		s.opts.Progress(b.read, s.text.file.size)
+	}
+	end := s.opts.Bytes.end() - b.offset
+	for _, start := range b.strays {
+		if int64(start) < end {
+			s.warnf(start, "a communicator among the records was skipped")
+		}
+	}
+	for _, start := range b.reversed {
+		if int64(start) < end {
+			s.warnf(start, "a state ends before it begins, so its duration is negative and it is no burst")
+		}
+	}
+	return true
+}
+
+// leave accounts for a block whose lines have been taken.
+func (s *source) leave(b *block) {
+	s.whole = b.offset + int64(len(b.text))
+	switch {
+	case b.bad >= 0 && b.unended:
+		s.whole = b.offset
+		s.finish(s.place(b.bad), diag.Truncatedf("its last line is not whole: %v", b.err))
+	case b.bad >= 0:
+		s.finish(s.place(b.bad), b.err)
+	case b.err != nil:
+		s.finish(s.place(0), b.err)
+	case b.unended:
+		s.warnf(0, unendedWarning)
+	}
+	if s.line > 0 {
+		s.line += b.count
+	}
+}
+
+// finish ends the trace for the given cause.
+func (s *source) finish(p diag.Place, cause error) {
+	s.ended = true
+	switch {
+	case errors.Is(cause, io.EOF):
+		s.checkEnd()
+	case errors.Is(cause, ErrTruncated) && s.opts.KeepPartial:
+		s.cut = true
+		s.warnings.Addf(p, "the result is partial: %v", cause)
+	default:
+		s.err = diag.At(p, cause)
+	}
+}
+
+// checkEnd looks for a cut between two lines. That is no error, as the last
+// record of a filtered trace also comes before the header's end.
+func (s *source) checkEnd() {
+	end := uint64(s.header.End)
+	short := s.latest < end
+	if kinds := s.opts.Kinds; kinds != 0 { // a skipped line may have been the latest
+		short = kinds&State != 0 && s.latest > 0 && s.latest < end-end/100
+	}
+	if short && (s.line > 0 || s.latest > 0) {
+		s.warnings.Addf(diag.Place{File: s.opts.Name}, "the records end at %v of a run of %v, so the file may have been cut",
+			time.Duration(s.latest)*s.header.Unit, time.Duration(end)*s.header.Unit)
+	}
+}
+
+func (s *source) close() error {
+	s.ended = true
+	if s.stream == nil {
+		return nil
+	}
+	s.stream.stop()
+	var err error
+	if s.file != nil {
+		err = s.file.Close() // first, to interrupt the read of a pipe
+	}
+	s.stream.close()
+	s.stream, s.block = nil, nil
+	return err
+}

@@ -1,0 +1,190 @@
+package paraver
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"sync/atomic"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/paraver/internal/fields"
+)
+
+// blockBytes lets a block and its numbers stay in one core's cache.
+const blockBytes = 256 << 10
+
+// A text cuts the decoded content of a trace into runs of whole lines.
+type text struct {
+	file    *meter
+	r       io.Reader
+	kind    input.Kind
+	head    []byte
+	plain   bool // the file's bytes are the text's
+	bareCR  bool // lines end in CR alone, which next turns into LF
+	limit   int  // of a line's length
+	offset  int64
+	pending []byte // read, and starting at offset
+	err     error
+}
+
+// A meter counts the bytes taken from a file.
+type meter struct {
+	io.Reader
+	done atomic.Int64
+	size int64 // 0 if unknown
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.done.Add(int64(n))
+	return n, err
+}
+
+func newText(r io.Reader, limits Limits) (*text, error) {
+	t := &text{file: &meter{Reader: r}, limit: min(limits.OrDefault().LineBytes, 1<<30)}
+	if f, ok := r.(interface{ Stat() (fs.FileInfo, error) }); ok {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			t.file.size = info.Size()
+		}
+	}
+	raw := bufio.NewReaderSize(&sticky{r: t.file}, input.HeadBytes)
+	decoded, err := input.Text(raw, limits)
+	if err != nil {
+		return nil, err
+	}
+	head, err := decoded.Peek(input.HeadBytes)
+	if len(head) < len("#Paraver") && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	t.r, t.plain, t.head, t.kind = decoded, decoded == raw, bytes.Clone(head), input.Detect(head)
+	return t, nil
+}
+
+// sticky repeats an error, which looking ahead would otherwise swallow.
+type sticky struct {
+	r   io.Reader
+	err error
+}
+
+func (s *sticky) Read(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.r.Read(p)
+	}
+	return n, s.err
+}
+
+// next returns the next lines, in buf if it is large enough, with padding
+// beyond their end. Only the text's last line can lack its LF, and it comes alone.
+func (t *text) next(buf []byte) ([]byte, error) {
+	buf = append(buf[:0], t.pending...)
+	for end, searched := 0, 0; ; searched = len(buf) {
+		buf = t.fill(buf)
+		if t.offset == 0 && !t.bareCR {
+			t.bareCR = endsInBareCR(buf, t.err != nil)
+			searched = 0
+		}
+		if t.bareCR {
+			replaceCR(buf[searched:])
+		}
+		if i := bytes.LastIndexByte(buf[searched:], '\n'); i >= 0 {
+			end = searched + i + 1
+		} else if errors.Is(t.err, io.EOF) {
+			end = len(buf)
+		}
+		lines, long := t.beforeLongLine(buf, end)
+		switch {
+		case len(lines) > 0:
+			t.pending = append(t.pending[:0], buf[len(lines):]...)
+			t.offset += int64(len(lines))
+			return lines, nil
+		case long:
+			return buf[:0], diag.Limit("bytes in one line", int64(t.limit), "Limits.LineBytes")
+		case t.err != nil:
+			return buf[:0], t.err
+		}
+	}
+}
+
+// fill appends to buf a block's worth, or as much as it holds if that is more.
+func (t *text) fill(buf []byte) []byte {
+	want := blockBytes
+	if len(buf) >= blockBytes {
+		want = max(min(2*len(buf), t.limit+2), len(buf)+1)
+	}
+	buf = slices.Grow(buf, want-len(buf)+1+fields.Padding)
+	for len(buf) < want && t.err == nil {
+		var n int
+		n, t.err = t.r.Read(buf[len(buf):want])
+		buf = buf[:len(buf)+n]
+	}
+	return buf
+}
+
+// beforeLongLine returns buf[:end] up to the first line that exceeds the limit,
+// and whether buf has such a line.
+func (t *text) beforeLongLine(buf []byte, end int) ([]byte, bool) {
+	for at := 0; len(buf)-at > t.limit; {
+		i := bytes.LastIndexByte(buf[at:at+t.limit+1], '\n')
+		if i < 0 {
+			return buf[:at], true
+		}
+		at += i + 1
+	}
+	return buf[:end], false
+}
+
+// unread gives back the end of what next returned.
+func (t *text) unread(lines []byte) {
+	t.pending = slices.Concat(lines, t.pending)
+	t.offset -= int64(len(lines))
+}
+
+// skipTo moves on to the first line that starts at offset or later.
+func (t *text) skipTo(offset int64, check func() error) error {
+	if s, ok := t.file.Reader.(io.Seeker); ok && t.plain && t.err == nil {
+		ahead := t.offset + int64(len(t.pending)+t.r.(*bufio.Reader).Buffered())
+		if jump := offset - 1 - ahead; jump > 0 {
+			if _, err := s.Seek(jump, io.SeekCurrent); err == nil {
+				t.file.done.Add(jump)
+				t.r, t.offset, t.pending = t.file, offset-1, nil
+			}
+		}
+	}
+	for buf := []byte(nil); t.offset < offset; {
+		var err error
+		if buf, err = t.next(buf); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if beyond := t.offset - offset; beyond > 0 {
+			_, lines, _ := bytes.Cut(buf[len(buf)-int(beyond)-1:], []byte("\n"))
+			t.unread(lines)
+		}
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func endsInBareCR(start []byte, whole bool) bool {
+	i := bytes.IndexAny(start, "\r\n")
+	if i < 0 {
+		return false
+	}
+	after := bytes.TrimLeft(start[i:], "\r")
+	return len(after) == 0 && whole || len(after) > 0 && after[0] != '\n'
+}
+
+func replaceCR(b []byte) {
+	for i, c := range b {
+		if c == '\r' {
+			b[i] = '\n'
+		}
+	}
+}
