@@ -1,5 +1,7 @@
 package spatial
 
+import "iter"
+
 // Squares fills buf with the squared distance from p to each point of a leaf.
 func (t *Tree) Squares(p []float64, leaf *Node, buf *[MaxLeaf]float64) []float64 {
 	squares := buf[:leaf.Len()]
@@ -22,4 +24,33 @@ func (t *Tree) Within(p []float64, leaf *Node, limit float64) (set uint64) {
 		set |= uint64(bit(square <= limit)) << i
 	}
 	return set
+}
+
+// Near is [Tree.Within] for the distance from a box.
+func (t *Tree) Near(box Box, leaf *Node, limit float64) (set uint64) {
+	var buf [MaxLeaf]float64
+	squares := buf[:leaf.Len()]
+	for a, values := range t.Points {
+		s := box[a]
+		for i, v := range values[leaf.Lo:][:len(squares)] {
+			d := min(v-s.Lo, s.Hi-v, 0)
+			squares[i] += float64(d * d)
+		}
+	}
+	for i, square := range squares {
+		set |= uint64(bit(square <= limit)) << i
+	}
+	return set
+}
+
+// Leaves yields the leaves under a node, in the order of their slots.
+func (t *Tree) Leaves(node int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) { t.yieldLeaves(node, yield) }
+}
+
+func (t *Tree) yieldLeaves(node int32, yield func(int32) bool) bool {
+	if n := &t.Nodes[node]; !n.Leaf() {
+		return t.yieldLeaves(n.Left, yield) && t.yieldLeaves(n.Left+1, yield)
+	}
+	return yield(node)
 }

@@ -79,7 +79,7 @@ func (s *nearestSearch) visit(p []float64, node int32) {
 		}
 		return
 	}
-	near, far, plane := n.sides(p)
+	near, far, plane := n.Sides(p)
 	if math.IsInf(s.bound, 1) || s.Box(near).Gap(p) < s.bound {
 		s.visit(p, near)
 	}
@@ -88,8 +88,8 @@ func (s *nearestSearch) visit(p []float64, node int32) {
 	}
 }
 
-// sides returns the child on the side of p, the other, and the squared distance to the cut.
-func (n *Node) sides(p []float64) (near, far int32, plane float64) {
+// Sides returns the child on the side of p, the other, and the squared distance to the cut.
+func (n *Node) Sides(p []float64) (near, far int32, plane float64) {
 	d := p[n.axis] - n.cut
 	right := int32(bit(d > 0))
 	return n.Left + right, n.Left + 1 - right, d * d

@@ -158,7 +158,7 @@ func (s *exitSearch) visit(node int32) {
 		s.scan(n)
 		return
 	}
-	near, far, plane := n.sides(s.p)
+	near, far, plane := n.Sides(s.p)
 	if s.Box(near).Gap(s.p) < s.best {
 		s.visit(near)
 	}

@@ -1,0 +1,115 @@
+package dbscan
+
+import "github.com/perfwarp/perfwarp/internal/spatial"
+
+// A borderSearch labels the points of a tree, a leaf at a time.
+type borderSearch struct {
+	*Labeller
+	tree *spatial.Tree
+
+	// About the leaf.
+	nearby     []int32    // nodes of core points that may reach it
+	inReach    labelRange // their labels
+	covered    bool       // one of them reaches all its points
+	byDistance bool       // distances decide, and not labels alone
+
+	p       []float64
+	squares [spatial.MaxLeaf]float64
+}
+
+// A claim is that of a core point on a border point. The least claim wins.
+type claim struct {
+	square float64 // their distance, or eps if that does not matter; squared
+	label  int32
+}
+
+func (c claim) beats(d claim) bool {
+	return c.square < d.square || c.square == d.square && c.label < d.label
+}
+
+// label sets the labels, by original index, of a set of points in a leaf.
+func (s *borderSearch) label(node int32, set uint64, labels []int32) {
+	if set == 0 {
+		return
+	}
+	leaf, box := &s.tree.Nodes[node], s.tree.Box(node)
+	s.nearby, s.inReach, s.covered = s.nearby[:0], noLabels, false
+	s.gather(box, max(box.Diagonal(), s.cores.limit), 0)
+	contested := s.inReach.least < s.inReach.most
+	s.byDistance = contested && s.border == NearestCore
+
+	start := claim{s.cores.limit, noLabels.least}
+	if s.covered && !contested {
+		start.label, s.nearby = s.inReach.least, s.nearby[:0]
+	}
+	var best [spatial.MaxLeaf]claim
+	for i := range members(set) {
+		best[i] = start
+	}
+	open := set
+	for _, other := range s.nearby {
+		for i := range members(open & s.tree.Near(s.cores.Box(other), leaf, s.cores.limit)) {
+			s.tree.Points.At(int(leaf.Lo+i), s.p)
+			if s.visit(other, &best[i]); !s.byDistance && best[i].label == s.inReach.least {
+				open &^= 1 << i
+			}
+		}
+	}
+	for i := range members(set) {
+		if best[i].label == noLabels.least {
+			best[i].label = Noise
+		}
+		labels[s.tree.Index[leaf.Lo+i]] = best[i].label
+	}
+}
+
+// gather lists the core points under node that may reach box, as nodes of at
+// most the given squared diagonal, so that the list is short however dense they lie.
+func (s *borderSearch) gather(box spatial.Box, diagonal float64, node int32) {
+	if s.ranges[node] == noLabels {
+		return
+	}
+	n, own := &s.cores.Nodes[node], s.cores.Box(node)
+	switch near, far := box.Range(own); {
+	case near > s.cores.limit:
+	case n.Leaf() || own.Diagonal() <= diagonal:
+		s.nearby, s.inReach = append(s.nearby, node), s.inReach.union(s.ranges[node])
+		s.covered = s.covered || far <= s.cores.limit
+	default:
+		s.gather(box, diagonal, n.Left)
+		s.gather(box, diagonal, n.Left+1)
+	}
+}
+
+// visit lets the core points under node claim p.
+func (s *borderSearch) visit(node int32, best *claim) {
+	r := s.ranges[node]
+	if r == noLabels || !s.claim(s.cores.Box(node).Gap(s.p), r.least).beats(*best) {
+		return
+	}
+	switch n := &s.cores.Nodes[node]; {
+	case !n.Leaf():
+		near, far, _ := n.Sides(s.p)
+		s.visit(near, best)
+		s.visit(far, best)
+	case s.byDistance:
+		for i, square := range s.cores.Squares(s.p, n, &s.squares) {
+			if c := (claim{square, s.labels[int(n.Lo)+i]}); c.beats(*best) && c.label != Noise {
+				*best = c
+			}
+		}
+	default:
+		for i := range members(s.cores.core[node] & s.cores.Within(s.p, n, s.cores.limit)) {
+			if best.label = min(best.label, s.labels[n.Lo+i]); best.label == r.least {
+				break
+			}
+		}
+	}
+}
+
+func (s *borderSearch) claim(square float64, label int32) claim {
+	if !s.byDistance {
+		square = max(square, s.cores.limit)
+	}
+	return claim{square, label}
+}

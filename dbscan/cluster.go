@@ -1,0 +1,112 @@
+package dbscan
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/points"
+	"github.com/perfwarp/perfwarp/internal/spatial"
+)
+
+// Noise is the label of a point that is in no cluster. Clusters count from 0.
+const Noise = -1
+
+// A Border rule says which cluster a point joins if it is no core point itself,
+// but lies within eps of core points of several clusters.
+type Border int
+
+const (
+	// FirstCluster picks the cluster with the lowest label. That is what the
+	// textbook algorithm and scikit-learn do, as they reach that cluster first.
+	FirstCluster Border = iota
+	// NearestCore picks the cluster of the nearest core point, and the lowest
+	// label among equally near ones.
+	NearestCore
+)
+
+// Options adjust [Cluster]. The zero value is textbook DBSCAN.
+type Options struct {
+	// Weights say as how many points each point counts towards minPoints. They
+	// are finite and not negative. Nil means 1 for each.
+	Weights []float64
+	Border  Border
+	// Progress, unless nil, is called on the caller's goroutine after each stage.
+	Progress func(done, total int64)
+}
+
+// A Result gives each point a cluster, in the order of the input's rows.
+type Result struct {
+	Labels   []int32 // from 0 up to Clusters, or Noise
+	Core     []bool  // whether it is a core point
+	Clusters int
+}
+
+// Record returns a row for each point, with one int32 column "cluster" that
+// shares the memory of Labels. The caller releases it.
+func (r *Result) Record() arrow.Record {
+	var t column.Table
+	t.Add("cluster", "", column.Wrap(arrow.PrimitiveTypes.Int32, r.Labels, nil))
+	return t.Record(nil)
+}
+
+// Cluster runs exact DBSCAN (Ester, Kriegel, Sander and Xu, 1996) on the rows
+// of rec, whose columns are the coordinates. A core point has minPoints within
+// eps, both itself and those at exactly eps included. Clusters are numbered in
+// the order of their first core points.
+func Cluster(ctx context.Context, rec arrow.Record, eps float64, minPoints int, opts Options) (*Result, error) {
+	set, err := points.FromRecord(rec)
+	if err != nil {
+		return nil, err
+	}
+	return clusterSet(ctx, set, eps, minPoints, opts)
+}
+
+func clusterSet(ctx context.Context, set points.Set, eps float64, minPoints int, opts Options) (*Result, error) {
+	if err := checkReach(eps, opts.Border); err != nil {
+		return nil, err
+	}
+	done := func(stage int64) {
+		if opts.Progress != nil {
+			opts.Progress(stage, 4)
+		}
+	}
+	tree, err := spatial.Build(ctx, set, spatial.MaxLeaf)
+	if err != nil {
+		return nil, err
+	}
+	mass, err := tree.Mass(minPoints, opts.Weights)
+	if err != nil {
+		return nil, err
+	}
+	done(1)
+	cores, err := findCores(ctx, tree, mass, eps*eps)
+	if err != nil {
+		return nil, err
+	}
+	done(2)
+	labels, clusters, err := cores.link(ctx)
+	if err != nil {
+		return nil, err
+	}
+	done(3)
+	result := &Result{Labels: make([]int32, set.Len()), Core: make([]bool, set.Len()), Clusters: clusters}
+	if err := newLabeller(cores, labels, opts.Border).finish(ctx, result); err != nil {
+		return nil, err
+	}
+	done(4)
+	return result, nil
+}
+
+func checkReach(eps float64, border Border) error {
+	const least = 1 / spatial.MaxCoordinate // below it, squares underflow
+	if eps != 0 && !(eps >= least) {
+		return fmt.Errorf("eps is %v, but must be 0 or at least %g", eps, least)
+	}
+	if border != FirstCluster && border != NearestCore {
+		return fmt.Errorf("%d is not a border rule", border)
+	}
+	return nil
+}
