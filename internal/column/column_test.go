@@ -68,3 +68,29 @@ func TestTableAndStream(t *testing.T) {
 		t.Errorf("got %d batches, %v, closed %t", batches, s.Err(), closed)
 	}
 }
+
+func TestTake(t *testing.T) {
+	mem := testenv.Allocator(t)
+	for typ, values := range map[arrow.DataType][3]string{
+		arrow.PrimitiveTypes.Int8:              {"9", "1", "2"},
+		arrow.PrimitiveTypes.Float64:           {"9", "1", "2"},
+		arrow.BinaryTypes.String:               {`"z"`, `"a"`, `"b"`},
+		TextType():                             {`"z"`, `"a"`, `"b"`},
+		arrow.ListOf(arrow.BinaryTypes.String): {`["z"]`, `["a","b"]`, `[]`},
+	} {
+		whole, _, _ := array.FromJSON(mem, typ, strings.NewReader("["+strings.Join(values[:], ",")+",null]"))
+		part := array.NewSlice(whole, 1, 4)
+		got, err := Take(mem, part, []int{1, -1, 0, 1, 2})
+		if err != nil {
+			t.Fatal(typ, err)
+		}
+		text, _ := got.MarshalJSON()
+		want := "[" + values[2] + ",null," + values[1] + "," + values[2] + ",null]"
+		if strings.ReplaceAll(string(text), "\n", "") != want {
+			t.Errorf("%s: got %s, want %s", typ, text, want)
+		}
+		got.Release()
+		part.Release()
+		whole.Release()
+	}
+}
