@@ -1,0 +1,107 @@
+package caliper
+
+import (
+	"slices"
+
+	"github.com/perfwarp/perfwarp/calltree"
+)
+
+// A chain sums up a node and its ancestors, so that a record costs the same at
+// any depth.
+type chain struct {
+	known  bool
+	nested int32        // the innermost node that is a region, or none
+	noted  int32        // the innermost node that has another role, or none
+	region calltree.Ref // of a nested node; Top until a record lies in it
+}
+
+// A graft is the path of a nested node, continued below a region.
+type graft struct {
+	below  calltree.Ref
+	nested int32
+}
+
+var emptyChain = chain{nested: none, noted: none}
+
+func (p *profiler) chainAbove(node int32) *chain {
+	if parent := p.nodes[node].parent; parent != none {
+		return &p.chains[parent]
+	}
+	return &emptyChain
+}
+
+// noteChain notes the values of a node and its ancestors that are no regions.
+func (p *profiler) noteChain(node int32) error {
+	if int(node) >= len(p.chains) || !p.chains[node].known {
+		if err := p.learnChain(node); err != nil {
+			return err
+		}
+	}
+	for i := p.chains[node].noted; i != none; i = p.chainAbove(i).noted {
+		p.scratch = append(p.scratch[:0], p.nodes[i].text...)
+		if err := p.note(p.nodes[i].attribute, p.scratch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *profiler) learnChain(node int32) error {
+	p.chains = append(p.chains, make([]chain, len(p.nodes)-len(p.chains))...)
+	p.stack = p.stack[:0]
+	for i := node; i != none && !p.chains[i].known; i = p.nodes[i].parent {
+		if _, err := p.attributeOf(i); err != nil {
+			return err
+		}
+		p.stack = append(p.stack, i)
+	}
+	p.assignRoles()
+	for _, i := range slices.Backward(p.stack) {
+		above := p.chainAbove(i)
+		c := chain{known: true, nested: above.nested, noted: above.noted}
+		if kind := p.roles[p.nodes[i].attribute].kind; kind == regionRole {
+			c.nested = i
+		} else if kind != ignoredRole {
+			c.noted = i
+		}
+		p.chains[i] = c
+	}
+	return nil
+}
+
+// descend returns the region at the path of a nested node below another region,
+// and adds what the tree lacks of it.
+func (p *profiler) descend(below calltree.Ref, nested int32) calltree.Ref {
+	region := below
+	p.stack = p.stack[:0]
+	for i := nested; i != none; i = p.chainAbove(i).nested {
+		if known := p.knownRegion(graft{below, i}); known != calltree.Top {
+			region = known
+			break
+		}
+		p.stack = append(p.stack, i)
+	}
+	for _, i := range slices.Backward(p.stack) {
+		region = p.tree.Child(region, p.tree.Name(p.nodes[i].text))
+		p.learnRegion(graft{below, i}, region)
+	}
+	return region
+}
+
+func (p *profiler) knownRegion(g graft) calltree.Ref {
+	if g.below == calltree.Top {
+		return p.chains[g.nested].region
+	}
+	return p.grafts[g]
+}
+
+func (p *profiler) learnRegion(g graft, region calltree.Ref) {
+	if g.below == calltree.Top {
+		p.chains[g.nested].region = region
+		return
+	}
+	if p.grafts == nil || len(p.grafts) > 1<<20 {
+		p.grafts = map[graft]calltree.Ref{}
+	}
+	p.grafts[g] = region
+}

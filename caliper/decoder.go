@@ -1,0 +1,263 @@
+package caliper
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// A decoder steps through the records of a file without expanding them. Both
+// the [Reader] and the profiles are built on it.
+type decoder struct {
+	ctx   context.Context
+	opts  Options
+	text  io.Reader // what lines reads
+	lines input.Lines
+	line  line
+	table
+
+	refs []int32 // the nodes that the record refers to
+	own  []int32 // the attributes of its own values, which are in line
+
+	layouts map[string][]int32 // own, by its text
+	recent  [2]layout          // a trace alternates between two
+
+	globals     []Entry
+	ended       bool // the globals, which Caliper writes last, were read
+	transcribed bool // the lines were made from JSON, so their numbers mean nothing
+	warnings    diag.Warnings
+	err         error // io.EOF at the end
+}
+
+type layout struct {
+	text       string
+	attributes []int32
+}
+
+// reset starts d on an input and keeps its buffers.
+func (d *decoder) reset(ctx context.Context, r io.Reader, opts Options) error {
+	opts.Limits = opts.Limits.OrDefault()
+	*d = decoder{ctx: ctx, opts: opts, lines: d.lines, line: d.line, table: d.table, refs: d.refs}
+	d.line.padded = false
+	d.table.reset(opts.Limits)
+	text, err := input.Text(metered(r, opts.Progress), opts.Limits)
+	if err != nil {
+		return diag.At(diag.Place{File: opts.Name}, err)
+	}
+	head, err := text.Peek(input.HeadBytes)
+	switch kind := input.Detect(head); {
+	case kind == input.Caliper:
+		r = text
+	case kind == input.JSON:
+		d.transcribed = true
+		r, err = transcribe(ctx, text, opts)
+		if err != nil {
+			return err
+		}
+	case err != nil && !errors.Is(err, io.EOF):
+		return diag.At(diag.Place{File: opts.Name}, err)
+	default:
+		return input.WrongKind(opts.Name, head, input.Caliper)
+	}
+	d.text = r
+	d.lines.Reset(r, opts.Name, opts.Limits)
+	return nil
+}
+
+func (d *decoder) place() diag.Place {
+	if d.transcribed {
+		return diag.Place{File: d.opts.Name}
+	}
+	return d.lines.Place()
+}
+
+// fail ends the decoding with an error at the current line.
+func (d *decoder) fail(err error) { d.err = diag.At(d.place(), err) }
+
+func (d *decoder) failure() error {
+	if d.err == io.EOF { //nolint:errorlint // a cut wraps no EOF, and the end is stored bare
+		return nil
+	}
+	return d.err
+}
+
+// next advances to the next measurement and reports whether there is one.
+func (d *decoder) next() bool {
+	for d.err == nil {
+		if !d.lines.Scan() {
+			d.finish(d.lines.Err())
+			break
+		}
+		if d.lines.Place().Line%4096 == 1 {
+			if d.err = d.ctx.Err(); d.err != nil {
+				break
+			}
+		}
+		err := d.line.parse(d.lines.Bytes())
+		if err == nil {
+			err = d.take()
+		}
+		if d.lines.Unended() && !d.acceptUnended(err) {
+			break
+		}
+		if err != nil {
+			d.fail(err)
+		} else if d.line.kind == recordLine {
+			return true
+		}
+	}
+	return false
+}
+
+// take acts on a line that was parsed.
+func (d *decoder) take() error {
+	switch d.line.kind {
+	case nodeLine:
+		return d.define(&d.line)
+	case recordLine:
+		return d.resolve()
+	case globalsLine:
+		if err := d.resolve(); err != nil {
+			return err
+		}
+		return d.takeGlobals()
+	}
+	return nil
+}
+
+// acceptUnended decides on a last line with no newline, which took with err.
+func (d *decoder) acceptUnended(err error) bool {
+	if err == nil && d.line.kind == blankLine {
+		return true
+	}
+	if err != nil || d.line.kind != globalsLine && !d.precedesGlobals() {
+		d.finish(diag.At(d.place(), diag.Truncatedf("it ends within a line")))
+		return false
+	}
+	d.warnings.Addf(d.place(), "the last line has no newline, so it may be cut short")
+	return true
+}
+
+// finish ends the decoding, for the given reason if that is not the end of the text.
+func (d *decoder) finish(err error) {
+	if err == nil && !d.ended && !d.precedesGlobals() {
+		err = diag.At(d.place(), diag.Truncatedf("the globals, which Caliper writes last, are missing"))
+	}
+	if cut, ok := errors.AsType[*Error](err); ok && d.opts.KeepPartial && errors.Is(err, ErrTruncated) {
+		d.warnings.Addf(cut.Place, "%v; only the records before that are used", cut.Err)
+		err = nil
+	}
+	d.err = cmp.Or(err, io.EOF)
+}
+
+// resolve turns the ids of a record into indices.
+func (d *decoder) resolve() error {
+	d.refs = d.refs[:0]
+	depth := 0
+	for _, id := range d.line.refs {
+		i := d.find(id)
+		if i == none {
+			return fmt.Errorf("node %d is not defined", id)
+		}
+		d.refs = append(d.refs, i)
+		depth += int(d.nodes[i].depth) + 1
+	}
+	if depth > d.limits.Depth {
+		return tooDeep(d.limits)
+	}
+	var err error
+	if d.own, err = d.layout(d.line.attributes); err == nil && len(d.own) != len(d.line.ends) {
+		err = fmt.Errorf("the record has %d attributes but %d values", len(d.own), len(d.line.ends))
+	}
+	return err
+}
+
+// layout returns the attributes in a list of ids. A file repeats a few lists.
+func (d *decoder) layout(list []byte) ([]int32, error) {
+	if len(list) == 0 {
+		return nil, nil
+	}
+	for _, l := range d.recent {
+		if l.text == string(list) {
+			return l.attributes, nil
+		}
+	}
+	l := layout{text: string(list)}
+	if l.attributes = d.layouts[l.text]; l.attributes == nil {
+		l.attributes = make([]int32, 0, bytes.Count(list, []byte("="))+1)
+		for text := range bytes.SplitSeq(list, []byte("=")) {
+			id, err := parseID(text)
+			if err != nil {
+				return nil, err
+			}
+			a, err := d.attribute(id)
+			if err != nil {
+				return nil, err
+			}
+			l.attributes = append(l.attributes, a)
+		}
+	}
+	d.remember(d.recent[1])
+	d.recent = [2]layout{l, d.recent[0]}
+	return l.attributes, nil
+}
+
+// remember keeps a layout that is no longer recent, in bounded memory.
+func (d *decoder) remember(l layout) {
+	if l.text == "" || len(l.text) > 4096 || len(d.layouts) >= 1024 {
+		return
+	}
+	if d.layouts == nil {
+		d.layouts = map[string][]int32{}
+	}
+	d.layouts[l.text] = l.attributes
+}
+
+// expand appends the visible entries of the record: each chain from its root,
+// then its own values.
+func (d *decoder) expand(entries []Entry) ([]Entry, error) {
+	for _, ref := range d.refs {
+		start := len(entries)
+		for i := ref; i != none; i = d.nodes[i].parent {
+			a, err := d.attributeOf(i)
+			if err != nil {
+				return nil, err
+			}
+			entries = d.appendVisible(entries, a, d.nodes[i].text)
+		}
+		slices.Reverse(entries[start:])
+	}
+	for i, a := range d.own {
+		entries = d.appendVisible(entries, a, d.keep(d.line.value(i)))
+	}
+	return entries, nil
+}
+
+func (d *decoder) appendVisible(entries []Entry, attribute int32, text string) []Entry {
+	if a := &d.attributes[attribute]; a.Properties&hidden == 0 {
+		return append(entries, Entry{a, text})
+	}
+	return entries
+}
+
+// takeGlobals ends a stream. Another may follow, with ids of its own, where
+// files were joined or a run flushed twice; its globals replace these.
+func (d *decoder) takeGlobals() error {
+	globals, err := d.expand(make([]Entry, 0, 64))
+	if err != nil {
+		return err
+	}
+	if d.ended {
+		d.warnings.Addf(d.place(), "the file has more than one record of globals; the last is used")
+	}
+	d.globals, d.ended, d.fixed = globals, true, int32(len(d.nodes))
+	d.layouts, d.recent = nil, [2]layout{}
+	return nil
+}

@@ -1,0 +1,51 @@
+package caliper
+
+import (
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// Options adjust reading. The zero value is the default.
+type Options struct {
+	// Name is the file's name in errors. The functions that take a path default to it.
+	Name string
+	// KeepPartial keeps the whole records of a .cali file that is cut short,
+	// with a warning. Such a file has lost its globals.
+	KeepPartial bool
+	// Metrics, unless nil, names the metrics to put in a profile. The exclusive
+	// twin of an inclusive one comes with it. Other values are skipped unparsed.
+	Metrics []string
+	// Limits bound the input. DocumentBytes bounds a json-split file, and for
+	// .cali each of the table of nodes and the values of the profiles.
+	Limits Limits
+	// Allocator holds the batches of [Reader.Batches]. The default is Go's.
+	Allocator memory.Allocator
+	// Progress is told the bytes read, and their total if that is known.
+	Progress func(done, total int64)
+}
+
+type (
+	// An Error says where an input is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what an input may make the reader do.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for [errors.Is].
+var (
+	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
+	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // the file is not Caliper's
+)
+
+func tooLarge(what string, limits Limits) error {
+	return diag.Limit("bytes of "+what, limits.DocumentBytes, "Limits.DocumentBytes")
+}
+
+func tooDeep(limits Limits) error {
+	return diag.Limit("levels of nesting", int64(limits.Depth), "Limits.Depth")
+}

@@ -1,0 +1,182 @@
+package caliper
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// Read returns the call tree of a .cali or json-split file, with its globals as
+// metadata. Memory grows with the tree and not with the number of records.
+//
+// The tree is Hatchet's. A record's region is its [Record.Path], with one more
+// level for a GPU kernel or copy. Records with no region are left out, and so
+// are those of a spot file's other channels. Each numeric attribute is a metric
+// under its [Attribute.Column], except for globals, the rank and the node order.
+// Records that share a region are summed, over time and over ranks, and the part
+// of each rank is kept too; see [calltree.Profile.Rank]. So the "time.duration.ns"
+// of an event trace becomes exclusive time. A region that has no record of its
+// own gets zeros, and a value that its records lack is absent.
+//
+// A global that occurs several times is written as ['first', 'second'].
+// [Reader.Globals] keeps its values apart.
+func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
+	p := profilers.Get().(*profiler)
+	defer p.recycle()
+	if err := p.reset(ctx, r, opts); err != nil {
+		return nil, err
+	}
+	for p.next() {
+		if err := p.add(); err != nil {
+			p.fail(err)
+		}
+	}
+	if err := p.failure(); err != nil {
+		return nil, err
+	}
+	return p.profile(), nil
+}
+
+// ReadFile is [Read] for the file at path.
+func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
+	f, err := open(path, &opts)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return Read(ctx, f, opts)
+}
+
+// profilers keeps buffers from one file to the next. They are several times the
+// size of a usual profile, of which an ensemble has thousands.
+var profilers = sync.Pool{New: func() any { return &profiler{metrics: map[string]int{}} }}
+
+// A profiler sums records by region and rank.
+type profiler struct {
+	decoder
+	tree     calltree.Builder
+	regions  int // that tree has seen in all files; it keeps their names
+	sums     sums
+	roles    []role                 // by attribute
+	chains   []chain                // by node
+	grafts   map[graft]calltree.Ref // regions whose path runs through several chains
+	metrics  map[string]int         // index in tree, by name
+	recorded []bool                 // by region
+
+	stack   []int32
+	scratch []byte
+	measure measure
+}
+
+func (p *profiler) reset(ctx context.Context, r io.Reader, opts Options) error {
+	p.tree.Reset()
+	p.sums.reset()
+	clear(p.metrics)
+	p.roles, p.chains, p.recorded, p.grafts = p.roles[:0], p.chains[:0], p.recorded[:0], nil
+	return p.decoder.reset(ctx, r, opts)
+}
+
+// recycle offers p for another file, unless it has grown large.
+func (p *profiler) recycle() {
+	if p.regions += p.tree.Len(); p.regions < 1<<16 && p.bytes < 1<<20 {
+		p.ctx, p.text, p.opts = nil, nil, Options{}
+		p.lines.Reset(nil, "", Limits{})
+		profilers.Put(p)
+	}
+}
+
+// add counts the current record.
+func (p *profiler) add() error {
+	m, err := p.interpret()
+	if err != nil || m.region == calltree.Top {
+		return err
+	}
+	for int(m.region) >= len(p.recorded) {
+		p.recorded = append(p.recorded, false)
+	}
+	p.recorded[m.region] = true
+	if m.rank != p.sums.rank {
+		p.sums.flush(&p.tree)
+		p.sums.rank = m.rank
+	}
+	for _, v := range m.values {
+		role := &p.roles[v.attribute]
+		if role.metric == none {
+			role.metric = p.declare(&p.attributes[v.attribute])
+			if err := p.checkSize(); err != nil {
+				return err
+			}
+		}
+		p.sums.add(m.region, role.metric, v.value)
+	}
+	return nil
+}
+
+// declare returns the metric of an attribute. Of two attributes with one alias,
+// the later keeps its own name.
+func (p *profiler) declare(a *Attribute) int {
+	m := a.metric()
+	if i, taken := p.metrics[m.Name]; taken && p.sums.columns[i].attribute != a.Name {
+		m.Name = a.Name
+	}
+	i, ok := p.metrics[m.Name]
+	if !ok {
+		i = p.tree.Metric(m)
+		p.metrics[m.Name] = i
+		p.sums.declare(a.Name)
+	}
+	return i
+}
+
+// checkSize bounds the table of regions by metrics, which a short file could
+// make vast. A region costs as much as eight values.
+func (p *profiler) checkSize() error {
+	if 8*int64(p.tree.Len())*int64(8+len(p.metrics)) > p.limits.DocumentBytes {
+		return tooLarge("regions and their values", p.limits)
+	}
+	return nil
+}
+
+func (p *profiler) profile() *calltree.Profile {
+	p.sums.flush(&p.tree)
+	for region := 1; region <= p.tree.Len(); region++ {
+		if region < len(p.recorded) && p.recorded[region] {
+			continue
+		}
+		for metric := range len(p.metrics) {
+			p.tree.Add(calltree.Ref(region), metric, 0)
+		}
+	}
+	if p.tree.Len() == 0 {
+		p.warnings.Addf(diag.Place{File: p.opts.Name}, "no record lies in a region, so the call tree is empty")
+	}
+	profile := p.tree.Profile()
+	pairTwins(profile.Metrics, p.metrics)
+	profile.Metadata, profile.Warnings = metadata(p.globals), p.warnings.List()
+	return profile
+}
+
+func metadata(globals []Entry) map[string]string {
+	texts := make(map[string]string, len(globals))
+	for _, g := range globals {
+		texts[g.Attribute.Name] = g.Text
+	}
+	if len(texts) == len(globals) {
+		return texts
+	}
+	lists := map[string][]string{}
+	for _, g := range globals {
+		lists[g.Attribute.Name] = append(lists[g.Attribute.Name], g.Text)
+	}
+	for name, list := range lists {
+		if len(list) > 1 {
+			texts[name] = fmt.Sprintf("['%s']", strings.Join(list, "', '"))
+		}
+	}
+	return texts
+}
