@@ -3,8 +3,7 @@ package feature
 import "math"
 
 // An Extent is the range of the values seen so far. The zero value has seen
-// none. It depends on the set of values alone, so adding the three fields of
-// one extent to another merges the two.
+// none. It depends on the set of values alone, and not on their order.
 type Extent struct {
 	Min, Max    float64
 	MinPositive float64 // 0 if no value is positive

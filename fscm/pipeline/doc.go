@@ -1,0 +1,31 @@
+// Package pipeline clusters the rows of any record in one call: it scales the
+// features, trains a mesh (package gsom), straightens it (package fscm) and
+// finds the dense places (package dbscan).
+//
+//  1. Call [Run]. Name the features in [Options], and a column of weights such
+//     as Duration; nothing needs tuning.
+//  2. Read [Result.Labels], one for each row, and [Result.Clusters].
+//     [Result.Notes] says what was chosen and why.
+//  3. Keep [Result.Model] with [Model.Write]. After [ReadModel], [Model.Label]
+//     or [Model.Apply] gives other rows the same cluster ids.
+//
+// # More rows than memory
+//
+// Run fits its model to a bounded [Sample], and then labels every row. The same
+// steps can be taken apart:
+//
+//  1. Give each batch to [Sample.Add], in any order. Samples that were taken
+//     elsewhere travel by [Sample.Write] and [ReadSample], and join by [Sample.Merge].
+//  2. Call [Sample.Fit].
+//  3. Give each batch to [Model.Label].
+//
+// However the rows were split, that gives the clusters of Run. Only their order
+// may differ, where two weigh nearly the same: Run knows the exact totals, and
+// Fit estimates them.
+//
+// # Odd inputs
+//
+// A row that lacks a feature, or that [Options.Mask] leaves out, is [Unlabelled].
+// No rows at all is [ErrNoRows]. One row, or rows that are all equal, are one
+// cluster. A null weight counts as 0, and a negative or infinite one is an error.
+package pipeline

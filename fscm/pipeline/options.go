@@ -1,0 +1,111 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/gsom"
+)
+
+// Options adjust [Run]. The zero value clusters all numeric columns, untuned.
+type Options struct {
+	// Features are named as package feature describes. The default is every
+	// numeric column but Weight.
+	Features []string
+	// Weight names a column that says how much each row matters, such as a
+	// burst's duration. Clusters are ordered by it, and unless Eps is set, a few
+	// heavy rows can make a cluster. By default each row weighs 1.
+	Weight string
+	// Mask, unless nil, tells for each row whether it takes part.
+	Mask []bool
+
+	Mode Mode
+	// Mesh adjusts the training. A zero Seed takes the one below.
+	Mesh gsom.Options
+
+	// Eps, unless it is 0, asks for textbook DBSCAN of all rows at this distance:
+	// no weights, no least size, and a border point joins the cluster whose first
+	// core point comes earliest. With mode None, it is ClusteringSuite's eps.
+	Eps float64
+	// MinPoints is the number of points, its own included, around a core point.
+	// By default it grows slowly with the number of rows.
+	MinPoints int
+	// NoClusters stops after the projection, which leaves every row Unlabelled.
+	NoClusters bool
+
+	// SampleSize bounds the distinct rows that a model is fitted to, at 20,000.
+	// Up to a fifth as many heavy rows come on top.
+	SampleSize int
+	// Seed chooses the samples.
+	Seed uint64
+	// Progress, unless it is nil, is called after each stage.
+	Progress func(done, total int64)
+}
+
+const maxSampleSize = 1 << 24
+
+// Check returns an error that names the first field that is out of range.
+func (o Options) Check() error {
+	switch {
+	case !o.Mode.valid():
+		return fmt.Errorf("unknown mode %d", int(o.Mode))
+	case !(o.Eps >= 0) || math.IsInf(o.Eps, 0):
+		return fmt.Errorf("eps is %g, but must be a positive number", o.Eps)
+	case o.MinPoints < 0:
+		return fmt.Errorf("min-points is %d, but must be positive", o.MinPoints)
+	case o.SampleSize < 0 || o.SampleSize > maxSampleSize:
+		return fmt.Errorf("the sample size is %d, but must lie between 1 and %d", o.SampleSize, maxSampleSize)
+	case o.NoClusters && (o.Eps > 0 || o.MinPoints > 0):
+		return errors.New("eps and min-points have no effect without clustering")
+	}
+	return o.Mesh.Check()
+}
+
+func (o Options) withDefaults() Options {
+	o.SampleSize = cmp.Or(o.SampleSize, min(max(20_000, o.Mesh.SampleSize), maxSampleSize))
+	o.Mesh.Seed = cmp.Or(o.Mesh.Seed, o.Seed)
+	if o.Progress == nil {
+		o.Progress = func(int64, int64) {}
+	}
+	return o
+}
+
+// A Mode says how points are projected through the mesh.
+type Mode int
+
+const (
+	// Hybrid inverts each cell in closed form, and iterates where there is none.
+	Hybrid Mode = iota
+	// Robust always iterates.
+	Robust
+	// None trains the mesh, but clusters the points as they are.
+	None
+)
+
+var modeNames = []string{"hybrid", "robust", "none"}
+
+func (m Mode) valid() bool { return m >= 0 && int(m) < len(modeNames) }
+
+func (m Mode) String() string {
+	if !m.valid() {
+		return fmt.Sprintf("Mode(%d)", int(m))
+	}
+	return modeNames[m]
+}
+
+// MarshalText returns "hybrid", "robust" or "none".
+func (m Mode) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// UnmarshalText reads the text of [Mode.MarshalText], in any letter case.
+func (m *Mode) UnmarshalText(text []byte) error {
+	i := slices.Index(modeNames, strings.ToLower(string(text)))
+	if i < 0 {
+		return fmt.Errorf("unknown mode %q: the modes are %s", text, strings.Join(modeNames, ", "))
+	}
+	*m = Mode(i)
+	return nil
+}

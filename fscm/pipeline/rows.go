@@ -1,0 +1,144 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/points"
+)
+
+// ErrNoRows means that no row has all features and passes the mask.
+var ErrNoRows = errors.New("no rows to cluster")
+
+// maxFeatures bounds the dimensions, as the work on a valley grows with their cube.
+const maxFeatures = 1024
+
+// A source says which columns of a record are clustered.
+type source struct {
+	Features []feature.Feature
+	Weight   string // a column, or ""
+}
+
+func resolveSource(schema *arrow.Schema, opts Options) (s source, err error) {
+	if s.Weight, err = resolveWeight(schema, opts.Weight); err != nil {
+		return source{}, err
+	}
+	names := opts.Features
+	if len(names) == 0 {
+		names = slices.DeleteFunc(feature.Available(schema), func(name string) bool {
+			return name == s.Weight || !schema.HasField(name)
+		})
+	}
+	if s.Features, err = feature.Resolve(schema, names...); err != nil {
+		return source{}, err
+	}
+	return s, s.check()
+}
+
+func resolveWeight(schema *arrow.Schema, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	found, err := feature.Resolve(schema, name)
+	if err != nil || found[0].Divisor != "" {
+		return "", fmt.Errorf("there is no numeric column %q to weigh the rows by", name)
+	}
+	return found[0].Column, nil
+}
+
+func (s source) check() error {
+	switch n := len(s.Features); {
+	case n == 0:
+		return errors.New("there is no numeric column to cluster")
+	case n > maxFeatures:
+		return fmt.Errorf("there are %d features, and at most %d can be clustered", n, maxFeatures)
+	}
+	return nil
+}
+
+func (s source) names() []string {
+	names := make([]string, len(s.Features))
+	for a, f := range s.Features {
+		names[a] = f.Name
+	}
+	return names
+}
+
+// rows are those rows of a record that take part.
+type rows struct {
+	index   []int      // in the record, ascending
+	values  points.Set // in the features' own units
+	weights []float64  // nil if each is 1
+}
+
+func (s source) read(rec arrow.Record, mask []bool) (r rows, err error) {
+	n := int(rec.NumRows())
+	if mask != nil && len(mask) != n {
+		return rows{}, fmt.Errorf("the mask has %d values for %d rows", len(mask), n)
+	}
+	r.values = make(points.Set, len(s.Features))
+	for a, f := range s.Features {
+		if r.values[a], err = f.Values(rec); err != nil {
+			return rows{}, err
+		}
+	}
+	r.index = completeRows(r.values, mask)
+	if len(r.index) < n {
+		r.values = r.values.Take(r.index)
+	}
+	if s.Weight != "" {
+		r.weights, err = readWeights(rec, s.Weight, r.index)
+	}
+	return r, err
+}
+
+func completeRows(values points.Set, mask []bool) []int {
+	index := make([]int, 0, values.Len())
+	for i := range values.Len() {
+		complete := mask == nil || mask[i]
+		for _, column := range values {
+			complete = complete && !math.IsNaN(column[i])
+		}
+		if complete {
+			index = append(index, i)
+		}
+	}
+	return index
+}
+
+// maxWeight keeps sums of weights, and weights over a small chance, finite.
+const maxWeight = 1e150
+
+func readWeights(rec arrow.Record, name string, index []int) ([]float64, error) {
+	col := column.Named(rec, name)
+	if col == nil {
+		return nil, fmt.Errorf("there is no numeric column %q to weigh the rows by", name)
+	}
+	all, err := column.Float64s(col)
+	if err != nil {
+		return nil, fmt.Errorf("column %q: %w", name, err)
+	}
+	weights := make([]float64, len(index))
+	for k, i := range index {
+		switch w := all[i]; {
+		case w < 0 || w > maxWeight:
+			return nil, fmt.Errorf("column %q is %g at index %d, but a weight must lie between 0 and %g", name, w, i, maxWeight)
+		case w > 0:
+			weights[k] = w
+		}
+	}
+	return weights, nil
+}
+
+func (r rows) weight(i int) float64 {
+	if r.weights == nil {
+		return 1
+	}
+	return r.weights[i]
+}

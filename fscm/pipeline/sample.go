@@ -1,0 +1,212 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/internal/points"
+)
+
+// A Sample stands for any number of rows in bounded memory. It depends only on
+// which rows were added, not on their order or on how they were split.
+//
+// A hash of its features and weight gives each row a number u between 0 and 1.
+// The sample holds the distinct rows of least u, and those of greatest weight/u
+// (priority sampling), so no row with a thousandth of the weight is missed. It
+// also knows the exact range of each feature.
+//
+// A Sample is not safe for use by several goroutines: give each its own, and merge.
+type Sample struct {
+	source
+	opts    Options
+	total   int64 // rows added
+	extents []feature.Extent
+
+	entries []entry
+	at      map[uint64]int // by hash
+	// A row whose hash is above cut and whose priority is below bar cannot get in.
+	cut uint64
+	bar float64
+}
+
+// An entry is a distinct row.
+type entry struct {
+	hash   uint64
+	values []float64
+	weight float64
+	count  int64
+}
+
+func (e entry) priority() float64 { return e.weight / chance(e.hash) }
+
+// chance returns the share of all hashes that are at most h.
+func chance(h uint64) float64 { return float64(h>>11+1) / (1 << 53) }
+
+// NewSample returns an empty sample for records with the given schema. It keeps
+// the options for [Sample.Fit], and ignores their Mask.
+func NewSample(schema *arrow.Schema, opts Options) (*Sample, error) {
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
+	src, err := resolveSource(schema, opts)
+	if err != nil {
+		return nil, err
+	}
+	return newSample(src, opts), nil
+}
+
+func newSample(src source, opts Options) *Sample {
+	opts.Mask = nil
+	return &Sample{
+		source: src, opts: opts.withDefaults(), extents: make([]feature.Extent, len(src.Features)),
+		at: map[uint64]int{}, cut: math.MaxUint64,
+	}
+}
+
+// Rows returns the number of rows that the sample stands for.
+func (s *Sample) Rows() int64 { return s.total }
+
+// Add offers the rows of rec that have all features and, unless mask is nil, are true in it.
+func (s *Sample) Add(rec arrow.Record, mask []bool) error {
+	r, err := s.read(rec, mask)
+	if err != nil {
+		return err
+	}
+	s.add(r)
+	return nil
+}
+
+func (s *Sample) add(r rows) {
+	s.total += int64(len(r.index))
+	for a, values := range r.values {
+		for _, v := range values {
+			s.extents[a].Add(v)
+		}
+	}
+	p := make([]float64, len(r.values))
+	for i := range r.index {
+		r.values.At(i, p)
+		s.offer(entry{s.hash(p, r.weight(i)), p, r.weight(i), 1})
+	}
+}
+
+func (s *Sample) hash(values []float64, weight float64) uint64 {
+	h := mix(mix(s.opts.Seed) ^ math.Float64bits(weight))
+	for _, v := range values {
+		h = mix(h ^ math.Float64bits(v))
+	}
+	return h
+}
+
+// mix is a step of SplitMix64. Stored samples depend on it.
+func mix(z uint64) uint64 {
+	z += 0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+// offer takes in a copy of e, unless it can no longer be chosen.
+func (s *Sample) offer(e entry) {
+	if s.rejects(e) {
+		return
+	}
+	if i, ok := s.at[e.hash]; ok {
+		s.entries[i].count += e.count
+		return
+	}
+	s.at[e.hash] = len(s.entries)
+	s.entries = append(s.entries, entry{e.hash, slices.Clone(e.values), e.weight, e.count})
+	if len(s.entries) > 3*s.opts.SampleSize+2 {
+		s.prune()
+	}
+}
+
+func (s *Sample) rejects(e entry) bool { return e.hash > s.cut && e.priority() < s.bar }
+
+// prune sorts the entries by hash and drops those that are not chosen. The first
+// one past each quota stays, as it tells the chance that the others had.
+func (s *Sample) prune() {
+	slices.SortFunc(s.entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
+	if size := s.opts.SampleSize; len(s.entries) > size {
+		priorities := make([]float64, len(s.entries))
+		for i, e := range s.entries {
+			priorities[i] = e.priority()
+		}
+		slices.Sort(priorities)
+		s.cut = s.entries[size].hash
+		s.bar = max(priorities[len(priorities)-1-size/5], math.SmallestNonzeroFloat64)
+		s.entries = slices.DeleteFunc(s.entries, s.rejects)
+	}
+	clear(s.at)
+	for i, e := range s.entries {
+		s.at[e.hash] = i
+	}
+}
+
+// Merge adds the rows that other stands for. Both samples must have the same
+// features, weight, size and seed.
+func (s *Sample) Merge(other *Sample) error {
+	if !slices.Equal(s.Features, other.Features) || s.Weight != other.Weight ||
+		s.opts.SampleSize != other.opts.SampleSize || s.opts.Seed != other.opts.Seed {
+		return errors.New("the samples differ in their features, weight, size or seed")
+	}
+	s.widen(other.total, other.extents)
+	for _, e := range slices.Clone(other.entries) {
+		s.offer(e)
+	}
+	return nil
+}
+
+// widen counts some more rows, which have the given extents.
+func (s *Sample) widen(rows int64, extents []feature.Extent) {
+	if rows == 0 {
+		return
+	}
+	s.total += rows
+	for a, e := range extents {
+		s.extents[a].Add(e.Min)
+		s.extents[a].Add(e.Max)
+		if e.MinPositive > 0 {
+			s.extents[a].Add(e.MinPositive)
+		}
+	}
+}
+
+// A draw is the content of a sample, as distinct points in the order of their hashes.
+type draw struct {
+	values  points.Set
+	counts  []float64 // how often each point was drawn
+	rows    []float64 // how many rows it stands for
+	weights []float64 // and their weight
+}
+
+func (s *Sample) draw() draw {
+	s.prune()
+	d := draw{values: make(points.Set, len(s.Features))}
+	seen := make(map[uint64]int, len(s.entries))
+	for _, e := range s.entries {
+		key := s.hash(e.values, 0)
+		i, ok := seen[key]
+		if !ok {
+			i, seen[key] = len(d.counts), len(d.counts)
+			for a, v := range e.values {
+				d.values[a] = append(d.values[a], v)
+			}
+			d.counts, d.rows, d.weights = append(d.counts, 0), append(d.rows, 0), append(d.weights, 0)
+		}
+		odds := chance(s.cut)
+		if s.bar > 0 {
+			odds = min(1, max(odds, e.weight/s.bar))
+		}
+		d.counts[i] += float64(e.count)
+		d.rows[i] += float64(e.count) / odds
+		d.weights[i] += float64(e.count) / odds * e.weight
+	}
+	return d
+}
