@@ -1,0 +1,101 @@
+// Package chart draws SambaTune's host-device breakdown. Pass the diagnoses of
+// one run or several to [Breakdown], and write the figure as PNG or SVG.
+package chart
+
+import (
+	"fmt"
+	"image/color"
+	"slices"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/perfwarp/perfwarp/internal/figure"
+	"github.com/perfwarp/perfwarp/snprof"
+)
+
+// A Figure is a finished picture, ready to be written.
+type Figure = figure.Figure
+
+// A Run is a diagnosis under the name that the picture gives it.
+type Run struct {
+	Name string
+	snprof.Diagnosis
+}
+
+const (
+	width     vg.Length = 640
+	lineStep  vg.Length = 19
+	labelSide vg.Length = 105 // left of the bars
+	valueSide vg.Length = 170 // right of them
+	mostSteps           = 12
+	mostRuns            = 40
+)
+
+// Breakdown draws, for each run, the device beside the host on the scale of the
+// run, and below them the host's steps on the scale of the host. It shows the
+// first 40 runs and the 12 heaviest steps of each.
+func Breakdown(runs ...Run) *Figure {
+	runs = slices.Clone(runs[:min(len(runs), mostRuns)])
+	height := lineStep
+	for i := range runs {
+		runs[i].HostSteps = runs[i].HostSteps[:min(len(runs[i].HostSteps), mostSteps)]
+		height += lineStep * vg.Length(5+len(runs[i].HostSteps))
+	}
+	return figure.New(width, height, func(c draw.Canvas) {
+		p := pen{c, c.Max.Y - lineStep/2}
+		for _, r := range runs {
+			p.run(r)
+		}
+	})
+}
+
+// A pen writes lines from the top down.
+type pen struct {
+	draw.Canvas
+	y vg.Length // the middle of the next line
+}
+
+func (p *pen) run(r Run) {
+	device, host := figure.Color(0), figure.Color(1)
+	p.heading(13, figure.Label(r.Name, 60)+": "+string(r.Verdict))
+	p.y -= lineStep / 4
+	p.bar("Device (RUN HW)", r.DeviceSeconds, 100-r.HostPercent, "run", device)
+	p.bar("Host", r.HostSeconds, r.HostPercent, "run", host)
+	p.y -= lineStep / 4
+	if len(r.HostSteps) > 0 {
+		p.heading(11, "Where the host's time goes")
+	}
+	for _, s := range r.HostSteps {
+		p.bar(s.Step, s.Seconds, s.PercentOfHost, "host", host)
+	}
+	p.y -= lineStep / 2
+}
+
+func (p *pen) heading(size vg.Length, s string) {
+	p.write(p.Min.X, size, text.XLeft, s)
+	p.y -= lineStep
+}
+
+func (p *pen) bar(name string, seconds, percent float64, whole string, fill color.Color) {
+	left, right := p.Min.X+labelSide, p.Max.X-valueSide
+	p.write(left-8, 10, text.XRight, figure.Label(name, 15))
+	p.box(left, right, color.Gray{Y: 0xee})
+	p.box(left, left+(right-left)*vg.Length(min(percent, 100)/100), fill)
+	p.write(right+62, 10, text.XRight, fmt.Sprintf("%.3f s", seconds))
+	p.write(right+108, 10, text.XRight, fmt.Sprintf("%.2f%%", percent))
+	p.write(right+111, 10, text.XLeft, "of the "+whole)
+	p.y -= lineStep
+}
+
+func (p *pen) box(left, right vg.Length, fill color.Color) {
+	p.SetColor(fill)
+	p.Fill(vg.Rectangle{Min: vg.Point{X: left, Y: p.y - 7}, Max: vg.Point{X: right, Y: p.y + 7}}.Path())
+}
+
+func (p *pen) write(x, size vg.Length, align text.XAlignment, s string) {
+	style := figure.Style(size)
+	style.XAlign, style.YAlign = align, text.YCenter
+	p.FillText(style, vg.Point{X: x, Y: p.y}, s)
+}

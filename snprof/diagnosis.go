@@ -1,0 +1,107 @@
+package snprof
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A Verdict says which side limits a run.
+type Verdict string
+
+// The verdicts, by the host's share of the time.
+const (
+	DeviceBound     Verdict = "device-bound"                    // below 5%
+	MildlyHostBound Verdict = "mildly to moderately host-bound" // from 5 to 20%
+	HostBound       Verdict = "host-bound"                      // above 20%
+)
+
+// A Diagnosis says what limits a run, with the evidence.
+type Diagnosis struct {
+	Verdict       Verdict `json:"verdict"`
+	TotalSeconds  float64 `json:"total_seconds"`
+	DeviceSeconds float64 `json:"device_seconds"`
+	HostSeconds   float64 `json:"host_seconds"` // all that is not on the device
+	HostPercent   float64 `json:"host_percent"`
+	// TopHostStep names the first of HostSteps, or is "" if none takes time.
+	TopHostStep string `json:"top_host_step"`
+	HostSteps   []Cost `json:"host_steps"` // heaviest first
+	// SlowestSection and its SlowestStage are set for a device-bound run that has
+	// their reports. With no section report, the stage is the slowest of all.
+	SlowestSection *Section `json:"slowest_section,omitempty"`
+	SlowestStage   *Stage   `json:"slowest_stage,omitempty"`
+	NextStep       string   `json:"next_step"` // one sentence of advice
+}
+
+// A Cost is the weight of one step of the host.
+type Cost struct {
+	Step          string  `json:"step"`
+	Seconds       float64 `json:"seconds"`
+	Percent       float64 `json:"percent"` // of the run
+	PercentOfHost float64 `json:"percent_of_host"`
+}
+
+// Diagnose weighs the host against the device.
+func (r *Report) Diagnose() Diagnosis {
+	host := r.Total - r.Device
+	d := Diagnosis{
+		TotalSeconds: r.Total / 1e9, DeviceSeconds: r.Device / 1e9, HostSeconds: host / 1e9,
+		HostPercent: percent(host, r.Total), HostSteps: []Cost{},
+	}
+	for _, s := range r.Host {
+		d.HostSteps = append(d.HostSteps, Cost{s.Name, s.Time / 1e9, percent(s.Time, r.Total), percent(s.Time, host)})
+	}
+	slices.SortStableFunc(d.HostSteps, func(a, b Cost) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	if len(d.HostSteps) > 0 && d.HostSteps[0].Seconds > 0 {
+		d.TopHostStep = d.HostSteps[0].Step
+	}
+	const rounding = 1e-9 // so that exactly 5% and 20% lie inside the band
+	switch {
+	case d.HostPercent < 5-rounding:
+		d.Verdict = DeviceBound
+		d.SlowestSection, d.SlowestStage = r.slowest()
+		d.NextStep = d.deviceAdvice()
+	case d.HostPercent <= 20+rounding:
+		d.Verdict, d.NextStep = MildlyHostBound, d.hostAdvice()
+	default:
+		d.Verdict, d.NextStep = HostBound, d.hostAdvice()
+	}
+	return d
+}
+
+func (r *Report) slowest() (section *Section, stage *Stage) {
+	for _, s := range r.Sections {
+		if section == nil || cmp.Or(cmp.Compare(s.Seconds, section.Seconds), cmp.Compare(s.Cycles, section.Cycles)) > 0 {
+			section = &s
+		}
+	}
+	for _, s := range r.Stages {
+		if (section == nil || s.Section == section.ID) && (stage == nil || s.Cycles > stage.Cycles) {
+			stage = &s
+		}
+	}
+	return section, stage
+}
+
+func (d *Diagnosis) deviceAdvice() string {
+	switch {
+	case d.SlowestStage != nil:
+		return fmt.Sprintf("Speed up or split stage %s of section %s: its stages form a pipeline, which the slowest one paces.",
+			d.SlowestStage.ID, d.SlowestStage.Section)
+	case d.SlowestSection != nil:
+		return fmt.Sprintf("Look in the stage report (reports/stage_report.csv) for the slowest stage of section %s.", d.SlowestSection.ID)
+	}
+	return "Look in the section report (reports/section_report.csv) for the slowest section of the graph."
+}
+
+func (d *Diagnosis) hostAdvice() string {
+	if d.TopHostStep == "" {
+		return "Profile the host: the report does not say which step takes its time."
+	}
+	advice := "find out what it does"
+	if i := documentedStep(d.TopHostStep); i >= 0 {
+		advice = documented[i].advice
+	}
+	top := d.HostSteps[0]
+	return fmt.Sprintf("Start with %s, which costs %.3g s (%.3g%% of the run): %s.", top.Step, top.Seconds, top.Percent, advice)
+}

@@ -1,0 +1,77 @@
+package snprof
+
+import (
+	"context"
+	"io"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/sheet"
+)
+
+type (
+	// An Error says where an input is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what an input may make a reader do. JSON may have a 32nd of DocumentBytes.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for errors.Is.
+var (
+	ErrTruncated = diag.ErrTruncated // the input ends early
+	ErrLimit     = diag.ErrLimit     // the input exceeds one of the Limits
+	ErrFormat    = diag.ErrFormat    // the input is some other kind of file
+)
+
+// Options adjust the reading. The zero value is the default.
+type Options struct {
+	Name        string // of the file, in errors
+	KeepPartial bool   // keep the whole rows of a CSV file that is cut short, with a warning
+	Limits      Limits
+}
+
+func (o Options) sheet() sheet.Options {
+	return sheet.Options{Name: o.Name, KeepPartial: o.KeepPartial, Limits: o.Limits}
+}
+
+// Read reads a host-device breakdown, as CSV or JSON. It warns if the steps do
+// not add up to the total, which is also how a cut between two rows shows.
+func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
+	file := diag.Place{File: opts.Name}
+	text, err := input.Text(r, opts.Limits)
+	if err != nil {
+		return nil, diag.At(file, err)
+	}
+	var b *breakdown
+	what := "JSON without the step RUN HW and its time"
+	if input.Detect(input.Head(text)) == input.JSON {
+		if b, err = readJSON(text, opts); err != nil {
+			return nil, diag.At(file, err)
+		}
+	} else {
+		t, err := sheet.Read(ctx, text, opts.sheet())
+		if err != nil {
+			return nil, err
+		}
+		if b, what = findBreakdown(tableGrid(t, opts.Name)), describe(t); b != nil {
+			b.warnings.Append(t.Warnings...)
+		}
+	}
+	if b == nil {
+		return nil, diag.At(file, diag.Formatf("this is %s, not a host-device breakdown", what))
+	}
+	b.file = file
+	return b.report()
+}
+
+func describe(t *sheet.Table) string {
+	switch {
+	case t.Column("stage id") >= 0:
+		return "a stage report (name the output folder instead)"
+	case t.Column("section id") >= 0:
+		return "a section report (name the output folder instead)"
+	}
+	return "a table without the step RUN HW and its time"
+}

@@ -1,0 +1,82 @@
+package snprof
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/column"
+)
+
+const (
+	totalName  = "TOTAL"
+	deviceName = "RUN HW"
+)
+
+// A Report is what SambaTune measured of one run. Times are in nanoseconds,
+// which SambaTune writes with fractions.
+type Report struct {
+	Total    float64   // the run without the setup and teardown of its context; above 0
+	Device   float64   // the step RUN HW
+	Host     []Step    // the other steps, in the manual's order and then the file's
+	Sections []Section // nil without a section report
+	Stages   []Stage   // nil without a stage report
+	Warnings []Warning
+}
+
+// A Step is one kind of work on the host.
+type Step struct {
+	Name string  // as the manual spells it, such as "RUN SETUP"
+	Time float64 // in nanoseconds
+}
+
+// Record returns one row for the device and one for each step of the host:
+//
+//	step     string   such as RUN HW
+//	side     string   device or host
+//	time     float64  ns
+//	percent  float64  of the total
+//
+// A nil allocator means Go's. The caller releases the record.
+func (r *Report) Record(mem memory.Allocator) arrow.Record {
+	steps, sides, times := []string{deviceName}, []string{"device"}, []float64{r.Device}
+	for _, s := range r.Host {
+		steps, sides, times = append(steps, s.Name), append(sides, "host"), append(times, s.Time)
+	}
+	percents := make([]float64, len(times))
+	for i, time := range times {
+		percents[i] = percent(time, r.Total)
+	}
+	var t column.Table
+	t.Add("step", "", column.Strings(mem, steps, nil))
+	t.Add("side", "", column.Strings(mem, sides, nil))
+	t.Add("time", "ns", column.WrapFloat64s(times))
+	t.Add("percent", "%", column.WrapFloat64s(percents))
+	return t.Record(nil)
+}
+
+// Profile returns the run as the tree TOTAL, with the children RUN HW and HOST,
+// and the host's steps under the latter. Its one metric is the inclusive "time"
+// in seconds, and its metadata has the "verdict".
+func (r *Report) Profile() *calltree.Profile {
+	var b calltree.Builder
+	time := b.Metric(calltree.Metric{Name: "time", Unit: "sec", Inclusive: true})
+	b.Add(b.Path(totalName), time, r.Total/1e9)
+	b.Add(b.Path(totalName, deviceName), time, r.Device/1e9)
+	b.Add(b.Path(totalName, "HOST"), time, (r.Total-r.Device)/1e9)
+	for _, s := range r.Host {
+		b.Add(b.Path(totalName, "HOST", s.Name), time, s.Time/1e9)
+	}
+	p := b.Profile()
+	p.Metadata = map[string]string{"verdict": string(r.Diagnose().Verdict)}
+	p.Warnings = r.Warnings
+	return p
+}
+
+// percent returns 0 for a share of nothing.
+func percent(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return 100 * (part / whole)
+}
