@@ -1,0 +1,120 @@
+package chart
+
+import (
+	"bytes"
+	"encoding/xml"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/perfwarp/perfwarp/query/table"
+)
+
+func record(t *testing.T, csv string) arrow.Record {
+	t.Helper()
+	rec, err := table.Read(t.Context(), strings.NewReader(csv), table.Options{Text: []string{"version"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(rec.Release)
+	return rec
+}
+
+// texts returns what a reader sees written in a figure, after checking that both forms can be written.
+func texts(t *testing.T, f *Figure, err error) []string {
+	t.Helper()
+	var svg bytes.Buffer
+	if err == nil {
+		err = f.WriteSVG(&svg)
+	}
+	if err == nil {
+		err = f.WritePNG(io.Discard)
+	}
+	var doc struct {
+		Texts []string `xml:"g>text"`
+	}
+	if err == nil {
+		err = xml.Unmarshal(svg.Bytes(), &doc)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return doc.Texts
+}
+
+func TestBarsAverageTrialsAndShowTotals(t *testing.T) {
+	rec := record(t, `system,version,part,time
+<b>,6.10,work,10
+<b>,6.10,work,13
+<b>,6.10,wait,2
+<b>,6.4,work,7.25
+a,,work,3
+a,,wait,-1.25
+a,6.4,work,
+`)
+	f, err := StackedBars(rec, BarOptions{Title: "T", Value: "time", Stack: "part", Group: "system", Hatch: "version"})
+	got := texts(t, f, err)
+	want := []string{"7.25", "13.5", "1.75", "wait", "work", "version", "6.4", "6.10", absent}
+	if diff := cmp.Diff(want, got[len(got)-len(want):]); diff != "" || !slices.Contains(got, "<b>") {
+		t.Errorf("%q\n%s", got, diff)
+	}
+}
+
+func TestScalingKeepsTheLargestSeries(t *testing.T) {
+	rec := record(t, "ranks,region,time\n16,a,1\n2,a,8\n2,b,20\n16,b,4\n2,c,0.1\n")
+	for _, weak := range []bool{false, true} {
+		f, err := Scaling(rec, ScalingOptions{Value: "time", Resources: "ranks", Series: "region", Lines: 2, Weak: weak})
+		got, want := texts(t, f, err), []string{"b", "a", "ideal", "1 smaller ones are not drawn"}
+		if diff := cmp.Diff(want, got[len(got)-len(want):]); diff != "" {
+			t.Error(diff)
+		}
+	}
+	c, _ := average(rec, "time", "ranks", "region")
+	all, _, _ := seriesOf(c)
+	if strong, weak := all[0].ideal(false, nil).XYs[1].Y, all[0].ideal(true, nil).XYs[1].Y; strong != 2.5 || weak != 20 {
+		t.Errorf("the ideals at 16 ranks are %v and %v", strong, weak)
+	}
+}
+
+func TestOnePointOrZerosStillDraw(t *testing.T) {
+	for csv, total := range map[string]string{"n,time\n4,2.25\n": "2.25", "n,time\n4,0\n8,0\n": "0"} {
+		f, err := Scaling(record(t, csv), ScalingOptions{Value: "time", Resources: "n"})
+		g, barErr := StackedBars(record(t, csv), BarOptions{Value: "time"})
+		if !slices.Contains(texts(t, f, err), "4") || !slices.Contains(texts(t, g, barErr), total) {
+			t.Errorf("%q lacks its labels", csv)
+		}
+	}
+}
+
+func TestErrors(t *testing.T) {
+	rec := record(t, "n,name,time,none\n0,a,1,\n1,b,2,\n")
+	for want, opts := range map[string]ScalingOptions{
+		`no column is called "t"`:   {Value: "t", Resources: "n"},
+		`"0" is no positive number`: {Value: "time", Resources: "n"},
+		"holds no numbers":          {Value: "name", Resources: "n"},
+	} {
+		if _, err := Scaling(rec, opts); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestLogTicksLabelEveryRange(t *testing.T) {
+	for _, ratio := range []float64{1.44, 4.9, 5, 30, 1e9} {
+		ticks := logTicks(math.Pi, math.Pi*ratio)
+		labelled := 0
+		for _, tick := range ticks {
+			if !tick.IsMinor() {
+				labelled++
+			}
+		}
+		if labelled < 2 || labelled > 12 {
+			t.Errorf("a ratio of %g gets %v", ratio, ticks)
+		}
+	}
+}

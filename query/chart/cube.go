@@ -1,0 +1,104 @@
+package chart
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+)
+
+// A cube is the mean of a value for each combination of up to three labels.
+type cube struct {
+	levels [3][]string // the labels of each key column, as they first appear
+	cells  map[[3]string]mean
+	title  string // of the value, with its unit
+}
+
+type mean struct {
+	value float64
+	count int
+}
+
+// absent is the label of a null.
+const absent = "unknown"
+
+// average builds a cube from rec. A key column called "" has the one label "".
+func average(rec arrow.Record, value string, keys ...string) (*cube, error) {
+	columns := make([]arrow.Array, len(keys))
+	for k, name := range keys {
+		if columns[k] = column.Named(rec, name); columns[k] == nil && name != "" {
+			return nil, fmt.Errorf("chart: no column is called %q", name)
+		}
+	}
+	at := rec.Schema().FieldIndices(value)
+	if len(at) == 0 {
+		return nil, fmt.Errorf("chart: no column is called %q", value)
+	}
+	values, err := column.Float64s(rec.Column(at[0]))
+	if err != nil {
+		return nil, fmt.Errorf("chart: %q: %w", value, err)
+	}
+	c := &cube{cells: make(map[[3]string]mean), title: value}
+	if unit := column.Unit(rec.Schema().Field(at[0])); unit != "" {
+		c.title += " [" + unit + "]"
+	}
+	for row, v := range values {
+		if math.IsInf(v, 0) {
+			return nil, fmt.Errorf("chart: row %d of %q is infinite", row, value)
+		}
+		if !math.IsNaN(v) {
+			c.add(labels(columns, row), v)
+		}
+	}
+	if len(c.cells) == 0 {
+		return nil, errors.New("chart: there is no value to draw")
+	}
+	return c, nil
+}
+
+func labels(columns []arrow.Array, row int) (key [3]string) {
+	for k, a := range columns {
+		switch {
+		case a == nil:
+		case a.IsNull(row):
+			key[k] = absent
+		default:
+			key[k] = a.ValueStr(row)
+		}
+	}
+	return key
+}
+
+func (c *cube) add(key [3]string, v float64) {
+	m := c.cells[key]
+	for k, label := range key {
+		if m.count == 0 && !slices.Contains(c.levels[k], label) {
+			c.levels[k] = append(c.levels[k], label)
+		}
+	}
+	m.count++
+	m.value += (v - m.value) / float64(m.count)
+	c.cells[key] = m
+}
+
+// naturally orders runs of digits as numbers, so that 6.4.2 precedes 6.10.
+func naturally(a, b string) int {
+	digits := func(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
+	for a != "" && b != "" {
+		i, j := digits(a), digits(b)
+		if i == 0 || j == 0 {
+			i, j = 1, 1
+		}
+		if order := cmp.Or(i-j, strings.Compare(a[:i], b[:j])); order != 0 {
+			return order
+		}
+		a, b = a[i:], b[j:]
+	}
+	return len(a) - len(b)
+}
