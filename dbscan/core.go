@@ -103,7 +103,7 @@ func (w *coreWalk) sift(node, other int32, lacking int64) (sure int64) {
 
 func (w *coreWalk) markAll(node int32) {
 	if n := &w.Nodes[node]; n.Leaf() {
-		w.core[node] = everyPoint(n)
+		w.core[node] = n.All()
 	} else {
 		w.markAll(n.Left)
 		w.markAll(n.Left + 1)
@@ -124,7 +124,7 @@ func (w *coreWalk) count(node int32, unsure []int32, sure int64) uint64 {
 		return 0
 	}
 	var held [spatial.MaxLeaf]int64
-	open := everyPoint(leaf)
+	open := leaf.All()
 	for _, other := range unsure {
 		o := &w.Nodes[other]
 		for i := range members(open & w.Near(w.Box(other), leaf, w.limit)) {
@@ -137,11 +137,8 @@ func (w *coreWalk) count(node int32, unsure []int32, sure int64) uint64 {
 			break
 		}
 	}
-	return everyPoint(leaf) &^ open
+	return leaf.All() &^ open
 }
-
-// everyPoint returns a bit for each point of a leaf.
-func everyPoint(leaf *spatial.Node) uint64 { return 1<<leaf.Len() - 1 }
 
 // lowest returns the position of the lowest bit of a set that is not empty.
 func lowest(set uint64) int32 { return int32(bits.TrailingZeros64(set)) }

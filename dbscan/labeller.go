@@ -94,7 +94,7 @@ func (l *Labeller) Label(ctx context.Context, rec arrow.Record) ([]int32, error)
 	}
 	labels := make([]int32, set.Len())
 	err = l.eachLeaf(ctx, tree, func(s *borderSearch, node int32) {
-		s.label(node, everyPoint(&tree.Nodes[node]), labels)
+		s.label(node, tree.Nodes[node].All(), labels)
 	})
 	if err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (l *Labeller) finish(ctx context.Context, r *Result) error {
 			index := t.Index[leaf.Lo+i]
 			r.Labels[index], r.Core[index] = l.labels[leaf.Lo+i], true
 		}
-		s.label(node, everyPoint(leaf)&^t.core[node], r.Labels)
+		s.label(node, leaf.All()&^t.core[node], r.Labels)
 	})
 }
 

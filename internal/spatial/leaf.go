@@ -4,6 +4,34 @@ import "iter"
 
 // Squares fills buf with the squared distance from p to each point of a leaf.
 func (t *Tree) Squares(p []float64, leaf *Node, buf *[MaxLeaf]float64) []float64 {
+	if !vectors {
+		return t.plainSquares(p, leaf, buf)
+	}
+	vectorSquares(&t.coords[leaf.Lo], t.stride, leaf.Len(), p[:t.dim], buf)
+	return buf[:leaf.Len()]
+}
+
+// Within returns a bit for each point of a leaf, from the lowest, which is set
+// if its squared distance from p is at most limit.
+func (t *Tree) Within(p []float64, leaf *Node, limit float64) uint64 {
+	if !vectors {
+		return t.plainWithin(p, leaf, limit)
+	}
+	return vectorWithin(&t.coords[leaf.Lo], t.stride, leaf.Len(), p[:t.dim], limit) & leaf.All()
+}
+
+// Near is [Tree.Within] for the distance from a box.
+func (t *Tree) Near(box Box, leaf *Node, limit float64) uint64 {
+	if !vectors {
+		return t.plainNear(box, leaf, limit)
+	}
+	return vectorNear(&t.coords[leaf.Lo], t.stride, leaf.Len(), box[:t.dim], limit) & leaf.All()
+}
+
+// All returns a bit for each point of a leaf.
+func (n *Node) All() uint64 { return 1<<uint(n.Len()) - 1 }
+
+func (t *Tree) plainSquares(p []float64, leaf *Node, buf *[MaxLeaf]float64) []float64 {
 	squares := buf[:leaf.Len()]
 	clear(squares)
 	for a, values := range t.Points {
@@ -16,18 +44,15 @@ func (t *Tree) Squares(p []float64, leaf *Node, buf *[MaxLeaf]float64) []float64
 	return squares
 }
 
-// Within returns a bit for each point of a leaf, from the lowest, which is set
-// if its squared distance from p is at most limit.
-func (t *Tree) Within(p []float64, leaf *Node, limit float64) (set uint64) {
+func (t *Tree) plainWithin(p []float64, leaf *Node, limit float64) (set uint64) {
 	var buf [MaxLeaf]float64
-	for i, square := range t.Squares(p, leaf, &buf) {
+	for i, square := range t.plainSquares(p, leaf, &buf) {
 		set |= uint64(bit(square <= limit)) << i
 	}
 	return set
 }
 
-// Near is [Tree.Within] for the distance from a box.
-func (t *Tree) Near(box Box, leaf *Node, limit float64) (set uint64) {
+func (t *Tree) plainNear(box Box, leaf *Node, limit float64) (set uint64) {
 	var buf [MaxLeaf]float64
 	squares := buf[:leaf.Len()]
 	for a, values := range t.Points {

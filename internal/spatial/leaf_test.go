@@ -1,0 +1,35 @@
+package spatial
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/burstset"
+)
+
+func TestVectorLoopsEqualPlainOnes(t *testing.T) {
+	if !vectors {
+		t.Skip("only the plain loops run here")
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		tree := must(Build(t.Context(), burstset.Awkward(t, 400), rapid.IntRange(1, MaxLeaf).Draw(t, "leaf")))
+		if tree.Len() == 0 {
+			return
+		}
+		slot := rapid.IntRange(0, tree.Len()-1)
+		from := slot.Draw(t, "from")
+		p, limit := tree.Points.At(from, make([]float64, tree.dim)), burstset.Square(tree.Points, from, slot.Draw(t, "to"))
+		box := tree.Box(int32(rapid.IntRange(0, len(tree.Nodes)-1).Draw(t, "node")))
+		var a, b [MaxLeaf]float64
+		for node := range tree.Leaves(0) {
+			leaf := &tree.Nodes[node]
+			if !slices.Equal(tree.Squares(p, leaf, &a), tree.plainSquares(p, leaf, &b)) ||
+				tree.Within(p, leaf, limit) != tree.plainWithin(p, leaf, limit) ||
+				tree.Near(box, leaf, limit) != tree.plainNear(box, leaf, limit) {
+				t.Fatalf("they differ on leaf %d", node)
+			}
+		}
+	})
+}
