@@ -30,7 +30,8 @@ type Event struct {
 	Name string
 	// Unit is that of the weights: "ns", or "" for a count.
 	Unit string
-	// Clock marks the one event, if any, whose weights stand for time on the CPU.
+	// Clock says that the weights stand for time on the CPU. Of the clock events
+	// of one file, only the first has it.
 	Clock bool
 	// Samples and Weight are the number of samples and the sum of their weights.
 	Samples, Weight uint64

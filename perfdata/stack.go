@@ -82,5 +82,3 @@ func (s *Stack) String() string {
 	}
 	return strings.Join(names, ";")
 }
-
-type traits uint8

@@ -98,11 +98,12 @@ func (r *Recording) timeMeasure(name string) (measure, error) {
 		}
 		return m, nil
 	}
-	clock := slices.IndexFunc(r.Events, func(e Event) bool { return e.Clock })
-	if clock < 0 {
+	for i, e := range r.Events {
+		m.events[i] = e.Clock
+	}
+	if !slices.Contains(m.events, true) {
 		return m, fmt.Errorf("the recording has no %s time by stack: record with -e cpu-clock", name)
 	}
-	m.events[clock] = true
 	return m, nil
 }
 

@@ -1,0 +1,80 @@
+package symbol
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// A Store finds the files that recordings name, and reads each once. It is safe
+// for concurrent use once its fields are set.
+type Store struct {
+	// Root is the folder that recorded paths cannot leave, or "" for this machine's.
+	Root string
+	// Lines says that source lines will be asked for.
+	Lines  bool
+	Limits input.Limits
+
+	mu      sync.Mutex
+	bySize  map[int64][]loaded
+	kernels map[string]*Kernel
+}
+
+var errNotRegular = errors.New("it is not a regular file")
+
+// open opens a recorded path if it is a regular file. Opening a device can have
+// effects, and reading a FIFO can block.
+func (s *Store) open(name string) (*os.File, fs.FileInfo, error) {
+	if !path.IsAbs(name) {
+		return nil, nil, errors.New("its path is not absolute")
+	}
+	name = filepath.FromSlash(path.Clean(name))
+	if s.Root == "" {
+		return OpenRegular(name)
+	}
+	root, err := os.OpenRoot(s.Root)
+	if err != nil {
+		return nil, nil, bare(err)
+	}
+	defer root.Close()
+	return openChecked("."+name, root.Stat, root.OpenFile)
+}
+
+// OpenRegular opens a file that the user did not name, unless it is a device, a
+// FIFO, a socket or a folder.
+func OpenRegular(name string) (*os.File, fs.FileInfo, error) {
+	return openChecked(name, os.Stat, os.OpenFile)
+}
+
+func openChecked(name string, stat func(string) (fs.FileInfo, error), open func(string, int, fs.FileMode) (*os.File, error)) (*os.File, fs.FileInfo, error) {
+	info, err := stat(name)
+	if err != nil {
+		return nil, nil, bare(err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, nil, errNotRegular
+	}
+	f, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, bare(err)
+	}
+	if now, err := f.Stat(); err != nil || !os.SameFile(info, now) {
+		_ = f.Close()
+		return nil, nil, errNotRegular
+	}
+	return f, info, nil
+}
+
+// bare drops the path from an error, as the caller names the recorded one.
+func bare(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
+}

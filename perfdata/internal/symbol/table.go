@@ -1,0 +1,118 @@
+// Package symbol names code addresses, from ELF files, kallsyms and the maps of
+// JIT compilers. A recording can name any file, so none is trusted.
+package symbol
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// A Table maps addresses to names. The nil *Table is empty.
+type Table struct {
+	symbols []symbol // by start, each start once
+	text    []byte   // the names, each ended by a NUL
+}
+
+type symbol struct {
+	start, end uint64 // end is start if the size is unknown
+	name       int    // position in text
+	rank       int    // the highest wins among symbols with one start
+}
+
+// maxName bounds a name, in bytes. Templates reach some tens of thousands.
+const maxName = 1 << 16
+
+func (t *Table) add(start, size uint64, name []byte, rank int) {
+	t.symbols = append(t.symbols, symbol{start, start + size, len(t.text), rank})
+	t.text = append(append(t.text, name...), 0)
+}
+
+func (t *Table) nameAt(position int) []byte {
+	rest := t.text[min(position, len(t.text)):]
+	name, _, _ := bytes.Cut(rest[:min(len(rest), maxName)], []byte{0})
+	return name
+}
+
+// finish sorts the symbols, chooses among aliases, and stretches a symbol of
+// unknown size to the next one, as perf does.
+func (t *Table) finish() {
+	slices.SortStableFunc(t.symbols, func(a, b symbol) int { return cmp.Compare(a.start, b.start) })
+	kept := t.symbols[:0]
+	for _, s := range t.symbols {
+		if last := len(kept) - 1; last < 0 || kept[last].start != s.start {
+			kept = append(kept, s)
+		} else if t.better(s, kept[last]) {
+			kept[last] = s
+		}
+	}
+	const page = 4096
+	for i, s := range kept {
+		switch {
+		case s.end != s.start:
+		case i+1 < len(kept):
+			kept[i].end = kept[i+1].start
+		default:
+			kept[i].end = min(s.start, math.MaxUint64-page) + page
+		}
+	}
+	t.symbols = kept
+}
+
+// better prefers a known size, a high rank, few leading underscores and a long name.
+func (t *Table) better(a, b symbol) bool {
+	if sized := a.end != a.start; sized != (b.end != b.start) {
+		return sized
+	}
+	if a.rank != b.rank {
+		return a.rank > b.rank
+	}
+	x, y := t.nameAt(a.name), t.nameAt(b.name)
+	underscores := func(name []byte) int { return len(name) - len(bytes.TrimLeft(name, "_")) }
+	return cmp.Or(cmp.Compare(underscores(y), underscores(x)), cmp.Compare(len(x), len(y))) > 0
+}
+
+// Find returns the number of the symbol that holds an address.
+func (t *Table) Find(address uint64) (symbol int, ok bool) {
+	if t == nil {
+		return 0, false
+	}
+	after := sort.Search(len(t.symbols), func(i int) bool { return t.symbols[i].start > address })
+	const nested = 4 // a function may hold smaller symbols
+	for i := after - 1; i >= max(0, after-nested); i-- {
+		if address < t.symbols[i].end {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// Name returns the name of a symbol that Find gave.
+func (t *Table) Name(symbol int) string { return input.String(t.nameAt(t.symbols[symbol].name)) }
+
+// Demangle returns a C++ or Rust name as its source spells it, with parameter
+// types, and any other name as it is.
+func Demangle(name string) (readable string) {
+	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") {
+		return name
+	}
+	defer func() {
+		if recover() != nil {
+			readable = name
+		}
+	}()
+	// Substitutions let a short name stand for an exponentially long one.
+	const lengthBits = 14
+	base, suffix, found := strings.Cut(name, "@")
+	if readable = demangle.Filter(base, demangle.MaxLength(lengthBits)); found {
+		readable += "@" + suffix
+	}
+	return readable
+}

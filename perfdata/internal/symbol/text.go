@@ -1,0 +1,181 @@
+package symbol
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// scanLines calls f with each line of a text that is held whole in the end.
+func (s *Store) scanLines(r io.Reader, name string, f func(line []byte)) error {
+	text, err := input.Text(r, s.Limits)
+	if err != nil {
+		return diag.At(diag.Place{File: name}, err)
+	}
+	limit := s.Limits.OrDefault().DocumentBytes
+	lines, left := input.NewLines(text, name, s.Limits), limit
+	for lines.Scan() {
+		const overhead = 32 // of a symbol
+		if left -= int64(len(lines.Bytes())) + overhead; left < 0 {
+			return diag.At(lines.Place(), diag.Limit("bytes of symbols", limit, "Limits.DocumentBytes"))
+		}
+		f(bytes.TrimSpace(lines.Bytes()))
+	}
+	return lines.Err()
+}
+
+func cutField(line []byte) (field, rest []byte) {
+	for i, c := range line {
+		if c == ' ' || c == '\t' {
+			return line[:i], bytes.TrimSpace(line[i:])
+		}
+	}
+	return line, nil
+}
+
+func cutHex(line []byte) (value uint64, rest []byte, ok bool) {
+	field, rest := cutField(line)
+	if len(field) > 2 && field[0] == '0' && field[1]|' ' == 'x' {
+		field = field[2:]
+	}
+	value, err := strconv.ParseUint(string(field), 16, 64)
+	return value, rest, err == nil
+}
+
+// A Kernel is the symbols of one boot of a kernel.
+type Kernel struct {
+	Symbols *Table
+	// Anchors has the addresses of the symbols by which perf tells where the
+	// kernel was loaded.
+	Anchors map[string]uint64
+}
+
+// RunningKallsyms is where the running kernel lists its symbols.
+const RunningKallsyms = "/proc/kallsyms"
+
+// Kernel reads a file of lines "address type name [module]".
+func (s *Store) Kernel(name string) (*Kernel, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if k := s.kernels[name]; k != nil {
+		return k, nil
+	}
+	f, err := input.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	k, err := s.parseKallsyms(f, name)
+	if s.kernels == nil {
+		s.kernels = make(map[string]*Kernel)
+	}
+	s.kernels[name] = k
+	return k, err
+}
+
+var kernelRanks = map[byte]int{'T': 1, 't': 0, 'W': -1, 'w': -1}
+
+func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
+	k := &Kernel{Symbols: new(Table), Anchors: make(map[string]uint64)}
+	hidden := false
+	err := s.scanLines(r, file, func(line []byte) {
+		address, rest, ok := cutHex(line)
+		kind, rest := cutField(rest)
+		name, _ := cutField(rest)
+		if !ok || len(kind) != 1 || len(name) == 0 || name[0] == '$' {
+			return
+		}
+		if hidden = hidden || address == 0; string(name) == "_text" || string(name) == "_stext" {
+			k.Anchors[string(name)] = address
+		}
+		if rank, code := kernelRanks[kind[0]]; code && address != 0 {
+			k.Symbols.add(address, 0, name, rank)
+		}
+	})
+	switch place := (diag.Place{File: file}); {
+	case err != nil:
+		return nil, err
+	case len(k.Symbols.symbols) == 0 && hidden:
+		return nil, diag.At(place, errors.New("all addresses are 0: copy /proc/kallsyms as root"))
+	case len(k.Symbols.symbols) == 0:
+		return nil, diag.At(place, diag.Formatf("this is not a copy of /proc/kallsyms"))
+	}
+	k.Symbols.finish()
+	return k, nil
+}
+
+// IsRunning reports whether a kernel is the one that runs here: by its build
+// id, or without one by its release and the name of its host.
+func IsRunning(buildID, release, host string) bool {
+	if notes, err := os.ReadFile("/sys/kernel/notes"); err == nil && buildID != "" {
+		return sameID(noteBuildID(notes, binary.NativeEndian), buildID)
+	}
+	ownRelease, err1 := os.ReadFile("/proc/sys/kernel/osrelease")
+	ownHost, err2 := os.Hostname()
+	return cmp.Or(err1, err2) == nil && release == string(bytes.TrimSpace(ownRelease)) && host == ownHost
+}
+
+// A JIT is the map in which a process names the code that it generates.
+type JIT struct {
+	Symbols *Table
+	size    int64 // of the file, when it was read
+}
+
+// RefreshJIT reads the map of a process, from dir or else from the usual
+// places, if it has grown. A map that is not there is no error.
+func (s *Store) RefreshJIT(j *JIT, dir string, pid int) error {
+	name := fmt.Sprintf("perf-%d.map", pid)
+	f, info, err := s.openJIT(dir, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	defer f.Close()
+	if info.Size() <= j.size {
+		return nil
+	}
+	j.size = info.Size()
+	j.Symbols, err = s.parseJIT(io.LimitReader(f, j.size), name)
+	return err
+}
+
+func (s *Store) openJIT(dir, name string) (f *os.File, info fs.FileInfo, err error) {
+	if dir != "" {
+		return OpenRegular(filepath.Join(dir, name))
+	}
+	if s.Root != "" {
+		if f, info, err = s.open("/tmp/" + name); err == nil {
+			return f, info, nil
+		}
+	}
+	if f, info, err = OpenRegular(filepath.Join(os.TempDir(), name)); err == nil {
+		return f, info, nil
+	}
+	return OpenRegular(filepath.Join("/tmp", name)) // most runtimes ignore TMPDIR
+}
+
+// parseJIT reads lines "start size name". A later line replaces an earlier one
+// with the same start.
+func (s *Store) parseJIT(r io.Reader, file string) (*Table, error) {
+	t := new(Table)
+	err := s.scanLines(r, file, func(line []byte) {
+		start, rest, ok1 := cutHex(line)
+		size, name, ok2 := cutHex(rest)
+		if ok1 && ok2 && size > 0 && len(name) > 0 {
+			t.add(start, size, name, len(t.symbols))
+		}
+	})
+	t.finish()
+	return t, err
+}

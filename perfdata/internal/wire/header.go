@@ -1,0 +1,143 @@
+package wire
+
+import (
+	"errors"
+	"strings"
+)
+
+// A Header is what a recording says of itself. That of a pipe stream grows as
+// records are read.
+type Header struct {
+	Attrs    []*Attr
+	Metadata map[string]string
+	// BuildIDs holds the build id of each path for which the header has one.
+	BuildIDs map[string]string
+	// Version grows with each change.
+	Version int
+
+	byID        map[uint64]int32 // index in Attrs
+	tracepoints map[uint64]*tracepoint
+}
+
+func newHeader() Header {
+	return Header{Metadata: map[string]string{}, BuildIDs: map[string]string{}, byID: map[uint64]int32{}}
+}
+
+// maxEvents is six times the number of tracepoints that a kernel has.
+const maxEvents = 1 << 14
+
+func (h *Header) addAttr(attr, ids cursor) error {
+	switch {
+	case len(attr.b) < minAttrSize:
+		return errors.New("the description of an event is too short")
+	case len(h.Attrs) == maxEvents:
+		return errors.New("the recording describes more events than any kernel has")
+	}
+	for len(ids.b) >= 8 {
+		h.byID[ids.u64()] = int32(len(h.Attrs))
+	}
+	h.Attrs = append(h.Attrs, parseAttr(attr))
+	h.describe(h.Attrs[len(h.Attrs)-1])
+	h.Version++
+	return nil
+}
+
+func (h *Header) describe(a *Attr) {
+	if a.kind == typeTracepoint {
+		a.tracepoint = h.tracepoints[a.config]
+	}
+}
+
+// The features that are read.
+const (
+	featureTracing   = 1
+	featureBuildIDs  = 2
+	featureCommand   = 11
+	featureEvents    = 12
+	featureDirectory = 24
+)
+
+var textFeatures = map[uint64]string{3: "host", 4: "kernel", 5: "perf", 6: "arch", 8: "cpu"}
+
+func wanted(feature uint64) bool {
+	switch feature {
+	case featureTracing, featureBuildIDs, featureCommand, featureEvents:
+		return true
+	}
+	return textFeatures[feature] != ""
+}
+
+// addFeature reads one section, and reports whether it was well-formed.
+func (h *Header) addFeature(feature uint64, c cursor) bool {
+	if !wanted(feature) || len(c.b) == 0 {
+		return true
+	}
+	h.Version++
+	switch feature {
+	case featureTracing:
+		if h.tracepoints != nil {
+			break
+		}
+		h.tracepoints = parseTracing(c)
+		for _, a := range h.Attrs {
+			h.describe(a)
+		}
+	case featureBuildIDs:
+		for len(c.b) > 0 && !c.short {
+			c.u32() // type
+			misc, size := c.u16(), c.u16()
+			h.addBuildID(misc, c.sub(uint64(size)-recordHeaderSize))
+		}
+	case featureCommand:
+		var args []string
+		for n := c.u32(); n > 0 && !c.short; n-- {
+			args = append(args, c.text())
+		}
+		h.Metadata["command"] = strings.Join(args, " ")
+	case featureEvents:
+		h.nameEvents(&c)
+	default:
+		if text := c.text(); text != "" {
+			h.Metadata[textFeatures[feature]] = text
+		}
+	}
+	return !c.short
+}
+
+func (h *Header) nameEvents(c *cursor) {
+	n, attrSize := c.u32(), c.u32()
+	for i := range int(min(n, uint32(len(h.Attrs)))) {
+		c.take(uint64(attrSize))
+		ids, name := c.u32(), c.text()
+		if c.words(uint64(ids)); c.short {
+			return
+		}
+		h.Attrs[i].name = name
+	}
+}
+
+// update applies an EVENT_UPDATE record.
+func (h *Header) update(c cursor) {
+	const rename = 2
+	kind, id := c.u64(), c.u64()
+	if i, ok := h.byID[id]; ok && kind == rename {
+		h.Attrs[i].name = c.name()
+		h.Version++
+	}
+}
+
+const maxBuildID = 20
+
+func (h *Header) addBuildID(misc uint16, c cursor) {
+	const sized = 0x8000
+	c.u32() // pid
+	id, mode := c.take(24), Mode(misc&modeMask)
+	if c.short || mode == GuestKernel || mode == GuestUser {
+		return
+	}
+	size := byte(maxBuildID)
+	if misc&sized != 0 {
+		size = min(id[maxBuildID], maxBuildID)
+	}
+	h.BuildIDs[c.name()] = string(id[:size])
+}

@@ -1,0 +1,196 @@
+package wire
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// A scanner splits bytes into records.
+type scanner struct {
+	r      *bufio.Reader
+	big    bool
+	offset int64 // of the current record
+	size   int   // of the current record, which is still in the buffer
+}
+
+// bufferSize holds two records of the greatest size, and fits a CPU's cache.
+const bufferSize = 128 << 10
+
+// A rawRecord is valid until its scanner moves on.
+type rawRecord struct {
+	typ  uint32
+	misc uint16
+	body cursor
+}
+
+var (
+	errCut  = diag.Truncatedf("the recording ends inside a record")
+	errText = errors.New("text stands where a record should")
+)
+
+// next returns io.EOF between records, and errCut inside one.
+func (s *scanner) next() (raw rawRecord, err error) {
+	if err := s.skip(0); err != nil {
+		return raw, err
+	}
+	b, err := s.r.Peek(recordHeaderSize)
+	if err != nil {
+		return raw, endError(err, len(b) > 0)
+	}
+	c := cursor{b: b, big: s.big}
+	raw.typ, raw.misc = c.u32(), c.u16()
+	size := int(c.u16())
+	switch {
+	case raw.typ > math.MaxUint16 && !slices.ContainsFunc(b, notText):
+		return raw, errText
+	case raw.typ == 0 || raw.typ > math.MaxUint16 || size < recordHeaderSize:
+		return raw, fmt.Errorf("the recording is damaged: no record has type %d and size %d", raw.typ, size)
+	}
+	if b, err = s.r.Peek(size); err != nil {
+		return raw, endError(err, true)
+	}
+	s.size, raw.body = size, cursor{b: b[recordHeaderSize:], big: s.big}
+	return raw, nil
+}
+
+func notText(c byte) bool { return (c < ' ' || c > '~') && c != '\n' && c != '\r' && c != '\t' }
+
+// skip passes the current record and n more bytes.
+func (s *scanner) skip(n uint64) error {
+	for n = min(n, math.MaxInt64) + uint64(s.size); n > 0; {
+		done, err := s.r.Discard(int(min(n, 1<<30)))
+		if s.offset, s.size, n = s.offset+int64(done), 0, n-uint64(done); err != nil {
+			return endError(err, true)
+		}
+	}
+	return nil
+}
+
+// payload returns the n bytes that follow the current record.
+func (s *scanner) payload(n int64) ([]byte, error) {
+	if err := s.skip(0); err != nil {
+		return nil, err
+	}
+	b, err := io.ReadAll(io.LimitReader(s.r, n))
+	if s.offset += int64(len(b)); err == nil && int64(len(b)) < n {
+		err = errCut
+	}
+	return b, err
+}
+
+func endError(err error, inside bool) error {
+	if inside && errors.Is(err, io.EOF) {
+		return errCut
+	}
+	return err
+}
+
+// A part is one file of records. Only the directory form has several.
+type part struct {
+	file   *File
+	name   string
+	outer  scanner
+	latest uint64 // the time of the last record
+
+	// The bodies of all compressed records form one zstd stream, whose output is
+	// records that straddle them.
+	zstd             *zstd.Decoder
+	inner            scanner
+	body             []byte // what is left of the current compressed record
+	packed, unpacked int64
+	outerErr         error // what stopped the decoder's input
+}
+
+func (p *part) place() diag.Place { return diag.Place{File: p.name, Offset: p.outer.offset} }
+
+// step handles the next record, and returns io.EOF after the last.
+func (p *part) step() error {
+	if p.zstd != nil {
+		return p.stepInner()
+	}
+	if err := p.stepOuter(); err != nil || len(p.body) == 0 {
+		return err
+	}
+	const maxWindow = 128 << 20 // that of perf's highest level
+	var err error
+	p.zstd, err = zstd.NewReader(readerFunc(p.readPacked),
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxWindow))
+	p.inner = scanner{r: bufio.NewReaderSize(readerFunc(p.readUnpacked), bufferSize), big: p.outer.big}
+	return err
+}
+
+// stepOuter handles a plain record, or sets body to that of a compressed one.
+func (p *part) stepOuter() error {
+	raw, err := p.outer.next()
+	switch {
+	case err != nil:
+		return err
+	case raw.typ != recordCompressed && raw.typ != recordCompressed2:
+		return p.file.handle(&p.outer, raw)
+	}
+	p.file.count(raw.typ)
+	if p.body = raw.body.b; raw.typ == recordCompressed2 {
+		if p.body = raw.body.take(raw.body.u64()); raw.body.short {
+			return errors.New("a compressed record is shorter than it says")
+		}
+	}
+	return nil
+}
+
+func (p *part) stepInner() error {
+	raw, err := p.inner.next()
+	switch {
+	case errors.Is(err, errText) && p.outerErr == nil:
+		return errors.New("the compressed data hold text, not records")
+	case err != nil:
+		return err
+	case raw.typ == recordCompressed || raw.typ == recordCompressed2:
+		return errors.New("a compressed record holds another")
+	}
+	return p.file.handle(&p.inner, raw)
+}
+
+// readPacked feeds the decoder, and handles the plain records on the way. The
+// decoder asks for input only once its output is used up, so both kinds of
+// record keep their order.
+func (p *part) readPacked(b []byte) (int, error) {
+	for len(p.body) == 0 && p.outerErr == nil {
+		p.outerErr = p.stepOuter()
+	}
+	if len(p.body) == 0 {
+		return 0, p.outerErr
+	}
+	n := copy(b, p.body)
+	p.body, p.packed = p.body[n:], p.packed+int64(n)
+	return n, nil
+}
+
+func (p *part) readUnpacked(b []byte) (int, error) {
+	n, err := p.zstd.Read(b)
+	p.unpacked += int64(n)
+	switch {
+	case err != nil && p.outerErr != nil: // perf never closes the frame
+		return n, p.outerErr
+	case err != nil:
+		return n, fmt.Errorf("the compressed data are damaged: %s", err.Error())
+	}
+	return n, p.file.config.Limits.CheckExpansion(p.packed, p.unpacked)
+}
+
+func (p *part) close() {
+	if p.zstd != nil {
+		p.zstd.Close()
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(b []byte) (int, error) { return f(b) }

@@ -1,0 +1,82 @@
+package wire
+
+import "container/heap"
+
+// A queue sorts records stably by time. The file holds each CPU's buffer in
+// turn, so records come in long sorted runs, and the queue merges those.
+type queue struct {
+	open   run  // being appended to
+	closed runs // a heap
+	runs   int  // ever closed
+	length int
+	latest uint64 // the greatest true time so far
+}
+
+type run struct {
+	records []Record
+	serial  int
+}
+
+const blockRecords = 512
+
+func (q *queue) push(r *Record) {
+	open := q.open.records
+	if len(open) == cap(open) || len(open) > 0 && r.order < open[len(open)-1].order {
+		q.closeRun()
+	}
+	q.open.records = append(q.open.records, *r)
+	q.length++
+	if r.order < falseTimes {
+		q.latest = max(q.latest, r.order)
+	}
+}
+
+// closeRun starts a new run in the rest of the block, or in a new one.
+func (q *queue) closeRun() {
+	rest := q.open.records[len(q.open.records):]
+	if len(q.open.records) > 0 {
+		heap.Push(&q.closed, q.open)
+		q.runs++
+	}
+	if cap(rest) == 0 {
+		rest = make([]Record, 0, blockRecords)
+	}
+	q.open = run{records: rest, serial: q.runs}
+}
+
+// popTo fills the capacity of dst with the earliest records up to a time.
+func (q *queue) popTo(dst []Record, limit uint64) []Record {
+	q.closeRun()
+	for len(q.closed) > 0 && len(dst) < cap(dst) {
+		top := &q.closed[0]
+		if top.records[0].order > limit {
+			break
+		}
+		dst = append(dst, top.records[0])
+		q.length--
+		if top.records = top.records[1:]; len(top.records) == 0 {
+			heap.Pop(&q.closed)
+		} else {
+			heap.Fix(&q.closed, 0)
+		}
+	}
+	return dst
+}
+
+type runs []run
+
+func (h runs) Len() int      { return len(h) }
+func (h runs) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *runs) Push(x any)   { *h = append(*h, x.(run)) }
+
+func (h runs) Less(i, j int) bool {
+	a, b := h[i].records[0].order, h[j].records[0].order
+	return a < b || a == b && h[i].serial < h[j].serial
+}
+
+func (h *runs) Pop() any {
+	last := len(*h) - 1
+	(*h)[last] = run{}
+	*h = (*h)[:last]
+	return nil
+}

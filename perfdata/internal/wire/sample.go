@@ -1,0 +1,158 @@
+package wire
+
+import (
+	"errors"
+	"math/bits"
+)
+
+// falseTimes is where perf's made-up times for sums of off-CPU time begin.
+const falseTimes = 0xFFFFFFFF00000000
+
+// A counter is one running total of a read group.
+type counter struct {
+	id  uint64
+	tid int32 // 0 unless each thread counts for itself
+}
+
+// decodeSample queues the samples of one record: one, or one for each member
+// of a read group.
+func (f *File) decodeSample(r *Record, c *cursor) error {
+	if len(f.Attrs) == 0 {
+		return errors.New("a sample comes before the description of any event")
+	}
+	var known bool
+	if r.Event, known = f.sampleEvent(*c); !known {
+		f.warnf("skipped a sample of an event that the recording does not describe")
+		return nil
+	}
+	a := f.Attrs[r.Event]
+	f.decodeFixed(r, a, c)
+	var group cursor
+	if a.sampleType&hasRead != 0 {
+		group = cutGroup(a.readFormat, c)
+	}
+	if r.Leaf, r.HasLeaf = r.IP, a.sampleType&hasIP != 0; a.Chains() {
+		f.chains.split(r, c.sub(8*min(c.u64(), 1<<32)))
+	}
+	if a.sampleType&hasRaw != 0 {
+		f.decodeRaw(r, a, c)
+	}
+	if r.Time >= falseTimes && a.OffCPU() {
+		r.Time = 0
+	}
+	switch {
+	case c.short:
+		return errors.New("a sample is shorter than its event's fields")
+	case a.sampleType&hasRead != 0:
+		f.queueGroup(*r, a.readFormat, group)
+	default:
+		f.queue.push(r)
+	}
+	return nil
+}
+
+// sampleEvent finds the id, which all events of a file have in the same place.
+func (f *File) sampleEvent(c cursor) (event int32, known bool) {
+	first := f.Attrs[0]
+	switch {
+	case len(f.Attrs) == 1 || first.sampleType&(hasIdentifier|hasID) == 0:
+		return 0, true
+	case first.sampleType&hasIdentifier == 0:
+		c.words(first.wordsOf(hasIP | hasTID | hasTime | hasAddr))
+	}
+	id := c.u64()
+	event, known = f.byID[id]
+	return event, known || id == 0
+}
+
+// decodeFixed reads the leading fields, which have one word each.
+func (f *File) decodeFixed(r *Record, a *Attr, c *cursor) {
+	fields := a.sampleType
+	if fields&hasIdentifier != 0 {
+		c.u64()
+	}
+	if fields&hasIP != 0 {
+		r.IP = c.u64()
+	}
+	if fields&hasTID != 0 {
+		r.PID, r.TID = c.i32(), c.i32()
+	}
+	if r.order = f.queue.latest; fields&hasTime != 0 {
+		r.Time = c.u64()
+		r.order = r.Time
+	}
+	if fields&hasAddr != 0 {
+		r.Addr = c.u64()
+	}
+	if c.words(a.wordsOf(hasID | hasStreamID)); fields&hasCPU != 0 {
+		r.CPU = c.i32()
+		c.u32()
+	}
+	if r.Weight = a.period; fields&hasPeriod != 0 {
+		r.Weight = c.u64()
+	}
+}
+
+// decodeRaw reads the raw data of the two events whose data matter.
+func (f *File) decodeRaw(r *Record, a *Attr, c *cursor) {
+	raw := c.sub(uint64(c.u32()))
+	switch {
+	case a.OffCPU(): // the outer fields are those of whichever thread ran
+		r.PID, r.TID, r.Weight = raw.i32(), raw.i32(), raw.u64()
+		r.Mode, r.HasLeaf, r.Callers, r.Cookie = User, false, nil, 0
+		f.chains.split(r, raw.sub(8*min(raw.u64(), 1<<32)))
+		r.IP, c.short = r.Leaf, c.short || raw.short
+	case a.SchedSwitch():
+		const sleepStates = 0xff // every kernel marks a preemption above these
+		r.Detail = &Detail{Switch: Switch{
+			Next:      int32(a.tracepoint.nextPID.read(raw)),
+			Preempted: a.tracepoint.prevState.read(raw)&sleepStates == 0,
+		}}
+	}
+}
+
+// cutGroup returns the members of a READ field.
+func cutGroup(format uint64, c *cursor) cursor {
+	times := uint64(bits.OnesCount64(format & (readEnabled | readRunning)))
+	member := 1 + uint64(bits.OnesCount64(format&(readID|readLost)))
+	if format&readGroup == 0 {
+		return c.sub(8 * (member + times))
+	}
+	n := min(c.u64(), 1<<32)
+	c.words(times)
+	return c.sub(8 * member * n)
+}
+
+// queueGroup queues a sample for each member whose total has risen. A counter
+// writes to one buffer, so its totals are in order in the file.
+func (f *File) queueGroup(r Record, format uint64, members cursor) {
+	for position := r.Event; len(members.b) > 0; position++ {
+		total := members.u64()
+		if format&readGroup == 0 {
+			members.words(uint64(bits.OnesCount64(format & (readEnabled | readRunning))))
+		}
+		key, known := counter{id: uint64(position)<<32 | uint64(uint32(r.CPU))}, int(position) < len(f.Attrs)
+		if r.Event = position; format&readID != 0 {
+			if key.id = members.u64(); len(f.byID) > 0 {
+				r.Event, known = f.byID[key.id]
+			}
+		}
+		if format&readLost != 0 {
+			members.u64()
+		}
+		if !known {
+			f.warnf("skipped a counter of an event that the recording does not describe")
+			continue
+		}
+		if f.Attrs[r.Event].flags&flagInherit != 0 {
+			key.tid = r.TID
+		}
+		r.Weight = total
+		if last := f.totals[key]; last <= total { // else a new thread has the id of an old one
+			r.Weight -= last
+		}
+		if f.totals[key] = total; r.Weight > 0 {
+			f.queue.push(&r)
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// A Batch is some records in time order.
+type Batch struct {
+	Records []Record
+	// Done is the number of bytes read so far.
+	Done int64
+}
+
+// BatchRecords is the most records that a batch has.
+const BatchRecords = 1024
+
+// maxQueued bounds the memory of a recording that has no rounds.
+const maxQueued = 1 << 20
+
+// ordering is the state by which records are released in time order.
+type ordering struct {
+	queue     queue
+	lastRound uint64 // the greatest time before the last round's end
+	released  uint64 // the time of the last record that was released
+	batch     []Record
+	ctx       context.Context
+	yield     func(Batch) bool
+}
+
+var errStopped = errors.New("stopped")
+
+// Stream yields the records in time order, each as soon as no earlier one can
+// follow. A batch is valid until yield returns. Stream can be called once.
+func (f *File) Stream(ctx context.Context, yield func(Batch) bool) error {
+	f.ctx, f.yield, f.batch = ctx, yield, make([]Record, 0, BatchRecords)
+	defer func() {
+		for _, p := range f.parts {
+			p.close()
+		}
+		f.queue, f.chains, f.parts = queue{}, chainTable{}, nil
+	}()
+	err := f.readParts()
+	if err == nil {
+		err = f.release(math.MaxUint64, 0)
+	}
+	switch {
+	case errors.Is(err, errStopped):
+		return nil
+	case err != nil && ctx.Err() != nil:
+		return ctx.Err()
+	case err == nil && len(f.Attrs) == 0:
+		return f.KeepCut(f.current.place(), diag.Truncatedf("the recording ends before it describes any event"))
+	}
+	return err
+}
+
+// readParts takes turns among the parts, always with the one that lags.
+func (f *File) readParts() error {
+	for open := slices.Clone(f.parts); len(open) > 0; {
+		p := slices.MinFunc(open, func(a, b *part) int { return cmp.Compare(a.latest, b.latest) })
+		f.current = p
+		if err := f.readSome(p); err != nil {
+			if err = f.endPart(p, err); err != nil {
+				return err
+			}
+			open = slices.DeleteFunc(open, func(q *part) bool { return q == p })
+		}
+	}
+	return nil
+}
+
+func (f *File) readSome(p *part) (err error) {
+	defer diag.Recover(p.place(), &err) // from the zstd decoder
+	for i := 0; i < 256 && err == nil; i++ {
+		err = p.step()
+	}
+	return cmp.Or(err, f.ctx.Err())
+}
+
+// endPart returns nil if what stopped a part is a sound end.
+func (f *File) endPart(p *part, err error) error {
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, errCut) && f.unfinished:
+		return nil
+	case errors.Is(err, errText) && f.Pipe:
+		f.warnf("the records end in text, such as perf's own messages; anything after it is ignored")
+		return nil
+	case errors.Is(err, errStopped):
+		return err
+	}
+	return f.KeepCut(p.place(), err)
+}
+
+// count tallies a record.
+func (f *File) count(typ uint32) {
+	if typ < uint32(len(f.Counts)) {
+		f.Counts[typ]++
+	}
+}
+
+// handle decodes and queues one record, which s has just read.
+func (f *File) handle(s *scanner, raw rawRecord) (err error) {
+	f.count(raw.typ)
+	r := Record{Mode: Mode(raw.misc & modeMask), PID: -1, TID: -1, CPU: -1}
+	switch {
+	case raw.typ == recordSample:
+		err = f.decodeSample(&r, &raw.body)
+	case raw.typ >= firstToolRecord:
+		return f.handleToolRecord(s, raw)
+	case f.decodeSideband(&r, raw.typ, raw.misc, &raw.body):
+		if raw.body.short {
+			return fmt.Errorf("a record of type %d is shorter than its fields", raw.typ)
+		}
+		f.queue.push(&r)
+	}
+	f.current.latest = max(f.current.latest, r.order)
+	if err == nil && f.queue.length > maxQueued {
+		return f.release(math.MaxUint64, maxQueued-BatchRecords)
+	}
+	return err
+}
+
+func (f *File) handleToolRecord(s *scanner, raw rawRecord) error {
+	switch c := raw.body; {
+	case raw.typ == recordRound && len(f.parts) == 1:
+		// Every buffer was emptied after the last round's records were written.
+		limit := f.lastRound
+		f.lastRound = f.queue.latest
+		return f.release(limit, 0)
+	case raw.typ == recordAuxTrace:
+		f.warnf("skipped a hardware trace, such as Intel PT; perf inject --itrace turns it into samples")
+		return s.skip(c.u64())
+	case raw.typ == recordTracing:
+		return f.readTracing(s, (int64(c.u32())+7)&^7)
+	case !f.Pipe: // the header has what the others say
+	case raw.typ == recordAttr:
+		attr := c.sub(uint64(cmp.Or(c.at(4).u32(), minAttrSize)))
+		return f.addAttr(attr, c)
+	case raw.typ == recordEventUpdate:
+		f.update(c)
+	case raw.typ == recordBuildID:
+		f.addBuildID(raw.misc, c)
+	case raw.typ == recordFeature:
+		if feature := c.u64(); !f.addFeature(feature, c) {
+			f.warnf(damagedFeature, feature)
+		}
+	}
+	return nil
+}
+
+func (f *File) readTracing(s *scanner, size int64) error {
+	if limit := f.config.Limits.DocumentBytes; size > limit {
+		return diag.Limit("bytes of tracing data", limit, "Limits.DocumentBytes")
+	}
+	b, err := s.payload(size)
+	if err == nil && f.Pipe {
+		f.addFeature(featureTracing, cursor{b: b, big: f.big})
+	}
+	return err
+}
+
+// release yields the records up to a time, until about keep are left.
+func (f *File) release(limit uint64, keep int) error {
+	for f.queue.length > keep {
+		records := f.queue.popTo(f.batch[:0], limit)
+		if len(records) == 0 {
+			break
+		}
+		f.checkOrder(records)
+		done := int64(0)
+		for _, p := range f.parts {
+			done += p.outer.offset
+		}
+		if !f.yield(Batch{Records: records, Done: done}) {
+			return errStopped
+		}
+	}
+	return f.ctx.Err()
+}
+
+// checkOrder warns of the records that belong before the last batch's end.
+func (f *File) checkOrder(records []Record) {
+	for i := 0; i < len(records) && records[i].order < f.released; i++ {
+		if records[i].Kind == Sample && records[i].Time != 0 {
+			f.warnf("a sample was written too late to be put in time order")
+		}
+	}
+	f.released = max(f.released, records[len(records)-1].order)
+}

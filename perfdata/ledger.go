@@ -1,0 +1,175 @@
+package perfdata
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
+)
+
+// A ledger books samples and switches to events and threads.
+type ledger struct {
+	// keep says to store each cost and wait in its thread. Otherwise samples go
+	// to out, and only totals stay.
+	keep bool
+	out  []Sample
+
+	roles   []role // by event
+	events  []Event
+	version int // of the header that the roles are from
+	offCPUWays
+
+	all         []*task
+	start, end  uint64
+	quality     Quality
+	lostSamples uint64
+	// missedSwitches counts the waits whose end the tracepoint did not see.
+	missedSwitches int
+}
+
+// A role is what the samples of an event mean.
+type role struct {
+	clock, offCPU, atSwitch, atSpawn, schedSwitch bool
+
+	maxStack int  // 0 if there are no call chains
+	userless bool // the chains leave out the program's frames
+}
+
+func (l *ledger) role(event int32) *role { return &l.roles[event] }
+
+// learn takes the events from the header, if it has changed.
+func (l *ledger) learn(h *wire.Header) {
+	if l.version == h.Version {
+		return
+	}
+	l.version, l.roles = h.Version, make([]role, len(h.Attrs))
+	l.events = append(l.events, make([]Event, len(h.Attrs)-len(l.events))...)
+	clock := clockEvent(h.Attrs)
+	for i, a := range h.Attrs {
+		r := role{clock: i == clock, offCPU: a.OffCPU(), atSwitch: a.AtSwitch(), atSpawn: a.AtSpawn(), schedSwitch: a.SchedSwitch()}
+		if a.Chains() {
+			r.maxStack, r.userless = a.MaxStack(), a.StackDumps() || a.BranchStacks()
+		}
+		e := &l.events[i]
+		if l.roles[i], e.Name, e.Clock = r, a.Name(), r.clock; a.Clock() || r.offCPU {
+			e.Unit = "ns"
+		}
+		l.switchRecords = l.switchRecords || a.SwitchRecords()
+		l.switchSamples = l.switchSamples || r.atSwitch && a.Chains()
+		l.tracepoints = l.tracepoints || r.schedSwitch
+		l.bpf = l.bpf || r.offCPU
+	}
+	l.clocked = clock >= 0
+}
+
+// clockEvent returns the first clock event, or -1. It prefers one that was not
+// given another name.
+func clockEvent(attrs []*wire.Attr) int {
+	if i := slices.IndexFunc(attrs, func(a *wire.Attr) bool { return a.Clock() && strings.Contains(a.Name(), "clock") }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(attrs, (*wire.Attr).Clock)
+}
+
+func (l *ledger) observe(time uint64) {
+	if l.start == 0 || time < l.start {
+		l.start = time
+	}
+	l.end = max(l.end, time)
+}
+
+func (l *ledger) loss(r *wire.Record) {
+	switch r.Kind {
+	case wire.Lost:
+		l.quality.Lost = addUp(l.quality.Lost, r.Weight)
+	case wire.LostSamples:
+		l.lostSamples = addUp(l.lostSamples, r.Weight)
+	case wire.Throttle:
+		l.quality.Throttled++
+	}
+}
+
+func (l *ledger) book(m *moment) {
+	switch m.Kind {
+	case wire.SwitchIn:
+		l.switchIn(m.task, m.Time)
+	case wire.Block:
+		l.switchOut(m.task, m.Time, Blocked)
+	case wire.Preempt:
+		l.switchOut(m.task, m.Time, Preempted)
+	default:
+		l.bookSample(m)
+	}
+}
+
+func (l *ledger) bookSample(m *moment) {
+	t, e, r := m.task, &l.events[m.Event], l.role(m.Event)
+	e.Samples, e.Weight = e.Samples+1, addUp(e.Weight, m.Weight)
+	if l.keep {
+		t.Costs = appendDoubling(t.Costs, Cost{Time: m.Time, Weight: m.Weight, Stack: m.stack, Event: m.Event})
+	} else {
+		l.out = append(l.out, Sample{
+			Event: e.Name, Time: m.Time, Weight: m.Weight, Stack: m.stack,
+			PID: int(m.PID), TID: int(m.TID), Thread: m.name, CPU: int(m.CPU), IP: m.IP, Addr: m.Addr,
+		})
+	}
+	if r.clock {
+		lengthen(&t.OnCPU, m.Weight)
+	}
+	if r.atSpawn && m.other != nil {
+		m.other.Spawn = m.stack
+	}
+	l.judge(m.stack, r)
+	l.sampleOffCPU(m, r)
+}
+
+// appendDoubling is append with less garbage for a long slice.
+func appendDoubling[T any](s []T, v T) []T {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, len(s))
+	}
+	return append(s, v)
+}
+
+func (l *ledger) judge(s *Stack, r *role) {
+	if r.maxStack == 0 || r.userless || r.offCPU {
+		return
+	}
+	l.quality.Stacks++
+	if s.Depth() >= r.maxStack {
+		l.quality.Cut++
+	} else if s.looksBroken() {
+		l.quality.Broken++
+	}
+}
+
+// recording returns the state so far. It shares only what stays as it is: the
+// slices of a thread are appended to, but never changed.
+func (l *ledger) recording(h *wire.Header) *Recording {
+	r := &Recording{
+		Metadata: maps.Clone(h.Metadata), Events: slices.Clone(l.events),
+		Start: l.start, End: l.end, OffCPU: l.switchRecords || l.tracepoints || l.bpf, Quality: l.quality,
+	}
+	r.Quality.Lost = max(r.Quality.Lost, l.lostSamples) // both may count the same drops
+	threads := make([]*Thread, len(l.all))
+	for i, t := range l.all {
+		threads[i] = t.Thread
+	}
+	r.Threads = cloneThreads(threads)
+	return r
+}
+
+// cloneThreads copies threads, of which parents come first, but not the
+// elements of their slices.
+func cloneThreads(threads []*Thread) []*Thread {
+	copies := make([]*Thread, len(threads))
+	copyOf := make(map[*Thread]*Thread, len(threads))
+	for i, t := range threads {
+		c := *t
+		c.Parent = copyOf[t.Parent]
+		c.Names, c.Execs, c.Costs, c.Waits = slices.Clip(c.Names), slices.Clip(c.Execs), slices.Clip(c.Costs), slices.Clip(c.Waits)
+		copies[i], copyOf[t] = &c, &c
+	}
+	return copies
+}

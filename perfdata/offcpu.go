@@ -1,0 +1,94 @@
+package perfdata
+
+import "github.com/perfwarp/perfwarp/perfdata/internal/wire"
+
+// offCPUWays says how a recording tells of time off the CPU. Two ways may tell
+// of the same wait, so each result takes the best and none adds them:
+//
+//   - Intervals come from switch records, else from sched:sched_switch.
+//   - Their stacks come from the samples at switches. Without such samples,
+//     blocked time by stack is that of BPF.
+//   - Without intervals, everything comes from BPF.
+type offCPUWays struct {
+	switchRecords bool
+	tracepoints   bool // sched:sched_switch, with its fields
+	switchSamples bool // with call chains
+	bpf           bool
+	clocked       bool // a clock event tells the time on the CPU
+}
+
+func (w *offCPUWays) bpfStacks() bool { return w.bpf && !w.switchSamples }
+func (w *offCPUWays) bpfTotals() bool { return w.bpf && !w.switchRecords && !w.switchSamples }
+
+type switchState struct {
+	state   State
+	since   uint64 // when the state began, or 0 if unknown
+	leaving *Stack // of the last sample at a switch
+}
+
+func (l *ledger) switchOut(t *task, time uint64, state State) {
+	if !l.clocked && t.state == Running && t.since != 0 && time > t.since {
+		lengthen(&t.OnCPU, time-t.since)
+	}
+	t.state, t.since = state, time
+}
+
+func (l *ledger) switchIn(t *task, time uint64) {
+	if t.state != Running && t.since != 0 && time >= t.since {
+		wait := Cost{Time: t.since, Weight: time - t.since, Stack: t.leaving, State: t.state}
+		l.addInterval(t, wait)
+		if l.keep && (wait.State == Preempted || !l.bpfStacks()) {
+			t.Costs = appendDoubling(t.Costs, wait)
+		}
+	}
+	t.switchState = switchState{since: time}
+}
+
+func (l *ledger) addInterval(t *task, wait Cost) {
+	if wait.State == Blocked {
+		lengthen(&t.Blocked, wait.Weight)
+	} else {
+		lengthen(&t.Preempted, wait.Weight)
+	}
+	if l.keep && wait.Time != 0 {
+		t.Waits = append(t.Waits, Wait{wait.Time, wait.Time + wait.Weight, wait.State})
+	}
+}
+
+// sampleOffCPU takes what a sample says about waits.
+func (l *ledger) sampleOffCPU(m *moment, r *role) {
+	t := m.task
+	if r.atSwitch {
+		t.leaving = m.stack
+	}
+	switch {
+	case r.offCPU && l.bpfStacks():
+		wait := Cost{Weight: m.Weight, Stack: m.stack, State: Blocked}
+		if m.Time > m.Weight { // a single wait is timed at its end
+			wait.Time = m.Time - m.Weight
+		}
+		if l.bpfTotals() {
+			l.addInterval(t, wait)
+		}
+		if l.keep {
+			t.Costs = appendDoubling(t.Costs, wait)
+		}
+	case r.schedSwitch && m.Detail != nil && !l.switchRecords && !l.bpfTotals():
+		l.switchTracepoint(m, m.Detail.Switch)
+	}
+}
+
+func (l *ledger) switchTracepoint(m *moment, s wire.Switch) {
+	if state := Blocked; m.TID > 0 {
+		if s.Preempted {
+			state = Preempted
+		}
+		if m.task.state != Running {
+			l.missedSwitches++
+		}
+		l.switchOut(m.task, m.Time, state)
+	}
+	if m.other != nil && s.Next > 0 {
+		l.switchIn(m.other, m.Time)
+	}
+}

@@ -1,0 +1,177 @@
+package perfdata
+
+import (
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
+)
+
+// A replay follows the records of one run in time order. It keeps the threads
+// and their mappings, and gives each sample its stack.
+type replay struct {
+	*resolver
+	ledger
+
+	tasks     map[int32]*task // the latest with each tid
+	processes map[int32]*process
+	last      *task // of the last lookup
+	held      backlog
+}
+
+type process struct{ space *space }
+
+// A task is a thread with what is needed only while reading.
+type task struct {
+	*Thread
+	process  *process
+	newChild *task // the last one started, until a sample gives its spawning stack
+	switchState
+	deferralState
+}
+
+// A moment is a record with what was true at its time.
+type moment struct {
+	wire.Record
+	task  *task
+	name  string // of the thread
+	stack *Stack
+	other *task // that the sample's thread started or switches to
+	// waiting says that the stack lacks its deferred user frames as yet.
+	waiting bool
+}
+
+func (p *replay) apply(r *wire.Record) error {
+	switch r.Kind {
+	case wire.Sample:
+		p.sample(r)
+	case wire.SwitchIn, wire.Block, wire.Preempt:
+		if r.TID > 0 { // 0 is the idle task of every CPU, and -1 one that has exited
+			p.post(&moment{Record: *r, task: p.task(r.PID, r.TID)})
+		}
+	case wire.Deferred:
+		p.deferred(r)
+	case wire.Mmap:
+		p.mmap(r)
+	case wire.Comm, wire.Exec:
+		p.rename(r)
+	case wire.Fork, wire.Existing:
+		p.fork(r)
+	case wire.Exit:
+		p.exit(r)
+	default:
+		p.loss(r)
+	}
+	if r.Kind != wire.Existing && r.Time != 0 {
+		p.observe(r.Time)
+	}
+	if limit := p.opts.Limits.Threads; len(p.all) > limit {
+		return diag.At(diag.Place{File: p.opts.Name}, diag.Limit("threads", int64(limit), "Limits.Threads"))
+	}
+	return nil
+}
+
+// task returns the thread with an id, which may predate the recording.
+func (p *replay) task(pid, tid int32) *task {
+	t := p.last
+	if t == nil || t.TID != int(tid) {
+		if t = p.tasks[tid]; t == nil {
+			t = p.newTask(pid, tid)
+		}
+	}
+	if t.PID == -1 && pid != -1 {
+		t.PID, t.process = int(pid), p.process(pid)
+	}
+	p.last = t
+	return t
+}
+
+func (p *replay) newTask(pid, tid int32) *task {
+	t := &task{Thread: &Thread{PID: int(pid), TID: int(tid), Source: p.opts.Name}, process: p.process(pid)}
+	if tid == 0 {
+		t.Names = []string{"swapper"}
+	}
+	p.tasks[tid], p.all, p.last = t, append(p.all, t), nil
+	return t
+}
+
+func (p *replay) process(pid int32) *process {
+	if p.processes[pid] == nil {
+		p.processes[pid] = new(process)
+	}
+	return p.processes[pid]
+}
+
+func (p *replay) mmap(r *wire.Record) {
+	switch r.Mode {
+	case wire.Kernel:
+		p.kernel.space = p.addMapping(p.kernel.space, r)
+	case wire.GuestKernel, wire.GuestUser:
+	default:
+		owner := p.process(r.PID)
+		owner.space = p.addMapping(owner.space, r)
+	}
+}
+
+// rename keeps the mappings across an exec, as samples from inside execve still
+// hold addresses of the old program.
+func (p *replay) rename(r *wire.Record) {
+	t := p.task(r.PID, r.TID)
+	if len(t.Names) == 0 || t.Name() != r.Detail.Name {
+		t.Names = append(t.Names, r.Detail.Name)
+	}
+	if r.Kind == wire.Exec {
+		t.Execs, t.End = append(t.Execs, r.Time), 0 // another thread's exec takes over the id
+	}
+}
+
+func (p *replay) fork(r *wire.Record) {
+	if r.Kind == wire.Existing {
+		p.task(r.PID, r.TID)
+		return
+	}
+	d := r.Detail
+	parent := p.task(d.ParentPID, d.ParentTID)
+	if r.PID != d.ParentPID {
+		p.processes[r.PID] = &process{parent.process.space}
+	}
+	child := p.newTask(r.PID, r.TID)
+	child.Parent, child.Start, parent.newChild = parent.Thread, r.Time, child
+	if len(parent.Names) > 0 {
+		child.Names = []string{parent.Name()}
+	}
+}
+
+func (p *replay) exit(r *wire.Record) {
+	t := p.task(r.PID, r.TID)
+	if t.End == 0 {
+		t.End = r.Time
+	}
+	p.abandon(t)
+}
+
+func (p *replay) sample(r *wire.Record) {
+	attr := p.role(r.Event)
+	if attr.offCPU && p.swapped(r) {
+		r.PID, r.TID = r.TID, r.PID
+	}
+	t := p.task(r.PID, r.TID)
+	m := moment{Record: *r, task: t, name: t.Name()}
+	switch {
+	case attr.atSpawn:
+		m.other, t.newChild = t.newChild, nil
+	case attr.schedSwitch && r.Detail != nil:
+		m.other = p.tasks[r.Detail.Next]
+	}
+	if r.Cookie == 0 {
+		m.stack = p.stack(nil, r, t.process.space)
+	} else {
+		p.joinDeferred(&m)
+	}
+	p.post(&m)
+}
+
+// swapped reports whether an off-CPU sample has its ids as (tid, pid), which
+// perf does for single waits.
+func (p *replay) swapped(r *wire.Record) bool {
+	belongs := func(pid, tid int32) bool { return p.tasks[tid] != nil && p.tasks[tid].PID == int(pid) }
+	return !belongs(r.PID, r.TID) && belongs(r.TID, r.PID)
+}

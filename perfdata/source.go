@@ -1,0 +1,190 @@
+package perfdata
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
+	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
+)
+
+// A source is an open recording, and the state of its replay.
+type source struct {
+	*replay
+	ctx     context.Context
+	file    *wire.File
+	cleanup []func()
+}
+
+func newStore(opts Options) *symbol.Store {
+	return &symbol.Store{Root: opts.SymFS, Lines: opts.SourceLines, Limits: opts.Limits}
+}
+
+// newSource reads the header of r, which is a whole recording in one file.
+func newSource(ctx context.Context, r io.Reader, store *symbol.Store, opts Options) (*source, error) {
+	s := &source{ctx: ctx}
+	err := s.start(r, store, opts)
+	if err == nil && s.file.Directory {
+		err = diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is only the header of a recording made with --threads: open its folder"))
+	}
+	return s.orClose(err)
+}
+
+// openSource opens a file, or the folder that perf record --threads writes.
+func openSource(ctx context.Context, path string, store *symbol.Store, opts Options) (*source, error) {
+	s := &source{ctx: ctx}
+	opts.Name = cmp.Or(opts.Name, path)
+	f, folder, err := openHeader(path)
+	if err != nil {
+		return nil, err
+	}
+	s.cleanup = append(s.cleanup, func() { _ = f.Close() })
+	if err = s.start(f, store, opts); err == nil && s.file.Directory {
+		err = s.addParts(folder)
+	}
+	return s.orClose(err)
+}
+
+func openHeader(path string) (f *os.File, folder string, err error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if f, _, err := symbol.OpenRegular(filepath.Join(path, "data")); err == nil {
+			return f, path, nil
+		}
+	}
+	f, err = input.Open(path)
+	return f, filepath.Dir(path), err
+}
+
+// addParts opens data.0, data.1 and so on.
+func (s *source) addParts(folder string) error {
+	for n := 0; ; n++ {
+		path := filepath.Join(folder, fmt.Sprint("data.", n))
+		f, info, err := symbol.OpenRegular(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return s.checkParts(folder, n)
+		} else if err != nil {
+			return input.PathError(path, err)
+		}
+		if info.Size() == 0 {
+			_ = f.Close()
+			continue
+		}
+		s.cleanup = append(s.cleanup, func() { _ = f.Close() })
+		s.file.AddPart(path, f, info.Size())
+	}
+}
+
+// checkParts reports a missing part, as far as the others reveal it.
+func (s *source) checkParts(folder string, found int) error {
+	entries, _ := os.ReadDir(folder) // without a listing there is nothing to compare
+	later := slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		var n int
+		_, err := fmt.Sscanf(e.Name(), "data.%d", &n)
+		return err == nil && n > found
+	})
+	if found > 0 && !later {
+		return nil
+	}
+	return s.file.KeepCut(diag.Place{File: s.opts.Name}, diag.Truncatedf("the recording's folder lacks data.%d", found))
+}
+
+func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err error) {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	if pipe, ok := r.(interface{ SetReadDeadline(time.Time) error }); ok {
+		stop := context.AfterFunc(s.ctx, func() { _ = pipe.SetReadDeadline(time.Now()) })
+		s.cleanup = append(s.cleanup, func() { stop() })
+	}
+	opts.Limits = opts.Limits.OrDefault()
+	if s.file, err = wire.Open(r, wire.Config{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits}); err != nil {
+		return cmp.Or(s.ctx.Err(), err)
+	}
+	s.replay = &replay{
+		resolver:  newResolver(&s.file.Header, store, opts),
+		tasks:     make(map[int32]*task),
+		processes: make(map[int32]*process),
+	}
+	s.live = s.file.Size == 0
+	s.learn(s.header)
+	if opts.SymFS != "" {
+		if _, err := os.Stat(opts.SymFS); err != nil {
+			return input.PathError(opts.SymFS, err)
+		}
+	}
+	if opts.Kallsyms != "" {
+		s.kernel.symbols, err = store.Kernel(opts.Kallsyms)
+	}
+	return err
+}
+
+func (s *source) orClose(err error) (*source, error) {
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *source) close() {
+	for _, f := range s.cleanup {
+		f()
+	}
+	s.cleanup = nil
+}
+
+// run replays the recording, and calls pause after each batch of records. It
+// stops early if that returns false.
+func (s *source) run(stream func(context.Context, func(wire.Batch) bool) error, pause func() bool) error {
+	var failure error
+	stopped := false
+	err := stream(s.ctx, func(b wire.Batch) bool {
+		failure = s.applyBatch(b)
+		stopped = failure != nil || !pause()
+		return !stopped
+	})
+	if err == nil && !stopped {
+		s.learn(s.header)
+		s.finish()
+		if s.opts.Progress != nil && s.file.Size > 0 {
+			s.opts.Progress(s.file.Size, s.file.Size)
+		}
+		pause()
+	}
+	return cmp.Or(failure, err)
+}
+
+func (s *source) applyBatch(b wire.Batch) error {
+	s.learn(s.header)
+	s.round++
+	for i := range b.Records {
+		if err := s.apply(&b.Records[i]); err != nil {
+			return err
+		}
+	}
+	if s.opts.Progress != nil {
+		s.opts.Progress(b.Done, s.file.Size)
+	}
+	return s.ctx.Err()
+}
+
+func (s *source) allWarnings() []Warning {
+	return slices.Concat(s.file.Warnings(), s.notes(s.opts.Name, s.header.Attrs), s.warnings.List())
+}
+
+func (s *source) snapshot() *Recording {
+	s.learn(s.header)
+	r := s.recording(s.header)
+	r.Warnings = s.allWarnings()
+	return r
+}
