@@ -50,6 +50,8 @@ func mayImport(from, to string) bool {
 		return to == "examples/cli" || target != "internal" && target != "examples"
 	case target == "examples":
 		return from == "internal/clitest"
+	case from == "internal/prvtest" && target == "paraver":
+		return true
 	case target == "internal":
 		return true
 	case family == target:
