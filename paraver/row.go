@@ -1,7 +1,9 @@
 package paraver
 
 import (
+	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -98,8 +100,17 @@ func fitNames(names []string, size int) []string {
 	return kept
 }
 
-// WriteTo writes the file as it was read, in UTF-8 with LF endings.
-func (r *Row) WriteTo(w io.Writer) (int64, error) {
-	n, err := io.WriteString(w, r.text)
-	return int64(n), err
+// write writes the file as it was read, or Paraver's own names for the threads
+// if it has no level.
+func (r *Row) write(w io.Writer, h *Header) error {
+	if len(r.Names) > 0 {
+		_, err := io.WriteString(w, r.text)
+		return err
+	}
+	out := bufio.NewWriter(w)
+	fmt.Fprintln(out, "LEVEL THREAD SIZE", len(h.Threads))
+	for _, t := range h.Threads {
+		fmt.Fprintln(out, "THREAD", t)
+	}
+	return out.Flush()
 }

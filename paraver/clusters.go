@@ -1,0 +1,109 @@
+package paraver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// Clusters are bursts with their ids. They hold no Arrow memory.
+type Clusters struct {
+	Summary
+	IDs []ClusterID // of each row of Bursts.Record
+
+	bySerial []ClusterID
+	origin   origin
+}
+
+// Label gives each burst its id. The labels are integers, one for each row of
+// b.Record: -1 for noise, clusters from 0, and null for [MissingData]. Paraver's
+// users expect the clusters in order of total duration, the longest first.
+//
+// Needs names the columns that the features are made of. As in ClusteringSuite, a
+// burst that lacks one of them is MissingData even if a filter took it.
+func (b *Bursts) Label(labels arrow.Array, needs ...string) (*Clusters, error) {
+	c := &Clusters{Summary: newSummary(b.Header, b.PCF, b.Row, b.origin.opts.Allocator), bySerial: make([]ClusterID, b.opened), origin: b.origin}
+	c.Warnings = b.Warnings
+	var err error
+	if c.IDs, err = c.label(b.batch, labels, needs, func(serial int64, id ClusterID) { c.bySerial[serial] = id }); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Table joins records that have a row for each row of [Bursts.Record], such as
+// that record and its features. It keeps the rows of noise and clusters, and adds
+// the int32 column ClusterID. Of columns with one name, the first is kept.
+func (c *Clusters) Table(records ...arrow.Record) (arrow.Record, error) {
+	rows := make([]int, 0, len(c.IDs))
+	for row, id := range c.IDs {
+		if id >= Noise {
+			rows = append(rows, row)
+		}
+	}
+	var t column.Table
+	defer t.Release()
+	taken := map[string]bool{"ClusterID": true}
+	for _, rec := range records {
+		if rec.NumRows() != int64(len(c.IDs)) {
+			return nil, fmt.Errorf("paraver: a record has %d rows, and the bursts have %d", rec.NumRows(), len(c.IDs))
+		}
+		for i, field := range rec.Schema().Fields() {
+			if taken[field.Name] {
+				continue
+			}
+			if taken[field.Name] = true; len(rows) == len(c.IDs) {
+				t.Borrow(rec, i)
+				continue
+			}
+			a, err := column.Take(c.mem, rec.Column(i), rows)
+			if err != nil {
+				return nil, err
+			}
+			t.AddField(field, a)
+		}
+	}
+	t.Add("ClusterID", "", int32s(each(rows, func(row int) int32 { return int32(c.IDs[row]) })))
+	return t.Record(nil), nil
+}
+
+// WriteTrace writes the .prv that [ReadBurstsFile] read, with an event of type
+// [ClusterEvent] where each burst begins and ends, in place of any such events
+// that it had. All other lines stay as they are, uncompressed and in UTF-8.
+func (c *Clusters) WriteTrace(ctx context.Context, w io.Writer) error {
+	f, err := c.origin.reopen()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return c.WriteTraceFrom(ctx, w, f)
+}
+
+// WriteTraceFrom is [Clusters.WriteTrace] for a trace that is read once more
+// from r, as after [ReadBursts].
+func (c *Clusters) WriteTraceFrom(ctx context.Context, w io.Writer, r io.Reader) error {
+	o := &c.origin
+	if o.marks == nil {
+		return errors.New("paraver: the bursts of a range of bytes cannot be written back; see LabelFile")
+	}
+	t, err := newText(r, o.opts.Limits)
+	if err != nil {
+		return diag.At(diag.Place{File: o.opts.Name}, err)
+	}
+	s := &splicer{origin: o, ids: c.bySerial}
+	blocks := newStream(ctx, t, s.splice)
+	defer blocks.close()
+	return s.finish(w, func() (*block, error) {
+		b, err := blocks.next()
+		if err == nil && o.opts.Progress != nil {
+			o.opts.Progress(b.read, t.file.size)
+		}
+		return b, err
+	})
+}

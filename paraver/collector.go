@@ -1,0 +1,197 @@
+package paraver
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+)
+
+// The columns of a table of bursts that are no counters.
+var burstColumns = []string{"Instance", "ApplId", "TaskId", "ThreadId", "Begin_Time", "End_Time", "Duration", "Offset"}
+
+// A batch is some bursts: rows for those that pass the filters, and of the others
+// only what their ids depend on.
+type batch struct {
+	instances, offsets, begins, ends, durations []int64
+	serials                                     []int64
+	threads                                     []int32
+	values                                      [][]int64 // by slot, then by column; -1 for null
+	columns                                     []counterColumn
+
+	filtered []filteredBurst
+	classes  []class
+	slots    map[uint32]int32
+}
+
+type filteredBurst struct {
+	serial int64
+	class  int
+}
+
+// A class is the bursts that one filter took and that have the same counters.
+type class struct {
+	key string // the filter's ClusterID, then for each slot 1 if they have it
+	tally
+}
+
+// A collector filters bursts and gathers them into batches.
+type collector struct {
+	batch
+	header          *Header
+	counters        *counters
+	minDuration     int64 // in the trace's unit
+	minInstructions int64
+	room            func(int) int
+
+	instance  int64
+	classOf   map[string]int
+	lastClass int
+	key       []byte
+}
+
+func newCollector(s *source, opts BurstOptions, room func(int) int) *collector {
+	return &collector{
+		header: s.header, counters: newCounters(s.pcf, opts), room: room, classOf: map[string]int{},
+		minDuration: s.header.ticks(opts.MinDuration), minInstructions: opts.MinInstructions,
+	}
+}
+
+func (c *collector) add(b *burst) {
+	switch {
+	case b.end-b.begin < c.minDuration:
+		c.addFiltered(b, DurationFiltered)
+	case c.minInstructions > 0 && c.tooFewInstructions(b):
+		c.addFiltered(b, RangeFiltered)
+	default:
+		c.addRow(b)
+	}
+	c.instance++
+}
+
+func (c *collector) tooFewInstructions(b *burst) bool {
+	slot, ok := c.counters.slots[c.counters.instructions]
+	if !ok {
+		return false
+	}
+	n := b.value(int(slot))
+	return 0 <= n && n < c.minInstructions
+}
+
+func (c *collector) addFiltered(b *burst, id ClusterID) {
+	key := append(c.key[:0], byte(id))
+	for slot := range b.readings {
+		key = append(key, byte(^uint64(b.value(slot))>>63))
+	}
+	if c.key = key; c.lastClass >= len(c.classes) || c.classes[c.lastClass].key != string(key) {
+		var ok bool
+		if c.lastClass, ok = c.classOf[string(key)]; !ok {
+			c.lastClass = len(c.classes)
+			c.classOf[string(key)], c.classes = c.lastClass, append(c.classes, class{key: string(key)})
+		}
+	}
+	c.classes[c.lastClass].add((b.end - b.begin) * int64(c.header.Unit))
+	if len(c.filtered) == cap(c.filtered) {
+		c.filtered = withRoom(c.filtered, c.room(len(c.filtered)))
+	}
+	c.filtered = append(c.filtered, filteredBurst{b.serial, c.lastClass})
+}
+
+func (c *collector) addRow(b *burst) {
+	rows := len(c.threads)
+	if rows == cap(c.threads) {
+		c.reserve(c.room(rows))
+	}
+	for len(c.values) < len(b.readings) {
+		c.values = append(c.values, withRoom(nulls(rows), cap(c.threads)))
+	}
+	for slot := range c.values {
+		c.values[slot] = append(c.values[slot], b.value(slot))
+	}
+	c.instances, c.offsets, c.serials = append(c.instances, c.instance), append(c.offsets, b.offset), append(c.serials, b.serial)
+	c.begins, c.ends, c.threads = append(c.begins, b.begin), append(c.ends, b.end), append(c.threads, b.thread)
+}
+
+func (c *collector) reserve(rows int) {
+	c.threads = withRoom(c.threads, rows)
+	for _, s := range []*[]int64{&c.instances, &c.offsets, &c.serials, &c.begins, &c.ends} {
+		*s = withRoom(*s, rows)
+	}
+	for slot := range c.values {
+		c.values[slot] = withRoom(c.values[slot], rows)
+	}
+}
+
+// withRoom returns s with the given capacity. Unlike append, it leaves the spare
+// part untouched, so that takes no memory until it is used.
+func withRoom[T any](s []T, capacity int) []T {
+	return append(make([]T, 0, capacity), s...)
+}
+
+func nulls(n int) []int64 { return slices.Repeat([]int64{-1}, n) }
+
+// flush returns the bursts since the last flush.
+func (c *collector) flush() *batch {
+	b := c.batch
+	c.batch = batch{}
+	clear(c.classOf)
+	b.columns, b.slots = c.counters.columns(), c.counters.slots
+	b.durations = make([]int64, len(b.begins))
+	for i := range b.durations {
+		b.durations[i] = (b.ends[i] - b.begins[i]) * int64(c.header.Unit)
+	}
+	bySlot, absent := b.values, []int64(nil)
+	b.values = each(b.columns, func(col counterColumn) []int64 {
+		if slot, ok := b.slots[col.typ]; ok && int(slot) < len(bySlot) {
+			return bySlot[slot]
+		}
+		if absent == nil {
+			absent = nulls(len(b.begins))
+		}
+		return absent
+	})
+	return &b
+}
+
+// record returns the rows, as [Bursts] documents them.
+func (b *batch) record(h *Header) arrow.Record {
+	var t column.Table
+	t.Add("Instance", "", int64s(b.instances))
+	t.Add("ApplId", "", int32s(each(b.threads, func(i int32) int32 { return h.Threads[i].Application - 1 })))
+	t.Add("TaskId", "", int32s(each(b.threads, func(i int32) int32 { return h.Threads[i].Task - 1 })))
+	t.Add("ThreadId", "", int32s(each(b.threads, func(i int32) int32 { return h.Threads[i].Thread - 1 })))
+	t.Add("Begin_Time", h.unitName(), int64s(b.begins))
+	t.Add("End_Time", h.unitName(), int64s(b.ends))
+	t.Add("Duration", "ns", int64s(b.durations))
+	t.Add("Offset", "B", int64s(b.offsets))
+	for i, values := range b.values {
+		field := arrow.Field{Name: counterPrefix + b.columns[i].name, Type: arrow.PrimitiveTypes.Int64, Nullable: true}
+		field.Metadata = arrow.NewMetadata([]string{"event_type"}, []string{strconv.FormatUint(uint64(b.columns[i].typ), 10)})
+		t.AddField(field, column.Wrap(field.Type, values, func(row int) bool { return values[row] >= 0 }))
+	}
+	return t.Record(nil)
+}
+
+// classIDs returns the id of each class, given the columns that the features need.
+func (b *batch) classIDs(needs []string) ([]ClusterID, error) {
+	ids := each(b.classes, func(c class) ClusterID { return ClusterID(c.key[0]) })
+	for _, name := range needs {
+		i := slices.IndexFunc(b.columns, func(c counterColumn) bool { return name == counterPrefix+c.name || name == c.name })
+		if i < 0 && !slices.Contains(burstColumns, name) {
+			return nil, fmt.Errorf("paraver: the bursts have no column %q, only %s and the counters", name, strings.Join(burstColumns, ", "))
+		} else if i < 0 {
+			continue
+		}
+		slot, seen := b.slots[b.columns[i].typ]
+		for j, c := range b.classes {
+			if has := c.key[1:]; !seen || int(slot) >= len(has) || has[slot] == 0 {
+				ids[j] = MissingData
+			}
+		}
+	}
+	return ids, nil
+}

@@ -1,0 +1,154 @@
+package paraver
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	setChange    = 41999999 // announces another set of counters
+	papiBase     = 42000000
+	instructions = papiBase + 50
+
+	counterPrefix = "x_"
+
+	// maxCounters bounds the columns that a trace can call for. Rotating sets
+	// reach a few dozen.
+	maxCounters = 512
+)
+
+// presets names PAPI's common counters where the .pcf does not.
+var presets = map[uint32]string{
+	0: "PAPI_L1_DCM", 2: "PAPI_L2_DCM", 7: "PAPI_L2_TCM", 8: "PAPI_L3_TCM", 46: "PAPI_BR_MSP", 50: "PAPI_TOT_INS",
+	52: "PAPI_FP_INS", 53: "PAPI_LD_INS", 54: "PAPI_SR_INS", 55: "PAPI_BR_INS", 59: "PAPI_TOT_CYC",
+}
+
+// isCounter reports whether a type is a preset, native or uncore counter. The
+// odd millions between them hold running totals, which must not be summed.
+func isCounter(t uint32) bool { return t/1e6 == 42 || t/1e6 == 44 || t/1e6 == 46 }
+
+// counterName finds the name in "NAME [text]", "(NAME) text" or "NAME ([text])".
+func counterName(pcf *PCF, t uint32) string {
+	word, rest := firstWord(pcf.TypeName(t))
+	name := strings.Trim(word, "()")
+	described := name != word || rest == "" || rest[0] == '[' || strings.HasPrefix(rest, "([")
+	switch {
+	case name != "" && (described || strings.ContainsAny(name, "_:")):
+		return name
+	case presets[t-papiBase] != "":
+		return presets[t-papiBase]
+	}
+	return strconv.FormatUint(uint64(t), 10)
+}
+
+// What counters.slot returns for a type that has no slot.
+const (
+	notCounted = -1
+	newSet     = -2
+)
+
+// counters gives each counter a slot among a burst's readings, as it turns up.
+type counters struct {
+	pcf          *PCF
+	listed       map[uint32]bool // have a column even if they never turn up
+	closed       bool            // only the listed ones count
+	instructions uint32          // the type that holds them
+	slots        map[uint32]int32
+	leftOut      uint32 // a counter that turned up after closing
+	err          error
+
+	// cache spares nearly every pair a look into the maps.
+	cache [1 << 10]struct {
+		key  uint32 // the type's complement, so that the zero value is unused
+		slot int32
+	}
+	warnLate bool
+}
+
+func newCounters(pcf *PCF, opts BurstOptions) *counters {
+	c := &counters{pcf: pcf, listed: map[uint32]bool{}, slots: map[uint32]int32{}, instructions: instructions, closed: len(opts.Counters) > 0}
+	for _, t := range pcf.Types() {
+		if !isCounter(t) || len(c.listed) == maxCounters {
+			continue
+		}
+		c.listed[t] = true
+		if pcf.TypeName(instructions) == "" && counterName(pcf, t) == presets[instructions-papiBase] {
+			c.instructions = t
+		}
+	}
+	if c.closed {
+		clear(c.listed)
+		for _, t := range opts.Counters {
+			c.listed[t] = true
+		}
+		if opts.MinInstructions > 0 {
+			c.listed[c.instructions] = true
+		}
+	}
+	c.cache[cacheIndex(^uint32(0))].slot = c.find(^uint32(0))
+	return c
+}
+
+func cacheIndex(t uint32) uint32 { return t * 0x9e3779b1 >> 22 }
+
+// slot returns the slot of a type, notCounted or newSet.
+func (c *counters) slot(t uint32) int32 {
+	e := &c.cache[cacheIndex(t)]
+	if e.key != ^t {
+		e.key, e.slot = ^t, c.find(t)
+	}
+	return e.slot
+}
+
+func (c *counters) find(t uint32) int32 {
+	slot, ok := c.slots[t]
+	switch {
+	case ok:
+		return slot
+	case t == setChange:
+		return newSet
+	case c.listed[t]:
+	case !isCounter(t):
+		return notCounted
+	case c.closed:
+		if c.warnLate {
+			c.leftOut = t
+		}
+		return notCounted
+	case len(c.slots) >= maxCounters:
+		c.err = fmt.Errorf("%w: more than %d counters; choose some in BurstOptions.Counters", ErrLimit, maxCounters)
+		return notCounted
+	}
+	c.slots[t] = int32(len(c.slots))
+	return c.slots[t]
+}
+
+// A counterColumn is a counter as the table of bursts shows it.
+type counterColumn struct {
+	name string // without counterPrefix
+	typ  uint32
+}
+
+// columns returns the counters by ascending type, and admits no others from then on.
+func (c *counters) columns() []counterColumn {
+	if !c.closed {
+		c.closed, c.warnLate = true, true
+		for t := range c.slots {
+			c.listed[t] = true
+		}
+	}
+	var columns []counterColumn
+	taken := make(map[string]bool)
+	for _, t := range slices.Sorted(maps.Keys(c.listed)) {
+		name := counterName(c.pcf, t)
+		for taken[name] {
+			name = fmt.Sprintf("%s_%d", name, t)
+		}
+		taken[name] = true
+		columns = append(columns, counterColumn{name, t})
+	}
+	return columns
+}

@@ -1,0 +1,128 @@
+package paraver
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// isMPICall reports whether a type marks calls of MPI: point-to-point,
+// collective, other, one-sided or I/O.
+func isMPICall(t uint32) bool { return 50000001 <= t && t <= 50000005 }
+
+// opens reports whether an event of a delimiting type begins a burst. Work lies
+// inside most events, and between MPI calls.
+func opens(t uint32, value uint64) bool { return (value != 0) != isMPICall(t) }
+
+// delimit takes in an event line where chosen events delimit the bursts. A
+// thread then has at most one open burst.
+func (t *tracker) delimit(index int32, time int64, f []uint64) {
+	thread, pairs := &t.threads[index], f[atRest:]
+	var delimited, opened bool
+	var opener uint32
+	var last *burst
+	if len(thread.open) > 0 {
+		last = thread.open[len(thread.open)-1]
+		if last.end == notEnded && last.begin == time {
+			opened, opener = true, last.opener
+		}
+	}
+	fresh := false // this line has the opener
+	for p := pairs; len(p) >= 2; p = p[2:] {
+		switch typ := uint32(p[0]); {
+		case !hasType(t.delimiters, typ):
+		case opens(typ, p[1]):
+			delimited, opened, opener, fresh = true, true, typ, true
+		case !opened || typ == opener || isMPICall(typ): // leaving one type does not undo entering another
+			delimited, opened, fresh = true, false, false
+		}
+	}
+	if delimited && last != nil && last.end == notEnded {
+		t.endAt(thread, last, time)
+	}
+	for _, b := range thread.open {
+		if b.begin < time && b.setChange != time && t.add(b, time, pairs) {
+			b.setChange = time
+		}
+	}
+	if fresh && t.window.holds(index, time, notEnded) {
+		if b := t.begin(index, time, notEnded, f); b != nil {
+			b.opener = opener
+		}
+	}
+}
+
+// endAt gives a thread's last burst its end, or drops it if it is empty or not selected.
+func (t *tracker) endAt(thread *threadState, b *burst, time int64) {
+	if time <= b.begin || !t.window.holds(b.thread, b.begin, time) {
+		t.close(thread, len(thread.open)-1)
+		return
+	}
+	if b.end = time; t.marks != nil {
+		t.marks.end(thread, b, t.offset)
+	}
+}
+
+// A Delimiter is an event type that can serve in [BurstOptions.Events].
+type Delimiter struct {
+	Type   uint32
+	Name   string // from the .pcf, or ""
+	Bursts int64  // about how many it gives
+}
+
+// SuggestEvents reads the trace at path for event types that delimit bursts,
+// which helps when its Running states are few. Types whose events enter and leave
+// something come first, and among those the ones that give most bursts. Counters
+// and call stacks are left out.
+func SuggestEvents(ctx context.Context, path string, opts Options) ([]Delimiter, error) {
+	const maxTypes = 1 << 16
+	opts.Kinds = Events
+	r, err := Open(ctx, path, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	type tally struct{ opening, closing int64 }
+	tallies := make(map[uint32]tally)
+	for r.Scan() {
+		for _, e := range r.Record().Events {
+			if !mayDelimit(e.Type) {
+				continue
+			}
+			n, ok := tallies[e.Type]
+			if opens(e.Type, e.Value) {
+				n.opening++
+			} else {
+				n.closing++
+			}
+			if ok || len(tallies) < maxTypes {
+				tallies[e.Type] = n
+			}
+		}
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	var found []Delimiter
+	for t, n := range tallies {
+		if n.opening > 0 && n.opening+n.closing > int64(len(r.Header().Threads)) {
+			found = append(found, Delimiter{t, r.PCF().TypeName(t), n.opening})
+		}
+	}
+	unpaired := func(d Delimiter) int64 { return min(d.Bursts/(2*tallies[d.Type].closing+1), 1) }
+	slices.SortFunc(found, func(a, b Delimiter) int {
+		return cmp.Or(cmp.Compare(unpaired(a), unpaired(b)), cmp.Compare(b.Bursts, a.Bursts), cmp.Compare(a.Type, b.Type))
+	})
+	return found, nil
+}
+
+// mayDelimit leaves out Extrae's types that describe an instant and mark no region.
+func mayDelimit(t uint32) bool {
+	switch million := t / 1e6; {
+	case t == setChange, t == ClusterEvent, 42 <= million && million <= 47:
+		return false
+	case million == 30, million == 70, million == 80: // call stacks
+		return false
+	}
+	return t/1e5 != 501 // arguments of MPI calls
+}

@@ -1,0 +1,178 @@
+package paraver
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+)
+
+// A Summary tells what became of all the bursts of a trace, and writes the files
+// that go beside the clustered .prv.
+type Summary struct {
+	Warnings []Warning // from reading the trace
+
+	header  *Header
+	pcf     *PCF
+	row     *Row
+	mem     memory.Allocator
+	columns []counterColumn
+	tallies []tally  // by id
+	means   [][]mean // by id and column
+	total   float64
+}
+
+// A tally is some bursts.
+type tally struct {
+	count int64
+	time  int64   // in nanoseconds, stopping at 2^63-1
+	real  float64 // the same, rounded but with no bound
+}
+
+func (t *tally) add(duration int64) { t.join(tally{1, duration, float64(duration)}) }
+
+func (t *tally) join(u tally) {
+	t.count, t.time, t.real = t.count+u.count, t.time+min(u.time, math.MaxInt64-t.time), t.real+u.real
+}
+
+type mean struct{ sum, count float64 }
+
+func newSummary(h *Header, pcf *PCF, row *Row, mem memory.Allocator) Summary {
+	return Summary{header: h, pcf: pcf, row: row, mem: mem, tallies: make([]tally, FirstCluster), means: make([][]mean, FirstCluster)}
+}
+
+// label turns the labels of a batch's rows into ids, and adds the batch to s. It
+// calls set with the id of each burst, filtered ones too, and returns those of the rows.
+func (s *Summary) label(b *batch, labels arrow.Array, needs []string, set func(serial int64, id ClusterID)) ([]ClusterID, error) {
+	ids, err := toIDs(labels, len(b.threads))
+	if err != nil {
+		return nil, err
+	}
+	classIDs, err := b.classIDs(needs)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range b.classes {
+		s.tallies[classIDs[i]].join(c.tally)
+		s.total += c.real
+	}
+	for _, f := range b.filtered {
+		set(f.serial, classIDs[f.class])
+	}
+	s.columns = b.columns
+	for row, id := range ids {
+		for int(id) >= len(s.tallies) {
+			s.tallies, s.means = append(s.tallies, tally{}), append(s.means, nil)
+		}
+		if s.means[id] == nil {
+			s.means[id] = make([]mean, len(b.columns))
+		}
+		s.tallies[id].add(b.durations[row])
+		s.total += float64(b.durations[row])
+		for i, means := 0, s.means[id]; i < len(means); i++ {
+			if v := b.values[i][row]; v >= 0 {
+				means[i] = mean{means[i].sum + float64(v), means[i].count + 1}
+			}
+		}
+		set(b.serials[row], id)
+	}
+	return ids, nil
+}
+
+func toIDs(labels arrow.Array, rows int) ([]ClusterID, error) {
+	if labels == nil && rows == 0 {
+		return nil, nil
+	}
+	if labels == nil || labels.Len() != rows || !arrow.IsInteger(labels.DataType().ID()) {
+		return nil, fmt.Errorf("paraver: the labels must be %d integers, one for each row of the bursts", rows)
+	}
+	values, err := column.Values[int64](labels)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]ClusterID, rows)
+	for row, label := range values {
+		switch {
+		case labels.IsNull(row):
+			ids[row] = MissingData
+		case label < -1 || label >= max(int64(rows), 1<<20): // each id up to the last costs a line of the .pcf
+			return nil, fmt.Errorf("paraver: the label %d is neither -1 nor a cluster counted from 0", label)
+		default:
+			ids[row] = FirstCluster + ClusterID(label)
+		}
+	}
+	return ids, nil
+}
+
+// Len returns the number of clusters. Their ids start at [FirstCluster].
+func (s *Summary) Len() int { return len(s.tallies) - int(FirstCluster) }
+
+func (s *Summary) tally(id ClusterID) tally {
+	if id < 0 || int(id) >= len(s.tallies) {
+		return tally{}
+	}
+	return s.tallies[id]
+}
+
+// Count returns the number of bursts with an id.
+func (s *Summary) Count(id ClusterID) int64 { return s.tally(id).count }
+
+// Duration returns the total time of the bursts with an id, or the largest
+// Duration if it is more than that.
+func (s *Summary) Duration(id ClusterID) time.Duration { return time.Duration(s.tally(id).time) }
+
+// Share returns the fraction of all bursts' time that has an id, or 0 if there is no time.
+func (s *Summary) Share(id ClusterID) float64 { return s.tally(id).real / max(s.total, 1) }
+
+// Info returns the table of ClusteringSuite's clusters_info.csv. The text column
+// "Cluster Name" names the rows, and NOISE, "Cluster 1" and so on are float64.
+// The rows are Density (the number of bursts), Total Duration and Avg. Duration
+// in nanoseconds, % Total Duration (a fraction of the time in noise and clusters),
+// and the mean of each counter over the bursts that have it. Means are rounded to
+// whole numbers, and null where there is nothing to average.
+func (s *Summary) Info() arrow.Record {
+	names := array.NewStringBuilder(column.Allocator(s.mem))
+	defer names.Release()
+	names.AppendValues([]string{"Density", "Total Duration", "Avg. Duration", "% Total Duration"}, nil)
+	for _, c := range s.columns {
+		names.Append(c.name)
+	}
+	var clustered tally
+	for _, t := range s.tallies[Noise:] {
+		clustered.join(t)
+	}
+	var table column.Table
+	table.Add("Cluster Name", "", names.NewArray())
+	for id := Noise; int(id) < len(s.tallies); id++ {
+		t := s.tallies[id]
+		values := []float64{float64(t.count), t.real, math.Round(t.real / float64(t.count)), t.real / max(clustered.real, 1)}
+		for i := range s.columns {
+			var m mean
+			if s.means[id] != nil {
+				m = s.means[id][i]
+			}
+			values = append(values, math.Round(m.sum/m.count))
+		}
+		name := id.String()
+		if id == Noise {
+			name = "NOISE"
+		}
+		table.Add(name, "", column.WrapFloat64s(values))
+	}
+	return table.Record(nil)
+}
+
+// WritePCF writes the trace's .pcf with a name and a colour for each id, in place
+// of those of an earlier clustering.
+func (s *Summary) WritePCF(w io.Writer) error {
+	return s.pcf.writeClustered(w, ClusterID(len(s.tallies)-1))
+}
+
+// WriteRow writes the trace's .row in UTF-8, or names for its threads if it has none.
+func (s *Summary) WriteRow(w io.Writer) error { return s.row.write(w, s.header) }
