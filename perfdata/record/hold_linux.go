@@ -1,0 +1,52 @@
+package record
+
+import (
+	"errors"
+	"os/exec"
+	"runtime"
+	"syscall"
+)
+
+const supported = true
+
+// hold starts cmd and stops it before its first instruction, so that perf can
+// attach and miss nothing. If perf started the command itself, it would give it
+// standard error for an output, as the recording takes that.
+//
+// Call release once. It returns when the command runs.
+func hold(cmd *exec.Cmd) (release func(), err error) {
+	attr := syscall.SysProcAttr{}
+	if cmd.SysProcAttr != nil {
+		attr = *cmd.SysProcAttr
+	}
+	attr.Ptrace, cmd.SysProcAttr = true, &attr
+	result, proceed := make(chan error), make(chan struct{})
+	go func() {
+		defer close(result)
+		runtime.LockOSThread() // only the thread that traces may detach
+		defer runtime.UnlockOSThread()
+		err := startTraced(cmd)
+		if result <- err; err == nil {
+			<-proceed
+			_ = syscall.PtraceDetach(cmd.Process.Pid) // fails only if the command was killed
+		}
+	}()
+	return func() { close(proceed); <-result }, <-result
+}
+
+func startTraced(cmd *exec.Cmd) error {
+	err := cmd.Start()
+	if errors.Is(err, syscall.EPERM) {
+		return unavailablef("ptrace is forbidden here, and holds the command while perf attaches; run perf record yourself, and read its file")
+	} else if err != nil {
+		return err
+	}
+	for {
+		if _, err := syscall.Wait4(cmd.Process.Pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return err
+		}
+	}
+}
+
+// apart keeps a terminal's Ctrl-C from perf, which stops when the command has.
+func apart() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

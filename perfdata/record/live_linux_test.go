@@ -1,0 +1,251 @@
+package record
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/perfdata"
+)
+
+const roleVariable = "PERFWARP_TEST_WORKLOAD"
+
+// TestMain lets the test binary serve as the recorded program.
+func TestMain(m *testing.M) {
+	switch os.Getenv(roleVariable) {
+	case "threads":
+		runThreads()
+	case "endless":
+		for {
+			spin(10 * time.Millisecond)
+			time.Sleep(10 * time.Millisecond)
+		}
+	case "failing":
+		fmt.Fprint(os.Stdout, "out")
+		fmt.Fprint(os.Stderr, "err")
+		os.Exit(7)
+	default:
+		os.Exit(m.Run())
+	}
+}
+
+// A truth is what a thread measured of itself.
+type truth struct {
+	TID         int
+	CPU, Asleep time.Duration
+}
+
+func cpuTime() time.Duration {
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &ts)
+	return time.Duration(ts.Nano())
+}
+
+var sink int
+
+//go:noinline
+func spin(d time.Duration) {
+	n := 0
+	for end := cpuTime() + d; cpuTime() < end; {
+		for i := range 500_000 {
+			n += i * n
+		}
+	}
+	if n == 1 {
+		sink = n
+	}
+}
+
+// nap sleeps on the caller's own thread, which time.Sleep would not.
+//
+//go:noinline
+func nap(d time.Duration) time.Duration {
+	start, left := time.Now(), syscall.NsecToTimespec(int64(d))
+	for errors.Is(syscall.Nanosleep(&left, &left), syscall.EINTR) {
+		continue
+	}
+	return time.Since(start)
+}
+
+// runThreads runs a busy, a sleeping and a mixed thread. Each ends with its work.
+func runThreads() {
+	runtime.LockOSThread() // keeps the work off the main thread
+	plans := [][2]time.Duration{{100 * time.Millisecond, 0}, {0, 250 * time.Millisecond}, {75 * time.Millisecond, 200 * time.Millisecond}}
+	truths := make([]truth, len(plans))
+	var wg sync.WaitGroup
+	for i, plan := range plans {
+		wg.Go(func() {
+			runtime.LockOSThread()
+			t := truth{TID: syscall.Gettid()}
+			for range 4 {
+				if spin(plan[0]); plan[1] > 0 {
+					t.Asleep += nap(plan[1])
+				}
+			}
+			t.CPU = cpuTime()
+			truths[i] = t
+		})
+	}
+	wg.Wait()
+	_ = json.NewEncoder(os.Stdout).Encode(truths)
+}
+
+func workload(t *testing.T, role string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(self)
+	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GOMAXPROCS=8", "GODEBUG=asyncpreemptoff=1", "GOGC=off", "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+func start(ctx context.Context, t *testing.T, cmd *exec.Cmd, opts Options) *Session {
+	t.Helper()
+	testenv.CheckGoroutines(t)
+	s, err := Start(ctx, cmd, opts)
+	if errors.Is(err, ErrUnavailable) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestLiveTimes(t *testing.T) {
+	var out, kept bytes.Buffer
+	cmd := workload(t, "threads")
+	cmd.Stdout = &out
+	s := start(t.Context(), t, cmd, Options{Copy: &kept})
+	r, err := perfdata.Read(t.Context(), s, perfdata.Options{})
+	if err = errors.Join(err, s.Wait()); err != nil {
+		t.Fatal(err)
+	}
+	var truths []truth
+	if err := json.Unmarshal(out.Bytes(), &truths); err != nil {
+		t.Fatalf("the command's output is %q: %v", &out, err)
+	}
+	near := func(what string, got, want time.Duration) {
+		t.Logf("%s: recorded %v, measured by the thread %v", what, got, want)
+		if want > 100*time.Millisecond && (got-want).Abs() > want/10 {
+			t.Errorf("%s is off by more than a tenth", what)
+		}
+	}
+	for i, want := range truths {
+		at := slices.IndexFunc(r.Threads, func(th *perfdata.Thread) bool { return th.TID == want.TID })
+		if at < 0 {
+			t.Fatalf("thread %d was not recorded", want.TID)
+		}
+		th := r.Threads[at]
+		near(fmt.Sprintf("CPU time of thread %d", i), th.OnCPU, want.CPU)
+		near(fmt.Sprintf("sleep of thread %d", i), longWaits(th), want.Asleep)
+		if readPermit().forks && th.Spawn == nil {
+			t.Errorf("thread %d has no spawning stack", i)
+		}
+		if readPermit().kernel && slices.ContainsFunc(th.Costs, func(c perfdata.Cost) bool { return c.State == perfdata.Blocked && c.Stack == nil }) {
+			t.Errorf("a wait of thread %d has no stack", i)
+		}
+	}
+	again, err := perfdata.Read(t.Context(), &kept, perfdata.Options{})
+	if err != nil || !slices.Equal(again.Events, r.Events) {
+		t.Errorf("the copy has other events: %v", err)
+	}
+}
+
+// longWaits sums the four longest blocked stretches. On a busy machine the Go
+// runtime adds waits of its own before and between the four naps.
+func longWaits(th *perfdata.Thread) (sum time.Duration) {
+	var lengths []time.Duration
+	for _, w := range th.Waits {
+		if w.State == perfdata.Blocked {
+			lengths = append(lengths, time.Duration(w.End-w.Start))
+		}
+	}
+	slices.Sort(lengths)
+	for _, d := range lengths[max(0, len(lengths)-4):] {
+		sum += d
+	}
+	return sum
+}
+
+func TestSnapshotsComeWhileTheCommandRuns(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	s := start(ctx, t, workload(t, "endless"), Options{Frequency: 99})
+	var seen uint64
+	r, err := perfdata.Follow(t.Context(), s, 10*time.Millisecond, func(r *perfdata.Recording) {
+		if seen = r.Events[0].Samples; seen > 0 {
+			cancel()
+		}
+	}, perfdata.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Wait(); !errors.Is(err, context.Canceled) {
+		t.Errorf("Wait gave %v, want the cancellation", err)
+	}
+	if seen == 0 || r.Events[0].Samples < seen {
+		t.Errorf("a snapshot had %d samples, and the whole has %d", seen, r.Events[0].Samples)
+	}
+}
+
+func TestCommandKeepsItsOutputsAndStatus(t *testing.T) {
+	var stdout, stderr strings.Builder
+	cmd := workload(t, "failing")
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := start(t.Context(), t, cmd, Options{}).Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 7 {
+		t.Errorf("Wait gave %v, want exit status 7", err)
+	}
+	if stdout.String() != "out" || stderr.String() != "err" {
+		t.Errorf("the command wrote %q and %q", &stdout, &stderr)
+	}
+}
+
+func TestCommandDoesNotRunIfPerfFails(t *testing.T) {
+	refusing := filepath.Join(t.TempDir(), "perf")
+	if err := os.WriteFile(refusing, []byte("#!/bin/sh\nprintf 'Error:\\nConsider adjusting perf_event_paranoid\\n' >&2\nexit 255\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		opts Options
+		want string
+	}{
+		"missing":   {Options{Perf: filepath.Join(t.TempDir(), "perf")}, "linux-perf"},
+		"forbidden": {Options{Perf: refusing}, "sysctl kernel.perf_event_paranoid="},
+		"bad event": {Options{Events: []string{"no-such-event"}}, "no-such-event"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testenv.CheckGoroutines(t)
+			var stdout strings.Builder
+			cmd := workload(t, "failing")
+			cmd.Stdout = &stdout
+			_, err := Start(t.Context(), cmd, c.opts)
+			if errors.Is(err, ErrUnavailable) && (c.opts.Perf == "" || strings.Contains(err.Error(), "ptrace")) {
+				t.Skip(err)
+			}
+			if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "\n") {
+				t.Errorf("got %q, want one line with %q", err, c.want)
+			}
+			if stdout.Len() > 0 {
+				t.Error("the command ran")
+			}
+		})
+	}
+}

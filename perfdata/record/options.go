@@ -1,0 +1,95 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Options adjust a recording. The zero value is the default.
+type Options struct {
+	// Frequency is the number of samples in a second on the CPU. The default is
+	// 999, which does not fall in step with timers.
+	Frequency int
+	// Events are sampled besides the clock, and spelled as for perf record -e.
+	// The first is the recording's default event.
+	Events []string
+	// Copy gets all that is read from the session. It is a perf.data stream in
+	// the pipe form.
+	Copy io.Writer
+	// Perf is the program to run. The default is perf on the PATH.
+	Perf string
+}
+
+// ErrUnavailable means that perf cannot record on this system. The error that
+// wraps it gives the remedy, in one line.
+var ErrUnavailable = errors.New("cannot record")
+
+func unavailablef(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrUnavailable, fmt.Sprintf(format, args...))
+}
+
+// A permit says what the kernel lets this process record.
+type permit struct{ kernel, forks bool }
+
+const (
+	paranoidFile = "/proc/sys/kernel/perf_event_paranoid"
+	forkEvent    = "sched:sched_process_fork"
+)
+
+func readPermit() permit {
+	const sysAdmin, perfmon = 1 << 21, 1 << 38
+	level, err := strconv.Atoi(readValue(paranoidFile, ""))
+	capabilities, _ := strconv.ParseUint(readValue("/proc/self/status", "CapEff:"), 16, 64)
+	// Capabilities count only outside a user namespace, where all ids map to themselves.
+	privileged := capabilities&(sysAdmin|perfmon) != 0 && strings.HasSuffix(readValue("/proc/self/uid_map", ""), " 4294967295")
+	return permit{
+		kernel: privileged || err == nil && level <= 1,
+		forks:  (privileged || err == nil && level < 0) && readValue("/sys/kernel/tracing/events/sched/sched_process_fork/id", "") != "",
+	}
+}
+
+// readValue returns what follows a key on its line of a file, or "".
+func readValue(file, key string) string {
+	text, _ := os.ReadFile(file)
+	for line := range strings.Lines(string(text)) {
+		if value, ok := strings.CutPrefix(line, key); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// arguments returns perf's command line. It reads commands from descriptor 3
+// and answers on 4.
+func (o Options) arguments(pid int, p permit) []string {
+	events := slices.Clone(o.Events)
+	ensure := func(event string, alike ...string) {
+		for _, name := range alike {
+			if slices.ContainsFunc(o.Events, func(e string) bool { return strings.Contains(e, name) }) {
+				return
+			}
+		}
+		events = append(events, event)
+	}
+	ensure("cpu-clock", "cpu-clock", "task-clock")
+	if p.kernel {
+		ensure("context-switches/period=1/", "context-switches", "sched:sched_switch")
+	}
+	if p.forks {
+		ensure(forkEvent+"/period=1/", forkEvent)
+	}
+	args := []string{
+		"record", "--output=-", "--control=fd:3,4", "--pid=" + strconv.Itoa(pid), "--no-bpf-event",
+		"--call-graph=fp", "--switch-events", "--freq=" + strconv.Itoa(cmp.Or(o.Frequency, 999)),
+	}
+	for _, e := range events {
+		args = append(args, "--event="+e)
+	}
+	return args
+}

@@ -1,0 +1,122 @@
+package record
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// A recorder is a running perf record.
+type recorder struct {
+	cmd      *exec.Cmd
+	output   *bufio.Reader
+	control  *os.File
+	ours     []*os.File // our ends of the pipes
+	messages prefix
+
+	ready  chan struct{} // closed at the first answer to a command
+	exited chan struct{}
+	exit   error // set before exited is closed
+}
+
+// startRecorder returns once perf has begun its output, by when it has opened
+// its events.
+func startRecorder(ctx context.Context, program string, args []string) (*recorder, error) {
+	outputR, outputW, err1 := os.Pipe()
+	controlR, controlW, err2 := os.Pipe()
+	answerR, answerW, err3 := os.Pipe()
+	r := &recorder{
+		cmd: exec.Command(program, args...), output: bufio.NewReader(outputR), control: controlW,
+		ours: []*os.File{outputR, controlW, answerR}, ready: make(chan struct{}), exited: make(chan struct{}),
+	}
+	r.cmd.Stdout, r.cmd.Stderr, r.cmd.ExtraFiles = outputW, &r.messages, []*os.File{controlR, answerW}
+	r.cmd.SysProcAttr, r.cmd.WaitDelay = apart(), grace
+	err := cmp.Or(err1, err2, err3)
+	if err == nil {
+		err = r.cmd.Start()
+	}
+	closeAll(outputW, controlR, answerW)
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	go r.watch(answerR)
+	stop := context.AfterFunc(ctx, func() { _ = r.cmd.Process.Kill() })
+	defer stop()
+	if _, err := r.output.Peek(1); err != nil {
+		err = r.failure()
+		r.close()
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return r, nil
+}
+
+// watch reads perf's answers, which end when it does.
+func (r *recorder) watch(answers io.Reader) {
+	if n, _ := answers.Read(make([]byte, 1)); n > 0 {
+		close(r.ready)
+	}
+	_, _ = io.Copy(io.Discard, answers)
+	r.exit = r.cmd.Wait()
+	close(r.exited)
+}
+
+// send gives perf a command. One that perf cannot take is dropped.
+func (r *recorder) send(command string) {
+	_ = r.control.SetWriteDeadline(time.Now().Add(flushInterval))
+	_, _ = r.control.WriteString(command + "\n")
+}
+
+// awaitReady reports whether perf is recording. It answers only from then on.
+func (r *recorder) awaitReady(ctx context.Context) bool {
+	r.send("enable")
+	select {
+	case <-r.ready:
+		return true
+	case <-r.exited:
+	case <-ctx.Done():
+	}
+	return false
+}
+
+// failure ends perf, and returns why it did not record.
+func (r *recorder) failure() error {
+	select {
+	case <-r.exited:
+	case <-time.After(grace):
+		_ = r.cmd.Process.Kill()
+		<-r.exited
+	}
+	return explain(r.messages.String(), readValue(paranoidFile, ""), r.cmd.ProcessState.String())
+}
+
+// stop makes perf write its last records. It would otherwise go on for as long
+// as anything that the command left running.
+func (r *recorder) stop() error {
+	_ = r.cmd.Process.Signal(os.Interrupt) // it may have ended
+	<-r.exited
+	if r.exit == nil || interrupted(r.cmd.ProcessState) {
+		return nil
+	}
+	return r.failure()
+}
+
+func (r *recorder) close() { closeAll(r.ours...) }
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}
+
+// interrupted reports whether perf ended by the signal that stopped it, which
+// it raises again once it is done.
+func interrupted(state *os.ProcessState) bool {
+	status, ok := state.Sys().(syscall.WaitStatus)
+	return ok && status.Signaled() && status.Signal() == syscall.SIGINT
+}

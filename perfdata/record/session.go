@@ -1,0 +1,117 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+const (
+	// flushInterval is how often perf is woken to write what it has. On its own
+	// it waits until a buffer is half full.
+	flushInterval = 200 * time.Millisecond
+	// grace is the time between an interrupt and a kill.
+	grace = 2 * time.Second
+)
+
+// A Session is a command that is being recorded. Reading it gives the
+// recording, up to the command's end.
+type Session struct {
+	command *exec.Cmd
+	perf    *recorder
+	stream  io.Reader
+	done    chan struct{}
+	err     error // set before done is closed
+}
+
+// Start starts cmd under perf. The command proceeds once the session is read.
+// Cancelling ctx interrupts the command, and kills it two seconds later; the
+// recording then ends in good order.
+//
+// If perf is missing or forbidden, the command does not run and the error
+// matches [ErrUnavailable].
+func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Session, error) {
+	if !supported {
+		return nil, unavailablef("perf runs only on Linux; record there, and read the file here")
+	}
+	if opts.Frequency < 0 {
+		return nil, fmt.Errorf("the frequency must be positive, not %d", opts.Frequency)
+	}
+	program, err := exec.LookPath(cmp.Or(opts.Perf, "perf"))
+	if err != nil {
+		return nil, unavailablef("perf was not found; %s", installRemedy)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	release, err := hold(cmd)
+	if err != nil {
+		return nil, err
+	}
+	perf, err := startRecorder(ctx, program, opts.arguments(cmd.Process.Pid, readPermit()))
+	if err != nil {
+		abort(cmd, release)
+		return nil, err
+	}
+	s := &Session{command: cmd, perf: perf, stream: perf.output, done: make(chan struct{})}
+	if opts.Copy != nil {
+		s.stream = io.TeeReader(perf.output, opts.Copy)
+	}
+	go func() {
+		defer close(s.done)
+		s.err = s.supervise(ctx, release)
+	}()
+	return s, nil
+}
+
+// abort ends a command that is still held.
+func abort(cmd *exec.Cmd, release func()) {
+	_ = cmd.Process.Kill()
+	release()
+	_ = cmd.Wait() // it was killed
+}
+
+func (s *Session) supervise(ctx context.Context, release func()) error {
+	if !s.perf.awaitReady(ctx) {
+		abort(s.command, release)
+		failure := s.perf.failure()
+		return cmp.Or(ctx.Err(), failure)
+	}
+	release()
+	exited := make(chan error, 1)
+	go func() { exited <- s.command.Wait() }()
+	flush := time.NewTicker(flushInterval)
+	defer flush.Stop()
+	var kill <-chan time.Time
+	for cancelled := ctx.Done(); ; {
+		select {
+		case <-flush.C:
+			s.perf.send("ping")
+		case <-cancelled:
+			_ = s.command.Process.Signal(os.Interrupt) // it may have ended
+			cancelled, kill = nil, time.After(grace)
+		case <-kill:
+			_ = s.command.Process.Kill()
+		case err := <-exited:
+			return cmp.Or(s.perf.stop(), ctx.Err(), err)
+		}
+	}
+}
+
+// Read reads the recording, and writes the same to [Options.Copy].
+func (s *Session) Read(b []byte) (int, error) { return s.stream.Read(b) }
+
+// Wait reads what is left of the recording, and waits for the command and for
+// perf. If only the command failed, the error is its [*exec.ExitError], and the
+// recording is whole.
+func (s *Session) Wait() error {
+	_, copyErr := io.Copy(io.Discard, s.stream)
+	_, _ = io.Copy(io.Discard, s.perf.output) // perf must not block after the copy has failed
+	<-s.done
+	s.perf.close()
+	return cmp.Or(copyErr, s.err)
+}
