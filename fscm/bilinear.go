@@ -6,27 +6,43 @@ import (
 	"github.com/perfwarp/perfwarp/internal/lattice"
 )
 
-// walk crosses the edges of a plane mesh from the cell whose first node is start,
-// until it is in the convex cell that holds x, and inverts that cell's bilinear
-// map. It gives up if it goes in circles, as it can among very skewed cells.
-func walk(l *lattice.Lattice, x, u *lattice.Vec, start int) bool {
+// invertInPlane finds the lattice coordinates of a group in closed form. The test
+// of each result also catches a walk that went in circles, as one can among very
+// skewed cells.
+func invertInPlane(l *lattice.Lattice, g *group) {
+	var cells [groupSize]struct{ i, j int }
+	for k := range g.n {
+		cells[k].i, cells[k].j = walk(l, &g.x[k], int(g.cell[k]))
+	}
+	for k, cell := range cells[:g.n] {
+		s, t := inverseBilinear(corners(l, cell.i, cell.j, &g.x[k]))
+		g.found[k] = math.Abs(s-0.5) <= 0.5+tolerance && math.Abs(t-0.5) <= 0.5+tolerance
+		g.u[k][0], g.u[k][1] = float64(cell.i)+s, float64(cell.j)+t
+	}
+}
+
+// walk crosses edges from the cell whose first node is start, to the convex cell that holds x.
+func walk(l *lattice.Lattice, x *lattice.Vec, start int) (i, j int) {
 	rows, columns := l.Shape[0], l.Shape[1]
-	i := int(uint32(start) / uint32(columns))
-	j := start - i*columns
+	i = int(uint32(start) / uint32(columns))
+	j = start - i*columns
 	for range rows + columns {
-		// The corners, counter-clockwise, as seen from x.
-		near, far := l.Nodes[i*columns+j:][:2], l.Nodes[(i+1)*columns+j:][:2]
-		a, b := vec{near[0][0] - x[0], near[0][1] - x[1]}, vec{far[0][0] - x[0], far[0][1] - x[1]}
-		c, d := vec{far[1][0] - x[0], far[1][1] - x[1]}, vec{near[1][0] - x[0], near[1][1] - x[1]}
+		a, b, c, d := corners(l, i, j, x)
 		di, dj := negative(b.cross(c))-negative(d.cross(a)), negative(c.cross(d))-negative(a.cross(b))
 		if di|dj == 0 {
-			s, t := inverseBilinear(a, b, c, d)
-			u[0], u[1] = float64(i)+lattice.Clamp(s, 0, 1), float64(j)+lattice.Clamp(t, 0, 1)
-			return math.Abs(s-0.5) <= 0.5+tolerance && math.Abs(t-0.5) <= 0.5+tolerance
+			break
 		}
 		i, j = max(0, min(i+di, rows-2)), max(0, min(j+dj, columns-2))
 	}
-	return false
+	return i, j
+}
+
+// corners returns those of a cell, counter-clockwise, as seen from x.
+func corners(l *lattice.Lattice, i, j int, x *lattice.Vec) (a, b, c, d vec) {
+	first, from := i*l.Stride[0]+j, vec{x[0], x[1]}
+	near, far := (*[2]lattice.Vec)(l.Nodes[first:]), (*[2]lattice.Vec)(l.Nodes[first+l.Stride[0]:])
+	return vec{near[0][0], near[0][1]}.minus(from), vec{far[0][0], far[0][1]}.minus(from),
+		vec{far[1][0], far[1][1]}.minus(from), vec{near[1][0], near[1][1]}.minus(from)
 }
 
 // inverseBilinear returns the coordinates of the origin in the quadrilateral abcd:

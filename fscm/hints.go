@@ -29,10 +29,12 @@ type site struct {
 func newHints(l *lattice.Lattice, cells []int32) hints {
 	sites := make([]site, len(cells))
 	var t lattice.Tangent
+	var middle lattice.Vec
 	for c, first := range cells {
-		l.Eval(int(first), &lattice.Vec{0.5, 0.5, 0.5, 0.5}, &t)
+		l.Middle(int(first), &middle)
+		l.Eval(&middle, &t)
 		sites[c].first = first
-		for a, u := range l.Middle(int(first)) {
+		for a, u := range middle {
 			sites[c].at[a], sites[c].u[a] = float32(t.At[a]), float32(u)
 		}
 	}

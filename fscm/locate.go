@@ -9,16 +9,21 @@ import (
 // tolerance is the error allowed in a lattice coordinate, in cells.
 const tolerance = 1e-9
 
-// locate sets u to the lattice coordinate of x, which is in the unit box, starting
-// at the cell whose first node is given. It reports whether it found one; if not,
-// u is the best that it tried.
-func (m *Map) locate(x, u *lattice.Vec, start int32, opts Options, report *Report) bool {
-	if m.bent.Dim == 2 && !opts.Robust && walk(m.bent, x, u, int(start)) {
-		return true
+// locate finds the lattice coordinates of a group, and returns how many needed the
+// iteration. Where it finds none, it leaves the best that it tried.
+func (m *Map) locate(g *group, opts Options) (iterated int) {
+	clear(g.found[:])
+	if m.bent.Dim == 2 && !opts.Robust {
+		invertInPlane(m.bent, g)
 	}
-	report.Iterated++
-	*u = m.bent.Middle(int(start))
-	return m.bent.Newton(x, u, tolerance) > 0 || m.search(x, u)
+	for k := range g.n {
+		if x, u := &g.x[k], &g.u[k]; !g.found[k] {
+			iterated++
+			m.bent.Middle(int(g.cell[k]), u)
+			g.found[k] = m.bent.Newton(x, u, tolerance) > 0 || m.search(x, u)
+		}
+	}
+	return iterated
 }
 
 // search tries the iteration from each cell whose bounding box holds x.
@@ -28,7 +33,8 @@ func (m *Map) search(x, u *lattice.Vec) bool {
 		if !b.hold(x) {
 			continue
 		}
-		try := m.bent.Middle(int(m.cells[c]))
+		var try lattice.Vec
+		m.bent.Middle(int(m.cells[c]), &try)
 		if m.bent.Newton(x, &try, tolerance) > 0 {
 			*u = try
 			return true
@@ -43,8 +49,7 @@ func (m *Map) search(x, u *lattice.Vec) bool {
 // miss returns the squared distance from x to where the mesh puts u.
 func (m *Map) miss(x, u *lattice.Vec) (square float64) {
 	var t lattice.Tangent
-	first, offset := m.bent.Cell(u)
-	m.bent.Eval(first, &offset, &t)
+	m.bent.Eval(u, &t)
 	for a := range x {
 		square += (x[a] - t.At[a]) * (x[a] - t.At[a])
 	}

@@ -15,8 +15,10 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// block is the number of points in one task.
-const block = 4096
+const (
+	block     = 4096 // points in one task
+	groupSize = 64
+)
 
 // A Map straightens a mesh: it carries each bent cell to the same cell of the
 // regular lattice over the same box. It is safe for use by many goroutines.
@@ -81,32 +83,39 @@ func (m *Map) Project(ctx context.Context, rec arrow.Record, opts Options) (arro
 	return to.Record(points.Names(rec)...), total, nil
 }
 
-// project finds the cells of a few points at a time, so that the searches for
-// their hints overlap in the processor.
+// A group is a few points on their way through the map. Each stage takes all of
+// them in turn, so that the slow steps of different points overlap in the processor.
+type group struct {
+	n       int
+	x, u    [groupSize]lattice.Vec // in the unit box, and in the lattice
+	cell    [groupSize]int32       // the first node of a cell near the point
+	found   [groupSize]bool
+	outside [groupSize]bool
+}
+
 func (m *Map) project(from, to points.Set, lo, hi int, opts Options) Report {
-	const group = 64
-	var xs [group]lattice.Vec
-	var starts [group]int32
+	var g group
 	report := Report{Points: hi - lo, OnBorder: make([]int, from.Dim())}
-	for ; lo < hi; lo += group {
-		n := min(group, hi-lo)
+	for ; lo < hi; lo += groupSize {
+		g.n = min(groupSize, hi-lo)
+		clear(g.outside[:])
 		for a, values := range from {
-			for k, v := range values[lo : lo+n] {
-				xs[k][a] = lattice.Clamp((v-m.lo[a])/m.span[a], 0, 1)
+			origin, scale := m.lo[a], 1/m.span[a]
+			for k, v := range values[lo : lo+g.n] {
+				g.x[k][a] = lattice.Clamp((v-origin)*scale, 0, 1)
 			}
 		}
-		m.hints.find(xs[:n], starts[:n])
-		for k := range n {
-			var u lattice.Vec
-			found := m.locate(&xs[k], &u, starts[k], opts, &report)
-			outside := false
-			for a := range from {
-				beyond := m.beyond(a, from[a][lo+k])
-				outside = outside || beyond != 0
-				to[a][lo+k] = m.lo[a] + m.span[a]*u[a]/float64(m.bent.Shape[a]-1) + beyond
+		m.hints.find(g.x[:g.n], g.cell[:g.n])
+		report.Iterated += m.locate(&g, opts)
+		for a, values := range from {
+			origin, width, warped := m.lo[a], m.span[a]/float64(m.bent.Shape[a]-1), to[a][lo:lo+g.n]
+			for k, v := range values[lo : lo+g.n] {
+				beyond := m.beyond(a, v)
+				warped[k] = origin + width*g.u[k][a] + beyond
+				g.outside[k] = g.outside[k] || beyond != 0
 			}
-			report.count(u[:len(from)], found, outside)
 		}
+		report.count(&g)
 	}
 	return report
 }
@@ -130,8 +139,7 @@ func (m *Map) Unproject(ctx context.Context, rec arrow.Record) (arrow.Record, er
 			for a := range from {
 				u[a] = lattice.Clamp((from[a][i]-m.lo[a])/m.span[a], 0, 1) * float64(m.bent.Shape[a]-1)
 			}
-			first, offset := m.bent.Cell(&u)
-			m.bent.Eval(first, &offset, &t)
+			m.bent.Eval(&u, &t)
 			for a := range from {
 				to[a][i] = m.lo[a] + m.span[a]*t.At[a] + m.beyond(a, from[a][i])
 			}
@@ -149,10 +157,11 @@ func (m *Map) Unproject(ctx context.Context, rec arrow.Record) (arrow.Record, er
 // two dimensions that is the factor for the whole cell.
 func (m *Map) Jacobians() []float64 {
 	factors := make([]float64, len(m.cells))
-	middle := lattice.Vec{0.5, 0.5, 0.5, 0.5}
+	var middle lattice.Vec
 	var t lattice.Tangent
 	for c, first := range m.cells {
-		m.bent.Eval(int(first), &middle, &t)
+		m.bent.Middle(int(first), &middle)
+		m.bent.Eval(&middle, &t)
 		factors[c] = 1 / math.Abs(t.Det()*float64(len(m.cells)))
 	}
 	return factors

@@ -36,16 +36,19 @@ func (r Report) String() string {
 	return b.String()
 }
 
-// count notes a point at the lattice coordinate u.
-func (r *Report) count(u []float64, found, outside bool) {
-	if outside {
-		r.Outside++
-	} else if found {
-		r.Found++
+func (r *Report) count(g *group) {
+	for k := range g.n {
+		if g.outside[k] {
+			r.Outside++
+		} else if g.found[k] {
+			r.Found++
+		}
 	}
-	for a, v := range u {
-		if math.Abs(v-float64(int(v+0.5))) <= tolerance {
-			r.OnBorder[a]++
+	for a := range r.OnBorder {
+		for k := range g.n {
+			if u := g.u[k][a]; math.Abs(u-float64(int(u+0.5))) <= tolerance {
+				r.OnBorder[a]++
+			}
 		}
 	}
 }

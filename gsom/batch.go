@@ -15,10 +15,10 @@ const (
 	negligiblePull = 1e-4
 )
 
-// A body is a point of the sample that wants magnifying.
+// A body is a point of the sample.
 type body struct {
-	at, u lattice.Vec // its position, and its last known lattice coordinate
-	want  float64     // the log of the linear magnification that it asks for
+	at, u        lattice.Vec // its position, and its last known lattice coordinate
+	volume, goal float64     // of a cell, where it is: at present, and as it wants it
 }
 
 // A batch is the state of the batch trainer.
@@ -27,7 +27,6 @@ type batch struct {
 	opts         *Options
 	bodies       []body
 	share        float64 // of the sample that one body is
-	cellVolume   float64 // of an unbent cell
 	corners      []int
 	kernels      [][]float64
 	field, spare field
@@ -56,16 +55,17 @@ func trainBatch(ctx context.Context, l *lattice.Lattice, sample points.Set, opts
 }
 
 func newBatch(l *lattice.Lattice, sample points.Set, want []float64, opts *Options) *batch {
-	b := &batch{guard: newGuard(l), opts: opts, share: 1 / float64(len(want)), cellVolume: 1, corners: l.Corners()}
+	b := &batch{guard: newGuard(l), opts: opts, share: 1 / float64(len(want)), corners: l.Corners()}
 	b.field.pulls, b.spare.pulls = make([]pull, len(l.Nodes)), make([]pull, len(l.Nodes))
+	unbent := 1.0
 	for _, side := range l.Shape[:l.Dim] {
-		b.cellVolume *= spacing(side)
+		unbent *= spacing(side)
 		b.kernels = append(b.kernels, opts.kernel(nil, inCells(opts.Sigma, side), side))
 	}
 	b.bodies = make([]body, len(want))
 	for i := range b.bodies {
 		body := &b.bodies[i]
-		body.want = want[i]
+		body.goal = max(1e-100, unbent*math.Exp(-float64(l.Dim)*want[i]))
 		for a, x := range sample.At(i, body.at[:]) {
 			body.u[a] = (x + margin) / spacing(l.Shape[a])
 		}
@@ -76,30 +76,15 @@ func newBatch(l *lattice.Lattice, sample points.Set, want []float64, opts *Optio
 // deposit gives each body the mass of the magnification that it still lacks, so
 // one that has enough stops pulling, and shares that among its cell's corners.
 func (b *batch) deposit() {
-	const tolerance = 0.03 // cells, for the last step; what remains is about its square
-	var weights [1 << MaxDim]float64
+	const tolerance = 0.1 // cells, for the last step; what remains is about its square
 	for i := range b.bodies {
 		body := &b.bodies[i]
-		volume := b.Newton(&body.at, &body.u, tolerance)
-		lack := body.want - math.Log(b.cellVolume/volume)/float64(b.Dim)
-		if !(lack > 0) { // also a body that Newton lost, whose volume is 0
-			continue
-		}
-		from := pull{mass: lack * b.share}
-		for a, x := range body.at {
-			from.moment[a] = from.mass * x
-		}
-		first, offset := b.Cell(&body.u)
-		weights[0] = 1
-		for a, t := range offset[:b.Dim] {
-			for k, w := range weights[:1<<a] {
-				weights[k], weights[k+1<<a] = w*(1-t), w*t
-			}
-		}
-		for k, corner := range b.corners {
-			if weights[k]*from.mass > 0 {
-				b.field.add(first+corner, weights[k], &from)
-			}
+		body.volume = b.Newton(&body.at, &body.u, tolerance) // 0 if the body is lost
+	}
+	perAxis := b.share / float64(b.Dim)
+	for i := range b.bodies {
+		if body := &b.bodies[i]; body.volume > body.goal {
+			b.field.deposit(b.Lattice, b.corners, body, perAxis*math.Log(body.volume/body.goal))
 		}
 	}
 }
@@ -117,12 +102,11 @@ func (b *batch) move() (pulled bool) {
 	for p := range b.field.pulls { // in the order of memory, which the active list is not
 		f := &b.field.pulls[p]
 		if f.mass > negligiblePull*b.opts.Inertia {
-			var step lattice.Vec
+			step := b.propose(p)
 			rate := b.opts.Alpha / (f.mass + b.opts.Inertia)
 			for a := range step {
 				step[a] = rate * (f.moment[a] - f.mass*b.Nodes[p][a])
 			}
-			b.propose(int32(p), step)
 			pulled = true
 		}
 		*f = pull{}

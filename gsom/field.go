@@ -13,19 +13,40 @@ type pull struct {
 type field struct {
 	pulls  []pull
 	active []int32
+	parts  [1 << MaxDim]float64 // scratch for deposit
 }
 
-// add adds a positive share of from to the pull at node p.
-func (f *field) add(p int, share float64, from *pull) {
+// add adds a mass at (x, y, z, w) to the pull at node p.
+func (f *field) add(p int, mass, x, y, z, w float64) {
 	to := &f.pulls[p]
 	if to.mass == 0 {
 		f.active = append(f.active, int32(p))
 	}
-	to.mass += share * from.mass
-	to.moment[0] += share * from.moment[0]
-	to.moment[1] += share * from.moment[1]
-	to.moment[2] += share * from.moment[2]
-	to.moment[3] += share * from.moment[3]
+	to.mass += mass
+	to.moment[0] += mass * x
+	to.moment[1] += mass * y
+	to.moment[2] += mass * z
+	to.moment[3] += mass * w
+}
+
+// deposit shares a body's mass among the corners of its cell, by multilinear weights.
+func (f *field) deposit(l *lattice.Lattice, corners []int, b *body, mass float64) {
+	var offset lattice.Vec
+	first := l.Cell(&b.u, &offset)
+	parts := &f.parts
+	parts[0] = mass
+	for a, count := 0, 1; a < l.Dim; a, count = a+1, 2*count {
+		for k := range count {
+			parts[k+count] = parts[k] * offset[a]
+			parts[k] -= parts[k+count]
+		}
+	}
+	x, y, z, w := b.at[0], b.at[1], b.at[2], b.at[3]
+	for k, corner := range corners {
+		if parts[k] > 0 {
+			f.add(first+corner, parts[k], x, y, z, w)
+		}
+	}
 }
 
 // spread moves the pulls of f to the field to, smeared along one axis by a
@@ -33,34 +54,17 @@ func (f *field) add(p int, share float64, from *pull) {
 func (f *field) spread(to *field, l *lattice.Lattice, axis int, kernel []float64, negligible float64) {
 	stride, last := l.Stride[axis], l.Shape[axis]-1
 	for _, p := range f.active {
-		from, i := f.pulls[p], l.Index(int(p), axis)
-		f.pulls[p] = pull{}
+		from, i := &f.pulls[p], l.Index(int(p), axis)
+		mass, inverse := from.mass, 1/from.mass
 		reach := len(kernel) - 1
-		for reach >= 0 && kernel[reach]*from.mass <= negligible {
+		for reach >= 0 && kernel[reach]*mass <= negligible {
 			reach--
 		}
-		if reach >= 0 {
-			to.addLine(int(p), stride, kernel, min(reach, i), min(reach, last-i), &from)
+		x, y, z, w := from.moment[0]*inverse, from.moment[1]*inverse, from.moment[2]*inverse, from.moment[3]*inverse
+		for k, end := -min(reach, i), min(reach, last-i); k <= end; k++ {
+			to.add(int(p)+k*stride, kernel[max(k, -k)]*mass, x, y, z, w)
 		}
+		*from = pull{}
 	}
 	f.active = f.active[:0]
-}
-
-// addLine is add for the nodes from before steps back to after steps on from p.
-// Most of the batch trainer's time goes here, so it is spelled out.
-func (f *field) addLine(p, stride int, kernel []float64, before, after int, from *pull) {
-	mass, x, y, z, w := from.mass, from.moment[0], from.moment[1], from.moment[2], from.moment[3]
-	pulls := f.pulls
-	p -= before * stride
-	for i := -before; i <= after; i, p = i+1, p+stride {
-		share, to := kernel[max(i, -i)], &pulls[p]
-		if to.mass == 0 {
-			f.active = append(f.active, int32(p))
-		}
-		to.mass += share * mass
-		to.moment[0] += share * x
-		to.moment[1] += share * y
-		to.moment[2] += share * z
-		to.moment[3] += share * w
-	}
 }

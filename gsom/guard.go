@@ -38,23 +38,27 @@ func newGuard(l *lattice.Lattice) *guard {
 	}
 }
 
-// propose notes a step for node p, at most one before each commit. A node on the
-// boundary slides within its face, so the outline stays a box.
-func (g *guard) propose(p int32, step lattice.Vec) {
-	for a := range g.Dim {
-		if n := &g.stars[p][a]; n[0] == p || n[1] == p {
-			step[a] = 0
-		}
-	}
-	g.moves = append(g.moves, move{from: g.Nodes[p], step: step, node: p})
+// propose returns the step of node p for the caller to fill in at once. A node
+// takes at most one before each commit.
+func (g *guard) propose(p int) *lattice.Vec {
+	g.moves = append(g.moves, move{})
 	g.moveOf[p] = int32(len(g.moves))
+	m := &g.moves[len(g.moves)-1]
+	m.from, m.node = g.Nodes[p], int32(p)
+	return &m.step
 }
 
 // commit takes the proposed steps, and shortens those around each corner that they
 // spoil. This ends, because the steps end at zero and the old lattice was sound.
 func (g *guard) commit() {
 	for i := range g.moves {
-		g.take(&g.moves[i])
+		m := &g.moves[i]
+		for a, pair := range g.stars[m.node][:g.Dim] {
+			if pair[0] == m.node || pair[1] == m.node {
+				m.step[a] = 0 // it slides within its face, so the outline stays a box
+			}
+		}
+		g.take(m)
 	}
 	for round := 0; len(g.suspects) > 0; round++ {
 		g.holdAroundSpoiledCorners()

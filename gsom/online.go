@@ -94,11 +94,10 @@ func (o *online) attract(x *lattice.Vec, p, axis int, rate float64) {
 		return
 	}
 	if axis == o.Dim {
-		var step lattice.Vec
+		step := o.propose(p)
 		for a := range step {
 			step[a] = rate * (x[a] - o.Nodes[p][a])
 		}
-		o.propose(int32(p), step)
 		return
 	}
 	kernel, i := o.kernels[axis], o.Index(p, axis)

@@ -97,10 +97,13 @@ func allCornersOpen(edges *[MaxDim][2]Vec, squares *[MaxDim][2]float64, slack2 f
 	var far [4]bivector
 	var farSquare [4]float64
 	for k := range far {
-		far[k], farSquare[k] = wedge(&edges[2][k/2], &edges[3][k%2]), squares[2][k/2]*squares[3][k%2]
+		far[k].wedge(&edges[2][k/2], &edges[3][k%2])
+		farSquare[k] = squares[2][k/2] * squares[3][k%2]
 	}
 	for k := range 4 {
-		near, least := wedge(&edges[0][k/2], &edges[1][k%2]), slack2*squares[0][k/2]*squares[1][k%2]
+		var near bivector
+		near.wedge(&edges[0][k/2], &edges[1][k%2])
+		least := slack2 * squares[0][k/2] * squares[1][k%2]
 		for m := range far {
 			if det := near.volume(&far[m]); !(det > 0 && det*det > least*farSquare[m]) {
 				return false

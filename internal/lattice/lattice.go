@@ -56,22 +56,23 @@ func (l *Lattice) Cells() []int32 {
 	return cells
 }
 
-// Middle returns the lattice coordinate of the middle of the cell whose first node is p.
-func (l *Lattice) Middle(p int) (u Vec) {
+// Middle sets u to the lattice coordinate of the middle of the cell whose first node is p.
+func (l *Lattice) Middle(p int, u *Vec) {
 	for a := range l.Dim {
 		u[a] = float64(l.Index(p, a)) + 0.5
 	}
-	return u
 }
 
-// Cell returns the first node of the cell that holds u, and u's offset from it.
-func (l *Lattice) Cell(u *Vec) (first int, offset Vec) {
+// Cell returns the first node of the cell that holds u, and sets offset to u's
+// offset from it. Hot functions fill a Vec and do not return one, as the copy
+// stalls on the stores that came just before.
+func (l *Lattice) Cell(u, offset *Vec) (first int) {
 	for a := range l.Dim {
 		i := min(int(u[a]), l.Shape[a]-2)
 		first += i * l.Stride[a]
 		offset[a] = u[a] - float64(i)
 	}
-	return first, offset
+	return first
 }
 
 // Corners returns the index distance from a cell's first node to each corner.
