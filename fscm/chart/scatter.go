@@ -1,0 +1,74 @@
+package chart
+
+import (
+	"image"
+	"image/color"
+	"math"
+)
+
+// places returns the pixels that hold points, in a list for noise and one for each
+// cluster after it. A pixel goes to its highest label, which is the cluster with the
+// least time, so that small clusters show on top of large ones. Nil labels are all noise.
+func (r *raster) places(xs, ys []float64, labels []int32, clusters int) [][]image.Point {
+	const offset = 2 // from a label to an owner, which is 0 for none
+	owners := make([]int32, r.width*r.height)
+	width, height := float64(r.width), float64(r.height)
+	for i, x := range xs {
+		p := r.at(x, ys[i])
+		if p.x, p.y = p.x+0.5, p.y+0.5; p.x >= 0 && p.x < width && p.y >= 0 && p.y < height {
+			owner := int32(offset - 1)
+			if labels != nil {
+				owner = labels[i] + offset
+			}
+			k := int(p.y)*r.width + int(p.x)
+			owners[k] = max(owners[k], owner)
+		}
+	}
+	places := make([][]image.Point, 1+clusters)
+	for k, owner := range owners {
+		if owner > 0 {
+			places[owner-1] = append(places[owner-1], image.Pt(k%r.width, k/r.width))
+		}
+	}
+	return places
+}
+
+// dotRadius shrinks the dots as they cover more of a panel.
+func dotRadius(places [][]image.Point) float64 {
+	count := 0
+	for _, list := range places {
+		count += len(list)
+	}
+	return max(0.7, min(2.8, 5.9-0.48*math.Log(float64(count+1))))
+}
+
+// scatter draws each cluster with a darker rim, which keeps pale colours visible
+// and sets touching clusters apart.
+func (r *raster) scatter(places [][]image.Point, clusters []entry) {
+	radius := dotRadius(places)
+	r.stamp(newDisc(0.6*radius), places[0], noiseGrey)
+	rim, core := newDisc(radius+0.6), newDisc(radius-0.1)
+	for k, list := range places[1:] {
+		r.stamp(rim, list, rimOf(clusters[k].color))
+		r.stamp(core, list, clusters[k].color)
+	}
+}
+
+func rimOf(c color.RGBA) color.RGBA { return mix(c, color.RGBA{}, 0.35) }
+
+// anchor returns the place nearest to the mean, which is in the cluster even if
+// that is a ring.
+func anchor(places []image.Point) image.Point {
+	var mean image.Point
+	for _, p := range places {
+		mean = mean.Add(p)
+	}
+	mean = mean.Div(len(places))
+	best, least := places[0], math.MaxInt
+	for _, p := range places {
+		if d := p.Sub(mean); d.X*d.X+d.Y*d.Y < least {
+			best, least = p, d.X*d.X+d.Y*d.Y
+		}
+	}
+	return best
+}
