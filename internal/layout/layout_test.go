@@ -47,7 +47,7 @@ func mayImport(from, to string) bool {
 	family, target := top(from), top(to)
 	switch {
 	case family == "examples":
-		return to == "examples/cli" || target != "internal" && target != "examples"
+		return to == "examples/cli" || to == "examples/clustering" || target != "internal" && target != "examples"
 	case target == "examples":
 		return from == "internal/clitest"
 	case from == "internal/prvtest" && target == "paraver":

@@ -1,0 +1,73 @@
+package clustering
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/fscm/chart"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/query/table"
+)
+
+// WriteTable writes rec as a CSV file among the outputs, and releases it.
+func (j *Job) WriteTable(name string, rec arrow.Record) error {
+	defer rec.Release()
+	return j.env.Write(j.Path(name), func(w io.Writer) error { return table.WriteCSV(w, rec) })
+}
+
+// WritePoints writes the normalised and the warped points, which are the same if
+// nothing was warped. Tabulate makes a record of either.
+func (j *Job) WritePoints(result *pipeline.Result, tabulate func(pipeline.Points) arrow.Record) error {
+	if err := j.WriteTable("normalized_points.csv", tabulate(result.Normalized)); err != nil {
+		return err
+	}
+	if result.Warped == nil {
+		return j.WriteTable("warped_points.csv", tabulate(result.Normalized))
+	}
+	return j.WriteTable("warped_points.csv", tabulate(result.Warped))
+}
+
+// WriteModel writes the model, unless that would replace the file it came from.
+func (j *Job) WriteModel(result *pipeline.Result) error {
+	path := j.Path("model.arrow")
+	if j.Model != nil {
+		j.env.Protect(j.flags.Model)
+		source, _ := os.Stat(j.flags.Model)
+		if target, err := os.Stat(path); err == nil && os.SameFile(source, target) {
+			return nil
+		}
+	}
+	return j.env.Write(path, result.Model.Write)
+}
+
+// WritePictures writes those that the flags ask for.
+func (j *Job) WritePictures(ctx context.Context, rec arrow.Record, result *pipeline.Result, opts chart.Options) error {
+	if j.flags.NoPlots && !j.flags.AreaHeatmap {
+		return nil
+	}
+	c, err := chart.New(rec, result, opts)
+	if err != nil {
+		return err
+	}
+	for _, picture := range []struct {
+		name   string
+		wanted bool
+		draw   func() *chart.Figure
+	}{
+		{"dbscan_X_and_Xprime.png", !j.flags.NoPlots, c.Spaces},
+		{"dbscan_original_units.png", !j.flags.NoPlots, c.OriginalUnits},
+		{"final_map_curvature.png", !j.flags.NoPlots, c.Curvature},
+		{"grid_comparison.png", !j.flags.NoPlots, c.Grids},
+		{"area_heatmap.png", j.flags.AreaHeatmap, c.Areas},
+	} {
+		if picture.wanted && ctx.Err() == nil {
+			if err := j.env.Write(j.Path(picture.name), picture.draw().WritePNG); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}

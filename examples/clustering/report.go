@@ -1,0 +1,79 @@
+package clustering
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+)
+
+// PrintStages prints the projection report and the clusterings of both spaces as
+// GeeWarp does, and then what was chosen.
+func (j *Job) PrintStages(result *pipeline.Result) {
+	if result.Warped == nil {
+		j.env.Printf("Projection report:\nnot warped\n\n")
+	} else {
+		j.env.Printf("Projection report:\n%s\n\n", result.Projection)
+	}
+	if result.X != nil {
+		j.env.Printf("DBSCAN@X\n%s\n\n", result.X)
+	}
+	if result.XPrime != nil {
+		j.env.Printf("DBSCAN@X'\n%s\n\n", result.XPrime)
+	}
+	if j.Model != nil {
+		j.env.Printf("Labelled by the model %s.\n", j.flags.Model)
+	}
+	for _, note := range result.Notes {
+		j.env.Printf("%s\n", note)
+	}
+}
+
+// PrintClusters prints a line for each cluster and one for noise: its name, its
+// size and share under the given headings, and the mean of each feature.
+func (j *Job) PrintClusters(result *pipeline.Result, size, share string, name func(label int) string) {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintf(w, "\t%s\t%s\t", size, share)
+	for _, f := range result.Model.Features() {
+		fmt.Fprintf(w, "mean %s\t", strings.Join(strings.Fields(f.Name), " "))
+	}
+	row := func(name string, c pipeline.Cluster) {
+		fmt.Fprintf(w, "\n%s\t%d\t%.2f%%\t", name, c.Rows, 100*c.Share)
+		for _, mean := range c.Mean {
+			fmt.Fprintf(w, "%s\t", number(mean))
+		}
+	}
+	for _, label := range byShare(result.Clusters) {
+		row(name(label), result.Clusters[label])
+	}
+	row("Noise", result.Noise)
+	fmt.Fprintln(w)
+	_ = w.Flush() // a strings.Builder cannot fail
+	j.env.Printf("\n%s", text.String())
+}
+
+// byShare returns the labels, heaviest first. Under a saved model that is not their own order.
+func byShare(clusters []pipeline.Cluster) []int {
+	labels := make([]int, len(clusters))
+	for k := range labels {
+		labels[k] = k
+	}
+	slices.SortStableFunc(labels, func(a, b int) int { return cmp.Compare(clusters[b].Share, clusters[a].Share) })
+	return labels
+}
+
+// number writes counts and times in full, and all else to four digits.
+func number(v float64) string {
+	switch size := math.Abs(v); {
+	case math.IsNaN(v):
+		return "-"
+	case size >= 1000 && size < 1e15:
+		return fmt.Sprintf("%.0f", v)
+	}
+	return fmt.Sprintf("%.4g", v)
+}
