@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/paraver"
+)
+
+const (
+	fewBursts   = 20  // or no more than the threads, which then never change state
+	enoughShare = 0.8 // of the time, in clusters
+)
+
+// checkBursts refuses a trace with no bursts to cluster, and says what may give more.
+func checkBursts(ctx context.Context, env *cli.Env, f *flags, bursts *paraver.Bursts) error {
+	found := bursts.Len() + bursts.Filtered()
+	switch {
+	case found == 0:
+		return fmt.Errorf("%s has no bursts%s", f.Trace, suggestEvents(ctx, f, found))
+	case bursts.Len() == 0:
+		return fmt.Errorf("%s: the filters leave none of its %d bursts; lower --min-duration or --min-tot-ins", f.Trace, found)
+	case found < fewBursts || found <= len(bursts.Header.Threads):
+		env.Notef("too few bursts for clusters to mean much: %d in %d threads%s", found, len(bursts.Header.Threads), suggestEvents(ctx, f, found))
+	case bursts.Len() < fewBursts:
+		env.Notef("the filters leave only %d of %d bursts", bursts.Len(), found)
+	}
+	if f.MinInstructions > 0 && !f.IgnoreInstruction {
+		if _, err := feature.Resolve(bursts.Record.Schema(), "PAPI_TOT_INS"); err != nil {
+			env.Notef("--min-tot-ins filters nothing, as the trace does not count instructions")
+		}
+	}
+	return nil
+}
+
+// suggestEvents returns the end of a sentence, with event types that give more bursts than were found.
+func suggestEvents(ctx context.Context, f *flags, found int) string {
+	const most = 4
+	delimiters, _ := paraver.SuggestEvents(ctx, f.Trace, paraver.Options{KeepPartial: true}) // advice may fail silently
+	var choices []string
+	for _, d := range delimiters {
+		if d.Bursts > int64(found) && len(choices) < most {
+			about := strings.TrimPrefix(fmt.Sprintf("%s, about %d bursts", d.Name, d.Bursts), ", ")
+			choices = append(choices, fmt.Sprintf("%d (%s)", d.Type, about))
+		}
+	}
+	if choices == nil {
+		return "; no event type would give more with --burst-events"
+	}
+	return "; delimit them by events, with --burst-events " + strings.Join(choices, " or ")
+}
+
+// printFates prints what became of the time of all bursts, and warns if clusters hold little of it.
+func printFates(env *cli.Env, f *flags, s *paraver.Summary) {
+	var inClusters float64
+	for label := range s.Len() {
+		inClusters += s.Share(clusterID(label))
+	}
+	noise, missing := s.Share(paraver.Noise), s.Share(paraver.MissingData)
+	filtered := s.Share(paraver.DurationFiltered) + s.Share(paraver.RangeFiltered)
+	whole := "Running time"
+	if len(f.BurstEvents) > 0 {
+		whole = "time in bursts"
+	}
+	env.Printf("\nShares of all %s:\nin clusters   %6.2f%%\nnoise         %6.2f%%\nfiltered      %6.2f%%\nMissing Data  %6.2f%%\n",
+		whole, 100*inClusters, 100*noise, 100*filtered, 100*missing)
+	if inClusters >= enoughShare {
+		return
+	}
+	advice := "most of the rest is noise: try other --features, or another --eps"
+	switch {
+	case missing > max(noise, filtered):
+		advice = "most of the rest lacks a counter, as when counter sets rotate: try --features Duration"
+	case filtered > noise:
+		advice = "most of the rest is filtered out: lower --min-duration or --min-tot-ins"
+	case f.Model != "":
+		advice = "most of the rest is unlike anything that the model has seen"
+	}
+	env.Notef("warning: only %.1f%% of the %s is in clusters; %s", 100*inClusters, whole, advice)
+}

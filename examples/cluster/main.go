@@ -1,0 +1,94 @@
+// Cluster finds the phases of a Paraver trace, with no tuning, and writes a trace
+// that shows them. It replaces GeeWarp's run_pipeline.py and ClusteringSuite.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/examples/clustering"
+	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/paraver"
+)
+
+func main() { cli.Main(run) }
+
+func run(ctx context.Context, env *cli.Env, f *flags) error {
+	features, err := f.features()
+	if err != nil {
+		return err
+	}
+	job, err := f.Start(ctx, env, features)
+	if err != nil {
+		return err
+	}
+	env.Protect(f.Trace, paraver.Stem(f.Trace)+".pcf", paraver.Stem(f.Trace)+".row")
+
+	bursts, err := paraver.ReadBurstsFile(ctx, f.Trace, f.burstOptions(env))
+	if err != nil {
+		return err
+	}
+	defer bursts.Release()
+	cli.Warn(env, bursts.Warnings)
+	if err := checkBursts(ctx, env, f, bursts); err != nil {
+		return err
+	}
+
+	result, err := cluster(ctx, env, job, bursts)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Trace, err)
+	}
+	var clusters *paraver.Clusters
+	if !f.NoDBSCAN {
+		if clusters, err = label(bursts, result); err != nil {
+			return err
+		}
+	}
+	if err := write(ctx, env, job, f.Trace, bursts, result, clusters); err != nil {
+		return err
+	}
+
+	job.PrintStages(result)
+	if clusters != nil {
+		job.PrintClusters(result, "bursts", "time", clusterName)
+		printFates(env, f, &clusters.Summary)
+	}
+	return nil
+}
+
+// cluster runs the pipeline, in which a burst counts by its duration.
+func cluster(ctx context.Context, env *cli.Env, job *clustering.Job, bursts *paraver.Bursts) (*pipeline.Result, error) {
+	job.Options.Weight = "Duration"
+	if job.Model != nil || len(job.Options.Features) > 0 {
+		return job.Run(ctx, bursts.Record)
+	}
+	job.Options.Features = []string{"d_PAPI_TOT_INS", "d_IPC"}
+	result, err := job.Run(ctx, bursts.Record)
+	if !errors.Is(err, feature.ErrUnknown) && !errors.Is(err, pipeline.ErrNoRows) {
+		return result, err
+	}
+	env.Notef("no burst has the counters for %s, so the feature is Duration", strings.Join(job.Options.Features, " and "))
+	job.Options.Features = []string{"Duration"}
+	return job.Run(ctx, bursts.Record)
+}
+
+// label gives each burst its Paraver id, also those that were filtered out.
+func label(bursts *paraver.Bursts, result *pipeline.Result) (*paraver.Clusters, error) {
+	var needs []string
+	for _, f := range result.Model.Features() {
+		if needs = append(needs, f.Column); f.Divisor != "" {
+			needs = append(needs, f.Divisor)
+		}
+	}
+	labels := result.Record()
+	defer labels.Release()
+	return bursts.Label(labels.Column(0), needs...)
+}
+
+func clusterID(label int) paraver.ClusterID { return paraver.FirstCluster + paraver.ClusterID(label) }
+
+func clusterName(label int) string { return clusterID(label).String() }
