@@ -80,12 +80,15 @@ func TestImportsFlowOneWay(t *testing.T) {
 
 func TestHeavyDependenciesStayInLeaves(t *testing.T) {
 	parquet := []string{"google.golang.org/grpc", "github.com/apache/arrow/go/v17/parquet"}
-	all := append([]string{"gonum.org/v1/plot", "github.com/google/pprof", "github.com/alexflint", "golang.org/x/term", "flag", "testing"}, parquet...)
+	all := append([]string{"gonum.org/v1/plot", "github.com/google/pprof", "github.com/alexflint", "golang.org/x/term", "testing"}, parquet...)
 	for _, n := range importGraph(t) {
 		var banned []string
 		switch {
 		case slices.Contains(named, n.path), n.path == "fscm/pipeline":
 			banned = all
+			if slices.Contains(n.imports, "flag") { // as an indirect import it comes with Arrow
+				t.Errorf("%s must not import flag", n.path)
+			}
 		case n.path != "examples/convert" && !strings.HasSuffix(n.path, "/parquet"):
 			banned = parquet
 		}
