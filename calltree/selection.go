@@ -1,6 +1,9 @@
 package calltree
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 // A Selection describes a set of nodes, in any profile. It is an immutable
 // value. The zero value selects every node.
@@ -137,5 +140,29 @@ func (s Selection) Minus(t Selection) Selection { return combine(opMinus, s, t) 
 
 // Xor selects the nodes in exactly one of s and t.
 func (s Selection) Xor(t Selection) Selection { return combine(opXor, s, t) }
+
+// CutMinus returns the two sides of s, if its outermost operator is Minus.
+func (s Selection) CutMinus() (from, less Selection, ok bool) {
+	if s.op != opMinus {
+		return s, None(), false
+	}
+	return s.args[0], s.args[1], true
+}
+
+// Metrics returns the names of the metrics that s tests, in sorted order.
+func (s Selection) Metrics() []string {
+	var names []string
+	if s.op == opMetric || s.op == opHas {
+		names = append(names, s.text)
+	}
+	for _, arg := range s.args {
+		names = append(names, arg.Metrics()...)
+	}
+	for _, step := range s.steps {
+		names = append(names, step.test.Metrics()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 func combine(op operator, args ...Selection) Selection { return Selection{op: op, args: args} }

@@ -1,0 +1,154 @@
+package calltree
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+)
+
+// The stored form of a profile; see Profile.Record.
+const (
+	recordVersion = "1"
+
+	versionKey     = "perfwarp.profile.version"
+	orderedKey     = "perfwarp.profile.ordered"
+	warningsKey    = "perfwarp.profile.warnings"
+	metadataPrefix = "perfwarp.profile.metadata."
+
+	metricKey    = "metric"
+	inclusiveKey = "inclusive"
+	twinKey      = "twin"
+	statisticKey = "statistic"
+	integerKey   = "integer"
+	ranksOfKey   = "ranks_of"
+)
+
+var (
+	treeColumns    = []string{"node", "parent", "depth", "name", "binary", "file", "line"}
+	statisticWords = []string{Sum: "sum", Min: "min", Max: "max"}
+	rankType       = arrow.StructOf(
+		arrow.Field{Name: "rank", Type: arrow.PrimitiveTypes.Int64},
+		arrow.Field{Name: "value", Type: arrow.PrimitiveTypes.Float64},
+	)
+)
+
+// A storedWarning fixes the JSON of a Warning.
+type storedWarning struct {
+	File    string `json:"file,omitempty"`
+	Line    int64  `json:"line,omitempty"`
+	Column  int    `json:"column,omitempty"`
+	Offset  int64  `json:"offset,omitempty"`
+	Message string `json:"message"`
+	Count   int    `json:"count"`
+}
+
+// Record returns the whole profile as a table with a row for each node, from
+// which [FromRecord] restores it. A nil allocator is Go's. The caller releases
+// the record. The columns are:
+//
+//	node          int32    the row's number, in pre-order
+//	parent        int32    null for a root
+//	depth         int32
+//	name          dictionary of strings
+//	binary, file  dictionary of strings; null if unknown
+//	line          int64    null if unknown
+//	NAME          float64  for each metric; null if absent
+//	NAME by rank  list of {rank int64, value float64}, if the metric has them
+//
+// A column whose name is taken gets underscores after it. The field of a metric
+// has the metadata "metric" (its name), "unit", "inclusive", "twin",
+// "statistic" and "integer". The schema's metadata has the keys "version"
+// (which is 1), "ordered", "warnings" and "metadata.KEY", each after
+// "perfwarp.profile.".
+func (p *Profile) Record(mem memory.Allocator) arrow.Record {
+	mem = column.Allocator(mem)
+	var table column.Table
+	p.Tree.addColumns(&table, mem)
+	taken := slices.Clone(treeColumns)
+	add := func(name string, a arrow.Array, metadata map[string]string) {
+		for slices.Contains(taken, name) {
+			name += "_"
+		}
+		taken = append(taken, name)
+		table.AddField(arrow.Field{Name: name, Type: a.DataType(), Nullable: true, Metadata: arrow.MetadataFrom(metadata)}, a)
+	}
+	for _, m := range p.Metrics {
+		add(m.Name, m.Array(), m.describe())
+		if len(m.ByRank) > 0 {
+			add(m.Name+" by rank", m.rankArray(mem), map[string]string{ranksOfKey: m.Name})
+		}
+	}
+	return table.Record(p.describe())
+}
+
+func (t *Tree) addColumns(table *column.Table, mem memory.Allocator) {
+	nodes, lines := make([]int32, t.Len()), make([]int64, t.Len())
+	names, binaries, files := make([]string, t.Len()), make([]string, t.Len()), make([]string, t.Len())
+	for i := range nodes {
+		f := t.Frame(i)
+		nodes[i], names[i], binaries[i], files[i], lines[i] = int32(i), f.Name, f.Binary, f.File, int64(f.Line)
+	}
+	int32s := arrow.PrimitiveTypes.Int32
+	for i, a := range []arrow.Array{
+		column.Wrap(int32s, nodes, nil),
+		column.Wrap(int32s, t.parent, func(i int) bool { return t.parent[i] >= 0 }),
+		column.Wrap(int32s, t.depth, nil),
+		column.Strings(mem, names, nil),
+		column.Strings(mem, binaries, func(i int) bool { return binaries[i] != "" }),
+		column.Strings(mem, files, func(i int) bool { return files[i] != "" }),
+		column.Wrap(arrow.PrimitiveTypes.Int64, lines, func(i int) bool { return lines[i] != 0 }),
+	} {
+		table.Add(treeColumns[i], "", a)
+	}
+}
+
+func (m *Metric) rankArray(mem memory.Allocator) arrow.Array {
+	lists := array.NewListBuilder(mem, rankType)
+	defer lists.Release()
+	pairs := lists.ValueBuilder().(*array.StructBuilder)
+	ranks, values := pairs.FieldBuilder(0).(*array.Int64Builder), pairs.FieldBuilder(1).(*array.Float64Builder)
+	rest := m.ByRank
+	for node := range m.Values {
+		lists.Append(true)
+		for ; len(rest) > 0 && rest[0].Node == node; rest = rest[1:] {
+			pairs.Append(true)
+			ranks.Append(int64(rest[0].Rank))
+			values.Append(rest[0].Value)
+		}
+	}
+	return lists.NewArray()
+}
+
+func (m *Metric) describe() map[string]string {
+	return map[string]string{
+		metricKey:      m.Name,
+		column.UnitKey: m.Unit,
+		inclusiveKey:   strconv.FormatBool(m.Inclusive),
+		twinKey:        m.Twin,
+		statisticKey:   statisticWords[m.Statistic],
+		integerKey:     strconv.FormatBool(m.Integer),
+	}
+}
+
+func (p *Profile) describe() map[string]string {
+	stored := make([]storedWarning, len(p.Warnings))
+	for i, w := range p.Warnings {
+		stored[i] = storedWarning{w.File, w.Line, w.Column, w.Offset, w.Message, w.Count}
+	}
+	warnings, _ := json.Marshal(stored) // strings and integers cannot fail
+	metadata := map[string]string{
+		versionKey:  recordVersion,
+		orderedKey:  strconv.FormatBool(p.Tree.ordered),
+		warningsKey: string(warnings),
+	}
+	for key, value := range p.Metadata {
+		metadata[metadataPrefix+key] = value
+	}
+	return metadata
+}
