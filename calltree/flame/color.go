@@ -1,0 +1,41 @@
+package flame
+
+import (
+	"fmt"
+	"hash/crc32"
+	"math"
+)
+
+// A color has red, green and blue from 0 to 255. All are light enough for dark text.
+type color [3]float64
+
+var (
+	grey   = color{226, 226, 226}
+	coral  = color{244, 134, 92}
+	amber  = color{251, 200, 96}
+	cool   = color{116, 172, 232}
+	rising = color{240, 98, 82}
+)
+
+func (c color) String() string { return fmt.Sprintf("#%02x%02x%02x", int(c[0]), int(c[1]), int(c[2])) }
+
+// toward returns c moved the given share of the way to another colour.
+func (c color) toward(other color, share float64) color {
+	for i := range c {
+		c[i] += (other[i] - c[i]) * min(share, 1)
+	}
+	return c
+}
+
+// warm gives a name the same colour in every graph.
+func warm(name string) color {
+	return coral.toward(amber, float64(crc32.ChecksumIEEE([]byte(name))%256)/255)
+}
+
+// diverging colours a change from -1 to 1. The root keeps small ones visible.
+func diverging(change float64) color {
+	if change < 0 {
+		return grey.toward(cool, math.Sqrt(-change))
+	}
+	return grey.toward(rising, math.Sqrt(change))
+}

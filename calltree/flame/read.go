@@ -1,0 +1,217 @@
+package flame
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+type (
+	// An Error says where folded stacks are bad, and why.
+	Error = diag.Error
+	// Limits bound what an input may make the reader do. LineBytes, Depth and
+	// Expansion apply, and the tree may have a node for each 32 DocumentBytes.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for errors.Is.
+var (
+	ErrTruncated = diag.ErrTruncated // the last line is cut
+	ErrLimit     = diag.ErrLimit     // the input exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // it is some other kind of file
+)
+
+// Options adjust reading. The zero value is the default.
+type Options struct {
+	// Name is the file's name in errors and warnings. It defaults to the path.
+	Name string
+	// KeepPartial keeps the whole lines of a cut file, with a warning.
+	KeepPartial bool
+	Limits      Limits
+
+	// Metric and Unit describe the numbers, which the format does not. The
+	// default is "samples", with no unit.
+	Metric, Unit string
+	// Ordered takes the lines to be in time order, and merges only neighbours.
+	Ordered bool
+}
+
+// ReadFoldedFile is ReadFolded for the file at path.
+func ReadFoldedFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
+	f, err := input.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	opts.Name = cmp.Or(opts.Name, path)
+	return ReadFolded(ctx, f, opts)
+}
+
+// ReadFolded returns folded stacks as a profile with one exclusive metric.
+// Lines with the same path add up. A cost may be a fraction or negative, but
+// not NaN or infinite. Blank lines, and lines that start with "# ", are skipped.
+func ReadFolded(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
+	text, err := input.Text(r, opts.Limits)
+	if err != nil {
+		return nil, diag.At(diag.Place{File: opts.Name}, err)
+	}
+	head := bytes.Clone(input.Head(text))
+	opts.Limits = opts.Limits.OrDefault()
+	s := stacks{opts: opts, whole: true, paired: true}
+	s.builder.SortByName = true
+	s.builder.Counter(calltree.Metric{Name: cmp.Or(opts.Metric, "samples"), Unit: opts.Unit})
+	// A stack may start like any other kind of file, so the kind only explains a failure.
+	switch err := s.read(ctx, input.NewLines(text, opts.Name, opts.Limits)); {
+	case err == nil && s.count == 0, errors.Is(err, errNoNumber) && input.Detect(head) != input.OtherText:
+		return nil, input.WrongKind(opts.Name, head, "folded stacks")
+	case err != nil:
+		return nil, err
+	}
+	if s.paired && s.count > 1 {
+		s.warnings.Addf(diag.Place{File: opts.Name}, "every line ends in two numbers, as in a differential file: the first was read as part of a name")
+	}
+	p := s.builder.Profile()
+	p.Metrics[0].Integer, p.Warnings = s.whole, s.warnings.List()
+	return p, nil
+}
+
+var errNoNumber = errors.New("want a space and a finite number after the frames")
+
+// stacks gathers the lines of one input.
+type stacks struct {
+	opts     Options
+	builder  calltree.Builder
+	warnings diag.Warnings
+	count    int
+	mass     float64 // the sum of the sizes of the costs
+	whole    bool    // every cost is an integer
+	paired   bool    // every path ends in a number
+
+	last []byte // the previous path
+	open []openFrame
+}
+
+// An openFrame is a frame of the previous path.
+type openFrame struct {
+	node calltree.Ref
+	end  int // in the path
+}
+
+// read stops with no error and no count if the first line is not a stack.
+func (s *stacks) read(ctx context.Context, lines *input.Lines) error {
+	for n := 0; lines.Scan(); n++ {
+		if n%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		line := bytes.Trim(lines.Bytes(), " \t")
+		if len(line) == 0 || bytes.HasPrefix(line, []byte("# ")) || string(line) == "#" {
+			continue
+		}
+		path, cost, ok := cutNumber(line)
+		switch {
+		case ok:
+		case s.count == 0:
+			return nil
+		case lines.Unended():
+			return s.cut(diag.At(lines.Place(), diag.Truncatedf("the last line ends before its number")))
+		default:
+			return diag.Errorf(lines.Place(), "%w, not %q", errNoNumber, line[max(len(line)-30, 0):])
+		}
+		if err := s.add(path, cost); err != nil {
+			return diag.At(lines.Place(), err)
+		}
+		if lines.Unended() {
+			s.warnings.Addf(lines.Place(), "the last line has no newline, so its number may be cut")
+		}
+	}
+	return s.cut(lines.Err())
+}
+
+// cut turns an early end into a warning, if the options ask for that.
+func (s *stacks) cut(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok && s.opts.KeepPartial && s.count > 0 && errors.Is(err, ErrTruncated) {
+		s.warnings.Addf(e.Place, "the profile is partial: %v", e.Err)
+		return nil
+	}
+	return err
+}
+
+// cutNumber splits text before the finite decimal number that ends it.
+func cutNumber(text []byte) (before []byte, number float64, ok bool) {
+	i := bytes.LastIndexAny(text, " \t")
+	if i < 0 || len(bytes.Trim(text[i+1:], "0123456789+-.eE")) > 0 {
+		return nil, 0, false
+	}
+	number, err := strconv.ParseFloat(string(text[i+1:]), 64)
+	return bytes.TrimRight(text[:i], " \t"), number, err == nil
+}
+
+func (s *stacks) add(path []byte, cost float64) error {
+	if s.mass += math.Abs(cost); math.IsInf(s.mass, 0) {
+		return errors.New("the sum of the numbers overflows")
+	}
+	s.count++
+	s.whole = s.whole && cost == math.Trunc(cost)
+	if s.paired {
+		_, _, s.paired = cutNumber(path)
+	}
+	if !utf8.Valid(path) {
+		path = []byte(input.String(path))
+	}
+	node, err := s.walk(path)
+	s.builder.Add(node, 0, cost)
+	return err
+}
+
+// walk returns the node of a path. Neighbouring lines share most of their
+// frames, so it looks up only those after the common part.
+func (s *stacks) walk(path []byte) (calltree.Ref, error) {
+	node, start := calltree.Top, 0
+	same := commonPrefix(path, s.last)
+	for len(s.open) > 0 {
+		if f := s.open[len(s.open)-1]; f.end <= same && (f.end == len(path) || path[f.end] == ';') {
+			node, start = f.node, f.end+1
+			break
+		}
+		s.open = s.open[:len(s.open)-1]
+	}
+	s.last = append(s.last[:0], path...)
+
+	child := s.builder.Child
+	if s.opts.Ordered {
+		child = s.builder.Append
+	}
+	for limits := s.opts.Limits; start <= len(path); {
+		if len(s.open) == limits.Depth {
+			return node, diag.Limit("frames in a stack", int64(limits.Depth), "Limits.Depth")
+		}
+		if most := limits.DocumentBytes / 32; int64(s.builder.Len()) > most {
+			return node, diag.Limit("nodes", most, "Limits.DocumentBytes")
+		}
+		name, _, _ := bytes.Cut(path[start:], []byte{';'})
+		node = child(node, s.builder.NameBytes(name))
+		s.open = append(s.open, openFrame{node, start + len(name)})
+		start += len(name) + 1
+	}
+	return node, nil
+}
+
+func commonPrefix(a, b []byte) int {
+	n, i := min(len(a), len(b)), 0
+	for i+16 <= n && [16]byte(a[i:]) == [16]byte(b[i:]) {
+		i += 16
+	}
+	for i < n && a[i] == b[i] {
+		i++
+	}
+	return i
+}
