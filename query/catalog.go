@@ -1,0 +1,151 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/suggest"
+)
+
+// A Catalog tells what some profiles hold.
+type Catalog struct {
+	Profiles int
+	Metrics  []CatalogMetric // by name
+	Keys     []CatalogKey    // of the metadata, by name
+	Regions  *calltree.Tree  // the union of the trees, with siblings by name
+	Skipped  []Skip
+	Warnings []Warning
+}
+
+// A CatalogMetric is a metric as the first profile that has it describes it.
+type CatalogMetric struct {
+	Name, Unit string
+	Inclusive  bool
+	Profiles   int // that have it
+}
+
+// A CatalogKey is a key of the metadata.
+type CatalogKey struct {
+	Name     string
+	Values   []string // the distinct ones; if there are more than four, the first four in byte order
+	More     bool     // there are more
+	Profiles int      // that have it
+}
+
+const catalogValues = 4
+
+// List returns the catalog of the profiles at the given paths, without holding
+// them. It fails if none can be read.
+func List(ctx context.Context, paths []string, load Loader, opts Options) (*Catalog, error) {
+	paths, err := opts.Shard.of(paths)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	c := newCataloger()
+	warnings := make([][]Warning, len(paths))
+	skipped, err := each(ctx, paths, load, nil, opts, func(_, i int, p *calltree.Profile) {
+		mu.Lock()
+		defer mu.Unlock()
+		c.add(i, p)
+		warnings[i] = p.Warnings
+	})
+	if err != nil {
+		return nil, err
+	}
+	if c.profiles == 0 {
+		return nil, noneRead(skipped)
+	}
+	return c.catalog(skipped, foldWarnings(slices.Concat(warnings...))), nil
+}
+
+// Catalog returns what the profiles hold.
+func (e *Ensemble) Catalog() *Catalog {
+	c := newCataloger()
+	for i, p := range e.Profiles {
+		c.add(i, p)
+	}
+	return c.catalog(e.Skipped, e.Warnings())
+}
+
+// NoMetric returns the error for a metric that no profile has, which matches
+// [calltree.ErrNoMetric]. It suggests the nearest names of metrics and metadata.
+func (c *Catalog) NoMetric(name string) error {
+	var metrics []string
+	for _, m := range c.Metrics {
+		metrics = append(metrics, m.Name)
+	}
+	hint := suggest.Hint(name, slices.Concat(metrics, c.keyNames()))
+	return fmt.Errorf("%w %q in any profile%s", calltree.ErrNoMetric, name, cmp.Or(hint, suggest.Nearest(name, metrics)))
+}
+
+// NoKey returns the error for a metadata key that no profile has. It suggests the nearest.
+func (c *Catalog) NoKey(name string) error {
+	keys := c.keyNames()
+	return fmt.Errorf("no metadata key %q in any profile%s", name, cmp.Or(suggest.Hint(name, keys), suggest.Nearest(name, keys)))
+}
+
+func (c *Catalog) keyNames() []string {
+	var names []string
+	for _, k := range c.Keys {
+		names = append(names, k.Name)
+	}
+	return names
+}
+
+func (c *Catalog) hasKey(name string) bool { return slices.Contains(c.keyNames(), name) }
+
+// A cataloger gives the same catalog for profiles in any order.
+type cataloger struct {
+	profiles int
+	metrics  map[string]CatalogMetric
+	first    map[string]int // by metric, the profile that describes it
+	keys     map[string]CatalogKey
+	regions  regionUnion
+}
+
+func newCataloger() *cataloger {
+	return &cataloger{metrics: map[string]CatalogMetric{}, first: map[string]int{}, keys: map[string]CatalogKey{}}
+}
+
+func (c *cataloger) add(index int, p *calltree.Profile) {
+	c.profiles++
+	c.regions.add(p.Tree, everyNode)
+	for _, m := range p.Metrics {
+		entry, ok := c.metrics[m.Name]
+		if !ok || index < c.first[m.Name] {
+			entry, c.first[m.Name] = CatalogMetric{m.Name, m.Unit, m.Inclusive, entry.Profiles}, index
+		}
+		entry.Profiles++
+		c.metrics[m.Name] = entry
+	}
+	for key, text := range p.Metadata {
+		entry := c.keys[key]
+		entry.Name = key
+		entry.Profiles++
+		if at, known := slices.BinarySearch(entry.Values, text); !known {
+			entry.Values = slices.Insert(entry.Values, at, text)
+		}
+		if len(entry.Values) > catalogValues {
+			entry.Values, entry.More = entry.Values[:catalogValues], true
+		}
+		c.keys[key] = entry
+	}
+}
+
+func (c *cataloger) catalog(skipped []Skip, warnings []Warning) *Catalog {
+	return &Catalog{
+		Profiles: c.profiles,
+		Metrics:  slices.SortedFunc(maps.Values(c.metrics), func(a, b CatalogMetric) int { return strings.Compare(a.Name, b.Name) }),
+		Keys:     slices.SortedFunc(maps.Values(c.keys), func(a, b CatalogKey) int { return strings.Compare(a.Name, b.Name) }),
+		Regions:  c.regions.tree(),
+		Skipped:  skipped,
+		Warnings: warnings,
+	}
+}

@@ -1,0 +1,131 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/internal/plain"
+)
+
+// PathKey is the metadata key of the path that a profile was loaded from.
+const PathKey = "profile.path"
+
+// A Loader reads the profile at a path. Unless metrics is nil, only those and
+// their twins are needed, and the loader may leave out the others. It is called
+// from many goroutines, and gives up the profile's metadata to the caller.
+//
+// Package query/load has one for every format.
+type Loader func(ctx context.Context, path string, metrics []string) (*calltree.Profile, error)
+
+// Options adjust the reading of many profiles. The zero value is the default.
+type Options struct {
+	// Strict makes an unreadable file an error. Otherwise it is skipped.
+	Strict bool
+	// Shard limits the work to a share of the paths.
+	Shard Shard
+	// Progress is told the number of files done, by one goroutine at a time.
+	Progress func(done, total int64)
+}
+
+type (
+	// An Error says where an input is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+)
+
+// A Skip is a file that was left out because it could not be read.
+type Skip struct {
+	Path  string
+	Cause string // the loader's error, which names the file
+	Cut   bool   // the file ends early, so a loader that keeps partial files might read it
+}
+
+func (s Skip) String() string { return "skipped " + plain.Line(s.Cause) }
+
+// Err returns the error that [Options.Strict] would have made of s.
+func (s Skip) Err() error { return skipError(s) }
+
+type skipError Skip
+
+func (e skipError) Error() string        { return plain.Line(e.Cause) }
+func (e skipError) Is(target error) bool { return e.Cut && target == diag.ErrTruncated }
+
+// each loads the profiles on all cores and passes each to use, with the number of
+// its worker and the index of its path. It returns the files that it skipped.
+func each(ctx context.Context, paths []string, load Loader, metrics []string, opts Options,
+	use func(worker, i int, p *calltree.Profile),
+) ([]Skip, error) {
+	var (
+		mu      sync.Mutex
+		done    int64
+		skipped = map[int]Skip{}
+	)
+	err := parallel.For(ctx, parallel.Workers(len(paths)), len(paths), func(worker, i int) error {
+		place := diag.Place{File: paths[i]}
+		p, err := load(ctx, paths[i], metrics)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil && opts.Strict:
+			return diag.At(place, err)
+		case err == nil:
+			use(worker, i, withPath(p, paths[i]))
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if err != nil {
+			skipped[i] = Skip{paths[i], diag.At(place, err).Error(), errors.Is(err, diag.ErrTruncated)}
+		}
+		if done++; opts.Progress != nil {
+			opts.Progress(done, int64(len(paths)))
+		}
+		return nil
+	})
+	var list []Skip
+	for _, i := range slices.Sorted(maps.Keys(skipped)) {
+		list = append(list, skipped[i])
+	}
+	return list, err
+}
+
+func withPath(p *calltree.Profile, path string) *calltree.Profile {
+	if p.Metadata == nil {
+		p.Metadata = map[string]string{}
+	}
+	p.Metadata[PathKey] = path
+	return p
+}
+
+// noneRead returns the error for paths that gave no profile at all.
+func noneRead(skipped []Skip) error {
+	switch len(skipped) {
+	case 0:
+		return errors.New("there are no profiles to read")
+	case 1:
+		return skipped[0].Err()
+	}
+	return fmt.Errorf("none of the %d files can be read; the first: %w", len(skipped), skipped[0].Err())
+}
+
+// foldWarnings returns one warning for each message, so that a fault of every
+// file in an ensemble is told once. It keeps the place of the first.
+func foldWarnings(all []Warning) []Warning {
+	var folded []Warning
+	index := map[string]int{}
+	for _, w := range all {
+		if i, ok := index[w.Message]; ok {
+			folded[i].Count += w.Count
+		} else {
+			index[w.Message], folded = len(folded), append(folded, w)
+		}
+	}
+	return folded
+}

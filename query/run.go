@@ -1,0 +1,152 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/parallel"
+)
+
+// A Question reduces each profile to a row, so that the profiles need not be
+// held. A [Query] is one; others are usually built on it.
+type Question interface {
+	// String identifies the question, so that results of different ones do not merge.
+	String() string
+	// Metrics returns the metrics that Answer reads, or nil for all.
+	Metrics() []string
+	// Answer returns the row of a profile, and the nodes to show in
+	// [Result.Regions]. It is called from many goroutines.
+	Answer(*calltree.Profile) (Row, calltree.Set)
+	// Check tells whether the rows of all profiles amount to an answer.
+	Check(context.Context, *Result, Loader) error
+}
+
+// A Row is what one profile answers.
+type Row struct {
+	Path     string
+	Metadata map[string]string // the keys that were asked for, as far as the profile has them
+	Value    float64           // NaN if there is none
+
+	Measured bool   // the profile has the metric
+	Unit     string // of the metric
+	Integer  bool   // the metric is stored as whole numbers
+	Regions  int    // how many were kept
+
+	Extra    []Extra // what a question needs to finish its work across profiles
+	Warnings []Warning
+}
+
+// An Extra is a further number of a row.
+type Extra struct {
+	Name  string
+	Value float64
+}
+
+func (r *Row) knows(metric string) bool {
+	_, ok := r.Metadata[metric]
+	return ok || r.Measured
+}
+
+func (r *Row) warnf(format string, args ...any) {
+	r.Warnings = append(r.Warnings, Warning{Place: diag.Place{File: r.Path}, Message: fmt.Sprintf(format, args...), Count: 1})
+}
+
+// A Result is the answer of some or all profiles to a question. It takes a few
+// hundred bytes for each.
+type Result struct {
+	Question string // as its String gives it
+	Rows     []Row  // by path
+	Skipped  []Skip // by path
+	// Regions is the union of the regions that the profiles kept, each below its
+	// nearest kept ancestor, with siblings by name.
+	Regions *calltree.Tree
+
+	split split
+}
+
+// Run puts a question to the profiles at the given paths, on all cores, and
+// drops each once it has answered. A path that is named twice counts once.
+//
+// Without [Options.Shard], it ends with the question's Check. If that fails, Run
+// returns the result with the error, as its skipped files and warnings may tell why.
+func Run(ctx context.Context, paths []string, load Loader, q Question, opts Options) (*Result, error) {
+	all := distinct(paths)
+	paths, err := opts.Shard.of(all)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]Row, len(paths))
+	answered := make([]bool, len(paths))
+	regions := make([]regionUnion, max(1, parallel.Workers(len(paths))))
+	skipped, err := each(ctx, paths, load, q.Metrics(), opts, func(worker, i int, p *calltree.Profile) {
+		row, kept := q.Answer(p)
+		row.Path = paths[i]
+		rows[i], answered[i] = row, true
+		regions[worker].add(p.Tree, kept.Has)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{Question: q.String(), Rows: rows[:0], Skipped: skipped, split: newSplit(all, opts.Shard)}
+	for i, row := range rows {
+		if answered[i] {
+			r.Rows = append(r.Rows, row)
+		}
+	}
+	for i := 1; i < len(regions); i++ {
+		regions[0].add(regions[i].tree(), everyNode)
+	}
+	if r.Regions = regions[0].tree(); opts.Shard != (Shard{}) {
+		return r, nil
+	}
+	return r, q.Check(ctx, r, load)
+}
+
+func distinct(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
+
+// Warnings returns the warnings of all rows, each message once.
+func (r *Result) Warnings() []Warning {
+	var all []Warning
+	for _, row := range r.Rows {
+		all = append(all, row.Warnings...)
+	}
+	return foldWarnings(all)
+}
+
+// Record returns the rows as a table by profile. The caller releases it.
+//
+//	path   text
+//	KEY    text     as stored; null where the profile lacks the key
+//	value  float64  with the unit of the metric
+func (r *Result) Record() arrow.Record {
+	var t column.Table
+	n, unit := len(r.Rows), ""
+	for _, row := range r.Rows {
+		unit = cmp.Or(unit, row.Unit)
+	}
+	addTexts(&t, "path", n, func(i int) (string, bool) { return r.Rows[i].Path, true })
+	addMetadata(&t, n, func(i int) map[string]string { return r.Rows[i].Metadata })
+	addFloats(&t, "value", unit, n, func(i int) float64 { return r.Rows[i].Value })
+	return t.Record(nil)
+}
+
+// glance returns the catalog of up to 64 profiles from all over the result, or
+// an empty one if they cannot be read.
+func (r *Result) glance(ctx context.Context, load Loader) *Catalog {
+	var paths []string
+	for i := 0; load != nil && i < len(r.Rows); i += (len(r.Rows) + 63) / 64 {
+		paths = append(paths, r.Rows[i].Path)
+	}
+	c, err := List(ctx, paths, load, Options{})
+	if err != nil {
+		return new(Catalog)
+	}
+	return c
+}

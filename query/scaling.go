@@ -1,0 +1,102 @@
+package query
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// A Study says how the problem grows with the resources.
+type Study uint8
+
+// The kinds of scaling study.
+const (
+	Strong Study = iota // the whole problem stays the same, so the time should fall
+	Weak                // the problem of each resource stays the same, and so should the time
+)
+
+// A ScalingPoint is the time of one node at one size of run. Its speed-up and
+// efficiency are relative to the smallest size at which the node has a time.
+type ScalingPoint struct {
+	Time       Summary // over the trials
+	Speedup    float64 // the ratio of the mean times; in a weak study, times that of the sizes
+	Efficiency float64 // the speed-up over the ratio of the sizes; ideally 1
+}
+
+// Scaling is how the time of each node changes with the size of the run.
+type Scaling struct {
+	Tree  *calltree.Tree // the union of the profiles' trees
+	Unit  string
+	Sizes []float64        // ascending
+	Nodes [][]ScalingPoint // by node of Tree, then by size
+}
+
+// Scaling returns the scaling of a metric, which is a time per rank, along a
+// metadata key such as "jobsize". Every profile needs a positive number there.
+func (e *Ensemble) Scaling(metric, key string, study Study) (*Scaling, error) {
+	size := func(p *calltree.Profile) float64 { return number(p.Metadata[key]) }
+	for _, p := range e.Profiles {
+		if v := size(p); !(v > 0) || math.IsInf(v, 0) {
+			return nil, e.noSize(p, key)
+		}
+	}
+	profiles := slices.SortedStableFunc(slices.Values(e.Profiles), func(a, b *calltree.Profile) int { return cmp.Compare(size(a), size(b)) })
+	samples, err := sample(profiles, metric)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scaling{Tree: samples.tree, Unit: samples.unit, Nodes: make([][]ScalingPoint, samples.tree.Len())}
+	for lo, hi := 0, 0; lo < len(profiles); lo = hi {
+		for hi < len(profiles) && size(profiles[hi]) == size(profiles[lo]) {
+			hi++
+		}
+		s.Sizes = append(s.Sizes, size(profiles[lo]))
+		for node := range s.Nodes {
+			s.Nodes[node] = append(s.Nodes[node], ScalingPoint{Time: samples.summarize(node, lo, hi)})
+		}
+	}
+	for _, points := range s.Nodes {
+		study.relate(points, s.Sizes)
+	}
+	return s, nil
+}
+
+func (e *Ensemble) noSize(p *calltree.Profile, key string) error {
+	if catalog := e.Catalog(); !catalog.hasKey(key) {
+		return catalog.NoKey(key)
+	}
+	return diag.Errorf(diag.Place{File: p.Metadata[PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, p.Metadata[key])
+}
+
+func (study Study) relate(points []ScalingPoint, sizes []float64) {
+	base := max(0, slices.IndexFunc(points, func(p ScalingPoint) bool { return p.Time.Count > 0 }))
+	for i := range points {
+		p, growth := &points[i], sizes[i]/sizes[base]
+		if p.Speedup = points[base].Time.Mean / p.Time.Mean; study == Weak {
+			p.Speedup *= growth
+		}
+		p.Efficiency = p.Speedup / growth
+	}
+}
+
+// Record returns the scaling as a table by node and size. The caller releases it.
+//
+//	node, parent, name                as in [Ensemble.ByNode]
+//	size, mean, speedup, efficiency   float64
+func (s *Scaling) Record() arrow.Record {
+	var t column.Table
+	n := len(s.Sizes)
+	rows := len(s.Nodes) * n
+	addNodes(&t, s.Tree, n)
+	addFloats(&t, "size", "", rows, func(i int) float64 { return s.Sizes[i%n] })
+	addFloats(&t, "mean", s.Unit, rows, func(i int) float64 { return s.Nodes[i/n][i%n].Time.Mean })
+	addFloats(&t, "speedup", "", rows, func(i int) float64 { return s.Nodes[i/n][i%n].Speedup })
+	addFloats(&t, "efficiency", "", rows, func(i int) float64 { return s.Nodes[i/n][i%n].Efficiency })
+	return t.Record(nil)
+}

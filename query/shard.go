@@ -1,0 +1,184 @@
+package query
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Shard is one of Count shares of the paths, which are dealt out in their
+// sorted order. Index counts from 0. The zero value is all of them.
+type Shard struct{ Index, Count int }
+
+// String returns "Index/Count".
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// UnmarshalText reads "Index/Count", so that a shard can be a flag.
+func (s *Shard) UnmarshalText(text []byte) error {
+	index, count, _ := strings.Cut(string(text), "/")
+	var err1, err2 error
+	s.Index, err1 = strconv.Atoi(index)
+	s.Count, err2 = strconv.Atoi(count)
+	if err1 != nil || err2 != nil {
+		return fmt.Errorf("a shard is written I/N, such as 0/4, not %q", text)
+	}
+	return s.check()
+}
+
+func (s Shard) check() error {
+	if s.Index < 0 || s.Index >= s.Count {
+		return fmt.Errorf("there is no shard %v: I/N needs an I from 0 to N-1", s)
+	}
+	return nil
+}
+
+// of returns the shard's share of paths.
+func (s Shard) of(paths []string) ([]string, error) {
+	if s == (Shard{}) {
+		return paths, nil
+	}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	var share []string
+	for i, path := range distinct(paths) {
+		if i%s.Count == s.Index {
+			share = append(share, path)
+		}
+	}
+	return share, nil
+}
+
+// A split tells which shards a result covers. It is zero for a result that was not sharded.
+type split struct {
+	count  int
+	files  string // a digest of the paths of all shards
+	shards []int  // ascending
+}
+
+func newSplit(paths []string, s Shard) split {
+	if s == (Shard{}) {
+		return split{}
+	}
+	digest := sha256.Sum256([]byte(strings.Join(paths, "\x00")))
+	return split{s.Count, fmt.Sprintf("%d files (%x)", len(paths), digest[:8]), []int{s.Index}}
+}
+
+func (s split) String() string {
+	if s.count == 0 {
+		return "a result that is no shard"
+	}
+	return s.name(s.shards, len(s.shards))
+}
+
+// name names the first of total shards.
+func (s split) name(first []int, total int) string {
+	const shown = 16
+	var names []string
+	for _, index := range first[:min(shown, len(first))] {
+		names = append(names, Shard{index, s.count}.String())
+	}
+	text := strings.Join(names, ", ")
+	switch {
+	case total == 1:
+		return "shard " + text
+	case total > len(names):
+		return fmt.Sprintf("shards %s and %d more", text, total-len(names))
+	}
+	return "shards " + text
+}
+
+// Complete returns an error if r lacks shards, which it names, or if not one
+// profile could be read.
+func (r *Result) Complete() error {
+	s := r.split
+	var missing []int
+	for index := 0; index < s.count && len(missing) < 1000; index++ {
+		if _, ok := slices.BinarySearch(s.shards, index); !ok {
+			missing = append(missing, index)
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("the result is missing %s", s.name(missing, s.count-len(s.shards)))
+	}
+	if len(r.Rows) == 0 {
+		return noneRead(r.Skipped)
+	}
+	return nil
+}
+
+// Merge joins results of one question. They are shards of the same paths, or
+// results that are no shards, on paths that the caller has split. In any order
+// and any grouping they give what one [Run] gives on all the paths, bit for bit.
+//
+// A file that is in several results counts once, and it is an error if they
+// disagree about it. Once all are merged, call the question's Check, which also
+// finds a missing shard.
+func Merge(results ...*Result) (*Result, error) {
+	if len(results) == 0 {
+		return nil, errors.New("there are no results to merge")
+	}
+	merged := &Result{Question: results[0].Question, split: results[0].split}
+	merged.split.shards = nil
+	var regions regionUnion
+	rows, skips := map[string]Row{}, map[string]Skip{}
+	for _, r := range results {
+		if err := r.checkAlike(results[0]); err != nil {
+			return nil, err
+		}
+		if path := r.collect(rows, skips); path != "" {
+			return nil, fmt.Errorf("%v disagrees with another result about %q, which may have changed between them: drop the older", r.split, path)
+		}
+		merged.split.shards = append(merged.split.shards, r.split.shards...)
+		regions.add(r.Regions, everyNode)
+	}
+	slices.Sort(merged.split.shards)
+	merged.split.shards, merged.Regions = slices.Compact(merged.split.shards), regions.tree()
+	merged.Rows = slices.SortedFunc(maps.Values(rows), func(a, b Row) int { return strings.Compare(a.Path, b.Path) })
+	merged.Skipped = slices.SortedFunc(maps.Values(skips), func(a, b Skip) int { return strings.Compare(a.Path, b.Path) })
+	return merged, nil
+}
+
+func (r *Result) checkAlike(first *Result) error {
+	switch {
+	case r.Question != first.Question:
+		return fmt.Errorf("%v is of another query than %v: %s against %s", r.split, first.split, r.Question, first.Question)
+	case r.split.count != first.split.count:
+		return fmt.Errorf("%v is of another split than %v", r.split, first.split)
+	case r.split.files != first.split.files:
+		return fmt.Errorf("%v is of other files than %v: %s against %s", r.split, first.split, r.split.files, first.split.files)
+	}
+	return nil
+}
+
+// collect adds what r knows of each file, and returns the path of one about
+// which the maps say otherwise, or "".
+func (r *Result) collect(rows map[string]Row, skips map[string]Skip) string {
+	for _, row := range r.Rows {
+		_, skipped := skips[row.Path]
+		if old, ok := rows[row.Path]; skipped || ok && !old.equal(row) {
+			return row.Path
+		}
+		rows[row.Path] = row
+	}
+	for _, skip := range r.Skipped {
+		_, read := rows[skip.Path]
+		if old, ok := skips[skip.Path]; read || ok && old != skip {
+			return skip.Path
+		}
+		skips[skip.Path] = skip
+	}
+	return ""
+}
+
+func (r *Row) equal(o Row) bool {
+	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
+	return same(r.Value, o.Value) && r.Measured == o.Measured && r.Unit == o.Unit && r.Integer == o.Integer &&
+		r.Regions == o.Regions && maps.Equal(r.Metadata, o.Metadata) && slices.Equal(r.Warnings, o.Warnings) &&
+		slices.EqualFunc(r.Extra, o.Extra, func(a, b Extra) bool { return a.Name == b.Name && same(a.Value, b.Value) })
+}

@@ -1,0 +1,262 @@
+package query
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/arrowipc"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+const (
+	resultKey     = "perfwarp.query.result" // in the schema's metadata, with the version
+	resultVersion = "1"
+)
+
+// A fact is one row of a stored result.
+type fact struct {
+	kind, path, name, text      string
+	value                       float64
+	count, line, column, offset int64
+}
+
+var factColumns = []string{"kind", "path", "name", "text", "value", "count", "line", "column", "offset"}
+
+func (f *fact) texts() []*string   { return []*string{&f.kind, &f.path, &f.name, &f.text} }
+func (f *fact) integers() []*int64 { return []*int64{&f.count, &f.line, &f.column, &f.offset} }
+
+// WriteIPC stores r as an Arrow IPC file for [ReadResult]. The schema's metadata
+// has the version, 1, under "perfwarp.query.result". Each row is one fact, in the
+// columns kind, path, name, text (text), value (float64), and count, line, column
+// and offset (int64):
+//
+//	kind      path  name               text     value  count
+//	question                           its text
+//	split                              digest          of shards
+//	shard                                              its index
+//	profile   path  integer, real, ""  unit     value  of regions
+//	metadata  path  key                value
+//	extra     path  name                        value
+//	warning   path  file               message         of occurrences
+//	skip      path  cut, ""            cause
+//	region          name                               its depth, in pre-order
+//	end                                                of the facts before it
+func (r *Result) WriteIPC(w io.Writer) error {
+	facts := r.facts()
+	var t column.Table
+	for c, name := range factColumns[:4] {
+		addTexts(&t, name, len(facts), func(i int) (string, bool) { return *facts[i].texts()[c], true })
+	}
+	addFloats(&t, "value", "", len(facts), func(i int) float64 { return facts[i].value })
+	for c, name := range factColumns[5:] {
+		values := make([]int64, len(facts))
+		for i := range facts {
+			values[i] = *facts[i].integers()[c]
+		}
+		t.Add(name, "", column.Wrap(arrow.PrimitiveTypes.Int64, values, nil))
+	}
+	rec := t.Record(map[string]string{resultKey: resultVersion})
+	defer rec.Release()
+	return arrowipc.Write(w, rec)
+}
+
+func (r *Result) facts() []fact {
+	facts := []fact{{kind: "question", text: r.Question}, {kind: "split", text: r.split.files, count: int64(r.split.count)}}
+	for _, index := range r.split.shards {
+		facts = append(facts, fact{kind: "shard", count: int64(index)})
+	}
+	for _, row := range r.Rows {
+		facts = row.appendFacts(facts)
+	}
+	for _, s := range r.Skipped {
+		f := fact{kind: "skip", path: s.Path, text: s.Cause}
+		if s.Cut {
+			f.name = "cut"
+		}
+		facts = append(facts, f)
+	}
+	for node := range r.Regions.Len() {
+		facts = append(facts, fact{kind: "region", name: r.Regions.Name(node), count: int64(r.Regions.Depth(node))})
+	}
+	return append(facts, fact{kind: "end", count: int64(len(facts))})
+}
+
+func (r *Row) appendFacts(facts []fact) []fact {
+	f := fact{kind: "profile", path: r.Path, text: r.Unit, value: r.Value, count: int64(r.Regions)}
+	if r.Integer {
+		f.name = "integer"
+	} else if r.Measured {
+		f.name = "real"
+	}
+	facts = append(facts, f)
+	for _, key := range slices.Sorted(maps.Keys(r.Metadata)) {
+		facts = append(facts, fact{kind: "metadata", path: r.Path, name: key, text: r.Metadata[key]})
+	}
+	for _, e := range r.Extra {
+		facts = append(facts, fact{kind: "extra", path: r.Path, name: e.Name, value: e.Value})
+	}
+	for _, w := range r.Warnings {
+		facts = append(facts, fact{"warning", r.Path, w.File, w.Message, 0, int64(w.Count), w.Line, int64(w.Column), w.Offset})
+	}
+	return facts
+}
+
+// ReadOptions adjust the reading of a stored result. The zero value is the default.
+type ReadOptions struct {
+	Name   string // of the file, in errors
+	Limits Limits // DocumentBytes bounds the result
+}
+
+// Limits bound what a file may make a reader do.
+type Limits = input.Limits
+
+// ReadResult reads what [Result.WriteIPC] wrote.
+func ReadResult(r io.Reader, opts ReadOptions) (*Result, error) {
+	rec, err := arrowipc.Read(r, opts.Name, opts.Limits)
+	if err != nil {
+		return nil, err
+	}
+	defer rec.Release()
+	facts, err := factsOf(rec)
+	if err != nil {
+		return nil, diag.At(diag.Place{File: opts.Name}, err)
+	}
+	result, err := restore(facts)
+	return result, diag.At(diag.Place{File: opts.Name}, err)
+}
+
+// ReadResultFile is [ReadResult] for the file at path.
+func ReadResultFile(path string, opts ReadOptions) (*Result, error) {
+	f, err := input.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	opts.Name = cmp.Or(opts.Name, path)
+	return ReadResult(f, opts)
+}
+
+func factsOf(rec arrow.Record) ([]fact, error) {
+	switch version, ok := rec.Schema().Metadata().GetValue(resultKey); {
+	case !ok:
+		return nil, diag.Formatf("this is an Arrow table of another kind, not the result of a query")
+	case version != resultVersion:
+		return nil, diag.Formatf("this result has version %.20q, and this release reads only %s", version, resultVersion)
+	}
+	var facts []fact
+	for c, name := range factColumns {
+		a := column.Named(rec, name)
+		if a == nil || column.Numeric(a.DataType()) != (c >= 4) {
+			return nil, fmt.Errorf("the result lacks its column %q", name)
+		}
+		if c == 0 {
+			facts = make([]fact, a.Len())
+		}
+		if err := fill(facts, c, a); err != nil {
+			return nil, err
+		}
+	}
+	return facts, nil
+}
+
+// fill sets column c of the facts.
+func fill(facts []fact, c int, a arrow.Array) error {
+	switch {
+	case c < 4:
+		names, ok := a.(*array.Dictionary)
+		if !ok || names.Dictionary().DataType().ID() != arrow.STRING || a.NullN() > 0 {
+			return fmt.Errorf("the column %q is not text", factColumns[c])
+		}
+		for i := range facts {
+			*facts[i].texts()[c] = names.ValueStr(i) // in Go's memory, so it outlives a release
+		}
+		return nil
+	case c == 4:
+		values, err := column.Float64s(a)
+		for i, v := range values {
+			facts[i].value = v
+		}
+		return err
+	}
+	values, err := column.Values[int64](a)
+	for i, v := range values {
+		*facts[i].integers()[c-5] = v
+	}
+	return err
+}
+
+// A restorer rebuilds a result from its facts, in order.
+type restorer struct {
+	Result
+	regions calltree.Builder
+	path    []calltree.Ref // Top, then from a root down to the last region
+}
+
+func restore(facts []fact) (*Result, error) {
+	last := len(facts) - 1
+	if last < 0 || facts[last].kind != "end" || facts[last].count != int64(last) {
+		return nil, errors.New("the result is not whole: write it again")
+	}
+	r := restorer{path: []calltree.Ref{calltree.Top}}
+	for i, f := range facts[:last] {
+		if !r.take(f) {
+			return nil, fmt.Errorf("the result is damaged: its row %d, of kind %.20q, does not fit", i+1, f.kind)
+		}
+	}
+	r.Regions = r.regions.Profile().Tree
+	return &r.Result, nil
+}
+
+// take reports whether a fact can follow those before it.
+func (r *restorer) take(f fact) bool {
+	switch n := int(f.count); f.kind {
+	case "question":
+		r.Question = f.text
+	case "split":
+		r.split = split{count: n, files: f.text}
+		return n >= 0
+	case "shard":
+		r.split.shards = append(r.split.shards, n)
+		return n >= 0 && n < r.split.count && (len(r.split.shards) == 1 || r.split.shards[len(r.split.shards)-2] < n)
+	case "profile":
+		r.Rows = append(r.Rows, Row{
+			Path: f.path, Metadata: map[string]string{}, Value: f.value,
+			Measured: f.name != "", Unit: f.text, Integer: f.name == "integer", Regions: n,
+		})
+	case "skip":
+		r.Skipped = append(r.Skipped, Skip{f.path, f.text, f.name == "cut"})
+	case "region":
+		if n < 0 || n >= len(r.path) {
+			return false
+		}
+		r.path = append(r.path[:n+1], r.regions.Child(r.path[n], r.regions.Name(f.name)))
+	default:
+		return len(r.Rows) > 0 && r.Rows[len(r.Rows)-1].take(f)
+	}
+	return true
+}
+
+func (r *Row) take(f fact) bool {
+	switch f.kind {
+	case "metadata":
+		r.Metadata[f.name] = f.text
+	case "extra":
+		r.Extra = append(r.Extra, Extra{f.name, f.value})
+	case "warning":
+		place := diag.Place{File: f.name, Line: f.line, Column: int(f.column), Offset: f.offset}
+		r.Warnings = append(r.Warnings, Warning{Place: place, Message: f.text, Count: int(f.count)})
+	default:
+		return false
+	}
+	return f.path == r.Path
+}
