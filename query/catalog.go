@@ -1,15 +1,19 @@
 package query
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"text/tabwriter"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/suggest"
 )
 
@@ -72,6 +76,43 @@ func (e *Ensemble) Catalog() *Catalog {
 		c.add(i, p)
 	}
 	return c.catalog(e.Skipped, e.Warnings())
+}
+
+// WriteText prints the catalog for a person to read.
+func (c *Catalog) WriteText(w io.Writer) error {
+	var text bytes.Buffer
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "METRIC\tPROFILES\tFORM\tUNIT\n")
+	for _, m := range c.Metrics {
+		form := "exclusive"
+		if m.Inclusive {
+			form = "inclusive"
+		}
+		fmt.Fprintf(table, "%s\t%d of %d\t%s\t%s\n", plain.Line(m.Name), m.Profiles, c.Profiles, form, plain.Line(cmp.Or(m.Unit, "-")))
+	}
+	fmt.Fprint(table, "\nMETADATA KEY\tPROFILES\tVALUES\n")
+	for _, k := range c.Keys {
+		fmt.Fprintf(table, "%s\t%d of %d\t%s\n", plain.Line(k.Name), k.Profiles, c.Profiles, k.sample())
+	}
+	fmt.Fprint(table, "\nREGIONS\n")
+	_ = table.Flush() // a bytes.Buffer does not fail
+	if _, err := text.WriteTo(w); err != nil {
+		return err
+	}
+	return (&calltree.Profile{Tree: c.Regions}).WriteText(w)
+}
+
+// sample returns as much of the values as fits on a line.
+func (k *CatalogKey) sample() string {
+	const width = 60
+	text := []rune(plain.Line(strings.Join(k.Values, ", ")))
+	if len(text) > width {
+		return string(text[:width]) + "..."
+	}
+	if k.More {
+		return string(text) + ", ..."
+	}
+	return string(text)
 }
 
 // NoMetric returns the error for a metric that no profile has, which matches

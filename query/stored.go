@@ -1,7 +1,7 @@
 package query
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +16,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/parallel"
 )
 
 const (
@@ -135,15 +136,28 @@ func ReadResult(r io.Reader, opts ReadOptions) (*Result, error) {
 	return result, diag.At(diag.Place{File: opts.Name}, err)
 }
 
-// ReadResultFile is [ReadResult] for the file at path.
-func ReadResultFile(path string, opts ReadOptions) (*Result, error) {
-	f, err := input.Open(path)
+// MergeFiles reads the stored results at the given paths and merges them; see
+// [Merge]. An error names the file that does not fit the first.
+func MergeFiles(ctx context.Context, paths []string, opts ReadOptions) (*Result, error) {
+	results := make([]*Result, len(paths))
+	err := parallel.Each(ctx, len(paths), func(i int) error {
+		f, err := input.Open(paths[i])
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		results[i], err = ReadResult(f, ReadOptions{paths[i], opts.Limits})
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	opts.Name = cmp.Or(opts.Name, path)
-	return ReadResult(f, opts)
+	for i, r := range results {
+		if err := r.checkAlike(results[0]); err != nil {
+			return nil, diag.At(diag.Place{File: paths[i]}, err)
+		}
+	}
+	return Merge(results...)
 }
 
 func factsOf(rec arrow.Record) ([]fact, error) {
