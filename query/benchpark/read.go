@@ -1,0 +1,197 @@
+package benchpark
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/plain"
+	"github.com/perfwarp/perfwarp/internal/sheet"
+)
+
+// Options adjust [ReadCSV]. The zero value is the default.
+type Options struct {
+	Name        string // of the file, in errors
+	KeepPartial bool   // drop a last row that is cut short, with a warning
+	Limits      Limits
+}
+
+type (
+	// An Error says where a file is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what a file may make the reader do.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for [errors.Is].
+var (
+	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
+	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // the file is not a query's CSV
+)
+
+// ReadCSV reads what [Table.WriteCSV] or benchpark wrote, also after a
+// spreadsheet has saved it another way. It skips the comments.
+//
+// The file may be several that were appended, each with its own comments and
+// header. Their columns are matched by name. The metric is the last column of the
+// first header, and the others must have it too.
+func ReadCSV(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
+	place := diag.Place{File: opts.Name}
+	decoded, err := input.Text(r, opts.Limits)
+	if err != nil {
+		return nil, diag.At(place, err)
+	}
+	text, err := input.ReadAll(decoded, opts.Limits)
+	if err != nil {
+		return nil, diag.At(place, err)
+	}
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	parts := splitAtHeaders(text)
+	if len(parts) == 0 {
+		return nil, input.WrongKind(opts.Name, text[:min(len(text), input.HeadBytes)], "the CSV of a query, with the columns cluster and application_name")
+	}
+	t := new(Table)
+	for _, p := range parts {
+		if err := t.read(ctx, p, opts); err != nil {
+			if e, ok := errors.AsType[*Error](err); ok && e.Line > 0 {
+				e.Line += p.linesBefore
+			}
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// ReadCSVFile is [ReadCSV] for the file at path.
+func ReadCSVFile(ctx context.Context, path string, opts Options) (*Table, error) {
+	f, err := input.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	opts.Name = cmp.Or(opts.Name, path)
+	return ReadCSV(ctx, f, opts)
+}
+
+// A part is one header with the rows below it. Comments are blank lines there.
+type part struct {
+	text        []byte
+	linesBefore int64
+}
+
+func splitAtHeaders(text []byte) []part {
+	var parts []part
+	var number int64
+	quoted := false // within a cell that spans lines
+	for line := range bytes.Lines(text) {
+		if !quoted {
+			line = bytes.TrimPrefix(line, []byte("\ufeff"))
+			switch {
+			case isComment(line):
+				line = []byte("\n")
+			case bytes.Contains(line, []byte(leadingColumns[0])) && isHeader(line):
+				parts = append(parts, part{linesBefore: number})
+			}
+		}
+		if number++; len(parts) > 0 {
+			last := &parts[len(parts)-1]
+			last.text = append(last.text, line...)
+			quoted = quoted != (bytes.Count(line, []byte(`"`))%2 == 1)
+		}
+	}
+	return parts
+}
+
+// isComment also knows the comments that a spreadsheet has put in quotes.
+func isComment(line []byte) bool {
+	line = bytes.TrimLeft(line, " ")
+	return slices.ContainsFunc([]string{"#", `"# benchpark `, `"# ├`, `"# └`, `"# │`, `"#    `}, func(start string) bool {
+		return bytes.HasPrefix(line, []byte(start))
+	})
+}
+
+func isHeader(line []byte) bool {
+	names := strings.FieldsFunc(string(line), func(r rune) bool { return strings.ContainsRune(",;\t\" \r\n", r) })
+	return slices.Contains(names, leadingColumns[0]) && slices.Contains(names, leadingColumns[1])
+}
+
+// read appends the rows of a part. An error is placed within the part.
+func (t *Table) read(ctx context.Context, p part, opts Options) error {
+	s, err := sheet.Read(ctx, bytes.NewReader(p.text), sheet.Options{
+		Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, HasHeader: true, DropTotals: true,
+	})
+	if err != nil {
+		return err
+	}
+	header := make([]string, len(s.Header))
+	for i, name := range s.Header {
+		header[i] = plain.Uncell(name)
+	}
+	metric, err := t.adopt(header)
+	if err != nil {
+		return diag.At(diag.Place{File: opts.Name, Line: 1}, err)
+	}
+	isText := s.Kind(metric) == sheet.Text
+	for i := range s.Len() {
+		row := Row{Metadata: map[string]string{}, Text: plain.Uncell(s.Cell(i, metric))}
+		if row.Value, err = s.Float(i, metric); err != nil && !isText {
+			return err
+		} else if err != nil {
+			row.Value = math.NaN()
+		}
+		for col, key := range header {
+			if text := s.Cell(i, col); text != "" && col != metric {
+				row.Metadata[key] = plain.Uncell(text)
+			}
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	for _, w := range s.Warnings {
+		if w.Line > 0 {
+			w.Line += p.linesBefore
+		}
+		t.Warnings = append(t.Warnings, w)
+	}
+	return nil
+}
+
+// maxColumns keeps the matching of names quick.
+const maxColumns = 4096
+
+// adopt adds the new columns of a header to t, and returns that of the metric.
+func (t *Table) adopt(header []string) (int, error) {
+	metric := len(header) - 1
+	if metric < len(leadingColumns) {
+		return 0, errors.New("the header has no metric after cluster and application_name")
+	}
+	if t.Columns == nil {
+		t.Metric = header[metric]
+	}
+	if header[metric] != t.Metric {
+		if metric = slices.Index(header, t.Metric); metric < 0 {
+			return 0, fmt.Errorf("this header lacks the metric %q of the first: append only queries of one metric", t.Metric)
+		}
+	}
+	for col, key := range header {
+		if col != metric && !slices.Contains(t.Columns, key) {
+			t.Columns = append(t.Columns, key)
+		}
+		if len(t.Columns) > maxColumns {
+			return 0, fmt.Errorf("%w: more than %d columns", ErrLimit, maxColumns)
+		}
+	}
+	return metric, nil
+}

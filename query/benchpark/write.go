@@ -1,0 +1,109 @@
+package benchpark
+
+import (
+	"bufio"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/plain"
+)
+
+// WriteCSV writes t in benchpark's layout: a comment with the command, the header
+// and rows, then a blank line and the regions as a comment. Lines end in LF.
+//
+// Text that a spreadsheet would run as a formula gets a leading apostrophe, which
+// [ReadCSV] removes, and control characters become Go escapes. The same holds
+// within comments, where an apostrophe also keeps a quote from opening a cell.
+func (t *Table) WriteCSV(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	if t.Args != nil {
+		words := []string{"benchpark", "query"}
+		for _, arg := range t.Args {
+			words = append(words, shellWord(arg))
+		}
+		writeComment(out, strings.Join(words, " "))
+	}
+	for _, key := range t.Columns {
+		out.WriteString(cell(key) + ",")
+	}
+	out.WriteString(cell(t.Metric) + "\n")
+	for _, row := range t.Rows {
+		for _, key := range t.Columns {
+			out.WriteString(cell(row.Metadata[key]))
+			out.WriteByte(',')
+		}
+		out.WriteString(cell(row.Text))
+		out.WriteByte('\n')
+	}
+	if t.Regions != nil {
+		out.WriteByte('\n')
+		writeTree(out, t.Regions)
+	}
+	return out.Flush()
+}
+
+// cell quotes text only if it must. That includes what would read as a comment,
+// or lose its blanks.
+func cell(text string) string {
+	lines := strings.Split(plain.Cell(text), "\n")
+	for i, line := range lines {
+		lines[i] = plain.Line(line)
+	}
+	text = strings.Join(lines, "\n")
+	if strings.ContainsAny(text, ",;\"\n") || strings.HasPrefix(text, "#") || text != strings.TrimSpace(text) {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return text
+}
+
+// liveCell finds where a reader that knows no comments would see a cell start
+// with a formula or a quote.
+var liveCell = regexp.MustCompile(`([,;] *)(["=+\-@])`)
+
+func writeComment(out *bufio.Writer, text string) {
+	out.WriteString("# " + liveCell.ReplaceAllString(plain.Line(text), "$1'$2") + "\n")
+}
+
+// shellWord quotes an argument where a POSIX shell needs it, as Python's shlex does.
+func shellWord(arg string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
+	if arg != "" && strings.Trim(arg, safe) == "" {
+		return arg
+	}
+	return "'" + strings.ReplaceAll(arg, "'", `'"'"'`) + "'"
+}
+
+// deepest is the last level that is indented further, so that the comment stays
+// linear in the tree.
+const deepest = 128
+
+func writeTree(out *bufio.Writer, t *calltree.Tree) {
+	var rails []string // for each ancestor but the root, what passes by its descendants
+	for node := range t.Len() {
+		depth := t.Depth(node)
+		if depth == 0 {
+			writeComment(out, shortName(t.Name(node)))
+			continue
+		}
+		branch, rail := "├─ ", "│  "
+		if t.End(node) == t.End(t.Parent(node)) {
+			branch, rail = "└─ ", "   "
+		}
+		if rails = append(rails[:depth-1], rail); depth > deepest {
+			branch += "(level " + strconv.Itoa(depth) + ") "
+		}
+		writeComment(out, strings.Join(rails[:min(depth, deepest)-1], "")+branch+shortName(t.Name(node)))
+	}
+}
+
+// shortName shortens a name as Hatchet does.
+func shortName(name string) string {
+	if r := []rune(name); len(r) > 39 {
+		name = string(r[:18]) + "..." + string(r[len(r)-18:])
+	}
+	name, _, _ = strings.Cut(name, "\n")
+	return name
+}

@@ -1,0 +1,8 @@
+// Package load finds profiles on disk and reads each with the reader that its
+// content calls for. It is the one package that imports them all.
+//
+//  1. [Find] turns files and folders into a list of paths.
+//  2. [Loader] gives the function that package query needs to read them.
+//
+// For a single profile, call [ReadFile].
+package load

@@ -1,0 +1,215 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+)
+
+// FindOptions adjust [Find]. The zero value is the default.
+type FindOptions struct {
+	// Suffixes are the endings of the files to take from folders, in any letter
+	// case and with or without a further ".gz". The default is ".cali".
+	Suffixes []string
+	// LAMMPS also takes the files log.*, *.log and *.out that are logs of LAMMPS.
+	LAMMPS bool
+	// Strict makes an error of what would be skipped with a warning.
+	Strict bool
+}
+
+// Files are the profiles that [Find] found.
+type Files struct {
+	Paths    []string // sorted; each starts with its argument as it was typed
+	Warnings []Warning
+}
+
+// Find returns the profiles at or under the given paths, or an error if there are none.
+//
+// A file is taken whatever its name. A folder is searched at any depth, through
+// links but not into names that start with a dot. What is reached twice, as through
+// a link or a folder that is named twice, is taken once. A folder that yields no
+// file is itself taken if it is the output of Adaptyst or SambaTune.
+func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error) {
+	if opts.Suffixes == nil {
+		opts.Suffixes = []string{".cali"}
+	}
+	f := finder{ctx: ctx, opts: opts, seen: map[string]bool{}}
+	var barren []string
+	for _, path := range paths {
+		if err := f.addArgument(path); errors.Is(err, errBarren) {
+			barren = append(barren, path)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	for _, path := range barren {
+		f.skip(path, fmt.Errorf("no %s file is under this folder", strings.Join(opts.Suffixes, " or ")))
+	}
+	if len(f.problems) > 0 && (opts.Strict || len(f.paths) == 0) {
+		return nil, f.problems[0]
+	}
+	if len(f.paths) == 0 {
+		return nil, errors.New("no file or folder was named")
+	}
+	slices.Sort(f.paths)
+	found := &Files{Paths: f.paths}
+	for _, p := range f.problems {
+		found.Warnings = append(found.Warnings, Warning{Place: p.Place, Message: "skipped: " + p.Err.Error(), Count: 1})
+	}
+	return found, nil
+}
+
+var errBarren = errors.New("no file under the folder")
+
+type finder struct {
+	ctx      context.Context
+	opts     FindOptions
+	seen     map[string]bool // by real path; true for a file, and a folder that led to one
+	links    []string        // still to follow
+	paths    []string
+	problems []*Error
+}
+
+func (f *finder) skip(path string, err error) {
+	e, _ := errors.AsType[*diag.Error](input.PathError(path, err))
+	f.problems = append(f.problems, e)
+}
+
+func (f *finder) addArgument(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return input.PathError(path, err)
+	}
+	resolved := realPath(path)
+	if !info.IsDir() {
+		f.take(path, resolved)
+		return nil
+	}
+	found := f.search(path, resolved)
+	// Links come last, so that a file goes by its own name if it has one here.
+	for i := 0; i < len(f.links); i++ {
+		found = f.follow(f.links[i]) || found
+	}
+	f.links = f.links[:0]
+	if found = found || f.seen[resolved]; !found && f.isResultFolder(path) {
+		f.paths, found = append(f.paths, path), true
+	}
+	if f.seen[resolved] = found; !found && f.ctx.Err() == nil {
+		return errBarren
+	}
+	return f.ctx.Err()
+}
+
+// realPath returns the one name of a file that has no links in it, as far as that can be told.
+func realPath(path string) string {
+	if !filepath.IsAbs(path) {
+		if dir, err := os.Getwd(); err == nil {
+			path = dir + string(filepath.Separator) + path // not cleaned: ".." may follow a link
+		}
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func (f *finder) take(path, resolved string) {
+	if !f.seen[resolved] {
+		f.seen[resolved], f.paths = true, append(f.paths, path)
+	}
+}
+
+// search takes the files under a folder, and reports whether it has any. Its
+// recursion is bounded by the system's limit on the length of a path.
+func (f *finder) search(dir, resolved string) bool {
+	if found, ok := f.seen[resolved]; ok || f.ctx.Err() != nil {
+		return found
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		f.skip(dir, err)
+	}
+	found := false
+	for _, e := range entries {
+		name := e.Name()
+		switch path := join(dir, name); {
+		case name[0] == '.':
+		case e.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0:
+			f.links = append(f.links, path)
+		case e.IsDir():
+			found = f.search(path, join(resolved, name)) || found
+		default:
+			found = f.offer(path, join(resolved, name), e.Type()) || found
+		}
+	}
+	f.seen[resolved] = found
+	return found
+}
+
+// join keeps the folder as it was typed, which filepath.Join would not.
+func join(dir, name string) string {
+	if os.IsPathSeparator(dir[len(dir)-1]) {
+		return dir + name
+	}
+	return dir + string(filepath.Separator) + name
+}
+
+func (f *finder) follow(link string) bool {
+	info, err := os.Stat(link)
+	switch {
+	case err == nil && info.IsDir():
+		return f.search(link, realPath(link))
+	case err == nil:
+		return f.offer(link, realPath(link), info.Mode())
+	case f.wants(link):
+		f.skip(link, err)
+	}
+	return false
+}
+
+// offer takes a file if it is a wanted one, and reports whether it is.
+func (f *finder) offer(path, resolved string, mode fs.FileMode) bool {
+	switch named := f.wants(path); {
+	case !mode.IsRegular(): // opening a pipe could wait for ever
+		if named {
+			f.skip(path, errors.New("not a regular file"))
+		}
+	case named || f.opts.LAMMPS && isLAMMPSLog(path):
+		f.take(path, resolved)
+		return true
+	}
+	return false
+}
+
+func (f *finder) wants(path string) bool {
+	name := filepath.Base(path)
+	return slices.ContainsFunc(f.opts.Suffixes, func(suffix string) bool { return hasSuffix(name, suffix) })
+}
+
+func isLAMMPSLog(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	if !strings.HasPrefix(name, "log.") && !hasSuffix(name, ".log") && !hasSuffix(name, ".out") {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	text, err := input.Text(file, Limits{})
+	return err == nil && input.Detect(input.Head(text)) == input.LAMMPS
+}
+
+// isResultFolder asks the readers of folders, which alone know their layouts.
+func (f *finder) isResultFolder(path string) bool {
+	_, err := source{ctx: f.ctx, path: path}.readFolder()
+	return !errors.Is(err, ErrFormat)
+}

@@ -1,0 +1,227 @@
+package load
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/caliper"
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/flame"
+	"github.com/perfwarp/perfwarp/calltree/pprof"
+	"github.com/perfwarp/perfwarp/internal/arrowipc"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/perfdata"
+	"github.com/perfwarp/perfwarp/query"
+	"github.com/perfwarp/perfwarp/query/internal/lammps"
+	"github.com/perfwarp/perfwarp/snprof"
+)
+
+// Options adjust reading. The zero value is the default.
+type Options struct {
+	KeepPartial bool // keep the whole part of a file that is cut short, with a warning
+	Limits      Limits
+}
+
+type (
+	// An Error says where an input is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what an input may make a reader do.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for [errors.Is].
+var (
+	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
+	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // the file is no profile that perfwarp knows
+)
+
+// ReadFile returns the profile in a file or folder, whatever its name and gzipped or not:
+//
+//   - a Caliper .cali or json-split file;
+//   - a Linux perf recording, with all its events, or an Adaptyst result folder;
+//   - a Paraver trace, as its user functions and MPI calls;
+//   - a SambaTune host-device report or output folder;
+//   - the timing table of a LAMMPS log;
+//   - folded stacks, a pprof profile, or a [calltree.Profile.Record] in Arrow IPC.
+//
+// For a reader's own options, call that reader.
+func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
+	return source{ctx, path, nil, opts}.read()
+}
+
+// Loader returns [ReadFile] as a loader for package query.
+func Loader(opts Options) query.Loader {
+	return func(ctx context.Context, path string, metrics []string) (*calltree.Profile, error) {
+		return source{ctx, path, metrics, opts}.read()
+	}
+}
+
+// A source is one call of a loader.
+type source struct {
+	ctx     context.Context
+	path    string
+	metrics []string
+	Options
+}
+
+const anyProfile = "a profile, recording or trace"
+
+func (s source) read() (*calltree.Profile, error) {
+	f, err := os.Open(s.path)
+	if err != nil {
+		return nil, input.PathError(s.path, err)
+	}
+	defer f.Close()
+	r, err := input.Decompress(f, s.Limits)
+	if err != nil {
+		return nil, input.PathError(s.path, err)
+	}
+	head, err := r.Peek(input.HeadBytes)
+	if err != nil && len(head) == 0 && !errors.Is(err, io.EOF) {
+		if info, statErr := f.Stat(); statErr == nil && info.IsDir() {
+			return s.readFolder()
+		}
+		return nil, input.PathError(s.path, err)
+	}
+	switch input.Detect(head) {
+	case input.PerfData:
+		return s.readRecording(f, r)
+	case input.ArrowFile, input.ArrowStream:
+		return s.readExported(r)
+	}
+	if r, err = input.Text(r, s.Limits); err != nil {
+		return nil, input.PathError(s.path, err)
+	}
+	return s.readText(r)
+}
+
+func (s source) readText(r *bufio.Reader) (*calltree.Profile, error) {
+	head := input.Head(r)
+	switch kind := input.Detect(head); {
+	case kind == input.Caliper:
+		return s.readCaliper(r)
+	case kind == input.JSON:
+		return s.readJSON(r)
+	case kind == input.LAMMPS:
+		return lammps.Read(s.ctx, r, lammps.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits})
+	case kind == input.ParaverTrace:
+		return s.readTrace()
+	case hasSuffix(s.path, ".cali"): // the formats that are left have no mark, and might take it
+		return s.readCaliper(r)
+	case kind == input.OtherBinary, kind == input.OtherText && slices.ContainsFunc(head, isControl):
+		return pprof.Read(s.ctx, r, pprof.Options{Name: s.path, Limits: s.Limits})
+	case kind == input.OtherText:
+		return s.readUnmarked(r)
+	}
+	return nil, input.WrongKind(s.path, head, anyProfile)
+}
+
+func isControl(c byte) bool { return c < '\t' }
+
+func hasSuffix(path, suffix string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), strings.ToLower(suffix))
+}
+
+func (s source) readCaliper(r io.Reader) (*calltree.Profile, error) {
+	return caliper.Read(s.ctx, r, caliper.Options{Name: s.path, KeepPartial: s.KeepPartial, Metrics: s.metrics, Limits: s.Limits})
+}
+
+func (s source) readJSON(r io.Reader) (*calltree.Profile, error) {
+	text, err := input.ReadAll(r, s.Limits)
+	if err != nil {
+		return nil, input.PathError(s.path, err)
+	}
+	p, err := s.readCaliper(bytes.NewReader(text))
+	if errors.Is(err, ErrFormat) {
+		if p, other := s.readReport(text); !errors.Is(other, ErrFormat) {
+			return p, other
+		}
+	}
+	return p, err
+}
+
+// reportBytes is far more than a host-device report has. Longer text is not held
+// to be tried as one.
+const reportBytes = 1 << 20
+
+// readUnmarked reads a host-device report or folded stacks.
+func (s source) readUnmarked(r io.Reader) (*calltree.Profile, error) {
+	start, _ := io.ReadAll(io.LimitReader(r, reportBytes)) // r repeats an error
+	if len(start) < reportBytes {
+		if p, err := s.readReport(start); !errors.Is(err, ErrFormat) {
+			return p, err
+		}
+	}
+	opts := flame.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+	return flame.ReadFolded(s.ctx, io.MultiReader(bytes.NewReader(start), r), opts)
+}
+
+func (s source) readReport(text []byte) (*calltree.Profile, error) {
+	report, err := snprof.Read(s.ctx, bytes.NewReader(text), s.snprofOptions())
+	if err != nil {
+		return nil, err
+	}
+	return report.Profile(), nil
+}
+
+func (s source) snprofOptions() snprof.Options {
+	return snprof.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+}
+
+// readRecording reads f from its start if it can seek, as that spares holding it.
+func (s source) readRecording(f *os.File, r io.Reader) (*calltree.Profile, error) {
+	if _, err := f.Seek(0, io.SeekStart); err == nil {
+		r = f
+	}
+	return recordingProfile(perfdata.Read(s.ctx, r, s.perfOptions()))
+}
+
+func (s source) perfOptions() perfdata.Options {
+	return perfdata.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+}
+
+func recordingProfile(r *perfdata.Recording, err error) (*calltree.Profile, error) {
+	if err != nil {
+		return nil, err
+	}
+	return r.Profile(perfdata.View{}, perfdata.ProfileOptions{AllEvents: true})
+}
+
+func (s source) readExported(r io.Reader) (*calltree.Profile, error) {
+	rec, err := arrowipc.Read(r, s.path, s.Limits)
+	if err != nil {
+		return nil, err
+	}
+	defer rec.Release()
+	p, err := calltree.FromRecord(rec)
+	if e, ok := errors.AsType[*Error](err); ok {
+		e.File = s.path
+	}
+	return p, err
+}
+
+func (s source) readTrace() (*calltree.Profile, error) {
+	return nil, input.WrongKind(s.path, []byte("#Paraver"), "a profile")
+}
+
+// readFolder tries each reader of folders, until one knows it for its own.
+func (s source) readFolder() (*calltree.Profile, error) {
+	report, err := snprof.ReadFile(s.ctx, s.path, s.snprofOptions())
+	if err == nil {
+		return report.Profile(), nil
+	}
+	if errors.Is(err, ErrFormat) {
+		err = diag.At(diag.Place{File: s.path}, diag.Formatf("this is a folder, and not the output of Adaptyst or SambaTune"))
+	}
+	return nil, err
+}
