@@ -1,0 +1,116 @@
+package insight
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+)
+
+// A Ratio is a quotient, usually a fraction of 1. It is NaN, and null in JSON,
+// where the trace cannot tell.
+type Ratio float64
+
+var unknown = Ratio(math.NaN())
+
+// Known reports whether r has a value.
+func (r Ratio) Known() bool { return !math.IsNaN(float64(r)) }
+
+// String returns r as a percentage, or "n/a".
+func (r Ratio) String() string {
+	if !r.Known() {
+		return "n/a"
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(r))
+}
+
+// MarshalJSON returns a number or null.
+func (r Ratio) MarshalJSON() ([]byte, error) {
+	if !r.Known() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(r))
+}
+
+func ratio(part, whole float64) Ratio {
+	if !(whole > 0) {
+		return unknown
+	}
+	return Ratio(part / whole)
+}
+
+func seconds[T int64 | float64](nanos T) float64 { return float64(nanos) / 1e9 }
+
+// Efficiency holds the POP efficiencies of one run. Useful time is time in the
+// state Running. Without any, the ratios are unknown.
+type Efficiency struct {
+	// Tasks and Threads are those of the header, idle ones included, in the
+	// applications that compute at all. That leaves out a monitor traced beside them.
+	Tasks   int `json:"tasks"`
+	Threads int `json:"threads"`
+	// Runtime is the header's, or the end of the last state if that is later.
+	Runtime   float64 `json:"runtime_seconds"`
+	Useful    float64 `json:"useful_seconds"`     // of all threads
+	MaxUseful float64 `json:"max_useful_seconds"` // of one
+
+	Parallel      Ratio `json:"parallel_efficiency"`      // LoadBalance * Communication
+	LoadBalance   Ratio `json:"load_balance"`             // mean useful time / MaxUseful
+	Communication Ratio `json:"communication_efficiency"` // MaxUseful / Runtime
+	// Serialisation and Transfer are the factors of Communication. They compare
+	// with a replay in which calls only wait and never take time, so only
+	// [Trace.Analyze] knows them.
+	Serialisation Ratio `json:"serialisation_efficiency"`
+	Transfer      Ratio `json:"transfer_efficiency"`
+
+	// Instructions and Cycles are sums over useful time. They are 0 unless nine
+	// tenths of it have readings.
+	Instructions float64 `json:"useful_instructions,omitempty"`
+	Cycles       float64 `json:"useful_cycles,omitempty"`
+
+	Warnings []Warning `json:"-"`
+}
+
+func (r *recorder) efficiency() *Efficiency {
+	e := &Efficiency{Runtime: seconds(r.runtime()), Serialisation: unknown, Transfer: unknown}
+	computes := make([]bool, len(r.header.Applications))
+	var useful float64
+	for _, l := range r.logs {
+		if l != nil && l.useful > 0 {
+			useful += float64(l.useful)
+			e.MaxUseful = max(e.MaxUseful, seconds(l.useful))
+			computes[r.header.Threads[l.thread].Application-1] = true
+		}
+	}
+	e.Useful, e.Warnings = seconds(useful), r.warnings.List()
+	empty := 0
+	for i, app := range r.header.Applications {
+		if !computes[i] && useful > 0 {
+			e.warnf(r, "application %d never computes, so its threads do not count in the efficiencies", i+1)
+			continue
+		}
+		for _, task := range app.Tasks {
+			e.Threads += task.Threads
+			if task.Threads == 0 {
+				empty++
+			}
+		}
+		e.Tasks += len(app.Tasks)
+	}
+	if empty > 0 {
+		e.warnf(r, "%d of %d tasks have no threads, as after a failed merge; the results cover only the rest", empty, e.Tasks)
+	}
+	e.LoadBalance = ratio(e.Useful/float64(e.Threads), e.MaxUseful)
+	if e.Communication = unknown; useful > 0 {
+		e.Communication = ratio(e.MaxUseful, e.Runtime)
+	}
+	e.Parallel = e.LoadBalance * e.Communication
+	if r.counted >= 0.9*useful && r.instructions > 0 && r.cycles > 0 {
+		e.Instructions, e.Cycles = r.instructions, r.cycles
+	}
+	return e
+}
+
+func (e *Efficiency) warnf(r *recorder, format string, args ...any) {
+	e.Warnings = append(e.Warnings, Warning{Place: r.file, Message: fmt.Sprintf(format, args...), Count: 1})
+}
+
+func (r *recorder) runtime() int64 { return max(r.nanos(r.header.End), r.latest) }

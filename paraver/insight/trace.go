@@ -1,0 +1,229 @@
+package insight
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+)
+
+// A Trace is the bursts, calls and messages of a run, and how they depend on
+// each other. It holds only Go memory, and is safe for concurrent use.
+type Trace struct {
+	Warnings []Warning
+
+	efficiency Efficiency
+	lanes      []lane  // the threads that have records, in the header's order
+	bursts     []burst // by lane, then by time
+	calls      []call  // likewise; those of a lane do not overlap
+	sites      []Site
+	names      []string           // of calls
+	paused     map[string]float64 // thread time by state, outside bursts and calls
+	labelled   bool
+
+	senders  [][]int32 // for each call, those whose messages end in it
+	meetings []meeting
+	sent     int // messages in the trace
+	skewed   int // calls that end before one that they need has begun
+	strays   int // collective calls without their partners
+}
+
+// A lane is one thread's part of a Trace.
+type lane struct {
+	Thread
+	life          span
+	useful        int64
+	bursts, calls interval
+}
+
+// An interval is the indices [first, end).
+type interval struct{ first, end int32 }
+
+// A Thread names one thread of a trace.
+type Thread struct {
+	Rank int    `json:"rank"`   // its task, from 0 as in MPI
+	ID   string `json:"thread"` // application.task.thread, from 1 as in Paraver
+
+	application int32
+	hybrid      bool // its task has other threads
+}
+
+// String returns, for example, "rank 3 (1.4.1)" or "thread 1.1.7".
+func (t Thread) String() string {
+	if t.hybrid {
+		return "thread " + t.ID
+	}
+	return fmt.Sprintf("rank %d (%s)", t.Rank, t.ID)
+}
+
+// A Site says where in the program a burst or a call lies. What the trace does
+// not tell is "".
+type Site struct {
+	Region string `json:"region,omitempty"` // the innermost user function or named event
+	Call   string `json:"call,omitempty"`   // the call, or the one that ends the burst
+	Caller string `json:"caller,omitempty"` // the function that makes the call
+	Line   string `json:"line,omitempty"`   // as file:line
+}
+
+// String describes a burst's site, as in "solve, before MPI_Bcast in main (a.c:7)".
+func (s Site) String() string {
+	var parts []string
+	if s.Region != "" {
+		parts = append(parts, s.Region)
+	}
+	if s.Call != "" {
+		parts = append(parts, "before "+s.call())
+	}
+	if parts == nil {
+		return "an unnamed place"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (s Site) call() string {
+	text := s.Call
+	if s.Caller != "" {
+		text += " in " + s.Caller
+	}
+	if s.Line != "" {
+		text += " (" + s.Line + ")"
+	}
+	return text
+}
+
+// Bursts returns a row for each burst, by thread and then by time, to be
+// clustered for [Trace.Analyze]:
+//
+//	Duration      int64  ns
+//	PAPI_TOT_INS  int64  null without a reading
+//	PAPI_TOT_CYC  int64  likewise
+//
+// The caller releases the record.
+func (t *Trace) Bursts() arrow.Record {
+	var table column.Table
+	add := func(name, unit string, value func(*burst) int64) {
+		values := make([]int64, len(t.bursts))
+		for i := range values {
+			values[i] = value(&t.bursts[i])
+		}
+		table.Add(name, unit, column.Wrap(arrow.PrimitiveTypes.Int64, values, func(i int) bool { return values[i] >= 0 }))
+	}
+	add("Duration", "ns", func(b *burst) int64 { return b.length() })
+	add("PAPI_TOT_INS", "", func(b *burst) int64 { return b.instructions })
+	add("PAPI_TOT_CYC", "", func(b *burst) int64 { return b.cycles })
+	return table.Record(nil)
+}
+
+// Features returns the features of [Trace.Bursts] that tell phases apart best:
+// instructions and IPC if the trace has them, and otherwise the duration.
+func (t *Trace) Features() []string {
+	if t.efficiency.Instructions > 0 {
+		return []string{"PAPI_TOT_INS", "IPC"}
+	}
+	return []string{"Duration"}
+}
+
+// Labels returns the cluster ids that the trace holds, as [Trace.Analyze] takes
+// them, or nil if it has not been clustered.
+func (t *Trace) Labels() []int32 {
+	if !t.labelled {
+		return nil
+	}
+	labels := make([]int32, len(t.bursts))
+	for i := range labels {
+		labels[i] = t.bursts[i].label
+	}
+	return labels
+}
+
+// trace joins the logs of the threads.
+func (r *recorder) trace() *Trace {
+	t := &Trace{efficiency: *r.efficiency(), sent: len(r.messages), paused: make(map[string]float64)}
+	t.Warnings = t.efficiency.Warnings
+	logs := slices.DeleteFunc(slices.Clone(r.logs), func(l *log) bool { return l == nil })
+	r.completeCalls(logs)
+	bursts, calls := 0, 0
+	for _, l := range logs {
+		bursts, calls = bursts+len(l.bursts), calls+len(l.calls)
+	}
+	t.bursts, t.calls = make([]burst, 0, bursts), make([]call, 0, calls)
+	sites := siteTable{recorder: r, index: make(map[siteKey]int32), byText: make(map[Site]int32)}
+	for _, l := range logs {
+		sites.assign(l)
+		t.labelled = l.assignLabels() || t.labelled
+		t.addLane(r, l)
+	}
+	t.sites, t.names = sites.list, r.tree.names
+	t.linkMessages(r)
+	t.matchCollectives()
+	t.matchBarriers()
+	t.countIdle(r)
+	return t
+}
+
+func (t *Trace) addLane(r *recorder, l *log) {
+	id := r.header.Threads[l.thread]
+	hybrid := r.header.Applications[id.Application-1].Tasks[id.Task-1].Threads > 1
+	l.lane = int32(len(t.lanes))
+	added := lane{
+		Thread: Thread{int(id.Task) - 1, id.String(), id.Application, hybrid}, life: l.life, useful: l.useful,
+		bursts: interval{int32(len(t.bursts)), int32(len(t.bursts) + len(l.bursts))},
+		calls:  interval{int32(len(t.calls)), int32(len(t.calls) + len(l.calls))},
+	}
+	next, done := 0, int64(0) // bursts that began before the call, and their time
+	for _, c := range l.calls {
+		for ; next < len(l.bursts) && l.bursts[next].begin < c.begin; next++ {
+			done += l.bursts[next].length()
+		}
+		c.lane, c.burst, c.worked, c.meeting, c.cause = l.lane, added.bursts.first+int32(next), done, -1, -1
+		if next > 0 {
+			c.worked -= max(0, l.bursts[next-1].end-c.begin)
+		}
+		t.calls = append(t.calls, c)
+	}
+	t.lanes, t.bursts = append(t.lanes, added), append(t.bursts, l.bursts...)
+	for state, time := range l.pausedOutsideCalls() {
+		t.paused[stateName(r.pcf, state)] += float64(time)
+	}
+	l.bursts, l.calls, l.pauses = nil, nil, nil
+}
+
+// pausedOutsideCalls returns the time of each state that no call explains.
+func (l *log) pausedOutsideCalls() map[uint32]int64 {
+	times := make(map[uint32]int64)
+	next, covered := 0, int64(0)
+	for _, p := range l.pauses {
+		if p.begin = max(p.begin, covered); p.length() <= 0 {
+			continue
+		}
+		covered = p.end
+		for next < len(l.calls) && l.calls[next].end <= p.begin {
+			next++
+		}
+		rest := p.length()
+		for i := next; i < len(l.calls) && l.calls[i].begin < p.end; i++ {
+			rest -= min(p.end, l.calls[i].end) - max(p.begin, l.calls[i].begin)
+		}
+		if rest > 0 {
+			times[p.state] += rest
+		}
+	}
+	return times
+}
+
+// countIdle adds the thread time for which the trace has no state at all.
+func (t *Trace) countIdle(r *recorder) {
+	rest := (t.efficiency.Runtime*float64(t.efficiency.Threads) - t.efficiency.Useful) * 1e9
+	for _, state := range slices.Sorted(maps.Keys(t.paused)) {
+		rest -= t.paused[state]
+	}
+	for i := range t.calls {
+		rest -= float64(t.calls[i].length())
+	}
+	t.paused[stateName(r.pcf, idleState)] += math.Max(rest, 0)
+}

@@ -1,0 +1,84 @@
+package insight
+
+import (
+	"fmt"
+	"strings"
+)
+
+// String returns the finding's text.
+func (f Finding) String() string { return f.Text }
+
+func (f *Finding) describe() string {
+	place := f.Site.place(f.Cluster)
+	var text string
+	switch {
+	case f.Kind == Imbalance && f.Waiting == 0:
+		text = fmt.Sprintf("%s computes for %s, and the others for %s on average.", f.Thread, duration(f.Own), duration(f.Others))
+		if f.Cluster > 0 {
+			text += fmt.Sprintf(" It is furthest behind in %s.", place)
+		}
+	case f.Kind == Imbalance:
+		text = fmt.Sprintf("%s is slow in %s: its %d bursts there take %s, against %s on the others. Threads wait %s for this code, %.0f%% of it because of this one.",
+			f.Thread, place, f.Count, duration(f.Own), duration(f.Others), duration(f.Waiting), 100*float64(f.ThreadShare))
+	case f.Kind == Variation:
+		text = fmt.Sprintf("The time of %s varies from step to step. Threads wait %s for whichever is slowest; %s has the largest part, %.0f%%.",
+			place, duration(f.Waiting), f.Thread, 100*float64(f.ThreadShare))
+	case f.Kind == Straggler:
+		text = fmt.Sprintf("%s falls behind at logical step %d, %s into the run: one burst in %s takes %s", f.Thread, f.Step, duration(f.Begin), place, duration(f.Own))
+		if f.Others > 0 {
+			text += fmt.Sprintf(", against %s on the others", duration(f.Others))
+		}
+		text += fmt.Sprintf(". Threads wait %s for this code.", duration(f.Waiting))
+	case f.Kind == Serial:
+		text = fmt.Sprintf("%s computes alone in %s, outside any parallel region, while the workers idle for %s in all.", f.Thread, place, duration(f.Waiting))
+	case f.Kind == CallTime && f.Site.Call == "":
+		text = fmt.Sprintf("Threads wait %s for one that is neither computing nor in a call.", duration(f.Waiting))
+	case f.Kind == CallTime:
+		text = fmt.Sprintf("%d calls of %s take %s in all, besides the time until their partners arrive.", f.Count, f.Site.Call, duration(f.Own))
+		if f.Waiting > 0.01*f.Own {
+			text += fmt.Sprintf(" Threads that lose time there keep others waiting for %s.", duration(f.Waiting))
+		}
+	default:
+		text = fmt.Sprintf("Each thread spends %s on average in the state %q, outside any call that the trace records.", duration(f.Seconds), f.State)
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// String tells where the delay began, in a sentence.
+func (d Delay) String() string {
+	return fmt.Sprintf("%s loses %s at logical step %d, %s into the run, in %s.", d.Thread, duration(d.Seconds), d.Step, duration(d.Begin), d.Site.place(d.Cluster))
+}
+
+// place names computation at a site, to follow "in".
+func (s Site) place(cluster int) string {
+	var details []string
+	if cluster > 0 {
+		details = append(details, fmt.Sprint("cluster ", cluster))
+	}
+	name := s.Region
+	switch {
+	case s.Call != "" && name == "":
+		name = "the code before " + s.call()
+	case s.Call != "":
+		details = append(details, "before "+s.call())
+	case name == "":
+		name = "unnamed code"
+	}
+	if details == nil {
+		return name
+	}
+	return name + " [" + strings.Join(details, ", ") + "]"
+}
+
+// duration writes seconds with three digits, in the unit that suits them.
+func duration(s float64) string {
+	switch {
+	case s >= 999.5 || s == 0:
+		return fmt.Sprintf("%.0f s", s)
+	case s >= 0.9995:
+		return fmt.Sprintf("%.3g s", s)
+	case s >= 0.9995e-3:
+		return fmt.Sprintf("%.3g ms", s*1e3)
+	}
+	return fmt.Sprintf("%.3g µs", s*1e6)
+}
