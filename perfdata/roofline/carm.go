@@ -1,0 +1,176 @@
+package roofline
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/sheet"
+)
+
+type (
+	// An Error says where a file is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what a file may make the reader do.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for errors.Is.
+var (
+	ErrTruncated = diag.ErrTruncated // the file ends early
+	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // it is some other kind of file
+)
+
+// Options adjust reading. The zero value is the default.
+type Options struct {
+	// Name is the file's name in errors and warnings. It defaults to the path.
+	Name string
+	// KeepPartial keeps the whole rows of a cut file, with a warning.
+	KeepPartial bool
+	Limits      Limits
+}
+
+// Ceilings are the machines of one file.
+type Ceilings struct {
+	// Machines has at least one element. The tool appends, so the last is the newest.
+	Machines []Machine
+	Warnings []Warning
+}
+
+const carmKind input.Kind = "a roofline table of the CARM Tool"
+
+// The table ends in a pair of columns, a rate and instructions per cycle, for
+// each of these levels and then for the two peaks.
+var carmLevels = [...]string{"L1", "L2", "L3", "DRAM"}
+
+const carmRates = len(carmLevels) + 2
+
+// ReadCARMFile is [ReadCARM] for the file at path.
+func ReadCARMFile(ctx context.Context, path string, opts Options) (*Ceilings, error) {
+	f, err := input.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	opts.Name = cmp.Or(opts.Name, path)
+	return ReadCARM(ctx, f, opts)
+}
+
+// ReadCARM reads the CSV file in which the CARM Tool stores its measurements, a
+// machine to a row. A rate that is 0 or empty was not measured, and is left out.
+func ReadCARM(ctx context.Context, r io.Reader, opts Options) (*Ceilings, error) {
+	file := diag.Place{File: opts.Name}
+	text, err := input.Text(r, opts.Limits)
+	if err != nil {
+		return nil, diag.At(file, err)
+	}
+	data, err := input.ReadAll(text, opts.Limits)
+	if err != nil {
+		return nil, diag.At(file, err)
+	}
+	title, rest := cutTitle(data)
+	if !bytes.Contains(bytes.ToLower(rest), []byte("gflop/s")) {
+		if title != nil {
+			return nil, diag.At(file, diag.Truncatedf("the table ends before its header does"))
+		}
+		return nil, input.WrongKind(opts.Name, data[:min(len(data), input.HeadBytes)], carmKind)
+	}
+	t, err := sheet.Read(ctx, bytes.NewReader(rest), sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, HasHeader: true})
+	if err != nil {
+		return nil, err
+	}
+	first := slices.IndexFunc(t.Header, func(name string) bool { return sheet.Key(name) == "gbs" })
+	switch {
+	case t.Len() == 0:
+		return nil, diag.At(file, diag.Truncatedf("the table has no row of ceilings"))
+	case first < 0 || len(t.Header) < first+2*carmRates-1:
+		return nil, diag.At(file, diag.Formatf("this table lacks the %d rates of %s", carmRates, carmKind))
+	}
+	c, sizes := &Ceilings{Warnings: t.Warnings}, cacheSizes(title)
+	for row := range t.Len() {
+		m, err := carmMachine(t, row, first, sizes)
+		if err != nil {
+			return nil, err
+		}
+		c.Machines = append(c.Machines, m)
+	}
+	return c, nil
+}
+
+var (
+	titleLine = regexp.MustCompile(`(?i)[^\r\n]*L1 Size:[^\r\n]*`)
+	cacheSize = regexp.MustCompile(`(?i)L([123]) Size:[\s",;]+(\d{1,12})`)
+)
+
+// cutTitle takes out the row of cache sizes, which is as wide as the header and
+// would pass for it. The other lines keep their numbers.
+func cutTitle(data []byte) (title, rest []byte) {
+	at := titleLine.FindIndex(data[:min(len(data), input.HeadBytes)])
+	if at == nil {
+		return nil, data
+	}
+	return data[at[0]:at[1]], slices.Concat(data[:at[0]], data[at[1]:])
+}
+
+// cacheSizes returns bytes by level, where the tool writes kB.
+func cacheSizes(title []byte) (sizes [len(carmLevels)]int64) {
+	for _, m := range cacheSize.FindAllSubmatch(title, -1) {
+		kB, _ := strconv.ParseInt(string(m[2]), 10, 64) // the pattern admits only what fits
+		sizes[m[1][0]-'1'] = kB << 10
+	}
+	return sizes
+}
+
+func carmMachine(t *sheet.Table, row, first int, sizes [len(carmLevels)]int64) (Machine, error) {
+	var rates [carmRates]float64
+	for i := range rates {
+		col := first + 2*i
+		rate, err := t.Float(row, col)
+		switch {
+		case err != nil:
+			return Machine{}, err
+		case rate < 0 || math.IsInf(rate, 0):
+			return Machine{}, diag.Errorf(t.Place(row, col), "a rate cannot be %v", rate)
+		case rate > 0:
+			rates[i] = rate
+		}
+	}
+	m := Machine{Name: carmName(t, row), Peak: rates[len(carmLevels)], FMAPeak: rates[len(carmLevels)+1]}
+	for i, name := range carmLevels {
+		if rates[i] > 0 {
+			m.Levels = append(m.Levels, Level{name, rates[i], sizes[i]})
+		}
+	}
+	return m, nil
+}
+
+// carmName says how a row was measured, as in "avx2, dp, 1 thread".
+func carmName(t *sheet.Table, row int) string {
+	var parts []string
+	for _, name := range []string{"ISA", "Precision", "Threads"} {
+		col := t.Column(name)
+		if col < 0 || t.Cell(row, col) == "" {
+			continue
+		}
+		switch cell := t.Cell(row, col); {
+		case name != "Threads":
+			parts = append(parts, cell)
+		case cell == "1":
+			parts = append(parts, "1 thread")
+		default:
+			parts = append(parts, cell+" threads")
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,213 @@
+// Package chart draws a roofline: the ceilings of a machine, and a numbered mark
+// for each point. Call [New], then write the figure as PNG or SVG.
+package chart
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/perfwarp/perfwarp/internal/figure"
+	"github.com/perfwarp/perfwarp/perfdata/roofline"
+)
+
+// A Figure is a finished picture, with the methods WritePNG and WriteSVG.
+type Figure = figure.Figure
+
+const (
+	plotWidth, plotHeight = 620, 400
+	keyRow                = 16 // the height of a point's line under the plot
+	markRadius            = 6.5
+)
+
+// New returns the roofline of m, which may have no ceilings, with the points on
+// it. A key gives each point's figures and its limiting roof. A point whose
+// intensity or rate is not a positive number is only in the key.
+func New(m roofline.Machine, points []roofline.Point) *Figure {
+	title := "Cache-aware roofline"
+	if m.Name != "" {
+		title += " (" + m.Name + ")"
+	}
+	r := roofs{m, slices.Clone(points)}
+	r.Levels = slices.DeleteFunc(slices.Clone(m.Levels), func(l roofline.Level) bool { return !drawable(l.Bandwidth) })
+	keyHeight := keyRow * vg.Length(len(points))
+	return figure.New(plotWidth, plotHeight+keyHeight, func(c draw.Canvas) {
+		p := figure.Plot(title, "Arithmetic intensity (flop/byte)", "Performance (Gflop/s)")
+		r.setAxes(p)
+		grid := plotter.NewGrid()
+		grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 0xe4}, color.Gray{Y: 0xe4}
+		p.Add(grid, r)
+		p.Draw(draw.Crop(c, 0, -6, keyHeight+6, 0))
+		r.drawKey(draw.Crop(c, 36, 0, 0, keyHeight-c.Size().Y))
+	})
+}
+
+// drawable reports whether v has a place on a logarithmic axis.
+func drawable(v float64) bool { return v > 1e-30 && v < 1e30 }
+
+// roofs is the plotter of the ceilings and the points.
+type roofs struct {
+	roofline.Machine
+	points []roofline.Point
+}
+
+// top returns the higher peak, or +Inf if there is none.
+func (r roofs) top() float64 {
+	if top := max(r.Peak, r.FMAPeak); drawable(top) {
+		return top
+	}
+	return math.Inf(1)
+}
+
+// setAxes shows every point and ridge, and enough of each slope for its label.
+func (r roofs) setAxes(p *plot.Plot) {
+	xs, ys := []float64{1}, []float64{r.Peak, r.FMAPeak}
+	for _, point := range r.points {
+		xs, ys = append(xs, point.Intensity()), append(ys, point.Rate())
+	}
+	for _, l := range r.Levels {
+		xs = append(xs, r.top()/l.Bandwidth/8, r.top()/l.Bandwidth*4)
+	}
+	setLog(&p.X, xs)
+	for _, l := range r.Levels {
+		ys = append(ys, l.Bandwidth*p.X.Min, min(l.Bandwidth*p.X.Max, r.top()))
+	}
+	setLog(&p.Y, ys)
+}
+
+func setLog(axis *plot.Axis, values []float64) {
+	if values = slices.DeleteFunc(values, func(v float64) bool { return !drawable(v) }); len(values) == 0 {
+		values = []float64{1}
+	}
+	axis.Min, axis.Max = slices.Min(values)/2, slices.Max(values)*2
+	axis.Scale, axis.Tick.Marker, axis.Padding = plot.LogScale{}, plot.TickerFunc(logTicks), 0
+}
+
+// logTicks labels the powers of ten, and 2 and 5 times those on a short axis.
+func logTicks(lo, hi float64) (ticks []plot.Tick) {
+	for power := int(math.Floor(math.Log10(lo))); math.Pow10(power) <= hi; power++ {
+		for digit := 1; digit <= 9; digit++ {
+			t := plot.Tick{Value: float64(digit) * math.Pow10(power)}
+			if digit == 1 || hi/lo < 200 && (digit == 2 || digit == 5) {
+				t.Label = number(t.Value)
+			}
+			if lo <= t.Value && t.Value <= hi {
+				ticks = append(ticks, t)
+			}
+		}
+	}
+	return ticks
+}
+
+// number returns v to three digits, with no exponent at everyday sizes.
+func number(v float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 3, 64), 64)
+	return strconv.FormatFloat(rounded, 'g', -1, 64)
+}
+
+// Plot draws the roofs and the marks.
+func (r roofs) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	at := func(x, y float64) vg.Point { return vg.Point{X: toX(x), Y: toY(y)} }
+	fastest := 0.0
+	for i, l := range r.Levels {
+		end := min(r.top()/l.Bandwidth, p.X.Max)
+		from, to := at(p.X.Min, l.Bandwidth*p.X.Min), at(end, l.Bandwidth*end)
+		label := fmt.Sprintf("%s %s GB/s", figure.Label(l.Name, 16), number(l.Bandwidth))
+		drawRoof(c, from, to, label, text.XLeft, draw.LineStyle{Color: figure.Color(i), Width: 1.6})
+		fastest = max(fastest, l.Bandwidth)
+	}
+	if fastest == 0 {
+		fastest = math.Inf(1)
+	}
+	for i, peak := range []float64{r.FMAPeak, r.Peak} {
+		line := draw.LineStyle{Color: color.Gray{Y: 0x33}, Width: 1.6}
+		if peak < r.top() {
+			line.Dashes = []vg.Length{5, 3}
+		}
+		if drawable(peak) && (i == 0 || peak != r.FMAPeak) {
+			label := fmt.Sprintf("%s %s Gflop/s", []string{"FP FMA", "FP"}[i], number(peak))
+			drawRoof(c, at(max(p.X.Min, peak/fastest), peak), at(p.X.Max, peak), label, text.XRight, line)
+		}
+	}
+	var marks []vg.Point
+	for i, point := range r.points {
+		if drawable(point.Intensity()) && drawable(point.Rate()) {
+			marks = drawPoint(c, at(point.Intensity(), point.Rate()), i, marks)
+		}
+	}
+}
+
+// drawRoof draws a line with a label along one end: above it, or below a dashed
+// one, which may lie close under another.
+func drawRoof(c draw.Canvas, from, to vg.Point, label string, end text.XAlignment, line draw.LineStyle) {
+	c.StrokeLine2(line, from.X, from.Y, to.X, to.Y)
+	style := figure.Style(9)
+	style.XAlign, style.Rotation = end, math.Atan2(float64(to.Y-from.Y), float64(to.X-from.X))
+	anchor, along, above := from, 10.0, 2.0
+	if end == text.XRight {
+		anchor, along = to, -4
+	}
+	if line.Dashes != nil {
+		style.YAlign, above = text.YTop, -2
+	}
+	sin, cos := math.Sincos(style.Rotation)
+	c.FillText(style, anchor.Add(vg.Point{X: vg.Length(along*cos - above*sin), Y: vg.Length(along*sin + above*cos)}), label)
+}
+
+// drawPoint draws a dot, and its mark at the nearest place that is clear of the
+// places taken. It returns those with the new ones.
+func drawPoint(c draw.Canvas, at vg.Point, i int, taken []vg.Point) []vg.Point {
+	c.DrawGlyph(draw.GlyphStyle{Color: color.Black, Radius: 2.2, Shape: draw.CircleGlyph{}}, at)
+	mark := at
+	for try := range 64 {
+		sin, cos := math.Sincos(float64(1-try) * math.Pi / 4)
+		mark = at.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(markRadius * vg.Length(3+2*(try/8))))
+		crowded := slices.ContainsFunc(taken, func(t vg.Point) bool { return t.Sub(mark).Dot(t.Sub(mark)) < 4.4*markRadius*markRadius })
+		if !crowded && c.Contains(mark) {
+			break
+		}
+	}
+	c.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 0x66}, Width: 0.5}, at.X, at.Y, mark.X, mark.Y)
+	drawMark(c, mark, i)
+	return append(taken, mark)
+}
+
+func drawMark(c draw.Canvas, at vg.Point, i int) {
+	c.DrawGlyphNoClip(draw.GlyphStyle{Color: color.Gray{Y: 0x44}, Radius: markRadius, Shape: draw.CircleGlyph{}}, at)
+	style := figure.Style(8)
+	style.Color, style.XAlign, style.YAlign = color.White, text.XCenter, text.YCenter
+	c.FillText(style, at, strconv.Itoa(i+1))
+}
+
+func (r roofs) drawKey(c draw.Canvas) {
+	style := figure.Style(9)
+	style.YAlign = text.YCenter
+	for i, point := range r.points {
+		at := vg.Point{X: c.Min.X + markRadius, Y: c.Max.Y - keyRow*(vg.Length(i)+0.5)}
+		drawMark(c, at, i)
+		for k, cell := range []string{
+			figure.Label(point.Name, 48), number(point.Intensity()) + " flop/byte", number(point.Rate()) + " Gflop/s", r.verdict(point),
+		} {
+			c.FillText(style, at.Add(vg.Point{X: []vg.Length{12, 270, 350, 425}[k]}), cell)
+		}
+	}
+}
+
+func (r roofs) verdict(p roofline.Point) string {
+	if roof, ok := r.Limit(p); ok {
+		return fmt.Sprintf("%.0f%% of the %s roof", 100*p.Rate()/roof.Rate, figure.Label(roof.Name, 12))
+	}
+	if len(r.Roofs(p.Intensity())) > 0 && drawable(p.Rate()) && drawable(p.Intensity()) {
+		return "above every roof"
+	}
+	return ""
+}

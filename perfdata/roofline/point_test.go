@@ -1,0 +1,133 @@
+package roofline
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/perfdata"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// profile has the given values in each of main;kernel and main;kernel;inner, and
+// only time in main;idle.
+func profile(values map[string]float64) *calltree.Profile {
+	var b calltree.Builder
+	for name, v := range values {
+		m := calltree.Metric{Name: name}
+		if name == perfdata.WallTime {
+			m.Unit = "ns"
+		}
+		i := b.Counter(m)
+		b.Add(b.Path("main", "kernel"), i, v)
+		b.Add(b.Path("main", "kernel", "inner"), i, v)
+		if m.Unit != "" {
+			b.Add(b.Path("main", "idle"), i, v)
+		}
+	}
+	return b.Profile()
+}
+
+func TestMeasure(t *testing.T) {
+	for name, c := range map[string]struct {
+		counts       map[string]float64
+		flops, bytes float64
+	}{
+		"Intel": {map[string]float64{
+			"fp_arith_inst_retired.scalar_single": 1, "fp_arith_inst_retired.scalar_double": 2,
+			"fp_arith_inst_retired.128b_packed_single": 3, "fp_arith_inst_retired.128b_packed_double": 4,
+			"fp_arith_inst_retired.256b_packed_single": 5, "fp_arith_inst_retired.256b_packed_double": 6,
+			"fp_arith_inst_retired.512b_packed_single": 7, "fp_arith_inst_retired.512b_packed_double": 8,
+			"mem_inst_retired.any": 36,
+		}, 1 + 2 + 12 + 8 + 40 + 24 + 112 + 64, 16*4 + 20*8},
+		"AMD": {map[string]float64{
+			"retired_sse_avx_operations:sp_mult_add_flops": 30, "retired_sse_avx_operations:dp_div_flops:u": 10,
+			"ls_dispatch:ld_dispatch": 3, "ls_dispatch.store_dispatch": 1,
+		}, 40, 4 * 5},
+		"spellings": {map[string]float64{
+			"FP_ARITH_INST_RETIRED.SCALAR_DOUBLE:uP": 5, "cpu_core/mem_inst_retired.any,period=9/u": 2,
+			"mem_inst_retired.any/period=1/": 1, "mem_inst_retired.any_other": 100,
+		}, 5, 24},
+	} {
+		c.counts[perfdata.WallTime] = 2e9
+		got := must(Measure(profile(c.counts), Region{"own", calltree.NameIs("kernel")}, Region{"idle", calltree.NameIs("idle")}, Region{Name: "all"}))
+		want := []Point{{"own", c.flops, c.bytes, 2}, {"all", 2 * c.flops, 2 * c.bytes, 6}}
+		if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-12, 0)); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestHottestIncludeCallees(t *testing.T) {
+	p := profile(map[string]float64{"fp_arith_inst_retired.scalar_double": 5, "mem_inst_retired.any": 1, perfdata.WallTime: 1e9})
+	if diff := cmp.Diff([]Point{{"inner", 5, 8, 1}, {"kernel", 10, 16, 2}}, must(Measure(p, Hottest(p, 9)...))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatIsMissingIsNamed(t *testing.T) {
+	for want, counts := range map[string]map[string]float64{
+		"operations": {"cycles": 1},
+		"accesses":   {"fp_arith_inst_retired.scalar_double": 1},
+		"cpu-clock":  {"fp_arith_inst_retired.scalar_double": 1, "mem_inst_retired.any": 1},
+	} {
+		if _, err := Measure(profile(counts)); !errors.Is(err, ErrNoCounters) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestLimit(t *testing.T) {
+	const whole = "L1=100, DRAM=10, FP=20, FP FMA=40"
+	for _, c := range []struct {
+		machine         string
+		intensity, rate float64
+		want            Roof
+	}{
+		{whole, 0.1, 1, Roof{"DRAM", 1, true}},
+		{whole, 0.1, 2, Roof{"L1", 10, true}},
+		{whole, 0.1, 11, Roof{}},
+		{whole, 0.3, 21, Roof{"L1", 30, true}},
+		{whole, 3, 1, Roof{"FP", 20, false}},
+		{whole, 3, 21, Roof{"DRAM", 30, true}},
+		{whole, 3, 31, Roof{"FP FMA", 40, false}},
+		{whole, 3, 41, Roof{}},
+		{"DRAM=10", 100, 1, Roof{"DRAM", 1000, true}},
+		{"fp=5", 0.01, 1, Roof{"FP", 5, false}},
+	} {
+		p := Point{Flops: c.rate * 1e9, Bytes: c.rate * 1e9 / c.intensity, Seconds: 1}
+		got, ok := must(ParseMachine(c.machine)).Limit(p)
+		if ok != (c.want != Roof{}) || !cmp.Equal(got, c.want, cmpopts.EquateApprox(1e-12, 0)) {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+	for _, text := range []string{"", "L1", "L1=0", "L1=-2", "=3", "L1=NaN", "L1=Inf", "L1=1,l1=2", "L1=12,5"} {
+		if m, err := ParseMachine(text); err == nil {
+			t.Errorf("%q gave %v", text, m)
+		}
+	}
+}
+
+func TestRecord(t *testing.T) {
+	rec := must(ParseMachine("DRAM=10")).Record(testenv.Allocator(t), []Point{{"a", 2e9, 4e9, 1}, {"b", 9e9, 90e9, 1}})
+	defer rec.Release()
+	var got []string
+	for _, col := range rec.Columns() {
+		got = append(got, col.ValueStr(0))
+	}
+	if want := []string{"a", "2e+09", "4e+09", "1", "0.5", "2", "DRAM", "5"}; !reflect.DeepEqual(got, want) || !rec.Column(6).IsNull(1) {
+		t.Errorf("got %v", rec)
+	}
+}
