@@ -143,6 +143,19 @@ func TestRooflinePoint(t *testing.T) {
 	}
 }
 
+func TestSampleEqualsTheRecordingThatItCameFrom(t *testing.T) {
+	own := must(perfdata.ReadFile(t.Context(), "../testdata/roofline-standin.data", perfdata.Options{SymFS: "../testdata/symfs"}))
+	var points [2][]roofline.Point
+	for i, rec := range []*perfdata.Recording{own, must(ReadFile(t.Context(), sampleDir, Options{})).Recording} {
+		p := must(rec.Profile(perfdata.View{}, perfdata.ProfileOptions{AllEvents: true}))
+		points[i] = must(roofline.Measure(p, roofline.Hottest(p, 5)...))
+	}
+	// Only the recording has the time in which threads were preempted.
+	if diff := cmp.Diff(points[0], points[1], cmpopts.IgnoreFields(roofline.Point{}, "Seconds")); diff != "" || len(points[0]) != 5 {
+		t.Errorf("%d points: %s", len(points[0]), diff)
+	}
+}
+
 func TestTimedAndMergedTreesAgree(t *testing.T) {
 	files := sample(t)
 	timed := must(Read(t.Context(), files, Options{SourceLines: true})).Recording

@@ -91,12 +91,12 @@ func setLog(axis *plot.Axis, values []float64) {
 	axis.Scale, axis.Tick.Marker, axis.Padding = plot.LogScale{}, plot.TickerFunc(logTicks), 0
 }
 
-// logTicks labels the powers of ten, and 2 and 5 times those on a short axis.
+// logTicks labels the powers of ten, and more on a short axis.
 func logTicks(lo, hi float64) (ticks []plot.Tick) {
 	for power := int(math.Floor(math.Log10(lo))); math.Pow10(power) <= hi; power++ {
 		for digit := 1; digit <= 9; digit++ {
 			t := plot.Tick{Value: float64(digit) * math.Pow10(power)}
-			if digit == 1 || hi/lo < 200 && (digit == 2 || digit == 5) {
+			if digit == 1 || hi/lo < 10 || hi/lo < 200 && (digit == 2 || digit == 5) {
 				t.Label = number(t.Value)
 			}
 			if lo <= t.Value && t.Value <= hi {
@@ -138,12 +138,7 @@ func (r roofs) Plot(c draw.Canvas, p *plot.Plot) {
 			drawRoof(c, at(max(p.X.Min, peak/fastest), peak), at(p.X.Max, peak), label, text.XRight, line)
 		}
 	}
-	var marks []vg.Point
-	for i, point := range r.points {
-		if drawable(point.Intensity()) && drawable(point.Rate()) {
-			marks = drawPoint(c, at(point.Intensity(), point.Rate()), i, marks)
-		}
-	}
+	r.drawPoints(c, at)
 }
 
 // drawRoof draws a line with a label along one end: above it, or below a dashed
@@ -161,53 +156,4 @@ func drawRoof(c draw.Canvas, from, to vg.Point, label string, end text.XAlignmen
 	}
 	sin, cos := math.Sincos(style.Rotation)
 	c.FillText(style, anchor.Add(vg.Point{X: vg.Length(along*cos - above*sin), Y: vg.Length(along*sin + above*cos)}), label)
-}
-
-// drawPoint draws a dot, and its mark at the nearest place that is clear of the
-// places taken. It returns those with the new ones.
-func drawPoint(c draw.Canvas, at vg.Point, i int, taken []vg.Point) []vg.Point {
-	c.DrawGlyph(draw.GlyphStyle{Color: color.Black, Radius: 2.2, Shape: draw.CircleGlyph{}}, at)
-	mark := at
-	for try := range 64 {
-		sin, cos := math.Sincos(float64(1-try) * math.Pi / 4)
-		mark = at.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(markRadius * vg.Length(3+2*(try/8))))
-		crowded := slices.ContainsFunc(taken, func(t vg.Point) bool { return t.Sub(mark).Dot(t.Sub(mark)) < 4.4*markRadius*markRadius })
-		if !crowded && c.Contains(mark) {
-			break
-		}
-	}
-	c.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 0x66}, Width: 0.5}, at.X, at.Y, mark.X, mark.Y)
-	drawMark(c, mark, i)
-	return append(taken, mark)
-}
-
-func drawMark(c draw.Canvas, at vg.Point, i int) {
-	c.DrawGlyphNoClip(draw.GlyphStyle{Color: color.Gray{Y: 0x44}, Radius: markRadius, Shape: draw.CircleGlyph{}}, at)
-	style := figure.Style(8)
-	style.Color, style.XAlign, style.YAlign = color.White, text.XCenter, text.YCenter
-	c.FillText(style, at, strconv.Itoa(i+1))
-}
-
-func (r roofs) drawKey(c draw.Canvas) {
-	style := figure.Style(9)
-	style.YAlign = text.YCenter
-	for i, point := range r.points {
-		at := vg.Point{X: c.Min.X + markRadius, Y: c.Max.Y - keyRow*(vg.Length(i)+0.5)}
-		drawMark(c, at, i)
-		for k, cell := range []string{
-			figure.Label(point.Name, 48), number(point.Intensity()) + " flop/byte", number(point.Rate()) + " Gflop/s", r.verdict(point),
-		} {
-			c.FillText(style, at.Add(vg.Point{X: []vg.Length{12, 270, 350, 425}[k]}), cell)
-		}
-	}
-}
-
-func (r roofs) verdict(p roofline.Point) string {
-	if roof, ok := r.Limit(p); ok {
-		return fmt.Sprintf("%.0f%% of the %s roof", 100*p.Rate()/roof.Rate, figure.Label(roof.Name, 12))
-	}
-	if len(r.Roofs(p.Intensity())) > 0 && drawable(p.Rate()) && drawable(p.Intensity()) {
-		return "above every roof"
-	}
-	return ""
 }
