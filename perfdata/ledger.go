@@ -15,14 +15,14 @@ type ledger struct {
 	keep bool
 	out  []Sample
 
-	roles   []role // by event
-	events  []Event
-	version int // of the header that the roles are from
+	roles  []role // by event
+	events []Event
 	offCPUWays
 
 	all         []*task
 	start, end  uint64
 	quality     Quality
+	unjudged    []limitedStack
 	lostSamples uint64
 	// missedSwitches counts the waits whose end the tracepoint did not see.
 	missedSwitches int
@@ -32,35 +32,32 @@ type ledger struct {
 type role struct {
 	clock, offCPU, atSwitch, atSpawn, schedSwitch bool
 
-	maxStack int  // 0 if there are no call chains
-	userless bool // the chains leave out the program's frames
+	maxStack int // 0 unless the kernel walked the program's frames
 }
 
 func (l *ledger) role(event int32) *role { return &l.roles[event] }
 
-// learn takes the events from the header, if it has changed.
+// learn takes the events that are new in the header.
 func (l *ledger) learn(h *wire.Header) {
-	if l.version == h.Version {
-		return
+	attrs, clock := h.Attrs[len(l.events):], -1
+	if !l.clocked {
+		clock = clockEvent(attrs)
 	}
-	l.version, l.roles = h.Version, make([]role, len(h.Attrs))
-	l.events = append(l.events, make([]Event, len(h.Attrs)-len(l.events))...)
-	clock := clockEvent(h.Attrs)
-	for i, a := range h.Attrs {
+	for i, a := range attrs {
 		r := role{clock: i == clock, offCPU: a.OffCPU(), atSwitch: a.AtSwitch(), atSpawn: a.AtSpawn(), schedSwitch: a.SchedSwitch()}
-		if a.Chains() {
-			r.maxStack, r.userless = a.MaxStack(), a.StackDumps() || a.BranchStacks()
+		if a.Chains() && !a.StackDumps() && !a.BranchStacks() && !r.offCPU {
+			r.maxStack = a.MaxStack()
 		}
-		e := &l.events[i]
-		if l.roles[i], e.Name, e.Clock = r, a.Name(), r.clock; a.Clock() || r.offCPU {
+		e := Event{Name: a.Name(), Clock: r.clock}
+		if a.Clock() || r.offCPU {
 			e.Unit = "ns"
 		}
+		l.roles, l.events = append(l.roles, r), append(l.events, e)
 		l.switchRecords = l.switchRecords || a.SwitchRecords()
 		l.switchSamples = l.switchSamples || r.atSwitch && a.Chains()
 		l.tracepoints = l.tracepoints || r.schedSwitch
-		l.bpf = l.bpf || r.offCPU
+		l.bpf, l.clocked = l.bpf || r.offCPU, l.clocked || r.clock
 	}
-	l.clocked = clock >= 0
 }
 
 // clockEvent returns the first clock event, or -1. It prefers one that was not
@@ -106,9 +103,8 @@ func (l *ledger) book(m *moment) {
 func (l *ledger) bookSample(m *moment) {
 	t, e, r := m.task, &l.events[m.Event], l.role(m.Event)
 	e.Samples, e.Weight = e.Samples+1, addUp(e.Weight, m.Weight)
-	if l.keep {
-		t.Costs = appendDoubling(t.Costs, Cost{Time: m.Time, Weight: m.Weight, Stack: m.stack, Event: m.Event})
-	} else {
+	l.charge(t, Cost{Time: m.Time, Weight: m.Weight, Stack: m.stack, Event: m.Event})
+	if !l.keep {
 		l.out = append(l.out, Sample{
 			Event: e.Name, Time: m.Time, Weight: m.Weight, Stack: m.stack,
 			PID: int(m.PID), TID: int(m.TID), Thread: m.name, CPU: int(m.CPU), IP: m.IP, Addr: m.Addr,
@@ -120,28 +116,42 @@ func (l *ledger) bookSample(m *moment) {
 	if r.atSpawn && m.other != nil {
 		m.other.Spawn = m.stack
 	}
-	l.judge(m.stack, r)
+	if r.maxStack > 0 {
+		l.unjudged = append(l.unjudged, limitedStack{m.stack, r.maxStack})
+	}
 	l.sampleOffCPU(m, r)
 }
 
-// appendDoubling is append with less garbage for a long slice.
-func appendDoubling[T any](s []T, v T) []T {
-	if len(s) == cap(s) {
-		s = slices.Grow(s, len(s))
-	}
-	return append(s, v)
-}
-
-func (l *ledger) judge(s *Stack, r *role) {
-	if r.maxStack == 0 || r.userless || r.offCPU {
+// charge stores a cost. Many of them are kept in chunks, as growing one slice
+// would take three times the memory.
+func (l *ledger) charge(t *task, c Cost) {
+	const chunk = 1024
+	if !l.keep {
 		return
 	}
-	l.quality.Stacks++
-	if s.Depth() >= r.maxStack {
-		l.quality.Cut++
-	} else if s.looksBroken() {
-		l.quality.Broken++
+	if len(t.Costs) == cap(t.Costs) && len(t.Costs) >= chunk {
+		t.earlier, t.Costs = append(t.earlier, t.Costs), make([]Cost, 0, chunk)
 	}
+	t.Costs = append(t.Costs, c)
+}
+
+type limitedStack struct {
+	*Stack
+	maxDepth int
+}
+
+// judge counts the stacks that look wrong. It takes many at a time, so that
+// their cache misses overlap.
+func (l *ledger) judge() {
+	for _, s := range l.unjudged {
+		if s.Depth() >= s.maxDepth {
+			l.quality.Cut++
+		} else if s.looksBroken() {
+			l.quality.Broken++
+		}
+	}
+	l.quality.Stacks += uint64(len(l.unjudged))
+	l.unjudged = l.unjudged[:0]
 }
 
 // recording returns the state so far. It shares only what stays as it is: the
@@ -154,7 +164,9 @@ func (l *ledger) recording(h *wire.Header) *Recording {
 	r.Quality.Lost = max(r.Quality.Lost, l.lostSamples) // both may count the same drops
 	threads := make([]*Thread, len(l.all))
 	for i, t := range l.all {
-		threads[i] = t.Thread
+		if threads[i] = t.Thread; len(t.earlier) > 0 {
+			t.Costs, t.earlier = slices.Concat(append(t.earlier, t.Costs)...), nil
+		}
 	}
 	r.Threads = cloneThreads(threads)
 	return r

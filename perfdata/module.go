@@ -46,8 +46,6 @@ type siteKey struct {
 	returned bool // set only where it changes the source line
 }
 
-const kernelName = "[kernel.kallsyms]"
-
 func keyOfMapping(r *wire.Record) moduleKey {
 	key := moduleKey{path: r.Detail.Name, buildID: r.Detail.BuildID}
 	switch {
@@ -100,7 +98,7 @@ func (z *resolver) describe(m *module, key siteKey) *site {
 	switch m.kind {
 	case kernelImage, kernelModule:
 		at.Kernel, at.traits = true, 0
-		table, address = z.kernelSymbols(m.kind, address)
+		table, address = z.kernel.find(m.kind, address)
 	case jitModule:
 		table = z.jitSymbols(m, address)
 	case dataModule:
@@ -186,40 +184,4 @@ func (z *resolver) jitSymbols(m *module, address uint64) *symbol.Table {
 		}
 	}
 	return m.jit.Symbols
-}
-
-// A kernel is where the recorded kernel was, and its symbols if they can be had.
-type kernel struct {
-	space   *space
-	anchor  string // a symbol, such as "_text"
-	address uint64 // of the anchor in the recording, or 0
-	buildID string
-
-	symbols *symbol.Kernel
-	tried   bool
-}
-
-// kernelSymbols returns the table and the address to look up. Another boot of
-// the same kernel has the same symbols elsewhere, but not the same modules.
-func (z *resolver) kernelSymbols(kind moduleKind, address uint64) (*symbol.Table, uint64) {
-	k := &z.kernel
-	if k.symbols == nil && !k.tried && z.opts.SymFS == "" {
-		id := k.buildID
-		if id == "" {
-			id = z.header.BuildIDs[kernelName]
-		}
-		if k.tried = true; symbol.IsRunning(id, z.header.Metadata["kernel"], z.header.Metadata["host"]) {
-			k.symbols, _ = z.store.Kernel(symbol.RunningKallsyms) // most users see only zeros there
-		}
-	}
-	if k.symbols == nil {
-		return nil, 0
-	}
-	if now := k.symbols.Anchors[k.anchor]; now != 0 && k.address != 0 && now != k.address {
-		if kind != kernelImage {
-			return nil, 0
-		}
-		address += now - k.address
-	}
-	return k.symbols.Symbols, address
 }

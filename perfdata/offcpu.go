@@ -37,8 +37,8 @@ func (l *ledger) switchIn(t *task, time uint64) {
 	if t.state != Running && t.since != 0 && time >= t.since {
 		wait := Cost{Time: t.since, Weight: time - t.since, Stack: t.leaving, State: t.state}
 		l.addInterval(t, wait)
-		if l.keep && (wait.State == Preempted || !l.bpfStacks()) {
-			t.Costs = appendDoubling(t.Costs, wait)
+		if wait.State == Preempted || !l.bpfStacks() {
+			l.charge(t, wait)
 		}
 	}
 	t.switchState = switchState{since: time}
@@ -70,9 +70,7 @@ func (l *ledger) sampleOffCPU(m *moment, r *role) {
 		if l.bpfTotals() {
 			l.addInterval(t, wait)
 		}
-		if l.keep {
-			t.Costs = appendDoubling(t.Costs, wait)
-		}
+		l.charge(t, wait)
 	case r.schedSwitch && m.Detail != nil && !l.switchRecords && !l.bpfTotals():
 		l.switchTracepoint(m, m.Detail.Switch)
 	}

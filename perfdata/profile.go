@@ -34,28 +34,12 @@ func (r *Recording) Profile(v View, opts ProfileOptions) (*calltree.Profile, err
 	if err != nil {
 		return nil, err
 	}
-	b := newTreeBuilder(opts.Ordered)
+	b := newTreeBuilder(r.threads(v), opts.Ordered)
 	for _, m := range measures {
 		b.Counter(calltree.Metric{Name: m.name, Unit: m.unit, Integer: true})
 	}
 	for _, t := range r.threads(v) {
-		root := calltree.Top
-		b.path = b.path[:0]
-		for c := range v.costs(t) {
-			node := calltree.Top
-			for i := range measures {
-				if !measures[i].counts(c) {
-					continue
-				}
-				if root == calltree.Top && opts.ByThread {
-					root = b.child(calltree.Top, b.Name(t.Name()))
-				}
-				if node == calltree.Top {
-					node = b.node(root, c.Stack)
-				}
-				b.Add(node, i, float64(c.Weight))
-			}
-		}
+		b.addThread(t, v, measures, opts.ByThread)
 	}
 	p := b.Profile()
 	p.Metadata, p.Warnings = maps.Clone(r.Metadata), slices.Clone(r.Warnings)
@@ -84,106 +68,4 @@ func (r *Recording) profileMeasures(event string, all bool) ([]measure, error) {
 		}
 	}
 	return measures, nil
-}
-
-// A treeBuilder finds the node of a stack.
-type treeBuilder struct {
-	calltree.Builder
-	ordered bool
-	empty   *Stack // stands for the nil stack
-	frames  map[*Frame]calltree.FrameID
-	known   map[rooted]calltree.Ref
-	path    []step   // of the last stack, if ordered
-	pending []*Stack // scratch, leaf first
-}
-
-type rooted struct {
-	root  calltree.Ref
-	stack *Stack
-}
-
-type step struct {
-	stack *Stack
-	node  calltree.Ref
-}
-
-func newTreeBuilder(ordered bool) *treeBuilder {
-	return &treeBuilder{
-		Builder: calltree.Builder{SortByName: true},
-		ordered: ordered,
-		empty:   (*Stack)(nil).Push(&Frame{Name: noStackName}),
-		frames:  make(map[*Frame]calltree.FrameID),
-		known:   make(map[rooted]calltree.Ref),
-	}
-}
-
-func (b *treeBuilder) node(root calltree.Ref, s *Stack) calltree.Ref {
-	if s == nil {
-		s = b.empty
-	}
-	if b.ordered {
-		return b.nextNode(root, s)
-	}
-	return b.mergedNode(root, s)
-}
-
-// mergedNode remembers the node of a stack, of its caller, and of every 64th
-// depth. That bounds the walk for deep stacks with few entries in the map.
-func (b *treeBuilder) mergedNode(root calltree.Ref, leaf *Stack) calltree.Ref {
-	remembered := func(s *Stack) bool { return s.depth >= leaf.depth-1 || s.depth%64 == 0 }
-	node, pending := root, b.pending[:0]
-	for s := leaf; s != nil; s = s.caller {
-		if remembered(s) {
-			if n, ok := b.known[rooted{root, s}]; ok {
-				node = n
-				break
-			}
-		}
-		pending = append(pending, s)
-	}
-	for _, s := range slices.Backward(pending) {
-		if node = b.Child(node, b.frame(s.frame)); remembered(s) {
-			b.known[rooted{root, s}] = node
-		}
-	}
-	b.pending = pending
-	return node
-}
-
-// nextNode continues the path of the last stack for as long as the names agree.
-func (b *treeBuilder) nextNode(root calltree.Ref, s *Stack) calltree.Ref {
-	depth, pending := s.Depth(), b.pending[:0]
-	for ; s != nil && (s.Depth() > len(b.path) || b.path[s.depth-1].stack != s); s = s.caller {
-		pending = append(pending, s)
-	}
-	for _, s := range slices.Backward(pending) {
-		at := s.Depth() - 1
-		if at < len(b.path) && b.path[at].stack.frame.Name == s.frame.Name {
-			b.path[at].stack = s
-			continue
-		}
-		parent := root
-		if at > 0 {
-			parent = b.path[at-1].node
-		}
-		b.path = append(b.path[:at], step{s, b.Append(parent, b.frame(s.frame))})
-	}
-	b.path, b.pending = b.path[:depth], pending
-	return b.path[depth-1].node
-}
-
-func (b *treeBuilder) child(parent calltree.Ref, frame calltree.FrameID) calltree.Ref {
-	if b.ordered {
-		return b.Append(parent, frame)
-	}
-	return b.Child(parent, frame)
-}
-
-func (b *treeBuilder) frame(f *Frame) calltree.FrameID {
-	id, ok := b.frames[f]
-	if !ok {
-		id = b.Frame(calltree.Frame{Name: f.Name, Binary: f.Binary, File: f.File, Line: f.Line})
-		b.frames[f] = id
-	}
-	return id
 }

@@ -43,7 +43,7 @@ func readFile(ctx context.Context, path string, store *symbol.Store, opts Option
 func (s *source) readAll(pause func()) (*Recording, error) {
 	defer s.close()
 	s.keep = true
-	if err := s.run(s.file.Stream, func() bool { pause(); return true }); err != nil {
+	if err := s.run(func() bool { pause(); return true }); err != nil {
 		return nil, err
 	}
 	return s.snapshot(), nil

@@ -56,7 +56,7 @@ func newReader(s *source, err error) (*Reader, error) {
 	}
 	r := &Reader{source: s}
 	r.next, r.stop = iter.Pull(func(yield func([]Sample) bool) {
-		r.err = s.run(s.file.Stream, func() bool {
+		r.err = s.run(func() bool {
 			samples := s.out
 			s.out = s.out[:0]
 			return len(samples) == 0 || yield(samples)

@@ -23,7 +23,8 @@ type process struct{ space *space }
 type task struct {
 	*Thread
 	process  *process
-	newChild *task // the last one started, until a sample gives its spawning stack
+	earlier  [][]Cost // the full chunks that precede Costs
+	newChild *task    // the last one started, until a sample gives its spawning stack
 	switchState
 	deferralState
 }

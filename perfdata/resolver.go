@@ -1,9 +1,7 @@
 package perfdata
 
 import (
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
@@ -26,14 +24,26 @@ type resolver struct {
 	// unknown are the frames outside all mappings: the program's, and any other.
 	unknownUser, unknownOther *site
 
-	resolved  []resolvedChain // by slot
-	addresses []wire.Address  // scratch
+	recent     [2048]recentSite
+	resolved   []*[pageChains]resolvedChain // by slot
+	addresses  []wire.Address               // scratch
+	prefetched uint64                       // keeps the compiler from dropping the loads
 }
+
+const pageChains = 256
 
 // A resolvedChain remembers the stack of a chain, and all that it depends on.
 type resolvedChain struct {
 	resolution
 	stack *Stack
+	// leaves are the first few stacks that it called. They spare most samples
+	// a search of the stack table.
+	leaves [5]leaf
+}
+
+type leaf struct {
+	address uint64
+	stack   *Stack
 }
 
 type resolution struct {
@@ -67,11 +77,8 @@ func (z *resolver) addMapping(s *space, r *wire.Record) *space {
 	if key.kind == kernelImage || key.kind == kernelModule || key.kind == jitModule {
 		m.offset = m.start // their symbols have absolute addresses
 	}
-	if anchor, ok := strings.CutPrefix(d.Name, kernelName); ok && key.kind == kernelImage {
-		z.kernel.anchor, z.kernel.address, z.kernel.buildID = anchor, d.FileOffset, d.BuildID
-		if m.start == 0 && m.end == 0 { // the addresses were hidden from the recorder
-			m.end = math.MaxUint64
-		}
+	if key.kind == kernelImage {
+		z.placeKernel(&m, d)
 	}
 	if m.start == m.end {
 		return s
@@ -81,42 +88,84 @@ func (z *resolver) addMapping(s *space, r *wire.Record) *space {
 
 // stack returns base followed by the chain of r, under a process's mappings.
 func (z *resolver) stack(base *Stack, r *wire.Record, user *space) *Stack {
-	if r.Callers != nil {
-		base = z.callers(resolution{r.Callers, user, z.kernel.space, base})
-	}
-	if !r.HasLeaf {
+	at := wire.Address{Value: r.Leaf, Mode: r.Mode}
+	switch {
+	case !r.HasLeaf:
 		return base
+	case r.Callers == nil:
+		return z.stacks.push(base, z.site(at, user))
 	}
-	return z.stacks.push(base, z.site(wire.Address{Value: r.Leaf, Mode: r.Mode}, user))
+	callers := z.callers(int(r.Slot), resolution{r.Callers, user, z.kernel.space, base})
+	for i := range callers.leaves {
+		l := &callers.leaves[i]
+		if l.stack == nil {
+			*l = leaf{r.Leaf, z.stacks.push(callers.stack, z.site(at, user))}
+		}
+		if l.address == r.Leaf { // the chain includes the leaf's mode
+			return l.stack
+		}
+	}
+	return z.stacks.push(callers.stack, z.site(at, user))
 }
 
-func (z *resolver) callers(key resolution) *Stack {
-	for key.chain.Slot >= len(z.resolved) {
-		z.resolved = append(z.resolved, resolvedChain{})
+func (z *resolver) callers(slot int, key resolution) *resolvedChain {
+	for slot/pageChains >= len(z.resolved) {
+		z.resolved = append(z.resolved, new([pageChains]resolvedChain))
 	}
-	known := &z.resolved[key.chain.Slot]
+	known := &z.resolved[slot/pageChains][slot%pageChains]
 	if known.resolution != key {
 		s := key.base
 		z.addresses = key.chain.AppendTo(z.addresses[:0])
 		for _, a := range slices.Backward(z.addresses) {
 			s = z.stacks.push(s, z.site(a, key.user))
 		}
-		*known = resolvedChain{key, s}
+		*known = resolvedChain{resolution: key, stack: s}
 	}
-	return known.stack
+	return known
+}
+
+// prefetch brings what the records will need into the cache. In this short loop
+// the processor waits for many misses at once, and later for none.
+func (z *resolver) prefetch(records []wire.Record) {
+	var sum uint64
+	for i := range records {
+		if slot := int(records[i].Slot); slot/pageChains < len(z.resolved) {
+			known := &z.resolved[slot/pageChains][slot%pageChains]
+			sum += known.leaves[0].address + known.leaves[len(known.leaves)-1].address
+		}
+	}
+	z.prefetched = sum
+}
+
+// A recentSite spares the search of the mappings and of a module's frames.
+type recentSite struct {
+	address wire.Address
+	space   *space
+	site    *site
 }
 
 func (z *resolver) site(a wire.Address, user *space) *site {
-	var m *mapping
-	switch a.Mode {
-	case wire.User:
-		if m = user.find(a.Value); m == nil {
-			return z.unknownUser
-		}
-	case wire.Kernel:
-		m = z.kernel.space.find(a.Value)
+	mappings := user
+	if a.Mode == wire.Kernel {
+		mappings = z.kernel.space
 	}
-	if m == nil {
+	const golden = 0x9e3779b97f4a7c15
+	r := &z.recent[a.Value*golden>>32%uint64(len(z.recent))]
+	if r.address != a || r.space != mappings || r.site == nil {
+		*r = recentSite{a, mappings, z.findSite(a, mappings)}
+	}
+	return r.site
+}
+
+func (z *resolver) findSite(a wire.Address, mappings *space) *site {
+	var m *mapping
+	if a.Mode == wire.User || a.Mode == wire.Kernel {
+		m = mappings.find(a.Value)
+	}
+	switch {
+	case m == nil && a.Mode == wire.User:
+		return z.unknownUser
+	case m == nil:
 		return z.unknownOther
 	}
 	key := siteKey{a.Value - m.start + m.offset, a.Return && z.opts.SourceLines}

@@ -115,7 +115,7 @@ func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err erro
 		tasks:     make(map[int32]*task),
 		processes: make(map[int32]*process),
 	}
-	s.live = s.file.Size == 0
+	s.live, s.cleanup = s.file.Size == 0, append(s.cleanup, s.kernel.loading.Wait)
 	s.learn(s.header)
 	if opts.SymFS != "" {
 		if _, err := os.Stat(opts.SymFS); err != nil {
@@ -123,7 +123,9 @@ func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err erro
 		}
 	}
 	if opts.Kallsyms != "" {
-		s.kernel.symbols, err = store.Kernel(opts.Kallsyms)
+		var symbols *symbol.Kernel
+		symbols, err = store.Kernel(opts.Kallsyms)
+		s.kernel.symbols = func() *symbol.Kernel { return symbols }
 	}
 	return err
 }
@@ -145,10 +147,10 @@ func (s *source) close() {
 
 // run replays the recording, and calls pause after each batch of records. It
 // stops early if that returns false.
-func (s *source) run(stream func(context.Context, func(wire.Batch) bool) error, pause func() bool) error {
+func (s *source) run(pause func() bool) error {
 	var failure error
 	stopped := false
-	err := stream(s.ctx, func(b wire.Batch) bool {
+	err := s.file.Stream(s.ctx, func(b wire.Batch) bool {
 		failure = s.applyBatch(b)
 		stopped = failure != nil || !pause()
 		return !stopped
@@ -156,6 +158,7 @@ func (s *source) run(stream func(context.Context, func(wire.Batch) bool) error, 
 	if err == nil && !stopped {
 		s.learn(s.header)
 		s.finish()
+		s.judge()
 		if s.opts.Progress != nil && s.file.Size > 0 {
 			s.opts.Progress(s.file.Size, s.file.Size)
 		}
@@ -167,11 +170,13 @@ func (s *source) run(stream func(context.Context, func(wire.Batch) bool) error, 
 func (s *source) applyBatch(b wire.Batch) error {
 	s.learn(s.header)
 	s.round++
+	s.prefetch(b.Records)
 	for i := range b.Records {
 		if err := s.apply(&b.Records[i]); err != nil {
 			return err
 		}
 	}
+	s.judge()
 	if s.opts.Progress != nil {
 		s.opts.Progress(b.Done, s.file.Size)
 	}
@@ -183,7 +188,6 @@ func (s *source) allWarnings() []Warning {
 }
 
 func (s *source) snapshot() *Recording {
-	s.learn(s.header)
 	r := s.recording(s.header)
 	r.Warnings = s.allWarnings()
 	return r

@@ -44,12 +44,11 @@ func (r *Recording) stackTotals(v View) ([]StackTotal, error) {
 		return nil, err
 	}
 	var totals []StackTotal
+	var costs []Cost
 	index := make(map[*Stack]int)
 	for _, t := range r.threads(v) {
-		for c := range v.costs(t) {
-			if !m.counts(c) {
-				continue
-			}
+		costs = v.appendCosts(costs[:0], t.Costs, m)
+		for _, c := range costs {
 			i, ok := index[c.Stack]
 			if !ok {
 				i = len(totals)

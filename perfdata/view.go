@@ -3,7 +3,6 @@ package perfdata
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -114,16 +113,22 @@ func (r *Recording) threads(v View) []*Thread {
 	return v.Threads
 }
 
-// costs yields the costs of t that lie in the window of v.
-func (v View) costs(t *Thread) iter.Seq[Cost] {
+// appendCosts appends the costs that lie in the window of v and count for any
+// of the measures.
+func (v View) appendCosts(dst, costs []Cost, measures ...measure) []Cost {
 	whole, to := v.From == 0 && v.To == 0, cmp.Or(v.To, math.MaxUint64)
-	return func(yield func(Cost) bool) {
-		for _, c := range t.Costs {
-			if (whole || c.clip(v.From, to)) && !yield(c) {
-				return
+	for _, c := range costs {
+		if !whole && !c.clip(v.From, to) {
+			continue
+		}
+		for i := range measures {
+			if measures[i].counts(c) {
+				dst = append(dst, c)
+				break
 			}
 		}
 	}
+	return dst
 }
 
 // clip cuts c to the window [from, to), and reports whether anything is left.

@@ -120,11 +120,12 @@ func (o *object) symbols(s *elf.Section) (entries, *Table, error) {
 	return entries{o, data}, &Table{text: append(text, 0)}, cmp.Or(err1, err2)
 }
 
-var bindingRanks = [16]int{elf.STB_WEAK: -1, elf.STB_GLOBAL: 1}
+var bindingRanks = [16]int32{elf.STB_WEAK: -1, elf.STB_GLOBAL: 1}
 
 // functions returns the code symbols of a table, not yet finished.
 func (o *object) functions(kind elf.SectionType) (*Table, error) {
 	all, t, err := o.symbols(o.SectionByType(kind))
+	t.symbols = make([]symbol, 0, all.len())
 	for i := range all.len() {
 		e := all.at(i)
 		if !o.isCode(e, t) {
@@ -133,7 +134,7 @@ func (o *object) functions(kind elf.SectionType) (*Table, error) {
 		if o.Machine == elf.EM_ARM {
 			e.value &^= 1 // marks Thumb code
 		}
-		t.symbols = append(t.symbols, symbol{e.value, e.value + e.size, int(e.name), bindingRanks[elf.ST_BIND(e.info)]})
+		t.symbols = append(t.symbols, symbol{e.value, e.value + e.size, e.name, bindingRanks[elf.ST_BIND(e.info)]})
 	}
 	return t, err
 }
@@ -178,7 +179,7 @@ func (o *object) addPLT(t *Table) error {
 		}
 		var name []byte // none for a function that is chosen at run time
 		if target < uint64(dynamic.len()) {
-			name = names.nameAt(int(dynamic.at(int(target)).name))
+			name = names.nameAt(dynamic.at(int(target)).name)
 		}
 		t.add(plt.Addr+offset, layout.slot, slices.Concat(name, []byte("@plt")), 0)
 	}

@@ -21,9 +21,11 @@ type Store struct {
 	Lines  bool
 	Limits input.Limits
 
-	mu      sync.Mutex
-	bySize  map[int64][]loaded
-	kernels map[string]*Kernel
+	mu     sync.Mutex
+	bySize map[int64][]loaded
+
+	kernelMu sync.Mutex
+	kernels  map[string]*Kernel
 }
 
 var errNotRegular = errors.New("it is not a regular file")

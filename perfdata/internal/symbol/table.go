@@ -23,20 +23,20 @@ type Table struct {
 
 type symbol struct {
 	start, end uint64 // end is start if the size is unknown
-	name       int    // position in text
-	rank       int    // the highest wins among symbols with one start
+	name       uint32 // position in text
+	rank       int32  // the highest wins among symbols with one start
 }
 
 // maxName bounds a name, in bytes. Templates reach some tens of thousands.
 const maxName = 1 << 16
 
 func (t *Table) add(start, size uint64, name []byte, rank int) {
-	t.symbols = append(t.symbols, symbol{start, start + size, len(t.text), rank})
+	t.symbols = append(t.symbols, symbol{start, start + size, uint32(len(t.text)), int32(rank)})
 	t.text = append(append(t.text, name...), 0)
 }
 
-func (t *Table) nameAt(position int) []byte {
-	rest := t.text[min(position, len(t.text)):]
+func (t *Table) nameAt(position uint32) []byte {
+	rest := t.text[min(uint64(position), uint64(len(t.text))):]
 	name, _, _ := bytes.Cut(rest[:min(len(rest), maxName)], []byte{0})
 	return name
 }
@@ -44,7 +44,12 @@ func (t *Table) nameAt(position int) []byte {
 // finish sorts the symbols, chooses among aliases, and stretches a symbol of
 // unknown size to the next one, as perf does.
 func (t *Table) finish() {
-	slices.SortStableFunc(t.symbols, func(a, b symbol) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(t.symbols, func(a, b symbol) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.end, b.end))
+	})
 	kept := t.symbols[:0]
 	for _, s := range t.symbols {
 		if last := len(kept) - 1; last < 0 || kept[last].start != s.start {

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -34,13 +35,13 @@ func (s *Store) scanLines(r io.Reader, name string, f func(line []byte)) error {
 	return lines.Err()
 }
 
+// cutField splits a trimmed line at its first blank or tab.
 func cutField(line []byte) (field, rest []byte) {
-	for i, c := range line {
-		if c == ' ' || c == '\t' {
-			return line[:i], bytes.TrimSpace(line[i:])
-		}
+	field, _, _ = bytes.Cut(line, []byte{' '})
+	if tab := bytes.IndexByte(field, '\t'); tab >= 0 {
+		field = field[:tab]
 	}
-	return line, nil
+	return field, bytes.TrimSpace(line[len(field):])
 }
 
 func cutHex(line []byte) (value uint64, rest []byte, ok bool) {
@@ -48,8 +49,13 @@ func cutHex(line []byte) (value uint64, rest []byte, ok bool) {
 	if len(field) > 2 && field[0] == '0' && field[1]|' ' == 'x' {
 		field = field[2:]
 	}
-	value, err := strconv.ParseUint(string(field), 16, 64)
-	return value, rest, err == nil
+	if len(field) == 0 || len(field) > 16 {
+		return 0, rest, false
+	}
+	digits, word := []byte("0000000000000000"), make([]byte, 8)
+	copy(digits[16-len(field):], field)
+	_, err := hex.Decode(word, digits)
+	return binary.BigEndian.Uint64(word), rest, err == nil
 }
 
 // A Kernel is the symbols of one boot of a kernel.
@@ -65,8 +71,8 @@ const RunningKallsyms = "/proc/kallsyms"
 
 // Kernel reads a file of lines "address type name [module]".
 func (s *Store) Kernel(name string) (*Kernel, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.kernelMu.Lock()
+	defer s.kernelMu.Unlock()
 	if k := s.kernels[name]; k != nil {
 		return k, nil
 	}
@@ -83,10 +89,13 @@ func (s *Store) Kernel(name string) (*Kernel, error) {
 	return k, err
 }
 
-var kernelRanks = map[byte]int{'T': 1, 't': 0, 'W': -1, 'w': -1}
+// codeTypes are the types of the kernel's code symbols, the preferred one last.
+const codeTypes = "wWtT"
 
 func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
-	k := &Kernel{Symbols: new(Table), Anchors: make(map[string]uint64)}
+	const usual = 1 << 17 // symbols; the file does not tell its size
+	table := &Table{symbols: make([]symbol, 0, usual), text: make([]byte, 0, 32*usual)}
+	k := &Kernel{Symbols: table, Anchors: make(map[string]uint64)}
 	hidden := false
 	err := s.scanLines(r, file, func(line []byte) {
 		address, rest, ok := cutHex(line)
@@ -98,7 +107,7 @@ func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
 		if hidden = hidden || address == 0; string(name) == "_text" || string(name) == "_stext" {
 			k.Anchors[string(name)] = address
 		}
-		if rank, code := kernelRanks[kind[0]]; code && address != 0 {
+		if rank := strings.IndexByte(codeTypes, kind[0]); rank >= 0 && address != 0 {
 			k.Symbols.add(address, 0, name, rank)
 		}
 	})

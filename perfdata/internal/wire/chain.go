@@ -3,6 +3,9 @@ package wire
 import (
 	"encoding/binary"
 	"math/bits"
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
 )
 
 // Values from firstMarker up are not addresses: they set the mode of what follows.
@@ -35,8 +38,6 @@ func modeOf(marker uint64) Mode {
 // A Chain is a call chain without its leaf. Samples with equal callers mostly
 // share one Chain, so that it is resolved once.
 type Chain struct {
-	// Slot is a small number that tells the chain from most others.
-	Slot int
 	// raw is the leaf's mode in one byte, and then the words as in the file.
 	raw string
 	big bool
@@ -70,9 +71,21 @@ func (c *Chain) AppendTo(dst []Address) []Address {
 
 // A chainTable interns chains by their bytes. The leaf is kept apart because it
 // varies with every sample while its callers repeat.
+//
+// The table is the hot spot of reading, and cache misses set its speed. So it is
+// open-addressed, and takes 96 equal bits of hash for equal bytes: one miss for
+// a sample where a map has four. See BenchmarkFold in package perfdata.
 type chainTable struct {
-	known map[string]*Chain
-	bytes int
+	entries []chainEntry // a power of two of them, at most half in use
+	chains  []*Chain     // by slot
+	bytes   int
+	scatter uint64 // random and odd, so that no input makes entries cluster
+}
+
+type chainEntry struct {
+	low  uint64
+	high uint32
+	slot int32 // plus 1; 0 in a free entry
 }
 
 // chainTableBytes bounds the table, which starts over when it is full.
@@ -96,21 +109,47 @@ func (t *chainTable) split(r *Record, c cursor) {
 		}
 		if r.Leaf, r.Mode, r.HasLeaf = word, mode, true; len(c.b) > 0 {
 			key[0] = byte(mode)
-			r.Callers = t.intern(key, c.big)
+			r.Slot = t.intern(key, c.big)
+			r.Callers = t.chains[r.Slot]
 		}
 		return
 	}
 }
 
-func (t *chainTable) intern(key []byte, big bool) *Chain {
-	if c := t.known[string(key)]; c != nil {
-		return c
+func (t *chainTable) intern(key []byte, big bool) (slot int32) {
+	if t.entries == nil || t.bytes > chainTableBytes {
+		*t = chainTable{entries: make([]chainEntry, 1024), scatter: rand.Uint64() | 1}
 	}
-	const overhead = 96 // of a Chain and its entry
-	if t.bytes += len(key) + overhead; t.known == nil || t.bytes > chainTableBytes {
-		t.known, t.bytes = make(map[string]*Chain), 0
+	hash := xxh3.Hash128(key)
+	e := t.find(hash.Lo, uint32(hash.Hi))
+	if e.slot != 0 {
+		return e.slot - 1
 	}
-	c := &Chain{Slot: len(t.known), raw: string(key), big: big}
-	t.known[c.raw] = c
-	return c
+	const overhead = 256 // of a chain, here and where it is resolved
+	t.chains, t.bytes = append(t.chains, &Chain{raw: string(key), big: big}), t.bytes+len(key)+overhead
+	*e = chainEntry{hash.Lo, uint32(hash.Hi), int32(len(t.chains))}
+	if 2*len(t.chains) > len(t.entries) {
+		t.grow()
+	}
+	return int32(len(t.chains) - 1)
+}
+
+// find returns the entry with a hash, or the free one where it belongs.
+func (t *chainTable) find(low uint64, high uint32) *chainEntry {
+	for i := low * t.scatter >> 40; ; i++ {
+		e := &t.entries[i&uint64(len(t.entries)-1)]
+		if e.low == low && e.high == high || e.slot == 0 {
+			return e
+		}
+	}
+}
+
+func (t *chainTable) grow() {
+	old := t.entries
+	t.entries = make([]chainEntry, 2*len(old))
+	for _, e := range old {
+		if e.slot != 0 {
+			*t.find(e.low, e.high) = e
+		}
+	}
 }

@@ -5,15 +5,13 @@ import (
 	"strings"
 )
 
-// A Header is what a recording says of itself. That of a pipe stream grows as
-// records are read.
+// A Header is what a recording says of itself. That of a pipe stream fills as
+// records are read; after the first batch it gains only events and build ids.
 type Header struct {
 	Attrs    []*Attr
 	Metadata map[string]string
 	// BuildIDs holds the build id of each path for which the header has one.
 	BuildIDs map[string]string
-	// Version grows with each change.
-	Version int
 
 	byID        map[uint64]int32 // index in Attrs
 	tracepoints map[uint64]*tracepoint
@@ -38,7 +36,6 @@ func (h *Header) addAttr(attr, ids cursor) error {
 	}
 	h.Attrs = append(h.Attrs, parseAttr(attr))
 	h.describe(h.Attrs[len(h.Attrs)-1])
-	h.Version++
 	return nil
 }
 
@@ -72,7 +69,6 @@ func (h *Header) addFeature(feature uint64, c cursor) bool {
 	if !wanted(feature) || len(c.b) == 0 {
 		return true
 	}
-	h.Version++
 	switch feature {
 	case featureTracing:
 		if h.tracepoints != nil {
@@ -122,7 +118,6 @@ func (h *Header) update(c cursor) {
 	kind, id := c.u64(), c.u64()
 	if i, ok := h.byID[id]; ok && kind == rename {
 		h.Attrs[i].name = c.name()
-		h.Version++
 	}
 }
 

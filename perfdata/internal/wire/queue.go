@@ -9,15 +9,21 @@ type queue struct {
 	closed runs // a heap
 	runs   int  // ever closed
 	length int
+	spare  []*block
 	latest uint64 // the greatest true time so far
 }
 
 type run struct {
 	records []Record
 	serial  int
+	block   *block
 }
 
-const blockRecords = 512
+// A block is the memory of some runs. It is used again once they are drained.
+type block struct {
+	records [512]Record
+	runs    int // the open one included
+}
 
 func (q *queue) push(r *Record) {
 	open := q.open.records
@@ -31,17 +37,39 @@ func (q *queue) push(r *Record) {
 	}
 }
 
-// closeRun starts a new run in the rest of the block, or in a new one.
+// closeRun starts a new run in the rest of the block, or in another one.
 func (q *queue) closeRun() {
-	rest := q.open.records[len(q.open.records):]
+	b, rest := q.open.block, q.open.records[len(q.open.records):]
 	if len(q.open.records) > 0 {
 		heap.Push(&q.closed, q.open)
 		q.runs++
+		b.runs++
 	}
 	if cap(rest) == 0 {
-		rest = make([]Record, 0, blockRecords)
+		q.leave(b)
+		b = q.newBlock()
+		rest = b.records[:0]
 	}
-	q.open = run{records: rest, serial: q.runs}
+	q.open = run{rest, q.runs, b}
+}
+
+func (q *queue) newBlock() (b *block) {
+	if last := len(q.spare) - 1; last >= 0 {
+		b, q.spare = q.spare[last], q.spare[:last]
+	} else {
+		b = new(block)
+	}
+	b.runs = 1
+	return b
+}
+
+func (q *queue) leave(b *block) {
+	if b == nil {
+		return
+	}
+	if b.runs--; b.runs == 0 {
+		q.spare = append(q.spare, b)
+	}
 }
 
 // popTo fills the capacity of dst with the earliest records up to a time.
@@ -55,6 +83,7 @@ func (q *queue) popTo(dst []Record, limit uint64) []Record {
 		dst = append(dst, top.records[0])
 		q.length--
 		if top.records = top.records[1:]; len(top.records) == 0 {
+			q.leave(top.block)
 			heap.Pop(&q.closed)
 		} else {
 			heap.Fix(&q.closed, 0)

@@ -47,6 +47,8 @@ type Record struct {
 	Event int32
 	// PID, TID and CPU are -1 if unknown.
 	PID, TID, CPU int32
+	// Slot is a small number that tells Callers from most other chains.
+	Slot int32
 	// Time is 0 if unknown.
 	Time     uint64
 	Weight   uint64

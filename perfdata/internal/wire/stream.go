@@ -30,6 +30,7 @@ type ordering struct {
 	queue     queue
 	lastRound uint64 // the greatest time before the last round's end
 	released  uint64 // the time of the last record that was released
+	begun     bool   // a batch has been yielded
 	batch     []Record
 	ctx       context.Context
 	yield     func(Batch) bool
@@ -37,9 +38,8 @@ type ordering struct {
 
 var errStopped = errors.New("stopped")
 
-// Stream yields the records in time order, each as soon as no earlier one can
-// follow. A batch is valid until yield returns. Stream can be called once.
-func (f *File) Stream(ctx context.Context, yield func(Batch) bool) error {
+// stream is [File.Stream] on the caller's goroutine.
+func (f *File) stream(ctx context.Context, yield func(Batch) bool) error {
 	f.ctx, f.yield, f.batch = ctx, yield, make([]Record, 0, BatchRecords)
 	defer func() {
 		for _, p := range f.parts {
@@ -144,10 +144,11 @@ func (f *File) handleToolRecord(s *scanner, raw rawRecord) error {
 	case raw.typ == recordAttr:
 		attr := c.sub(uint64(cmp.Or(c.at(4).u32(), minAttrSize)))
 		return f.addAttr(attr, c)
-	case raw.typ == recordEventUpdate:
-		f.update(c)
 	case raw.typ == recordBuildID:
 		f.addBuildID(raw.misc, c)
+	case f.begun:
+	case raw.typ == recordEventUpdate:
+		f.update(c)
 	case raw.typ == recordFeature:
 		if feature := c.u64(); !f.addFeature(feature, c) {
 			f.warnf(damagedFeature, feature)
@@ -161,7 +162,7 @@ func (f *File) readTracing(s *scanner, size int64) error {
 		return diag.Limit("bytes of tracing data", limit, "Limits.DocumentBytes")
 	}
 	b, err := s.payload(size)
-	if err == nil && f.Pipe {
+	if err == nil && f.Pipe && !f.begun {
 		f.addFeature(featureTracing, cursor{b: b, big: f.big})
 	}
 	return err
@@ -169,12 +170,13 @@ func (f *File) readTracing(s *scanner, size int64) error {
 
 // release yields the records up to a time, until about keep are left.
 func (f *File) release(limit uint64, keep int) error {
-	for f.queue.length > keep {
+	for f.queue.length > keep && f.ctx.Err() == nil {
 		records := f.queue.popTo(f.batch[:0], limit)
 		if len(records) == 0 {
 			break
 		}
 		f.checkOrder(records)
+		f.begun = true
 		done := int64(0)
 		for _, p := range f.parts {
 			done += p.outer.offset

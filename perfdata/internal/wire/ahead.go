@@ -1,0 +1,66 @@
+package wire
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/perfwarp/perfwarp/internal/parallel"
+)
+
+const (
+	// aheadBytes is the size from which a second core pays.
+	aheadBytes = 4 << 20
+	// aheadBatches covers a round of large buffers, which is decoded whole before
+	// any of it is released.
+	aheadBatches = 32
+)
+
+// Stream yields the records in time order, each as soon as no earlier one can
+// follow. A batch is valid until yield returns. Stream can be called once.
+//
+// A large file is decoded on another core. A pipe is not: its header changes,
+// and a read that blocks could not be ended.
+func (f *File) Stream(ctx context.Context, yield func(Batch) bool) error {
+	if f.Pipe || f.Size < aheadBytes || runtime.GOMAXPROCS(0) == 1 {
+		return f.stream(ctx, yield)
+	}
+	return f.streamAhead(ctx, yield)
+}
+
+func (f *File) streamAhead(ctx context.Context, yield func(Batch) bool) (err error) {
+	full, empty := make(chan Batch, aheadBatches), make(chan []Record, aheadBatches+2)
+	decoding, stop := context.WithCancel(ctx)
+	var decoder errgroup.Group
+	decoder.Go(parallel.Guard(func() error {
+		defer close(full)
+		return f.stream(decoding, func(b Batch) bool {
+			select {
+			case f.batch = <-empty:
+			default:
+				f.batch = make([]Record, 0, BatchRecords)
+			}
+			full <- b
+			return true
+		})
+	}))
+	stopped := true // unless the loop ends by itself
+	defer func() {
+		stop()
+		for range full {
+			continue
+		}
+		if failure := decoder.Wait(); !stopped {
+			err = failure
+		}
+	}()
+	for b := range full {
+		if !yield(b) {
+			return nil
+		}
+		empty <- b.Records
+	}
+	stopped = false
+	return nil
+}

@@ -1,0 +1,69 @@
+package perfdata
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"sync"
+
+	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
+	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
+)
+
+const kernelName = "[kernel.kallsyms]"
+
+// A kernel is where the recorded kernel was, and its symbols if they can be had.
+type kernel struct {
+	space   *space
+	anchor  string // a symbol, such as "_text"
+	address uint64 // of the anchor in the recording, or 0
+
+	symbols func() *symbol.Kernel // nil until it is known whose to take
+	loading sync.WaitGroup
+}
+
+// placeKernel takes note of the mapping of the kernel itself.
+func (z *resolver) placeKernel(m *mapping, d *wire.Detail) {
+	anchor, ok := strings.CutPrefix(d.Name, kernelName)
+	if !ok {
+		return
+	}
+	k := &z.kernel
+	if k.anchor, k.address = anchor, d.FileOffset; m.start == 0 && m.end == 0 { // hidden from the recorder
+		m.end = math.MaxUint64
+	}
+	if k.symbols != nil {
+		return
+	}
+	k.symbols = func() *symbol.Kernel { return nil }
+	id, about := cmp.Or(d.BuildID, z.header.BuildIDs[kernelName]), z.header.Metadata
+	if z.opts.SymFS == "" && symbol.IsRunning(id, about["kernel"], about["host"]) {
+		k.symbols = sync.OnceValue(z.runningKernel)
+		k.loading.Go(func() { k.symbols() }) // the kernel takes 50 ms to list them
+	}
+}
+
+// runningKernel returns nil for most users, who see only zeros for addresses.
+func (z *resolver) runningKernel() (symbols *symbol.Kernel) {
+	_ = parallel.Guard(func() (err error) {
+		symbols, err = z.store.Kernel(symbol.RunningKallsyms)
+		return err
+	})()
+	return symbols
+}
+
+// find returns the table and the address to look up. Another boot of the same
+// kernel has the same symbols elsewhere, but not the same modules.
+func (k *kernel) find(kind moduleKind, address uint64) (*symbol.Table, uint64) {
+	if k.symbols == nil || k.symbols() == nil {
+		return nil, 0
+	}
+	if now := k.symbols().Anchors[k.anchor]; now != 0 && k.address != 0 && now != k.address {
+		if kind != kernelImage {
+			return nil, 0
+		}
+		address += now - k.address
+	}
+	return k.symbols().Symbols, address
+}
