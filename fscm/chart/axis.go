@@ -27,11 +27,8 @@ var unitScale = feature.Scale{High: 1}
 // originalAxis returns an axis that shows scaled values in the feature's own unit.
 func originalAxis(name, unit string, scale feature.Scale, values []float64) axis {
 	var notes []string
-	if unit != "" {
+	if unit != "" && unit != "ns" { // each tick of a time names its own unit
 		notes = append(notes, unit)
-	}
-	if unit == "ns" {
-		notes[0] = "time" // each tick names its own multiple
 	}
 	if scale.Floor > 0 {
 		notes = append(notes, "log scale")
@@ -57,7 +54,7 @@ func (a axis) Ticks(from, to float64) (ticks []plot.Tick) {
 	if a.scale.Floor > 0 && hi > 20*lo {
 		return a.decades(lo, hi)
 	}
-	step := roundStep((hi - lo) / 6.5)
+	step := roundStep((hi - lo) / 7.9)
 	for k := range 10 {
 		if v := step * (math.Ceil(lo/step) + float64(k)); v <= hi && (v >= 0 || a.scale.Invert(a.extent.lo) < 0) {
 			ticks = append(ticks, plot.Tick{Value: a.scale.Apply(v), Label: a.format(v, step)})

@@ -43,14 +43,19 @@ func dotRadius(places [][]image.Point) float64 {
 }
 
 // scatter draws each cluster with a darker rim, which keeps pale colours visible
-// and sets touching clusters apart.
+// and sets touching clusters apart. Dots grow where few pixels stand for a large
+// share, since a handful of long bursts can be most of a run.
 func (r *raster) scatter(places [][]image.Point, clusters []entry) {
 	radius := dotRadius(places)
 	r.stamp(newDisc(0.6*radius), places[0], noiseGrey)
-	rim, core := newDisc(radius+0.6), newDisc(radius-0.1)
 	for k, list := range places[1:] {
-		r.stamp(rim, list, rimOf(clusters[k].color))
-		r.stamp(core, list, clusters[k].color)
+		if len(list) == 0 {
+			continue
+		}
+		const area = 6000 // square pixels that all clusters together deserve
+		own := max(radius, min(3.6, math.Sqrt(area*clusters[k].share/float64(len(list)))))
+		r.stamp(newDisc(own+0.6), list, rimOf(clusters[k].color))
+		r.stamp(newDisc(own-0.1), list, clusters[k].color)
 	}
 }
 

@@ -32,7 +32,7 @@ func (r *raster) tag(places [][]image.Point, clusters []entry) (tags []tag) {
 	for _, t := range tags {
 		for y := t.box.Min.Y; y < t.box.Max.Y; y++ {
 			for x := t.box.Min.X; x < t.box.Max.X; x++ {
-				r.blend(x, y, white, 0.85)
+				r.blend(x, y, white, 0.93)
 			}
 		}
 	}
@@ -55,7 +55,7 @@ func (r *raster) inked(places [][]image.Point) []bool {
 func (r *raster) room(near image.Point, size image.Point, inked []bool, tags []tag) (best image.Rectangle, ok bool) {
 	const directions = 12
 	least := math.Inf(1)
-	for distance := 16.0; distance < min(90, least); distance += 7 {
+	for distance := 18.0; distance < min(90, least); distance += 7 {
 		for k := range directions {
 			sin, cos := math.Sincos(2 * math.Pi * (float64(k) - 1.5) / directions)
 			box := image.Rectangle{Max: size}.Add(near).Add(image.Pt(int(distance*cos), int(distance*sin))).Sub(size.Div(2))
