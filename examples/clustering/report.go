@@ -11,6 +11,9 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 )
 
+// mostPrinted is the most clusters that get a line each. The files have them all.
+const mostPrinted = 50
+
 // PrintStages prints the projection report and the clusterings of both spaces as
 // GeeWarp does, and then what was chosen.
 func (j *Job) PrintStages(result *pipeline.Result) {
@@ -48,8 +51,16 @@ func (j *Job) PrintClusters(result *pipeline.Result, size, share string, name fu
 			fmt.Fprintf(w, "%s\t", number(mean))
 		}
 	}
-	for _, label := range byShare(result.Clusters) {
-		row(name(label), result.Clusters[label])
+	rest := pipeline.Cluster{Mean: slices.Repeat([]float64{math.NaN()}, len(result.Model.Features()))}
+	for rank, label := range byShare(result.Clusters) {
+		if c := result.Clusters[label]; rank < mostPrinted {
+			row(name(label), c)
+		} else {
+			rest.Rows, rest.Share = rest.Rows+c.Rows, rest.Share+c.Share
+		}
+	}
+	if more := len(result.Clusters) - mostPrinted; more > 0 {
+		row(fmt.Sprintf("%d more", more), rest)
 	}
 	row("Noise", result.Noise)
 	fmt.Fprintln(w)

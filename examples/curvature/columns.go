@@ -78,7 +78,7 @@ func defaultFeatures(env *cli.Env, data *table.Table, taken ...string) (names []
 		switch name := field.Name; {
 		case slices.Contains(taken, name):
 		case !slices.Contains(numeric, name):
-			env.Notef("column %q holds no numbers, so it is no feature", name)
+			env.Notef("column %q is not numeric, so it is no feature", name)
 		case slices.Contains([]string{"label", "class", "cluster", "clusterid"}, strings.ToLower(name)):
 			env.Notef("column %q looks like an answer, so it is no feature; see --label-column and --features", name)
 		default:
