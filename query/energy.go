@@ -70,7 +70,7 @@ func Energy(m Meter, onto Intervals, region string) (*calltree.Profile, error) {
 		b.Add(belowTop(&b, node), energy, u.joules)
 		b.Add(belowTop(&b, node), elapsed, u.seconds)
 	}
-	descend, nodes := pathColumn(&b, names), make([]calltree.Ref, len(uses))
+	descend, nodes := pathColumn(&b, names, false), make([]calltree.Ref, len(uses))
 	_, wholePaths := names.(array.ListLike)
 	for _, row := range line.order {
 		if parent := line.parent[row]; parent >= 0 && !wholePaths {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -15,8 +16,9 @@ const Outside = "[outside]"
 
 // Fold adds up the named numeric columns of rec by call path, as exclusive
 // metrics. A row's path is its values in the path columns, root first, where a
-// list gives a frame for each element. So folding the [Join] of perf samples by
-// ClusterID and stack gives each cluster its flame graph.
+// list gives a frame for each element, and text one for each part between
+// semicolons. So folding the [Join] of perf samples by ClusterID and stack gives
+// each cluster its flame graph.
 func Fold(rec arrow.Record, path []string, metrics ...string) (*calltree.Profile, error) {
 	var b calltree.Builder
 	nodes := make([]calltree.Ref, rec.NumRows())
@@ -25,7 +27,7 @@ func Fold(rec arrow.Record, path []string, metrics ...string) (*calltree.Profile
 		if err != nil {
 			return nil, fmt.Errorf("fold: %w", err)
 		}
-		descend := pathColumn(&b, a)
+		descend := pathColumn(&b, a, true)
 		for row := range nodes {
 			nodes[row] = descend(nodes[row], row)
 		}
@@ -52,15 +54,24 @@ func belowTop(b *calltree.Builder, node calltree.Ref) calltree.Ref {
 	return node
 }
 
-// pathColumn returns the function that goes down from a node by a row of a.
-func pathColumn(b *calltree.Builder, a arrow.Array) func(from calltree.Ref, row int) calltree.Ref {
-	descend := func(from calltree.Ref, row int) calltree.Ref { return b.Child(from, b.Name(a.ValueStr(row))) }
+// pathColumn returns the function that goes down from a node by a row of a,
+// whose text may be a folded stack.
+func pathColumn(b *calltree.Builder, a arrow.Array, folded bool) func(from calltree.Ref, row int) calltree.Ref {
+	descend := func(from calltree.Ref, row int) calltree.Ref {
+		if !folded {
+			return b.Child(from, b.Name(a.ValueStr(row)))
+		}
+		for name := range strings.SplitSeq(a.ValueStr(row), ";") {
+			from = b.Child(from, b.Name(name))
+		}
+		return from
+	}
 	switch a := a.(type) {
 	case *array.Dictionary:
-		entry := pathColumn(b, a.Dictionary())
+		entry := pathColumn(b, a.Dictionary(), folded)
 		descend = func(from calltree.Ref, row int) calltree.Ref { return entry(from, a.GetValueIndex(row)) }
 	case array.ListLike:
-		element := pathColumn(b, a.ListValues())
+		element := pathColumn(b, a.ListValues(), false)
 		descend = func(from calltree.Ref, row int) calltree.Ref {
 			for i, end := a.ValueOffsets(row); i < end; i++ {
 				from = element(from, int(i))
