@@ -6,7 +6,6 @@ import (
 	"image/color"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"gonum.org/v1/plot"
@@ -50,6 +49,7 @@ func StackedBars(rec arrow.Record, opts BarOptions) (*Figure, error) {
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, gridColor
 	p.Add(grid, bars)
+	p.Y.Tick.Marker = plot.TickerFunc(linearTicks)
 	p.X.Tick.Marker, p.X.Tick.Length, p.X.Tick.Label.Font.Size = ticks, 0, 11
 	width := max(320, 70+42*vg.Length(p.X.Max-p.X.Min))
 	room := (width - 70) / vg.Length(len(ticks))
@@ -137,13 +137,6 @@ func (all bars) Plot(c draw.Canvas, p *plot.Plot) {
 		})
 		c.FillText(style, vg.Point{X: toX(b.x), Y: toY(top) + 3}, threeDigits(top+bottom))
 	}
-}
-
-func threeDigits(v float64) string {
-	if size := math.Abs(v); size >= 999.5 && size < 1e6 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
 }
 
 // hatchings are the slopes of each pattern's lines; 0 is level and Inf upright.

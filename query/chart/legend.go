@@ -53,7 +53,7 @@ func (l *legend) beside(p *plot.Plot, width, height vg.Length) *Figure {
 				e.swatch(draw.Canvas{Canvas: c.Canvas, Rectangle: box})
 				at.X += indent
 			}
-			c.FillText(style, at, e.label)
+			c.FillText(style, at.Add(vg.Point{Y: 1.5}), e.label) // centred by its capitals
 		}
 	})
 }

@@ -64,7 +64,7 @@ func Scaling(rec arrow.Record, opts ScalingOptions) (*Figure, error) {
 
 	p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, ticks, p.X.Min/1.08, p.X.Max*1.08
 	if opts.Weak || p.Y.Min <= 0 {
-		p.Y.Min, p.Y.Max = min(p.Y.Min, 0), cmp.Or(max(p.Y.Max, 0)*1.05, 1)
+		p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.TickerFunc(linearTicks), min(p.Y.Min, 0), cmp.Or(max(p.Y.Max, 0)*1.05, 1)
 	} else {
 		p.Y.Scale, p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.LogScale{}, plot.TickerFunc(logTicks), p.Y.Min/1.2, p.Y.Max*1.2
 	}
@@ -120,24 +120,4 @@ func (s series) ideal(weak bool, ink color.Color) *plotter.Line {
 		}
 	}
 	return &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: ink, Width: 0.6, Dashes: []vg.Length{3, 3}}}
-}
-
-// logTicks labels 1, 2 and 5 in each decade while there is room. plot.LogTicks
-// labels powers of ten only, and a short range has none.
-func logTicks(lo, hi float64) (ticks []plot.Tick) {
-	if hi < 5*lo {
-		return plot.DefaultTicks{}.Ticks(lo, hi)
-	}
-	for exponent := int(math.Floor(math.Log10(lo))); math.Pow10(exponent) <= hi; exponent++ {
-		for _, digit := range []float64{1, 2, 5} {
-			t := plot.Tick{Value: digit * math.Pow10(exponent)}
-			if digit == 1 || hi < 1e4*lo {
-				t.Label = threeDigits(t.Value)
-			}
-			if lo <= t.Value && t.Value <= hi {
-				ticks = append(ticks, t)
-			}
-		}
-	}
-	return ticks
 }
