@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"encoding/csv"
+	"image/png"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/perfwarp/perfwarp/internal/clitest"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/query"
+	"github.com/perfwarp/perfwarp/query/benchpark"
+	"github.com/perfwarp/perfwarp/query/breakdown"
+	"github.com/perfwarp/perfwarp/query/load"
+)
+
+const workspace = "../../caliper/testdata/own/wkp"
+
+func TestHelp(t *testing.T) {
+	testenv.Golden(t, "testdata/help.txt", []byte(clitest.OK(t, run, "--help").Stdout))
+}
+
+// analyze returns the output folder, and the times in its table by the cells before them.
+func analyze(t *testing.T, args ...string) (dir string, times map[string]float64) {
+	t.Helper()
+	dir, times = t.TempDir(), map[string]float64{}
+	clitest.OK(t, run, append(args, "--outdir", dir)...)
+	rows, err := csv.NewReader(bytes.NewReader(testenv.ReadFile(t, filepath.Join(dir, "breakdown.csv")))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range rows[1:] {
+		times[strings.Join(row[:len(row)-2], " ")], _ = strconv.ParseFloat(row[len(row)-2], 64)
+	}
+	return dir, times
+}
+
+// appendedQueries runs a query on each system, and appends the CSVs as a notebook does.
+func appendedQueries(t *testing.T, name string, q benchpark.Query) string {
+	t.Helper()
+	q.Metric, q.Regions, q.Columns = "Avg time/rank (exc)", []string{"Solve"}, []string{breakdown.ROCmKey}
+	var text bytes.Buffer
+	for _, system := range []string{"alder", "birch"} {
+		paths, _ := filepath.Glob(workspace + "/*" + system + "/*/*/*.cali")
+		result, err := query.Run(t.Context(), paths, load.Loader(load.Options{}), q, query.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		table := q.Table(result)
+		if table.Args = []string{system}; table.WriteCSV(&text) != nil {
+			t.Fatal("cannot write")
+		}
+	}
+	return testenv.WriteFile(t, name, text.Bytes())
+}
+
+func TestProfilesAndQueriesGiveTheSameBars(t *testing.T) {
+	dir, direct := analyze(t, workspace, "--query-regions-byname", "MiniSolve=Solve", "other=Setup")
+	_, queried := analyze(t, appendedQueries(t, "computation-time.csv", benchpark.Query{Exclude: []string{"MPI_"}}),
+		"--communication", appendedQueries(t, "query.csv", benchpark.Query{Filter: []string{"MPI_"}}))
+	if len(direct) != 8 || len(queried) != 8 {
+		t.Fatalf("got %v and %v", direct, queried)
+	}
+	for bar, want := range queried {
+		if got := direct[bar]; !(want > 0) || math.Abs(got/want-1) > 1e-12 {
+			t.Errorf("%s: got %v, want %v", bar, got, want)
+		}
+	}
+	if _, err := png.Decode(bytes.NewReader(testenv.ReadFile(t, filepath.Join(dir, "minisolve-bars.png")))); err != nil {
+		t.Error(err)
+	}
+	header, _, _ := strings.Cut(string(testenv.ReadFile(t, filepath.Join(dir, "breakdown.csv"))), "\n")
+	if header != "application_name,cluster,packages.dependencies.hip.version,region,time,trials" {
+		t.Errorf("the header is %s", header)
+	}
+}
+
+func TestLAMMPSTakesTheSystemOfItsNeighbours(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "wkp")
+	if err := os.CopyFS(root, os.DirFS(workspace)); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.CopyFS(filepath.Join(root, "rocm720-birch", "lammps"), os.DirFS("../../query/internal/lammps/testdata")); err != nil {
+		t.Fatal(err)
+	}
+	dir, times := analyze(t, root)
+	const commAndSync = 0.051083 + 0.061995 + 0.0072562 + 0.029724
+	if got := times["lammps birch 7.20 Communication"]; math.Abs(got-commAndSync) > 1e-9 {
+		t.Errorf("got %v", times)
+	}
+	testenv.ReadFile(t, filepath.Join(dir, "lammps-bars.svg"))
+}
+
+func TestScaling(t *testing.T) {
+	runs := testenv.WriteFile(t, "computation.csv", []byte("cluster,application_name,jobsize,time\n../up,,2,8\n../up,,4,5\n../up,,4,4\n"))
+	dir, times := analyze(t, runs, "--scaling", "strong", "--set", "application_name=demo")
+	if times["demo ../up 4 Computation"] != 4.5 {
+		t.Errorf("got %v", times)
+	}
+	if svg := testenv.ReadFile(t, filepath.Join(dir, "demo-.._up-strong.svg")); !bytes.Contains(svg, []byte("strong scaling")) {
+		t.Error("the chart has no title")
+	}
+}
+
+func TestLuleshPartsAddUpToEachRun(t *testing.T) {
+	folder := testenv.Data(t, "caliper", "public", "lulesh-scaling")
+	dir, times := analyze(t, folder, "--scaling", "weak", "--query-regions-byname", "main")
+	p, err := load.ReadFile(t.Context(), filepath.Join(folder, "64_cores.cali"), load.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, want := times[" opal 64 Computation"]+times[" opal 64 Communication"], p.Metric("Avg time/rank").Values[p.Tree.Find("main")]
+	if math.Abs(got-want) > 1e-9 {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	testenv.ReadFile(t, filepath.Join(dir, "opal-weak.png"))
+}
+
+func TestMistakes(t *testing.T) {
+	for want, args := range map[string][]string{
+		"name a folder":         nil,
+		"say what q.csv holds":  {"q.csv"},
+		`no run has the meta`:   {workspace, "--hatch", "rocm"},
+		"Avg time/rank":         {workspace, "--metric", "avg time"},
+		"no run has time":       {workspace, "--query-regions-byname", "nowhere"},
+		"do not differ in size": {workspace, "--scaling", "weak"},
+	} {
+		if r := clitest.Run(t, run, append(args, "--outdir", t.TempDir())...); r.Status == 0 || !strings.Contains(r.Stderr, want) {
+			t.Errorf("%q: got %d, %s", args, r.Status, r.Stderr)
+		}
+	}
+}
