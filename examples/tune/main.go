@@ -1,0 +1,80 @@
+// Tune searches for the parameters with which a command runs best: it runs the
+// command, measures, asks package query/tune what to try next, and repeats.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/query/tune"
+)
+
+type flags struct {
+	Parameters []tune.Parameter `arg:"--param,separate,required" placeholder:"SPEC" help:"NAME=LO..HI, NAME=LO..HI:log or NAME=A,B,C; give one for each parameter"`
+	Runs       int              `arg:"--runs" default:"40" placeholder:"N" help:"runs in all, those in the table included"`
+	Table      string           `arg:"--table" default:"tune-runs.csv" placeholder:"FILE" help:"table of runs, saved after each; an existing one is resumed"`
+	Maximize   bool             `arg:"--maximize" help:"seek the greatest objective, not the least"`
+	Seed       uint64           `arg:"--seed" placeholder:"N" help:"seed of the search"`
+	trial
+}
+
+func (flags) Description() string {
+	return "Search for the parameters with which a command runs best. The objective is its wall time in seconds,\nunless --match or --profile names another."
+}
+
+func (flags) Epilogue() string {
+	return `Example:
+  tune --param block=4..512:log --param order=ijk,ikj -- ./matmul -block {block} -order {order}
+
+The command runs with no shell. For an environment variable, start it with: env OMP_NUM_THREADS={threads}`
+}
+
+func main() { cli.Main(run) }
+
+func run(ctx context.Context, env *cli.Env, f *flags) error {
+	space, opts := tune.Space(f.Parameters), tune.Options{Maximize: f.Maximize, Seed: f.Seed}
+	if err := f.check(space); err != nil {
+		return err
+	}
+	runs, err := tune.ReadRunsFile(ctx, f.Table, space)
+	switch {
+	case err == nil:
+		env.Notef("resuming after the %d runs in %s", len(runs), f.Table)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+
+	for len(runs) < f.Runs {
+		setting, err := tune.Suggest(space, runs, opts)
+		if err != nil {
+			return err
+		}
+		result, err := f.run(ctx, setting)
+		if err != nil {
+			return err
+		}
+		runs = append(runs, result)
+		if err := env.Write(f.Table, func(w io.Writer) error { return tune.WriteRuns(w, space, runs) }); err != nil {
+			return err
+		}
+		if err := env.Commit(); err != nil {
+			return err
+		}
+		outcome := fmt.Sprintf("%.6g", result.Objective)
+		if result.Failed() {
+			outcome = "failed: " + result.Failure
+		}
+		env.Notef("run %d of %d: %s: %s", len(runs), f.Runs, space.Format(setting), outcome)
+	}
+
+	best, ok := tune.Best(runs, opts)
+	if !ok {
+		return fmt.Errorf("no run succeeded; %s has the causes", f.Table)
+	}
+	env.Printf("best of %d runs: %s: %.6g\n", len(runs), space.Format(best.Setting), best.Objective)
+	return nil
+}

@@ -1,0 +1,30 @@
+package tune
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/query"
+)
+
+// FromProfiles returns a run for each profile. Its setting is the metadata under
+// the parameters' names, all of which it must have. Its objective is the answer to
+// the query; where there is none, the run counts as failed.
+func FromProfiles(space Space, profiles []*calltree.Profile, objective query.Query) ([]Run, error) {
+	runs := make([]Run, len(profiles))
+	for i, profile := range profiles {
+		runs[i] = Run{Setting: make(Setting, len(space)), Objective: objective.Value(profile)}
+		if math.IsNaN(runs[i].Objective) {
+			runs[i].Failure = fmt.Sprintf("the profile has no %q in the selected regions", objective.Metric)
+		}
+		for _, p := range space {
+			value, ok := profile.Metadata[p.name]
+			if !ok {
+				return nil, fmt.Errorf("profile %d %s has no metadata %q", i, profile.Metadata[query.PathKey], p.name)
+			}
+			runs[i].Setting[p.name] = value
+		}
+	}
+	return runs, nil
+}
