@@ -100,6 +100,33 @@ func (l *Lines) fill() {
 	l.rest, l.err = l.buf[:kept+n], err
 }
 
+// Block reads on to about size bytes and hands over the whole lines among them,
+// with their LF, for the caller to split and count; see [Lines.Advance]. They are
+// valid until the next Scan or Block. It returns nothing where Scan is needed: at
+// the end, at a longer line, and if lines end in CR.
+func (l *Lines) Block(size int) []byte {
+	if l.end != '\n' {
+		return nil
+	}
+	size = min(size, l.limit)
+	if len(l.rest) < size && l.err == nil {
+		if len(l.buf) < size {
+			l.buf = make([]byte, size)
+		}
+		n := copy(l.buf, l.rest)
+		for more := 0; n < size && l.err == nil; n += more {
+			more, l.err = io.ReadAtLeast(l.r, l.buf[n:size], 1)
+		}
+		l.rest = l.buf[:n]
+	}
+	block := l.rest[:bytes.LastIndexByte(l.rest[:min(size, len(l.rest))], '\n')+1]
+	l.rest = l.rest[len(block):]
+	return block
+}
+
+// Advance counts lines of a [Lines.Block] into [Lines.Place].
+func (l *Lines) Advance(lines int) { l.place.Line += int64(lines) }
+
 // Bytes returns the line without its ending. It is valid until the next Scan.
 func (l *Lines) Bytes() []byte { return l.line }
 
