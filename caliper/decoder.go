@@ -100,10 +100,7 @@ func (d *decoder) next() bool {
 				break
 			}
 		}
-		err := d.line.parse(d.lines.Bytes())
-		if err == nil {
-			err = d.take()
-		}
+		err := d.take(d.lines.Bytes())
 		if d.lines.Unended() && !d.acceptUnended(err) {
 			break
 		}
@@ -116,8 +113,11 @@ func (d *decoder) next() bool {
 	return false
 }
 
-// take acts on a line that was parsed.
-func (d *decoder) take() error {
+// take parses a line and acts on it.
+func (d *decoder) take(text []byte) error {
+	if err := d.line.parse(text); err != nil {
+		return err
+	}
 	switch d.line.kind {
 	case nodeLine:
 		return d.define(&d.line)

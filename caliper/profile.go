@@ -34,6 +34,8 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 	for p.next() {
 		if err := p.add(); err != nil {
 			p.fail(err)
+		} else if p.lines.Place().Line > bulkAfter {
+			p.readBulk()
 		}
 	}
 	if err := p.failure(); err != nil {
@@ -66,6 +68,7 @@ type profiler struct {
 	chains   []chain                // by node
 	grafts   map[graft]calltree.Ref // regions whose path runs through several chains
 	metrics  map[string]int         // index in tree, by name
+	bulk     *bulk                  // nil until the file proves long
 	recorded []bool                 // by region
 
 	stack   []int32
@@ -83,7 +86,7 @@ func (p *profiler) reset(ctx context.Context, r io.Reader, opts Options) error {
 
 // recycle offers p for another file, unless it has grown large.
 func (p *profiler) recycle() {
-	if p.regions += p.tree.Len(); p.regions < 1<<16 && p.bytes < 1<<20 {
+	if p.regions += p.tree.Len(); p.regions < 1<<16 && p.bytes < 1<<20 && p.bulk == nil {
 		p.ctx, p.text, p.opts = nil, nil, Options{}
 		p.lines.Reset(nil, "", Limits{})
 		profilers.Put(p)
@@ -100,10 +103,7 @@ func (p *profiler) add() error {
 		p.recorded = append(p.recorded, false)
 	}
 	p.recorded[m.region] = true
-	if m.rank != p.sums.rank {
-		p.sums.flush(&p.tree)
-		p.sums.rank = m.rank
-	}
+	p.sums.setRank(m.rank, &p.tree)
 	for _, v := range m.values {
 		role := &p.roles[v.attribute]
 		if role.metric == none {

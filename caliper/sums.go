@@ -40,6 +40,13 @@ func (s *sums) add(region calltree.Ref, metric int, value float64) {
 	}
 }
 
+func (s *sums) setRank(rank int, tree *calltree.Builder) {
+	if rank != s.rank {
+		s.flush(tree)
+		s.rank = rank
+	}
+}
+
 func (s *sums) flush(tree *calltree.Builder) {
 	for metric := range s.columns {
 		c := &s.columns[metric]

@@ -1,0 +1,160 @@
+package caliper
+
+import (
+	"bytes"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/parallel"
+)
+
+// A long trace repeats a few hundred records that differ only in their numbers.
+// Once the profiler has met the head of such a line, the text before ",data=", it
+// knows where the numbers go, and all cores can sum such lines with no look at
+// the nodes. The other lines are left to the profiler, in their order. The sizes
+// are fixed, so that the sums do not depend on the number of cores.
+const (
+	bulkAfter   = 4096 // lines
+	chunkBytes  = 256 << 10
+	blockChunks = 8
+	maxCells    = 1 << 17
+	longestHead = 256
+)
+
+// A shape is the meaning of the records that share a head.
+type shape struct {
+	head   string
+	next   *shape // the one that followed when it was learnt, which a loop makes a good guess
+	values int    // how many they have
+	rank   int    // or none, if rankAt is
+	rankAt int    // which value is the rank, or none
+	first  int    // their cells are cells[first:last]
+	last   int
+}
+
+// A cell is where one number of a shape goes.
+type cell struct {
+	at       int // which value it is, or none for a constant of the shape's nodes
+	constant float64
+	region   calltree.Ref
+	metric   int
+}
+
+type bulk struct {
+	shapes map[string]*shape // by head
+	last   *shape            // that was learnt or met by the profiler
+	cells  []cell
+	ranks  int // the limit
+	chunks [blockChunks]chunk
+}
+
+// readBulk counts whole blocks of lines, for as long as there are any.
+func (p *profiler) readBulk() {
+	if p.bulk == nil {
+		p.bulk = &bulk{shapes: map[string]*shape{}, ranks: p.limits.Threads}
+	}
+	b := p.bulk
+	for size := chunkBytes; p.err == nil; size = chunkBytes * blockChunks { // the first block only teaches
+		chunks := b.cut(p.lines.Block(size))
+		if len(chunks) == 0 {
+			return
+		}
+		p.err = parallel.Each(p.ctx, len(chunks), func(i int) error {
+			chunks[i].scan(b)
+			return nil
+		})
+		stream := p.fixed
+		for i := 0; i < len(chunks) && p.err == nil; i++ {
+			if p.fixed != stream { // the ids have a new meaning
+				chunks[i].scan(b)
+			}
+			if err := p.addChunk(&chunks[i]); err != nil {
+				p.fail(err)
+			}
+		}
+	}
+}
+
+func (b *bulk) cut(block []byte) []chunk {
+	n := 0
+	for ; len(block) > 0; n++ {
+		size := min(chunkBytes, len(block))
+		size += bytes.IndexByte(block[size-1:], '\n')
+		b.chunks[n].text, block = block[:size], block[size:]
+	}
+	return b.chunks[:n]
+}
+
+// addChunk counts what a chunk has summed, and then the lines that it left.
+func (p *profiler) addChunk(c *chunk) error {
+	b := p.bulk
+	for _, i := range c.touched {
+		p.sums.setRank(c.rank, &p.tree)
+		p.sums.add(b.cells[i].region, b.cells[i].metric, c.sums[i])
+	}
+	for _, l := range c.left {
+		p.lines.Advance(int(l.lines))
+		text := c.text[l.start:l.end]
+		if err := p.take(text); err != nil {
+			return err
+		}
+		switch p.line.kind {
+		case recordLine:
+			if err := p.add(); err != nil {
+				return err
+			}
+			p.learnShape(text)
+		case globalsLine:
+			b.shapes, b.last, b.cells = map[string]*shape{}, nil, nil
+		}
+	}
+	p.lines.Advance(int(c.lines))
+	return nil
+}
+
+// learnShape notes the shape of the record that was just added.
+func (p *profiler) learnShape(text []byte) {
+	b := p.bulk
+	head, _, ok := cutHead(text)
+	s := b.shapes[string(head)]
+	if ok && s == nil && p.measure.region != calltree.Top && bytes.IndexByte(text, '\\') < 0 &&
+		len(head) <= longestHead && len(b.cells)+len(b.shapes) < maxCells {
+		s = p.newShape(string(head))
+	}
+	if b.last != nil {
+		b.last.next = s
+	}
+	b.last = s
+}
+
+// newShape adds the shape of the current record. It returns nil if more than
+// numbers can set the record apart from others with its head.
+func (p *profiler) newShape(head string) *shape {
+	b, m := p.bulk, &p.measure
+	s := &shape{head: head, values: len(p.own), rank: m.rank, rankAt: none, first: len(b.cells)}
+	at := map[int32]int{} // the last place of each attribute, which is the one that holds
+	for i, a := range p.own {
+		switch p.roles[a].kind {
+		case ignoredRole:
+		case rankRole:
+			s.rankAt = i
+		case metricRole:
+			at[a] = i
+		default:
+			return nil
+		}
+	}
+	cells := b.cells
+	for _, v := range m.values {
+		c := cell{none, v.value, m.region, p.roles[v.attribute].metric}
+		if i, own := at[v.attribute]; own {
+			c.at = i
+			delete(at, v.attribute)
+		}
+		cells = append(cells, c)
+	}
+	if len(at) > 0 { // a value was absent, and has no cell
+		return nil
+	}
+	s.last, b.cells, b.shapes[head] = len(cells), cells, s
+	return s
+}
