@@ -20,21 +20,21 @@ func Example() {
 	}
 	data, err := table.Read(ctx, strings.NewReader(text), table.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer data.Release()
 
 	mesh, err := gsom.Train(ctx, data.Record, gsom.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	warp, err := fscm.New(mesh)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	warped, report, err := warp.Project(ctx, data.Record, fscm.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer warped.Release()
 	fmt.Println(report.Found, "of", warped.NumRows(), "points found their cell")

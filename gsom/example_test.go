@@ -18,13 +18,13 @@ func Example() {
 	}
 	data, err := table.Read(ctx, strings.NewReader(text), table.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer data.Release()
 
 	mesh, err := gsom.Train(ctx, data.Record, gsom.Options{Grid: gsom.Grid{9}})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	const middle = 4*9 + 4 // this node starts at (4.5, 4.5)
 	fmt.Printf("%v nodes, the middle one at (%.0f, %.0f)\n", mesh.Shape, mesh.Nodes[0][middle], mesh.Nodes[1][middle])

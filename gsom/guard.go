@@ -2,21 +2,22 @@ package gsom
 
 import (
 	"math"
+	"slices"
 
 	"github.com/perfwarp/perfwarp/internal/lattice"
 )
 
 const (
 	leastSine    = 0.02 // of the angle at a corner
-	shortestEdge = 1e-8 // of the points' range, so that rounding cannot fold a cell
+	shortestEdge = 1e-4 // of an unbent edge, which bounds how much the map enlarges rounding errors
 	halvings     = 4    // of a step that spoils a corner, before it is given up
 )
 
 // A guard moves the nodes of a lattice without ever folding it.
 type guard struct {
 	*lattice.Lattice
-	stars []lattice.Star
-	slack float64
+	stars           []lattice.Star
+	slack, shortest float64
 
 	moves          []move
 	moveOf         []int32 // for each node, 1 + its index in moves, or 0
@@ -34,7 +35,8 @@ type move struct {
 func newGuard(l *lattice.Lattice) *guard {
 	return &guard{
 		Lattice: l, stars: l.Stars(), slack: math.Pow(leastSine, float64(max(1, l.Dim-1))),
-		moveOf: make([]int32, len(l.Nodes)), seen: make([]bool, len(l.Nodes)),
+		shortest: shortestEdge * spacing(slices.Max(l.Shape[:])),
+		moveOf:   make([]int32, len(l.Nodes)), seen: make([]bool, len(l.Nodes)),
 	}
 }
 
@@ -106,7 +108,7 @@ func (g *guard) holdAroundSpoiledCorners() {
 	g.held = g.held[:0]
 	for _, p := range g.suspects {
 		g.seen[p] = false
-		if g.Open(p, &g.stars[p], g.slack, shortestEdge) {
+		if g.Open(p, &g.stars[p], g.slack, g.shortest) {
 			continue
 		}
 		g.hold(p)

@@ -17,21 +17,21 @@ func Example() {
 	text := "Duration,IPC\n" + strings.Repeat("900,0.5\n950,0.6\n70000,2.1\n", 20)
 	data, err := table.Read(ctx, strings.NewReader(text), table.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer data.Release()
 	result, err := pipeline.Run(ctx, data.Record, pipeline.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	c, err := chart.New(data.Record, result, chart.Options{Title: "simulated"})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	var svg bytes.Buffer // or a file, and WritePNG
 	if err := c.OriginalUnits().WriteSVG(&svg); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(strings.Contains(svg.String(), "Duration (log scale)"))
 	// Output: true
