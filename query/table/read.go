@@ -101,7 +101,7 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 		kind := cells.Kind(col)
 		if kind == sheet.Mixed || kind == sheet.Text {
 			_, err := cells.Floats(col)
-			t.faults[name] = fault{err, kind == sheet.Mixed}
+			t.faults[name] = fault{err, kind == sheet.Mixed && !slices.Contains(opts.Text, name)}
 		}
 		if t.faults[name].err != nil || slices.Contains(opts.Text, name) {
 			columns.Add(name, "", textColumn(opts.Allocator, cells, col))
