@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/perfwarp/perfwarp/dbscan"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
 	"github.com/perfwarp/perfwarp/fscm/feature"
@@ -113,7 +112,8 @@ func checkColumns(data *table.Table, job *clustering.Job, label string) error {
 	return nil
 }
 
-// trueLabels numbers the distinct values of a column. Empty, -1 and "noise" are noise.
+// trueLabels numbers the distinct values of a column. Noise is -1 or "noise", and
+// an empty cell is pipeline.Unlabelled.
 func trueLabels(column arrow.Array) []int32 {
 	labels, numbers := make([]int32, column.Len()), map[string]int32{}
 	for i := range labels {
@@ -121,8 +121,11 @@ func trueLabels(column arrow.Array) []int32 {
 		label, known := numbers[text]
 		if !known {
 			label = int32(len(numbers))
-			if v, _ := strconv.ParseFloat(text, 64); v == dbscan.Noise || column.IsNull(i) || strings.EqualFold(text, "noise") {
-				label = dbscan.Noise
+			switch v, _ := strconv.ParseFloat(strings.NewReplacer("−", "-", ",", ".").Replace(text), 64); {
+			case column.IsNull(i):
+				label = pipeline.Unlabelled
+			case v == pipeline.Noise || strings.EqualFold(text, "noise"):
+				label = pipeline.Noise
 			}
 			numbers[text] = label
 		}

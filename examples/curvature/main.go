@@ -96,13 +96,24 @@ func write(ctx context.Context, job *clustering.Job, f *flags, data *table.Table
 	return job.WritePictures(ctx, data.Record, result, chart.Options{Title: filepath.Base(f.Data)})
 }
 
-// printScores scores the rows that took part.
+// printScores scores the rows that have both a cluster and a true label.
 func printScores(env *cli.Env, truth []int32, result *pipeline.Result) error {
-	want, got := make([]int32, len(result.Rows)), make([]int32, len(result.Rows))
+	var want, got []int32
+	var weights []float64
 	for k, row := range result.Rows {
-		want[k], got[k] = truth[row], result.Labels[row]
+		if truth[row] != pipeline.Unlabelled {
+			if want, got = append(want, truth[row]), append(got, result.Labels[row]); result.Weights != nil {
+				weights = append(weights, result.Weights[k])
+			}
+		}
 	}
-	s, err := dbscan.Score(want, got, result.Weights)
+	if left := len(result.Rows) - len(want); left > 0 {
+		env.Notef("%d of %d rows have no true label, so they are not scored", left, len(result.Rows))
+	}
+	if want == nil {
+		return nil
+	}
+	s, err := dbscan.Score(want, got, weights)
 	if err != nil {
 		return err
 	}

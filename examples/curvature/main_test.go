@@ -191,6 +191,14 @@ func TestTextbookDBSCAN(t *testing.T) {
 	}
 }
 
+func TestLabelsMayBeWordsOrAbsent(t *testing.T) {
+	const data = "x,truth\n0,1\n1,1\n2,\n30,noise\n60,−1\n99,2\n100,2\n"
+	o := curvature(t, data, "--no-plots --fscm-mode none --eps 0.015 --min-points 2 --label-column truth")
+	if o.printed("ARI") != 1 || !strings.Contains(o.Stderr, "1 of 7 rows have no true label") {
+		t.Error(o.Stdout, o.Stderr)
+	}
+}
+
 func TestWeightsOrderTheClusters(t *testing.T) {
 	data := "x,w\n" + strings.Repeat("1,1\n", 60) + strings.Repeat("2,100\n", 30)
 	for args, want := range map[string]string{"--features x": "0", "--weight-column w": "1", "--weight-column 2": "1"} {
