@@ -152,6 +152,7 @@ func TestNoDBSCANStopsAfterTheWarp(t *testing.T) {
 	if diff := cmp.Diff([]string{"area_heatmap.png", "model.arrow", "normalized_points.csv", "warped_points.csv"}, files(o.dir)); diff != "" {
 		t.Error(diff)
 	}
+	expect(t, clitest.Run(t, run, phases, "--model", filepath.Join(o.dir, "model.arrow"), "--outdir", o.dir).Stderr, "has no clusters")
 }
 
 func TestCutTraceNeedsKeepPartial(t *testing.T) {

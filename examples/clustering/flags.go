@@ -4,9 +4,11 @@ package clustering
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -84,10 +86,14 @@ func (f *Flags) Start(ctx context.Context, env *cli.Env, features []string) (*Jo
 func (j *Job) Run(ctx context.Context, rec arrow.Record) (*pipeline.Result, error) {
 	opts := j.Options
 	opts.Progress = j.env.Progress("clustering")
-	if j.Model != nil {
-		return j.Model.Apply(ctx, rec, opts)
+	if j.Model == nil {
+		return pipeline.Run(ctx, rec, opts)
 	}
-	return pipeline.Run(ctx, rec, opts)
+	result, err := j.Model.Apply(ctx, rec, opts)
+	if err == nil && slices.Max(result.Labels) == pipeline.Unlabelled {
+		return nil, fmt.Errorf("%s was made with --no-dbscan, so it has no clusters to label by", j.flags.Model)
+	}
+	return result, err
 }
 
 // Path returns that of an output.
