@@ -8,13 +8,21 @@ type borderSearch struct {
 	tree *spatial.Tree
 
 	// About the leaf.
-	nearby     []int32    // nodes of core points that may reach it
-	inReach    labelRange // their labels
+	leaf       *spatial.Node
+	box        spatial.Box
+	nearby     []rival
+	inReach    labelRange // the labels of those
 	covered    bool       // one of them reaches all its points
 	byDistance bool       // distances decide, and not labels alone
 
 	p       []float64
 	squares [spatial.MaxLeaf]float64
+}
+
+// A rival is a node of core points, with the points of the leaf that it may reach.
+type rival struct {
+	node int32
+	set  uint64
 }
 
 // A claim is that of a core point on a border point. The least claim wins.
@@ -32,9 +40,9 @@ func (s *borderSearch) label(node int32, set uint64, labels []int32) {
 	if set == 0 {
 		return
 	}
-	leaf, box := &s.tree.Nodes[node], s.tree.Box(node)
-	s.nearby, s.inReach, s.covered = s.nearby[:0], noLabels, false
-	s.gather(box, max(box.Diagonal(), s.cores.limit), 0)
+	leaf := &s.tree.Nodes[node]
+	s.leaf, s.box, s.nearby, s.inReach, s.covered = leaf, s.tree.Box(node), s.nearby[:0], noLabels, false
+	s.gather(0, set, max(s.box.Diagonal(), s.cores.limit))
 	contested := s.inReach.least < s.inReach.most
 	s.byDistance = contested && s.border == NearestCore
 
@@ -48,9 +56,9 @@ func (s *borderSearch) label(node int32, set uint64, labels []int32) {
 	}
 	open := set
 	for _, other := range s.nearby {
-		for i := range members(open & s.tree.Near(s.cores.Box(other), leaf, s.cores.limit)) {
+		for i := range members(open & other.set) {
 			s.tree.Points.At(int(leaf.Lo+i), s.p)
-			if s.visit(other, &best[i]); !s.byDistance && best[i].label == s.inReach.least {
+			if s.visit(other.node, &best[i]); !s.byDistance && best[i].label == s.inReach.least {
 				open &^= 1 << i
 			}
 		}
@@ -63,21 +71,25 @@ func (s *borderSearch) label(node int32, set uint64, labels []int32) {
 	}
 }
 
-// gather lists the core points under node that may reach box, as nodes of at
-// most the given squared diagonal, so that the list is short however dense they lie.
-func (s *borderSearch) gather(box spatial.Box, diagonal float64, node int32) {
+// gather lists the rivals under node for a set of points. It stops at nodes of
+// the given squared diagonal, so that the list is short however dense they lie.
+func (s *borderSearch) gather(node int32, set uint64, diagonal float64) {
 	if s.ranges[node] == noLabels {
 		return
 	}
-	n, own := &s.cores.Nodes[node], s.cores.Box(node)
-	switch near, far := box.Range(own); {
-	case near > s.cores.limit:
-	case n.Leaf() || own.Diagonal() <= diagonal:
-		s.nearby, s.inReach = append(s.nearby, node), s.inReach.union(s.ranges[node])
+	n, box := &s.cores.Nodes[node], s.cores.Box(node)
+	near, far := s.box.Range(box)
+	if near > s.cores.limit {
+		return
+	}
+	switch set = s.tree.Near(box, s.leaf, set, s.cores.limit); {
+	case set == 0:
+	case n.Leaf() || box.Diagonal() <= diagonal:
+		s.nearby, s.inReach = append(s.nearby, rival{node, set}), s.inReach.union(s.ranges[node])
 		s.covered = s.covered || far <= s.cores.limit
 	default:
-		s.gather(box, diagonal, n.Left)
-		s.gather(box, diagonal, n.Left+1)
+		s.gather(n.Left, set, diagonal)
+		s.gather(n.Left+1, set, diagonal)
 	}
 }
 

@@ -16,14 +16,15 @@ type coreTree struct {
 	core  []uint64 // by node, in a leaf: a bit for each of its core points
 }
 
-// findCores compares whole nodes with each other. Where their boxes settle the
+// findCores takes the points of a leaf together through the tree, from the leaf
+// outwards, and drops each once it has enough neighbours. Where boxes settle the
 // matter, as they do in a dense place, no distance of two points is computed.
 func findCores(ctx context.Context, tree *spatial.Tree, mass spatial.Mass, limit float64) (*coreTree, error) {
 	t := &coreTree{tree, limit, make([]uint64, len(tree.Nodes))}
 	parts, _ := divide(tree)
 	return t, parallel.Each(ctx, len(parts), func(task int) error {
-		w := coreWalk{coreTree: t, ctx: ctx, mass: mass, stack: []int32{0}, p: make([]float64, t.Points.Dim())}
-		w.visit(parts[task], w.stack, 0)
+		w := coreWalk{coreTree: t, ctx: ctx, mass: mass, p: make([]float64, t.Points.Dim())}
+		w.visit(parts[task], othersOf(tree, parts[task]))
 		return ctx.Err()
 	})
 }
@@ -49,95 +50,86 @@ func divide(t *spatial.Tree) (parts []int32, levels [][]int32) {
 // A coreWalk marks the core points of a subtree.
 type coreWalk struct {
 	*coreTree
-	ctx   context.Context
-	mass  spatial.Mass
-	stack []int32 // the unsure nodes of each call of visit under way
-	p     []float64
+	ctx  context.Context
+	mass spatial.Mass
+	p    []float64
+
+	// About the leaf whose points are being counted.
+	leaf *spatial.Node
+	box  spatial.Box
+	open uint64                 // those not yet known to be core
+	all  int64                  // the mass found within eps of them all
+	held [spatial.MaxLeaf]int64 // the further mass found for each
 }
 
-// visit marks the core points under node. Each has the mass sure within eps, and
-// its other neighbours lie in the unsure nodes.
-func (w *coreWalk) visit(node int32, unsure []int32, sure int64) {
-	n := &w.Nodes[node]
-	if w.mass.Of(n.Lo, n.Hi) >= w.mass.Need && w.Box(node).Diagonal() <= w.limit {
-		w.markAll(node)
+// visit marks the core points under node. The rest of the tree is under the
+// nodes in others, of which the last lies nearest.
+func (w *coreWalk) visit(node int32, others []int32) {
+	switch n := &w.Nodes[node]; {
+	case w.mass.Of(n.Lo, n.Hi) >= w.mass.Need && w.Box(node).Diagonal() <= w.limit:
+		for leaf := range w.Leaves(node) {
+			w.core[leaf] = w.Nodes[leaf].All()
+		}
+	case n.Leaf():
+		w.leaf, w.box, w.open, w.all, w.held = n, w.Box(node), n.All(), 0, [spatial.MaxLeaf]int64{}
+		w.count(node, w.open)
+		for i := len(others) - 1; i >= 0 && w.open != 0; i-- {
+			w.count(others[i], w.open)
+		}
+		w.core[node] = n.All() &^ w.open
+	case w.ctx.Err() == nil:
+		others = append(others, n.Left+1)
+		w.visit(n.Left, others)
+		others[len(others)-1] = n.Left
+		w.visit(n.Left+1, others)
+	}
+}
+
+// count credits the points under node to the open points of the leaf, of which
+// only those in set can be within eps.
+func (w *coreWalk) count(node int32, set uint64) {
+	n, box := &w.Nodes[node], w.Box(node)
+	mass := w.mass.Of(n.Lo, n.Hi)
+	if set &= w.open; set == 0 || mass == 0 {
 		return
 	}
-	base := len(w.stack)
-	for _, other := range unsure {
-		sure += w.sift(node, other, w.mass.Need-sure)
-	}
-	switch unsure = w.stack[base:]; {
-	case sure >= w.mass.Need:
-		w.markAll(node)
-	case n.Leaf():
-		w.core[node] = w.count(node, unsure, sure)
-	case w.ctx.Err() == nil:
-		w.visit(n.Left, unsure, sure)
-		w.visit(n.Left+1, unsure, sure)
-	}
-	w.stack = w.stack[:base]
-}
-
-// sift returns the mass under other that is within eps of all of node, and
-// stacks what is within eps of only some, cut to the size of node. It gives up
-// once it has found the lacking mass.
-func (w *coreWalk) sift(node, other int32, lacking int64) (sure int64) {
-	n, o := &w.Nodes[node], &w.Nodes[other]
-	mass := w.mass.Of(o.Lo, o.Hi)
-	if lacking <= 0 || mass == 0 {
-		return 0
-	}
-	switch near, far := w.Box(node).Range(w.Box(other)); {
+	switch near, far := w.box.Range(box); {
 	case near > w.limit:
 	case far <= w.limit:
-		sure = mass
-	case o.Leaf() || !n.Leaf() && o.Len() <= n.Len():
-		w.stack = append(w.stack, other)
+		w.all += mass
+		for i := range members(w.open) {
+			w.credit(i, 0)
+		}
+	case n.Leaf():
+		for i := range members(w.Near(box, w.leaf, set, w.limit)) {
+			w.credit(i, w.mass.OfSet(n, w.Within(w.Points.At(int(w.leaf.Lo+i), w.p), n, w.limit)))
+		}
 	default:
-		sure = w.sift(node, o.Left, lacking)
-		sure += w.sift(node, o.Left+1, lacking-sure)
-	}
-	return sure
-}
-
-func (w *coreWalk) markAll(node int32) {
-	if n := &w.Nodes[node]; n.Leaf() {
-		w.core[node] = n.All()
-	} else {
-		w.markAll(n.Left)
-		w.markAll(n.Left + 1)
+		if set = w.Near(box, w.leaf, set, w.limit); set != 0 {
+			nearer, farther, _ := n.Sides(w.Points.At(int(w.leaf.Lo+lowest(set)), w.p))
+			w.count(nearer, set)
+			w.count(farther, set)
+		}
 	}
 }
 
-// count returns the core points of a leaf, by counting their neighbours in the
-// unsure leaves until there are enough.
-func (w *coreWalk) count(node int32, unsure []int32, sure int64) uint64 {
-	leaf, most := &w.Nodes[node], sure
-	for i, other := range unsure {
-		most += w.mass.Of(w.Nodes[other].Lo, w.Nodes[other].Hi)
-		if other == node { // it is the likeliest to suffice
-			unsure[0], unsure[i] = other, unsure[0]
-		}
+func (w *coreWalk) credit(i int32, mass int64) {
+	if w.held[i] += mass; w.all+w.held[i] >= w.mass.Need {
+		w.open &^= 1 << i
 	}
-	if most < w.mass.Need {
-		return 0
-	}
-	var held [spatial.MaxLeaf]int64
-	open := leaf.All()
-	for _, other := range unsure {
-		o := &w.Nodes[other]
-		for i := range members(open & w.Near(w.Box(other), leaf, w.limit)) {
-			held[i] += w.mass.OfSet(o, w.Within(w.Points.At(int(leaf.Lo+i), w.p), o, w.limit))
-			if sure+held[i] >= w.mass.Need {
-				open &^= 1 << i
-			}
+}
+
+// othersOf returns the siblings of a node's ancestors, from the top, and its own.
+func othersOf(t *spatial.Tree, node int32) []int32 {
+	others := make([]int32, 0, 64) // with room for the walk below
+	for at := int32(0); at != node; {
+		towards, other := t.Nodes[at].Left, t.Nodes[at].Left+1
+		if t.Nodes[node].Lo >= t.Nodes[other].Lo {
+			towards, other = other, towards
 		}
-		if open == 0 {
-			break
-		}
+		at, others = towards, append(others, other)
 	}
-	return leaf.All() &^ open
+	return others
 }
 
 // lowest returns the position of the lowest bit of a set that is not empty.

@@ -154,7 +154,7 @@ func (l *linker) joinLeaves(a, b int32) {
 		a, b = b, a // a delegate saves more on the inner side
 	}
 	na, nb, changed := &l.Nodes[a], &l.Nodes[b], false
-	for i := range members(l.core[a] & l.Near(l.Box(b), na, l.limit)) {
+	for i := range members(l.Near(l.Box(b), na, l.core[a], l.limit)) {
 		reached := l.core[b] & l.Within(l.Points.At(int(na.Lo+i), l.p), nb, l.limit)
 		if l.delegate[b] != mixed {
 			reached &= -reached

@@ -1,6 +1,9 @@
 package spatial
 
-import "iter"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Squares fills buf with the squared distance from p to each point of a leaf.
 func (t *Tree) Squares(p []float64, leaf *Node, buf *[MaxLeaf]float64) []float64 {
@@ -20,12 +23,13 @@ func (t *Tree) Within(p []float64, leaf *Node, limit float64) uint64 {
 	return vectorWithin(&t.coords[leaf.Lo], t.stride, leaf.Len(), p[:t.dim], limit) & leaf.All()
 }
 
-// Near is [Tree.Within] for the distance from a box.
-func (t *Tree) Near(box Box, leaf *Node, limit float64) uint64 {
-	if !vectors {
-		return t.plainNear(box, leaf, limit)
+// Near returns those of a set of points in a leaf whose squared distance from a
+// box is at most limit.
+func (t *Tree) Near(box Box, leaf *Node, set uint64, limit float64) uint64 {
+	if !vectors || bits.OnesCount64(set) <= 3 {
+		return t.plainNear(box, leaf, set, limit)
 	}
-	return vectorNear(&t.coords[leaf.Lo], t.stride, leaf.Len(), box[:t.dim], limit) & leaf.All()
+	return vectorNear(&t.coords[leaf.Lo], t.stride, leaf.Len(), box[:t.dim], limit) & set
 }
 
 // All returns a bit for each point of a leaf.
@@ -52,20 +56,17 @@ func (t *Tree) plainWithin(p []float64, leaf *Node, limit float64) (set uint64) 
 	return set
 }
 
-func (t *Tree) plainNear(box Box, leaf *Node, limit float64) (set uint64) {
-	var buf [MaxLeaf]float64
-	squares := buf[:leaf.Len()]
-	for a, values := range t.Points {
-		s := box[a]
-		for i, v := range values[leaf.Lo:][:len(squares)] {
+func (t *Tree) plainNear(box Box, leaf *Node, set uint64, limit float64) (near uint64) {
+	for ; set != 0; set &= set - 1 {
+		i, square := bits.TrailingZeros64(set), 0.0
+		for a, s := range box {
+			v := t.coords[a*t.stride+int(leaf.Lo)+i]
 			d := min(v-s.Lo, s.Hi-v, 0)
-			squares[i] += float64(d * d)
+			square += float64(d * d)
 		}
+		near |= uint64(bit(square <= limit)) << i
 	}
-	for i, square := range squares {
-		set |= uint64(bit(square <= limit)) << i
-	}
-	return set
+	return near
 }
 
 // Leaves yields the leaves under a node, in the order of their slots.

@@ -27,7 +27,7 @@ func TestVectorLoopsEqualPlainOnes(t *testing.T) {
 			leaf := &tree.Nodes[node]
 			if !slices.Equal(tree.Squares(p, leaf, &a), tree.plainSquares(p, leaf, &b)) ||
 				tree.Within(p, leaf, limit) != tree.plainWithin(p, leaf, limit) ||
-				tree.Near(box, leaf, limit) != tree.plainNear(box, leaf, limit) {
+				tree.Near(box, leaf, leaf.All(), limit) != tree.plainNear(box, leaf, leaf.All(), limit) {
 				t.Fatalf("they differ on leaf %d", node)
 			}
 		}
