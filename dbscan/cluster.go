@@ -91,9 +91,13 @@ func clusterSet(ctx context.Context, set points.Set, eps float64, minPoints int,
 	if err != nil {
 		return nil, err
 	}
+	labeller, err := newLabeller(ctx, cores, labels, opts.Border)
+	if err != nil {
+		return nil, err
+	}
 	done(3)
 	result := &Result{Labels: make([]int32, set.Len()), Core: make([]bool, set.Len()), Clusters: clusters}
-	if err := newLabeller(cores, labels, opts.Border).finish(ctx, result); err != nil {
+	if err := labeller.finish(ctx, result); err != nil {
 		return nil, err
 	}
 	done(4)

@@ -138,6 +138,28 @@ func TestLabellerEqualsBruteForce(t *testing.T) {
 	})
 }
 
+func TestFewAndEqualPoints(t *testing.T) {
+	for _, n := range []int{0, 1, 2, 64, 65, 20000} {
+		ctx, rec := t.Context(), points.New(n, 2).Record()
+		noise := slices.Repeat([]int32{Noise}, n)
+		want := noise
+		if n > 1 {
+			want = make([]int32, n)
+		}
+		found := must(Cluster(ctx, rec, 0, 2, Options{})).Labels
+		again := must(must(NewLabeller(ctx, rec, found, 0, NearestCore)).Label(ctx, rec))
+		if !slices.Equal(found, want) || !slices.Equal(again, want) {
+			t.Errorf("%d points are not one cluster", n)
+		}
+		if !slices.Equal(must(HDBSCAN(ctx, rec, HDBSCANOptions{})).Labels, noise) {
+			t.Errorf("HDBSCAN picked some of %d points", n)
+		}
+		if s := must(Silhouette(ctx, rec, found, SilhouetteOptions{})); !math.IsNaN(s.Mean) {
+			t.Errorf("%d points have the silhouette %v", n, s.Mean)
+		}
+	}
+}
+
 func TestClusterIsTheSameOnAnyThreads(t *testing.T) {
 	testenv.CheckGoroutines(t)
 	set, _ := burstset.Generate(2, 3, 60000)

@@ -60,22 +60,30 @@ func NewLabeller(ctx context.Context, cores arrow.Record, labels []int32, eps fl
 			}
 		}
 	}
-	return newLabeller(t, bySlot, border), nil
+	return newLabeller(ctx, t, bySlot, border)
 }
 
-func newLabeller(cores *coreTree, labels []int32, border Border) *Labeller {
+func newLabeller(ctx context.Context, cores *coreTree, labels []int32, border Border) (*Labeller, error) {
 	ranges := make([]labelRange, len(cores.Nodes))
-	for node, n := range slices.Backward(cores.Nodes) {
-		r := noLabels
-		if !n.Leaf() {
-			r = ranges[n.Left].union(ranges[n.Left+1])
+	err := parallel.Ranges(ctx, len(ranges), 1<<10, func(lo, hi int) error {
+		for node := lo; node < hi; node++ {
+			r, own := noLabels, labels[cores.Nodes[node].Lo:]
+			for i := range members(cores.core[node]) {
+				r = r.union(labelRange{own[i], own[i]})
+			}
+			ranges[node] = r
 		}
-		for i := range members(cores.core[node]) {
-			r = r.union(labelRange{labels[n.Lo+i], labels[n.Lo+i]})
-		}
-		ranges[node] = r
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return &Labeller{cores, labels, ranges, border}
+	for node, n := range slices.Backward(cores.Nodes) {
+		if !n.Leaf() {
+			ranges[node] = ranges[n.Left].union(ranges[n.Left+1])
+		}
+	}
+	return &Labeller{cores, labels, ranges, border}, nil
 }
 
 // Label returns for each row of rec the cluster that has a core point within eps

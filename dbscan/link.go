@@ -29,7 +29,7 @@ type linker struct {
 
 // link returns by slot the cluster of each core point, and the number of clusters.
 func (t *coreTree) link(ctx context.Context) (labels []int32, clusters int, err error) {
-	shared := linker{t, ctx, spatial.NewSets(t.Len()), make([]int32, len(t.Nodes)), nil}
+	shared := linker{t, ctx, make(spatial.Sets, t.Len()), make([]int32, len(t.Nodes)), nil}
 	each := func(nodes []int32, f func(*linker, int32)) error {
 		return parallel.Each(ctx, len(nodes), func(task int) error {
 			l := shared
@@ -47,8 +47,7 @@ func (t *coreTree) link(ctx context.Context) (labels []int32, clusters int, err 
 			return nil, 0, err
 		}
 	}
-	labels, clusters = shared.number()
-	return labels, clusters, nil
+	return shared.number()
 }
 
 func (l *linker) linkSubtree(node int32) {
@@ -62,12 +61,13 @@ func (l *linker) linkSubtree(node int32) {
 	l.linkChildren(node)
 }
 
-// flood links the core points within one leaf.
+// flood puts the core points of one leaf into sets.
 func (l *linker) flood(node int32) {
 	leaf := &l.Nodes[node]
 	for rest := l.core[node]; rest != 0; {
 		seed := leaf.Lo + lowest(rest)
 		front := rest & -rest
+		l.sets[seed] = seed
 		for rest &^= front; front != 0 && rest != 0; {
 			reached := rest & l.Within(l.Points.At(int(leaf.Lo+lowest(front)), l.p), leaf, l.limit)
 			for i := range members(reached) {
@@ -174,11 +174,20 @@ func (l *linker) joinLeaves(a, b int32) {
 
 // number turns the sets into labels, in place, in the order of each set's first
 // point in the input. Slots that are no core points become Noise.
-func (l *linker) number() (labels []int32, clusters int) {
+func (l *linker) number() (labels []int32, clusters int, err error) {
 	labels = l.sets
 	var first []int32 // for each set, by a provisional label
 	for node := range l.Leaves(0) {
 		leaf, core := &l.Nodes[node], l.core[node]
+		// Most leaves go whole into a set that has been seen.
+		if core != 0 && core == leaf.All() && l.delegate[node] >= 0 && labels[leaf.Lo] != leaf.Lo {
+			label, slots := labels[labels[leaf.Lo]], labels[leaf.Lo:leaf.Hi]
+			first[label] = min(first[label], slices.Min(l.Index[leaf.Lo:leaf.Hi]))
+			for i := range slots {
+				slots[i] = label
+			}
+			continue
+		}
 		for slot := leaf.Lo; slot < leaf.Hi; slot, core = slot+1, core>>1 {
 			switch parent := labels[slot]; {
 			case core&1 == 0:
@@ -192,12 +201,14 @@ func (l *linker) number() (labels []int32, clusters int) {
 		}
 	}
 	rank := ranks(first)
-	for slot, label := range labels {
-		if label != Noise {
-			labels[slot] = rank[label]
+	return labels, len(first), parallel.Ranges(l.ctx, len(labels), 1<<16, func(lo, hi int) error {
+		for i, label := range labels[lo:hi] {
+			if label != Noise {
+				labels[lo+i] = rank[label]
+			}
 		}
-	}
-	return labels, len(first)
+		return nil
+	})
 }
 
 // ranks returns for each of some distinct values how many are less.

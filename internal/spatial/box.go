@@ -77,8 +77,16 @@ func (t *Tree) fit(box Box, n *Node) {
 	}
 }
 
-// spanOf keeps the upper end negated, as min takes fewer instructions than max.
-func spanOf(values []float64) Span {
+func spanOf(values []float64) (s Span) {
+	if !vectors || len(values) < 4 {
+		return plainSpan(values)
+	}
+	s.Lo, s.Hi = vectorSpan(values)
+	return s
+}
+
+// plainSpan keeps the upper end negated, as min takes fewer instructions than max.
+func plainSpan(values []float64) Span {
 	lo, negHi := values[0], -values[0]
 	for _, v := range values {
 		lo, negHi = min(lo, v), min(negHi, -v)

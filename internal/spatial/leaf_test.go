@@ -22,6 +22,14 @@ func TestVectorLoopsEqualPlainOnes(t *testing.T) {
 		from := slot.Draw(t, "from")
 		p, limit := tree.Points.At(from, make([]float64, tree.dim)), burstset.Square(tree.Points, from, slot.Draw(t, "to"))
 		box := tree.Box(int32(rapid.IntRange(0, len(tree.Nodes)-1).Draw(t, "node")))
+		for _, n := range tree.Nodes {
+			keys := tree.Points[n.axis][n.Lo:n.Hi]
+			got, want := make([]uint64, (n.Len()+63)/64), make([]uint64, (n.Len()+63)/64)
+			tree.markAbove(&n, got)
+			if plainAbove(keys, n.cut, want); !slices.Equal(got, want) || spanOf(keys) != plainSpan(keys) {
+				t.Fatalf("they differ on node %v", n)
+			}
+		}
 		var a, b [MaxLeaf]float64
 		for node := range tree.Leaves(0) {
 			leaf := &tree.Nodes[node]

@@ -10,7 +10,6 @@ import (
 const (
 	taskPoints = 1 << 14 // one worker builds a whole subtree of this size
 	sampleSize = 8
-	block      = 256 // so that an offset in a block is a byte
 )
 
 // grow builds the nodes in waves. A wave splits each large node once, and each
@@ -43,7 +42,7 @@ func (t *Tree) grow(ctx context.Context, leaf int) error {
 
 // subtree splits root, and its descendants too if it is small.
 func (t *Tree) subtree(root Node, leaf int) []Node {
-	s := splitter{Tree: t, sample: make(Box, t.dim), whole: make(Box, t.dim)}
+	s := splitter{Tree: t, sample: make(Box, t.dim), whole: make(Box, t.dim), above: make([]uint64, root.Len()/64+1), pairs: make([]pair, 0, 256)}
 	if root.Len() > taskPoints {
 		return s.split([]Node{root}, 0)
 	}
@@ -66,7 +65,8 @@ func (t *Tree) graft(at int32, subtree []Node) {
 type splitter struct {
 	*Tree
 	sample, whole Box
-	high, low     [block]uint8 // offsets of points on the wrong side of a cut
+	above         []uint64 // a bit for each point of the node
+	pairs         []pair
 }
 
 func (s *splitter) splitDown(nodes []Node, i int32, leaf int) []Node {
@@ -83,7 +83,7 @@ func (s *splitter) split(nodes []Node, i int32) []Node {
 	n := &nodes[i]
 	mid := n.Lo + (n.Hi-n.Lo)/2 // equal points are halved as they lie
 	if s.chooseCut(n) {
-		mid = int32(s.partition(int(n.Lo), int(n.Hi), s.Points[n.axis], n.cut))
+		mid = s.partition(n)
 	}
 	n.Left = int32(len(nodes))
 	return append(nodes, Node{Lo: n.Lo, Hi: mid}, Node{Lo: mid, Hi: n.Hi})
@@ -127,76 +127,4 @@ func widest(b Box) (axis int32, span Span) {
 		}
 	}
 	return axis, span
-}
-
-// partition moves the points whose key is at most cut to the front of the slots
-// from lo to hi, and returns where the others start. As in BlockQuicksort
-// (Edelkamp and Weiss, 2016), it lists misplaced points block by block from both
-// ends, with no branch on the data, and then swaps them a column at a time.
-func (s *splitter) partition(lo, hi int, keys []float64, cut float64) int {
-	var (
-		high, low     []uint8
-		highAt, lowAt int
-	)
-	mid := lo + countAtMost(keys[lo:hi], cut)
-	for left, right := lo, mid; ; {
-		for len(high) == 0 && left < mid {
-			highAt, left = left, min(left+block, mid)
-			high = listAbove(&s.high, keys[highAt:left], cut)
-		}
-		if len(high) == 0 {
-			return mid
-		}
-		for len(low) == 0 {
-			lowAt, right = right, min(right+block, hi)
-			low = listAtMost(&s.low, keys[lowAt:right], cut)
-		}
-		k := min(len(high), len(low))
-		for _, values := range s.Points {
-			swap(values[highAt:], values[lowAt:], high[:k], low)
-		}
-		swap(s.Index[highAt:], s.Index[lowAt:], high[:k], low)
-		high, low = high[k:], low[k:]
-	}
-}
-
-func countAtMost(keys []float64, cut float64) (n int) {
-	for _, v := range keys {
-		n += bit(cut >= v)
-	}
-	return n
-}
-
-func listAbove(list *[block]uint8, keys []float64, cut float64) []uint8 {
-	n := 0
-	for i, v := range keys {
-		list[uint8(n)] = uint8(i)
-		n += bit(v > cut)
-	}
-	return list[:n]
-}
-
-func listAtMost(list *[block]uint8, keys []float64, cut float64) []uint8 {
-	n := 0
-	for i, v := range keys {
-		list[uint8(n)] = uint8(i)
-		n += bit(cut >= v)
-	}
-	return list[:n]
-}
-
-func swap[T any](a, b []T, inA, inB []uint8) {
-	inB = inB[:len(inA)]
-	for k, i := range inA {
-		j := inB[k]
-		a[i], b[j] = b[j], a[i]
-	}
-}
-
-// bit compiles to a flag move, not a branch.
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

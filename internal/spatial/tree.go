@@ -90,10 +90,12 @@ func allocate(n, dim int) *Tree {
 
 func (t *Tree) load(set points.Set, lo, hi int) error {
 	for a, values := range set {
-		if s := spanOf(values[lo:hi]); !(-MaxCoordinate <= s.Lo && s.Hi <= MaxCoordinate) {
-			return fmt.Errorf("coordinate %d reaches %g in magnitude, above the limit of %g", a+1, max(-s.Lo, s.Hi), MaxCoordinate)
+		into := t.Points[a][lo:hi]
+		for i, v := range values[lo:hi] {
+			if into[i] = v; !(math.Abs(v) <= MaxCoordinate) {
+				return fmt.Errorf("coordinate %d is %g at index %d, but must be at most %g in magnitude", a+1, v, lo+i, MaxCoordinate)
+			}
 		}
-		copy(t.Points[a][lo:hi], values[lo:hi])
 	}
 	for i := lo; i < hi; i++ {
 		t.Index[i] = int32(i)

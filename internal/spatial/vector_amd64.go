@@ -19,3 +19,13 @@ func vectorWithin(first *float64, stride, n int, p []float64, limit float64) uin
 
 //go:noescape
 func vectorNear(first *float64, stride, n int, box Box, limit float64) uint64
+
+// vectorAbove is [plainAbove] for 64 keys to each word, from first on.
+//
+//go:noescape
+func vectorAbove(first *float64, cut float64, marks []uint64)
+
+// vectorSpan is [plainSpan] for at least four values.
+//
+//go:noescape
+func vectorSpan(values []float64) (lo, hi float64)

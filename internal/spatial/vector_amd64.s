@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// Each function takes 16 points at a time, and sums their squares in Y0 to Y3.
+// Each distance function takes 16 points at a time, and sums their squares in Y0 to Y3.
 //
 //	SI, R8, R9  first, stride, n
 //	R10, R11    the point or box, and its length
@@ -125,5 +125,59 @@ axis:
 	CMPQ CX, R9
 	JLT  points
 	MOVQ AX, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// ABOVE sets four bits of AX, from bit i, for the keys from i on that exceed Y7.
+#define ABOVE(i) \
+	VCMPPD    $1, (8*(i))(SI), Y7, Y0; \
+	VMOVMSKPD Y0, DX;                  \
+	SHLQ      $(i), DX;                \
+	ORQ       DX, AX
+
+#define ABOVE16(i) ABOVE(i); ABOVE(i+4); ABOVE(i+8); ABOVE(i+12)
+
+TEXT ·vectorAbove(SB), NOSPLIT, $0-40
+	MOVQ         first+0(FP), SI
+	VBROADCASTSD cut+8(FP), Y7
+	MOVQ         marks_base+16(FP), DI
+	MOVQ         marks_len+24(FP), CX
+
+word:
+	XORL AX, AX
+	ABOVE16(0); ABOVE16(16); ABOVE16(32); ABOVE16(48)
+	MOVQ AX, (DI)
+	ADDQ $512, SI
+	ADDQ $8, DI
+	DECQ CX
+	JNZ  word
+	VZEROUPPER
+	RET
+
+// It starts from the last four values, so that the loop may stop short of the end.
+TEXT ·vectorSpan(SB), NOSPLIT, $0-40
+	MOVQ    values_base+0(FP), SI
+	MOVQ    values_len+8(FP), CX
+	LEAQ    -32(SI)(CX*8), DI
+	VMOVUPD (DI), Y0
+	VMOVUPD Y0, Y1
+
+four:
+	VMINPD (SI), Y0, Y0
+	VMAXPD (SI), Y1, Y1
+	ADDQ   $32, SI
+	CMPQ   SI, DI
+	JCS    four
+
+	VEXTRACTF128 $1, Y0, X2
+	VEXTRACTF128 $1, Y1, X3
+	VMINPD       X2, X0, X0
+	VMAXPD       X3, X1, X1
+	VPERMILPD    $1, X0, X2
+	VPERMILPD    $1, X1, X3
+	VMINSD       X2, X0, X0
+	VMAXSD       X3, X1, X1
+	VMOVSD       X0, lo+24(FP)
+	VMOVSD       X1, hi+32(FP)
 	VZEROUPPER
 	RET
