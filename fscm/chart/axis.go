@@ -55,6 +55,9 @@ func (a axis) Ticks(from, to float64) (ticks []plot.Tick) {
 		return a.decades(lo, hi)
 	}
 	step := roundStep((hi - lo) / 7.9)
+	if size := max(-lo, hi); size > 1000*step || size < 0.01 { // long labels need more room
+		step = roundStep((hi - lo) / 4.9)
+	}
 	for k := range 10 {
 		if v := step * (math.Ceil(lo/step) + float64(k)); v <= hi && (v >= 0 || a.scale.Invert(a.extent.lo) < 0) {
 			ticks = append(ticks, plot.Tick{Value: a.scale.Apply(v), Label: a.format(v, step)})

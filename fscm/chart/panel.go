@@ -62,7 +62,7 @@ func (p *panel) Plot(c draw.Canvas, _ *plot.Plot) {
 	places := r.places(p.x.values, p.y.values, p.labels, len(p.clusters))
 	switch {
 	case p.heat != nil:
-		r.stamp(newDisc(0.3), places[0], ink)
+		r.stamp(newDisc(0.35*dotRadius(places)), places[0], ink)
 	case p.labels == nil:
 		r.stamp(newDisc(0.7*dotRadius(places)), places[0], figure.Color(5))
 	default:
