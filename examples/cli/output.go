@@ -123,10 +123,12 @@ func (c cancellable) Write(p []byte) (int, error) {
 // success; a long program may call it sooner.
 func (e *Env) Commit() error {
 	for len(e.staged) > 0 {
-		if err := e.staged[0].commit(); err != nil {
-			return fmt.Errorf("cannot write %s: %w", e.staged[0].path, err)
-		}
+		s := e.staged[0]
 		e.staged = e.staged[1:]
+		if err := s.commit(); err != nil {
+			_ = os.Remove(s.temp) // so that the program may try another name
+			return fmt.Errorf("cannot write %s: %w", s.path, err)
+		}
 	}
 	return e.printErr
 }
