@@ -19,7 +19,7 @@ const PathKey = "profile.path"
 
 // A Loader reads the profile at a path. Unless metrics is nil, only those and
 // their twins are needed, and the loader may leave out the others. It is called
-// from many goroutines, and gives up the profile's metadata to the caller.
+// from many goroutines.
 //
 // Package query/load has one for every format.
 type Loader func(ctx context.Context, path string, metrics []string) (*calltree.Profile, error)
@@ -97,11 +97,12 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 }
 
 func withPath(p *calltree.Profile, path string) *calltree.Profile {
-	if p.Metadata == nil {
-		p.Metadata = map[string]string{}
+	named := *p
+	if named.Metadata = maps.Clone(p.Metadata); named.Metadata == nil {
+		named.Metadata = map[string]string{}
 	}
-	p.Metadata[PathKey] = path
-	return p
+	named.Metadata[PathKey] = path
+	return &named
 }
 
 // noneRead returns the error for paths that gave no profile at all.

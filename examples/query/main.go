@@ -76,9 +76,8 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial})
 	if f.Merge {
-		return merge(ctx, env, f, loader)
+		return merge(ctx, env, f)
 	}
 	files, err := load.Find(ctx, f.Paths, load.FindOptions{Strict: f.Strict})
 	if err != nil {
@@ -86,6 +85,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	env.Protect(files.Paths...)
 	cli.Warn(env, files.Warnings)
+	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial})
 	opts := query.Options{Strict: f.Strict, Progress: env.Progress("reading")}
 	if f.List {
 		catalog, err := query.List(ctx, files.Paths, loader, opts)
@@ -108,7 +108,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	return report(env, f, f.query(), result, err)
 }
 
-func merge(ctx context.Context, env *cli.Env, f *flags, loader query.Loader) error {
+func merge(ctx context.Context, env *cli.Env, f *flags) error {
 	env.Protect(f.Paths...)
 	result, err := query.MergeFiles(ctx, f.Paths, query.ReadOptions{})
 	if err != nil {
@@ -123,7 +123,7 @@ func merge(ctx context.Context, env *cli.Env, f *flags, loader query.Loader) err
 	case f.Strict && len(result.Skipped) > 0:
 		return result.Skipped[0].Err()
 	}
-	return report(env, f, q, result, q.Check(ctx, result, loader))
+	return report(env, f, q, result, q.Check(ctx, result, nil))
 }
 
 // report writes the CSV of a result, or says what may explain its error.

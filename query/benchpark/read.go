@@ -115,17 +115,35 @@ func splitAtHeaders(text []byte) []part {
 	return parts
 }
 
-// isComment also knows the comments that a spreadsheet has put in quotes.
+// isComment also knows a comment that a spreadsheet has put in quotes.
 func isComment(line []byte) bool {
 	line = bytes.TrimLeft(line, " ")
-	return slices.ContainsFunc([]string{"#", `"# benchpark `, `"# ├`, `"# └`, `"# │`, `"#    `}, func(start string) bool {
-		return bytes.HasPrefix(line, []byte(start))
-	})
+	if bytes.HasPrefix(line, []byte(`"#`)) {
+		return bytes.Count(line, []byte(`"`))%2 == 0 && len(roughCells(line)) == 1
+	}
+	return bytes.HasPrefix(line, []byte("#"))
 }
 
 func isHeader(line []byte) bool {
-	names := strings.FieldsFunc(string(line), func(r rune) bool { return strings.ContainsRune(",;\t\" \r\n", r) })
-	return slices.Contains(names, leadingColumns[0]) && slices.Contains(names, leadingColumns[1])
+	cells := roughCells(line)
+	return slices.Contains(cells, leadingColumns[0]) && slices.Contains(cells, leadingColumns[1])
+}
+
+// roughCells returns the cells of a line that are not empty, whatever parts them.
+func roughCells(line []byte) []string {
+	var cells []string
+	start, quoted := 0, false
+	for i := range len(line) + 1 {
+		if i == len(line) || !quoted && strings.IndexByte(",;\t", line[i]) >= 0 {
+			if cell := bytes.Trim(line[start:i], " \"\r\n"); len(cell) > 0 {
+				cells = append(cells, string(cell))
+			}
+			start = i + 1
+		} else if line[i] == '"' {
+			quoted = !quoted
+		}
+	}
+	return cells
 }
 
 // read appends the rows of a part. An error is placed within the part.

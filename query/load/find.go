@@ -36,7 +36,7 @@ type Files struct {
 // A file is taken whatever its name. A folder is searched at any depth, through
 // links but not into names that start with a dot. What is reached twice, as through
 // a link or a folder that is named twice, is taken once. A folder that yields no
-// file is itself taken if it is the output of Adaptyst or SambaTune.
+// file is itself taken if it is the output of Adaptyst, perf or SambaTune.
 func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error) {
 	if opts.Suffixes == nil {
 		opts.Suffixes = []string{".cali"}
@@ -196,16 +196,7 @@ func (f *finder) wants(path string) bool {
 
 func isLAMMPSLog(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	if !strings.HasPrefix(name, "log.") && !hasSuffix(name, ".log") && !hasSuffix(name, ".out") {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	text, err := input.Text(file, Limits{})
-	return err == nil && input.Detect(input.Head(text)) == input.LAMMPS
+	return (strings.HasPrefix(name, "log.") || hasSuffix(name, ".log") || hasSuffix(name, ".out")) && startsAs(path, input.LAMMPS)
 }
 
 // isResultFolder asks the readers of folders, which alone know their layouts.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +18,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/paraver/insight"
 	"github.com/perfwarp/perfwarp/perfdata"
+	"github.com/perfwarp/perfwarp/perfdata/adaptyst"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/internal/lammps"
 	"github.com/perfwarp/perfwarp/snprof"
@@ -115,7 +118,7 @@ func (s source) readText(r *bufio.Reader) (*calltree.Profile, error) {
 	case kind == input.LAMMPS:
 		return lammps.Read(s.ctx, r, lammps.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits})
 	case kind == input.ParaverTrace:
-		return s.readTrace()
+		return s.readTrace(r)
 	case hasSuffix(s.path, ".cali"): // the formats that are left have no mark, and might take it
 		return s.readCaliper(r)
 	case kind == input.OtherBinary, kind == input.OtherText && slices.ContainsFunc(head, isControl):
@@ -210,18 +213,47 @@ func (s source) readExported(r io.Reader) (*calltree.Profile, error) {
 	return p, err
 }
 
-func (s source) readTrace() (*calltree.Profile, error) {
-	return nil, input.WrongKind(s.path, []byte("#Paraver"), "a profile")
+// readTrace goes by the path where it can, to find the .pcf that names the calls.
+func (s source) readTrace(r io.Reader) (*calltree.Profile, error) {
+	opts := insight.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+	if info, err := os.Stat(s.path); err == nil && info.Mode().IsRegular() {
+		return insight.ReadProfileFile(s.ctx, s.path, opts)
+	}
+	return insight.ReadProfile(s.ctx, r, opts)
 }
 
 // readFolder tries each reader of folders, until one knows it for its own.
 func (s source) readFolder() (*calltree.Profile, error) {
+	result, err := adaptyst.ReadFile(s.ctx, s.path, adaptyst.Options{KeepPartial: s.KeepPartial, Limits: s.Limits})
+	if err == nil {
+		return recordingProfile(result.Recording, nil)
+	}
+	if !errors.Is(err, ErrFormat) {
+		return nil, err
+	}
+	if startsAs(filepath.Join(s.path, "data"), input.PerfData) {
+		return recordingProfile(perfdata.ReadFile(s.ctx, s.path, s.perfOptions()))
+	}
 	report, err := snprof.ReadFile(s.ctx, s.path, s.snprofOptions())
 	if err == nil {
 		return report.Profile(), nil
 	}
 	if errors.Is(err, ErrFormat) {
-		err = diag.At(diag.Place{File: s.path}, diag.Formatf("this is a folder, and not the output of Adaptyst or SambaTune"))
+		err = diag.At(diag.Place{File: s.path}, diag.Formatf("this is a folder, and not the output of Adaptyst, perf or SambaTune"))
 	}
 	return nil, err
+}
+
+// startsAs reports whether there is a regular file of the given kind at path.
+func startsAs(path string, kind input.Kind) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	text, err := input.Text(f, Limits{})
+	return err == nil && input.Detect(input.Head(text)) == kind
 }
