@@ -149,7 +149,7 @@ func (a *analysis) sumClusters(groups []int32, clusters []Cluster, onPath []int6
 	for i, g := range groups {
 		b, c := &a.bursts[i], &clusters[g]
 		c.Bursts, c.Seconds = c.Bursts+1, c.Seconds+seconds(b.length())
-		c.Blamed += seconds(a.onBursts[i] + a.serial[i])
+		c.Blamed += seconds(a.blamed(int32(i)))
 		if onPath != nil {
 			c.Critical += seconds(onPath[i])
 		}

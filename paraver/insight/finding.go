@@ -51,6 +51,8 @@ type Finding struct {
 	// Step and Begin place the burst that caused the most waiting.
 	Step  int     `json:"step,omitempty"`
 	Begin float64 `json:"begin_seconds,omitempty"`
+
+	state uint32
 }
 
 // leastShare is the share of the runtime below which nothing is worth a finding.
@@ -62,14 +64,17 @@ func (a *analysis) findings(r *Report) []Finding {
 		return findings
 	}
 	threads := float64(r.Threads)
-	findings = slices.Concat(findings, a.lateSites(a.onBursts, Imbalance), a.lateSites(a.serial, Serial), a.slowCalls())
-	unexplained := r.MaxUseful - (r.Useful+r.Waiting)/threads
-	paused := maps.Clone(a.paused)
-	if unexplained > r.Waiting/threads { // the threads seldom meet, so the early ones just end sooner
-		findings = append(findings, a.unevenClusters(r, paused)...)
+	findings = slices.Concat(findings, a.lateSites(a.parallel.charges, Imbalance), a.lateSites(a.serial.charges, Serial), a.slowCalls())
+	idle := a.paused[idleState].seconds / threads
+	if uneven := min(r.MaxUseful-(r.Useful+r.Waiting)/threads, idle); uneven > r.Waiting/threads {
+		findings, idle = append(findings, unevenThreads(r, uneven)), idle-uneven
 	}
-	for _, state := range slices.Sorted(maps.Keys(paused)) {
-		findings = append(findings, Finding{Kind: StateTime, State: state, Seconds: seconds(paused[state]) / threads})
+	for _, state := range slices.Sorted(maps.Keys(a.paused)) {
+		f := Finding{Kind: StateTime, State: a.paused[state].name, Seconds: a.paused[state].seconds / threads, state: state}
+		if state == idleState {
+			f.Seconds = idle
+		}
+		findings = append(findings, f)
 	}
 	findings = slices.DeleteFunc(findings, func(f Finding) bool { return f.Seconds < leastShare*r.Runtime })
 	slices.SortStableFunc(findings, func(x, y Finding) int { return cmp.Compare(y.Seconds, x.Seconds) })
@@ -144,7 +149,7 @@ func (a *analysis) lateSite(c culprit, charges []float64, kind Kind) Finding {
 	case charges[c.top.worst] > c.all.blamed/2:
 		f.Kind, f.Cluster, f.Count = Straggler, a.cluster(c.top.worst), 1
 		f.Own, f.Others = seconds(worst.length()), a.usualBurst(int32(f.Step), c.top.lane)
-	case f.Own < 1.05*f.Others:
+	case f.Own < 1.05*f.Others && f.ThreadShare < 0.75:
 		f.Kind = Variation
 	}
 	return f
@@ -166,17 +171,14 @@ func (a *analysis) mainCluster(l lane, site int32) int {
 
 // usualBurst returns the median of the other threads' longest bursts in a step, or 0.
 func (a *analysis) usualBurst(step int32, except int) float64 {
-	var lengths []int64
+	var lengths []float64
 	for i, l := range a.lanes {
 		n, _ := slices.BinarySearch(a.steps[l.calls.first:l.calls.end], step+1)
 		if last := l.calls.first + int32(n) - 1; i != except && n > 0 && a.steps[last] == step && a.peaks[last].burst >= 0 {
-			lengths = append(lengths, a.bursts[a.peaks[last].burst].length())
+			lengths = append(lengths, seconds(a.bursts[a.peaks[last].burst].length()))
 		}
 	}
-	if slices.Sort(lengths); lengths == nil {
-		return 0
-	}
-	return seconds(lengths[(len(lengths)-1)/2])
+	return median(lengths)
 }
 
 // slowCalls returns a finding for each name of a call.
@@ -185,29 +187,27 @@ func (a *analysis) slowCalls() []Finding {
 	for i := range a.calls {
 		c := &a.calls[i]
 		f := &findings[c.name]
-		f.Count, f.Own, f.Waiting = f.Count+1, f.Own+seconds(c.length()-c.wait), f.Waiting+seconds(a.onCalls[i])
+		f.Count, f.Own, f.Waiting = f.Count+1, f.Own+seconds(c.length()-c.wait), f.Waiting+seconds(a.inCalls[i])
+		findings[unnamed].Waiting += seconds(a.outside[i])
 	}
 	for name := range findings {
 		f := &findings[name]
 		f.Kind, f.Site.Call, f.Seconds = CallTime, a.names[name], (f.Own+f.Waiting)/float64(a.efficiency.Threads)
 	}
+	findings[unnamed].Kind, findings[unnamed].Count = StateTime, 0
 	return findings
 }
 
-// unevenClusters returns the imbalance that no wait shows, and takes it out of
-// the paused time, where it lies otherwise.
-func (a *analysis) unevenClusters(r *Report, paused map[string]float64) []Finding {
-	threads := float64(r.Threads)
+// unevenThreads returns the imbalance of threads that seldom meet, where the
+// fast ones do not wait but end sooner.
+func unevenThreads(r *Report, cost float64) Finding {
 	busiest := slices.MaxFunc(r.Lanes, func(x, y Lane) int { return cmp.Compare(x.Useful, y.Useful) })
-	idle := slices.MaxFunc(slices.Sorted(maps.Keys(paused)), func(x, y string) int { return cmp.Compare(paused[x], paused[y]) })
-	cost := min(r.MaxUseful-(r.Useful+r.Waiting)/threads, seconds(paused[idle])/threads)
-	paused[idle] -= cost * threads * 1e9
-	f := Finding{Kind: Imbalance, Seconds: cost, Thread: &busiest.Thread, Own: busiest.Useful, Others: (r.Useful - busiest.Useful) / max(threads-1, 1)}
+	f := Finding{Kind: Imbalance, Seconds: cost, Thread: &busiest.Thread, Own: busiest.Useful, Others: (r.Useful - busiest.Useful) / float64(max(r.Threads-1, 1))}
 	most := 0.0
 	for _, c := range r.Clusters {
 		if c.Slowest == busiest.Thread && c.Saving > most {
 			f.Cluster, f.Site, most = c.ID, c.Sites[0].Site, c.Saving
 		}
 	}
-	return []Finding{f}
+	return f
 }

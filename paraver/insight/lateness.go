@@ -18,6 +18,8 @@ type Cell struct {
 	// Delay is the part of Lateness that arose here and was not inherited: how
 	// much longer the thread was busy than the step's median.
 	Delay float64
+
+	work, moreWork float64 // its useful time, and that less the step's median
 }
 
 // A Delay is a place where lateness began.
@@ -25,7 +27,9 @@ type Delay struct {
 	Thread
 	Step    int     `json:"step"`
 	Seconds float64 `json:"seconds"`
-	// Begin, Cluster and Site are those of the step's longest burst.
+	// Stalled is as for [Blame]. Otherwise Begin, Cluster and Site are those of
+	// the step's longest burst.
+	Stalled bool    `json:"stalled,omitempty"`
 	Begin   float64 `json:"begin_seconds"`
 	Cluster int     `json:"cluster,omitempty"`
 	Site    Site    `json:"site"`
@@ -36,14 +40,17 @@ const mostDelays = 10
 // cells returns the cells by thread and step, and the last call of each.
 func (o *order) cells() (cells []Cell, lastCalls []int32) {
 	for i, l := range o.lanes {
-		begin, wait := l.life.begin, int64(0)
+		begin, wait, worked := l.life.begin, int64(0), int64(0)
 		for c := l.calls.first; c < l.calls.end; c++ {
 			at := &o.calls[c]
 			begin, wait = min(begin, at.begin), wait+at.wait
 			if c+1 == l.calls.end || o.steps[c+1] != o.steps[c] {
-				cells = append(cells, Cell{Lane: i, Step: int(o.steps[c]), Begin: seconds(begin), End: seconds(at.end), Wait: seconds(wait)})
+				cells = append(cells, Cell{
+					Lane: i, Step: int(o.steps[c]), Begin: seconds(begin), End: seconds(at.end),
+					Wait: seconds(wait), work: seconds(at.worked - worked),
+				})
 				lastCalls = append(lastCalls, c)
-				begin, wait = at.end, 0
+				begin, wait, worked = at.end, 0, at.worked
 			}
 		}
 	}
@@ -68,22 +75,32 @@ func (o *order) byStep(cells []Cell) [][]int32 {
 	return slices.DeleteFunc(steps, func(s []int32) bool { return s == nil })
 }
 
-// measureLateness fills in the cells of one step. Busy is scratch space.
-func measureLateness(cells []Cell, step []int32, busy []float64) []float64 {
-	first := cells[step[0]].End
-	busy = busy[:0]
-	for _, i := range step {
-		c := &cells[i]
-		first, busy = min(first, c.End-c.Wait), append(busy, c.End-c.Wait-c.Begin)
+// measureLateness fills in the cells of each step.
+func measureLateness(cells []Cell, steps [][]int32) {
+	var busy, work []float64
+	for _, step := range steps {
+		first := cells[step[0]].End
+		busy, work = busy[:0], work[:0]
+		for _, i := range step {
+			c := &cells[i]
+			first, busy, work = min(first, c.End-c.Wait), append(busy, c.End-c.Wait-c.Begin), append(work, c.work)
+		}
+		usualBusy, usualWork := median(busy), median(work)
+		for _, i := range step {
+			c := &cells[i]
+			c.Lateness = c.End - c.Wait - first
+			c.Delay, c.moreWork = max(0, min(c.Lateness, c.End-c.Wait-c.Begin-usualBusy)), c.work-usualWork
+		}
 	}
-	slices.Sort(busy)
-	usual := busy[(len(busy)-1)/2]
-	for _, i := range step {
-		c := &cells[i]
-		c.Lateness = c.End - c.Wait - first
-		c.Delay = max(0, min(c.Lateness, c.End-c.Wait-c.Begin-usual))
+}
+
+// median sorts values and returns the lower of the middle ones, or 0 for none.
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
 	}
-	return busy
+	slices.Sort(values)
+	return values[(len(values)-1)/2]
 }
 
 func (a *analysis) delays(cells []Cell, lastCalls []int32) []Delay {
@@ -93,12 +110,20 @@ func (a *analysis) delays(cells []Cell, lastCalls []int32) []Delay {
 		if c.Delay < 1e-9 || at == mostDelays {
 			continue
 		}
-		d := Delay{Thread: a.lanes[c.Lane].Thread, Step: c.Step, Seconds: c.Delay, Begin: c.Begin}
-		if b := a.peaks[lastCalls[i]].burst; b >= 0 {
-			d.Begin, d.Cluster, d.Site = seconds(a.bursts[b].begin), a.cluster(b), a.sites[a.bursts[b].site]
-		}
-		delays = slices.Insert(delays, at, d)
+		delays = slices.Insert(delays, at, a.delay(c, lastCalls[i]))
 		delays = delays[:min(len(delays), mostDelays)]
 	}
 	return delays
+}
+
+func (a *analysis) delay(c Cell, last int32) Delay {
+	l, p := &a.lanes[c.Lane], a.peaks[last]
+	d := Delay{Thread: l.Thread, Step: c.Step, Seconds: c.Delay, Begin: c.Begin}
+	d.Stalled = p.burst < 0 || c.moreWork < c.Delay/2
+	if call := &a.calls[p.call]; d.Stalled && seconds(call.length()-call.wait) >= c.Delay/2 {
+		d.Begin, d.Site.Call = seconds(call.begin), a.names[call.name]
+	} else if !d.Stalled {
+		d.Begin, d.Cluster, d.Site = seconds(a.bursts[p.burst].begin), a.cluster(p.burst), a.sites[a.bursts[p.burst].site]
+	}
+	return d
 }

@@ -66,12 +66,24 @@ func newOrder(ctx context.Context, t *Trace) (*order, error) {
 			o.leave(c)
 		}
 	}
-	for i := len(o.steps) - 2; i >= 0; i-- { // the last call of a lane is its exit, which has a step
-		if o.steps[i] == 0 {
+	o.fillSteps()
+	return o, nil
+}
+
+// fillSteps puts the exits, which end the lanes, into one last step, and each
+// call that has no step into the next.
+func (o *order) fillSteps() {
+	var last int32
+	for _, c := range o.cursors {
+		last = max(last, c.step)
+	}
+	for i := len(o.steps) - 1; i >= 0; i-- {
+		if o.calls[i].role == exit {
+			o.steps[i] = last
+		} else if o.steps[i] == 0 {
 			o.steps[i] = o.steps[i+1]
 		}
 	}
-	return o, nil
 }
 
 // breakCycle lets the call that ended first go on without its partners. Cycles

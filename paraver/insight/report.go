@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 )
 
 // A Report says what limits a run. Times are in seconds. A part that the trace
@@ -43,6 +42,7 @@ type Lane struct {
 type analysis struct {
 	*ledger
 	labels []int32
+	linked int // lanes
 }
 
 // cluster returns the id of a burst's cluster, or 0.
@@ -71,17 +71,17 @@ func (t *Trace) Analyze(ctx context.Context, labels []int32) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &analysis{l, labels}
+	a := &analysis{l, labels, t.linkedLanes()}
 	r := &Report{Efficiency: t.efficiency, SPMD: unknown, Blame: a.blame(), trace: t, labels: labels}
 	r.addLanes()
 	cells, lastCalls := o.cells()
 	steps := o.byStep(cells)
 	var onPath []int64
-	if t.linked() {
+	if a.linked > 0 {
 		r.CriticalPath, onPath = t.criticalPath()
 		r.addLogicalTime(a, cells, lastCalls, steps)
 	}
-	if r.Useful > 0 && (t.linked() || r.Threads == 1) {
+	if r.Useful > 0 && (a.linked > 0 || r.Threads == 1) {
 		ideal := min(max(seconds(o.ideal), r.MaxUseful), r.Runtime)
 		r.Serialisation, r.Transfer = ratio(r.MaxUseful, ideal), ratio(ideal, r.Runtime)
 	}
@@ -92,9 +92,18 @@ func (t *Trace) Analyze(ctx context.Context, labels []int32) (*Report, error) {
 	return r, ctx.Err()
 }
 
-// linked reports whether any thread depends on another.
-func (t *Trace) linked() bool {
-	return len(t.meetings) > 0 || slices.ContainsFunc(t.senders, func(s []int32) bool { return s != nil })
+// linkedLanes returns how many threads have to do with another.
+func (t *Trace) linkedLanes() int {
+	n := 0
+	for _, l := range t.lanes {
+		for i := l.calls.first; i < l.calls.end; i++ {
+			if c := &t.calls[i]; c.meeting >= 0 || c.sendsTo != 0 || t.senders[i] != nil {
+				n++
+				break
+			}
+		}
+	}
+	return n
 }
 
 func (r *Report) addLanes() {
@@ -109,12 +118,8 @@ func (r *Report) addLanes() {
 }
 
 func (r *Report) addLogicalTime(a *analysis, cells []Cell, lastCalls []int32, steps [][]int32) {
-	var scratch []float64
-	for _, step := range steps {
-		scratch = measureLateness(cells, step, scratch)
-		r.Steps = max(r.Steps, cells[step[0]].Step)
-	}
-	r.Cells, r.Delays = cells, a.delays(cells, lastCalls)
+	measureLateness(cells, steps)
+	r.Cells, r.Steps, r.Delays = cells, cells[len(cells)-1].Step, a.delays(cells, lastCalls)
 	for _, s := range r.CriticalPath {
 		r.Lanes[s.Lane].Critical += s.End - s.Begin
 	}
@@ -156,7 +161,8 @@ func (a *analysis) gaps() []string {
 	e := &a.efficiency
 	note(e.Useful == 0, "The trace has no Running states, so the efficiencies and the clusters cannot be computed.")
 	switch {
-	case a.linked():
+	case a.linked > 0:
+		note(2*a.linked < e.Threads, "Only %d of %d threads communicate in the trace, so %s say little of the others.", a.linked, e.Threads, waiting)
 		note(a.sent == 0, "The trace has no messages, so waiting for them cannot be computed: %s rest on its collectives and barriers alone.", waiting)
 	case a.sent == 0:
 		note(true, "The trace has no messages, and no collectives or barriers between threads, so %s cannot be computed.", waiting)

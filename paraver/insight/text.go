@@ -44,7 +44,7 @@ func (r *Report) writeDependencies(b *strings.Builder) {
 	if r.CriticalPath == nil {
 		return
 	}
-	if len(r.Delays) > 0 {
+	if len(r.Delays) > 0 && r.Delays[0].Seconds >= leastShare*r.Runtime {
 		wrap(b, "Largest delay: ", r.Delays[0].String())
 	}
 	lanes := slices.Clone(r.Lanes)

@@ -3,7 +3,6 @@ package insight
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -22,8 +21,8 @@ type Trace struct {
 	bursts     []burst // by lane, then by time
 	calls      []call  // likewise; those of a lane do not overlap
 	sites      []Site
-	names      []string           // of calls
-	paused     map[string]float64 // thread time by state, outside bursts and calls
+	names      []string             // of calls
+	paused     map[uint32]stateTime // outside bursts and calls
 	labelled   bool
 
 	senders  [][]int32 // for each call, those whose messages end in it
@@ -39,6 +38,12 @@ type lane struct {
 	life          span
 	useful        int64
 	bursts, calls interval
+}
+
+// A stateTime is the time of all threads in one state.
+type stateTime struct {
+	name    string
+	seconds float64
 }
 
 // An interval is the indices [first, end).
@@ -143,7 +148,7 @@ func (t *Trace) Labels() []int32 {
 
 // trace joins the logs of the threads.
 func (r *recorder) trace() *Trace {
-	t := &Trace{efficiency: *r.efficiency(), sent: len(r.messages), paused: make(map[string]float64)}
+	t := &Trace{efficiency: *r.efficiency(), sent: len(r.messages), paused: make(map[uint32]stateTime)}
 	t.Warnings = t.efficiency.Warnings
 	logs := slices.DeleteFunc(slices.Clone(r.logs), func(l *log) bool { return l == nil })
 	r.completeCalls(logs)
@@ -188,7 +193,7 @@ func (t *Trace) addLane(r *recorder, l *log) {
 	}
 	t.lanes, t.bursts = append(t.lanes, added), append(t.bursts, l.bursts...)
 	for state, time := range l.pausedOutsideCalls() {
-		t.paused[stateName(r.pcf, state)] += float64(time)
+		t.addPause(r, state, seconds(time))
 	}
 	l.bursts, l.calls, l.pauses = nil, nil, nil
 }
@@ -218,12 +223,16 @@ func (l *log) pausedOutsideCalls() map[uint32]int64 {
 
 // countIdle adds the thread time for which the trace has no state at all.
 func (t *Trace) countIdle(r *recorder) {
-	rest := (t.efficiency.Runtime*float64(t.efficiency.Threads) - t.efficiency.Useful) * 1e9
+	rest := t.efficiency.Runtime*float64(t.efficiency.Threads) - t.efficiency.Useful
 	for _, state := range slices.Sorted(maps.Keys(t.paused)) {
-		rest -= t.paused[state]
+		rest -= t.paused[state].seconds
 	}
 	for i := range t.calls {
-		rest -= float64(t.calls[i].length())
+		rest -= seconds(t.calls[i].length())
 	}
-	t.paused[stateName(r.pcf, idleState)] += math.Max(rest, 0)
+	t.addPause(r, idleState, max(rest, 0))
+}
+
+func (t *Trace) addPause(r *recorder, state uint32, seconds float64) {
+	t.paused[state] = stateTime{stateName(r.pcf, state), t.paused[state].seconds + seconds}
 }

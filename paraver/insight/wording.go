@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -18,8 +19,8 @@ func (f *Finding) describe() string {
 			text += fmt.Sprintf(" It is furthest behind in %s.", place)
 		}
 	case f.Kind == Imbalance:
-		text = fmt.Sprintf("%s is slow in %s: its %d bursts there take %s, against %s on the others. Threads wait %s for this code, %.0f%% of it because of this one.",
-			f.Thread, place, f.Count, duration(f.Own), duration(f.Others), duration(f.Waiting), 100*float64(f.ThreadShare))
+		text = fmt.Sprintf("%s is slow in %s: it spends %s there in %s, against %s on the others. Threads wait %s for this code, %.0f%% of it because of this one.",
+			f.Thread, place, duration(f.Own), count(f.Count, "burst"), duration(f.Others), duration(f.Waiting), 100*float64(f.ThreadShare))
 	case f.Kind == Variation:
 		text = fmt.Sprintf("The time of %s varies from step to step. Threads wait %s for whichever is slowest; %s has the largest part, %.0f%%.",
 			place, duration(f.Waiting), f.Thread, 100*float64(f.ThreadShare))
@@ -31,22 +32,30 @@ func (f *Finding) describe() string {
 		text += fmt.Sprintf(". Threads wait %s for this code.", duration(f.Waiting))
 	case f.Kind == Serial:
 		text = fmt.Sprintf("%s computes alone in %s, outside any parallel region, while the workers idle for %s in all.", f.Thread, place, duration(f.Waiting))
-	case f.Kind == CallTime && f.Site.Call == "":
-		text = fmt.Sprintf("Threads wait %s for one that is neither computing nor in a call.", duration(f.Waiting))
+	case f.Kind == StateTime && f.State == "":
+		text = fmt.Sprintf("Threads wait %s for others that start late, or are held up outside computation and calls, as by I/O or locks.", duration(f.Waiting))
 	case f.Kind == CallTime:
-		text = fmt.Sprintf("%d calls of %s take %s in all, besides the time until their partners arrive.", f.Count, f.Site.Call, duration(f.Own))
+		text = fmt.Sprintf("The time in %s, not counting any wait for a partner, is %s in %s.", f.Site.Call, duration(f.Own), count(f.Count, "call"))
 		if f.Waiting > 0.01*f.Own {
 			text += fmt.Sprintf(" Threads that lose time there keep others waiting for %s.", duration(f.Waiting))
 		}
+	case f.state == notCreatedState:
+		text = fmt.Sprintf("Threads start late: on average each does not exist for %s of the run.", duration(f.Seconds))
+	case f.state == idleState:
+		text = fmt.Sprintf("Threads idle, or end while others go on, for %s each on average.", duration(f.Seconds))
 	default:
-		text = fmt.Sprintf("Each thread spends %s on average in the state %q, outside any call that the trace records.", duration(f.Seconds), f.State)
+		text = fmt.Sprintf("Threads spend %s each on average in the state %q, outside any call.", duration(f.Seconds), f.State)
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 // String tells where the delay began, in a sentence.
 func (d Delay) String() string {
-	return fmt.Sprintf("%s loses %s at logical step %d, %s into the run, in %s.", d.Thread, duration(d.Seconds), d.Step, duration(d.Begin), d.Site.place(d.Cluster))
+	place := d.Site.place(d.Cluster)
+	if d.Stalled {
+		place = cmp.Or(d.Site.Call, "a state outside computation")
+	}
+	return fmt.Sprintf("%s loses %s at logical step %d, %s into the run, in %s.", d.Thread, duration(d.Seconds), d.Step, duration(d.Begin), place)
 }
 
 // place names computation at a site, to follow "in".

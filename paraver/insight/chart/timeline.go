@@ -1,0 +1,116 @@
+package chart
+
+import (
+	"fmt"
+	"image/color"
+	"slices"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/perfwarp/perfwarp/internal/figure"
+	"github.com/perfwarp/perfwarp/paraver/insight"
+)
+
+// An ink is one entry of the timeline's legend.
+type ink struct {
+	name string
+	fill color.RGBA
+}
+
+// The inks before those of the clusters.
+const (
+	restInk = iota
+	waitInk
+	workInk
+	clusterInk
+)
+
+const mostClusters = 5
+
+// Timeline draws each thread over time: its bursts by cluster, its waits, and
+// the critical path. A pixel shows what takes most of its time.
+func Timeline(r *insight.Report, name string) *Figure {
+	inks, inkOf := timelineInks(r)
+	b, end := newBoard(r), max(r.Runtime, 1e-9)
+	cover := make([][clusterInk + mostClusters]float32, b.rows*columns)
+	paint := func(s insight.Span, ink int) {
+		from, to := s.Begin/end*columns, min(s.End/end*columns, columns)
+		for x := int(min(from, columns)); float64(x) < to; x++ {
+			cover[b.row(s.Lane)*columns+x][ink] += float32(min(to, float64(x+1)) - max(from, float64(x)))
+		}
+	}
+	for s, cluster := range r.Bursts() {
+		paint(s, max(inkOf[cluster], workInk))
+	}
+	for s := range r.Waits() {
+		paint(s, waitInk)
+	}
+	lanesInRow := float32(len(r.Lanes)) / float32(b.rows)
+	p := b.plot(figure.Label(name, 80)+": physical time", "seconds", 0, end, func(row, column int) color.RGBA {
+		shares := cover[row*columns+column]
+		rest := lanesInRow
+		for _, share := range shares {
+			rest -= share
+		}
+		shares[restInk] = rest
+		return inks[slices.Index(shares[:], slices.Max(shares[:]))].fill
+	})
+	p.Add(overlay(func(c draw.Canvas, at func(x, y float64) vg.Point) {
+		var line []vg.Point
+		for _, s := range r.CriticalPath {
+			if s.End-s.Begin >= end/columns {
+				line = append(line, at(min(s.Begin, end), b.y(s.Lane)), at(min(s.End, end), b.y(s.Lane)))
+			}
+		}
+		c.StrokeLines(pathStyle, line)
+	}))
+	slices.Reverse(inks[:clusterInk])
+	return b.page(p, 62, func(c draw.Canvas) { timelineLegend(c, inks, r.CriticalPath != nil) })
+}
+
+var pathStyle = draw.LineStyle{Color: color.Black, Width: 0.9}
+
+// timelineInks returns the inks, and those of the heaviest clusters by their ids.
+func timelineInks(r *insight.Report) ([]ink, map[int]int) {
+	inks := []ink{
+		restInk: {"in a call or another state", blank},
+		waitInk: {"waiting for another thread", color.RGBA{R: 0xc8, G: 0x1e, B: 0x32, A: 0xff}},
+		workInk: {"other computation", color.RGBA{R: 0xa8, G: 0xb0, B: 0xb8, A: 0xff}},
+	}
+	if len(r.Clusters) == 0 {
+		inks[workInk] = ink{"computation", figure.Color(4)}
+	}
+	inkOf := make(map[int]int)
+	for i, c := range r.Clusters[:min(len(r.Clusters), mostClusters)] {
+		name := fmt.Sprint("cluster ", c.ID)
+		if site := c.Sites[0].Site; site != (insight.Site{}) {
+			site.Line = ""
+			name += ": " + site.String()
+		}
+		lightest := [mostClusters]int{4, 1, 2, 6, 3} // of the palette, on which the path and the waits stand out
+		inkOf[c.ID], inks = len(inks), append(inks, ink{figure.Label(name, 72), figure.Color(lightest[i])})
+	}
+	return inks, inkOf
+}
+
+// timelineLegend sets the clusters in one column, and the rest in another.
+func timelineLegend(c draw.Canvas, inks []ink, path bool) {
+	place := func(column, line int) vg.Point {
+		return vg.Point{X: c.Min.X + 175*vg.Length(column), Y: c.Max.Y - 8 - 13*vg.Length(line)}
+	}
+	label := func(at vg.Point, name string) { write(c, at.Add(vg.Point{X: 12}), 10, text.XLeft, name) }
+	for i, ink := range inks {
+		at := place(0, i)
+		if i >= clusterInk {
+			at = place(1, i-clusterInk)
+		}
+		box(c, at, 14, 9, ink.fill)
+		label(at, ink.name)
+	}
+	if at := place(0, clusterInk); path {
+		c.StrokeLine2(pathStyle, at.X-7, at.Y, at.X+7, at.Y)
+		label(at, "critical path")
+	}
+}

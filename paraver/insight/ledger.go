@@ -1,0 +1,245 @@
+package insight
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sort"
+)
+
+// A ledger charges each wait to what made its cause late, after Böhme et al.,
+// "Identifying the root causes of wait states" (2010). It follows the waiter
+// and the late thread back, step by step, until they were level, and charges
+// each step with the lag that it added. Where the late thread lost time by
+// waiting itself, the charge passes on to that wait's cause.
+type ledger struct {
+	*order
+	peaks  []peak  // of each call
+	waited []int64 // by each call's thread, before the call
+	called []int64 // likewise, its time in calls besides waiting
+
+	// The charges, in nanoseconds of waiting.
+	parallel, serial *account  // the latter for OpenMP workers that idle
+	inCalls          []float64 // for a call's time besides waiting
+	outside          []float64 // on a cell's first call, for its time outside bursts and calls
+	passed           []float64 // on to a call's wait; negative once that is settled
+}
+
+// A peak holds the largest parts of a cell up to one of its calls, or -1.
+type peak struct {
+	first int32 // call of the cell
+	burst int32 // the longest
+	wait  int32 // the call with the longest wait
+	call  int32 // the one with the most time besides
+}
+
+// A mark is a moment of a thread, with how it has spent its time until then.
+type mark struct {
+	time, worked, waited, called int64
+	burst                        int32 // the next
+}
+
+func newLedger(ctx context.Context, o *order) (*ledger, error) {
+	l := &ledger{
+		order: o, parallel: newAccount(len(o.bursts)), serial: newAccount(len(o.bursts)),
+		inCalls: make([]float64, len(o.calls)), outside: make([]float64, len(o.calls)), passed: make([]float64, len(o.calls)),
+	}
+	l.findPeaks()
+	type waiter struct {
+		until int64
+		call  int32
+	}
+	var waiters []waiter
+	for i := range o.calls {
+		if c := &o.calls[i]; c.wait > 0 {
+			waiters = append(waiters, waiter{c.begin + c.wait, int32(i)})
+		}
+	}
+	// The latest first, so that a wait has all that is passed to it before its turn.
+	slices.SortFunc(waiters, func(a, b waiter) int { return cmp.Or(cmp.Compare(b.until, a.until), cmp.Compare(b.call, a.call)) })
+	for n, w := range waiters {
+		if n%4096 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		l.settle(w.call)
+	}
+	l.parallel.close(o.bursts)
+	l.serial.close(o.bursts)
+	return l, nil
+}
+
+// blamed returns all charges on a burst.
+func (l *ledger) blamed(burst int32) float64 {
+	return l.parallel.charges[burst] + l.serial.charges[burst]
+}
+
+func (l *ledger) findPeaks() {
+	l.peaks, l.waited, l.called = make([]peak, len(l.calls)), make([]int64, len(l.calls)), make([]int64, len(l.calls))
+	for _, lane := range l.lanes {
+		var p peak
+		var waited, called int64
+		next := lane.bursts.first
+		for i := lane.calls.first; i < lane.calls.end; i++ {
+			c := &l.calls[i]
+			if i == lane.calls.first || l.steps[i] != l.steps[i-1] {
+				p = peak{first: i, burst: -1, wait: -1, call: i}
+			}
+			for ; next < c.burst; next++ {
+				if p.burst < 0 || l.bursts[next].length() > l.bursts[p.burst].length() {
+					p.burst = next
+				}
+			}
+			if c.wait > 0 && (p.wait < 0 || c.wait > l.calls[p.wait].wait) {
+				p.wait = i
+			}
+			if top := &l.calls[p.call]; c.length()-c.wait > top.length()-top.wait {
+				p.call = i
+			}
+			l.peaks[i], l.waited[i], l.called[i] = p, waited, called
+			waited, called = waited+c.wait, called+c.length()-c.wait
+		}
+	}
+}
+
+func (l *ledger) before(call int32) mark {
+	c := &l.calls[call]
+	return mark{c.begin, c.worked, l.waited[call], l.called[call], c.burst}
+}
+
+// after returns the end of a call of a lane, or the trace's start if the index
+// lies before the lane's first.
+func (l *ledger) after(lane *lane, call int32) mark {
+	if call < lane.calls.first {
+		return mark{burst: lane.bursts.first}
+	}
+	c := &l.calls[call]
+	return mark{c.end, c.worked, l.waited[call] + c.wait, l.called[call] + c.length() - c.wait, c.burst}
+}
+
+// settle charges a call's wait, and what was passed on to it.
+func (l *ledger) settle(waiter int32) {
+	const reach = 64 // steps; what is older is charged to the last of them
+	c := &l.calls[waiter]
+	weight := 1 + l.passed[waiter]/float64(c.wait)
+	l.passed[waiter] = -1
+	account := l.parallel
+	if c.role == idling {
+		account = l.serial
+	}
+	own, other := &l.lanes[c.lane], &l.lanes[l.calls[c.cause].lane]
+	early, late := l.before(waiter), l.before(c.cause)
+	p := l.peaks[c.cause]
+	if p.wait = -1; p.first < c.cause { // the cause's own time came too late to matter
+		p.wait, p.call = l.peaks[c.cause-1].wait, l.peaks[c.cause-1].call
+	}
+	earlier := l.steps[own.calls.first:waiter]
+	for lag, n := c.wait, 0; lag > 0; n++ {
+		earlier = earlier[:sort.Search(len(earlier), func(i int) bool { return earlier[i] >= l.steps[p.first] })]
+		earlyStart, lateStart := l.after(own, own.calls.first+int32(len(earlier))-1), l.after(other, p.first-1)
+		inherited := min(max(lateStart.time-earlyStart.time, 0), lag)
+		if p.first == other.calls.first || n == reach {
+			inherited = 0
+		}
+		if lag > inherited {
+			l.charge(weight*float64(lag-inherited), p, stretch{lateStart, late}, stretch{earlyStart, early}, account)
+		}
+		if lag, early, late = inherited, earlyStart, lateStart; lag > 0 {
+			p = l.peaks[p.first-1]
+		}
+	}
+}
+
+// A stretch is the time of a thread between two marks.
+type stretch struct{ from, to mark }
+
+// A split is a length of time by what fills it.
+type split struct{ work, wait, call, rest float64 }
+
+func (s stretch) split() split {
+	work, wait, call := s.to.worked-s.from.worked, s.to.waited-s.from.waited, s.to.called-s.from.called
+	return split{float64(work), float64(wait), float64(call), float64(s.to.time - s.from.time - work - wait - call)}
+}
+
+// charge divides an amount by how much more the late thread spent on each kind
+// of time than the early one.
+func (l *ledger) charge(amount float64, p peak, late, early stretch, account *account) {
+	a, b := late.split(), early.split()
+	excess := split{max(0, a.work-b.work), max(0, a.wait-b.wait), max(0, a.call-b.call), max(0, a.rest-b.rest)}
+	if p.wait < 0 || l.passed[p.wait] < 0 {
+		excess.wait = 0
+	}
+	if excess == (split{}) {
+		excess.work = 1
+	}
+	rate := amount / (excess.work + excess.wait + excess.call + excess.rest)
+	if excess.wait > 0 {
+		l.passed[p.wait] += rate * excess.wait
+	}
+	l.inCalls[p.call] += rate * excess.call
+	l.outside[p.first] += rate * excess.rest
+	switch slow := l.slowBurst(p, late, early); {
+	case slow < 0:
+		l.outside[p.first] += rate * excess.work
+	case excess.work > float64(l.bursts[slow].length()) && late.to.burst > late.from.burst+1: // no one burst explains it
+		account.spread(rate*excess.work, interval{late.from.burst, late.to.burst})
+	default:
+		account.charges[slow] += rate * excess.work
+	}
+}
+
+// slowBurst returns the burst of the late stretch that exceeds its counterpart
+// most if they pair up, or else the longest, or -1 if the thread has had none.
+func (l *ledger) slowBurst(p peak, late, early stretch) int32 {
+	const mostPairs = 64
+	n := late.to.burst - late.from.burst
+	if n == 0 && late.to.worked > late.from.worked {
+		return late.from.burst - 1 // it goes on through a send
+	}
+	if n < 2 || n > mostPairs || n != early.to.burst-early.from.burst {
+		return p.burst
+	}
+	slow, most := p.burst, int64(0)
+	for i := range n {
+		if excess := l.bursts[late.from.burst+i].length() - l.bursts[early.from.burst+i].length(); excess > most {
+			slow, most = late.from.burst+i, excess
+		}
+	}
+	return slow
+}
+
+// An account holds charges on bursts.
+type account struct {
+	charges []float64
+	shared  map[interval]float64 // by several bursts, until it is closed
+}
+
+func newAccount(bursts int) *account {
+	return &account{make([]float64, bursts), make(map[interval]float64)}
+}
+
+func (a *account) spread(amount float64, bursts interval) { a.shared[bursts] += amount }
+
+// close divides each shared charge by the lengths of its bursts. The intervals
+// of one cell all start at its first burst, so one sweep serves them all.
+func (a *account) close(bursts []burst) {
+	intervals := slices.SortedFunc(maps.Keys(a.shared), func(x, y interval) int {
+		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(y.end, x.end))
+	})
+	weight := func(i int32) int64 { return bursts[i].length() + 1 } // never 0 in all
+	for nested := range runs(intervals, func(i interval) int32 { return i.first }) {
+		var total int64
+		for i := nested[0].first; i < nested[0].end; i++ {
+			total += weight(i)
+		}
+		rate := 0.0
+		for first, i := nested[0].first, nested[0].end-1; i >= first; i-- {
+			if len(nested) > 0 && nested[0].end == i+1 {
+				rate, nested = rate+a.shared[nested[0]]/float64(total), nested[1:]
+			}
+			a.charges[i] += rate * float64(weight(i))
+			total -= weight(i)
+		}
+	}
+	a.shared = nil
+}
