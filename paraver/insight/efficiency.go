@@ -47,7 +47,8 @@ type Efficiency struct {
 	// applications that compute at all. That leaves out a monitor traced beside them.
 	Tasks   int `json:"tasks"`
 	Threads int `json:"threads"`
-	// Runtime is the header's, or the end of the last state if that is later.
+	// Runtime is the header's, or the end of the last state if that is later. For
+	// the part of a cut trace that Options.KeepPartial keeps, it is the latter.
 	Runtime   float64 `json:"runtime_seconds"`
 	Useful    float64 `json:"useful_seconds"`     // of all threads
 	MaxUseful float64 `json:"max_useful_seconds"` // of one
@@ -113,4 +114,10 @@ func (e *Efficiency) warnf(r *recorder, format string, args ...any) {
 	e.Warnings = append(e.Warnings, Warning{Place: r.file, Message: fmt.Sprintf(format, args...), Count: 1})
 }
 
-func (r *recorder) runtime() int64 { return max(r.nanos(r.header.End), r.latest) }
+func (r *recorder) runtime() int64 {
+	end := r.nanos(r.header.End)
+	if r.partial && r.latest > 0 && r.latest < end-end/100 {
+		return r.latest // what was cut off is not idle time
+	}
+	return max(end, r.latest)
+}

@@ -10,12 +10,18 @@ import "context"
 //   - a meeting is one step for all, after the last of any member;
 //   - any other call belongs to the next step of its thread.
 //
+// That gives each call its earliest step. Where some threads skip rounds, it
+// would set their next burst beside the others' short rounds and call it late,
+// so a second walk moves each step that has slack to where it fits in time.
+//
 // The same walk replays the run on an ideal network, where calls only wait.
 type order struct {
 	*Trace
 	steps []int32 // of each call, from 1
 	ideal int64   // the length of the replay
 
+	floors   []int32   // for each call, the least step that it may open; nil in the first walk
+	moves    []move    // in the order of the walk
 	arrivals []arrival // of each call
 	cursors  []cursor  // of each lane
 	gathered []gathering
@@ -40,14 +46,33 @@ type cursor struct {
 	sendsTo int32 // of the send that opened the step; 0 once it is closed
 }
 
+// A move is a thread's arrival at a call, or its leaving.
+type move struct {
+	call   int32
+	leaves bool
+	opens  bool // the arrival starts a step
+}
+
 type gathering struct {
 	arrival // the latest
 	missing int
 }
 
 func newOrder(ctx context.Context, t *Trace) (*order, error) {
+	o, err := walk(ctx, t, nil)
+	if err != nil {
+		return nil, err
+	}
+	if floors := o.fitInTime(); floors != nil {
+		return walk(ctx, t, floors)
+	}
+	return o, nil
+}
+
+func walk(ctx context.Context, t *Trace, floors []int32) (*order, error) {
 	o := &order{
-		Trace: t, steps: make([]int32, len(t.calls)), arrivals: make([]arrival, len(t.calls)),
+		Trace: t, floors: floors, moves: make([]move, 0, 2*len(t.calls)),
+		steps: make([]int32, len(t.calls)), arrivals: make([]arrival, len(t.calls)),
 		cursors: make([]cursor, len(t.lanes)), gathered: make([]gathering, len(t.meetings)), sleepers: make(map[int32][]int32),
 	}
 	for i, m := range t.meetings {
@@ -122,12 +147,17 @@ func (o *order) canLeave(lane int32) bool {
 func (o *order) arrive(c *cursor) {
 	at := &o.calls[c.next]
 	c.ideal, c.worked = c.ideal+at.worked-c.worked, at.worked
+	before := c.step
 	switch {
 	case at.meeting >= 0, at.role == exit, at.role == exchange:
 		c.step, c.sendsTo = c.step+1, 0
 	case at.sendsTo == 0:
 	case c.sendsTo == 0, at.role == blockingSend && at.sendsTo == c.sendsTo:
 		c.step, c.sendsTo = c.step+1, at.sendsTo
+	}
+	o.moves = append(o.moves, move{call: c.next, opens: c.step > before})
+	if o.floors != nil {
+		c.step = max(c.step, o.floors[c.next])
 	}
 	o.arrivals[c.next] = arrival{max(c.step, 1), c.ideal}
 	if at.sendsTo != 0 {
@@ -171,6 +201,6 @@ func (o *order) leave(c *cursor) {
 		c.step = max(c.step, 1)
 		o.steps[c.next] = c.step
 	}
-	o.ideal = max(o.ideal, c.ideal)
+	o.moves, o.ideal = append(o.moves, move{call: c.next, leaves: true}), max(o.ideal, c.ideal)
 	c.next, c.senders = c.next+1, 0
 }

@@ -73,6 +73,7 @@ type recorder struct {
 	file     diag.Place
 	keep     detail
 	maxDepth int
+	partial  bool // the trace may be cut short
 	warnings diag.Warnings
 
 	logs   []*log // by the header's index; nil for a thread without records
@@ -89,7 +90,7 @@ func newRecorder(r *paraver.Reader, opts Options, keep detail) *recorder {
 	h := r.Header()
 	return &recorder{
 		header: h, pcf: r.PCF(), file: diag.Place{File: opts.Name}, keep: keep, maxDepth: opts.Limits.OrDefault().Depth,
-		logs: make([]*log, len(h.Threads)), tree: newTree(),
+		partial: opts.KeepPartial, logs: make([]*log, len(h.Threads)), tree: newTree(),
 	}
 }
 

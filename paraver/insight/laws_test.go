@@ -1,0 +1,163 @@
+package insight_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/paraver/insight"
+)
+
+const phases = "../testdata/phases.prv"
+
+// checkLaws holds a report to what is true of any trace.
+func checkLaws(t *testing.T, r *insight.Report) {
+	t.Helper()
+	var blamed, waited float64
+	for _, b := range r.Blame {
+		blamed += b.Seconds
+	}
+	for wait, cause := range r.Waits() {
+		if waited += wait.End - wait.Begin; cause == wait.Lane {
+			t.Errorf("a thread waits for itself: %+v", wait)
+		}
+	}
+	if !near(blamed, r.Waiting) || !near(waited+r.Runtime, r.Waiting+r.Runtime) {
+		t.Errorf("%g s of waiting, %g s in the waits and %g s of blame", r.Waiting, waited, blamed)
+	}
+	for i, s := range r.CriticalPath {
+		if s.End < s.Begin || i > 0 && s.Begin != r.CriticalPath[i-1].End {
+			t.Errorf("the critical path is broken at %+v", s)
+		}
+	}
+	for i, c := range r.Cells {
+		if c.Delay < 0 || c.Delay > c.Lateness || c.Step < 1 || c.Step > r.Steps || i > 0 && c.Lane == r.Cells[i-1].Lane && c.Step <= r.Cells[i-1].Step {
+			t.Errorf("cell %d is %+v", i, c)
+		}
+	}
+	for _, v := range []insight.Ratio{r.Parallel, r.LoadBalance, r.Communication, r.Serialisation, r.Transfer, r.SPMD} {
+		if v < 0 || v > 1+1e-9 {
+			t.Errorf("an efficiency of %v", v)
+		}
+	}
+	if !slices.IsSortedFunc(r.Findings, func(a, b insight.Finding) int { return int(1e9*b.Seconds) - int(1e9*a.Seconds) }) {
+		t.Errorf("the findings are out of order: %v", r.Findings)
+	}
+	if _, err := json.Marshal(r); err != nil {
+		t.Error(err)
+	}
+	if err := errors.Join(r.WriteText(io.Discard, "trace", 99), insight.WriteTable(io.Discard, r.Efficiency)); err != nil {
+		t.Error(err)
+	}
+}
+
+// checkCosts tests that the findings share out the lost time, with none counted
+// twice and only trifles left out. It holds if calls and bursts do not overlap.
+func checkCosts(t *testing.T, r *insight.Report) {
+	t.Helper()
+	var found insight.Ratio
+	for _, f := range r.Findings {
+		found += f.Share
+	}
+	if lost := 1 - r.Parallel; found > lost+1e-6 || found < lost-0.015 {
+		t.Errorf("the findings cost %v of the run, which loses %v", found, lost)
+	}
+}
+
+// checkInput reads data in every way.
+func checkInput(t *testing.T, name string, data []byte, pcf *paraver.PCF) {
+	opts := insight.Options{PCF: pcf, KeepPartial: len(data)%2 == 0, Limits: insight.Limits{Threads: 1000}}
+	e, efficiencyErr := insight.ReadEfficiency(t.Context(), bytes.NewReader(data), opts)
+	_, profileErr := insight.ReadProfile(t.Context(), bytes.NewReader(data), opts)
+	trace, err := insight.Read(t.Context(), bytes.NewReader(data), opts)
+	for _, err := range []error{efficiencyErr, profileErr, err} {
+		testenv.CheckTyped(t, name, err)
+	}
+	if err != nil {
+		return
+	}
+	bursts := trace.Bursts()
+	defer bursts.Release()
+	labels := make([]int32, bursts.NumRows())
+	for i := range labels {
+		labels[i] = int32(i%4 - 1)
+	}
+	if r := report(t, trace, labels); efficiencyErr != nil || r.Useful != e.Useful || r.Cycles != e.Cycles {
+		t.Errorf("%s: streaming gives %+v, %v and not %+v", name, e, efficiencyErr, r.Efficiency)
+	}
+}
+
+func samples() []string {
+	mixed, _ := patterns["non-blocking halo"](3, 2).play()
+	meetings, _ := collectives.play()
+	return []string{mixed, meetings, openMP, statesOnly, nested}
+}
+
+func TestDamaged(t *testing.T) {
+	testenv.CheckGoroutines(t)
+	pcf, err := paraver.ReadPCFFile(t.Context(), "../testdata/phases.pcf", paraver.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, sample := range append(samples(), string(testenv.ReadFile(t, phases)[:9000])) {
+		for name, data := range testenv.Damaged([]byte(sample), 16) {
+			checkInput(t, name, data, pcf)
+		}
+	}
+}
+
+func FuzzAnalyze(f *testing.F) {
+	for _, sample := range samples() {
+		f.Add([]byte(sample))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { checkInput(t, "input", data, nil) })
+}
+
+func TestSavedFormsAndCoresChangeNothing(t *testing.T) {
+	text, _ := patterns["non-blocking halo"](5, 4).play()
+	asJSON := func(text string) string {
+		data, _ := json.Marshal(analyze(t, text))
+		return string(data)
+	}
+	var want string
+	testenv.WithThreads(1, func() { want = asJSON(text) })
+	for name, form := range testenv.SavedForms([]byte(text)) {
+		if diff := cmp.Diff(want, asJSON(string(form))); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	read := func(text string, opts insight.Options) error {
+		_, err := insight.Read(t.Context(), strings.NewReader(text), opts)
+		return err
+	}
+	if err := read(nested, insight.Options{Limits: insight.Limits{Depth: 2}}); !errors.Is(err, insight.ErrLimit) {
+		t.Errorf("deep calls: %v", err)
+	}
+	if err := read(statesOnly[:len(statesOnly)-6], insight.Options{}); !errors.Is(err, insight.ErrTruncated) {
+		t.Errorf("a cut trace: %v", err)
+	}
+	trace, err := insight.ReadFile(t.Context(), phases, insight.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := trace.Analyze(t.Context(), []int32{0}); err == nil {
+		t.Error("one label served 992 bursts")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := trace.Analyze(ctx, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: %v", err)
+	}
+}
