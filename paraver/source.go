@@ -98,7 +98,7 @@ func (s *source) readHeader(ctx context.Context) error {
 				s.crlf = bytes.HasSuffix(line, []byte("\r"))
 				s.header, declared, err = parseHeader(input.String(text), s.opts.Limits)
 			case isCommunicator(text):
-				err = s.addCommunicator(string(text))
+				err = s.addCommunicator(string(text), s.text.offset-int64(len(after)))
 			case text[0] != '#' || isHeader(text):
 				s.text.unread(rest)
 				return nil
@@ -120,8 +120,8 @@ func (s *source) readHeader(ctx context.Context) error {
 
 const unendedWarning = "the last line has no line ending, so the file may have been cut there"
 
-func (s *source) addCommunicator(line string) error {
-	if bound := s.opts.Limits.OrDefault().DocumentBytes; s.text.offset-blockBytes > bound {
+func (s *source) addCommunicator(line string, end int64) error {
+	if bound := s.opts.Limits.OrDefault().DocumentBytes; end+2*lineCost*int64(len(s.header.Communicators)) > bound {
 		return diag.Limit("bytes of communicators", bound, "Limits.DocumentBytes")
 	}
 	c, err := parseCommunicator(line, s.opts.Limits)
