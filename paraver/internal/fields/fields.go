@@ -8,15 +8,20 @@ import (
 )
 
 // Padding is how many bytes past a line's end [Line] may load.
-const Padding = 32
+const Padding = 64
 
 var powers = [8]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // Line converts the numbers from text[at] on into dst, and returns how many
-// there were and where the next line starts. It returns 0 numbers unless the
-// line is plain: numbers of 1 to 15 digits between single colons, up to LF or CRLF.
-// The line must be ended and padded, and dst long enough.
-func Line(dst []uint64, text []byte, at int) (n, next int) {
+// there were and where the next line starts. It returns 0, 0 unless the line is
+// plain: numbers of 1 to 15 digits between single colons, up to LF or CRLF.
+//
+// The text must end in LF and [Padding] more bytes, and dst must have room for a
+// number in every two bytes of the line. Neither need be checked.
+func Line(dst []uint64, text []byte, at int) (n, next int) { return line(dst, text, at) }
+
+// portable is [Line] on any machine, eight digits at a time.
+func portable(dst []uint64, text []byte, at int) (n, next int) {
 	const zeros = 0x3030303030303030
 	for {
 		window := (*[17]byte)(text[at : at+17])
