@@ -69,8 +69,13 @@ func (r *BurstReader) Batches(rows int) array.RecordReader {
 
 // batchRoom sizes lists for batches that end with the block that fills them.
 func batchRoom(rows int) func(int) int {
-	const perBlock = blockBytes / 64
-	return func(n int) int { return max(2*n, min(rows, defaultRows)+perBlock) }
+	const least, perBlock = 64, blockBytes / 64
+	return func(n int) int {
+		if n < least {
+			return least
+		}
+		return max(2*n, min(rows, defaultRows)+perBlock)
+	}
 }
 
 // Header returns the trace's header.

@@ -113,7 +113,7 @@ func readBursts(s *source, path string, opts BurstOptions) (*Bursts, error) {
 // final length, judged by how much of the file is read, since doubling would
 // leave as much garbage as there is data.
 func (s *source) room(n int) int {
-	const least, step = 1 << 10, 16
+	const least, step = 64, 16
 	total := float64(s.text.file.size)
 	if s.block == nil || total == 0 || s.opts.Bytes != (Range{}) {
 		return max(2*n, least)

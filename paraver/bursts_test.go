@@ -252,7 +252,7 @@ func TestARangeDoesNotWaitForASilentThread(t *testing.T) {
 }
 
 func TestLateCounterHasNoColumn(t *testing.T) {
-	text := onThread("1 0:1:1", "1 2:3:1") + blockOfComment + blockOfComment + "1:1:1:1:1:200:205:1\n2:1:1:1:1:205:42000050:1\n"
+	text := onThread("1 0:1:1", "1 2:3:1") + strings.Repeat(blockOfComment, 40) + "1:1:1:1:1:200:205:1\n2:1:1:1:1:205:42000050:1\n"
 	r := must(NewBurstReader(t.Context(), strings.NewReader(text), BurstOptions{}))
 	if got := must(streamRows(r, 1)); len(got) != 3 || !strings.Contains(fmt.Sprint(r.Warnings()), "counter 42000050 has no column") {
 		t.Errorf("got %v and %v", got, r.Warnings())

@@ -23,6 +23,7 @@ type Header struct {
 	Communicators []Communicator
 
 	firstThread [][]int32 // by application and task, with one more for the end
+	threadsEach int       // if all tasks have as many, which spares a cache miss for each line; otherwise 0
 }
 
 // An Application is one of the programs in a trace.
@@ -55,7 +56,11 @@ func (h *Header) Index(t Thread) int {
 func (h *Header) index(application, task, thread uint64) int32 {
 	if application-1 < uint64(len(h.firstThread)) {
 		first := h.firstThread[application-1]
-		if task-1 < uint64(len(first)-1) && thread-1 < uint64(first[task]-first[task-1]) {
+		switch each := uint64(h.threadsEach); {
+		case task-1 >= uint64(len(first)-1):
+		case thread-1 < each:
+			return first[0] + int32((task-1)*each+thread-1)
+		case thread-1 < uint64(first[task]-first[task-1]):
 			return first[task-1] + int32(thread-1)
 		}
 	}
@@ -145,6 +150,11 @@ func (h *Header) parseApplication(c *cursor) {
 		threads := c.count("threads")
 		c.bound("threads", int64(len(h.Threads))+int64(threads))
 		c.expect(":")
+		if i == 0 && len(h.Applications) == 0 {
+			h.threadsEach = threads
+		} else if threads != h.threadsEach {
+			h.threadsEach = 0
+		}
 		tasks = append(tasks, Task{threads, int(c.number("a node"))})
 		for t := 0; t < threads && c.err == nil; t++ {
 			h.Threads = append(h.Threads, Thread{int32(len(h.Applications) + 1), int32(i + 1), int32(t + 1)})

@@ -26,6 +26,7 @@ type text struct {
 	plain   bool // the file's bytes are the text's
 	bareCR  bool // lines end in CR alone, which next turns into LF
 	limit   int  // of a line's length
+	size    int  // of the last block; the first ones are small, so that a small trace costs little
 	offset  int64
 	pending []byte // read, and starting at offset
 	err     error
@@ -111,8 +112,9 @@ func (t *text) next(buf []byte) ([]byte, error) {
 
 // fill appends to buf a block's worth, or as much as it holds if that is more.
 func (t *text) fill(buf []byte) []byte {
-	want := blockBytes
-	if len(buf) >= blockBytes {
+	t.size = min(max(4*t.size, input.HeadBytes), blockBytes)
+	want := t.size
+	if len(buf) >= want {
 		want = max(min(2*len(buf), t.limit+2), len(buf)+1)
 	}
 	buf = slices.Grow(buf, want-len(buf)+1+fields.Padding)

@@ -13,6 +13,8 @@ const (
 	notEnded = math.MaxInt64
 	// maxOpen bounds the work for one event. Real threads have two open bursts at most.
 	maxOpen = 1024
+	// cachedThreads is how many threads' bursts stay in a core's cache.
+	cachedThreads = 2048
 	// sweepBytes is how far out of time order a trace may be for a tracker that sweeps.
 	sweepBytes = 4 << 20
 )
@@ -82,6 +84,9 @@ type tracker struct {
 	start     int32 // of the current line in its block
 	offset    int64 // of the current line
 	done      bool
+
+	fetched    []*burst
+	fetchedSum int64 // keeps the compiler from dropping the loads
 }
 
 func newTracker(s *source, opts BurstOptions, c *counters) *tracker {
@@ -108,6 +113,9 @@ func (t *tracker) next() bool {
 		t.done = true
 		return false
 	}
+	if len(t.threads) > cachedThreads {
+		t.prefetch(s.block)
+	}
 	t.take(s.block)
 	if c := t.counters; c.err != nil {
 		s.ended, s.err = true, diag.At(s.place(0), c.err)
@@ -119,6 +127,30 @@ func (t *tracker) next() bool {
 		t.sweep()
 	}
 	return true
+}
+
+// prefetch loads what the lines of a block will touch. These short loops let the
+// processor wait for many cache misses at once, where take would meet them singly.
+func (t *tracker) prefetch(b *block) {
+	var sum int64
+	open := t.fetched[:0]
+	for i := range b.lines {
+		sum += t.threads[b.lines[i].thread].anchor
+	}
+	for i := range b.lines {
+		if bursts := t.threads[b.lines[i].thread].open; len(bursts) > 0 {
+			open = append(open, bursts[0])
+		}
+	}
+	for _, b := range open {
+		sum += b.begin + b.anchor
+	}
+	for _, b := range open {
+		if n := len(b.readings); n > 0 {
+			sum += b.readings[0].sum + b.readings[n-1].sum
+		}
+	}
+	t.fetched, t.fetchedSum = open, sum
 }
 
 func (t *tracker) take(b *block) {

@@ -36,7 +36,7 @@ type sketchLine struct {
 var (
 	sketchCounters = []uint32{42000050, 42000059}
 	sketchTypes    = []int64{42000050, 42000050, 42000059, 42000059, setChange, 1000, 1001, 50000001}
-	blockOfComment = "#" + strings.Repeat(" ", blockBytes) + "\n"
+	blockOfComment = "#" + strings.Repeat(" ", 16<<10) + "\n"
 )
 
 const sketchHeader = "#Paraver (01/01/2000 at 00:00):0_ns:1(3):1:3(1:1,1:1,1:1),0\n"
@@ -66,7 +66,7 @@ func drawSketch(t *rapid.T) sketch {
 	}
 	s.text = []byte(sketchHeader)
 	for i := range s.lines {
-		if small("cut the block", 40) == 23 {
+		if small("cut the block", 20) == 13 {
 			s.text = append(s.text, blockOfComment...)
 		}
 		s.lines[i].offset = int64(len(s.text))
