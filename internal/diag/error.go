@@ -65,7 +65,7 @@ type Error struct {
 	Err error // the cause
 }
 
-func (e *Error) Error() string { return join(e.Place.String(), plain.Line(e.Err.Error())) }
+func (e *Error) Error() string { return join(e.String(), plain.Line(e.Err.Error())) }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }

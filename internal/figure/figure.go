@@ -49,7 +49,7 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 	c := vgsvg.New(f.width, f.height)
 	page := draw.New(c)
 	page.SetColor(color.White)
-	page.Fill(page.Rectangle.Path())
+	page.Fill(page.Path())
 	if err := f.drawOn(page); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func TestLine(t *testing.T) {
 func TestCell(t *testing.T) {
 	for in, want := range map[string]string{
 		"main": "main", "-1.5e3": "-1.5e3", "": "", "'quoted'": "'quoted'",
-		"=1+1": "'=1+1", " @cmd": "' @cmd", "-O2": "'-O2", "'=1": "''=1",
+		"=1+1": "'=1+1", "@cmd": "'@cmd", "-O2": "'-O2", "'=1": "''=1",
 	} {
 		if got := plain.Cell(in); got != want {
 			t.Errorf("Cell(%q) = %q, want %q", in, got, want)

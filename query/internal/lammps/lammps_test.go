@@ -80,7 +80,7 @@ func TestOldLayoutAndARunWithoutATable(t *testing.T) {
 func TestCutLog(t *testing.T) {
 	whole := testenv.ReadFile(t, recorded)
 	for _, before := range []string{"Loop time of 0.087596", "for 40 steps", "| 0.013183", "Sync    |"} {
-		cut := whole[:bytes.Index(whole, []byte(before))]
+		cut, _, _ := bytes.Cut(whole, []byte(before))
 		if _, err := Read(t.Context(), bytes.NewReader(cut), Options{}); !errors.Is(err, diag.ErrTruncated) {
 			t.Errorf("cut before %q: got %v", before, err)
 		}
