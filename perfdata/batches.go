@@ -37,7 +37,7 @@ func (r *Reader) Batches(rows int) array.RecordReader {
 	var samples []Sample
 	return column.Stream(empty.Schema(), func() (arrow.Record, error) {
 		for samples = samples[:0]; len(samples) < rows && r.Scan(); {
-			if samples = append(samples, r.Record()); r.source.live && len(r.ready) == 1 {
+			if samples = append(samples, r.Record()); r.source.mayBlock && len(r.ready) == 1 {
 				break
 			}
 		}

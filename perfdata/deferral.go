@@ -58,6 +58,7 @@ func (p *replay) abandon(t *task) { p.complete(t, nil) }
 
 func (p *replay) complete(t *task, user *Stack) {
 	for _, m := range t.waiting {
+		m.HasLeaf = m.HasLeaf || user == nil && m.IP != 0 // at least where it was
 		m.stack, m.waiting = p.stack(user, &m.Record, t.process.space), false
 	}
 	t.waiting = nil

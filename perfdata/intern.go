@@ -20,6 +20,8 @@ type stackTable struct {
 	// Most stacks have one callee, which they point to. This holds the others.
 	siblings map[call]*Stack
 	spare    []Stack
+	made     int64
+	deepest  int
 }
 
 type call struct {
@@ -55,6 +57,7 @@ func (t *stackTable) make(caller *Stack, at *site) *Stack {
 	s := &t.spare[0]
 	t.spare = t.spare[1:]
 	*s = Stack{frame: &at.Frame, caller: caller, depth: int32(caller.Depth()) + 1, traits: at.traits}
+	t.made, t.deepest = t.made+1, max(t.deepest, s.Depth())
 	if caller != nil {
 		if s.traits |= caller.traits; caller.traits&at.traits&hasUser != 0 {
 			s.traits |= hasUserCaller

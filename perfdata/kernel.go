@@ -16,11 +16,20 @@ const kernelName = "[kernel.kallsyms]"
 // A kernel is where the recorded kernel was, and its symbols if they can be had.
 type kernel struct {
 	space   *space
+	assumed bool   // the space is a guess, until the first mapping
 	anchor  string // a symbol, such as "_text"
 	address uint64 // of the anchor in the recording, or 0
 
 	symbols func() *symbol.Kernel // nil until it is known whose to take
 	loading sync.WaitGroup
+}
+
+// useKernel sets the symbols that the user gave. They serve for all addresses
+// of a recording that lacks the kernel's mappings.
+func (z *resolver) useKernel(symbols *symbol.Kernel) {
+	k := &z.kernel
+	k.symbols = func() *symbol.Kernel { return symbols }
+	k.space, k.assumed = k.space.with(mapping{end: math.MaxUint64, module: z.module(moduleKey{kind: kernelImage, path: kernelName})}), true
 }
 
 // placeKernel takes note of the mapping of the kernel itself.

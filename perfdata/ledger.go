@@ -19,11 +19,11 @@ type ledger struct {
 	events []Event
 	offCPUWays
 
-	all         []*task
-	start, end  uint64
-	quality     Quality
-	unjudged    []limitedStack
-	lostSamples uint64
+	all                      []*task
+	start, end               uint64
+	quality                  Quality
+	unjudged                 []limitedStack
+	lostRecords, lostSamples uint64
 	// missedSwitches counts the waits whose end the tracepoint did not see.
 	missedSwitches int
 }
@@ -79,15 +79,17 @@ func (l *ledger) observe(time uint64) {
 func (l *ledger) loss(r *wire.Record) {
 	switch r.Kind {
 	case wire.Lost:
-		l.quality.Lost = addUp(l.quality.Lost, r.Weight)
+		l.lostRecords = addUp(l.lostRecords, r.Weight)
 	case wire.LostSamples:
 		l.lostSamples = addUp(l.lostSamples, r.Weight)
 	case wire.Throttle:
 		l.quality.Throttled++
 	}
+	l.quality.Lost = max(l.lostRecords, l.lostSamples) // both may count the same drops
 }
 
 func (l *ledger) book(m *moment) {
+	l.switchRecords = l.switchRecords || m.Kind != wire.Sample
 	switch m.Kind {
 	case wire.SwitchIn:
 		l.switchIn(m.task, m.Time)
@@ -154,21 +156,17 @@ func (l *ledger) judge() {
 	l.unjudged = l.unjudged[:0]
 }
 
-// recording returns the state so far. It shares only what stays as it is: the
-// slices of a thread are appended to, but never changed.
 func (l *ledger) recording(h *wire.Header) *Recording {
 	r := &Recording{
 		Metadata: maps.Clone(h.Metadata), Events: slices.Clone(l.events),
 		Start: l.start, End: l.end, OffCPU: l.switchRecords || l.tracepoints || l.bpf, Quality: l.quality,
+		Threads: make([]*Thread, len(l.all)),
 	}
-	r.Quality.Lost = max(r.Quality.Lost, l.lostSamples) // both may count the same drops
-	threads := make([]*Thread, len(l.all))
 	for i, t := range l.all {
-		if threads[i] = t.Thread; len(t.earlier) > 0 {
+		if r.Threads[i] = t.Thread; len(t.earlier) > 0 {
 			t.Costs, t.earlier = slices.Concat(append(t.earlier, t.Costs)...), nil
 		}
 	}
-	r.Threads = cloneThreads(threads)
 	return r
 }
 

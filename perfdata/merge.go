@@ -26,6 +26,7 @@ func Merge(recordings ...*Recording) *Recording {
 		own := starts[r.Metadata["host"]]
 		all.add(r, cmp.Or(starts[recordings[0].Metadata["host"]], own)-own)
 	}
+	all.Warnings = append(all.Quality.notes(""), all.Warnings...)
 	return all
 }
 
@@ -58,8 +59,18 @@ func (r *Recording) add(part *Recording, by uint64) {
 	r.OffCPU = r.OffCPU || part.OffCPU
 	q, p := r.Quality, part.Quality
 	r.Quality = Quality{addUp(q.Lost, p.Lost), q.Throttled + p.Throttled, q.Stacks + p.Stacks, q.Broken + p.Broken, q.Cut + p.Cut}
+	r.addWarnings(part)
+}
+
+// addWarnings leaves out those on quality, which are made anew for the whole.
+func (r *Recording) addWarnings(part *Recording) {
+	onQuality := part.Quality.notes("")
 	for _, w := range part.Warnings {
-		if i := slices.IndexFunc(r.Warnings, func(o Warning) bool { return o.Message == w.Message }); i >= 0 {
+		same := func(o Warning) bool { return o.Message == w.Message }
+		if slices.ContainsFunc(onQuality, same) {
+			continue
+		}
+		if i := slices.IndexFunc(r.Warnings, same); i >= 0 {
 			r.Warnings[i].Count += w.Count
 		} else {
 			r.Warnings = append(r.Warnings, w)

@@ -14,12 +14,12 @@ const (
 	notableCut    = 0.01
 )
 
-// notes returns what makes a recording less trustworthy, each with its remedy.
-func (l *ledger) notes(file string, attrs []*wire.Attr) []Warning {
+// notes returns what q calls for, each with its remedy.
+func (q Quality) notes(file string) []Warning {
 	var w diag.Warnings
-	place, q := diag.Place{File: file}, l.quality
-	if lost := max(q.Lost, l.lostSamples); lost > 0 {
-		w.Addf(place, "the kernel dropped %d records, so totals are too low; record with a lower frequency or a larger buffer (-m)", lost)
+	place := diag.Place{File: file}
+	if q.Lost > 0 {
+		w.Addf(place, "the kernel dropped %d records, so totals are too low; record with a lower frequency or a larger buffer (-m)", q.Lost)
 	}
 	if q.Throttled > 0 {
 		w.Addf(place, "the kernel throttled sampling %d times, so totals are too low; record with a lower frequency", q.Throttled)
@@ -30,6 +30,14 @@ func (l *ledger) notes(file string, attrs []*wire.Attr) []Warning {
 	if share := float64(q.Cut) / float64(q.Stacks); share >= notableCut {
 		w.Addf(place, "%s of the stacks are cut at the kernel's limit and lack their roots; raise the sysctl kernel.perf_event_max_stack", percent(share))
 	}
+	return w.List()
+}
+
+// notes returns what makes a recording less trustworthy.
+func (l *ledger) notes(file string, attrs []*wire.Attr) []Warning {
+	var w diag.Warnings
+	place := diag.Place{File: file}
+	w.Append(l.quality.notes(file)...)
 	if l.missedSwitches > 0 {
 		w.Addf(place, "%d waits have no recorded end, so off-CPU time is too low; record with --switch-events", l.missedSwitches)
 	}

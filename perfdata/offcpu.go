@@ -5,10 +5,10 @@ import "github.com/perfwarp/perfwarp/perfdata/internal/wire"
 // offCPUWays says how a recording tells of time off the CPU. Two ways may tell
 // of the same wait, so each result takes the best and none adds them:
 //
-//   - Intervals come from switch records, else from sched:sched_switch.
-//   - Their stacks come from the samples at switches. Without such samples,
-//     blocked time by stack is that of BPF.
-//   - Without intervals, everything comes from BPF.
+//   - Intervals and totals come from switch records, else from BPF, else from
+//     sched:sched_switch.
+//   - An interval has the stack of the sample at its switch. If switch records
+//     have no such samples, blocked time by stack is that of BPF.
 type offCPUWays struct {
 	switchRecords bool
 	tracepoints   bool // sched:sched_switch, with its fields
@@ -17,8 +17,7 @@ type offCPUWays struct {
 	clocked       bool // a clock event tells the time on the CPU
 }
 
-func (w *offCPUWays) bpfStacks() bool { return w.bpf && !w.switchSamples }
-func (w *offCPUWays) bpfTotals() bool { return w.bpf && !w.switchRecords && !w.switchSamples }
+func (w *offCPUWays) bpfStacks() bool { return w.bpf && (!w.switchRecords || !w.switchSamples) }
 
 type switchState struct {
 	state   State
@@ -67,11 +66,11 @@ func (l *ledger) sampleOffCPU(m *moment, r *role) {
 		if m.Time > m.Weight { // a single wait is timed at its end
 			wait.Time = m.Time - m.Weight
 		}
-		if l.bpfTotals() {
+		if !l.switchRecords {
 			l.addInterval(t, wait)
 		}
 		l.charge(t, wait)
-	case r.schedSwitch && m.Detail != nil && !l.switchRecords && !l.bpfTotals():
+	case r.schedSwitch && m.Detail != nil && !l.switchRecords && !l.bpf:
 		l.switchTracepoint(m, m.Detail.Switch)
 	}
 }

@@ -46,7 +46,7 @@ func (s *source) readAll(pause func()) (*Recording, error) {
 	if err := s.run(func() bool { pause(); return true }); err != nil {
 		return nil, err
 	}
-	return s.snapshot(), nil
+	return s.result(), nil
 }
 
 // ReadFiles reads several recordings on all cores, such as one for each rank of

@@ -1,9 +1,11 @@
 package perfdata
 
 import (
+	"cmp"
 	"context"
 	"io"
-	"iter"
+
+	"github.com/perfwarp/perfwarp/internal/parallel"
 )
 
 // A Sample is one sample of one event.
@@ -31,10 +33,14 @@ type Sample struct {
 // It is not safe for concurrent use.
 type Reader struct {
 	source *source
-	next   func() ([]Sample, bool)
-	stop   func()
 	ready  []Sample // the first is the current one
 	err    error
+
+	// The replay pushes samples, so it has a goroutine. That runs only while Scan
+	// waits for it. Unlike iter.Pull, this suits callers with locked threads.
+	resume  chan bool // false ends the goroutine
+	batches chan []Sample
+	failure error // set before batches is closed
 }
 
 // NewReader reads the header of a recording; see [Read] for the forms of r. On
@@ -54,15 +60,40 @@ func newReader(s *source, err error) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{source: s}
-	r.next, r.stop = iter.Pull(func(yield func([]Sample) bool) {
-		r.err = s.run(func() bool {
-			samples := s.out
-			s.out = s.out[:0]
-			return len(samples) == 0 || yield(samples)
-		})
-	})
+	r := &Reader{source: s, resume: make(chan bool, 1), batches: make(chan []Sample)}
+	go func() {
+		defer close(r.batches)
+		err := parallel.Guard(r.produce)()
+		r.failure = cmp.Or(err, r.failure)
+	}()
 	return r, nil
+}
+
+func (r *Reader) produce() error {
+	s := r.source
+	if !r.await() {
+		return nil
+	}
+	return s.run(func() bool {
+		if len(s.out) == 0 {
+			return true
+		}
+		samples := s.out
+		s.out = s.out[:0]
+		r.batches <- samples
+		return r.await()
+	})
+}
+
+// await waits for the next Scan, and reports whether to go on.
+func (r *Reader) await() bool {
+	select {
+	case more := <-r.resume:
+		return more
+	case <-r.source.ctx.Done():
+		r.failure = r.source.ctx.Err()
+		return false
+	}
 }
 
 // Scan advances to the next sample, and reports whether there is one.
@@ -71,8 +102,19 @@ func (r *Reader) Scan() bool {
 		r.ready = r.ready[1:]
 		return true
 	}
-	r.ready, _ = r.next()
-	return len(r.ready) > 0
+	if r.ready = r.next(true); r.ready == nil {
+		r.err = r.failure
+	}
+	return r.ready != nil
+}
+
+// next returns more samples, or nil once the goroutine has ended.
+func (r *Reader) next(more bool) []Sample {
+	select {
+	case r.resume <- more:
+	default: // it has ended, and left the last request unread
+	}
+	return <-r.batches
 }
 
 // Record returns the sample that Scan found. It stays valid for good.
@@ -96,8 +138,7 @@ func (r *Reader) Summary() *Recording { return r.source.snapshot() }
 
 // Close ends reading, and closes the files that [Open] opened.
 func (r *Reader) Close() error {
-	r.stop()
-	r.ready = nil
+	r.ready = r.next(false)
 	r.source.close()
 	return nil
 }

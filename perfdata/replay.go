@@ -1,9 +1,6 @@
 package perfdata
 
-import (
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
-)
+import "github.com/perfwarp/perfwarp/perfdata/internal/wire"
 
 // A replay follows the records of one run in time order. It keeps the threads
 // and their mappings, and gives each sample its stack.
@@ -40,7 +37,7 @@ type moment struct {
 	waiting bool
 }
 
-func (p *replay) apply(r *wire.Record) error {
+func (p *replay) apply(r *wire.Record) {
 	switch r.Kind {
 	case wire.Sample:
 		p.sample(r)
@@ -64,10 +61,6 @@ func (p *replay) apply(r *wire.Record) error {
 	if r.Kind != wire.Existing && r.Time != 0 {
 		p.observe(r.Time)
 	}
-	if limit := p.opts.Limits.Threads; len(p.all) > limit {
-		return diag.At(diag.Place{File: p.opts.Name}, diag.Limit("threads", int64(limit), "Limits.Threads"))
-	}
-	return nil
 }
 
 // task returns the thread with an id, which may predate the recording.
@@ -104,6 +97,9 @@ func (p *replay) process(pid int32) *process {
 func (p *replay) mmap(r *wire.Record) {
 	switch r.Mode {
 	case wire.Kernel:
+		if p.kernel.assumed {
+			p.kernel.space, p.kernel.assumed = nil, false
+		}
 		p.kernel.space = p.addMapping(p.kernel.space, r)
 	case wire.GuestKernel, wire.GuestUser:
 	default:

@@ -21,6 +21,8 @@ type resolver struct {
 	modules map[moduleKey]*module
 	names   map[symbolKey]string
 	stacks  stackTable
+	// sites and mappings count those that were made.
+	sites, mappings int64
 	// unknown are the frames outside all mappings: the program's, and any other.
 	unknownUser, unknownOther *site
 
@@ -66,14 +68,17 @@ func (z *resolver) warnf(format string, args ...any) {
 	z.warnings.Addf(diag.Place{File: z.opts.Name}, format, args...)
 }
 
+func (z *resolver) module(key moduleKey) *module {
+	if z.modules[key] == nil {
+		z.modules[key] = &module{moduleKey: key, label: key.label(), sites: make(map[siteKey]*site)}
+	}
+	return z.modules[key]
+}
+
 // addMapping applies an Mmap record to a space.
 func (z *resolver) addMapping(s *space, r *wire.Record) *space {
 	key, d := keyOfMapping(r), r.Detail
-	m := mapping{start: d.Start, end: addUp(d.Start, d.Length), offset: d.FileOffset, module: z.modules[key]}
-	if m.module == nil {
-		m.module = &module{moduleKey: key, label: key.label(), sites: make(map[siteKey]*site)}
-		z.modules[key] = m.module
-	}
+	m := mapping{start: d.Start, end: addUp(d.Start, d.Length), offset: d.FileOffset, module: z.module(key)}
 	if key.kind == kernelImage || key.kind == kernelModule || key.kind == jitModule {
 		m.offset = m.start // their symbols have absolute addresses
 	}
@@ -83,6 +88,7 @@ func (z *resolver) addMapping(s *space, r *wire.Record) *space {
 	if m.start == m.end {
 		return s
 	}
+	z.mappings++
 	return s.with(m)
 }
 
@@ -172,7 +178,7 @@ func (z *resolver) findSite(a wire.Address, mappings *space) *site {
 	at := m.module.sites[key]
 	if at == nil {
 		at = z.describe(m.module, key)
-		m.module.sites[key] = at
+		m.module.sites[key], z.sites = at, z.sites+1
 	}
 	return at
 }

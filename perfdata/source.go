@@ -24,6 +24,8 @@ type source struct {
 	ctx     context.Context
 	file    *wire.File
 	cleanup []func()
+	// mayBlock says that the next batch may be long in coming.
+	mayBlock bool
 }
 
 func newStore(opts Options) *symbol.Store {
@@ -125,7 +127,7 @@ func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err erro
 	if opts.Kallsyms != "" {
 		var symbols *symbol.Kernel
 		symbols, err = store.Kernel(opts.Kallsyms)
-		s.kernel.symbols = func() *symbol.Kernel { return symbols }
+		s.useKernel(symbols)
 	}
 	return err
 }
@@ -169,11 +171,12 @@ func (s *source) run(pause func() bool) error {
 
 func (s *source) applyBatch(b wire.Batch) error {
 	s.learn(s.header)
-	s.round++
+	s.round, s.mayBlock = s.round+1, s.live && len(b.Records) < wire.BatchRecords
 	s.prefetch(b.Records)
 	for i := range b.Records {
-		if err := s.apply(&b.Records[i]); err != nil {
-			return err
+		s.apply(&b.Records[i])
+		if err := s.checkLimits(b.Done); err != nil {
+			return diag.At(diag.Place{File: s.opts.Name}, err)
 		}
 	}
 	s.judge()
@@ -183,12 +186,37 @@ func (s *source) applyBatch(b wire.Batch) error {
 	return s.ctx.Err()
 }
 
+// checkLimits refuses what is too large. Compression and then the replay each
+// multiply a file's size, so their product has a bound of its own.
+func (s *source) checkLimits(read int64) error {
+	const stackBytes, siteBytes, mappingBytes, threadBytes = 48, 160, 512, 512 // roughly
+	held := s.stacks.made*stackBytes + s.sites*siteBytes + s.mappings*mappingBytes + int64(len(s.all))*threadBytes
+	switch limits := &s.opts.Limits; {
+	case len(s.all) > limits.Threads:
+		return diag.Limit("threads", int64(limits.Threads), "Limits.Threads")
+	case s.stacks.deepest > limits.Depth:
+		return diag.Limit("frames in a stack", int64(limits.Depth), "Limits.Depth")
+	case held > limits.DocumentBytes && held/int64(limits.Expansion) > read:
+		return diag.Limit("bytes of stacks, mappings and threads for each byte of the file", int64(limits.Expansion), "Limits.Expansion")
+	}
+	return nil
+}
+
 func (s *source) allWarnings() []Warning {
 	return slices.Concat(s.file.Warnings(), s.notes(s.opts.Name, s.header.Attrs), s.warnings.List())
 }
 
-func (s *source) snapshot() *Recording {
+// result returns the recording so far, with the replay's own threads.
+func (s *source) result() *Recording {
 	r := s.recording(s.header)
 	r.Warnings = s.allWarnings()
+	return r
+}
+
+// snapshot is result for a replay that goes on. It shares only what stays as it
+// is: the slices of a thread are appended to, but never changed.
+func (s *source) snapshot() *Recording {
+	r := s.result()
+	r.Threads = cloneThreads(r.Threads)
 	return r
 }

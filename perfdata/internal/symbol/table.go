@@ -8,9 +8,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strings"
-
-	"github.com/ianlancetaylor/demangle"
 
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -58,11 +55,11 @@ func (t *Table) finish() {
 			kept[last] = s
 		}
 	}
-	const page = 4096
+	const page, longest = 4096, 1 << 20 // a larger gap is not one function
 	for i, s := range kept {
 		switch {
 		case s.end != s.start:
-		case i+1 < len(kept):
+		case i+1 < len(kept) && kept[i+1].start-s.start <= longest:
 			kept[i].end = kept[i+1].start
 		default:
 			kept[i].end = min(s.start, math.MaxUint64-page) + page
@@ -101,23 +98,3 @@ func (t *Table) Find(address uint64) (symbol int, ok bool) {
 
 // Name returns the name of a symbol that Find gave.
 func (t *Table) Name(symbol int) string { return input.String(t.nameAt(t.symbols[symbol].name)) }
-
-// Demangle returns a C++ or Rust name as its source spells it, with parameter
-// types, and any other name as it is.
-func Demangle(name string) (readable string) {
-	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") {
-		return name
-	}
-	defer func() {
-		if recover() != nil {
-			readable = name
-		}
-	}()
-	// Substitutions let a short name stand for an exponentially long one.
-	const lengthBits = 14
-	base, suffix, found := strings.Cut(name, "@")
-	if readable = demangle.Filter(base, demangle.MaxLength(lengthBits)); found {
-		readable += "@" + suffix
-	}
-	return readable
-}

@@ -1,0 +1,64 @@
+package symbol
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// A mangled name refers back to its own parts, so a short one can stand for an
+// exponentially long one, and the demangler cannot be interrupted.
+const (
+	longestMangled = 8 << 10 // its time is quadratic in the nesting
+	lengthBits     = 14      // of the result
+
+	safeReferences = 20 // cannot make a name slow
+	probeStep      = 3  // more of them make it at most about 10 times slower
+	probeBudget    = 200 * time.Millisecond
+)
+
+var backReference = regexp.MustCompile(`[ST][0-9A-Z]*_`)
+
+// Demangle returns a C++ or Rust name as its source spells it, with parameter
+// types. It returns any other name as it is, and so one that would take too long.
+func Demangle(name string) (readable string) {
+	base, suffix, found := strings.Cut(name, "@")
+	if len(base) > longestMangled || !strings.HasPrefix(base, "_Z") && !strings.HasPrefix(base, "_R") {
+		return name
+	}
+	defer func() {
+		if recover() != nil {
+			readable = name
+		}
+	}()
+	if !affordable(base) {
+		return name
+	}
+	if readable = demangle.Filter(base, demangle.MaxLength(lengthBits)); found {
+		readable += "@" + suffix
+	}
+	return readable
+}
+
+// affordable parses ever longer prefixes of a name, which fail only at their
+// ends, and so meets a slow name while it is still cheap. Real names take
+// microseconds. A slow prefix gets a second try, in case the machine stalled.
+func affordable(name string) bool {
+	parse := func(prefix string) time.Duration {
+		start := time.Now()
+		_, _ = demangle.ToAST(prefix)
+		return time.Since(start)
+	}
+	references, left := backReference.FindAllStringIndex(name, -1), probeBudget
+	for i := safeReferences; i < len(references) && left > 0; i += probeStep {
+		prefix := name[:references[i][1]]
+		took := parse(prefix)
+		if took > probeBudget/100 {
+			took = min(took, parse(prefix))
+		}
+		left -= took
+	}
+	return left > 0
+}
