@@ -29,9 +29,7 @@ func check(b *testing.B, err error) {
 	}
 }
 
-func oneCluster(rec arrow.Record) (arrow.Array, error) {
-	return int32s(make([]int32, rec.NumRows())), nil
-}
+func oneCluster(rec arrow.Record) ([]int32, error) { return make([]int32, rec.NumRows()), nil }
 
 func BenchmarkScan(b *testing.B) {
 	path := prvtest.Large(b)

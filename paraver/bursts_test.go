@@ -93,7 +93,7 @@ func TestTableAndSummary(t *testing.T) {
 	if b.Len() != 3 || b.Filtered() != 1 || b.At(2) != (Burst{Begin: 5, End: 10, Offset: 74}) {
 		t.Errorf("%d bursts and %d filtered, the last %v", b.Len(), b.Filtered(), b.At(2))
 	}
-	c := must(b.Label(column.Wrap(arrow.PrimitiveTypes.Int8, []int8{-1, 0, 1}, func(i int) bool { return i != 1 }), "Duration"))
+	c := must(b.Label([]int32{-1, -2, 1}, "Duration"))
 	table := must(c.Table(b.Record, b.Record))
 	defer table.Release()
 	info := c.Info()
@@ -107,12 +107,12 @@ func TestTableAndSummary(t *testing.T) {
 	if err := c.WriteRow(&names); err != nil || names.String() != "LEVEL THREAD SIZE 1\nTHREAD 1.1.1\n" {
 		t.Errorf("the .row is %q, %v", &names, err)
 	}
-	for _, labels := range []arrow.Array{nil, int64s([]int64{0}), int64s([]int64{0, 0, -2}), int64s([]int64{0, 0, 1 << 40}), column.WrapFloat64s(make([]float64, 3))} {
+	for _, labels := range [][]int32{nil, {0}, {0, 0, -3}, {0, 0, 1 << 30}} {
 		if _, err := b.Label(labels); err == nil {
 			t.Errorf("the labels %v pass", labels)
 		}
 	}
-	if _, err := b.Label(int64s(make([]int64, 3)), "x_PAPI_TOT_INS"); err == nil {
+	if _, err := b.Label(make([]int32, 3), "x_PAPI_TOT_INS"); err == nil {
 		t.Error("an unknown column passes")
 	}
 }
@@ -174,7 +174,7 @@ func TestWritingBackFails(t *testing.T) {
 			t.Errorf("a full disk gives %v", err)
 		}
 	}
-	refuse := Labeler{Label: func(arrow.Record) (arrow.Array, error) { return nil, os.ErrInvalid }}
+	refuse := Labeler{Label: func(arrow.Record) ([]int32, error) { return nil, os.ErrInvalid }}
 	if _, err := LabelFile(t.Context(), io.Discard, sample, refuse, BurstOptions{}); !errors.Is(err, os.ErrInvalid) || c.WriteTrace(t.Context(), io.Discard) == nil {
 		t.Errorf("got %v", err)
 	}
@@ -208,7 +208,7 @@ func TestLongBurstsDoNotHoldUpWriting(t *testing.T) {
 		var lag int64
 		opts.Progress = func(done, _ int64) { lag = max(lag, done-int64(got.Len())) }
 		labelled := map[int64]int{}
-		s := must(LabelFile(t.Context(), &got, path, Labeler{Rows: 500, Label: func(rec arrow.Record) (arrow.Array, error) {
+		s := must(LabelFile(t.Context(), &got, path, Labeler{Rows: 500, Label: func(rec arrow.Record) ([]int32, error) {
 			for _, offset := range ints(rec, "Offset") {
 				labelled[offset]++
 			}

@@ -21,13 +21,14 @@ type Clusters struct {
 	origin   origin
 }
 
-// Label gives each burst its id. The labels are integers, one for each row of
-// b.Record: -1 for noise, clusters from 0, and null for [MissingData]. Paraver's
-// users expect the clusters in order of total duration, the longest first.
+// Label gives each burst its id. There is a label for each row of b.Record, as
+// package fscm/pipeline gives them: clusters from 0, -1 for [Noise] and -2 for
+// [MissingData]. The numbering is kept; Paraver's users expect it to go by total
+// duration, the longest first.
 //
 // Needs names the columns that the features are made of. As in ClusteringSuite, a
 // burst that lacks one of them is MissingData even if a filter took it.
-func (b *Bursts) Label(labels arrow.Array, needs ...string) (*Clusters, error) {
+func (b *Bursts) Label(labels []int32, needs ...string) (*Clusters, error) {
 	c := &Clusters{Summary: newSummary(b.Header, b.PCF, b.Row, b.origin.opts.Allocator), bySerial: make([]ClusterID, b.opened), origin: b.origin}
 	c.Warnings = b.Warnings
 	var err error
@@ -75,7 +76,8 @@ func (c *Clusters) Table(records ...arrow.Record) (arrow.Record, error) {
 
 // WriteTrace writes the .prv that [ReadBurstsFile] read, with an event of type
 // [ClusterEvent] where each burst begins and ends, in place of any such events
-// that it had. All other lines stay as they are, uncompressed and in UTF-8.
+// that it had. All other lines stay as they are, but uncompressed and not in
+// UTF-16. The Progress of the options runs over the file a second time.
 func (c *Clusters) WriteTrace(ctx context.Context, w io.Writer) error {
 	f, err := c.origin.reopen()
 	if err != nil {

@@ -14,9 +14,9 @@ import (
 // A Labeler labels the bursts of a trace, a batch at a time.
 type Labeler struct {
 	// Label returns labels, as [Bursts.Label] takes them, for a batch with the
-	// columns of [Bursts.Record]. It borrows the batch and gives up the labels.
+	// columns of [Bursts.Record]. It borrows the batch.
 	// Each burst comes once, in no promised order; Offset identifies it.
-	Label func(bursts arrow.Record) (arrow.Array, error)
+	Label func(bursts arrow.Record) ([]int32, error)
 	// Needs names the columns that the features are made of; see [Bursts.Label].
 	Needs []string
 	// Rows is about the size of a batch, 65,536 if it is 0. Memory is about
@@ -161,16 +161,13 @@ func (l *labelling) settle() int64 {
 // flush labels the bursts that the collector holds.
 func (l *labelling) flush(set func(int64, ClusterID)) error {
 	b := l.collector.flush()
-	var labels arrow.Array
+	var labels []int32
 	if len(b.threads) > 0 {
 		rec := b.record(l.summary.header)
 		defer rec.Release()
 		var err error
 		if labels, err = l.Label(rec); err != nil {
 			return err
-		}
-		if labels != nil {
-			defer labels.Release()
 		}
 	}
 	_, err := l.summary.label(b, labels, l.Needs, set)

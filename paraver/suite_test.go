@@ -104,12 +104,12 @@ func suiteLabeler(t *testing.T, name string, want reference) (Labeler, BurstOpti
 	for _, row := range suiteTable(t, name+".labels.csv.gz")[1:] {
 		known[key{number(row[1]), number(row[2]), number(row[3])}] = number(row[len(row)-1])
 	}
-	l := Labeler{Rows: 100, Label: func(rec arrow.Record) (arrow.Array, error) {
-		threads, begins, labels := ints(rec, "ThreadId"), ints(rec, "Begin_Time"), ints(rec, "TaskId")
-		for i, task := range labels {
-			labels[i] = known[key{task, threads[i], begins[i]}] - int64(FirstCluster)
+	l := Labeler{Rows: 100, Label: func(rec arrow.Record) ([]int32, error) {
+		threads, begins, labels := ints(rec, "ThreadId"), ints(rec, "Begin_Time"), make([]int32, rec.NumRows())
+		for i, task := range ints(rec, "TaskId") {
+			labels[i] = int32(max(known[key{task, threads[i], begins[i]}]-int64(FirstCluster), -2))
 		}
-		return column.Wrap(arrow.PrimitiveTypes.Int64, labels, func(i int) bool { return labels[i] >= -1 }), nil
+		return labels, nil
 	}}
 	settings := want.Suite.Settings
 	if len(settings.Features) == 2 {
@@ -122,9 +122,7 @@ func suiteLabeler(t *testing.T, name string, want reference) (Labeler, BurstOpti
 func labelWhole(t *testing.T, path string, l Labeler, opts BurstOptions) (*Clusters, []byte) {
 	b := must(ReadBurstsFile(t.Context(), path, opts))
 	defer b.Release()
-	labels := must(l.Label(b.Record))
-	defer labels.Release()
-	c := must(b.Label(labels, l.Needs...))
+	c := must(b.Label(must(l.Label(b.Record)), l.Needs...))
 	var out bytes.Buffer
 	if err := c.WriteTrace(t.Context(), &out); err != nil {
 		t.Fatal(err)

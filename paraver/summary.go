@@ -49,7 +49,7 @@ func newSummary(h *Header, pcf *PCF, row *Row, mem memory.Allocator) Summary {
 
 // label turns the labels of a batch's rows into ids, and adds the batch to s. It
 // calls set with the id of each burst, filtered ones too, and returns those of the rows.
-func (s *Summary) label(b *batch, labels arrow.Array, needs []string, set func(serial int64, id ClusterID)) ([]ClusterID, error) {
+func (s *Summary) label(b *batch, labels []int32, needs []string, set func(serial int64, id ClusterID)) ([]ClusterID, error) {
 	ids, err := toIDs(labels, len(b.threads))
 	if err != nil {
 		return nil, err
@@ -85,24 +85,18 @@ func (s *Summary) label(b *batch, labels arrow.Array, needs []string, set func(s
 	return ids, nil
 }
 
-func toIDs(labels arrow.Array, rows int) ([]ClusterID, error) {
-	if labels == nil && rows == 0 {
-		return nil, nil
+func toIDs(labels []int32, rows int) ([]ClusterID, error) {
+	if len(labels) != rows {
+		return nil, fmt.Errorf("paraver: there are %d labels for %d bursts", len(labels), rows)
 	}
-	if labels == nil || labels.Len() != rows || !arrow.IsInteger(labels.DataType().ID()) {
-		return nil, fmt.Errorf("paraver: the labels must be %d integers, one for each row of the bursts", rows)
-	}
-	values, err := column.Values[int64](labels)
-	if err != nil {
-		return nil, err
-	}
+	const unlabelled = -2
 	ids := make([]ClusterID, rows)
-	for row, label := range values {
+	for row, label := range labels {
 		switch {
-		case labels.IsNull(row):
+		case label == unlabelled:
 			ids[row] = MissingData
-		case label < -1 || label >= max(int64(rows), 1<<20): // each id up to the last costs a line of the .pcf
-			return nil, fmt.Errorf("paraver: the label %d is neither -1 nor a cluster counted from 0", label)
+		case label < unlabelled || int(label) >= max(rows, 1<<20): // each id up to the last costs a line of the .pcf
+			return nil, fmt.Errorf("paraver: the label %d is not -2, -1 or a cluster counted from 0", label)
 		default:
 			ids[row] = FirstCluster + ClusterID(label)
 		}

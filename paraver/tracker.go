@@ -328,9 +328,9 @@ func (t *tracker) finish() {
 	}
 }
 
-func (t *tracker) warnf(format string) {
+func (t *tracker) warnf(format string, args ...any) {
 	if t.offset < t.rangeEnd {
-		t.source.warnf(t.start, format, []any{}...)
+		t.source.warnf(t.start, format, args...)
 	}
 }
 

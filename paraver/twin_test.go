@@ -232,8 +232,8 @@ func TestSelectionEqualsFiltering(t *testing.T) {
 }
 
 // byBegin labels a burst from its time alone, with noise among the labels.
-func byBegin(rec arrow.Record) (arrow.Array, error) {
-	return int64s(each(ints(rec, "Begin_Time"), func(begin int64) int64 { return begin%5 - 1 })), nil
+func byBegin(rec arrow.Record) ([]int32, error) {
+	return each(ints(rec, "Begin_Time"), func(begin int64) int32 { return int32(begin%5 - 1) }), nil
 }
 
 // clusterEvents lists the ids in a trace, and returns its other lines.

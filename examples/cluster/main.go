@@ -44,7 +44,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	var clusters *paraver.Clusters
 	if !f.NoDBSCAN {
-		if clusters, err = label(bursts, result); err != nil {
+		if clusters, err = bursts.Label(result.Labels, result.Model.Columns()...); err != nil {
 			return err
 		}
 	}
@@ -74,19 +74,6 @@ func cluster(ctx context.Context, env *cli.Env, job *clustering.Job, bursts *par
 	env.Notef("no burst has the counters for %s, so the feature is Duration", strings.Join(job.Options.Features, " and "))
 	job.Options.Features = []string{"Duration"}
 	return job.Run(ctx, bursts.Record)
-}
-
-// label gives each burst its Paraver id, also those that were filtered out.
-func label(bursts *paraver.Bursts, result *pipeline.Result) (*paraver.Clusters, error) {
-	var needs []string
-	for _, f := range result.Model.Features() {
-		if needs = append(needs, f.Column); f.Divisor != "" {
-			needs = append(needs, f.Divisor)
-		}
-	}
-	labels := result.Record()
-	defer labels.Release()
-	return bursts.Label(labels.Column(0), needs...)
 }
 
 func clusterID(label int) paraver.ClusterID { return paraver.FirstCluster + paraver.ClusterID(label) }

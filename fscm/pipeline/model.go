@@ -28,6 +28,16 @@ type Model struct {
 // Features returns the features, in the order of the coordinates.
 func (m *Model) Features() []feature.Feature { return slices.Clone(m.source.Features) }
 
+// Columns returns the names of the columns that the features are made of.
+func (m *Model) Columns() []string {
+	var names []string
+	for _, f := range m.source.Features {
+		names = append(names, f.Column, f.Divisor)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
 // Scales returns the scale of each feature.
 func (m *Model) Scales() []feature.Scale { return slices.Clone(m.scales) }
 
