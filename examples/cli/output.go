@@ -26,6 +26,10 @@ type stagedFile struct {
 // Protect names inputs. No output may replace one, under any of its names.
 func (e *Env) Protect(paths ...string) { e.inputs = append(e.inputs, paths...) }
 
+// WriteAfterInterrupt lets outputs be written after Ctrl-C, for a program that
+// takes it as the end of its input. A second Ctrl-C still ends the process.
+func (e *Env) WriteAfterInterrupt() { e.cancelled = func() error { return nil } }
+
 // Write has write fill the file at path, and makes its folder if need be. The
 // file takes its name at [Env.Commit], together with the others; until then an
 // earlier file of that name stays whole. The path "-" is standard output.
