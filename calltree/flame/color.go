@@ -13,6 +13,7 @@ var (
 	grey   = color{226, 226, 226}
 	coral  = color{244, 134, 92}
 	amber  = color{251, 200, 96}
+	pale   = color{240, 226, 208}
 	cool   = color{116, 172, 232}
 	rising = color{240, 98, 82}
 )
@@ -25,6 +26,14 @@ func (c color) toward(other color, share float64) color {
 		c[i] += (other[i] - c[i]) * min(share, 1)
 	}
 	return c
+}
+
+// cooled moves c toward blue through a pale colour, as the straight way is muddy.
+func (c color) cooled(share float64) color {
+	if share < 0.5 {
+		return c.toward(pale, 2*share)
+	}
+	return pale.toward(cool, 2*share-1)
 }
 
 // warm gives a name the same colour in every graph.

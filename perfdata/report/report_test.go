@@ -1,0 +1,100 @@
+package report
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/flame"
+	"github.com/perfwarp/perfwarp/perfdata"
+)
+
+func TestSourceComesOnlyFromAllowedFolders(t *testing.T) {
+	top := t.TempDir()
+	allowed := filepath.Join(top, "allowed")
+	for _, name := range []string{"outside.c", "allowed/src/a.c", "allowed/a.c", "allowed/.ssh/key"} {
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(top, name)), 0o777))
+		check(t, os.WriteFile(filepath.Join(top, name), []byte("text of "+name+"\n"), 0o666))
+	}
+	if err := os.Symlink(filepath.Join(top, "outside.c"), filepath.Join(allowed, "link.c")); err != nil {
+		t.Skip(err)
+	}
+	for _, c := range []struct {
+		path string
+		line int
+		want string
+	}{
+		{"/elsewhere/src/a.c", 1, "allowed/src/a.c"},
+		{"a.c", 1, "allowed/a.c"},
+		{"a.c", 9, ""},
+		{filepath.Join(top, "outside.c"), 1, ""},
+		{"../outside.c", 1, ""},
+		{"link.c", 1, ""},
+		{".ssh/key", 1, ""},
+		{"src", 1, ""},
+	} {
+		r := simulated()
+		r.Recording.Threads[0].Costs[0].Stack = (*perfdata.Stack)(nil).Push(&perfdata.Frame{Name: "f", File: c.path, Line: c.line})
+		_, rest, _ := strings.Cut(string(html(t, r, Options{SourceDirs: []string{allowed}})), `"text":"text of `)
+		if got, _, _ := strings.Cut(rest, `\n`); got != c.want {
+			t.Errorf("for %s:%d the page has the text of %q, want %q", c.path, c.line, got, c.want)
+		}
+	}
+}
+
+func TestSelectionKeepsThreadNames(t *testing.T) {
+	p, err := simulated().Stacks(Options{Event: perfdata.WallTime, Select: calltree.Subtree(calltree.NameIs("solve"))})
+	check(t, err)
+	var got strings.Builder
+	check(t, flame.WriteFolded(&got, p, ""))
+	if want := "solver;solve 40000000\nsolver;solve;solve 20000000\n"; got.String() != want {
+		t.Errorf("got %q, want %q", &got, want)
+	}
+}
+
+func TestThreadsCSVKeepsNamesText(t *testing.T) {
+	r := simulated()
+	r.Recording.Threads[1].Names, r.Recording.OffCPU = []string{"=1+\"2\"\n"}, false
+	var got strings.Builder
+	check(t, r.WriteThreadsCSV(&got))
+	const want = `tid,pid,parent,name,on_cpu_ns,blocked_ns,preempted_ns
+7,7,,solver,60000000,,
+8,7,7,"'=1+""2""\n",100000000,,
+`
+	if got.String() != want {
+		t.Errorf("got\n%swant\n%s", &got, want)
+	}
+}
+
+func TestPageIsRepeatableAndEscaped(t *testing.T) {
+	page := html(t, simulated(), Options{Title: script})
+	if !bytes.Equal(page, html(t, simulated(), Options{Title: script})) {
+		t.Error("two pages of one run differ")
+	}
+	if bytes.Contains(page, []byte("<script>window.ran")) || bytes.Contains(page, []byte("<!--")) {
+		t.Error("a name became markup")
+	}
+}
+
+func TestErrors(t *testing.T) {
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := simulated().WriteHTML(cancelled, io.Discard, Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: got %v", err)
+	}
+	for name, opts := range map[string]Options{
+		"no such event":  {Event: "cycles"},
+		"no such folder": {SourceDirs: []string{filepath.Join(t.TempDir(), "absent")}},
+		"empty base":     {Base: new(Run)},
+	} {
+		if simulated().WriteHTML(t.Context(), io.Discard, opts) == nil {
+			t.Errorf("%s: no error", name)
+		}
+	}
+}

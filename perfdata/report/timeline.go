@@ -1,0 +1,134 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/plain"
+	"github.com/perfwarp/perfwarp/perfdata"
+)
+
+// The run is cut into equal bins, fewer if there are many threads.
+const (
+	maxBins  = 2000
+	minBins  = 8
+	maxCells = 2_000_000 // bins of all threads
+)
+
+type timeline struct {
+	Duration float64 `json:"duration"` // nanoseconds
+	OffCPU   bool    `json:"offCPU"`
+	Lanes    []lane  `json:"lanes"` // each thread before those that it started
+}
+
+type lane struct {
+	Thread int    `json:"thread"` // in the recording
+	Name   string `json:"name"`
+	PID    int    `json:"pid"`
+	TID    int    `json:"tid"`
+	Source string `json:"source"`
+	Level  int    `json:"level"` // how many threads lead to it
+	Spawn  string `json:"spawn,omitempty"`
+
+	From float64 `json:"from"` // its life, as shares of the run
+	To   float64 `json:"to"`
+	// Times has the nanoseconds in each perfdata.State, and Bins for each bin
+	// the share of each, out of 255.
+	Times [3]int64 `json:"times"`
+	Bins  []byte   `json:"bins"`
+}
+
+// A ruler turns time stamps into positions among the bins.
+type ruler struct {
+	start, end uint64
+	bins       int
+}
+
+func (r ruler) at(time uint64) float64 {
+	return float64(min(max(time, r.start), r.end)-r.start) / float64(max(r.end-r.start, 1)) * float64(r.bins)
+}
+
+// cover adds the stretch between two times to the bins that it overlaps.
+func (r ruler) cover(bins []float64, start, end uint64) {
+	from, to := r.at(start), r.at(end)
+	for i := int(from); float64(i) < to; i++ {
+		bins[i] += max(min(to, float64(i+1))-max(from, float64(i)), 0)
+	}
+}
+
+func newTimeline(rec *perfdata.Recording) *timeline {
+	r := ruler{rec.Start, max(rec.Start, rec.End), min(max(maxCells/max(len(rec.Threads), 1), minBins), maxBins)}
+	line := &timeline{Duration: float64(r.end - r.start), OffCPU: rec.OffCPU, Lanes: []lane{}}
+
+	// Parents come first, so any other is left out and no cycle can form.
+	children, seen := map[*perfdata.Thread][]int{}, map[*perfdata.Thread]bool{}
+	for i, t := range rec.Threads {
+		parent := t.Parent
+		if !seen[parent] || seen[t] {
+			parent = nil
+		}
+		children[parent], seen[t] = append(children[parent], i), true
+	}
+	var stack []lane
+	push := func(parent *perfdata.Thread, level int) {
+		for _, i := range slices.Backward(children[parent]) {
+			stack = append(stack, lane{Thread: i, Level: level})
+		}
+	}
+	for push(nil, 0); len(stack) > 0; {
+		l := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		l.fill(rec, r)
+		line.Lanes = append(line.Lanes, l)
+		push(rec.Threads[l.Thread], l.Level+1)
+	}
+	return line
+}
+
+func (l *lane) fill(rec *perfdata.Recording, r ruler) {
+	t := rec.Threads[l.Thread]
+	l.Name, l.PID, l.TID, l.Source, l.Spawn = plain.Line(t.Name()), t.PID, t.TID, plain.Line(t.Source), plain.Line(t.Spawn.Leaf().Name)
+	l.From, l.To = r.at(t.Start)/float64(r.bins), r.at(cmp.Or(t.End, r.end))/float64(r.bins)
+	l.Times = [3]int64{t.OnCPU.Nanoseconds(), t.Blocked.Nanoseconds(), t.Preempted.Nanoseconds()}
+
+	shares := [3][]float64{make([]float64, r.bins), make([]float64, r.bins), make([]float64, r.bins)}
+	for _, w := range t.Waits {
+		r.cover(shares[min(w.State, perfdata.Preempted)], w.Start, w.End)
+	}
+	// Where all waits are known, the rest of the life was on the CPU. That is
+	// sharper than samples, which serve otherwise.
+	rest := make([]float64, r.bins)
+	r.cover(rest, t.Start, cmp.Or(t.End, r.end))
+	var unexplained float64
+	for i := range rest {
+		rest[i] = max(rest[i]-shares[perfdata.Blocked][i]-shares[perfdata.Preempted][i], 0)
+		unexplained += rest[i] / float64(r.bins) * float64(r.end-r.start)
+	}
+	if rec.OffCPU && unexplained < 1.5*float64(t.OnCPU) {
+		shares[perfdata.Running] = rest
+	} else {
+		r.coverSamples(shares[perfdata.Running], rec, t)
+	}
+
+	for i := range r.bins {
+		for _, state := range shares {
+			l.Bins = append(l.Bins, byte(math.Round(255*min(state[i], 1))))
+		}
+	}
+}
+
+// coverSamples lets a sample of the clock stand for the time before it. With no
+// clock, any sample marks a bin's worth.
+func (r ruler) coverSamples(bins []float64, rec *perfdata.Recording, t *perfdata.Thread) {
+	clock := slices.IndexFunc(rec.Events, func(e perfdata.Event) bool { return e.Clock })
+	for _, c := range t.Costs {
+		switch {
+		case c.State != perfdata.Running || c.Time == 0:
+		case clock < 0:
+			bins[min(int(r.at(c.Time)), r.bins-1)] = 1
+		case int(c.Event) == clock:
+			r.cover(bins, max(c.Time-min(c.Weight, c.Time), t.Start), c.Time)
+		}
+	}
+}
