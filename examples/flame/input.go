@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/perfdata"
+	"github.com/perfwarp/perfwarp/perfdata/adaptyst"
+	"github.com/perfwarp/perfwarp/perfdata/report"
+	"github.com/perfwarp/perfwarp/perfdata/roofline"
+	"github.com/perfwarp/perfwarp/query/load"
+)
+
+func (j *job) perfOptions() perfdata.Options {
+	return perfdata.Options{
+		KeepPartial: j.KeepPartial, SourceLines: j.HTML != "",
+		SymFS: j.SymFS, Kallsyms: j.Kallsyms, JITDir: j.JITDir, NoDemangle: j.NoDemangle,
+	}
+}
+
+// read reads files of one kind as one run.
+func (j *job) read(ctx context.Context, paths []string) (*report.Run, error) {
+	if paths[0] == "-" {
+		return j.follow(ctx, j.env.Stdin, "standard input")
+	}
+	opts := j.perfOptions()
+	opts.Progress = j.env.Progress("reading")
+	rec, err := perfdata.ReadFiles(ctx, paths, opts)
+	if bad, ok := errors.AsType[*perfdata.Error](err); !ok || !errors.Is(err, perfdata.ErrFormat) || bad.File != paths[0] {
+		return &report.Run{Recording: rec}, err
+	}
+	if info, err := os.Stat(paths[0]); err == nil && info.IsDir() {
+		return j.readAdaptyst(ctx, paths)
+	}
+	profiles := make([]*calltree.Profile, len(paths))
+	for i, path := range paths {
+		if profiles[i], err = load.ReadFile(ctx, path, load.Options{KeepPartial: j.KeepPartial}); err != nil {
+			return nil, err
+		}
+	}
+	merged, err := calltree.Merge(profiles...)
+	return &report.Run{Profile: merged}, err
+}
+
+func (j *job) readAdaptyst(ctx context.Context, folders []string) (*report.Run, error) {
+	r := &report.Run{Sources: map[string]string{}}
+	var parts []*perfdata.Recording
+	for _, folder := range folders {
+		result, err := adaptyst.ReadFile(ctx, folder, adaptyst.Options{KeepPartial: j.KeepPartial, SourceLines: j.HTML != ""})
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, result.Recording)
+		maps.Copy(r.Sources, result.Sources)
+		if n := len(result.Machines); n > 0 {
+			r.Machine = result.Machines[n-1]
+		}
+	}
+	r.Recording = perfdata.Merge(parts...)
+	return r, nil
+}
+
+// readCeilings takes the newest machine of a file, or the numbers themselves.
+func (j *job) readCeilings(ctx context.Context) (*roofline.Machine, error) {
+	if _, err := os.Stat(j.Ceilings); err != nil && strings.Contains(j.Ceilings, "=") {
+		machine, err := roofline.ParseMachine(j.Ceilings)
+		if err != nil {
+			return nil, cli.Usagef("--ceilings: %v", err)
+		}
+		return &machine, nil
+	}
+	file, err := roofline.ReadCARMFile(ctx, j.Ceilings, roofline.Options{KeepPartial: j.KeepPartial})
+	if err != nil {
+		return nil, err
+	}
+	cli.Warn(j.env, file.Warnings)
+	return &file.Machines[len(file.Machines)-1], nil
+}

@@ -1,0 +1,246 @@
+package main
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/internal/bench"
+	"github.com/perfwarp/perfwarp/internal/clitest"
+	"github.com/perfwarp/perfwarp/internal/perftest"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+)
+
+var repo, _ = filepath.Abs("../..")
+
+func data(name string) string { return filepath.Join(repo, "perfdata", "testdata", name) }
+
+// recording returns the arguments that read a recording as perf did for its answers.
+func recording(name string, more ...string) []string {
+	return append([]string{data(name), "--symfs", data("symfs"), "--jit-dir", data("jit"), "--no-demangle"}, more...)
+}
+
+// answers are what perf says of a recording. A pair is a count and a sum.
+type answers struct {
+	Events map[string]struct {
+		Period int64
+		Folded map[int]map[string][2]int64
+	}
+	Tasks []struct {
+		PID, TID int
+		Parent   *int `json:"parent_tid"`
+		Names    []string
+	}
+	OffCPU map[int]struct{ Blocked, Preempted [2]int64 } `json:"off_cpu"`
+}
+
+func readAnswers(t *testing.T) (all map[string]answers) {
+	if err := json.Unmarshal(testenv.ReadFile(t, data("expected.json")), &all); err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func parseFolded(t *testing.T, text string) (stacks map[string]int64, sum int64) {
+	stacks = map[string]int64{}
+	for line := range strings.Lines(text) {
+		i := strings.LastIndexByte(line, ' ')
+		n, err := strconv.ParseInt(strings.TrimSpace(line[i:]), 10, 64)
+		if _, repeated := stacks[line[:i]]; err != nil || repeated {
+			t.Fatalf("bad or repeated line %q", line)
+		}
+		stacks[line[:i]], sum = n, sum+n
+	}
+	return stacks, sum
+}
+
+func TestFoldedMatchesPerf(t *testing.T) {
+	compared := 0
+	for file, a := range readAnswers(t) {
+		names := map[int]string{}
+		for _, task := range a.Tasks {
+			names[task.TID] = task.Names[len(task.Names)-1]
+		}
+		for event, e := range a.Events {
+			t.Run(file+" "+event, func(t *testing.T) {
+				event := strings.TrimSuffix(event, ":H") // which perf makes up for a file with no names
+				got, sum := parseFolded(t, clitest.OK(t, run, recording(file, "--event", event, "--folded", "-", "--keep-partial")...).Stdout)
+				if sum != e.Period {
+					t.Errorf("the sum is %d, want %d", sum, e.Period)
+				}
+				want := map[string]int64{}
+				for tid, stacks := range e.Folded {
+					for stack, pair := range stacks {
+						want[names[tid]+";"+stack] += pair[1]
+					}
+				}
+				if len(want) == 0 {
+					return
+				}
+				compared++
+				if diff := cmp.Diff(want, got); diff != "" {
+					t.Error(diff)
+				}
+			})
+		}
+	}
+	if compared < 20 {
+		t.Errorf("only %d events have stacks to compare", compared)
+	}
+}
+
+func threadRows(t *testing.T, text string) [][]string {
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows[1:]
+}
+
+func TestThreadsMatchPerf(t *testing.T) {
+	for file, a := range readAnswers(t) {
+		got := map[string][]string{}
+		for _, row := range threadRows(t, clitest.OK(t, run, recording(file, "--threads-csv", "-", "--keep-partial")...).Stdout) {
+			got[row[0]] = row
+		}
+		for _, task := range a.Tasks {
+			row := got[strconv.Itoa(task.TID)]
+			want := []string{strconv.Itoa(task.TID), strconv.Itoa(task.PID), "", task.Names[len(task.Names)-1]}
+			if task.Parent != nil {
+				want[2] = strconv.Itoa(*task.Parent)
+			}
+			if off, ok := a.OffCPU[task.TID]; ok && row != nil {
+				want = append(want, row[4], fmt.Sprint(off.Blocked[1]), fmt.Sprint(off.Preempted[1]))
+			}
+			if row == nil || !cmp.Equal(row[:len(want)], want) {
+				t.Errorf("%s: got %q, want %q", file, row, want)
+			}
+		}
+	}
+}
+
+func TestGolden(t *testing.T) {
+	testenv.Golden(t, "testdata/help.txt", []byte(clitest.OK(t, run, "--help").Stdout))
+	testenv.Golden(t, "testdata/threads.csv", []byte(clitest.OK(t, run, recording("switch.data", "--threads-csv", "-")...).Stdout))
+}
+
+func TestOnlyNamedOutputsAreWritten(t *testing.T) {
+	for want, args := range map[string][]string{
+		"[flame.html]":  nil,
+		"[a.svg]":       {"--svg", "a.svg", "--ordered"},
+		"[a.html b.pb]": {"--pprof", "b.pb", "-o", "a.html", "--diff", data("callgraph.data")},
+		"[]":            {"--svg", "-", "--diff", data("callgraph.data")},
+	} {
+		t.Chdir(t.TempDir())
+		clitest.OK(t, run, recording("switch.data", args...)...)
+		if got, _ := filepath.Glob("*"); fmt.Sprint(got) != want {
+			t.Errorf("%q wrote %v, want %s", args, got, want)
+		}
+	}
+}
+
+func TestInputs(t *testing.T) {
+	folded := func(args ...string) string { return clitest.OK(t, run, append(args, "--folded", "-")...).Stdout }
+	want := folded(recording("pipe.data")...)
+	_, sum := parseFolded(t, want)
+
+	exported := filepath.Join(t.TempDir(), "profile")
+	clitest.OK(t, run, recording("pipe.data", "--pprof", exported)...)
+	var piped bytes.Buffer
+	stdin := bytes.NewReader(testenv.ReadFile(t, data("pipe.data")))
+	cli.Run(t.Context(), &cli.Env{Args: append(recording("", "--folded", "-")[1:], "-"), Stdin: stdin, Stdout: &piped, Stderr: t.Output()}, run)
+	for name, got := range map[string]string{
+		"pprof":  folded(exported),
+		"folded": folded(testenv.WriteFile(t, "stacks", []byte(want))),
+		"pipe":   piped.String(),
+	} {
+		if got != want {
+			t.Errorf("%s: %s", name, cmp.Diff(want, got))
+		}
+	}
+	if _, got := parseFolded(t, folded(recording("pipe.data", data("pipe.data"))...)); got != 2*sum {
+		t.Errorf("two files sum to %d, want %d", got, 2*sum)
+	}
+	if got := folded(recording("pipe.data", "--diff", data("pipe.data"))...); got != "" {
+		t.Errorf("a file differs from itself: %s", got)
+	}
+	if got := folded(filepath.Join(repo, "caliper/testdata/own/no-cluster/profile.cali")); !strings.Contains(got, "main;") {
+		t.Errorf("Caliper: got %s", got)
+	}
+	if page := clitest.OK(t, run, filepath.Join(repo, "perfdata/adaptyst/testdata/constructed"), "-o", "-").Stdout; !strings.Contains(page, `alt="Roofline`) {
+		t.Error("the report of the Adaptyst folder has no roofline")
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	whole := testenv.ReadFile(t, data("pipe.data"))
+	cut := testenv.WriteFile(t, "cut.data", whole[:len(whole)/2+1])
+	for want, args := range map[string][]string{
+		"name either files":       {},
+		"need a command":          recording("flat.data", "--frequency", "99"),
+		"column 8":                recording("flat.data", "--select", "name ~ solve"),
+		`no event "cycles"`:       recording("flat.data", "--event", "cycles"),
+		"the same name":           recording("flat.data", "--svg", "-", "--folded", "-"),
+		"--keep-partial":          {cut},
+		"replace the input":       {cut, "--keep-partial", "--svg", cut},
+		"ELF":                     {data("symfs/opt/demo/bin/demo")},
+		"--ceilings":              recording("flat.data", "--ceilings", "L1=fast"),
+		"a recording has threads": {testenv.WriteFile(t, "stacks", []byte("a 1\n")), "--threads-csv", "-"},
+	} {
+		if got := clitest.Run(t, run, args...); got.Status == 0 || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%q: status %d and %q, want a failure with %q", args, got.Status, got.Stderr, want)
+		}
+	}
+	if left, _ := os.ReadDir("."); len(left) > 0 {
+		t.Errorf("failures left %v", left)
+	}
+}
+
+func TestLiveCommand(t *testing.T) {
+	t.Chdir(t.TempDir())
+	got := clitest.Run(t, run, "--threads-csv", "-", "--keep", "kept.data", "--", "sh", "-c", "echo noise; sleep 0.2; exit 3")
+	if strings.Contains(got.Stderr, "cannot record") {
+		t.Skip(got.Stderr)
+	}
+	if got.Status != 1 || !strings.Contains(got.Stderr, "exit status 3") || !strings.Contains(got.Stderr, "noise") {
+		t.Errorf("status %d and %q, want the command's output and failure", got.Status, got.Stderr)
+	}
+	if !regexp.MustCompile(`,sleep,\d*,\d{9,},`).MatchString(got.Stdout) {
+		t.Errorf("no sleep that was blocked for 0.1 s or more:\n%s", got.Stdout)
+	}
+	if kept := clitest.OK(t, run, "kept.data", "--threads-csv", "-").Stdout; kept != got.Stdout {
+		t.Errorf("the kept recording differs: %s", cmp.Diff(got.Stdout, kept))
+	}
+}
+
+func TestMissingPerfHasRemedy(t *testing.T) {
+	self, _ := os.Executable()
+	t.Setenv("PATH", t.TempDir())
+	got := clitest.Run(t, run, "--folded", "-", "--", self, "-test.run=^$")
+	if got.Status != 1 || strings.Count(got.Stderr, "\n") != 1 || !strings.Contains(got.Stderr, "cannot record") {
+		t.Errorf("status %d and %q, want one line", got.Status, got.Stderr)
+	}
+}
+
+// BenchmarkFolded runs the whole program on the large recording.
+func BenchmarkFolded(b *testing.B) {
+	program, file := bench.Build(b, "."), perftest.Deep(b)
+	var peers []bench.Peer
+	if file.SymFS == "" {
+		peers = append(peers, bench.Tool(b, "perf", "report", "-i", file.Path, "--stdio", "--no-children", "-g", "folded"))
+	}
+	bench.Compare(b, func() bench.Usage {
+		return bench.Command(b, program, file.Path, "--symfs", file.SymFS, "--folded", "-")
+	}, peers...)
+}
