@@ -55,7 +55,17 @@ func (b *Builder) NameBytes(name []byte) FrameID {
 // Child returns the child of parent that has the name of the frame. If there is
 // none it adds one, which keeps the frame's other facts.
 func (b *Builder) Child(parent Ref, frame FrameID) Ref {
-	slot := b.index.slot(parent, b.frames.name[frame])
+	// Most nodes have one child, so the index has only children with siblings.
+	name, last := b.frames.name[frame], b.lastChild(parent)
+	switch {
+	case last == Top:
+		return b.add(parent, frame)
+	case b.nameOf(last) == name:
+		return last
+	case b.nodes[last].before == Top:
+		b.index.slot(parent, b.nameOf(last)).child = last
+	}
+	slot := b.index.slot(parent, name)
 	if slot.child == Top {
 		slot.child = b.add(parent, frame)
 	}
@@ -76,11 +86,8 @@ func (b *Builder) Path(names ...string) Ref {
 // if that has the name of the frame, and else adds a new last child. Use either
 // Child and Path or Next and Append on one tree.
 func (b *Builder) Next(parent Ref, frame FrameID) Ref {
-	if len(b.nodes) > 0 {
-		last := b.nodes[parent].last
-		if last != Top && b.frames.name[b.nodes[last].frame] == b.frames.name[frame] {
-			return last
-		}
+	if last := b.lastChild(parent); last != Top && b.nameOf(last) == b.frames.name[frame] {
+		return last
 	}
 	return b.Append(parent, frame)
 }
@@ -91,9 +98,22 @@ func (b *Builder) Append(parent Ref, frame FrameID) Ref {
 	return b.add(parent, frame)
 }
 
+// lastChild returns Top if there is none.
+func (b *Builder) lastChild(parent Ref) Ref {
+	if len(b.nodes) == 0 {
+		return Top
+	}
+	return b.nodes[parent].last
+}
+
+func (b *Builder) nameOf(node Ref) FrameID { return b.frames.name[b.nodes[node].frame] }
+
 func (b *Builder) add(parent Ref, frame FrameID) Ref {
 	if len(b.nodes) == 0 {
 		b.nodes = append(b.nodes, draft{})
+	}
+	if len(b.nodes) == cap(b.nodes) {
+		b.nodes = slices.Grow(b.nodes, len(b.nodes)) // append's smaller steps leave more garbage
 	}
 	child := Ref(len(b.nodes))
 	b.nodes = append(b.nodes, draft{frame: frame, parent: parent, before: b.nodes[parent].last})
@@ -124,6 +144,9 @@ func (b *Builder) declare(m Metric, blank float64) int {
 // Add adds a value to a metric at a node. NaN adds nothing.
 func (b *Builder) Add(node Ref, metric int, value float64) {
 	m := &b.metrics[metric]
+	if int(node) >= cap(m.Values) {
+		m.Values = slices.Grow(m.Values, cap(b.nodes)-len(m.Values))
+	}
 	for len(m.Values) <= int(node) {
 		m.Values = append(m.Values, b.blanks[metric])
 	}
