@@ -1,3 +1,26 @@
 // Package calltree holds call trees with their metrics, and the algebra that
-// selects their nodes.
+// selects their nodes. One [Profile] type serves Caliper regions, perf stacks
+// and every other reader.
+//
+//  1. Get a profile from a reader, or make one with a [Builder].
+//  2. Describe some nodes as a [Selection]: in Go, from tests such as
+//     [NameContains], axes such as [Subtree], set operators and [Path] patterns;
+//     or as text, with [Parse], which also reads Hatchet's queries.
+//  3. Ask for their [Profile.Total], list them with [Profile.Select], or keep
+//     them alone with [Profile.Filter].
+//  4. Set profiles side by side with [Union], [Intersection], [Merge] and
+//     [Difference], or look into one with [Profile.Callers] and [Profile.HotPath].
+//  5. Print the result with [Profile.WriteText], store it with [Profile.Record],
+//     or hand it to package flame or pprof.
+//
+// # Metrics
+//
+// A [Metric] is exclusive, with the cost of each node alone, or inclusive, with
+// that of its subtree. [Profile.Inclusive] and [Profile.Exclusive] give either
+// form of any metric. An absent value is NaN in Go and null in Arrow. It adds
+// nothing to a sum, and a sum of none but absent values is absent. Values are
+// float64, so whole numbers are exact up to 2^53.
+//
+// Nothing recurses on the depth of a tree, and a selection takes time linear in
+// its nodes. The text form is described in docs/selection.md.
 package calltree

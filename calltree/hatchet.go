@@ -149,7 +149,8 @@ func (s *scanner) where(steps []Step, names []string) Selection {
 	}
 	for or := false; s.err == nil; {
 		s.spend(1)
-		negated, offset := s.accept("NOT"), s.at
+		negated := s.accept("NOT")
+		offset := s.at
 		if name := s.name(); clauses[name] != nil {
 			clauses[name].add(negate(s.condition(), negated), or)
 		} else {
@@ -186,7 +187,8 @@ func (s *scanner) condition() Selection {
 }
 
 func (s *scanner) key() string {
-	offset, key := s.at, s.str()
+	offset := s.at
+	key := s.str()
 	if key == "node_id" {
 		s.failf(offset, `"node_id" is Hatchet's own numbering: select by name or path`)
 	}

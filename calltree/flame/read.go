@@ -65,6 +65,10 @@ func ReadFolded(ctx context.Context, r io.Reader, opts Options) (*calltree.Profi
 		return nil, diag.At(diag.Place{File: opts.Name}, err)
 	}
 	head := bytes.Clone(input.Head(text))
+	if bytes.IndexByte(head, 0) >= 0 {
+		return nil, input.WrongKind(opts.Name, head, folded)
+	}
+
 	opts.Limits = opts.Limits.OrDefault()
 	s := stacks{opts: opts, whole: true, paired: true}
 	s.builder.SortByName = true
@@ -72,7 +76,7 @@ func ReadFolded(ctx context.Context, r io.Reader, opts Options) (*calltree.Profi
 	// A stack may start like any other kind of file, so the kind only explains a failure.
 	switch err := s.read(ctx, input.NewLines(text, opts.Name, opts.Limits)); {
 	case err == nil && s.count == 0, errors.Is(err, errNoNumber) && input.Detect(head) != input.OtherText:
-		return nil, input.WrongKind(opts.Name, head, "folded stacks")
+		return nil, input.WrongKind(opts.Name, head, folded)
 	case err != nil:
 		return nil, err
 	}
@@ -83,6 +87,8 @@ func ReadFolded(ctx context.Context, r io.Reader, opts Options) (*calltree.Profi
 	p.Metrics[0].Integer, p.Warnings = s.whole, s.warnings.List()
 	return p, nil
 }
+
+const folded input.Kind = "folded stacks"
 
 var errNoNumber = errors.New("want a space and a finite number after the frames")
 

@@ -1,0 +1,113 @@
+package calltree
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/arrowipc"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+)
+
+// rich returns a profile that uses all that a profile can hold. It is what
+// testdata/profile-v1.arrow stores.
+func rich() *Profile {
+	var b Builder
+	own := b.Metric(Metric{Name: "name", Unit: "sec", Twin: "max"})
+	most := b.Metric(Metric{Name: "max", Inclusive: true, Twin: "name", Statistic: Max, Integer: true})
+	main := b.Append(Top, b.Frame(Frame{Name: "main", Binary: "/bin/app", File: "main.c", Line: 7}))
+	b.Add(main, most, 9)
+	for rank, name := range []string{"é\n", "", "é\n"} {
+		b.AddRank(b.Append(main, b.Name(name)), own, 100*rank, 0.1+float64(rank))
+	}
+	p := b.Profile()
+	p.Metadata = map[string]string{"version": "7.20", "empty": ""}
+	p.Warnings = []Warning{{Message: "cut", Count: 2}}
+	p.Warnings[0].File, p.Warnings[0].Line = "a.cali", 3
+	return p
+}
+
+func export(tb testing.TB, p *Profile) []byte {
+	rec := p.Record(testenv.Allocator(tb))
+	defer rec.Release()
+	var file bytes.Buffer
+	if err := arrowipc.Write(&file, rec); err != nil {
+		tb.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+func importFile(file []byte) (*Profile, error) {
+	rec, err := arrowipc.Read(bytes.NewReader(file), "profile", input.Limits{DocumentBytes: 1 << 20})
+	if err != nil {
+		return nil, err
+	}
+	defer rec.Release()
+	return FromRecord(rec)
+}
+
+func TestProfileSurvivesExport(t *testing.T) {
+	equal(t, "rich", must(importFile(export(t, rich()))), rich())
+	rapid.Check(t, func(r *rapid.T) {
+		p := anyProfile.Draw(r, "profile")
+		equal(r, "imported", must(importFile(export(t, p))), p)
+	})
+}
+
+func TestStoredVersion1(t *testing.T) {
+	equal(t, "stored", must(importFile(testenv.ReadFile(t, "testdata/profile-v1.arrow"))), rich())
+}
+
+func TestBadRecords(t *testing.T) {
+	rec := sample(t).Record(testenv.Allocator(t))
+	defer rec.Release()
+	withParents := func(parents ...int32) arrow.Record {
+		a := column.Wrap(arrow.PrimitiveTypes.Int32, parents, nil)
+		defer a.Release()
+		return must(rec.SetColumn(1, a))
+	}
+	withMetadata := func(m map[string]string) arrow.Record {
+		metadata := arrow.MetadataFrom(m)
+		return array.NewRecord(arrow.NewSchema(rec.Schema().Fields(), &metadata), rec.Columns(), rec.NumRows())
+	}
+	for want, bad := range map[string]arrow.Record{
+		"cycle":                withParents(1, 0, 1, 1, 0, -1, 5),
+		"pre-order":            withParents(-1, 0, 1, 0, 1, -1, 5),
+		"repeats the path":     withParents(-1, 0, 1, 1, 0, -1, 1),
+		"dropped or moved":     rec.NewSlice(2, 5),
+		"not a stored profile": withMetadata(nil),
+		`version "2"`:          withMetadata(map[string]string{versionKey: "2"}),
+	} {
+		_, err := FromRecord(bad)
+		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+		bad.Release()
+	}
+}
+
+func checkImport(t *testing.T, file []byte) {
+	p, err := importFile(file)
+	if testenv.CheckTyped(t, "import", err); err == nil {
+		must(p.Filter(Leaf()))
+		equal(t, "second trip", must(importFile(export(t, p))).String(), p.String())
+	}
+}
+
+func TestDamagedExport(t *testing.T) {
+	for _, file := range testenv.Damaged(export(t, rich()), 400) {
+		checkImport(t, file)
+	}
+}
+
+func FuzzFromRecord(f *testing.F) {
+	f.Add(testenv.ReadFile(f, "testdata/profile-v1.arrow"))
+	f.Fuzz(checkImport)
+}
