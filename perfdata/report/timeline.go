@@ -96,19 +96,9 @@ func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 	for _, w := range t.Waits {
 		r.cover(shares[min(w.State, perfdata.Preempted)], w.Start, w.End)
 	}
-	// Where all waits are known, the rest of the life was on the CPU. That is
-	// sharper than samples, which serve otherwise.
-	rest := make([]float64, r.bins)
-	r.cover(rest, t.Start, cmp.Or(t.End, r.end))
-	var unexplained float64
-	for i := range rest {
-		rest[i] = max(rest[i]-shares[perfdata.Blocked][i]-shares[perfdata.Preempted][i], 0)
-		unexplained += rest[i] / float64(r.bins) * float64(r.end-r.start)
-	}
-	if rec.OffCPU && unexplained < 1.5*float64(t.OnCPU) {
-		shares[perfdata.Running] = rest
-	} else {
-		r.coverSamples(shares[perfdata.Running], rec, t)
+	r.coverSamples(shares[perfdata.Running], rec, t)
+	if rec.OffCPU && (len(t.Waits) > 0 || t.Blocked == 0) {
+		r.coverGaps(shares, t)
 	}
 
 	for i := range r.bins {
@@ -116,6 +106,29 @@ func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 			l.Bins = append(l.Bins, byte(math.Round(255*min(state[i], 1))))
 		}
 	}
+}
+
+// coverGaps marks as running what no wait covers, which is sharper than samples,
+// unless that is far more than the thread ran: then waits are missing. It skips
+// the unrecorded time in which a new thread waits for its first CPU.
+func (r ruler) coverGaps(shares [3][]float64, t *perfdata.Thread) {
+	end := cmp.Or(t.End, r.end)
+	first, ranLater := end, 0.0
+	if len(t.Waits) > 0 {
+		first = t.Waits[0].Start
+	}
+	gaps := make([]float64, r.bins)
+	r.cover(gaps, first, end)
+	for i := range gaps {
+		gaps[i] = max(gaps[i]-shares[perfdata.Blocked][i]-shares[perfdata.Preempted][i], 0)
+		ranLater += gaps[i] / float64(r.bins) * float64(r.end-r.start)
+	}
+	if ranLater > 1.5*float64(t.OnCPU) {
+		return
+	}
+	ranFirst := min(uint64(max(float64(t.OnCPU)-ranLater, 0)), first)
+	r.cover(gaps, max(first-ranFirst, t.Start), first)
+	copy(shares[perfdata.Running], gaps)
 }
 
 // coverSamples lets a sample of the clock stand for the time before it. With no
