@@ -2,6 +2,7 @@ package perfdata_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -65,14 +66,13 @@ func ExampleReader() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer r.Close()
 	var solving time.Duration
 	for r.Scan() {
 		if s := r.Record(); s.Thread == "solver" {
 			solving += time.Duration(s.Weight)
 		}
 	}
-	if err := r.Err(); err != nil {
+	if err := errors.Join(r.Err(), r.Close()); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(solving.Round(time.Millisecond))

@@ -17,11 +17,11 @@ type site struct {
 
 // A stackTable makes each stack once.
 type stackTable struct {
-	// Most stacks have one callee, which they point to. This holds the others.
-	siblings map[call]*Stack
-	spare    []Stack
-	made     int64
-	deepest  int
+	// Most stacks have few callees, which are in a list. This holds the others.
+	crowded map[call]*Stack
+	spare   []Stack
+	made    int64
+	deepest int
 }
 
 type call struct {
@@ -30,22 +30,27 @@ type call struct {
 }
 
 func (t *stackTable) push(caller *Stack, at *site) *Stack {
+	const listed = 4
 	if caller != nil {
-		if caller.callee == nil {
-			caller.callee = t.make(caller, at)
-		}
-		if caller.callee.frame == &at.Frame {
-			return caller.callee
+		link := &caller.callee
+		for range listed {
+			if *link == nil {
+				*link = t.make(caller, at)
+			}
+			if (*link).frame == &at.Frame {
+				return *link
+			}
+			link = &(*link).sibling
 		}
 	}
 	key := call{caller, &at.Frame}
-	s := t.siblings[key]
+	s := t.crowded[key]
 	if s == nil {
-		if t.siblings == nil {
-			t.siblings = make(map[call]*Stack)
+		if t.crowded == nil {
+			t.crowded = make(map[call]*Stack)
 		}
 		s = t.make(caller, at)
-		t.siblings[key] = s
+		t.crowded[key] = s
 	}
 	return s
 }

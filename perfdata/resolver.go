@@ -41,6 +41,7 @@ type resolvedChain struct {
 	// leaves are the first few stacks that it called. They spare most samples
 	// a search of the stack table.
 	leaves [5]leaf
+	_      uint64 // makes it two cache lines
 }
 
 type leaf struct {

@@ -30,9 +30,10 @@ type Frame struct {
 type Stack struct {
 	frame  *Frame
 	caller *Stack
-	callee *Stack // the first one interned; only a stackTable touches it
-	depth  int32
-	traits traits
+	// callee and sibling link the stacks that a stackTable has made. Only it touches them.
+	callee, sibling *Stack
+	depth           int32
+	traits          traits
 }
 
 // Push returns the stack in which s calls f, which must not change afterwards.

@@ -20,9 +20,9 @@ func hold(cmd *exec.Cmd) (release func(), err error) {
 		attr = *cmd.SysProcAttr
 	}
 	attr.Ptrace, cmd.SysProcAttr = true, &attr
-	result, proceed := make(chan error), make(chan struct{})
+	result, proceed, detached := make(chan error), make(chan struct{}), make(chan struct{})
 	go func() {
-		defer close(result)
+		defer close(detached)
 		runtime.LockOSThread() // only the thread that traces may detach
 		defer runtime.UnlockOSThread()
 		err := startTraced(cmd)
@@ -31,7 +31,7 @@ func hold(cmd *exec.Cmd) (release func(), err error) {
 			_ = syscall.PtraceDetach(cmd.Process.Pid) // fails only if the command was killed
 		}
 	}()
-	return func() { close(proceed); <-result }, <-result
+	return func() { close(proceed); <-detached }, <-result
 }
 
 func startTraced(cmd *exec.Cmd) error {

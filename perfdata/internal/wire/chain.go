@@ -3,9 +3,6 @@ package wire
 import (
 	"encoding/binary"
 	"math/bits"
-	"math/rand/v2"
-
-	"github.com/zeebo/xxh3"
 )
 
 // Values from firstMarker up are not addresses: they set the mode of what follows.
@@ -69,31 +66,11 @@ func (c *Chain) AppendTo(dst []Address) []Address {
 	return dst
 }
 
-// A chainTable interns chains by their bytes. The leaf is kept apart because it
-// varies with every sample while its callers repeat.
-//
-// The table is the hot spot of reading, and cache misses set its speed. So it is
-// open-addressed, and takes 96 equal bits of hash for equal bytes: one miss for
-// a sample where a map has four. See BenchmarkFold in package perfdata.
-type chainTable struct {
-	entries []chainEntry // a power of two of them, at most half in use
-	chains  []*Chain     // by slot
-	bytes   int
-	scatter uint64 // random and odd, so that no input makes entries cluster
-}
-
-type chainEntry struct {
-	low  uint64
-	high uint32
-	slot int32 // plus 1; 0 in a free entry
-}
-
-// chainTableBytes bounds the table, which starts over when it is full.
-const chainTableBytes = 32 << 20
-
-// split fills the leaf, callers and cookie of r from the words of a chain. It
-// overwrites one byte of them, to have the key in one piece.
-func (t *chainTable) split(r *Record, c cursor) {
+// splitChain fills the leaf and cookie of r from the words of a chain, and
+// returns the bytes of its [Chain], or nil. The leaf is kept apart because it
+// varies with every sample while its callers repeat. One byte of the words is
+// overwritten, to have the result in one piece.
+func splitChain(r *Record, c cursor) (callers []byte) {
 	if n := uint64(len(c.b)); n >= 16 {
 		if end := c.at(n - 16); end.u64() == markerDeferred {
 			r.Cookie, c.b = end.u64(), c.b[:n-16]
@@ -101,55 +78,17 @@ func (t *chainTable) split(r *Record, c cursor) {
 		}
 	}
 	for mode := r.Mode; len(c.b) >= 8; {
-		key := c.b[7:]
+		callers = c.b[7:]
 		word := c.u64()
 		if word >= firstMarker {
 			mode = modeOf(word)
 			continue
 		}
-		if r.Leaf, r.Mode, r.HasLeaf = word, mode, true; len(c.b) > 0 {
-			key[0] = byte(mode)
-			r.Slot = t.intern(key, c.big)
-			r.Callers = t.chains[r.Slot]
+		if r.Leaf, r.Mode, r.HasLeaf = word, mode, true; len(c.b) == 0 {
+			break
 		}
-		return
+		callers[0] = byte(mode)
+		return callers
 	}
-}
-
-func (t *chainTable) intern(key []byte, big bool) (slot int32) {
-	if t.entries == nil || t.bytes > chainTableBytes {
-		*t = chainTable{entries: make([]chainEntry, 1024), scatter: rand.Uint64() | 1}
-	}
-	hash := xxh3.Hash128(key)
-	e := t.find(hash.Lo, uint32(hash.Hi))
-	if e.slot != 0 {
-		return e.slot - 1
-	}
-	const overhead = 256 // of a chain, here and where it is resolved
-	t.chains, t.bytes = append(t.chains, &Chain{raw: string(key), big: big}), t.bytes+len(key)+overhead
-	*e = chainEntry{hash.Lo, uint32(hash.Hi), int32(len(t.chains))}
-	if 2*len(t.chains) > len(t.entries) {
-		t.grow()
-	}
-	return int32(len(t.chains) - 1)
-}
-
-// find returns the entry with a hash, or the free one where it belongs.
-func (t *chainTable) find(low uint64, high uint32) *chainEntry {
-	for i := low * t.scatter >> 40; ; i++ {
-		e := &t.entries[i&uint64(len(t.entries)-1)]
-		if e.low == low && e.high == high || e.slot == 0 {
-			return e
-		}
-	}
-}
-
-func (t *chainTable) grow() {
-	old := t.entries
-	t.entries = make([]chainEntry, 2*len(old))
-	for _, e := range old {
-		if e.slot != 0 {
-			*t.find(e.low, e.high) = e
-		}
-	}
+	return nil
 }

@@ -66,8 +66,8 @@ func (c *cursor) take(n uint64) []byte {
 	return b
 }
 
-// words returns the bytes of the next n 64-bit values, or nil.
-func (c *cursor) words(n uint64) []byte { return c.take(8 * min(n, 1<<32)) }
+// words returns a cursor over the next n 64-bit values.
+func (c *cursor) words(n uint64) cursor { return c.sub(8 * min(n, 1<<32)) }
 
 // sub returns a cursor over the next n bytes.
 func (c *cursor) sub(n uint64) cursor {

@@ -77,7 +77,7 @@ func (f *File) open(r io.Reader) error {
 	if f.Pipe, err = f.readMagic(stream); err != nil {
 		return err
 	}
-	if f.Pipe {
+	if f.chains.big = f.big; f.Pipe {
 		f.addPart(f.config.Name, stream, 0)
 		f.parts[0].outer.size = pipeHeaderSize
 		if isPlain(whole) {

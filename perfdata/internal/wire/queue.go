@@ -25,7 +25,8 @@ type block struct {
 	runs    int // the open one included
 }
 
-func (q *queue) push(r *Record) {
+// push returns the queue's copy, which stays in its place until it is popped.
+func (q *queue) push(r *Record) *Record {
 	open := q.open.records
 	if len(open) == cap(open) || len(open) > 0 && r.order < open[len(open)-1].order {
 		q.closeRun()
@@ -35,6 +36,7 @@ func (q *queue) push(r *Record) {
 	if r.order < falseTimes {
 		q.latest = max(q.latest, r.order)
 	}
+	return &q.open.records[len(q.open.records)-1]
 }
 
 // closeRun starts a new run in the rest of the block, or in another one.

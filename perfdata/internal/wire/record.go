@@ -143,7 +143,7 @@ func (f *File) decodeSideband(r *Record, typ uint32, misc uint16, c *cursor) boo
 	case recordDeferred:
 		f.cutTrailer(r, c)
 		r.Kind, r.Mode, r.Cookie = Deferred, User, c.u64()
-		f.chains.split(r, c.sub(8*min(c.u64(), 1<<32)))
+		f.chains.intern(r, splitChain(r, c.words(c.u64())))
 	case recordLost:
 		c.u64() // id
 		r.Kind, r.Weight = Lost, c.u64()

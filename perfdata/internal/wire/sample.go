@@ -31,11 +31,16 @@ func (f *File) decodeSample(r *Record, c *cursor) error {
 	if a.sampleType&hasRead != 0 {
 		group = cutGroup(a.readFormat, c)
 	}
+	var callers []byte
 	if r.Leaf, r.HasLeaf = r.IP, a.sampleType&hasIP != 0; a.Chains() {
-		f.chains.split(r, c.sub(8*min(c.u64(), 1<<32)))
+		callers = splitChain(r, c.words(c.u64()))
 	}
-	if a.sampleType&hasRaw != 0 {
-		f.decodeRaw(r, a, c)
+	switch {
+	case a.sampleType&hasRaw == 0:
+	case a.OffCPU():
+		callers = decodeOffCPU(r, c)
+	case a.SchedSwitch():
+		r.Detail = &Detail{Switch: a.tracepoint.readSwitch(c.sub(uint64(c.u32())))}
 	}
 	if r.Time >= falseTimes && a.OffCPU() {
 		r.Time = 0
@@ -44,9 +49,10 @@ func (f *File) decodeSample(r *Record, c *cursor) error {
 	case c.short:
 		return errors.New("a sample is shorter than its event's fields")
 	case a.sampleType&hasRead != 0:
+		f.chains.intern(r, callers)
 		f.queueGroup(*r, a.readFormat, group)
 	default:
-		f.queue.push(r)
+		f.chains.internLater(f.queue.push(r), callers)
 	}
 	return nil
 }
@@ -93,22 +99,15 @@ func (f *File) decodeFixed(r *Record, a *Attr, c *cursor) {
 	}
 }
 
-// decodeRaw reads the raw data of the two events whose data matter.
-func (f *File) decodeRaw(r *Record, a *Attr, c *cursor) {
+// decodeOffCPU reads a wait from the raw data. The other fields are those of
+// whichever thread ran.
+func decodeOffCPU(r *Record, c *cursor) (callers []byte) {
 	raw := c.sub(uint64(c.u32()))
-	switch {
-	case a.OffCPU(): // the outer fields are those of whichever thread ran
-		r.PID, r.TID, r.Weight = raw.i32(), raw.i32(), raw.u64()
-		r.Mode, r.HasLeaf, r.Callers, r.Cookie = User, false, nil, 0
-		f.chains.split(r, raw.sub(8*min(raw.u64(), 1<<32)))
-		r.IP, c.short = r.Leaf, c.short || raw.short
-	case a.SchedSwitch():
-		const sleepStates = 0xff // every kernel marks a preemption above these
-		r.Detail = &Detail{Switch: Switch{
-			Next:      int32(a.tracepoint.nextPID.read(raw)),
-			Preempted: a.tracepoint.prevState.read(raw)&sleepStates == 0,
-		}}
-	}
+	r.PID, r.TID, r.Weight = raw.i32(), raw.i32(), raw.u64()
+	r.Mode, r.HasLeaf, r.Cookie = User, false, 0
+	callers = splitChain(r, raw.words(raw.u64()))
+	r.IP, c.short = r.Leaf, c.short || raw.short
+	return callers
 }
 
 // cutGroup returns the members of a READ field.
@@ -116,11 +115,11 @@ func cutGroup(format uint64, c *cursor) cursor {
 	times := uint64(bits.OnesCount64(format & (readEnabled | readRunning)))
 	member := 1 + uint64(bits.OnesCount64(format&(readID|readLost)))
 	if format&readGroup == 0 {
-		return c.sub(8 * (member + times))
+		return c.words(member + times)
 	}
 	n := min(c.u64(), 1<<32)
 	c.words(times)
-	return c.sub(8 * member * n)
+	return c.words(member * n)
 }
 
 // queueGroup queues a sample for each member whose total has risen. A counter

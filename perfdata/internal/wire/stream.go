@@ -170,6 +170,7 @@ func (f *File) readTracing(s *scanner, size int64) error {
 
 // release yields the records up to a time, until about keep are left.
 func (f *File) release(limit uint64, keep int) error {
+	f.chains.flush()
 	for f.queue.length > keep && f.ctx.Err() == nil {
 		records := f.queue.popTo(f.batch[:0], limit)
 		if len(records) == 0 {

@@ -45,7 +45,7 @@ func TestChainsSurviveAFullTable(t *testing.T) {
 			table.bytes = chainTableBytes + 1
 		}
 		var r Record
-		table.split(&r, cursor{b: perftest.Words(perftest.Kernel, i, 7, perftest.User, i%1500, 9)})
+		table.intern(&r, splitChain(&r, cursor{b: perftest.Words(perftest.Kernel, i, 7, perftest.User, i%1500, 9)}))
 		want := []Address{{7, Kernel, true}, {i % 1500, User, false}, {9, User, true}}
 		if got := r.Callers.AppendTo(nil); r.Leaf != i || r.Mode != Kernel || !slices.Equal(got, want) {
 			t.Fatalf("got %d after %v, want %d after %v", r.Leaf, got, i, want)

@@ -19,6 +19,11 @@ func (t *tracepoint) isSwitch() bool {
 	return t.name == "sched:sched_switch" && t.prevState.size != 0 && t.nextPID.size != 0
 }
 
+func (t *tracepoint) readSwitch(raw cursor) Switch {
+	const sleepStates = 0xff // every kernel marks a preemption above these
+	return Switch{Next: int32(t.nextPID.read(raw)), Preempted: t.prevState.read(raw)&sleepStates == 0}
+}
+
 func (f field) read(raw cursor) uint64 {
 	if f.size == 8 {
 		return raw.at(f.offset).u64()

@@ -1,0 +1,112 @@
+package wire
+
+import (
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A chainTable interns chains by their bytes.
+//
+// It is the hot spot of reading, and cache misses set its speed. So it is
+// open-addressed, takes 96 equal bits of hash for equal bytes, and looks up many
+// chains at a time so that their misses overlap. A map, with four misses in a
+// row, takes four times as long; see BenchmarkFold in package perfdata.
+type chainTable struct {
+	entries []chainEntry // a power of two of them, at most half in use
+	chains  []*Chain     // by slot
+	bytes   int
+	scatter uint64 // random and odd, so that no input makes entries cluster
+	big     bool
+
+	pending []pendingChain
+	text    []byte // of the pending chains
+	fetched int32  // keeps the compiler from dropping loads
+}
+
+type chainEntry struct {
+	low  uint64
+	high uint32
+	slot int32 // plus 1; 0 in a free entry
+}
+
+type pendingChain struct {
+	record *Record
+	hash   xxh3.Uint128
+	end    int // in text
+}
+
+const (
+	// chainTableBytes bounds the table, which starts over when it is full.
+	chainTableBytes = 32 << 20
+	pendingBytes    = 24 << 10 // fit the fastest cache
+)
+
+// intern sets the callers of r at once.
+func (t *chainTable) intern(r *Record, callers []byte) {
+	t.internLater(r, callers)
+	t.flush()
+}
+
+// internLater sets the callers of r by the next flush.
+func (t *chainTable) internLater(r *Record, callers []byte) {
+	if callers == nil {
+		return
+	}
+	t.text = append(t.text, callers...)
+	if t.pending = append(t.pending, pendingChain{r, xxh3.Hash128(callers), len(t.text)}); len(t.text) > pendingBytes {
+		t.flush()
+	}
+}
+
+func (t *chainTable) flush() {
+	if t.entries == nil || t.bytes > chainTableBytes {
+		t.entries, t.chains, t.bytes, t.scatter = make([]chainEntry, 1024), nil, 0, rand.Uint64()|1
+	}
+	for _, p := range t.pending {
+		t.fetched += t.entries[t.home(p.hash.Lo)].slot
+	}
+	start := 0
+	for _, p := range t.pending {
+		p.record.Slot, start = t.slot(p.hash, t.text[start:p.end]), p.end
+	}
+	for _, p := range t.pending {
+		p.record.Callers = t.chains[p.record.Slot]
+	}
+	t.pending, t.text = t.pending[:0], t.text[:0]
+}
+
+func (t *chainTable) slot(hash xxh3.Uint128, raw []byte) int32 {
+	e := t.find(hash.Lo, uint32(hash.Hi))
+	if e.slot != 0 {
+		return e.slot - 1
+	}
+	const overhead = 256 // of a chain, here and where it is resolved
+	t.chains, t.bytes = append(t.chains, &Chain{raw: string(raw), big: t.big}), t.bytes+len(raw)+overhead
+	*e = chainEntry{hash.Lo, uint32(hash.Hi), int32(len(t.chains))}
+	if 2*len(t.chains) > len(t.entries) {
+		t.grow()
+	}
+	return int32(len(t.chains) - 1)
+}
+
+func (t *chainTable) home(low uint64) int { return int(low*t.scatter>>40) & (len(t.entries) - 1) }
+
+// find returns the entry with a hash, or the free one where it belongs.
+func (t *chainTable) find(low uint64, high uint32) *chainEntry {
+	for i := t.home(low); ; i = (i + 1) & (len(t.entries) - 1) {
+		if e := &t.entries[i]; e.low == low && e.high == high || e.slot == 0 {
+			return e
+		}
+	}
+}
+
+func (t *chainTable) grow() {
+	old := t.entries
+	t.entries = make([]chainEntry, 2*len(old))
+	for _, e := range old {
+		if e.slot != 0 {
+			*t.find(e.low, e.high) = e
+		}
+	}
+}
