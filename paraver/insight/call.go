@@ -89,7 +89,10 @@ func (r *recorder) addForksAndJoins(team []*log) {
 			for len(parts) > 0 && parts[0].begin < region.begin {
 				parts = parts[1:]
 			}
-			if len(parts) == 0 || parts[0].begin > region.end {
+			if len(parts) == 0 {
+				break
+			}
+			if parts[0].begin > region.end {
 				continue
 			}
 			if l != master {

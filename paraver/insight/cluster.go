@@ -110,6 +110,9 @@ func (a *analysis) clusters(steps [][]int32, lastCalls []int32, onPath []int64) 
 			threads++
 		}
 	}
+	if threads == 0 {
+		return nil, unknown
+	}
 	for g, most := range t.drain {
 		c := &clusters[g]
 		c.Slowest, c.LoadBalance = a.lanes[most.lane].Thread, ratio(c.Seconds/threads, seconds(most.time))

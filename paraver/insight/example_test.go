@@ -35,8 +35,8 @@ func Example_imbalance() {
 		log.Fatal(err)
 	}
 	bursts := trace.Bursts()
-	defer bursts.Release()
 	found, err := pipeline.Run(ctx, bursts, pipeline.Options{Features: trace.Features(), Weight: "Duration"})
+	bursts.Release()
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -36,7 +36,7 @@ type Finding struct {
 	Seconds float64 `json:"seconds"`
 	Share   Ratio   `json:"share"` // of the runtime
 
-	*Thread        // that is most to blame
+	*Thread        // that is most to blame; nil for CallTime and StateTime
 	Cluster int    `json:"cluster,omitempty"`
 	Site    Site   `json:"site,omitzero"`
 	State   string `json:"state,omitempty"`

@@ -39,6 +39,13 @@ const mostDelays = 10
 
 // cells returns the cells by thread and step, and the last call of each.
 func (o *order) cells() (cells []Cell, lastCalls []int32) {
+	n := len(o.lanes)
+	for i := 1; i < len(o.steps); i++ {
+		if o.steps[i] > o.steps[i-1] {
+			n++
+		}
+	}
+	cells, lastCalls = make([]Cell, 0, n), make([]int32, 0, n)
 	for i, l := range o.lanes {
 		begin, wait, worked := l.life.begin, int64(0), int64(0)
 		for c := l.calls.first; c < l.calls.end; c++ {

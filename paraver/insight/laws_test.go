@@ -5,12 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/paraver"
@@ -113,6 +116,36 @@ func TestDamaged(t *testing.T) {
 			checkInput(t, name, data, pcf)
 		}
 	}
+}
+
+// TestNonsense feeds well-formed records that no run could have made: overlapping,
+// out of order, and with calls and messages that do not pair up.
+func TestNonsense(t *testing.T) {
+	checkInput(t, "bursts of no length", []byte(header(9, "1(1:1)")+"1:0:1:1:1:0:0:1\n1:0:1:1:1:5:5:1\n"), nil)
+	events := []string{
+		"50000001:0", "50000001:1", "50000001:2", "50000001:3", "50000001:6", "50000001:41", "50000002:0", "50000002:0",
+		"50000002:7:50100003:1:50100004:1", "50000002:7:50100004:1", "50000002:8:50100004:1", "50000002:9:50100003:1", "50000003:31", "50000003:0",
+		"60000001:3", "60000001:0", "60000018:1", "60000018:0", "60000005:1", "60000005:0", "60000019:2", "60000019:0",
+		"42000050:9:42000059:7", "41999999:1", "90000001:7",
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 0))
+		thread := func() string { return []string{"1:1:1", "1:1:2", "1:2:1", "1:3:1", "2:1:1"}[random.IntN(5)] }
+		text, now, disorder := "#Paraver (01/01/2026 at 00:00):200:1(1):2:3(2:1,1:1,1:1),1(1:1)\n", 0, 1+random.IntN(3)*10
+		soon := func() int { return now + random.IntN(disorder+5) }
+		for range random.IntN(300) {
+			now += random.IntN(2)
+			switch at := now + random.IntN(disorder); random.IntN(6) {
+			case 0, 1:
+				text += fmt.Sprintf("1:0:%s:%d:%d:%d\n", thread(), at, soon(), []int{1, 1, 1, 2, 3, 13}[random.IntN(6)])
+			case 2:
+				text += fmt.Sprintf("3:0:%s:%d:%d:0:%s:%d:%d:8:0\n", thread(), at, soon(), thread(), soon(), soon())
+			default:
+				text += fmt.Sprintf("2:0:%s:%d:%s\n", thread(), at, events[random.IntN(len(events))])
+			}
+		}
+		checkInput(t, text, []byte(text), nil)
+	})
 }
 
 func FuzzAnalyze(f *testing.F) {

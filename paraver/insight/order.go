@@ -64,9 +64,11 @@ func newOrder(ctx context.Context, t *Trace) (*order, error) {
 		return nil, err
 	}
 	if floors := o.fitInTime(); floors != nil {
-		return walk(ctx, t, floors)
+		if o, err = walk(ctx, t, floors); err != nil {
+			return nil, err
+		}
 	}
-	return o, nil
+	return &order{Trace: t, steps: o.steps, ideal: o.ideal}, nil // without the state of the walk
 }
 
 func walk(ctx context.Context, t *Trace, floors []int32) (*order, error) {

@@ -84,6 +84,7 @@ type recorder struct {
 
 	tree     tree
 	messages []message
+	untied   int // collective calls of a kind that is not matched
 }
 
 func newRecorder(r *paraver.Reader, opts Options, keep detail) *recorder {

@@ -172,6 +172,7 @@ func (a *analysis) gaps() []string {
 	note(a.labels == nil && e.Useful > 0, "The bursts have no cluster labels, so the imbalance by cluster and the SPMD score cannot be computed.")
 	note(e.Instructions == 0 && e.Useful > 0, "The trace lacks counts of instructions and cycles, so IPC and frequency cannot be computed.")
 	note(a.strays > 0, "No partner was found for %s, as at the edges of a cut trace; waiting there counts as time in the call.", count(a.strays, "collective call"))
+	note(a.untied > 0, "Waiting for non-blocking or neighbourhood collectives (%s) cannot be computed, and counts as time in a call.", count(a.untied, "call"))
 	note(a.skewed > 0, "%d calls end before a call that they need has begun, so the clocks disagree and short waits are unreliable.", a.skewed)
 	return gaps
 }

@@ -118,6 +118,9 @@ func (r *recorder) enter(l *log, time int64, f frame) {
 		if f.event == barrierEvent {
 			c.role = teamBarrier
 		}
+		if f.event == collectiveEvent && c.role == local {
+			r.untied++
+		}
 		l.calls, l.open, f.call = append(l.calls, c), true, true
 	}
 	if f.event == outlinedEvent {

@@ -29,6 +29,7 @@ type Trace struct {
 	meetings []meeting
 	sent     int // messages in the trace
 	skewed   int // calls that end before one that they need has begun
+	untied   int // collective calls of a kind that is not matched
 	strays   int // collective calls without their partners
 }
 
@@ -148,7 +149,7 @@ func (t *Trace) Labels() []int32 {
 
 // trace joins the logs of the threads.
 func (r *recorder) trace() *Trace {
-	t := &Trace{efficiency: *r.efficiency(), sent: len(r.messages), paused: make(map[uint32]stateTime)}
+	t := &Trace{efficiency: *r.efficiency(), sent: len(r.messages), untied: r.untied, paused: make(map[uint32]stateTime)}
 	t.Warnings = t.efficiency.Warnings
 	logs := slices.DeleteFunc(slices.Clone(r.logs), func(l *log) bool { return l == nil })
 	r.completeCalls(logs)

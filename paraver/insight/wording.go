@@ -51,11 +51,19 @@ func (f *Finding) describe() string {
 
 // String tells where the delay began, in a sentence.
 func (d Delay) String() string {
-	place := d.Site.place(d.Cluster)
-	if d.Stalled {
-		place = cmp.Or(d.Site.Call, "a state outside computation")
+	return fmt.Sprintf("%s loses %s at logical step %d, %s into the run, in %s.", d.Thread, duration(d.Seconds), d.Step, duration(d.Begin), origin(d.Site, d.Cluster, d.Stalled))
+}
+
+// String tells who caused how much waiting and where, in a sentence.
+func (b Blame) String() string {
+	return fmt.Sprintf("%s causes %s of waiting in %s.", b.Thread, duration(b.Seconds), origin(b.Site, b.Cluster, b.Stalled))
+}
+
+func origin(s Site, cluster int, stalled bool) string {
+	if stalled {
+		return cmp.Or(s.Call, "a state outside computation")
 	}
-	return fmt.Sprintf("%s loses %s at logical step %d, %s into the run, in %s.", d.Thread, duration(d.Seconds), d.Step, duration(d.Begin), place)
+	return s.place(cluster)
 }
 
 // place names computation at a site, to follow "in".

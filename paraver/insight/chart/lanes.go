@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -14,10 +15,11 @@ import (
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
+const pageWidth vg.Length = 820
+
 const (
-	pageWidth vg.Length = 820
-	columns             = 1200 // of the raster, about one for each pixel of a PNG
-	mostRows            = 256
+	columns  = 1200 // of the raster, about one for each pixel of a PNG
+	mostRows = 256
 )
 
 // A board is a raster with a row for each thread, from the top down, or for
@@ -67,6 +69,20 @@ func (b board) plot(title, x string, low, high float64, shade func(row, column i
 	}
 	p.Y.Tick.Marker = ticks
 	return p
+}
+
+// roundTicks returns up to a dozen ticks from 0 to end, no closer than least,
+// which is a power of ten.
+func roundTicks(end, least float64) plot.ConstantTicks {
+	every := least
+	for i := 0; end/every > 12; i++ {
+		every *= []float64{2, 2.5, 2}[i%3] // 1, 2, 5, 10, ...
+	}
+	var ticks plot.ConstantTicks
+	for i := 0.0; i*every <= end; i++ {
+		ticks = append(ticks, plot.Tick{Value: i * every, Label: fmt.Sprintf("%.9g", i*every)})
+	}
+	return ticks
 }
 
 // page returns the figure of a plot above a legend of the given height.

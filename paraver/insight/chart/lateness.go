@@ -1,12 +1,10 @@
 package chart
 
 import (
-	"fmt"
 	"image/color"
 	"math"
 	"time"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -41,7 +39,7 @@ func Lateness(r *insight.Report, name string) *Figure {
 		}
 		return blank
 	})
-	p.X.Tick.Marker = stepTicks(steps)
+	p.X.Tick.Marker = roundTicks(float64(steps), 1)[1:]
 	p.Add(overlay(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for lane, l := range r.Lanes {
 			if len(r.Delays) > 0 && l.Thread == r.Delays[0].Thread {
@@ -53,19 +51,6 @@ func Lateness(r *insight.Report, name string) *Figure {
 }
 
 func heat(x float64) color.RGBA { return ramp(x, 0xfff7d6, 0xfed26e, 0xf98a3c, 0xd7301f, 0x7a0a28) }
-
-// stepTicks returns up to a dozen ticks at round numbers.
-func stepTicks(steps int) plot.ConstantTicks {
-	every := 1
-	for i := 0; steps/every > 12; i++ {
-		every = every * []int{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10, ...
-	}
-	var ticks plot.ConstantTicks
-	for step := every; step <= steps; step += every {
-		ticks = append(ticks, plot.Tick{Value: float64(step), Label: fmt.Sprint(step)})
-	}
-	return ticks
-}
 
 func ring(c draw.Canvas, at vg.Point) {
 	var circle vg.Path

@@ -57,6 +57,7 @@ func Timeline(r *insight.Report, name string) *Figure {
 		shares[restInk] = rest
 		return inks[slices.Index(shares[:], slices.Max(shares[:]))].fill
 	})
+	p.X.Tick.Marker = roundTicks(end, 1e-9)
 	p.Add(overlay(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		var line []vg.Point
 		for _, s := range r.CriticalPath {
