@@ -27,6 +27,7 @@ const maxQueued = 1 << 20
 
 // ordering is the state by which records are released in time order.
 type ordering struct {
+	record    Record // being decoded
 	queue     queue
 	lastRound uint64 // the greatest time before the last round's end
 	released  uint64 // the time of the last record that was released
@@ -109,17 +110,18 @@ func (f *File) count(typ uint32) {
 // handle decodes and queues one record, which s has just read.
 func (f *File) handle(s *scanner, raw rawRecord) (err error) {
 	f.count(raw.typ)
-	r := Record{Mode: Mode(raw.misc & modeMask), PID: -1, TID: -1, CPU: -1}
+	r := &f.record
+	*r = Record{Mode: Mode(raw.misc & modeMask), PID: -1, TID: -1, CPU: -1}
 	switch {
 	case raw.typ == recordSample:
-		err = f.decodeSample(&r, &raw.body)
+		err = f.decodeSample(r, &raw.body)
 	case raw.typ >= firstToolRecord:
 		return f.handleToolRecord(s, raw)
-	case f.decodeSideband(&r, raw.typ, raw.misc, &raw.body):
+	case f.decodeSideband(r, raw.typ, raw.misc, &raw.body):
 		if raw.body.short {
 			return fmt.Errorf("a record of type %d is shorter than its fields", raw.typ)
 		}
-		f.queue.push(&r)
+		f.queue.push(r)
 	}
 	f.current.latest = max(f.current.latest, r.order)
 	if err == nil && f.queue.length > maxQueued {
