@@ -66,7 +66,8 @@ func (r *Reader) survey() (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	for survey.Scan() { //nolint:revive // scanning is what gathers the attributes
+	for survey.Scan() {
+		// Scanning gathers the attributes.
 	}
 	return survey, survey.Err()
 }

@@ -1,6 +1,7 @@
 package caliper
 
 import (
+	"math"
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
@@ -9,10 +10,10 @@ import (
 // A chain sums up a node and its ancestors, so that a record costs the same at
 // any depth.
 type chain struct {
-	known  bool
-	nested int32        // the innermost node that is a region, or none
-	noted  int32        // the innermost node that has another role, or none
-	region calltree.Ref // of a nested node; Top until a record lies in it
+	known    bool
+	nested   int32        // the innermost node that is a region, or none
+	from, to int32        // notes[from:to] are the innermost nodes of the attributes with other roles
+	region   calltree.Ref // of a nested node; Top until a record lies in it
 }
 
 // A graft is the path of a nested node, continued below a region.
@@ -21,7 +22,7 @@ type graft struct {
 	nested int32
 }
 
-var emptyChain = chain{nested: none, noted: none}
+var emptyChain = chain{nested: none}
 
 func (p *profiler) chainAbove(node int32) *chain {
 	if parent := p.nodes[node].parent; parent != none {
@@ -37,7 +38,7 @@ func (p *profiler) noteChain(node int32) error {
 			return err
 		}
 	}
-	for i := p.chains[node].noted; i != none; i = p.chainAbove(i).noted {
+	for _, i := range p.notes[p.chains[node].from:p.chains[node].to] {
 		p.scratch = append(p.scratch[:0], p.nodes[i].text...)
 		if err := p.note(p.nodes[i].attribute, p.scratch); err != nil {
 			return err
@@ -58,15 +59,29 @@ func (p *profiler) learnChain(node int32) error {
 	p.assignRoles()
 	for _, i := range slices.Backward(p.stack) {
 		above := p.chainAbove(i)
-		c := chain{known: true, nested: above.nested, noted: above.noted}
+		c := chain{known: true, nested: above.nested, from: above.from, to: above.to}
 		if kind := p.roles[p.nodes[i].attribute].kind; kind == regionRole {
 			c.nested = i
 		} else if kind != ignoredRole {
-			c.noted = i
+			c.from, c.to = p.appendNotes(i, above)
 		}
-		p.chains[i] = c
+		if p.chains[i] = c; 8*int64(len(p.notes)) > p.limits.DocumentBytes || len(p.notes) > math.MaxInt32/2 {
+			return tooLarge("nested values", p.limits)
+		}
 	}
 	return nil
+}
+
+// appendNotes lists a node, and those that are noted above it for other attributes.
+func (p *profiler) appendNotes(node int32, above *chain) (from, to int32) {
+	from = int32(len(p.notes))
+	p.notes = append(p.notes, node)
+	for _, i := range p.notes[above.from:above.to] {
+		if p.nodes[i].attribute != p.nodes[node].attribute {
+			p.notes = append(p.notes, i)
+		}
+	}
+	return from, int32(len(p.notes))
 }
 
 // descend returns the region at the path of a nested node below another region,

@@ -115,6 +115,10 @@ func (d *decoder) next() bool {
 
 // take parses a line and acts on it.
 func (d *decoder) take(text []byte) error {
+	// An id or a value takes several times its text once parsed.
+	if most := max(d.limits.Depth, 1<<20); len(text) > most && bytes.Count(text, []byte("="))-bytes.Count(text, []byte(`\=`)) > most {
+		return diag.Limit("values in one record", int64(most), "Limits.Depth")
+	}
 	if err := d.line.parse(text); err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func ExampleReader() {
 		}
 	}
 	if err := r.Err(); err != nil {
-		log.Fatal(err)
+		log.Print(err)
 	}
 	// Output:
 	// [cycle] block 0: 82 iter/s

@@ -64,11 +64,13 @@ func TestBadInput(t *testing.T) {
 		"many nodes":       {text: preamble, limits: Limits{DocumentBytes: 100}, want: "bytes of nodes", kind: ErrLimit},
 		"high rank":        {text: preamble + "__rec=ctx,ref=30,attr=25,data=4000000000\n", want: "Limits.Threads", kind: ErrLimit},
 		"many regions":     {text: preamble + "__rec=ctx,ref=31" + strings.Repeat("=31", 20) + "\n", limits: Limits{DocumentBytes: 1000}, want: "bytes of regions", kind: ErrLimit},
+		"many values":      {text: preamble + "__rec=ctx,attr=23,data" + strings.Repeat("=", 1<<21) + "\n", want: "values in one record", kind: ErrLimit},
+		"many JSON nodes":  {text: split + `"nodes":[` + strings.Repeat("{},", 99) + `{}],"data":[]}`, limits: Limits{DocumentBytes: 1000}, want: "bytes of nodes", kind: ErrLimit},
 		"long JSON":        {text: split, limits: Limits{DocumentBytes: 10}, want: "Limits.DocumentBytes", kind: ErrLimit},
 		"cut JSON":         {text: split, want: "f:1: the file is cut short", kind: ErrTruncated},
 		"JSON cycle":       {text: split + `"nodes":[{"parent":0}],"data":[]}`, want: "cycle"},
 		"JSON bad index":   {text: split + `"nodes":[],"data":[[0]]}`, want: `row 1 of the data: "0" is not the index of a node`},
-		"JSON ragged rows": {text: split + `"nodes":[],"data":[[null],[]]}`, want: "row 2 of the data: it has 0 cells"},
+		"JSON ragged rows": {text: split + `"nodes":[],"data":[[null],[]]}`, want: "row 2 of the data: it has 0 plain cells"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Read(t.Context(), strings.NewReader(c.text), Options{Name: "f", Limits: c.limits})

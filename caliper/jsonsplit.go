@@ -8,9 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -49,7 +46,7 @@ func transcribe(ctx context.Context, r io.Reader, opts Options) (io.Reader, erro
 	if !utf8.Valid(text) {
 		text = []byte(input.String(text))
 	}
-	f, err := parseSplit(text)
+	f, err := parseSplit(text, opts.Limits)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		place.Line = 1 + int64(bytes.Count(text[:min(syntax.Offset, int64(len(text)))], []byte("\n")))
 		if syntax.Offset >= int64(len(text)) {
@@ -72,11 +69,18 @@ func transcribe(ctx context.Context, r io.Reader, opts Options) (io.Reader, erro
 	return io.MultiReader(bytes.NewReader(head), bytes.NewReader(t.text)), nil
 }
 
-func parseSplit(text []byte) (*splitFile, error) {
+func parseSplit(text []byte, limits Limits) (*splitFile, error) {
 	wrong := diag.Formatf("this is JSON of another kind, not %s or json-split", input.Caliper)
 	f := new(splitFile)
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return nil, wrong
+	}
+	// encoding/json makes many bytes of a short element, so count them beforehand.
+	tooMany := func(text []byte, mark string) bool {
+		return nodeBytes*int64(bytes.Count(text, []byte(mark))) > 2*limits.DocumentBytes
+	}
+	if tooMany(text, `"`) {
+		return nil, tooLarge("names", limits)
 	}
 	if err := json.Unmarshal(text, &f.globals); err != nil {
 		return nil, err
@@ -88,6 +92,9 @@ func parseSplit(text []byte) (*splitFile, error) {
 	}{{"columns", &names}, {"column_metadata", &f.columns}, {"nodes", &f.nodes}, {"data", &f.rows}} {
 		if f.globals[part.key] == nil {
 			return nil, wrong
+		}
+		if part.key != "data" && tooMany(f.globals[part.key], ",") {
+			return nil, tooLarge(part.key, limits)
 		}
 		if err := json.Unmarshal(f.globals[part.key], part.into); err != nil {
 			return nil, fmt.Errorf("%q is not as json-split has it: %w", part.key, err)
@@ -106,171 +113,4 @@ func parseSplit(text []byte) (*splitFile, error) {
 		}
 	}
 	return f, nil
-}
-
-// The ids in a transcript.
-const (
-	aliasID = builtinIDs + iota
-	unitID
-	firstColumnID
-)
-
-// A transcript is a splitFile being written as .cali.
-type transcript struct {
-	*splitFile
-	limits  Limits
-	text    []byte
-	lastID  int
-	written map[[2]int]int // the id of a node, by column and index
-}
-
-func (t *transcript) writeRows(ctx context.Context) error {
-	rows := json.NewDecoder(bytes.NewReader(t.rows))
-	rows.UseNumber()
-	if open, _ := rows.Token(); open != json.Delim('[') {
-		return errors.New(`"data" is not an array of rows`)
-	}
-	var row []any
-	for i := 1; rows.More() && ctx.Err() == nil; i++ {
-		err := rows.Decode(&row)
-		if err == nil {
-			err = t.writeRow(row)
-		}
-		if err != nil {
-			return fmt.Errorf("row %d of the data: %w", i, err)
-		}
-	}
-	return ctx.Err()
-}
-
-func (t *transcript) writeRow(row []any) error {
-	if len(row) != len(t.columns) {
-		return fmt.Errorf("it has %d cells for %d columns", len(row), len(t.columns))
-	}
-	var refs, attributes, data []byte
-	for i, cell := range row {
-		switch c := &t.columns[i]; {
-		case cell == nil:
-		case c.IsValue:
-			c.admit(cell)
-			attributes = fmt.Appendf(attributes, "=%d", firstColumnID+i)
-			data = appendEscaped(append(data, '='), fmt.Sprint(cell))
-		default:
-			index, err := strconv.Atoi(fmt.Sprint(cell))
-			if err != nil || index < 0 || index >= len(t.nodes) {
-				return fmt.Errorf("%.40q is not the index of a node", fmt.Sprint(cell))
-			}
-			refs = fmt.Appendf(refs, "=%d", t.writeChain(i, index))
-		}
-		if int64(len(t.text)) > t.limits.DocumentBytes {
-			return tooLarge("records", t.limits)
-		}
-	}
-	t.text = append(t.text, "__rec=ctx"...)
-	if refs != nil {
-		t.text = fmt.Appendf(t.text, ",ref%s", refs)
-	}
-	if attributes != nil {
-		t.text = fmt.Appendf(t.text, ",attr%s,data%s", attributes, data)
-	}
-	t.text = append(t.text, '\n')
-	return nil
-}
-
-// admit widens the type of a column to hold a cell.
-func (c *splitColumn) admit(cell any) {
-	number, ok := cell.(json.Number)
-	if !ok || c.typ == String {
-		c.typ = String
-	} else if _, err := number.Int64(); err != nil || c.typ == Double {
-		c.typ = Double
-	} else {
-		c.typ = Int
-	}
-}
-
-// writeChain returns the id of a node as a value of a column, once it and its
-// ancestors are written.
-func (t *transcript) writeChain(column, index int) int {
-	var missing []int
-	id := none
-	for at := &index; at != nil; at = t.nodes[*at].Parent {
-		if known, ok := t.written[[2]int{column, *at}]; ok {
-			id = known
-			break
-		}
-		missing = append(missing, *at)
-	}
-	for _, i := range slices.Backward(missing) {
-		id = t.writeNode(firstColumnID+column, t.nodes[i].Label, id)
-		t.written[[2]int{column, i}] = id
-	}
-	return id
-}
-
-func (t *transcript) writeColumns() {
-	t.writeNodeAs(aliasID, nameID, "attribute.alias", builtinType(String))
-	t.writeNodeAs(unitID, nameID, "attribute.unit", builtinType(String))
-	tree := "source.function#callpath.address"
-	if !slices.ContainsFunc(t.columns, func(c splitColumn) bool { return c.name == tree }) {
-		tree = "path"
-	}
-	for i, c := range t.columns {
-		facts := t.writeNode(unitID, c.Unit, t.writeNode(aliasID, c.Alias, builtinType(cmp.Or(c.typ, String))))
-		if c.name == tree {
-			facts = t.writeNode(propertiesID, strconv.Itoa(int(Nested)), facts)
-		}
-		t.writeNodeAs(firstColumnID+i, nameID, c.name, facts)
-	}
-}
-
-func (t *transcript) writeGlobals() {
-	facts := t.writeNode(propertiesID, strconv.Itoa(int(Global)), builtinType(String))
-	record := []byte("__rec=globals")
-	for i, key := range slices.Sorted(maps.Keys(t.globals)) {
-		var text string
-		if json.Unmarshal(t.globals[key], &text) != nil {
-			text = string(t.globals[key])
-		}
-		if i == 0 {
-			record = append(record, ",ref"...)
-		}
-		record = fmt.Appendf(record, "=%d", t.writeNode(t.writeNode(nameID, key, facts), text, none))
-	}
-	t.text = append(append(t.text, record...), '\n')
-}
-
-// writeNode writes a node under a new id, which it returns.
-func (t *transcript) writeNode(attribute int, text string, parent int) int {
-	t.lastID++
-	t.writeNodeAs(t.lastID, attribute, text, parent)
-	return t.lastID
-}
-
-func (t *transcript) writeNodeAs(id, attribute int, text string, parent int) {
-	t.text = appendEscaped(fmt.Appendf(t.text, "__rec=node,id=%d,attr=%d,data=", id, attribute), text)
-	if parent != none {
-		t.text = fmt.Appendf(t.text, ",parent=%d", parent)
-	}
-	t.text = append(t.text, '\n')
-}
-
-func builtinType(t Type) int {
-	return slices.IndexFunc(builtins[:], func(n node) bool { return n.text == string(t) })
-}
-
-// appendEscaped appends a value as Caliper writes it, which drops a carriage return.
-func appendEscaped(to []byte, text string) []byte {
-	for _, c := range []byte(text) {
-		switch c {
-		case '\r':
-		case '\n':
-			to = append(to, `\n`...)
-		case ',', '=', '\\':
-			to = append(to, '\\', c)
-		default:
-			to = append(to, c)
-		}
-	}
-	return to
 }

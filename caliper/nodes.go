@@ -32,7 +32,8 @@ type node struct {
 	defines   int32 // the index of the attribute that it defines once that was needed, or none
 }
 
-const nodeBytes = 40
+// nodeBytes is the memory of a node, with that of the tables that are kept by node.
+const nodeBytes = 64
 
 // A table holds the nodes of a file by index, in the order of their definition.
 type table struct {

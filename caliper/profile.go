@@ -66,6 +66,7 @@ type profiler struct {
 	sums     sums
 	roles    []role                 // by attribute
 	chains   []chain                // by node
+	notes    []int32                // the nodes that chains list
 	grafts   map[graft]calltree.Ref // regions whose path runs through several chains
 	metrics  map[string]int         // index in tree, by name
 	bulk     *bulk                  // nil until the file proves long
@@ -80,7 +81,7 @@ func (p *profiler) reset(ctx context.Context, r io.Reader, opts Options) error {
 	p.tree.Reset()
 	p.sums.reset()
 	clear(p.metrics)
-	p.roles, p.chains, p.recorded, p.grafts = p.roles[:0], p.chains[:0], p.recorded[:0], nil
+	p.roles, p.chains, p.notes, p.recorded, p.grafts = p.roles[:0], p.chains[:0], p.notes[:0], p.recorded[:0], nil
 	return p.decoder.reset(ctx, r, opts)
 }
 
@@ -134,9 +135,10 @@ func (p *profiler) declare(a *Attribute) int {
 }
 
 // checkSize bounds the table of regions by metrics, which a short file could
-// make vast. A region costs as much as eight values.
+// make vast. A value is held three times over until the profile is done, and a
+// region costs as much as eight values.
 func (p *profiler) checkSize() error {
-	if 8*int64(p.tree.Len())*int64(8+len(p.metrics)) > p.limits.DocumentBytes {
+	if 3*8*int64(p.tree.Len())*int64(8+len(p.metrics)) > p.limits.DocumentBytes {
 		return tooLarge("regions and their values", p.limits)
 	}
 	return nil

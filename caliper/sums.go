@@ -12,20 +12,26 @@ import (
 type sums struct {
 	rank    int // or none
 	columns []sumColumn
+	touched []sumCell // where something was added
 }
 
 type sumColumn struct {
 	attribute string
-	values    []float64      // by region; NaN where nothing was added
-	touched   []calltree.Ref // where something was
+	values    []float64 // by region; NaN where nothing was added
 }
 
-func (s *sums) reset() { s.rank, s.columns = none, s.columns[:0] }
+type sumCell struct {
+	region calltree.Ref
+	metric int32
+}
 
+func (s *sums) reset() { *s = sums{none, s.columns[:0], s.touched[:0]} }
+
+// declare adds a column, in the memory of an earlier file's if there is any.
 func (s *sums) declare(attribute string) {
 	s.columns = slices.Grow(s.columns, 1)[:len(s.columns)+1]
 	c := &s.columns[len(s.columns)-1]
-	*c = sumColumn{attribute, c.values[:0], c.touched[:0]}
+	*c = sumColumn{attribute, c.values[:0]}
 }
 
 func (s *sums) add(region calltree.Ref, metric int, value float64) {
@@ -36,7 +42,7 @@ func (s *sums) add(region calltree.Ref, metric int, value float64) {
 	if sum := &c.values[region]; !math.IsNaN(*sum) {
 		*sum += value
 	} else {
-		*sum, c.touched = value, append(c.touched, region)
+		*sum, s.touched = value, append(s.touched, sumCell{region, int32(metric)})
 	}
 }
 
@@ -48,16 +54,14 @@ func (s *sums) setRank(rank int, tree *calltree.Builder) {
 }
 
 func (s *sums) flush(tree *calltree.Builder) {
-	for metric := range s.columns {
-		c := &s.columns[metric]
-		for _, region := range c.touched {
-			if s.rank == none {
-				tree.Add(region, metric, c.values[region])
-			} else {
-				tree.AddRank(region, metric, s.rank, c.values[region])
-			}
-			c.values[region] = math.NaN()
+	for _, c := range s.touched {
+		sum := &s.columns[c.metric].values[c.region]
+		if s.rank == none {
+			tree.Add(c.region, int(c.metric), *sum)
+		} else {
+			tree.AddRank(c.region, int(c.metric), s.rank, *sum)
 		}
-		c.touched = c.touched[:0]
+		*sum = math.NaN()
 	}
+	s.touched = s.touched[:0]
 }

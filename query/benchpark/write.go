@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ import (
 // [ReadCSV] removes, and control characters become Go escapes. The same holds
 // within comments, where an apostrophe also keeps a quote from opening a cell.
 func (t *Table) WriteCSV(w io.Writer) error {
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriter(w) // which keeps the first error for Flush
 	if t.Args != nil {
 		words := []string{"benchpark", "query"}
 		for _, arg := range t.Args {
@@ -26,23 +27,28 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		}
 		writeComment(out, strings.Join(words, " "))
 	}
-	for _, key := range t.Columns {
-		out.WriteString(cell(key) + ",")
-	}
-	out.WriteString(cell(t.Metric) + "\n")
+	cells := append(slices.Clone(t.Columns), t.Metric)
+	writeRow(out, cells)
 	for _, row := range t.Rows {
-		for _, key := range t.Columns {
-			out.WriteString(cell(row.Metadata[key]))
-			out.WriteByte(',')
+		for i, key := range t.Columns {
+			cells[i] = row.Metadata[key]
 		}
-		out.WriteString(cell(row.Text))
-		out.WriteByte('\n')
+		cells[len(t.Columns)] = row.Text
+		writeRow(out, cells)
 	}
 	if t.Regions != nil {
-		out.WriteByte('\n')
+		writeRow(out, nil)
 		writeTree(out, t.Regions)
 	}
 	return out.Flush()
+}
+
+// writeRow uses up its cells.
+func writeRow(out *bufio.Writer, cells []string) {
+	for i, text := range cells {
+		cells[i] = cell(text)
+	}
+	_, _ = out.WriteString(strings.Join(cells, ",") + "\n")
 }
 
 // cell quotes text only if it must. That includes what would read as a comment,
@@ -64,7 +70,7 @@ func cell(text string) string {
 var liveCell = regexp.MustCompile(`([,;] *)(["=+\-@])`)
 
 func writeComment(out *bufio.Writer, text string) {
-	out.WriteString("# " + liveCell.ReplaceAllString(plain.Line(text), "$1'$2") + "\n")
+	_, _ = out.WriteString("# " + liveCell.ReplaceAllString(plain.Line(text), "$1'$2") + "\n")
 }
 
 // shellWord quotes an argument where a POSIX shell needs it, as Python's shlex does.

@@ -95,10 +95,11 @@ func (f *finder) addArgument(path string) error {
 	}
 	found := f.search(path, resolved)
 	// Links come last, so that a file goes by its own name if it has one here.
-	for i := 0; i < len(f.links); i++ {
-		found = f.follow(f.links[i]) || found
+	for len(f.links) > 0 {
+		link := f.links[0]
+		f.links = f.links[1:]
+		found = f.follow(link) || found
 	}
-	f.links = f.links[:0]
 	if found = found || f.seen[resolved]; !found && f.isResultFolder(path) {
 		f.paths, found = append(f.paths, path), true
 	}
