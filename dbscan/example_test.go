@@ -17,7 +17,6 @@ func Example() {
 	number := arrow.PrimitiveTypes.Float64
 	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: number}, {Name: "y", Type: number}}, nil)
 	rows := csv.NewReader(strings.NewReader(table), schema, csv.WithChunk(-1))
-	defer rows.Release()
 	rows.Next()
 
 	ctx := context.Background()
@@ -30,5 +29,6 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%d clusters %v, silhouette %.1f\n", found.Clusters, found.Labels, silhouette.Mean)
+	rows.Release()
 	// Output: 2 clusters [0 0 0 -1 1 1 1], silhouette 0.9
 }

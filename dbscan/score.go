@@ -100,7 +100,7 @@ func (c *contingency) ari() float64 {
 		inTruth += o.weight * (c.truth[o.truth] - 1)
 		inFound += o.weight * (c.found[o.found] - 1)
 	}
-	if both == inTruth && both == inFound {
+	if both == max(inTruth, inFound) { // the same partition, for which the formula may give 0/0
 		return 1
 	}
 	chance := inTruth * inFound / (c.total * (c.total - 1))

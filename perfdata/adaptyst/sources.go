@@ -71,7 +71,7 @@ func openArchive(entity *folder) (map[string]*zip.File, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	switch {
 	case err == nil || errors.Is(err, zip.ErrInsecurePath):
-	case bytes.HasPrefix([]byte("PK"), data[:min(len(data), 2)]):
+	case len(data) < 2 || bytes.HasPrefix(data, []byte("PK")):
 		return nil, diag.Truncatedf("the archive lacks a whole list of its files")
 	default:
 		return nil, input.WrongKind(entity.place(archiveFile).File, data[:min(len(data), input.HeadBytes)], "a zip archive")

@@ -58,7 +58,7 @@ func TestRowsAndRefusals(t *testing.T) {
 	}{
 		"f:4":                    {text + row[:50], ErrTruncated},
 		"before its header":      {text[:120], ErrTruncated},
-		"no row":                 {text[:strings.Index(text, "2026")], ErrTruncated},
+		"no row":                 {strings.Split(text, "2026")[0], ErrTruncated},
 		"this is JSON":           {`{"a": 1}`, ErrFormat},
 		"an empty file":          {"", ErrFormat},
 		"lacks the 6 rates":      {"GB/s,Gflop/s\n1,2\n", ErrFormat},
