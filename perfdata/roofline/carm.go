@@ -8,7 +8,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -79,9 +78,9 @@ func ReadCARM(ctx context.Context, r io.Reader, opts Options) (*Ceilings, error)
 	if err != nil {
 		return nil, diag.At(file, err)
 	}
-	title, rest := cutTitle(data)
+	rest := dropTitle(data)
 	if !bytes.Contains(bytes.ToLower(rest), []byte("gflop/s")) {
-		if title != nil {
+		if len(rest) < len(data) {
 			return nil, diag.At(file, diag.Truncatedf("the table ends before its header does"))
 		}
 		return nil, input.WrongKind(opts.Name, data[:min(len(data), input.HeadBytes)], carmKind)
@@ -97,9 +96,9 @@ func ReadCARM(ctx context.Context, r io.Reader, opts Options) (*Ceilings, error)
 	case first < 0 || len(t.Header) < first+2*carmRates-1:
 		return nil, diag.At(file, diag.Formatf("this table lacks the %d rates of %s", carmRates, carmKind))
 	}
-	c, sizes := &Ceilings{Warnings: t.Warnings}, cacheSizes(title)
+	c := &Ceilings{Warnings: t.Warnings}
 	for row := range t.Len() {
-		m, err := carmMachine(t, row, first, sizes)
+		m, err := carmMachine(t, row, first)
 		if err != nil {
 			return nil, err
 		}
@@ -108,31 +107,19 @@ func ReadCARM(ctx context.Context, r io.Reader, opts Options) (*Ceilings, error)
 	return c, nil
 }
 
-var (
-	titleLine = regexp.MustCompile(`(?i)[^\r\n]*L1 Size:[^\r\n]*`)
-	cacheSize = regexp.MustCompile(`(?i)L([123]) Size:[\s",;]+(\d{1,12})`)
-)
+var titleLine = regexp.MustCompile(`(?i)[^\r\n]*Size:[^\r\n]*`)
 
-// cutTitle takes out the row of cache sizes, which is as wide as the header and
+// dropTitle takes out the row of cache sizes, which is as wide as the header and
 // would pass for it. The other lines keep their numbers.
-func cutTitle(data []byte) (title, rest []byte) {
+func dropTitle(data []byte) []byte {
 	at := titleLine.FindIndex(data[:min(len(data), input.HeadBytes)])
 	if at == nil {
-		return nil, data
+		return data
 	}
-	return data[at[0]:at[1]], slices.Concat(data[:at[0]], data[at[1]:])
+	return slices.Concat(data[:at[0]], data[at[1]:])
 }
 
-// cacheSizes returns bytes by level, where the tool writes kB.
-func cacheSizes(title []byte) (sizes [len(carmLevels)]int64) {
-	for _, m := range cacheSize.FindAllSubmatch(title, -1) {
-		kB, _ := strconv.ParseInt(string(m[2]), 10, 64) // the pattern admits only what fits
-		sizes[m[1][0]-'1'] = kB << 10
-	}
-	return sizes
-}
-
-func carmMachine(t *sheet.Table, row, first int, sizes [len(carmLevels)]int64) (Machine, error) {
+func carmMachine(t *sheet.Table, row, first int) (Machine, error) {
 	var rates [carmRates]float64
 	for i := range rates {
 		col := first + 2*i
@@ -149,7 +136,7 @@ func carmMachine(t *sheet.Table, row, first int, sizes [len(carmLevels)]int64) (
 	m := Machine{Name: carmName(t, row), Peak: rates[len(carmLevels)], FMAPeak: rates[len(carmLevels)+1]}
 	for i, name := range carmLevels {
 		if rates[i] > 0 {
-			m.Levels = append(m.Levels, Level{name, rates[i], sizes[i]})
+			m.Levels = append(m.Levels, Level{name, rates[i]})
 		}
 	}
 	return m, nil

@@ -17,7 +17,7 @@ const samplePath = "testdata/invented.csv"
 
 var sampleMachine = Machine{
 	Name:   "avx2, dp, 1 thread",
-	Levels: []Level{{"L1", 288, 32 << 10}, {"L2", 96, 1 << 20}, {"L3", 48, 32 << 20}, {"DRAM", 12, 0}},
+	Levels: []Level{{"L1", 288}, {"L2", 96}, {"L3", 48}, {"DRAM", 12}},
 	Peak:   24, FMAPeak: 48,
 }
 

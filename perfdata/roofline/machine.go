@@ -24,7 +24,6 @@ type Machine struct {
 type Level struct {
 	Name      string
 	Bandwidth float64 // GB/s
-	Size      int64   // bytes, or 0 if unknown
 }
 
 // A Roof is the height of one ceiling at some intensity.
