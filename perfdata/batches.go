@@ -61,7 +61,6 @@ func sampleRecord(mem memory.Allocator, samples []Sample, metadata map[string]st
 		values := gather(samples, of)
 		return column.Strings(mem, values, func(i int) bool { return values[i] != "" })
 	}
-	folded := make(map[*Stack]string)
 	var t column.Table
 	t.Add("time", "ns", words(true, func(s *Sample) uint64 { return s.Time }))
 	t.Add("event", "", text(func(s *Sample) string { return s.Event }))
@@ -74,13 +73,29 @@ func sampleRecord(mem memory.Allocator, samples []Sample, metadata map[string]st
 	t.Add("addr", "", words(true, func(s *Sample) uint64 { return s.Addr }))
 	t.Add("function", "", text(func(s *Sample) string { return s.Stack.Leaf().Name }))
 	t.Add("binary", "", text(func(s *Sample) string { return s.Stack.Leaf().Binary }))
-	t.Add("stack", "", text(func(s *Sample) string {
-		if _, ok := folded[s.Stack]; !ok {
-			folded[s.Stack] = s.Stack.String()
-		}
-		return folded[s.Stack]
-	}))
+	t.Add("stack", "", stackColumn(mem, samples))
 	return t.Record(metadata)
+}
+
+// stackColumn folds each stack once.
+func stackColumn(mem memory.Allocator, samples []Sample) arrow.Array {
+	var texts []string
+	var folded []byte
+	byStack, byText := map[*Stack]int32{nil: -1}, make(map[string]int32)
+	indices := gather(samples, func(s *Sample) int32 {
+		i, ok := byStack[s.Stack]
+		if ok {
+			return i
+		}
+		folded = s.Stack.appendFolded(folded[:0])
+		if i, ok = byText[string(folded)]; !ok {
+			i, texts = int32(len(texts)), append(texts, string(folded))
+			byText[texts[i]] = i
+		}
+		byStack[s.Stack] = i
+		return i
+	})
+	return column.Text(mem, texts, indices)
 }
 
 func gather[T any](samples []Sample, of func(*Sample) T) []T {

@@ -1,8 +1,6 @@
 package perfdata
 
-import (
-	"strings"
-)
+import "slices"
 
 // A Frame is one place in a program's code.
 type Frame struct {
@@ -77,9 +75,26 @@ func (s *Stack) Names() []string {
 // String returns the stack in folded form: the names from the root, joined by
 // semicolons. A semicolon inside a name becomes a colon.
 func (s *Stack) String() string {
-	names := s.Names()
-	for i, name := range names {
-		names[i] = strings.ReplaceAll(name, ";", ":")
+	var room [1024]byte
+	return string(s.appendFolded(room[:0]))
+}
+
+func (s *Stack) appendFolded(dst []byte) []byte {
+	var room [128]*Frame
+	frames := room[:0]
+	for ; s != nil; s = s.caller {
+		frames = append(frames, s.frame)
 	}
-	return strings.Join(names, ";")
+	for i, f := range slices.Backward(frames) {
+		for _, c := range []byte(f.Name) {
+			if c == ';' {
+				c = ':'
+			}
+			dst = append(dst, c)
+		}
+		if i > 0 {
+			dst = append(dst, ';')
+		}
+	}
+	return dst
 }

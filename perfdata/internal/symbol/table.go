@@ -42,7 +42,7 @@ func (t *Table) nameAt(position uint32) []byte {
 // unknown size to the next one, as perf does.
 func (t *Table) finish() {
 	slices.SortFunc(t.symbols, func(a, b symbol) int {
-		if a.start != b.start {
+		if a.start != b.start { // spares the other comparisons
 			return cmp.Compare(a.start, b.start)
 		}
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.end, b.end))

@@ -99,15 +99,18 @@ func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
 	hidden := false
 	err := s.scanLines(r, file, func(line []byte) {
 		address, rest, ok := cutHex(line)
-		kind, rest := cutField(rest)
-		name, _ := cutField(rest)
-		if !ok || len(kind) != 1 || len(name) == 0 || name[0] == '$' {
+		if !ok || len(rest) < 3 || rest[1] > ' ' {
+			return
+		}
+		kind := rest[0]
+		name, _ := cutField(bytes.TrimSpace(rest[2:]))
+		if len(name) == 0 || name[0] == '$' {
 			return
 		}
 		if hidden = hidden || address == 0; string(name) == "_text" || string(name) == "_stext" {
 			k.Anchors[string(name)] = address
 		}
-		if rank := strings.IndexByte(codeTypes, kind[0]); rank >= 0 && address != 0 {
+		if rank := strings.IndexByte(codeTypes, kind); rank >= 0 && address != 0 {
 			k.Symbols.add(address, 0, name, rank)
 		}
 	})

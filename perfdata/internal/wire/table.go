@@ -10,8 +10,8 @@ import (
 //
 // It is the hot spot of reading, and cache misses set its speed. So it is
 // open-addressed, takes 96 equal bits of hash for equal bytes, and looks up many
-// chains at a time so that their misses overlap. A map, with four misses in a
-// row, takes four times as long; see BenchmarkFold in package perfdata.
+// chains at a time so that their misses overlap. A map has four misses in a
+// row; see BenchmarkFold in package perfdata.
 type chainTable struct {
 	entries []chainEntry // a power of two of them, at most half in use
 	chains  []*Chain     // by slot
