@@ -197,7 +197,7 @@ func (f *finder) wants(path string) bool {
 
 func isLAMMPSLog(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	return (strings.HasPrefix(name, "log.") || hasSuffix(name, ".log") || hasSuffix(name, ".out")) && startsAs(path, input.LAMMPS)
+	return (strings.HasPrefix(name, "log.") || hasSuffix(name, ".log") || hasSuffix(name, ".out")) && kindOf(path) == input.LAMMPS
 }
 
 // isResultFolder asks the readers of folders, which alone know their layouts.

@@ -233,7 +233,7 @@ func (s source) readFolder() (*calltree.Profile, error) {
 	if !errors.Is(err, ErrFormat) {
 		return nil, err
 	}
-	if startsAs(filepath.Join(s.path, "data"), input.PerfData) {
+	if kindOf(filepath.Join(s.path, "data")) == input.PerfData {
 		return recordingProfile(perfdata.ReadFile(s.ctx, s.path, s.perfOptions()))
 	}
 	report, err := snprof.ReadFile(s.ctx, s.path, s.snprofOptions())
@@ -246,16 +246,19 @@ func (s source) readFolder() (*calltree.Profile, error) {
 	return nil, err
 }
 
-// startsAs reports whether there is a regular file of the given kind at path.
-func startsAs(path string, kind input.Kind) bool {
+// kindOf returns the kind of the regular file at path, or "" if it cannot be read.
+func kindOf(path string) input.Kind {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
+		return ""
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer f.Close()
 	text, err := input.Text(f, Limits{})
-	return err == nil && input.Detect(input.Head(text)) == kind
+	if err != nil {
+		return ""
+	}
+	return input.Detect(input.Head(text))
 }
