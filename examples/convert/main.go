@@ -1,0 +1,112 @@
+// Convert turns any file that perfwarp reads into a table for other tools, or into
+// a timeline for Perfetto.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/query/load"
+	"github.com/perfwarp/perfwarp/query/table"
+	"github.com/perfwarp/perfwarp/query/table/parquet"
+	"github.com/perfwarp/perfwarp/query/table/perfetto"
+)
+
+type flags struct {
+	Input      string `arg:"positional,required" help:"trace, profile, recording, report or table; its content tells which"`
+	Output     string `arg:"positional,required" help:"a name that ends in .arrow, .parquet, .csv or .json, or - for standard output"`
+	Format     string `arg:"--format" help:"arrow, parquet, csv or perfetto; by default the output's name tells, and - is csv"`
+	Table      string `arg:"--table" placeholder:"NAME" help:"the table to write; by default the first of those below"`
+	SymFS      string `arg:"--symfs" placeholder:"DIR" help:"folder under which a recording's binaries are looked up"`
+	NoClusters bool   `arg:"--no-clusters" help:"do not cluster a trace that has no cluster ids for its timeline"`
+	cli.Partial
+}
+
+func (flags) Description() string {
+	return "Write a table of a file as Arrow IPC, Parquet or CSV, or its timeline as Trace Event JSON for Perfetto."
+}
+
+func (flags) Epilogue() string {
+	return `Tables:
+  Paraver trace      states, events, messages, collectives, bursts, timeline, profile
+  perf recording     samples, timeline, profile
+  Caliper file       profile, records
+  SambaTune report   steps, profile
+  CSV, Arrow IPC     rows
+  other profiles     profile
+
+Examples:
+  convert run.prv bursts.parquet --table bursts
+  convert perf.data timeline.json`
+}
+
+var (
+	writers = map[string]func(io.Writer, array.RecordReader) error{
+		"arrow": table.CopyIPC, "parquet": parquet.Copy, "csv": table.CopyCSV, "perfetto": perfetto.Copy,
+	}
+	formats = map[string]string{
+		".arrow": "arrow", ".ipc": "arrow", ".feather": "arrow", ".parquet": "parquet", ".csv": "csv", ".json": "perfetto",
+	}
+)
+
+func main() { cli.Main(run) }
+
+func run(ctx context.Context, env *cli.Env, f *flags) error {
+	format := cmp.Or(strings.ToLower(f.Format), formats[strings.ToLower(filepath.Ext(f.Output))])
+	if format == "" && f.Output == "-" {
+		format = "csv"
+	}
+	write := writers[format]
+	if write == nil {
+		return cli.Usagef("give the output a known ending, or a --format of arrow, parquet, csv or perfetto")
+	}
+
+	opts := load.TableOptions{Table: f.Table, SymFS: f.SymFS, Progress: env.Progress("converting")}
+	opts.KeepPartial = f.KeepPartial
+	if format == "perfetto" {
+		opts.Table = cmp.Or(f.Table, "timeline")
+	}
+	if !f.NoClusters {
+		opts.Cluster = func(bursts *paraver.Bursts) (*paraver.Clusters, error) { return cluster(ctx, bursts) }
+	}
+	env.Protect(f.Input, paraver.Stem(f.Input)+".pcf", paraver.Stem(f.Input)+".row")
+	t, err := load.OpenTable(ctx, f.Input, opts)
+	if err != nil {
+		return err
+	}
+	defer t.Release()
+
+	if err := env.Write(f.Output, func(w io.Writer) error { return write(w, t) }); err != nil {
+		return err
+	}
+	cli.Warn(env, t.Warnings())
+	if opts.Table == "" && len(t.Others) > 0 {
+		env.Notef("wrote the table %s; --table chooses another: %s", t.Name, strings.Join(t.Others, ", "))
+	}
+	return nil
+}
+
+// cluster finds what the cluster example finds with no flags.
+func cluster(ctx context.Context, bursts *paraver.Bursts) (*paraver.Clusters, error) {
+	for _, features := range [][]string{{"d_PAPI_TOT_INS", "d_IPC"}, {"Duration"}} {
+		result, err := pipeline.Run(ctx, bursts.Record, pipeline.Options{Features: features, Weight: "Duration"})
+		if errors.Is(err, feature.ErrUnknown) || errors.Is(err, pipeline.ErrNoRows) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		return bursts.Label(result.Labels)
+	}
+	return nil, nil // there is no burst
+}
