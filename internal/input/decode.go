@@ -28,7 +28,7 @@ func Head(r *bufio.Reader) []byte {
 // Decompress returns the content of r, unpacked if it is gzip. Large reads go
 // straight through the small buffer.
 func Decompress(r io.Reader, limits Limits) (*bufio.Reader, error) {
-	br := buffer(r)
+	br := Buffer(r)
 	if magic, _ := br.Peek(2); string(magic) != gzipMagic {
 		return br, nil
 	}
@@ -37,7 +37,7 @@ func Decompress(r io.Reader, limits Limits) (*bufio.Reader, error) {
 	if z.gzip, err = gzip.NewReader(bufio.NewReaderSize(&z.source, 64<<10)); err != nil {
 		return nil, gzipError(err)
 	}
-	return buffer(z), nil
+	return Buffer(z), nil
 }
 
 // Text is [Decompress] for text: it also drops a byte order mark and turns
@@ -53,7 +53,7 @@ func Text(r io.Reader, limits Limits) (*bufio.Reader, error) {
 		return br, err
 	}
 	if order, ok := utf16Order(head); ok {
-		return buffer(transform.NewReader(br, unicode.UTF16(order, unicode.UseBOM).NewDecoder())), nil
+		return Buffer(transform.NewReader(br, unicode.UTF16(order, unicode.UseBOM).NewDecoder())), nil
 	}
 	return br, nil
 }
@@ -95,7 +95,9 @@ func ReadAll(r io.Reader, limits Limits) ([]byte, error) {
 	return data, err
 }
 
-func buffer(r io.Reader) *bufio.Reader {
+// Buffer returns r in a form that [Head] can look into. [Text] returns that same
+// reader if its bytes need no decoding.
+func Buffer(r io.Reader) *bufio.Reader {
 	if br, ok := r.(*bufio.Reader); ok && br.Size() >= HeadBytes {
 		return br
 	}
