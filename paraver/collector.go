@@ -83,11 +83,11 @@ func (c *collector) tooFewInstructions(b *burst) bool {
 }
 
 func (c *collector) addFiltered(b *burst, id ClusterID) {
-	key := append(c.key[:0], byte(id))
+	c.key = append(c.key[:0], byte(id))
 	for slot := range b.readings {
-		key = append(key, byte(^uint64(b.value(slot))>>63))
+		c.key = append(c.key, byte(^uint64(b.value(slot))>>63))
 	}
-	if c.key = key; c.lastClass >= len(c.classes) || c.classes[c.lastClass].key != string(key) {
+	if key := c.key; c.lastClass >= len(c.classes) || c.classes[c.lastClass].key != string(key) {
 		var ok bool
 		if c.lastClass, ok = c.classOf[string(key)]; !ok {
 			c.lastClass = len(c.classes)

@@ -46,30 +46,30 @@ func counterName(pcf *PCF, t uint32) string {
 
 // What counters.slot returns for a type that has no slot.
 const (
-	notCounted = -1
-	newSet     = -2
+	notCounted = -1 - iota
+	newSet     // the type is setChange
+	tooLate    // the counter turned up after the columns were fixed
+	tooMany    // it would exceed maxCounters
 )
 
 // counters gives each counter a slot among a burst's readings, as it turns up.
 type counters struct {
 	pcf          *PCF
 	listed       map[uint32]bool // have a column even if they never turn up
-	closed       bool            // only the listed ones count
+	chosen       bool            // only the listed ones count, by the caller's choice
+	fixed        bool            // the columns have been given out
 	instructions uint32          // the type that holds them
 	slots        map[uint32]int32
-	leftOut      uint32 // a counter that turned up after closing
-	err          error
 
 	// cache spares nearly every pair a look into the maps.
 	cache [1 << 10]struct {
 		key  uint32 // the type's complement, so that the zero value is unused
 		slot int32
 	}
-	warnLate bool
 }
 
 func newCounters(pcf *PCF, opts BurstOptions) *counters {
-	c := &counters{pcf: pcf, listed: map[uint32]bool{}, slots: map[uint32]int32{}, instructions: instructions, closed: len(opts.Counters) > 0}
+	c := &counters{pcf: pcf, listed: map[uint32]bool{}, slots: map[uint32]int32{}, instructions: instructions, chosen: len(opts.Counters) > 0}
 	for _, t := range pcf.Types() {
 		if !isCounter(t) || len(c.listed) == maxCounters {
 			continue
@@ -79,7 +79,7 @@ func newCounters(pcf *PCF, opts BurstOptions) *counters {
 			c.instructions = t
 		}
 	}
-	if c.closed {
+	if c.chosen {
 		clear(c.listed)
 		for _, t := range opts.Counters {
 			c.listed[t] = true
@@ -94,7 +94,7 @@ func newCounters(pcf *PCF, opts BurstOptions) *counters {
 
 func cacheIndex(t uint32) uint32 { return t * 0x9e3779b1 >> 22 }
 
-// slot returns the slot of a type, notCounted or newSet.
+// slot returns the slot of a type, or a negative reason why it has none.
 func (c *counters) slot(t uint32) int32 {
 	e := &c.cache[cacheIndex(t)]
 	if e.key != ^t {
@@ -111,16 +111,12 @@ func (c *counters) find(t uint32) int32 {
 	case t == setChange:
 		return newSet
 	case c.listed[t]:
-	case !isCounter(t):
+	case !isCounter(t) || c.chosen:
 		return notCounted
-	case c.closed:
-		if c.warnLate {
-			c.leftOut = t
-		}
-		return notCounted
+	case c.fixed:
+		return tooLate
 	case len(c.slots) >= maxCounters:
-		c.err = fmt.Errorf("%w: more than %d counters; choose some in BurstOptions.Counters", ErrLimit, maxCounters)
-		return notCounted
+		return tooMany
 	}
 	c.slots[t] = int32(len(c.slots))
 	return c.slots[t]
@@ -134,11 +130,9 @@ type counterColumn struct {
 
 // columns returns the counters by ascending type, and admits no others from then on.
 func (c *counters) columns() []counterColumn {
-	if !c.closed {
-		c.closed, c.warnLate = true, true
-		for t := range c.slots {
-			c.listed[t] = true
-		}
+	c.fixed = true
+	for t := range c.slots {
+		c.listed[t] = true
 	}
 	var columns []counterColumn
 	taken := make(map[string]bool)

@@ -72,8 +72,8 @@ type Delimiter struct {
 
 // SuggestEvents reads the trace at path for event types that delimit bursts,
 // which helps when its Running states are few. Types whose events enter and leave
-// something come first, and among those the ones that give most bursts. Counters
-// and call stacks are left out.
+// something come first, and among those the ones that give most bursts. Counters,
+// call stacks and types that give at most one burst for each thread are left out.
 func SuggestEvents(ctx context.Context, path string, opts Options) ([]Delimiter, error) {
 	const maxTypes = 1 << 16
 	opts.Kinds = Events
@@ -84,7 +84,12 @@ func SuggestEvents(ctx context.Context, path string, opts Options) ([]Delimiter,
 	defer r.Close()
 	type tally struct{ opening, closing int64 }
 	tallies := make(map[uint32]tally)
+	active, threads := make([]bool, len(r.Header().Threads)), 0
 	for r.Scan() {
+		if thread := r.Record().Thread; !active[thread] {
+			active[thread] = true
+			threads++
+		}
 		for _, e := range r.Record().Events {
 			if !mayDelimit(e.Type) {
 				continue
@@ -105,7 +110,7 @@ func SuggestEvents(ctx context.Context, path string, opts Options) ([]Delimiter,
 	}
 	var found []Delimiter
 	for t, n := range tallies {
-		if n.opening > 0 && n.opening+n.closing > int64(len(r.Header().Threads)) {
+		if n.opening > max(int64(threads), 1) {
 			found = append(found, Delimiter{t, r.PCF().TypeName(t), n.opening})
 		}
 	}

@@ -81,12 +81,12 @@ func (m *marks) add(thread *threadState, burst, offset int64) int64 {
 	}
 	// The anchor is at most a few lines back, unless many threads share the instant.
 	const reach = 16
-	list := append(m.list, mark{})
-	i := len(list) - 1
+	m.list = append(m.list, mark{})
+	list, i := m.list, len(m.list)-1
 	for ; i > 0 && list[i-1].at > thread.anchor && !m.unsorted; i-- {
 		list[i], m.unsorted = list[i-1], len(list)-i > reach
 	}
-	list[i], m.list = mark{thread.anchor, burst}, list
+	list[i] = mark{thread.anchor, burst}
 	return thread.anchor
 }
 
@@ -108,12 +108,12 @@ func (m *marks) endBefore(time, offset int64) {
 }
 
 func (m *marks) push(e dueEnd) {
-	heap := append(m.ends, e)
-	i := len(heap) - 1
+	m.ends = append(m.ends, e)
+	heap, i := m.ends, len(m.ends)-1
 	for ; i > 0 && heap[(i-1)/2].time > e.time; i = (i - 1) / 2 {
 		heap[i] = heap[(i-1)/2]
 	}
-	heap[i], m.ends = e, heap
+	heap[i] = e
 }
 
 func (m *marks) pop() dueEnd {

@@ -85,7 +85,7 @@ func (p *parser) parse(b *block) {
 	text := b.text[:size+1+fields.Padding]
 	text[size], b.unended = '\n', text[size-1] != '\n'
 	if len(b.numbers) < size/2+2 {
-		b.numbers = make([]uint64, max(size, min(2*size, blockBytes))/2+2)
+		b.numbers = make([]uint64, cap(b.text)/2+2)
 	}
 	for at, used := 0, 0; at < size; b.count++ {
 		if p.unwanted[text[at]] && text[at+1] == ':' && !b.unended {

@@ -104,7 +104,7 @@ func (r *Reader) decode(b *block, l *line) bool {
 	case State:
 		rec.State = uint32(f[atRest+1])
 	case Events:
-		r.events = appendEvents(r.events[:0], f[atRest:], r.types)
+		r.events = appendEvents(slices.Grow(r.events[:0], len(f)/2), f[atRest:], r.types)
 		rec.Events = r.events
 		return len(r.events) > 0
 	case Message:

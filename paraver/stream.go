@@ -38,6 +38,7 @@ type stream struct {
 	text  *text
 	ended bool
 	large chan struct{} // holds a token while a block with a very long line is out
+	spare block         // the buffers of the last such block, for a next that may be as long
 }
 
 func newStream(ctx context.Context, t *text, work func(*block)) *stream {
@@ -81,6 +82,9 @@ func (s *stream) read() *block {
 	case <-s.ctx.Done():
 		return nil
 	}
+	if s.spare.text != nil {
+		b.text, b.numbers, b.output, s.spare = s.spare.text, s.spare.numbers, s.spare.output, block{}
+	}
 	buf := b.text
 	b.text, b.offset = buf[:0], s.text.offset
 	b.err = parallel.Guard(func() (err error) { b.text, err = s.text.next(buf); return err })()
@@ -99,6 +103,9 @@ func (b *block) isLarge() bool { return cap(b.text) > 8*blockBytes }
 func (s *stream) next() (*block, error) {
 	if b := s.current; b != nil {
 		if b.isLarge() {
+			if len(b.text) > blockBytes {
+				s.spare = *b
+			}
 			*b = block{done: b.done}
 			<-s.large
 		}

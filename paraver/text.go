@@ -52,7 +52,7 @@ func newText(r io.Reader, limits Limits) (*text, error) {
 			t.file.size = info.Size()
 		}
 	}
-	raw := bufio.NewReaderSize(&sticky{r: t.file}, input.HeadBytes)
+	raw := input.Buffer(t.file)
 	decoded, err := input.Text(raw, limits)
 	if err != nil {
 		return nil, err
@@ -63,19 +63,6 @@ func newText(r io.Reader, limits Limits) (*text, error) {
 	}
 	t.r, t.plain, t.head, t.kind = decoded, decoded == raw, bytes.Clone(head), input.Detect(head)
 	return t, nil
-}
-
-// sticky repeats an error, which looking ahead would otherwise swallow.
-type sticky struct {
-	r   io.Reader
-	err error
-}
-
-func (s *sticky) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
-	}
-	return n, s.err
 }
 
 // next returns the next lines, in buf if it is large enough, with padding

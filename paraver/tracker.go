@@ -35,24 +35,6 @@ type burst struct {
 	endMarked bool
 }
 
-// A reading is the sum of one counter over a burst.
-type reading struct {
-	sum  int64 // negative for good once a value or the sum was out of range
-	last int64 // the time of its last term, or 0, which no term can have
-}
-
-// value returns the counter in a slot, or -1 if the burst has no whole sum of it.
-func (b *burst) value(slot int) int64 {
-	if slot >= len(b.readings) {
-		return -1
-	}
-	r := b.readings[slot]
-	if r.last == 0 || r.sum < 0 || b.lastEvent == b.end && r.last != b.end {
-		return -1
-	}
-	return r.sum
-}
-
 type threadState struct {
 	open   []*burst
 	latest int64 // of its events and Running states
@@ -100,6 +82,13 @@ func newTracker(s *source, opts BurstOptions, c *counters) *tracker {
 	return t
 }
 
+// run takes in all that is left of the trace.
+func (t *tracker) run() {
+	for more := true; more; {
+		more = t.next()
+	}
+}
+
 // next takes in the next block, and reports whether more may follow.
 func (t *tracker) next() bool {
 	s := t.source
@@ -117,12 +106,6 @@ func (t *tracker) next() bool {
 		t.prefetch(s.block)
 	}
 	t.take(s.block)
-	if c := t.counters; c.err != nil {
-		s.ended, s.err = true, diag.At(s.place(0), c.err)
-	} else if c.leftOut != 0 {
-		s.warnf(0, "counter %d has no column, as neither the .pcf nor the first batch has it", c.leftOut)
-		c.leftOut = 0
-	}
 	if t.sweeps && t.offset-t.lastSweep >= sweepBytes {
 		t.sweep()
 	}
@@ -209,9 +192,7 @@ func (t *tracker) running(index int32, begin int64, f []uint64) {
 		return
 	}
 	if n := len(thread.open); n >= maxOpen {
-		if s := t.source; s.err == nil {
-			s.ended, s.err = true, diag.At(s.place(t.start), fmt.Errorf("%w: more than %d Running states of one thread overlap", ErrLimit, maxOpen))
-		}
+		t.refuse(maxOpen, "Running states of one thread overlap")
 		return
 	} else if n > 0 && thread.open[n-1].end > begin {
 		t.warnf("Running states of one thread overlap, so their bursts share counter readings")
@@ -241,45 +222,6 @@ func (t *tracker) begin(index int32, begin, end int64, f []uint64) *burst {
 		t.marks.begin(thread, b, t.offset)
 	}
 	return b
-}
-
-// count adds the counters among the pairs to the bursts that they belong to.
-func (t *tracker) count(thread *threadState, time int64, pairs []uint64) {
-	for i := 0; i < len(thread.open); i++ {
-		b := thread.open[i]
-		if b.begin < time && t.add(b, time, pairs) && time == b.end {
-			t.close(thread, i)
-			i--
-		}
-	}
-}
-
-// add adds counters to b, and reports whether they changed set. At the burst's
-// end, what follows the change belongs to the next.
-func (t *tracker) add(b *burst, time int64, pairs []uint64) (changed bool) {
-	b.lastEvent = time
-	for c := t.counters; len(pairs) >= 2; pairs = pairs[2:] {
-		slot := c.slot(uint32(pairs[0]))
-		if slot < 0 {
-			if slot == newSet {
-				if changed = true; time == b.end || len(t.delimiters) > 0 {
-					break
-				}
-			}
-			continue
-		}
-		if int(slot) >= len(b.readings) {
-			b.readings = append(b.readings, make([]reading, len(c.slots)-len(b.readings))...)
-		}
-		r, value := &b.readings[slot], int64(pairs[1])
-		sum := r.sum + value
-		if sum|value|r.sum < 0 {
-			sum = -1
-			t.warnf("a counter is negative or sums to 2^63 or more, so it is null for that burst")
-		}
-		r.sum, r.last = sum, time
-	}
-	return changed
 }
 
 // close ends the i-th open burst of a thread.
@@ -328,15 +270,15 @@ func (t *tracker) finish() {
 	}
 }
 
-func (t *tracker) warnf(format string, args ...any) {
-	if t.offset < t.rangeEnd {
-		t.source.warnf(t.start, format, args...)
+// refuse ends the trace at the current line, which exceeds a bound.
+func (t *tracker) refuse(bound int, what string) {
+	if s := t.source; s.err == nil {
+		s.ended, s.err = true, diag.At(s.place(t.start), fmt.Errorf("%w: more than %d %s", ErrLimit, bound, what))
 	}
 }
 
-// run takes in all that is left of the trace.
-func (t *tracker) run() {
-	for more := true; more; {
-		more = t.next()
+func (t *tracker) warnf(format string, args ...any) {
+	if t.offset < t.rangeEnd {
+		t.source.warnf(t.start, format, args...)
 	}
 }

@@ -178,11 +178,12 @@ func (rec *recorder) line(kind byte, task int, fields ...int64) {
 
 // more adds fields to the last record.
 func (rec *recorder) more(fields ...int64) {
-	text := rec.text[:len(rec.text)-1]
+	text := rec.text
 	for _, f := range fields {
-		text = strconv.AppendInt(append(text, ':'), f, 10)
+		text[len(text)-1] = ':'
+		text = append(strconv.AppendInt(text, f, 10), '\n')
 	}
-	rec.text = append(text, '\n')
+	rec.text = text
 }
 
 // flush writes the moments before a time that no task has left behind.

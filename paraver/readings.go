@@ -1,0 +1,68 @@
+package paraver
+
+// A reading is the sum of one counter over a burst.
+type reading struct {
+	sum  int64 // negative for good once a value or the sum was out of range
+	last int64 // the time of its last term, or 0, which no term can have
+}
+
+// value returns the counter in a slot, or -1 if the burst has no whole sum of it.
+func (b *burst) value(slot int) int64 {
+	if slot >= len(b.readings) {
+		return -1
+	}
+	r := b.readings[slot]
+	if r.last == 0 || r.sum < 0 || b.lastEvent == b.end && r.last != b.end {
+		return -1
+	}
+	return r.sum
+}
+
+// count adds the counters among the pairs to the bursts that they belong to.
+func (t *tracker) count(thread *threadState, time int64, pairs []uint64) {
+	for i := 0; i < len(thread.open); i++ {
+		b := thread.open[i]
+		if b.begin < time && t.add(b, time, pairs) && time == b.end {
+			t.close(thread, i)
+			i--
+		}
+	}
+}
+
+// add adds counters to b, and reports whether they changed set. At the burst's
+// end, what follows the change belongs to the next.
+func (t *tracker) add(b *burst, time int64, pairs []uint64) (changed bool) {
+	b.lastEvent = time
+	for c := t.counters; len(pairs) >= 2; pairs = pairs[2:] {
+		slot := c.slot(uint32(pairs[0]))
+		if slot < 0 {
+			if slot == newSet {
+				if changed = true; time == b.end || len(t.delimiters) > 0 {
+					break
+				}
+			} else if slot != notCounted {
+				t.leaveOut(uint32(pairs[0]), slot)
+			}
+			continue
+		}
+		if int(slot) >= len(b.readings) {
+			b.readings = append(b.readings, make([]reading, len(c.slots)-len(b.readings))...)
+		}
+		r, value := &b.readings[slot], int64(pairs[1])
+		sum := r.sum + value
+		if sum|value|r.sum < 0 {
+			sum = -1
+			t.warnf("a counter is negative or sums to 2^63 or more, so it is null for that burst")
+		}
+		r.sum, r.last = sum, time
+	}
+	return changed
+}
+
+func (t *tracker) leaveOut(counter uint32, why int32) {
+	if why == tooMany {
+		t.refuse(maxCounters, "counters are read; choose some in BurstOptions.Counters")
+	} else {
+		t.warnf("counter %d has no column, as neither the .pcf nor the first batch has it", counter)
+	}
+}
