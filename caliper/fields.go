@@ -97,33 +97,44 @@ func (f *fields) slot(key string) *[]byte {
 	return nil
 }
 
-// fieldLength returns the place of the first comma that is not escaped.
+// fieldLength returns the place of the first comma that is not escaped, which
+// is one after an even run of backslashes.
 func fieldLength(text []byte) int {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case ',':
-			return i
+	for from := 0; ; {
+		n := bytes.IndexByte(text[from:], ',')
+		if n < 0 {
+			return len(text)
 		}
+		comma, run := from+n, 0
+		for run < n && text[comma-1-run] == '\\' {
+			run++
+		}
+		if run%2 == 0 {
+			return comma
+		}
+		from = comma + 1
 	}
-	return len(text)
 }
 
 func (l *line) unescapeValues(values []byte) {
 	data := l.unescaped
-	for i := 0; i < len(values); i++ {
-		c := values[i]
-		switch {
-		case c == '=':
-			l.ends = append(l.ends, len(data))
-		case c == '\\' && i+1 < len(values):
-			i++
-			if c = values[i]; c == 'n' {
-				c = '\n'
+	for escaped := true; escaped; {
+		var plain []byte
+		plain, values, escaped = bytes.Cut(values, []byte(`\`))
+		for at := 0; ; at++ {
+			n := bytes.IndexByte(plain[at:], '=')
+			if n < 0 {
+				break
 			}
+			at += n
+			l.ends = append(l.ends, len(data)+at)
 		}
-		data = append(data, c)
+		switch data = append(data, plain...); {
+		case len(values) > 0 && values[0] == 'n':
+			data, values = append(data, '\n'), values[1:]
+		case len(values) > 0:
+			data, values = append(data, values[0]), values[1:]
+		}
 	}
 	l.data, l.unescaped, l.ends = data, data, append(l.ends, len(data))
 }

@@ -96,7 +96,11 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 	return list, err
 }
 
+// withPath leaves the loader's profile as it is, since that may be shared.
 func withPath(p *calltree.Profile, path string) *calltree.Profile {
+	if p.Metadata[PathKey] == path && path != "" {
+		return p
+	}
 	named := *p
 	if named.Metadata = maps.Clone(p.Metadata); named.Metadata == nil {
 		named.Metadata = map[string]string{}

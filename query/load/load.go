@@ -65,7 +65,11 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 // Loader returns [ReadFile] as a loader for package query.
 func Loader(opts Options) query.Loader {
 	return func(ctx context.Context, path string, metrics []string) (*calltree.Profile, error) {
-		return source{ctx, path, metrics, opts}.read()
+		p, err := source{ctx, path, metrics, opts}.read()
+		if err == nil && p.Metadata != nil {
+			p.Metadata[query.PathKey] = path // which spares package query a copy of the map
+		}
+		return p, err
 	}
 }
 
