@@ -114,3 +114,18 @@ func TestOpenNamesAFolder(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestBlocksAndScansGiveEachLineOnce(t *testing.T) {
+	text := strings.Repeat("ab\r\n\nc\n"+strings.Repeat("long", 9)+"\n", 5000) + "last"
+	lines := NewLines(strings.NewReader(text), "f", Limits{})
+	var got strings.Builder
+	for size := 1; lines.Scan(); size = size*7%100003 + 1 {
+		got.WriteString(lines.Text() + "\n")
+		block := string(lines.Block(size))
+		got.WriteString(strings.ReplaceAll(block, "\r", ""))
+		lines.Advance(strings.Count(block, "\n"))
+	}
+	if got.String() != strings.ReplaceAll(text, "\r", "")+"\n" || lines.Place().Line != 20001 || !lines.Unended() {
+		t.Errorf("got %d bytes in %d lines", got.Len(), lines.Place().Line)
+	}
+}

@@ -81,8 +81,6 @@ type source struct {
 	Options
 }
 
-const anyProfile = "a profile, recording or trace"
-
 func (s source) read() (*calltree.Profile, error) {
 	f, err := os.Open(s.path)
 	if err != nil {
@@ -112,9 +110,10 @@ func (s source) read() (*calltree.Profile, error) {
 	return s.readText(r)
 }
 
-func (s source) readText(r *bufio.Reader) (*calltree.Profile, error) {
+func (s source) readText(r *bufio.Reader) (p *calltree.Profile, err error) {
 	head := input.Head(r)
-	switch kind := input.Detect(head); {
+	kind := input.Detect(head)
+	switch {
 	case kind == input.Caliper:
 		return s.readCaliper(r)
 	case kind == input.JSON:
@@ -126,11 +125,14 @@ func (s source) readText(r *bufio.Reader) (*calltree.Profile, error) {
 	case hasSuffix(s.path, ".cali"): // the formats that are left have no mark, and might take it
 		return s.readCaliper(r)
 	case kind == input.OtherBinary, kind == input.OtherText && slices.ContainsFunc(head, isControl):
-		return pprof.Read(s.ctx, r, pprof.Options{Name: s.path, Limits: s.Limits})
+		p, err = pprof.Read(s.ctx, r, pprof.Options{Name: s.path, Limits: s.Limits})
 	case kind == input.OtherText:
-		return s.readUnmarked(r)
+		p, err = s.readUnmarked(r)
 	}
-	return nil, input.WrongKind(s.path, head, anyProfile)
+	if p == nil && (err == nil || errors.Is(err, ErrFormat)) {
+		err = diag.At(diag.Place{File: s.path}, diag.Formatf("this is %s, not a profile, recording or trace", kind))
+	}
+	return p, err
 }
 
 func isControl(c byte) bool { return c < '\t' }
