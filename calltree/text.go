@@ -43,13 +43,13 @@ func (p *Profile) WriteText(w io.Writer, metrics ...string) error {
 		fmt.Fprintf(out, "%*s  ", widths[i], heading)
 	}
 	if len(shown) > 0 {
-		out.WriteString("name\n")
+		fmt.Fprintln(out, "name")
 	}
 	for node := range p.Tree.Len() {
 		for i, m := range shown {
 			fmt.Fprintf(out, "%*s  ", widths[i], m.text(node))
 		}
-		out.WriteString(p.Tree.branch(node) + plain.Line(p.Tree.Name(node)) + "\n")
+		fmt.Fprintln(out, p.Tree.branch(node)+plain.Line(p.Tree.Name(node)))
 	}
 	return out.Flush()
 }

@@ -74,7 +74,10 @@ func (t *Tree) Children(node int) iter.Seq[int] {
 		if node >= 0 {
 			end = t.End(node)
 		}
-		for child := node + 1; child < end && yield(child); child = t.End(child) {
+		for child := node + 1; child < end; child = t.End(child) {
+			if !yield(child) {
+				return
+			}
 		}
 	}
 }

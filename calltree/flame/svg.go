@@ -129,7 +129,7 @@ func (l *layout) write(w io.Writer, opts GraphOptions, style func(node int) (col
 		detail := fmt.Sprintf("%s (%.2f%%)%s", l.amount(l.total[b.node]), l.total[b.node]/l.sum*100, more)
 		writeFrame(out, b, bottom-(b.row+1)*rowHeight, l.tree.Name(b.node), detail, fill)
 	}
-	out.WriteString("</svg>\n")
+	fmt.Fprintln(out, "</svg>")
 	return out.Flush()
 }
 
@@ -142,7 +142,7 @@ func writeFrame(out *bufio.Writer, b box, y int, name, detail string, fill color
 		label := strings.ReplaceAll(name, "(anonymous namespace)::", "")
 		fmt.Fprintf(out, `<text x="%.2f" y="%d">%s</text>`, margin+b.x+3, y+12, escape(shorten(plain.Line(label), room)))
 	}
-	out.WriteString("</g>\n")
+	fmt.Fprintln(out, "</g>")
 }
 
 func shorten(s string, room int) string {

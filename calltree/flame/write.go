@@ -34,8 +34,8 @@ func WriteFolded(w io.Writer, p *calltree.Profile, metric string) error {
 		if cost == 0 || math.IsNaN(cost) {
 			continue
 		}
-		out.Write(path[:len(path)-1])
-		if _, err := out.Write(appendCost(out.AvailableBuffer(), cost)); err != nil {
+		line := append(out.AvailableBuffer(), path[:len(path)-1]...)
+		if _, err := out.Write(appendCost(line, cost)); err != nil {
 			return err
 		}
 	}

@@ -193,3 +193,24 @@ func (b *browser) screenshot(name string) {
 		check(b.tb, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture.Data, 0o666))
 	}
 }
+
+// busy waits for the page to be drawn, and returns the seconds that it has worked.
+func (b *browser) busy() float64 {
+	b.tb.Helper()
+	const drawn = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+	b.call("Runtime.evaluate", params{"expression": drawn, "awaitPromise": true}, nil)
+	var reply struct {
+		Metrics []struct {
+			Name  string
+			Value float64
+		}
+	}
+	b.call("Performance.getMetrics", params{}, &reply)
+	for _, m := range reply.Metrics {
+		if m.Name == "TaskDuration" {
+			return m.Value
+		}
+	}
+	b.tb.Fatal("the browser does not tell its time")
+	return 0
+}

@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -168,23 +167,24 @@ func testOddRuns(t *testing.T, b *browser) {
 	b.wantText("#focus", "f: 3 (100.0% of all)")
 }
 
-// BenchmarkPage times the browser on the page of the large recording.
+// BenchmarkPage gives the CPU time of the browser's main thread for the page of
+// the large recording.
 func BenchmarkPage(b *testing.B) {
 	chromium, file := newBrowser(b), perftest.Deep(b)
 	rec, err := perfdata.ReadFile(b.Context(), file.Path, perfdata.Options{SymFS: file.SymFS, SourceLines: true})
 	check(b, err)
 	page := html(b, &Run{Recording: rec}, Options{})
+	chromium.call("Performance.enable", params{"timeDomain": "threadTicks"}, nil)
+	chromium.open(page)
+	opened := chromium.busy()
 	for b.Loop() {
-		chromium.open(page)
-		for unit, expression := range map[string]string{
-			"open-ms": `performance.getEntriesByType("navigation")[0].domComplete`,
-			"zoom-ms": `(t => (zoom(flame.rows[3][0].node), performance.now() - t))(performance.now())`,
-		} {
-			ms, err := strconv.ParseFloat(chromium.eval("%s", expression), 64)
-			check(b, err)
-			b.ReportMetric(ms, unit)
-		}
+		chromium.click("#flame canvas", 0.5, row(6))
+		chromium.busy()
+		chromium.click("#reset", 0.5, 9)
+		chromium.busy()
 	}
+	b.ReportMetric(1000*opened, "open-ms")
+	b.ReportMetric(1000*(chromium.busy()-opened)/float64(2*b.N), "zoom-ms")
 	b.ReportMetric(float64(len(page))/1e6, "page-MB")
 	chromium.screenshot("large")
 }

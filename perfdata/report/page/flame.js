@@ -17,7 +17,7 @@ class Flame {
     const zoomed = view === this.view;
     Object.assign(this, { view, focus, rows: this.layOut(view.cost.total, focus) });
     const height = this.rows.length * Flame.row;
-    const visible = zoomed ? this.scroller.visible : Math.min(Math.max(height, 300), Math.max(innerHeight - 330, 380));
+    const visible = zoomed ? this.scroller.visible : Math.min(Math.max(height, 300), Math.max(innerHeight - 330, 380), 700);
     this.scroller.resize(height, visible);
     const { box } = this.scroller;
     const y = this.tree.depth[focus] * Flame.row;
