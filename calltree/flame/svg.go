@@ -51,7 +51,7 @@ func WriteSVG(w io.Writer, p *calltree.Profile, opts GraphOptions) error {
 		return err
 	}
 	if p.Tree.Ordered() {
-		l.notes = append(l.notes, "time runs from left to right")
+		l.notes = append(l.notes, "calls are in time order, with each frame's own cost last")
 	}
 	off := make([]float64, p.Tree.Len())
 	for _, name := range opts.OffCPU {

@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 	"strings"
 
@@ -115,6 +116,11 @@ func (j *job) prepare(ctx context.Context, subject []string) (err error) {
 	j.view = report.Options{Title: strings.Join(subject, " "), Event: j.Event, Ordered: j.Ordered, SourceDirs: append(j.SourceDirs, ".")}
 	if j.view.Select, err = calltree.Parse(cmp.Or(j.Select, "all")); err != nil {
 		return cli.Usagef("--select: %v", err)
+	}
+	for _, dir := range j.SourceDirs {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return cli.Usagef("--source-dir: %s is not a folder", dir)
+		}
 	}
 	if j.Ceilings != "" {
 		if j.machine, err = j.readCeilings(ctx); err != nil {

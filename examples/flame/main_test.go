@@ -194,6 +194,7 @@ func TestMistakes(t *testing.T) {
 		"the same name":           recording("flat.data", "--svg", "-", "--folded", "-"),
 		"--keep-partial":          {cut},
 		"replace the input":       {cut, "--keep-partial", "--svg", cut},
+		"not a folder":            recording("flat.data", "--source-dir", "absent"),
 		"ELF":                     {data("symfs/opt/demo/bin/demo")},
 		"--ceilings":              recording("flat.data", "--ceilings", "L1=fast"),
 		"a recording has threads": {testenv.WriteFile(t, "stacks", []byte("a 1\n")), "--threads-csv", "-"},

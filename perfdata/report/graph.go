@@ -24,7 +24,7 @@ type graph struct {
 	Base      []costs    `json:"base"` // nil if there is none
 
 	builder calltree.Builder
-	dropped bool // a value could not be drawn
+	dropped []string // the metrics with a value that cannot be drawn
 }
 
 type function struct {
@@ -147,7 +147,9 @@ func (g *graph) series(m calltree.Metric, refs []calltree.Ref) series {
 	for node, v := range m.Values {
 		switch v *= scale; {
 		case v < 0 || math.IsInf(v, 0):
-			g.dropped = true
+			if !slices.Contains(g.dropped, m.Name) {
+				g.dropped = append(g.dropped, m.Name)
+			}
 		case v > 0 && refs[node] != calltree.Top:
 			s.Nodes, s.Values = append(s.Nodes, int32(refs[node])), append(s.Values, v)
 		}

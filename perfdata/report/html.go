@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"strings"
@@ -50,8 +51,8 @@ func (r *Run) WriteHTML(ctx context.Context, w io.Writer, opts Options) error {
 	}
 	data := pageData{graph: g, Refresh: opts.Refresh.Milliseconds()}
 	p := page{Title: plain.Line(cmp.Or(opts.Title, "Profile")), Facts: r.facts(opts), Notes: r.notes(opts)}
-	if g.dropped {
-		p.Notes = append(p.Notes, "Negative and infinite values are drawn as 0.")
+	if len(g.dropped) > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("Own costs that are negative or infinite are drawn as 0, in %q.", g.dropped))
 	}
 	if r.Recording != nil {
 		data.Timeline = newTimeline(r.Recording)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,6 +56,38 @@ func TestSelectionKeepsThreadNames(t *testing.T) {
 	check(t, flame.WriteFolded(&got, p, ""))
 	if want := "solver;solve 40000000\nsolver;solve;solve 20000000\n"; got.String() != want {
 		t.Errorf("got %q, want %q", &got, want)
+	}
+}
+
+func TestProfileOpensOnItsFirstTime(t *testing.T) {
+	var b calltree.Builder
+	for _, m := range []calltree.Metric{{Name: "calls"}, {Name: "max", Unit: "sec", Statistic: calltree.Max}, {Name: "mean", Unit: "sec"}} {
+		b.Add(b.Path("main"), b.Metric(m), 1)
+	}
+	p, err := (&Run{Profile: b.Profile()}).Stacks(Options{})
+	check(t, err)
+	if got := p.Metrics[0].Name; got != "mean" || len(p.Metrics) != 3 {
+		t.Errorf("the first of %d metrics is %q", len(p.Metrics), got)
+	}
+}
+
+// Each lane must show the thread's own times, however they were recorded.
+func TestLanesAddUpToTheThreadsTimes(t *testing.T) {
+	for _, file := range []string{"switch.data", "sched.data", "callgraph.data"} {
+		rec, err := perfdata.ReadFile(t.Context(), "../testdata/"+file, perfdata.Options{SymFS: "../testdata/symfs"})
+		check(t, err)
+		line := newTimeline(rec)
+		for _, l := range line.Lanes {
+			var drawn [3]float64
+			for i, share := range l.Bins {
+				drawn[i%3] += float64(share) / 255 * line.Duration / maxBins
+			}
+			for state, want := range l.Times {
+				if math.Abs(drawn[state]-float64(want)) > 0.1*float64(want)+3e6 { // samples are 1 ms apart
+					t.Errorf("%s: %s is drawn %v for %.0f ns, want %d", file, l.Name, perfdata.State(state), drawn[state], want)
+				}
+			}
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/plain"
+	"github.com/perfwarp/perfwarp/internal/timeunit"
 	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 )
@@ -29,8 +30,9 @@ type Run struct {
 type Options struct {
 	// Title heads the page. The default is "Profile".
 	Title string
-	// Event names an event, a kind of time or a metric. The default is the first,
-	// but the page opens on wall time if time off the CPU was recorded.
+	// Event names an event, a kind of time or a metric. The default is the first
+	// event of a recording, or the first time of a profile. The page opens on wall
+	// time if time off the CPU was recorded.
 	Event string
 	// Select keeps only some frames, as [calltree.Profile.Filter] does. In a
 	// recording the roots are the threads' names, which are always kept.
@@ -75,10 +77,12 @@ func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.Pr
 func (o Options) selectsAll() bool { return o.Select.String() == calltree.All().String() }
 
 // withFirst returns p with the exclusive form of a metric before the others.
-// The default is the first that adds up along the tree.
+// The default is the first time that adds up along the tree, or else the first.
 func withFirst(p *calltree.Profile, metric string) (*calltree.Profile, error) {
-	if i := slices.IndexFunc(p.Metrics, func(m calltree.Metric) bool { return m.Statistic == calltree.Sum }); metric == "" && i >= 0 {
-		metric = p.Metrics[i].Name
+	for _, m := range p.Metrics {
+		if _, isTime := timeunit.Nanoseconds(m.Unit); metric == "" && isTime && m.Statistic == calltree.Sum {
+			metric = m.Name
+		}
 	}
 	first, err := p.Exclusive(metric)
 	if err != nil {

@@ -97,7 +97,7 @@ func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 		r.cover(shares[min(w.State, perfdata.Preempted)], w.Start, w.End)
 	}
 	r.coverSamples(shares[perfdata.Running], rec, t)
-	if rec.OffCPU && (len(t.Waits) > 0 || t.Blocked == 0) {
+	if rec.OffCPU && r.waitsAreKnown(t) {
 		r.coverGaps(shares, t)
 	}
 
@@ -108,9 +108,21 @@ func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 	}
 }
 
-// coverGaps marks as running what no wait covers, which is sharper than samples,
-// unless that is far more than the thread ran: then waits are missing. It skips
-// the unrecorded time in which a new thread waits for its first CPU.
+// waitsAreKnown reports whether a thread ran whenever it is not known to wait.
+// Some recorders see no preemption, or give no times for short waits.
+func (r ruler) waitsAreKnown(t *perfdata.Thread) bool {
+	rest := float64(cmp.Or(t.End, r.end)) - float64(max(t.Start, r.start))
+	for _, w := range t.Waits {
+		if w.State == perfdata.Preempted {
+			return true
+		}
+		rest -= float64(w.End - w.Start)
+	}
+	return rest <= 1.2*float64(t.OnCPU)
+}
+
+// coverGaps marks as running what no wait covers, which is sharper than samples.
+// It skips the unrecorded time in which a new thread waits for its first CPU.
 func (r ruler) coverGaps(shares [3][]float64, t *perfdata.Thread) {
 	end := cmp.Or(t.End, r.end)
 	first, ranLater := end, 0.0
@@ -122,9 +134,6 @@ func (r ruler) coverGaps(shares [3][]float64, t *perfdata.Thread) {
 	for i := range gaps {
 		gaps[i] = max(gaps[i]-shares[perfdata.Blocked][i]-shares[perfdata.Preempted][i], 0)
 		ranLater += gaps[i] / float64(r.bins) * float64(r.end-r.start)
-	}
-	if ranLater > 1.5*float64(t.OnCPU) {
-		return
 	}
 	ranFirst := min(uint64(max(float64(t.OnCPU)-ranLater, 0)), first)
 	r.cover(gaps, max(first-ranFirst, t.Start), first)
