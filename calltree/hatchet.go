@@ -2,6 +2,7 @@ package calltree
 
 import (
 	"math"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -32,7 +33,11 @@ func (s *scanner) hatchetQuery() Selection {
 	var steps []Step
 	var names []string
 	for more := true; more; more = s.accept("->") {
+		offset := s.at
 		step, name := s.hatchetStep()
+		if name != "" && slices.Contains(names, name) {
+			s.failf(offset, "two steps are named %.40q", name)
+		}
 		steps, names = append(steps, step), append(names, name)
 	}
 	switch {

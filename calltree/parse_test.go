@@ -65,6 +65,7 @@ var mistakes = map[string]string{
 	`depth > 1e999`:               `column 9: the number is out of range`,
 	`path(.{3,2})`:                `column 10: the count 2 is below 3`,
 	"leaf |\n  lef":               `line 2, column 3: want a selection`,
+	`MATCH (p)->(p)`:              `column 12: two steps are named "p"`,
 	`MATCH ("x")`:                 `column 8: a count is`,
 	`MATCH (p) WHERE q IS LEAF`:   `column 17: no step is named "q"`,
 	`MATCH (p) WHERE p."a" = "b"`: `column 25: want a number`,
@@ -85,7 +86,7 @@ func TestSizeLimit(t *testing.T) {
 	const many = 1 << 20
 	for _, text := range []string{
 		strings.Repeat("(", many), strings.Repeat("!", many), strings.Repeat("{", many), strings.Repeat("path(", many),
-		strings.Repeat("leaf|", many), "MATCH " + strings.Repeat("(p)->", many), "[" + strings.Repeat(`"*",`, many),
+		strings.Repeat("leaf|", many), "MATCH " + strings.Repeat(`(".")->`, many), "[" + strings.Repeat(`"*",`, many),
 		"path(.{2000})", "path(.{1,99999999999999999999})", "MATCH (2000)",
 	} {
 		if _, err := Parse(text); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), "MaxTerms") {

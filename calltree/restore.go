@@ -157,7 +157,7 @@ func (p *Profile) restoreColumn(metadata arrow.Metadata, a arrow.Array) error {
 
 func (m *Metric) restoreRanks(a arrow.Array) error {
 	errType := errors.New("not a list of ranks and values")
-	lists, ok := a.(*array.List)
+	lists, ok := a.(array.ListLike)
 	if !ok {
 		return errType
 	}
