@@ -17,8 +17,8 @@ const (
 
 // A body is a point of the sample.
 type body struct {
-	at, u        lattice.Vec // its position, and its last known lattice coordinate
-	volume, goal float64     // of a cell, where it is: at present, and as it wants it
+	at, u lattice.Vec // its position, and its last known lattice coordinate
+	goal  lattice.Vec // the width that it wants for its cell along each axis
 }
 
 // A batch is the state of the batch trainer.
@@ -26,7 +26,8 @@ type batch struct {
 	*guard
 	opts         *Options
 	bodies       []body
-	share        float64 // of the sample that one body is
+	share        float64     // of the sample that one body is
+	unbent       lattice.Vec // the widths of a cell at first
 	corners      []int
 	kernels      [][]float64
 	field, spare field
@@ -54,38 +55,46 @@ func trainBatch(ctx context.Context, l *lattice.Lattice, sample points.Set, opts
 	return nil
 }
 
-func newBatch(l *lattice.Lattice, sample points.Set, want []float64, opts *Options) *batch {
+func newBatch(l *lattice.Lattice, sample points.Set, want []lattice.Vec, opts *Options) *batch {
 	b := &batch{guard: newGuard(l), opts: opts, share: 1 / float64(len(want)), corners: l.Corners()}
 	b.field.pulls, b.spare.pulls = make([]pull, len(l.Nodes)), make([]pull, len(l.Nodes))
-	unbent := 1.0
-	for _, side := range l.Shape[:l.Dim] {
-		unbent *= spacing(side)
+	for a, side := range l.Shape[:l.Dim] {
+		b.unbent[a] = spacing(side)
 		b.kernels = append(b.kernels, opts.kernel(nil, inCells(opts.Sigma, side), side))
 	}
 	b.bodies = make([]body, len(want))
 	for i := range b.bodies {
 		body := &b.bodies[i]
-		body.goal = max(1e-100, unbent*math.Exp(-float64(l.Dim)*want[i]))
 		for a, x := range sample.At(i, body.at[:]) {
-			body.u[a] = (x + margin) / spacing(l.Shape[a])
+			body.u[a] = (x + margin) / b.unbent[a]
+			body.goal[a] = max(1e-100, b.unbent[a]*math.Exp(-want[i][a]))
 		}
 	}
 	return b
 }
 
-// deposit gives each body the mass of the magnification that it still lacks, so
-// one that has enough stops pulling, and shares that among its cell's corners.
+// deposit gives each body the mass of the magnification that it still lacks along
+// each axis, so one that has enough stops pulling, and shares that among its cell's corners.
 func (b *batch) deposit() {
 	const tolerance = 0.1 // cells, for the last step; what remains is about its square
 	for i := range b.bodies {
 		body := &b.bodies[i]
-		body.volume = b.Newton(&body.at, &body.u, tolerance) // 0 if the body is lost
-	}
-	perAxis := b.share / float64(b.Dim)
-	for i := range b.bodies {
-		if body := &b.bodies[i]; body.volume > body.goal {
-			b.field.deposit(b.Lattice, b.corners, body, perAxis*math.Log(body.volume/body.goal))
+		if body.goal == b.unbent || b.Newton(&body.at, &body.u, tolerance) == 0 { // content, or lost
+			continue
 		}
+		var offset lattice.Vec
+		var from pull
+		first := b.Cell(&body.u, &offset)
+		last := first + b.corners[len(b.corners)-1]
+		for a, stride := range b.Stride[:b.Dim] {
+			width := (b.Nodes[first+stride][a] - b.Nodes[first][a] + b.Nodes[last][a] - b.Nodes[last-stride][a]) / 2
+			if width > body.goal[a] {
+				from.mass[a] = b.share * math.Log(width/body.goal[a])
+				from.moment[a] = from.mass[a] * body.at[a]
+				from.total += from.mass[a]
+			}
+		}
+		b.field.deposit(b.Dim, first, b.corners, &offset, &from)
 	}
 }
 
@@ -101,11 +110,10 @@ func (b *batch) blur() {
 func (b *batch) move() (pulled bool) {
 	for p := range b.field.pulls { // in the order of memory, which the active list is not
 		f := &b.field.pulls[p]
-		if f.mass > negligiblePull*b.opts.Inertia {
+		if f.total > negligiblePull*b.opts.Inertia {
 			step := b.propose(p)
-			rate := b.opts.Alpha / (f.mass + b.opts.Inertia)
 			for a := range step {
-				step[a] = rate * (f.moment[a] - f.mass*b.Nodes[p][a])
+				step[a] = b.opts.Alpha * (f.moment[a] - f.mass[a]*b.Nodes[p][a]) / (f.mass[a] + b.opts.Inertia)
 			}
 			pulled = true
 		}

@@ -58,7 +58,7 @@ type Options struct {
 	Alpha float64
 	// Sigma is the radius of the Gaussian neighbourhood that moves together: in
 	// cells if it is 1 or more, and otherwise as a share of the points' range.
-	// It is 0.10; and 0.25, which falls as Alpha does.
+	// It is 0.14; and 0.25, which falls as Alpha does.
 	Sigma float64
 	// RadiusCutoff ends the neighbourhood at 2 Sigma, not at 4.
 	RadiusCutoff bool
@@ -134,7 +134,7 @@ func (o Options) withDefaults() Options {
 		o.Trainer, o.WarmupIters = Online, cmp.Or(o.WarmupIters, 500)
 		o.WarmupAlpha, o.WarmupSigma = cmp.Or(o.WarmupAlpha, 0.01), cmp.Or(o.WarmupSigma, 0.35)
 	}
-	usual := Options{Epochs: 40, Alpha: 0.15, Sigma: 0.10, ZCap: 1000}
+	usual := Options{Epochs: 40, Alpha: 0.15, Sigma: 0.14, ZCap: 1000}
 	if o.Trainer == Online {
 		usual = Options{Epochs: 3500, Alpha: 0.003, Sigma: 0.25, ZCap: 3}
 	}
