@@ -1,69 +1,63 @@
 package dbscan
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
+	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/density"
+	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // AutoOptions adjust [Auto]. The zero value needs no tuning.
 type AutoOptions struct {
-	// MinPoints grows slowly with the number of points by default.
+	// MinPoints is the number of points, its own included, from which the density
+	// at a point is taken. By default it grows from 5 at 100 points to 13 at 3,000.
 	MinPoints int
-	// Weights say how much each point matters. Nil means the same for each.
+	// Weights say how much each point matters, such as a burst's duration. Points
+	// that lie apart and hold 0.5% of the weight are then a cluster, however few.
 	Weights []float64
 }
 
-// An AutoResult is a clustering with the parameters that were chosen for it.
+// An AutoResult is a clustering, and the parameters that were chosen for it.
 type AutoResult struct {
 	Result
 	MinPoints int
-	Eps       []float64 // by cluster
+	// Eps holds for each cluster the distance at which nine in ten of its points
+	// are core points.
+	Eps []float64
 }
 
-// Auto runs DBSCAN on points in about the unit box, at the eps that gives the
-// most core points in the most clusters and that the next larger one confirms.
+// Auto clusters the rows of rec with no tuning. Of the clusters that DBSCAN gives
+// at any eps, it keeps those apart whose valley is too empty to be chance, so each
+// has an eps of its own. A sparse point joins the cluster that it trails from,
+// unless it lies far out, or in an even background. The method is described in
+// docs/clustering.md.
+//
+// Repeated rows count as evidence, and rounded values look like gaps. Package
+// fscm/pipeline takes care of both, and samples large inputs.
 func Auto(ctx context.Context, rec arrow.Record, opts AutoOptions) (*AutoResult, error) {
-	const heavy = 0.005 // the share of the weight that makes a core point
-	n := float64(rec.NumRows())
-	minPoints := cmp.Or(opts.MinPoints, min(12, int(4+math.Sqrt(n)/8)))
-	shares, counts, total := make([]float64, int(n)), make([]float64, int(n)), 0.0
-	for _, w := range opts.Weights {
-		total += w
+	set, err := points.FromRecord(rec)
+	switch {
+	case err != nil:
+		return nil, err
+	case opts.MinPoints < 0:
+		return nil, fmt.Errorf("minPoints is %d, but must be positive", opts.MinPoints)
+	case set.Len() == 0:
+		return &AutoResult{MinPoints: opts.MinPoints}, nil
 	}
-	for i := range shares {
-		if shares[i] = 1 / n; total > 0 {
-			shares[i] = opts.Weights[i] / total
-		}
-		counts[i] = max(1, float64(minPoints)*(shares[i]-1/n)/heavy)
+	survey, err := density.NewSurvey(ctx, set, opts.Weights, opts.MinPoints)
+	if err != nil {
+		return nil, err
 	}
-	var best, below *AutoResult
-	bestScore, belowScore := -1.0, -1.0
-	for eps := 0x1p-11; eps < 1; eps *= math.Pow(2, 0.25) {
-		found, err := Cluster(ctx, rec, eps, minPoints, Options{Weights: counts, Border: NearestCore})
-		if err != nil {
-			return nil, err
-		}
-		cores := make([]float64, found.Clusters)
-		var rows, weight, score float64
-		for i, label := range found.Labels {
-			if label != Noise {
-				rows, weight = rows+1/n, weight+shares[i]
-			}
-			if found.Core[i] {
-				cores[label]++
-			}
-		}
-		for _, c := range cores {
-			score += rows * weight * math.Sqrt(max(0, c-4*float64(minPoints)))
-		}
-		if confirmed := min(score, belowScore); confirmed > bestScore || bestScore <= 0 {
-			best, bestScore = below, confirmed
-		}
-		below, belowScore = &AutoResult{*found, minPoints, slices.Repeat([]float64{eps}, found.Clusters)}, score
+	found, err := survey.Cluster(ctx, nil)
+	if err != nil {
+		return nil, err
 	}
-	return best, nil
+	core := make([]bool, set.Len())
+	for i, label := range found.Labels {
+		core[i] = label != Noise && found.Core[i] <= found.Eps[label]
+	}
+	return &AutoResult{Result{found.Labels, core, len(found.Eps)}, found.MinPoints, found.Eps}, nil
 }

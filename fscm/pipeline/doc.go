@@ -19,9 +19,10 @@
 //  2. Call [Sample.Fit].
 //  3. Give each batch to [Model.Label].
 //
-// However the rows were split, that gives the clusters of Run. Only their order
-// may differ, where two weigh nearly the same: Run knows the exact totals, and
-// Fit estimates them.
+// However the rows were split, that gives one model, and it has the clusters of
+// Run. Run sees all rows at once, and so knows two things more: the exact weights,
+// which may swap the ids of two clusters that weigh nearly the same; and any row
+// that recurs exactly, weight and all, as a thousandth of a large input.
 //
 // # Odd inputs
 //

@@ -1,26 +1,30 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
-	"github.com/perfwarp/perfwarp/dbscan"
 	"github.com/perfwarp/perfwarp/gsom"
+	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // A fit is a model in the making.
 type fit struct {
-	draw
 	opts      Options
 	total     int64 // rows
+	drawn     draw
+	grains    []grain // by feature
+	cloud     cloud
 	model     *Model
 	x, xPrime *Trial
 }
 
 func (f *fit) notef(format string, args ...any) {
-	f.model.notes = append(f.model.notes, fmt.Sprintf(format, args...))
+	f.model.notes = append(f.model.notes, plain.Line(fmt.Sprintf(format, args...)))
 }
 
 func (f *fit) chosen() *Trial {
@@ -30,29 +34,30 @@ func (f *fit) chosen() *Trial {
 	return f.xPrime
 }
 
-// space names the space of the chosen trial.
-func (f *fit) space() string {
-	if f.x.Chosen {
-		return "X"
-	}
-	return "X'"
-}
-
-// train returns a fit whose model has its scales and its mesh.
-func (s *Sample) train(ctx context.Context) (*fit, error) {
+// train returns a fit to a draw of the sample, whose model has its scales and its mesh.
+func (s *Sample) train(ctx context.Context, d draw) (*fit, error) {
 	if s.total == 0 {
 		return nil, ErrNoRows
 	}
 	m := &Model{source: s.source, mode: s.opts.Mode}
-	for a, e := range s.extents {
-		m.scales = append(m.scales, e.Scale(s.Features[a].Log))
+	f := &fit{opts: s.opts, total: s.total, drawn: d, model: m}
+	for a, feature := range s.Features {
+		m.scales = append(m.scales, s.extents[a].Scale(feature.Log))
+		f.grains = append(f.grains, grainOf(feature.Name, d.values[a], d.counts))
 	}
-	f := &fit{draw: s.draw(), opts: s.opts, total: s.total, model: m}
+	f.cloud = d.spread(f.grains, max(s.opts.SampleSize, len(d.counts)), s.opts.Seed)
+	if s.partial() && s.opts.Eps == 0 {
+		f.notef("The model was fitted to a sample of %d of the %d rows, and each row is labelled by its nearest point of that.", len(f.cloud.rows), s.total)
+	}
 	s.opts.Progress(sampled, stages)
 
-	rec := m.normalize(f.values).Record()
+	x := m.normalize(f.cloud.values)
+	if s.partial() {
+		x = withCorners(x)
+	}
+	rec := x.Record()
 	defer rec.Release()
-	mesh, err := gsom.Train(ctx, rec, s.opts.Mesh)
+	mesh, err := gsom.Train(ctx, rec, f.meshOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -60,43 +65,21 @@ func (s *Sample) train(ctx context.Context) (*fit, error) {
 	return f, m.setMesh(mesh)
 }
 
-// cluster finds the clusters of the sample in each space, and keeps the better.
-func (f *fit) cluster(ctx context.Context) error {
-	r, err := f.model.place(ctx, rows{values: f.values})
-	if err != nil {
-		return err
+// withCorners adds two corners of the unit box, so that a mesh around the points
+// also holds the rows that the sample missed.
+func withCorners(x points.Set) points.Set {
+	for a, values := range x {
+		x[a] = append(values, 0, math.Ceil(min(1, slices.Max(values))))
 	}
-	var a *atlas
-	if f.x, a, err = f.trial(ctx, r.Normalized); err != nil {
-		return err
-	}
-	if r.Warped != nil {
-		if f.xPrime, a, err = f.trial(ctx, r.Warped); err != nil {
-			return err
-		}
-		a.Warped = true
-	}
-	f.x.Chosen = !a.Warped
-	f.chosen().Chosen = true
-	f.notef("The clusters are those of %s.", f.space())
-	f.model.atlas = a
-	f.opts.Progress(clustered, stages)
-	return a.index(ctx)
+	return x
 }
 
-func (f *fit) trial(ctx context.Context, p Points) (*Trial, *atlas, error) {
-	rec := points.Set(p).Record()
-	defer rec.Release()
-	found, err := dbscan.Auto(ctx, rec, dbscan.AutoOptions{MinPoints: f.opts.MinPoints, Weights: f.weights})
-	if err != nil {
-		return nil, nil, err
+func (f *fit) meshOptions() gsom.Options {
+	opts := f.opts.Mesh
+	if f.opts.Eps == 0 {
+		// One eps needs an even density. With one for each cluster, the warp
+		// should go only half of the way, and leave the valleys their depth.
+		opts.Gamma = cmp.Or(opts.Gamma, 0.5)
 	}
-	t := &Trial{Points: p, Labels: slices.Clone(found.Labels), MinPoints: found.MinPoints}
-	if eps := slices.Sorted(slices.Values(found.Eps)); len(eps) > 0 {
-		t.MinEps, t.Eps, t.MaxEps = eps[0], eps[len(eps)/2], eps[len(eps)-1]
-	}
-	a := &atlas{Clusters: found.Clusters, Axes: indices(len(p)), landmarks: points.Set(p), labels: found.Labels}
-	a.reach = slices.Repeat([]float64{t.Eps}, len(a.labels))
-	a.IDs, err = t.sumUp(ctx, found.Clusters, f.rows, f.weights, f.opts.Seed)
-	return t, a, err
+	return opts
 }

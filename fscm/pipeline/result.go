@@ -229,7 +229,7 @@ func (r ranking) reorder(values []float64) []float64 {
 
 // sumUp orders the clusters of a trial that has its points and labels, and fills
 // in its shares and silhouette. Each point stands for some rows and their weight.
-func (t *Trial) sumUp(ctx context.Context, clusters int, rows, weights []float64, seed uint64) (ranking, error) {
+func (t *Trial) sumUp(ctx context.Context, clusters int, axes []int, rows, weights []float64, seed uint64) (ranking, error) {
 	const silhouettePoints = 1000 // the standard error is then about 0.01
 	byRows, byWeight := totals(t.Labels, rows, clusters), totals(t.Labels, weights, clusters)
 	total := floats.Sum(byWeight)
@@ -240,7 +240,7 @@ func (t *Trial) sumUp(ctx context.Context, clusters int, rows, weights []float64
 	ids := heaviestFirst(byWeight[1:])
 	t.renumber(ids)
 
-	rec := points.Set(t.Points).Record()
+	rec := along(points.Set(t.Points), axes).Record()
 	defer rec.Release()
 	var err error
 	t.Silhouette, err = dbscan.Silhouette(ctx, rec, t.Labels, dbscan.SilhouetteOptions{SampleSize: silhouettePoints, Seed: seed})

@@ -27,7 +27,7 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 		return nil, err
 	}
 	s.add(in)
-	f, err := s.train(ctx)
+	f, err := s.train(ctx, s.drawWithRepeats(in))
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (f *fit) clusterAndLabel(ctx context.Context, r *Result) ([]int32, error) {
 // Fit returns the model of the rows that the sample stands for. With an Eps, each
 // point of the sample counts towards MinPoints as the rows that it stands for.
 func (s *Sample) Fit(ctx context.Context) (*Model, error) {
-	f, err := s.train(ctx)
+	f, err := s.train(ctx, s.draw())
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +81,8 @@ func (s *Sample) Fit(ctx context.Context) (*Model, error) {
 	case s.opts.NoClusters:
 	case s.opts.Eps > 0:
 		var r *Result
-		if r, err = f.model.place(ctx, rows{values: f.values, weights: f.weights}); err == nil {
-			_, err = f.clusterAtEps(ctx, r, f.rows)
+		if r, err = f.model.place(ctx, rows{values: f.drawn.values, weights: f.drawn.weights}); err == nil {
+			_, err = f.clusterAtEps(ctx, r, f.drawn.rows)
 		}
 	default:
 		err = f.cluster(ctx)

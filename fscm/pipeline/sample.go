@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/fscm/feature"
-	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // A Sample stands for any number of rows in bounded memory. It depends only on
@@ -178,35 +177,3 @@ func (s *Sample) widen(rows int64, extents []feature.Extent) {
 	}
 }
 
-// A draw is the content of a sample, as distinct points in the order of their hashes.
-type draw struct {
-	values  points.Set
-	counts  []float64 // how often each point was drawn
-	rows    []float64 // how many rows it stands for
-	weights []float64 // and their weight
-}
-
-func (s *Sample) draw() draw {
-	s.prune()
-	d := draw{values: make(points.Set, len(s.Features))}
-	seen := make(map[uint64]int, len(s.entries))
-	for _, e := range s.entries {
-		key := s.hash(e.values, 0)
-		i, ok := seen[key]
-		if !ok {
-			i, seen[key] = len(d.counts), len(d.counts)
-			for a, v := range e.values {
-				d.values[a] = append(d.values[a], v)
-			}
-			d.counts, d.rows, d.weights = append(d.counts, 0), append(d.rows, 0), append(d.weights, 0)
-		}
-		odds := chance(s.cut)
-		if s.bar > 0 {
-			odds = min(1, max(odds, e.weight/s.bar))
-		}
-		d.counts[i] += float64(e.count)
-		d.rows[i] += float64(e.count) / odds
-		d.weights[i] += float64(e.count) / odds * e.weight
-	}
-	return d
-}

@@ -24,7 +24,11 @@ func (f *fit) clusterAtEps(ctx context.Context, r *Result, rows []float64) (labe
 	}
 	t := cmp.Or(f.xPrime, f.x)
 	t.Chosen = true
-	f.notef("The clusters are those of textbook DBSCAN in %s, at the given eps %g and min-points %d.", f.space(), t.Eps, t.MinPoints)
+	space := "X"
+	if t == f.xPrime {
+		space = "X'"
+	}
+	f.notef("The clusters are those of textbook DBSCAN in %s, at the given eps %g and min-points %d.", space, t.Eps, t.MinPoints)
 
 	a := &atlas{Clusters: found.Clusters, Warped: r.Warped != nil, Eps: t.Eps, Axes: indices(len(t.Points)), IDs: ids}
 	var cores []int
@@ -49,7 +53,7 @@ func (f *fit) trialAtEps(ctx context.Context, p Points, rows, weights []float64)
 		return nil, nil, nil, err
 	}
 	t.Labels = slices.Clone(found.Labels)
-	ids, err := t.sumUp(ctx, found.Clusters, rows, weights, f.opts.Seed)
+	ids, err := t.sumUp(ctx, found.Clusters, indices(len(p)), rows, weights, f.opts.Seed)
 	return t, found, ids, err
 }
 

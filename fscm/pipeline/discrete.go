@@ -1,0 +1,103 @@
+package pipeline
+
+import (
+	"maps"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfwarp/perfwarp/internal/points"
+)
+
+// A grain says how a feature's values are spaced.
+type grain struct {
+	constant bool
+	// step is the distance between the values of a rounded feature, or 0.
+	step float64
+	// identifier is set if the values name things, such as tasks, and measure nothing.
+	identifier bool
+}
+
+var identifierName = regexp.MustCompile(`(?i)^([dx]_)?((mpi)?[._]?rank|(task|thread)_?(id)?)$`)
+
+// grainOf looks at the distinct values of a feature, which were each drawn counts times.
+func grainOf(name string, values, counts []float64) grain {
+	const (
+		fewestLevels = 4 // fewer are more likely clusters than steps
+		rowsPerName  = 8
+	)
+	drawn := make(map[float64]float64)
+	for i, v := range values {
+		drawn[v] += counts[i]
+	}
+	g := grain{constant: len(drawn) == 1, identifier: identifierName.MatchString(name)}
+	if len(drawn) < fewestLevels || float64(len(drawn)) > floats.Sum(counts)/2 {
+		return g
+	}
+	levels := slices.Sorted(maps.Keys(drawn))
+	gaps := floats.SubTo(make([]float64, len(levels)-1), levels[1:], levels[:len(levels)-1])
+	slices.Sort(gaps)
+	least, usual, most := gaps[0], gaps[len(gaps)/2], gaps[len(gaps)-1]
+	if usual < 1.5*least {
+		g.step = usual
+	}
+	// Consecutive integers that are all about as frequent number things.
+	frequencies := slices.Sorted(maps.Values(drawn))
+	rarest, commonest := frequencies[0], frequencies[len(frequencies)-1]
+	if least == 1 && most == 1 && (levels[0] == 0 || levels[0] == 1) && rarest >= rowsPerName && commonest <= 2*rarest {
+		g.identifier = true
+	}
+	return g
+}
+
+// A cloud is a draw in which density can be measured: its points are about
+// independent, and lie between the steps of a rounded feature too.
+type cloud struct {
+	values        points.Set
+	rows, weights []float64 // that each point stands for
+}
+
+// spread returns a cloud of about size points or fewer.
+func (d draw) spread(grains []grain, size int, seed uint64) cloud {
+	c := cloud{values: make(points.Set, len(grains))}
+	random := rand.New(rand.NewPCG(seed, 0x636c6f7564))
+	worth, total := d.worth(grains), floats.Sum(d.weights)
+	thinning := min(1, float64(size)/floats.Sum(worth))
+	for i := range worth {
+		// A heavy point outlasts the thinning.
+		expected := max(worth[i]*thinning, min(1, share(d.weights[i], total)*float64(size)))
+		copies := math.Floor(expected + random.Float64())
+		parts := max(1, copies) * min(1, expected)
+		for range int(copies) {
+			for a, g := range grains {
+				c.values[a] = append(c.values[a], d.values[a][i]+g.step*(random.Float64()-0.5))
+			}
+			c.rows, c.weights = append(c.rows, d.rows[i]/parts), append(c.weights, d.weights[i]/parts)
+		}
+	}
+	return c
+}
+
+// worth returns as how many independent points each point of the draw counts, at
+// least 1. Rounded measurements meet by chance, so their counts are evidence, but
+// for a factor that all share. Others recur because rows were copied, unless they
+// do so far more than is usual, or there are only a few values.
+func (d draw) worth(grains []grain) []float64 {
+	const fewValues = 20
+	counts := slices.Sorted(slices.Values(d.counts))
+	unit := counts[len(counts)/2]
+	switch {
+	case len(counts) <= fewValues:
+		unit = 1
+	case !slices.ContainsFunc(grains, func(g grain) bool { return g.step == 0 && !g.constant }):
+		unit = counts[0]
+	}
+	worth := make([]float64, len(counts))
+	for i, count := range d.counts {
+		worth[i] = max(1, math.Floor(count/unit))
+	}
+	return worth
+}

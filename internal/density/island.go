@@ -1,0 +1,131 @@
+package density
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfwarp/perfwarp/internal/spatial"
+)
+
+// Heavy is the share of the weight that makes a cluster, however few points hold it.
+const Heavy = 0.005
+
+// islands divide weighted points by plain distance. A few long bursts can hold
+// most of a run's time, and are too few for any test of density. Each thread also
+// repeats its own bursts closely, which looks like more evidence than it is. So
+// among heavy groups distance decides, unless a valley is beyond doubt.
+type islands struct {
+	*graph
+	shares []float64      // of the weight, by point
+	of     []int32        // the island of each point
+	links  []spatial.Edge // within islands, shortest first
+}
+
+// findIslands returns nil if the points have no weight. A gap parts two islands if
+// it is wide both for the points' range and for the heavier island's own spacing.
+func findIslands(ctx context.Context, g *graph, weights []float64) (*islands, error) {
+	const (
+		resolution = 0.025 // of the range, as the eps that analysts give ClusteringSuite
+		spacings   = 6
+	)
+	total := floats.Sum(weights)
+	if total == 0 {
+		return nil, nil
+	}
+	edges, err := g.tree.SpanningTree(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &islands{graph: g, shares: make([]float64, len(weights)), of: make([]int32, len(weights))}
+	// An island's spacing is the mean length of its links, by the weight that each brought in.
+	type island struct{ share, linked, length float64 }
+	all := make([]island, len(weights))
+	for i, w := range weights {
+		s.shares[i] = w / total
+		all[i].share = s.shares[i]
+	}
+	sets := spatial.NewSets(len(weights))
+	for _, e := range edges {
+		a, b := all[sets.Find(e.A)], all[sets.Find(e.B)]
+		if a.share < b.share {
+			a, b = b, a
+		}
+		if e.Length <= resolution*g.extent || e.Length*a.linked < spacings*a.length {
+			sets.Join(e.A, e.B)
+			all[sets.Find(e.A)] = island{a.share + b.share, a.linked + b.linked + b.share, a.length + b.length + b.share*e.Length}
+			s.links = append(s.links, e)
+		}
+	}
+	for i := range s.of {
+		s.of[i] = sets.Find(int32(i))
+	}
+	return s, nil
+}
+
+// apply changes labels so that heavy groups follow the islands. It leaves gaps in their numbers.
+func (s *islands) apply(labels []int32) {
+	if s != nil {
+		s.split(labels)
+		s.unite(labels)
+	}
+}
+
+// split makes a cluster of each heavy part of a cluster, or of the noise, that lies
+// on an island of its own. Light parts stay with the part that has most points.
+func (s *islands) split(labels []int32) {
+	type part struct{ label, island int32 }
+	shares, sizes, main := map[part]float64{}, map[part]int{}, map[int32]part{}
+	for i, label := range labels {
+		p := part{label, s.of[i]}
+		shares[p] += s.shares[i]
+		sizes[p]++
+		if most, ok := main[label]; !ok || sizes[p] > sizes[most] {
+			main[label] = p
+		}
+	}
+	next, ids := slices.Max(labels)+1, map[part]int32{}
+	for i, label := range labels {
+		p := part{label, s.of[i]}
+		if shares[p] < Heavy || label != Noise && p == main[label] {
+			continue
+		}
+		if _, ok := ids[p]; !ok {
+			ids[p] = next
+			next++
+		}
+		labels[i] = ids[p]
+	}
+}
+
+// unite joins heavy clusters that touch on an island, unless a valley of six
+// standard deviations lies between them.
+func (s *islands) unite(labels []int32) {
+	const need = 6 * 6
+	n := int(slices.Max(labels)) + 1
+	clusters, shares := &groups{spatial.NewSets(n), make([][]int32, n)}, make([]float64, n)
+	for i, label := range labels {
+		if label != Noise {
+			clusters.members[label] = append(clusters.members[label], int32(i))
+			shares[label] += s.shares[i]
+		}
+	}
+	heavy := func(label int32) bool { return label != Noise && shares[label] >= Heavy }
+	valleys, tried := newValleyTest(s.set), map[[2]int32]bool{}
+	for _, e := range s.links {
+		a, b := labels[e.A], labels[e.B]
+		if !heavy(a) || !heavy(b) || clusters.together(a, b) || tried[[2]int32{min(a, b), max(a, b)}] {
+			continue
+		}
+		tried[[2]int32{min(a, b), max(a, b)}] = true
+		if !valleys.parts(clusters.of(a), clusters.of(b), e, need) {
+			clusters.join(a, b)
+		}
+	}
+	for i, label := range labels {
+		if label != Noise {
+			labels[i] = clusters.sets.Find(label)
+		}
+	}
+}
