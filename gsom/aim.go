@@ -12,9 +12,6 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// tie stands in for a distance of 0.
-const tie = 1e-9
-
 // wantedMagnification is what the batch trainer aims at: for each point of a sample
 // in the unit box, the log of a magnification along each axis. It brings the
 // point's density down to that of the sparse clusters, and widens a thin band, such
@@ -30,13 +27,13 @@ func wantedMagnification(ctx context.Context, sample points.Set, opts *Options) 
 	if err != nil {
 		return nil, err
 	}
-	levels := densityLevels(around, k)
+	levels, spreads := densityLevels(around, k), shapes(sample, around)
 	ball := math.Pow(math.Pi, dim/2) / math.Gamma(dim/2+1)
 	floor := math.Log(opts.Floor*ball*float64(n)/float64(k)) / dim
 	sparse := stat.Quantile(0.1, stat.Empirical, slices.Sorted(slices.Values(levels)), nil)
 	for i, level := range levels {
 		dense := opts.Gamma * max(0, level-max(sparse, floor))
-		thin := thinness(sample, i, around[i])
+		thin := thinness(spreads, around[i][:min(n, shapePoints)], len(sample))
 		for a := range sample {
 			want[i][a] = min(dense+thin[a], math.Log(opts.ZCap))
 		}
@@ -64,9 +61,10 @@ func neighbourhoods(ctx context.Context, sample points.Set, k int) ([][]spatial.
 // to a constant: minus the log of the distance to the k-th other point, averaged
 // over the point and those neighbours.
 func densityLevels(around [][]spatial.Neighbour, k int) []float64 {
+	const tie = 1e-6 // stands in for a distance of 0
 	own, levels := make([]float64, len(around)), make([]float64, len(around))
 	for i, found := range around {
-		own[i] = -math.Log(found[k].Distance + 1e-6)
+		own[i] = -math.Log(found[k].Distance + tie)
 	}
 	for i, found := range around {
 		for _, j := range found[:k+1] {
@@ -79,25 +77,39 @@ func densityLevels(around [][]spatial.Neighbour, k int) []float64 {
 // shapePoints is how many neighbours show the shape of the points around one.
 const shapePoints = 16
 
-// thinness returns the log of how much less the neighbours of point i spread along
-// each axis than along the widest. Medians ignore those of the next band.
-func thinness(sample points.Set, i int, around []spatial.Neighbour) (thin lattice.Vec) {
+// shapes returns the log of how far the neighbours of each point spread along each
+// axis. Medians ignore those of the next band.
+func shapes(sample points.Set, around [][]spatial.Neighbour) []lattice.Vec {
+	const tie = 1e-9
+	spreads, offsets := make([]lattice.Vec, len(around)), make([]float64, min(shapePoints, len(around)))
+	for i, found := range around {
+		for a, x := range sample {
+			for j := range offsets {
+				offsets[j] = math.Abs(x[found[j].Index] - x[i])
+			}
+			slices.Sort(offsets)
+			spreads[i][a] = math.Log(offsets[len(offsets)/2] + tie)
+		}
+	}
+	return spreads
+}
+
+// thinness returns the log of how much less some points' neighbours spread along
+// each axis than along the widest, on average.
+func thinness(spreads []lattice.Vec, some []spatial.Neighbour, dim int) (thin lattice.Vec) {
 	const (
-		chance = 0.5 // the log of a ratio that round neighbourhoods seldom exceed
+		chance = 0.4 // the log of a ratio that round neighbourhoods seldom exceed
 		most   = 30  // thinner bands need no more to stand clear
 	)
-	var spread lattice.Vec
-	var buf [shapePoints]float64
-	offsets := buf[:min(len(buf), len(around))]
-	for a, x := range sample {
-		for j := range offsets {
-			offsets[j] = math.Abs(x[around[j].Index] - x[i])
+	var mean lattice.Vec
+	for _, j := range some {
+		for a := range mean {
+			mean[a] += spreads[j.Index][a] / float64(len(some))
 		}
-		slices.Sort(offsets)
-		spread[a] = offsets[len(offsets)/2] + tie
 	}
-	for a := range sample {
-		thin[a] = lattice.Clamp(math.Log(slices.Max(spread[:])/spread[a])-chance, 0, math.Log(most))
+	widest := slices.Max(mean[:dim])
+	for a := range dim {
+		thin[a] = lattice.Clamp(widest-mean[a]-chance, 0, math.Log(most))
 	}
 	return thin
 }
