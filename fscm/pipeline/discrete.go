@@ -61,9 +61,9 @@ type cloud struct {
 }
 
 // spread returns a cloud of about size points or fewer.
-func (d draw) spread(grains []grain, size int, seed uint64) cloud {
+func (d draw) spread(grains []grain, size int) cloud {
 	c := cloud{values: make(points.Set, len(grains))}
-	random := rand.New(rand.NewPCG(seed, 0x636c6f7564))
+	random := rand.New(rand.NewPCG(1, 1))
 	worth, total := d.worth(grains), floats.Sum(d.weights)
 	thinning := min(1, float64(size)/floats.Sum(worth))
 	for i := range worth {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -8,28 +9,13 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A draw is the content of a sample, as distinct points in the order of their hashes.
+// A draw is the content of a sample, as distinct points. Their order is shuffled
+// but does not depend on the seed, so neither does a fit to all rows.
 type draw struct {
 	values  points.Set
 	counts  []float64 // how often each point was drawn
 	rows    []float64 // how many rows it stands for
 	weights []float64 // and their weight
-	at      map[uint64]int
-}
-
-// add counts an entry that had the given odds of being drawn. The key is a hash of its values alone.
-func (d *draw) add(key uint64, e entry, odds float64) {
-	i, ok := d.at[key]
-	if !ok {
-		i, d.at[key] = len(d.counts), len(d.counts)
-		for a, v := range e.values {
-			d.values[a] = append(d.values[a], v)
-		}
-		d.counts, d.rows, d.weights = append(d.counts, 0), append(d.rows, 0), append(d.weights, 0)
-	}
-	d.counts[i] += float64(e.count)
-	d.rows[i] += float64(e.count) / odds
-	d.weights[i] += float64(e.count) / odds * e.weight
 }
 
 // partial reports whether the sample has had to leave rows out.
@@ -40,18 +26,38 @@ func (s *Sample) draw() draw { return s.drawBeside(nil) }
 // drawBeside is draw with some more entries, by hash, that are certain to be in it.
 func (s *Sample) drawBeside(certain map[uint64]entry) draw {
 	s.prune()
-	d := draw{values: make(points.Set, len(s.Features)), at: make(map[uint64]int, len(s.entries))}
+	type pick struct {
+		entry
+		point uint64  // a hash of the values alone
+		odds  float64 // that it had of being drawn
+	}
+	picks := make([]pick, 0, len(s.entries)+len(certain))
 	for _, e := range s.entries {
 		odds := 1.0
 		if s.partial() {
 			odds = min(1, max(chance(s.cut), e.weight/s.bar))
 		}
 		if _, ok := certain[e.hash]; !ok {
-			d.add(s.hash(e.values, 0), e, odds)
+			picks = append(picks, pick{e, hashRow(0, e.values, 0), odds})
 		}
 	}
-	for _, hash := range slices.Sorted(maps.Keys(certain)) {
-		d.add(s.hash(certain[hash].values, 0), certain[hash], 1)
+	for _, e := range certain {
+		picks = append(picks, pick{e, hashRow(0, e.values, 0), 1})
+	}
+	slices.SortFunc(picks, func(a, b pick) int { return cmp.Or(cmp.Compare(a.point, b.point), cmp.Compare(a.weight, b.weight)) })
+
+	d := draw{values: make(points.Set, len(s.Features))}
+	for k, p := range picks {
+		if k == 0 || p.point != picks[k-1].point {
+			for a, v := range p.values {
+				d.values[a] = append(d.values[a], v)
+			}
+			d.counts, d.rows, d.weights = append(d.counts, 0), append(d.rows, 0), append(d.weights, 0)
+		}
+		i, count := len(d.counts)-1, float64(p.count)
+		d.counts[i] += count
+		d.rows[i] += count / p.odds
+		d.weights[i] += count / p.odds * p.weight
 	}
 	return d
 }

@@ -23,5 +23,5 @@ func Example() {
 	}
 	// Output:
 	// cluster 0: 18% of the rows, IPC 0.11
-	// cluster 1: 15% of the rows, IPC 0.67
+	// cluster 1: 14% of the rows, IPC 0.60
 }

@@ -45,7 +45,7 @@ func (s *Sample) train(ctx context.Context, d draw) (*fit, error) {
 		m.scales = append(m.scales, s.extents[a].Scale(feature.Log))
 		f.grains = append(f.grains, grainOf(feature.Name, d.values[a], d.counts))
 	}
-	f.cloud = d.spread(f.grains, max(s.opts.SampleSize, len(d.counts)), s.opts.Seed)
+	f.cloud = d.spread(f.grains, max(s.opts.SampleSize, len(d.counts)))
 	if s.partial() && s.opts.Eps == 0 {
 		f.notef("The model was fitted to a sample of %d of the %d rows, and each row is labelled by its nearest point of that.", len(f.cloud.rows), s.total)
 	}

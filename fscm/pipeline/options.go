@@ -40,7 +40,7 @@ type Options struct {
 	// SampleSize bounds the distinct rows that a model is fitted to, at 20,000.
 	// Up to a fifth as many heavy rows come on top.
 	SampleSize int
-	// Seed chooses the samples.
+	// Seed chooses the samples, where there are more rows than they hold.
 	Seed uint64
 	// Progress, unless it is nil, is called after each stage.
 	Progress func(done, total int64)

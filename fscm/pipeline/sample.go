@@ -95,7 +95,11 @@ func (s *Sample) add(r rows) {
 }
 
 func (s *Sample) hash(values []float64, weight float64) uint64 {
-	h := mix(mix(s.opts.Seed) ^ math.Float64bits(weight))
+	return hashRow(s.opts.Seed, values, weight)
+}
+
+func hashRow(seed uint64, values []float64, weight float64) uint64 {
+	h := mix(mix(seed) ^ math.Float64bits(weight))
 	for _, v := range values {
 		h = mix(h ^ math.Float64bits(v))
 	}
@@ -176,4 +180,3 @@ func (s *Sample) widen(rows int64, extents []feature.Extent) {
 		}
 	}
 }
-
