@@ -212,6 +212,22 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestUnflushedCompressor(t *testing.T) {
+	var records bytes.Buffer
+	w := perftest.NewWriter(&records)
+	records.Reset()
+	w.Sample(at(1, 1, 1), 0, 1)
+	w.Sample(at(1, 1, 2), 0, 1)
+	z, err := zstd.NewWriter(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := replayed(t, own, func(w *perftest.Writer) { w.Record(81, 0, z.EncodeAll(records.Bytes()[:records.Len()-9], nil)) })
+	if r.Events[0].Samples != 1 || !warns(r, "unwritten") {
+		t.Errorf("got %v with the warnings %v", r.Events, r.Warnings)
+	}
+}
+
 func TestCompressedRecordsDoNotNest(t *testing.T) {
 	data := compressed(t, func(w *perftest.Writer) { w.Record(81, 0, []byte("inner")) })
 	if _, err := Read(t.Context(), bytes.NewReader(data), own); err == nil || !strings.Contains(err.Error(), "holds another") {

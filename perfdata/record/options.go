@@ -88,6 +88,9 @@ func (o Options) arguments(pid int, p permit) []string {
 		"record", "--output=-", "--control=fd:3,4", "--pid=" + strconv.Itoa(pid), "--no-bpf-event",
 		"--call-graph=fp", "--switch-events", "--freq=" + strconv.Itoa(cmp.Or(o.Frequency, 999)),
 	}
+	if !p.kernel {
+		args = append(args, "--user-callchains") // a kernel may refuse to be asked for its frames
+	}
 	for _, e := range events {
 		args = append(args, "--event="+e)
 	}

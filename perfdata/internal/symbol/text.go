@@ -89,7 +89,7 @@ func (s *Store) Kernel(name string) (*Kernel, error) {
 	return k, err
 }
 
-// codeTypes are the types of the kernel's code symbols, the preferred one last.
+// codeTypes are the types of the kernel's code symbols.
 const codeTypes = "wWtT"
 
 func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
@@ -110,8 +110,8 @@ func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
 		if hidden = hidden || address == 0; string(name) == "_text" || string(name) == "_stext" {
 			k.Anchors[string(name)] = address
 		}
-		if rank := strings.IndexByte(codeTypes, kind); rank >= 0 && address != 0 {
-			k.Symbols.add(address, 0, name, rank)
+		if strings.IndexByte(codeTypes, kind) >= 0 && address != 0 {
+			k.Symbols.add(address, 0, name, len(table.symbols)) // the last alias wins, as in perf
 		}
 	})
 	switch place := (diag.Place{File: file}); {

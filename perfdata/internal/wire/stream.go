@@ -91,6 +91,10 @@ func (f *File) endPart(p *part, err error) error {
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, errCut) && f.unfinished:
 		return nil
+	case errors.Is(err, errCut) && errors.Is(p.outerErr, io.EOF):
+		// The file is whole: perf does not empty its compressor at the end.
+		f.warnf("perf left the last of its compressed data unwritten, so the end of the run is missing")
+		return nil
 	case errors.Is(err, errText) && f.Pipe:
 		f.warnf("the records end in text, such as perf's own messages; anything after it is ignored")
 		return nil
