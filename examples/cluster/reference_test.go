@@ -61,6 +61,32 @@ func TestEpochWithNoFlags(t *testing.T) {
 	}
 }
 
+func TestGeeWarpsCommandLines(t *testing.T) {
+	lines := []string{
+		"--features Duration TaskId",
+		"--features d_PAPI_TOT_INS x_PAPI_L3_TCM",
+		"--features d_IPC branch_miss_rate",
+		"--gsom-sample-size 10000",
+		"--features Duration TaskId --min-duration 1000000",
+		"--features Duration TaskId --min-duration 10000000 --min-tot-ins 0 --ignore-use-column --ignore-instruction-filters",
+		"--feature-set memory --alpha 0.1",
+		"--features Duration IPC PAPI_TOT_INS",
+	}
+	for set := range strings.FieldsSeq("computational memory temporal phase speculation stall cache") {
+		lines = append(lines, "--feature-set "+set)
+	}
+	for _, line := range lines {
+		t.Run(line, func(t *testing.T) {
+			o := clusterTrace(t, public(t, "epoch_8proc"), "--no-plots "+line)
+			o.checkMesh()
+			clusters, noise := o.summary()
+			if t.Logf("%d clusters, %.1f%% noise", clusters, 100*noise); clusters < 5 || noise > 0.03 {
+				t.Errorf("got:\n%s", o.Stdout)
+			}
+		})
+	}
+}
+
 func TestEveryRealTraceIsClusteredOrAdvised(t *testing.T) {
 	traces, err := filepath.Glob(filepath.Join(filepath.Dir(public(t, "namd")), "*.prv*"))
 	check(t, err)
