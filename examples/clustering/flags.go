@@ -40,7 +40,7 @@ type Fitting struct {
 	GridScale    *float64       `arg:"--grid-scale" placeholder:"X" help:"multiplies each side of the grid [default: 1]"`
 	Epochs       *int           `arg:"--epochs" placeholder:"N" help:"passes over the sample; online, draws of one point [default: 40; 3500]"`
 	Alpha        *float64       `arg:"--alpha" help:"learning rate, at most 1 [default: 0.15; online 0.003]"`
-	Sigma        *float64       `arg:"--sigma" help:"neighbourhood radius: in cells from 1 up, else a share of the range [default: automatic]"`
+	Sigma        *float64       `arg:"--sigma" help:"neighbourhood radius: in cells from 1 up, else a share of the range [default: 0.14; online 0.25]"`
 	RadiusCutoff bool           `arg:"--radius-cutoff" help:"end the neighbourhood at 2 sigma, not at 4"`
 	ZCap         *float64       `arg:"--zcap" help:"most magnification; online, most gravity of a node [default: 1000; 3]"`
 	WarmupIters  *int           `arg:"--warmup-iters" placeholder:"N" help:"draws of a plain SOM before the online trainer [default: 500 with another --warmup option]"`
