@@ -86,7 +86,7 @@ func TestNoCutPassesForWhole(t *testing.T) {
 	text := testenv.ReadFile(t, "testdata/own/trace/rank-0.cali")
 	whole := cells(read(t, string(text), Options{}))
 	lastLine := bytes.LastIndex(text, []byte("__rec=globals"))
-	for n := 6; n < len(text); n += 1 + min(len(text)-n, 400)/20 {
+	for n := 6; n < len(text); n += 1 + min(len(text)-n, 4000)/sized(200) {
 		p, err := Read(t.Context(), bytes.NewReader(text[:n]), Options{})
 		if !errors.Is(err, ErrTruncated) && (err != nil || n < lastLine || len(p.Warnings) == 0) {
 			t.Fatalf("cut at %d: %v", n, err)
@@ -175,7 +175,7 @@ func checkAnyInput(t *testing.T, name string, text []byte) {
 func TestDamaged(t *testing.T) {
 	testenv.CheckGoroutines(t)
 	for _, file := range samples {
-		for name, text := range testenv.Damaged(testenv.ReadFile(t, file), 100) {
+		for name, text := range testenv.Damaged(testenv.ReadFile(t, file), sized(100)) {
 			checkAnyInput(t, file+", "+name, text)
 		}
 	}

@@ -32,6 +32,14 @@ __rec=node,id=31,attr=21,data=solve,parent=30
 
 const ending = "__rec=globals\n"
 
+// sized shrinks a count for a short run of the tests.
+func sized(n int) int {
+	if testing.Short() {
+		return n / 10
+	}
+	return n
+}
+
 func read(tb testing.TB, text string, opts Options) *calltree.Profile {
 	tb.Helper()
 	p, err := Read(tb.Context(), strings.NewReader(text), opts)
@@ -135,7 +143,7 @@ func TestGlobalsKeepTheirText(t *testing.T) {
 }
 
 func TestDeepTree(t *testing.T) {
-	const depth = 100_000
+	depth := sized(100_000)
 	text := bytes.NewBufferString(preamble)
 	for id := 32; id < 30+depth; id++ {
 		fmt.Fprintf(text, "__rec=node,id=%d,attr=21,data=f,parent=%d\n__rec=ctx,ref=%[1]d,attr=23,data=1\n", id, id-1)
@@ -200,7 +208,7 @@ func mixedTrace(lines int) []byte {
 
 func TestLongTraceEqualsItsRecords(t *testing.T) {
 	testenv.CheckGoroutines(t)
-	text := mixedTrace(90_000)
+	text := mixedTrace(sized(90_000))
 	var one, four map[string]float64
 	testenv.WithThreads(1, func() { one = cells(read(t, string(text), Options{})) })
 	testenv.WithThreads(4, func() { four = cells(read(t, string(text), Options{})) })
