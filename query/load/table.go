@@ -87,7 +87,8 @@ func OpenTable(ctx context.Context, path string, opts TableOptions) (*Table, err
 	if err != nil {
 		return nil, err
 	}
-	names, open := []string{"profile"}, o.anyOther
+	var names []string
+	open := o.anyOther
 	switch kind {
 	case input.ParaverTrace:
 		names, open = []string{"states", "events", "messages", "collectives", "bursts", "timeline", "profile"}, o.trace
