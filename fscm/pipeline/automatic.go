@@ -65,8 +65,8 @@ func (f *fit) measuredAxes() []int {
 			f.notef("%s is constant.", name)
 		case g.identifier:
 			f.notef("%s numbers things and measures nothing, so it is drawn but parts no clusters: those that behave alike share one.", name)
-		case g.step > 0:
-			f.notef("%s comes in steps of %.4g, which do not count as gaps.", name, g.step)
+		case g.rounded:
+			f.notef("%s is rounded, and its steps do not count as gaps.", name)
 		}
 	}
 	return measured

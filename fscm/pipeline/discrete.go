@@ -15,42 +15,55 @@ import (
 // A grain says how a feature's values are spaced.
 type grain struct {
 	constant bool
-	// step is the distance between the values of a rounded feature, or 0.
-	step float64
+	// steps holds the distance to the next value, for those that look rounded.
+	steps   map[float64]float64
+	rounded bool // whether most do
 	// identifier is set if the values name things, such as tasks, and measure nothing.
 	identifier bool
 }
+
+// fewestLevels is the shortest run of evenly spaced values that is taken for steps and not for clusters.
+const fewestLevels = 4
 
 var identifierName = regexp.MustCompile(`(?i)^([dx]_)?((mpi)?[._]?rank|(task|thread)_?(id)?)$`)
 
 // grainOf looks at the distinct values of a feature, which were each drawn counts times.
 func grainOf(name string, values, counts []float64) grain {
-	const (
-		fewestLevels = 4 // fewer are more likely clusters than steps
-		rowsPerName  = 8
-	)
+	const rowsPerName = 8
 	drawn := make(map[float64]float64)
 	for i, v := range values {
 		drawn[v] += counts[i]
 	}
 	g := grain{constant: len(drawn) == 1, identifier: identifierName.MatchString(name)}
-	if len(drawn) < fewestLevels || float64(len(drawn)) > floats.Sum(counts)/2 {
+	if len(drawn) < fewestLevels || float64(len(drawn)) > 0.9*floats.Sum(counts) { // too few ties to matter
 		return g
 	}
 	levels := slices.Sorted(maps.Keys(drawn))
 	gaps := floats.SubTo(make([]float64, len(levels)-1), levels[1:], levels[:len(levels)-1])
-	slices.Sort(gaps)
-	least, usual, most := gaps[0], gaps[len(gaps)/2], gaps[len(gaps)-1]
-	if usual < 1.5*least {
-		g.step = usual
-	}
+	g.steps = evenSteps(levels, gaps)
+	g.rounded = 2*len(g.steps) > len(levels)
+
 	// Consecutive integers that are all about as frequent number things.
 	frequencies := slices.Sorted(maps.Values(drawn))
 	rarest, commonest := frequencies[0], frequencies[len(frequencies)-1]
-	if least == 1 && most == 1 && (levels[0] == 0 || levels[0] == 1) && rarest >= rowsPerName && commonest <= 2*rarest {
-		g.identifier = true
-	}
+	numbered := (levels[0] == 0 || levels[0] == 1) && floats.Min(gaps) == 1 && floats.Max(gaps) == 1
+	g.identifier = g.identifier || numbered && rarest >= rowsPerName && commonest <= 2*rarest
 	return g
+}
+
+// evenSteps returns the step of each level that lies in an evenly spaced run. It
+// looks at each run by itself, as rounding may be relative, or precede a logarithm.
+func evenSteps(levels, gaps []float64) map[float64]float64 {
+	steps := map[float64]float64{}
+	for first := range len(levels) - fewestLevels + 1 {
+		run := gaps[first:][:fewestLevels-1]
+		if step := run[len(run)/2]; floats.Max(run) < 1.1*floats.Min(run) && step < math.MaxFloat64/8 {
+			for _, level := range levels[first:][:fewestLevels] {
+				steps[level] = step
+			}
+		}
+	}
+	return steps
 }
 
 // A cloud is a draw in which density can be measured: its points are about
@@ -73,7 +86,8 @@ func (d draw) spread(grains []grain, size int) cloud {
 		parts := max(1, copies) * min(1, expected)
 		for range int(copies) {
 			for a, g := range grains {
-				c.values[a] = append(c.values[a], d.values[a][i]+g.step*(random.Float64()-0.5))
+				v := d.values[a][i]
+				c.values[a] = append(c.values[a], v+g.steps[v]*(random.Float64()-0.5))
 			}
 			c.rows, c.weights = append(c.rows, d.rows[i]/parts), append(c.weights, d.weights[i]/parts)
 		}
@@ -92,7 +106,7 @@ func (d draw) worth(grains []grain) []float64 {
 	switch {
 	case len(counts) <= fewValues:
 		unit = 1
-	case !slices.ContainsFunc(grains, func(g grain) bool { return g.step == 0 && !g.constant }):
+	case !slices.ContainsFunc(grains, func(g grain) bool { return !g.rounded && !g.constant }):
 		unit = counts[0]
 	}
 	worth := make([]float64, len(counts))

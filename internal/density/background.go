@@ -61,8 +61,9 @@ func findBackground(ctx context.Context, g *graph) (*background, error) {
 	level := count / (float64(len(open)) / 2 / probeCount)
 
 	// Even noise has half its points there, with a median volume of ln 2 / level, and
-	// is about as dense as the guess. Each bar is some way below that.
-	if count < 5 || count < 0.3*float64(len(sparse)) || quantile(volumes, 0.5) < 0.6*math.Ln2/level || level < guess/3 {
+	// is about as dense as the guess. Each bar is some way below that. A few points
+	// prove nothing, as the tail of one small blob can have them.
+	if count < 20 || count < 0.3*float64(len(sparse)) || quantile(volumes, 0.5) < 0.6*math.Ln2/level || level < guess/3 {
 		return nil, nil
 	}
 	return &background{level, density}, nil

@@ -64,11 +64,28 @@ func findIslands(ctx context.Context, g *graph, weights []float64) (*islands, er
 	return s, nil
 }
 
-// apply changes labels so that heavy groups follow the islands. It leaves gaps in their numbers.
+// apply changes labels so that heavy groups follow the islands, and slight ones do
+// not clutter them. It leaves gaps in the clusters' numbers.
 func (s *islands) apply(labels []int32) {
-	if s != nil {
-		s.split(labels)
-		s.unite(labels)
+	if s == nil {
+		return
+	}
+	s.split(labels)
+	n := int(slices.Max(labels)) + 1
+	clusters, shares := &groups{spatial.NewSets(n), make([][]int32, n)}, make([]float64, n)
+	for i, label := range labels {
+		if label != Noise {
+			clusters.members[label] = append(clusters.members[label], int32(i))
+			shares[label] += s.shares[i]
+		}
+	}
+	borders := s.borders(labels)
+	s.uniteHeavy(clusters, shares, borders)
+	s.absorbSlight(clusters, shares, borders)
+	for i, label := range labels {
+		if label != Noise {
+			labels[i] = clusters.sets.Find(label)
+		}
 	}
 }
 
@@ -99,33 +116,46 @@ func (s *islands) split(labels []int32) {
 	}
 }
 
-// unite joins heavy clusters that touch on an island, unless a valley of six
-// standard deviations lies between them.
-func (s *islands) unite(labels []int32) {
-	const need = 6 * 6
-	n := int(slices.Max(labels)) + 1
-	clusters, shares := &groups{spatial.NewSets(n), make([][]int32, n)}, make([]float64, n)
-	for i, label := range labels {
-		if label != Noise {
-			clusters.members[label] = append(clusters.members[label], int32(i))
-			shares[label] += s.shares[i]
-		}
-	}
-	heavy := func(label int32) bool { return label != Noise && shares[label] >= Heavy }
-	valleys, tried := newValleyTest(s.set), map[[2]int32]bool{}
+// A border is the shortest link between two clusters on one island.
+type border struct {
+	a, b int32
+	link spatial.Edge
+}
+
+// borders returns them shortest first.
+func (s *islands) borders(labels []int32) (all []border) {
+	seen := map[[2]int32]bool{}
 	for _, e := range s.links {
-		a, b := labels[e.A], labels[e.B]
-		if !heavy(a) || !heavy(b) || clusters.together(a, b) || tried[[2]int32{min(a, b), max(a, b)}] {
-			continue
-		}
-		tried[[2]int32{min(a, b), max(a, b)}] = true
-		if !valleys.parts(clusters.of(a), clusters.of(b), e, need) {
-			clusters.join(a, b)
+		a, b := min(labels[e.A], labels[e.B]), max(labels[e.A], labels[e.B])
+		if a != Noise && a != b && !seen[[2]int32{a, b}] {
+			all, seen[[2]int32{a, b}] = append(all, border{a, b, e}), true
 		}
 	}
-	for i, label := range labels {
-		if label != Noise {
-			labels[i] = clusters.sets.Find(label)
+	return all
+}
+
+// uniteHeavy joins heavy clusters across each border that is not a valley of six standard deviations.
+func (s *islands) uniteHeavy(clusters *groups, shares []float64, borders []border) {
+	valleys := newValleyTest(s.set)
+	for _, b := range borders {
+		if min(shares[b.a], shares[b.b]) >= Heavy && !clusters.together(b.a, b.b) &&
+			!valleys.parts(clusters.of(b.a), clusters.of(b.b), b.link, 6*6) {
+			clusters.join(b.a, b.b)
+		}
+	}
+}
+
+// absorbSlight joins a cluster with little weight and under a hundredth of the points
+// to its nearest neighbour. Counters are so exact that short bursts form hundreds of those.
+func (s *islands) absorbSlight(clusters *groups, shares []float64, borders []border) {
+	slight := func(label int32) bool {
+		return shares[clusters.sets.Find(label)] < Heavy && 100*len(clusters.of(label)) < len(s.shares)
+	}
+	for _, b := range borders {
+		if !clusters.together(b.a, b.b) && (slight(b.a) || slight(b.b)) {
+			share := shares[clusters.sets.Find(b.a)] + shares[clusters.sets.Find(b.b)]
+			clusters.join(b.a, b.b)
+			shares[clusters.sets.Find(b.a)] = share
 		}
 	}
 }
