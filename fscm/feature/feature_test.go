@@ -150,6 +150,22 @@ func TestInvertUndoesApply(t *testing.T) {
 	})
 }
 
+// FuzzResolve holds that an accepted feature needs only columns that there are.
+func FuzzResolve(f *testing.F) {
+	for _, name := range []string{"IPC", "duration:linear", "r = PAPI_TOT_INS/Duration:log"} {
+		f.Add(name)
+	}
+	rec := bursts()
+	defer rec.Release()
+	schema := rec.Schema()
+	f.Fuzz(func(t *testing.T, name string) {
+		got, err := feature.Resolve(schema, name)
+		if err == nil && (got[0].Name == "" || !schema.HasField(got[0].Column) || got[0].Divisor != "" && !schema.HasField(got[0].Divisor)) {
+			t.Errorf("%q is %+v", name, got[0])
+		}
+	})
+}
+
 func Example() {
 	rec := bursts()
 	defer rec.Release()

@@ -49,3 +49,39 @@ func TestForeignTablesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// checkRuns holds that runs which were read are written and read again as they were.
+func checkRuns(t *testing.T, name string, data []byte) {
+	runs, err := ReadRuns(t.Context(), bytes.NewReader(data), storedSpace)
+	if testenv.CheckTyped(t, name, err); err != nil {
+		return
+	}
+	var out bytes.Buffer
+	if err := WriteRuns(&out, storedSpace, runs); err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	scored := func(runs []Run) (objectives []float64) {
+		for _, r := range runs {
+			if !r.Failed() {
+				objectives = append(objectives, r.Objective)
+			}
+		}
+		return objectives
+	}
+	again, err := ReadRuns(t.Context(), bytes.NewReader(out.Bytes()), storedSpace)
+	if diff := cmp.Diff(scored(runs), scored(again)); err != nil || diff != "" {
+		t.Errorf("%s: %q reads back with %v\n%s", name, &out, err, diff)
+	}
+}
+
+func TestDamagedRuns(t *testing.T) {
+	for name, data := range testenv.Damaged(testenv.ReadFile(t, "testdata/runs-v1.csv"), 200) {
+		checkRuns(t, name, data)
+	}
+}
+
+func FuzzReadRuns(f *testing.F) {
+	f.Add(testenv.ReadFile(f, "testdata/runs-v1.csv"))
+	f.Add([]byte("block;omega;flag;objective\n8;0,5;a;1,25\n"))
+	f.Fuzz(func(t *testing.T, data []byte) { checkRuns(t, "input", data) })
+}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -93,8 +94,7 @@ func (s *Store) Kernel(name string) (*Kernel, error) {
 const codeTypes = "wWtT"
 
 func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
-	const usual = 1 << 17 // symbols; the file does not tell its size
-	table := &Table{symbols: make([]symbol, 0, usual), text: make([]byte, 0, 32*usual)}
+	table := new(Table)
 	k := &Kernel{Symbols: table, Anchors: make(map[string]uint64)}
 	hidden := false
 	err := s.scanLines(r, file, func(line []byte) {
@@ -111,6 +111,10 @@ func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
 			k.Anchors[string(name)] = address
 		}
 		if strings.IndexByte(codeTypes, kind) >= 0 && address != 0 {
+			if len(table.symbols) == 1<<10 { // the file does not tell its size, but this is a whole kernel's
+				const usual = 1 << 17
+				table.symbols, table.text = slices.Grow(table.symbols, usual), slices.Grow(table.text, 32*usual)
+			}
 			k.Symbols.add(address, 0, name, len(table.symbols)) // the last alias wins, as in perf
 		}
 	})
