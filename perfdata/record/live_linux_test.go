@@ -128,15 +128,10 @@ func start(ctx context.Context, t *testing.T, cmd *exec.Cmd, opts Options) *Sess
 	return s
 }
 
-// A virtual machine can stall a CPU, which a thread's clock counts and perf's
-// timer misses. So one of three runs must agree.
 func TestLiveTimes(t *testing.T) {
-	for range 3 {
-		if r, truths := recordThreads(t); timesAgree(t, r, truths) {
-			return
-		}
+	if r, truths := recordThreads(t); !timesAgree(t, r, truths) {
+		t.Error("a time is off by more than a tenth")
 	}
-	t.Error("in every run, a time is off by more than a tenth")
 }
 
 func recordThreads(t *testing.T) (r *perfdata.Recording, truths []truth) {

@@ -31,7 +31,7 @@ func startRecorder(ctx context.Context, program string, args []string) (*recorde
 	controlR, controlW, err2 := os.Pipe()
 	answerR, answerW, err3 := os.Pipe()
 	r := &recorder{
-		cmd: exec.Command(program, args...), output: bufio.NewReader(outputR), control: controlW,
+		cmd: exec.Command(program, args...), control: controlW,
 		ours: []*os.File{outputR, controlW, answerR}, ready: make(chan struct{}), exited: make(chan struct{}),
 	}
 	r.cmd.Stdout, r.cmd.Stderr, r.cmd.ExtraFiles = outputW, &r.messages, []*os.File{controlR, answerW}
@@ -46,6 +46,7 @@ func startRecorder(ctx context.Context, program string, args []string) (*recorde
 		return nil, err
 	}
 	go r.watch(answerR)
+	r.output = bufio.NewReader(newSpool(outputR))
 	stop := context.AfterFunc(ctx, func() { _ = r.cmd.Process.Kill() })
 	defer stop()
 	if _, err := r.output.Peek(1); err != nil {

@@ -28,9 +28,8 @@ type Session struct {
 	err     error // set before done is closed
 }
 
-// Start starts cmd under perf. The command proceeds once the session is read.
-// Cancelling ctx interrupts the command, and kills it two seconds later; the
-// recording then ends in good order.
+// Start starts cmd under perf. Cancelling ctx interrupts the command, and kills
+// it two seconds later; the recording then ends in good order.
 //
 // If perf is missing or forbidden, the command does not run and the error
 // matches [ErrUnavailable].
