@@ -1,118 +1,77 @@
 package dbscan
 
 import (
-	"bytes"
-	"encoding/binary"
-	"fmt"
-	"math"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/burstset"
+	"github.com/perfwarp/perfwarp/internal/pointbench"
 	"github.com/perfwarp/perfwarp/internal/points"
-	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 const benchMinPoints = 10
 
-func bursts(n, dim int) points.Set {
-	set, _ := burstset.Generate(1, dim, n)
-	return set
+// A clusterCase is n points, times [bench.Scale]. Its peers are Python modules.
+type clusterCase struct {
+	name   string
+	shape  pointbench.Shape
+	n, dim int
+	eps    float64
+	peers  []string
 }
 
-// dense returns bursts, nine tenths of which are moved into one tiny cluster.
-func dense(n, dim int) points.Set {
-	set, r := bursts(n, dim), rand.New(rand.NewPCG(1, 0))
-	for _, values := range set {
-		for i := range values {
-			if i%10 != 0 {
-				values[i] = 0.5 + r.NormFloat64()*0.0005
-			}
-		}
-	}
-	return set
+func BenchmarkJobDBSCAN(b *testing.B) {
+	benchCluster(b, []clusterCase{
+		{"2d-1e4", pointbench.Bursts, 1e4, 2, 0.005, []string{"dbscan", "sklearn"}}, // scikit-learn takes 11 GB for the next
+		{"2d-1e5", pointbench.Bursts, 1e5, 2, 0.005, []string{"dbscan"}},
+		{"2d-1e6", pointbench.Bursts, 1e6, 2, 0.001, []string{"dbscan"}},
+		{"3d-1e6", pointbench.Bursts, 1e6, 3, 0.005, []string{"dbscan"}},
+	})
 }
 
-// shuffled returns bursts in no order, as a trace has them.
-func shuffled(n, dim int) points.Set {
-	return bursts(n, dim).Take(rand.New(rand.NewPCG(1, 0)).Perm(n))
+func BenchmarkHardDBSCAN(b *testing.B) {
+	benchCluster(b, []clusterCase{
+		{"equal", points.New, 1e6, 2, 0.001, []string{"dbscan"}},
+		{"dense", pointbench.Dense, 1e6, 2, 0.001, []string{"dbscan"}},
+		{"8d", pointbench.Bursts, 1e6, 8, 0.02, nil},
+	})
 }
 
-// BenchmarkCluster runs its peers if PERFWARP_PYTHON names a Python that has
-// them, and fails unless they find the same core points and clusters, but see arbitrate.
 func BenchmarkCluster(b *testing.B) {
-	for _, c := range []struct {
-		name   string
-		shape  func(n, dim int) points.Set
-		n, dim int
-		eps    float64
-		peers  []string
-	}{
-		{"2d-1e4", bursts, 1e4, 2, 0.005, []string{"dbscan", "sklearn"}}, // scikit-learn takes 11 GB for the next
-		{"2d-1e5", bursts, 1e5, 2, 0.005, []string{"dbscan"}},
-		{"2d-1e6", bursts, 1e6, 2, 0.001, []string{"dbscan"}},
-		{"3d-1e4", bursts, 1e4, 3, 0.005, []string{"dbscan", "sklearn"}},
-		{"3d-1e6", bursts, 1e6, 3, 0.005, []string{"dbscan"}},
-		{"3d-1e6-sparse", bursts, 1e6, 3, 0.001, []string{"dbscan"}},
-		{"2d-1e6-shuffled", shuffled, 1e6, 2, 0.001, []string{"dbscan"}},
-		{"2d-1e6-equal", points.New, 1e6, 2, 0.001, []string{"dbscan"}},
-		{"2d-1e6-dense", dense, 1e6, 2, 0.001, []string{"dbscan"}},
-		{"8d-1e4", bursts, 1e4, 8, 0.02, []string{"dbscan", "sklearn"}},
-		{"8d-1e5", bursts, 1e5, 8, 0.02, []string{"dbscan"}},
-	} {
+	benchCluster(b, []clusterCase{
+		{"2d-1e6-shuffled", pointbench.Shuffled, 1e6, 2, 0.001, []string{"dbscan"}},
+		{"3d-1e4", pointbench.Bursts, 1e4, 3, 0.005, []string{"dbscan", "sklearn"}},
+		{"3d-1e6-sparse", pointbench.Bursts, 1e6, 3, 0.001, []string{"dbscan"}},
+		{"8d-1e4", pointbench.Bursts, 1e4, 8, 0.02, []string{"dbscan", "sklearn"}},
+		{"8d-1e5", pointbench.Bursts, 1e5, 8, 0.02, []string{"dbscan"}},
+	})
+}
+
+// benchCluster fails unless the peers find the same core points and clusters, but see arbitrate.
+func benchCluster(b *testing.B, cases []clusterCase) {
+	for _, c := range cases {
 		b.Run(c.name, func(b *testing.B) {
-			n := c.n * bench.Scale()
-			set := c.shape(n, c.dim)
-			rec := set.Record()
-			var (
-				result *Result
-				peers  []bench.Peer
-			)
+			set := c.shape(c.n*bench.Scale(), c.dim)
+			cluster := func() *Result { return must(Cluster(b.Context(), set.Record(), c.eps, benchMinPoints, Options{})) }
+			var peers []bench.Peer
 			for _, module := range c.peers {
-				peers = append(peers, pythonPeer(b, module, set, c.eps, func() *Result { return result }))
+				if module == "sklearn" && bench.Scale() > 1 {
+					continue
+				}
+				peers = append(peers, pointbench.Python(b, module, set, func(answer []int64) {
+					switch theirs, ours := renumber(answer), coreLabels(cluster()); {
+					case slices.Equal(theirs, ours):
+					case module == "dbscan" && set.Dim() > 2:
+						arbitrate(b, set, c.eps, theirs, ours)
+					default:
+						b.Errorf("%s found other core points or clusters", module)
+					}
+				}, c.eps, benchMinPoints))
 			}
-			least := time.Duration(math.MaxInt64)
-			bench.Compare(b, func() bench.Usage {
-				result = nil
-				u := bench.Measure(func() { result = must(Cluster(b.Context(), rec, c.eps, benchMinPoints, Options{})) })
-				least = min(least, u.CPU)
-				return u
-			}, peers...)
-			b.ReportMetric(float64(n)/least.Seconds(), "points/cpu-s")
+			pointbench.Compare(b, set.Len(), func() { cluster() }, peers...)
 		})
 	}
-}
-
-func pythonPeer(b *testing.B, module string, set points.Set, eps float64, ours func() *Result) bench.Peer {
-	python := os.Getenv("PERFWARP_PYTHON")
-	if python == "" {
-		return bench.Peer{Name: module}
-	}
-	var columns []byte
-	for _, values := range set {
-		columns = must(binary.Append(columns, binary.LittleEndian, values))
-	}
-	in, out := testenv.WriteFile(b, "points", columns), filepath.Join(b.TempDir(), "labels")
-	return bench.Peer{Name: module, Run: func() bench.Usage {
-		bench.Command(b, python, "testdata/peer.py", module, in, fmt.Sprint(set.Dim()), fmt.Sprint(eps), fmt.Sprint(benchMinPoints), out)
-		answer := make([]int64, 1+set.Len())
-		if err := binary.Read(bytes.NewReader(testenv.ReadFile(b, out)), binary.LittleEndian, answer); err != nil {
-			b.Fatal(err)
-		}
-		switch theirs, mine := renumber(answer[1:]), coreLabels(ours()); {
-		case slices.Equal(theirs, mine):
-		case module == "dbscan" && set.Dim() > 2:
-			arbitrate(b, set, eps, theirs, mine)
-		default:
-			b.Errorf("%s found other core points or clusters", module)
-		}
-		return bench.Usage{CPU: time.Duration(answer[0])}
-	}}
 }
 
 // arbitrate allows for the neighbours that dbscan-python overlooks above two
@@ -160,7 +119,7 @@ func renumber(labels []int64) []int32 {
 // BenchmarkStages times what is not plain DBSCAN.
 func BenchmarkStages(b *testing.B) {
 	n := 1e6 * bench.Scale()
-	ctx, rec := b.Context(), shuffled(n, 2).Record()
+	ctx, rec := b.Context(), pointbench.Shuffled(n, 2).Record()
 	sample := rec.NewSlice(0, 20000)
 	cores := coreLabels(must(Cluster(ctx, sample, 0.003, 12, Options{})))
 	labeller := must(NewLabeller(ctx, sample, cores, 0.003, NearestCore))

@@ -12,15 +12,14 @@ import (
 
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/prvtest"
-	"github.com/perfwarp/perfwarp/paraver/simulate"
 )
 
 var usualFilters = BurstOptions{MinDuration: 10 * time.Microsecond, MinInstructions: 10000}
 
 // beside measures work on a trace beside one pass of awk over it.
-func beside(b *testing.B, path string, work func()) {
-	b.SetBytes(must(os.Stat(path)).Size())
-	bench.Compare(b, func() bench.Usage { return bench.Measure(work) }, prvtest.Awk(b, path))
+func beside(b *testing.B, path string, work func(), peers ...bench.Peer) {
+	b.SetBytes(bench.Size(b, path))
+	bench.Compare(b, func() bench.Usage { return bench.Measure(work) }, append(peers, prvtest.Awk(b, path))...)
 }
 
 func check(b *testing.B, err error) {
@@ -50,29 +49,37 @@ func BenchmarkScan(b *testing.B) {
 	}
 }
 
+func burstsOf(b *testing.B, path string, opts BurstOptions) func() {
+	return func() { must(ReadBurstsFile(b.Context(), path, opts)).Release() }
+}
+
+func BenchmarkJobBursts(b *testing.B) {
+	path := prvtest.Large(b)
+	b.Run("filtered", func(b *testing.B) {
+		beside(b, path, burstsOf(b, path, usualFilters), prvtest.ClusteringSuite(b, "ClusteringDataExtractor", path, "bursts.csv"))
+	})
+	b.Run("all", func(b *testing.B) { beside(b, path, burstsOf(b, path, BurstOptions{})) })
+}
+
+// BenchmarkHardBursts has 100,000 threads.
+func BenchmarkHardBursts(b *testing.B) {
+	path := prvtest.Wide(b)
+	beside(b, path, burstsOf(b, path, BurstOptions{}))
+}
+
 func BenchmarkBursts(b *testing.B) {
 	path := prvtest.Large(b)
-	run := func(name string, opts BurstOptions, trace func(*testing.B) (read, plain string)) {
-		b.Run(name, func(b *testing.B) {
-			read, plain := trace(b)
-			beside(b, plain, func() { must(ReadBurstsFile(b.Context(), read, opts)).Release() })
-		})
-	}
-	large := func(*testing.B) (string, string) { return path, path }
-	run("filtered", usualFilters, large)
-	run("all", BurstOptions{}, large)
-	run("events", BurstOptions{Events: []uint32{50000001, 50000002, 50000003}}, large)
-	run("gzip", usualFilters, func(b *testing.B) (string, string) {
-		return bench.File(b, filepath.Base(path)+".gz", func(w io.Writer) error {
+	b.Run("events", func(b *testing.B) {
+		beside(b, path, burstsOf(b, path, BurstOptions{Events: []uint32{50000001, 50000002, 50000003}}))
+	})
+	b.Run("gzip", func(b *testing.B) {
+		packed := bench.File(b, filepath.Base(path)+".gz", func(w io.Writer) error {
 			f, z := must(os.Open(path)), gzip.NewWriter(w)
 			defer f.Close()
 			must(io.Copy(z, f))
 			return z.Close()
-		}), path
-	})
-	run("100000threads", BurstOptions{}, func(b *testing.B) (string, string) {
-		wide := prvtest.Simulated(b, simulate.Options{Tasks: 100_000, Steps: bench.Scale()})
-		return wide, wide
+		})
+		beside(b, path, burstsOf(b, packed, usualFilters))
 	})
 }
 

@@ -1,22 +1,23 @@
 package main
 
 import (
-	"os"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/internal/bench"
+	"github.com/perfwarp/perfwarp/internal/clitest"
 	"github.com/perfwarp/perfwarp/internal/prvtest"
 )
 
-// BenchmarkWholeJob runs the built program, so that its memory is its own.
-func BenchmarkWholeJob(b *testing.B) {
-	program, trace := bench.Build(b, "."), prvtest.Large(b)
-	info, err := os.Stat(trace)
-	check(b, err)
-	b.SetBytes(info.Size())
-	bench.Compare(b, func() bench.Usage {
-		dir := b.TempDir()
-		defer os.RemoveAll(dir)
-		return bench.Command(b, program, trace, "--min-duration", "10000", "--min-tot-ins", "10000", "--no-plots", "--outdir", dir)
-	}, prvtest.Awk(b, trace))
+func BenchmarkJobCluster(b *testing.B) {
+	trace := prvtest.Large(b)
+	wholeJob(b, trace, prvtest.ClusteringSuite(b, "BurstClustering", trace, "clustered.prv"))
+}
+
+// BenchmarkHardCluster has 100,000 threads.
+func BenchmarkHardCluster(b *testing.B) { wholeJob(b, prvtest.Wide(b)) }
+
+func wholeJob(b *testing.B, trace string, peers ...bench.Peer) {
+	b.SetBytes(bench.Size(b, trace))
+	args := []string{trace, "--min-duration", "10000", "--min-tot-ins", "10000", "--no-plots", "--outdir", clitest.OutDir}
+	clitest.Bench(b, run, args, append(peers, prvtest.Awk(b, trace))...)
 }

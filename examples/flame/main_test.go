@@ -15,9 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
-	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/clitest"
-	"github.com/perfwarp/perfwarp/internal/perftest"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -232,16 +230,4 @@ func TestMissingPerfHasRemedy(t *testing.T) {
 	if got.Status != 1 || strings.Count(got.Stderr, "\n") != 1 || !strings.Contains(got.Stderr, "cannot record") {
 		t.Errorf("status %d and %q, want one line", got.Status, got.Stderr)
 	}
-}
-
-// BenchmarkFolded runs the whole program on the large recording.
-func BenchmarkFolded(b *testing.B) {
-	program, file := bench.Build(b, "."), perftest.Deep(b)
-	var peers []bench.Peer
-	if file.SymFS == "" {
-		peers = append(peers, bench.Tool(b, "perf", "report", "-i", file.Path, "--stdio", "--no-children", "-g", "folded"))
-	}
-	bench.Compare(b, func() bench.Usage {
-		return bench.Command(b, program, file.Path, "--symfs", file.SymFS, "--folded", "-")
-	}, peers...)
 }

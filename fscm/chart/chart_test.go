@@ -19,7 +19,6 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/gsom"
-	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/burstset"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
@@ -184,27 +183,4 @@ func TestNewRefusesAnotherRecord(t *testing.T) {
 	if _, err := New(blobs(2).Record(), c.result, Options{Time: "when"}); !errors.Is(err, feature.ErrUnknown) {
 		t.Errorf("an unknown time column gives %v", err)
 	}
-}
-
-// BenchmarkFourPictures reports their CPU time over that of the clustering.
-func BenchmarkFourPictures(b *testing.B) {
-	set, _ := burstset.Generate(1, 2, 1_000_000*bench.Scale())
-	rec := set.Record()
-	result := chartOf(b, set, pipeline.Options{}, Options{}).result
-	bench.Compare(b, func() bench.Usage {
-		return bench.Measure(func() {
-			c, err := New(rec, result, Options{})
-			for _, draw := range []func() *Figure{c.Spaces, c.OriginalUnits, c.Curvature, c.Grids} {
-				if err = errors.Join(err, draw().WritePNG(io.Discard)); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}, bench.Peer{Name: "clustering", Run: func() bench.Usage {
-		return bench.Measure(func() {
-			if _, err := pipeline.Run(b.Context(), rec, pipeline.Options{}); err != nil {
-				b.Fatal(err)
-			}
-		})
-	}})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/burstset"
+	"github.com/perfwarp/perfwarp/internal/pointbench"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
@@ -16,31 +17,32 @@ func shuffledBursts(dim, n int) points.Set {
 	return set.Take(rand.New(rand.NewPCG(1, 1)).Perm(n))
 }
 
-// BenchmarkRun is the whole automatic pipeline, with both reports and the labels of all rows.
-func BenchmarkRun(b *testing.B) {
-	n := 1_000_000 * bench.Scale()
+// BenchmarkJobPipeline is the whole automatic method, with both reports and the
+// labels of all rows. Its peer does one DBSCAN, with a given eps.
+func BenchmarkJobPipeline(b *testing.B) {
+	set := pointbench.Shuffled(1e6*bench.Scale(), 2)
+	benchRun(b, set, nil, pointbench.Python(b, "dbscan", set, nil, 0.001, 10))
+}
+
+func BenchmarkHardPipeline(b *testing.B) {
 	for _, c := range []struct {
-		name string
-		make func() (set points.Set, weights []float64)
-	}{
-		{"2d", func() (points.Set, []float64) { return shuffledBursts(2, n), nil }},
-		{"3d", func() (points.Set, []float64) { return shuffledBursts(3, n), nil }},
-		{"8d", func() (points.Set, []float64) { return shuffledBursts(8, n), nil }},
-		{"equal", func() (points.Set, []float64) { return points.New(n, 2), nil }},
-		{"weighted-5611x14", func() (points.Set, []float64) {
-			set := shuffledBursts(2, 5611)
-			for a := range set {
-				set[a] = slices.Repeat(set[a], 14)
-			}
-			return set, set[0]
-		}},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			set, weights := c.make()
-			bench.Compare(b, func() bench.Usage {
-				return bench.Measure(func() { run(b, set, weights, pipeline.Options{}) })
-			})
-			b.ReportMetric(float64(set.Len()*b.N)/b.Elapsed().Seconds(), "points/s")
-		})
+		name  string
+		shape pointbench.Shape
+		dim   int
+	}{{"equal", points.New, 2}, {"dense", pointbench.Dense, 2}, {"3d", pointbench.Shuffled, 3}, {"8d", pointbench.Shuffled, 8}} {
+		b.Run(c.name, func(b *testing.B) { benchRun(b, c.shape(1e6*bench.Scale(), c.dim), nil) })
 	}
+}
+
+// BenchmarkWeighted has rows that recur, as in a trace that repeats one run.
+func BenchmarkWeighted(b *testing.B) {
+	set := shuffledBursts(2, 5611)
+	for a := range set {
+		set[a] = slices.Repeat(set[a], 14)
+	}
+	benchRun(b, set, set[0])
+}
+
+func benchRun(b *testing.B, set points.Set, weights []float64, peers ...bench.Peer) {
+	pointbench.Compare(b, set.Len(), func() { run(b, set, weights, pipeline.Options{}) }, peers...)
 }

@@ -1,5 +1,8 @@
 // Package bench measures CPU time and peak memory, and runs other tools beside
 // ours in one benchmark, since only such ratios carry over between machines.
+//
+// The benchmarks behind docs/performance.md are named BenchmarkJob…, and those of
+// their hard shapes BenchmarkHard….
 package bench
 
 import (
@@ -43,67 +46,18 @@ func Command(tb testing.TB, name string, args ...string) Usage {
 	return Usage{CPU: s.UserTime() + s.SystemTime(), Wall: time.Since(start), Peak: childPeak(s)}
 }
 
-// A Peer is another tool that does the same work.
-type Peer struct {
-	Name string
-	Run  func() Usage // nil if the tool is absent
-}
-
-// Tool returns a peer that runs a program with the given arguments; see [Find].
-func Tool(tb testing.TB, name string, args ...string) Peer {
-	path := Find(name)
-	if path == "" {
-		return Peer{Name: name}
-	}
-	return Peer{name, func() Usage { return Command(tb, path, args...) }}
-}
-
 // Find returns the path of a program, or "". It looks in the variable named
 // after it, such as PERFWARP_CALI_QUERY for cali-query, and then on the PATH.
 func Find(name string) string {
-	if path := os.Getenv("PERFWARP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))); path != "" {
+	if path := os.Getenv(variable(name)); path != "" {
 		return path
 	}
 	path, _ := exec.LookPath(name)
 	return path
 }
 
-// Compare is the loop of a benchmark. It runs ours and each peer in turn, and
-// reports our CPU seconds, our peak memory, and as "x-NAME" our CPU time over
-// that of each peer. Times are the least of the rounds, as noise only adds.
-func Compare(b *testing.B, ours func() Usage, peers ...Peer) {
-	b.ReportAllocs()
-	var peak int64
-	var cpu, wall time.Duration
-	peerCPU := make([]time.Duration, len(peers))
-	for b.Loop() {
-		u := ours()
-		b.StopTimer()
-		cpu, wall, peak = least(cpu, u.CPU), least(wall, u.Wall), max(peak, u.Peak)
-		for i, p := range peers {
-			if p.Run != nil {
-				peerCPU[i] = least(peerCPU[i], p.Run().CPU)
-			}
-		}
-		b.StartTimer()
-	}
-	b.ReportMetric(cpu.Seconds(), "cpu-s")
-	b.ReportMetric(wall.Seconds(), "wall-s")
-	b.ReportMetric(float64(peak)/1e6, "peak-MB")
-	for i, p := range peers {
-		if p.Run == nil {
-			b.Logf("%s was not found, so it did not run", p.Name)
-			continue
-		}
-		b.ReportMetric(cpu.Seconds()/peerCPU[i].Seconds(), "x-"+p.Name)
-	}
-}
-
-func least(sofar, d time.Duration) time.Duration {
-	if sofar == 0 {
-		return d
-	}
-	return min(sofar, d)
+func variable(program string) string {
+	return "PERFWARP_" + strings.ToUpper(strings.ReplaceAll(program, "-", "_"))
 }
 
 // Scale returns the factor by which PERFWARP_BENCH_SCALE enlarges inputs, or 1.
@@ -143,6 +97,19 @@ func File(tb testing.TB, name string, write func(io.Writer) error) string {
 	must(f.Close())
 	must(os.Rename(f.Name(), path))
 	return path
+}
+
+// Size returns the bytes of some files together.
+func Size(tb testing.TB, paths ...string) (size int64) {
+	tb.Helper()
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		size += info.Size()
+	}
+	return size
 }
 
 // Build compiles a main package, such as ".", and returns the program's path.

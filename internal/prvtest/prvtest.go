@@ -3,6 +3,7 @@ package prvtest
 
 import (
 	"bytes"
+	_ "embed"
 	"fmt"
 	"io"
 	"os"
@@ -57,6 +58,28 @@ func Simulated(tb testing.TB, opts simulate.Options) string {
 		return simulate.WriteTrace(tb.Context(), w, opts)
 	})
 }
+
+// Wide returns the path of a simulated trace of 100,000 threads, with one step,
+// or 203 MB, for each unit of [bench.Scale].
+func Wide(tb testing.TB) string {
+	tb.Helper()
+	return Simulated(tb, simulate.Options{Tasks: 100_000, Steps: bench.Scale()})
+}
+
+// ClusteringSuite returns one of that suite's programs, BurstClustering or
+// ClusteringDataExtractor, as a slow peer. It takes the bursts of at least 10 µs
+// and 10,000 instructions, and clusters them by instructions and IPC.
+func ClusteringSuite(tb testing.TB, program, trace, output string) bench.Peer {
+	dir := tb.TempDir()
+	settings := filepath.Join(dir, "settings.xml")
+	if err := os.WriteFile(settings, suiteSettings, 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	return bench.SlowTool(tb, program, "-s", "-d", settings, "-i", trace, "-o", filepath.Join(dir, output))
+}
+
+//go:embed testdata/clusteringsuite.xml
+var suiteSettings []byte
 
 // Awk returns the yardstick for a trace: one pass of mawk that sums its Running time.
 func Awk(tb testing.TB, path string) bench.Peer {

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/perfwarp/perfwarp/internal/bench"
+	"github.com/perfwarp/perfwarp/internal/clitest"
+	"github.com/perfwarp/perfwarp/internal/perftest"
+)
+
+func BenchmarkJobFold(b *testing.B) {
+	file, report := perftest.Deep(b), bench.Peer{Name: "perf"}
+	if file.SymFS == "" { // perf recorded it
+		report = bench.Tool(b, "perf", "report", "-i", file.Path, "--stdio", "--no-children", "-g", "folded")
+	}
+	fold(b, file, report)
+}
+
+// BenchmarkHardFold is simulated at every scale, so it shows how the costs grow.
+func BenchmarkHardFold(b *testing.B) {
+	for _, threads := range []int{4, 100_000} {
+		b.Run(fmt.Sprint(threads, "threads"), func(b *testing.B) {
+			fold(b, perftest.Simulated(b, perftest.Samples*bench.Scale(), threads))
+		})
+	}
+}
+
+func fold(b *testing.B, file perftest.File, peers ...bench.Peer) {
+	b.SetBytes(bench.Size(b, file.Path))
+	clitest.Bench(b, run, []string{file.Path, "--symfs", file.SymFS, "--folded", "-"}, peers...)
+}
