@@ -80,7 +80,7 @@ func TestGeeWarpsCommandLines(t *testing.T) {
 			o := clusterTrace(t, public(t, "epoch_8proc"), "--no-plots "+line)
 			o.checkMesh()
 			clusters, noise := o.summary()
-			if t.Logf("%d clusters, %.1f%% noise", clusters, 100*noise); clusters < 5 || noise > 0.03 {
+			if t.Logf("%d clusters, %.1f%% noise", clusters, 100*noise); clusters < 5 || clusters > 100 || noise > 0.03 {
 				t.Errorf("got:\n%s", o.Stdout)
 			}
 		})
