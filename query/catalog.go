@@ -47,7 +47,7 @@ const catalogValues = 4
 // List returns the catalog of the profiles at the given paths, without holding
 // them. It fails if none can be read.
 func List(ctx context.Context, paths []string, load Loader, opts Options) (*Catalog, error) {
-	paths, err := opts.Shard.of(paths)
+	paths, err := shareOf(paths, opts.Shard)
 	if err != nil {
 		return nil, err
 	}

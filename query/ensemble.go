@@ -23,7 +23,7 @@ type Ensemble struct {
 // order, and adds [PathKey] to their metadata. It fails if none can be read. For
 // more profiles than fit in memory, see [Run].
 func Load(ctx context.Context, paths []string, load Loader, opts Options) (*Ensemble, error) {
-	paths, err := opts.Shard.of(paths)
+	paths, err := shareOf(paths, opts.Shard)
 	if err != nil {
 		return nil, err
 	}

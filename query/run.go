@@ -78,7 +78,7 @@ type Result struct {
 // returns the result with the error, as its skipped files and warnings may tell why.
 func Run(ctx context.Context, paths []string, load Loader, q Question, opts Options) (*Result, error) {
 	all := distinct(paths)
-	paths, err := opts.Shard.of(all)
+	paths, err := shareOf(all, opts.Shard)
 	if err != nil {
 		return nil, err
 	}

@@ -7,42 +7,22 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/perfwarp/perfwarp/internal/shard"
 )
 
 // A Shard is one of Count shares of the paths, which are dealt out in their
-// sorted order. Index counts from 0. The zero value is all of them.
-type Shard struct{ Index, Count int }
+// sorted order. Index counts from 0. The zero value is all of them. As a flag,
+// it reads the text "Index/Count".
+type Shard = shard.Shard
 
-// String returns "Index/Count".
-func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
-// UnmarshalText reads "Index/Count", so that a shard can be a flag.
-func (s *Shard) UnmarshalText(text []byte) error {
-	index, count, _ := strings.Cut(string(text), "/")
-	var err1, err2 error
-	s.Index, err1 = strconv.Atoi(index)
-	s.Count, err2 = strconv.Atoi(count)
-	if err1 != nil || err2 != nil {
-		return fmt.Errorf("a shard is written I/N, such as 0/4, not %q", text)
-	}
-	return s.check()
-}
-
-func (s Shard) check() error {
-	if s.Index < 0 || s.Index >= s.Count {
-		return fmt.Errorf("there is no shard %v: I/N needs an I from 0 to N-1", s)
-	}
-	return nil
-}
-
-// of returns the shard's share of paths.
-func (s Shard) of(paths []string) ([]string, error) {
+// shareOf returns a shard's share of paths.
+func shareOf(paths []string, s Shard) ([]string, error) {
 	if s == (Shard{}) {
 		return paths, nil
 	}
-	if err := s.check(); err != nil {
+	if err := shard.Check(s); err != nil {
 		return nil, err
 	}
 	var share []string
@@ -73,38 +53,16 @@ func (s split) String() string {
 	if s.count == 0 {
 		return "a result that is no shard"
 	}
-	return s.name(s.shards, len(s.shards))
-}
-
-// name names the first of total shards.
-func (s split) name(first []int, total int) string {
-	const shown = 16
-	var names []string
-	for _, index := range first[:min(shown, len(first))] {
-		names = append(names, Shard{index, s.count}.String())
-	}
-	text := strings.Join(names, ", ")
-	switch {
-	case total == 1:
-		return "shard " + text
-	case total > len(names):
-		return fmt.Sprintf("shards %s and %d more", text, total-len(names))
-	}
-	return "shards " + text
+	return shard.Names(s.shards, s.count)
 }
 
 // Complete returns an error if r lacks shards, which it names, or if not one
 // profile could be read.
 func (r *Result) Complete() error {
 	s := r.split
-	var missing []int
-	for index := 0; index < s.count && len(missing) < 1000; index++ {
-		if _, ok := slices.BinarySearch(s.shards, index); !ok {
-			missing = append(missing, index)
-		}
-	}
-	if len(missing) > 0 {
-		return fmt.Errorf("the result is missing %s", s.name(missing, s.count-len(s.shards)))
+	has := func(index int) bool { _, ok := slices.BinarySearch(s.shards, index); return ok }
+	if missing := shard.Missing(s.count, len(s.shards), has); missing != "" {
+		return fmt.Errorf("the result is missing %s", missing)
 	}
 	if len(r.Rows) == 0 {
 		return noneRead(r.Skipped)
