@@ -30,6 +30,9 @@ func WriteCSV(w io.Writer, rec arrow.Record) error {
 	return c.rows(rec)
 }
 
+// AppendCSV writes rec as more rows of the table that [WriteCSV] began.
+func AppendCSV(w io.Writer, rec arrow.Record) error { return (&csvWriter{w: w}).rows(rec) }
+
 // CopyCSV is [WriteCSV] for a table of any size, batch by batch.
 func CopyCSV(w io.Writer, batches array.RecordReader) error {
 	c := csvWriter{w: w}
