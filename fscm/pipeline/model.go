@@ -96,7 +96,7 @@ func (m *Model) Apply(ctx context.Context, rec arrow.Record, opts Options) (*Res
 	if err != nil {
 		return nil, err
 	}
-	r.setLabels(rec, in, labels)
+	r.setLabels(int(rec.NumRows()), in, labels)
 	return r, nil
 }
 

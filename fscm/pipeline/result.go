@@ -128,9 +128,9 @@ func labelColumn(labels []int32) arrow.Array {
 	return column.Wrap(arrow.PrimitiveTypes.Int32, labels, func(i int) bool { return labels[i] != Unlabelled })
 }
 
-// setLabels takes a label for each row that took part, or nil, and sums up the clusters.
-func (r *Result) setLabels(rec arrow.Record, in rows, labels []int32) {
-	r.Labels = spread(labels, in.index, int(rec.NumRows()))
+// setLabels takes a label for each of n rows that took part, or nil, and sums up the clusters.
+func (r *Result) setLabels(n int, in rows, labels []int32) {
+	r.Labels = spread(labels, in.index, n)
 	all := make([]Cluster, r.Model.Clusters()+1) // noise first
 	total := 0.0
 	for k, label := range labels {

@@ -48,7 +48,7 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 		return nil, err
 	}
 	r.X, r.XPrime, r.Notes = f.x, f.xPrime, f.model.Notes()
-	r.setLabels(rec, in, labels)
+	r.setLabels(int(rec.NumRows()), in, labels)
 	s.opts.Progress(stages, stages)
 	return r, nil
 }
@@ -73,6 +73,14 @@ func (f *fit) clusterAndLabel(ctx context.Context, r *Result) ([]int32, error) {
 // Fit returns the model of the rows that the sample stands for. With an Eps, each
 // point of the sample counts towards MinPoints as the rows that it stands for.
 func (s *Sample) Fit(ctx context.Context) (*Model, error) {
+	f, err := s.fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return f.model, nil
+}
+
+func (s *Sample) fit(ctx context.Context) (*fit, error) {
 	f, err := s.train(ctx, s.draw())
 	if err != nil {
 		return nil, err
@@ -91,5 +99,5 @@ func (s *Sample) Fit(ctx context.Context) (*Model, error) {
 		return nil, err
 	}
 	s.opts.Progress(stages, stages)
-	return f.model, nil
+	return f, nil
 }

@@ -237,6 +237,11 @@ type sampleHeader struct {
 // Write stores the sample as an Arrow IPC file, whose columns are the features,
 // the weight and the count of each distinct row. Equal samples give equal bytes.
 func (s *Sample) Write(w io.Writer) error {
+	header, columns := s.stored()
+	return sampleFormat.write(w, header, columns)
+}
+
+func (s *Sample) stored() (sampleHeader, points.Set) {
 	s.prune()
 	columns := points.New(len(s.entries), len(s.Features)+2)
 	var row []float64
@@ -244,7 +249,7 @@ func (s *Sample) Write(w io.Writer) error {
 		row = append(append(row[:0], e.values...), e.weight, float64(e.count))
 		columns.Put(i, row)
 	}
-	return sampleFormat.write(w, sampleHeader{s.source, s.opts.SampleSize, s.opts.Seed, s.total, s.extents}, columns)
+	return sampleHeader{s.source, s.opts.SampleSize, s.opts.Seed, s.total, s.extents}, columns
 }
 
 // ReadSample reads what [Sample.Write] wrote. The file holds the features, weight,

@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
+
+// Run is [Sample.Fit] with a whole result, to print and draw. Its rows are the
+// distinct points of the sample, each with the weight that it stands for.
+func (s *Sample) Run(ctx context.Context) (*Result, error) {
+	f, err := s.fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r, err := f.model.applyDraw(ctx, f.drawn)
+	if err != nil {
+		return nil, err
+	}
+	r.X, r.XPrime, r.Notes = f.x, f.xPrime, f.model.Notes()
+	return r, nil
+}
+
+// NewSample is [NewSample] with the model's features, for [Model.ApplySample].
+func (m *Model) NewSample(schema *arrow.Schema, opts Options) (*Sample, error) {
+	weight, err := resolveWeight(schema, opts.Weight)
+	if err != nil {
+		return nil, err
+	}
+	return newSample(source{m.source.Features, weight}, opts), opts.Check()
+}
+
+// ApplySample is [Model.Apply] with the rows of [Sample.Run].
+func (m *Model) ApplySample(ctx context.Context, s *Sample) (*Result, error) {
+	switch {
+	case !slices.Equal(s.Features, m.source.Features):
+		return nil, fmt.Errorf("the sample has the features %q, and the model %q", s.names(), m.names())
+	case s.total == 0:
+		return nil, ErrNoRows
+	}
+	return m.applyDraw(ctx, s.draw())
+}
+
+func (m *Model) applyDraw(ctx context.Context, d draw) (*Result, error) {
+	in := rows{index: completeRows(d.values, nil), values: d.values, weights: d.weights}
+	r, err := m.place(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	labels, err := m.label(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	r.setLabels(len(in.index), in, labels)
+	return r, nil
+}
+
+// ApplyLabels is [Model.Apply] for rows that [Model.Label] has labelled already,
+// perhaps on another machine. A record in which no row takes part is no error.
+func (m *Model) ApplyLabels(ctx context.Context, rec arrow.Record, labels []int32, opts Options) (*Result, error) {
+	if len(labels) != int(rec.NumRows()) {
+		return nil, fmt.Errorf("there are %d labels for %d rows", len(labels), rec.NumRows())
+	}
+	weight, err := resolveWeight(rec.Schema(), opts.Weight)
+	if err != nil {
+		return nil, err
+	}
+	in, err := source{m.source.Features, weight}.read(rec, opts.Mask)
+	if err != nil {
+		return nil, err
+	}
+	taken := make([]int32, len(in.index))
+	for k, row := range in.index {
+		if taken[k] = labels[row]; taken[k] < Noise || int(taken[k]) >= m.Clusters() {
+			return nil, fmt.Errorf("the label at index %d is %d, and the model has %d clusters", row, taken[k], m.Clusters())
+		}
+	}
+	r, err := m.place(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	r.setLabels(len(labels), in, taken)
+	return r, nil
+}
+
+// Totals sum up the results that one model gives for many batches. The zero
+// value is that of none.
+type Totals struct {
+	Clusters []Cluster // indexed by label
+	Noise    Cluster
+}
+
+// Add takes in the clusters of r.
+func (t *Totals) Add(r *Result) {
+	t.Clusters = append(t.Clusters, make([]Cluster, max(len(r.Clusters)-len(t.Clusters), 0))...)
+	t.Noise.join(r.Noise)
+	total := t.Noise.Weight
+	for label, c := range r.Clusters {
+		t.Clusters[label].join(c)
+		total += t.Clusters[label].Weight
+	}
+	t.Noise.Share = share(t.Noise.Weight, total)
+	for label := range t.Clusters {
+		t.Clusters[label].Share = share(t.Clusters[label].Weight, total)
+	}
+}
+
+// join adds the rows of another part of the same cluster, but leaves the share.
+func (c *Cluster) join(o Cluster) {
+	switch {
+	case c.Rows == 0:
+		c.Mean, c.Min, c.Max = slices.Clone(o.Mean), slices.Clone(o.Min), slices.Clone(o.Max)
+	case o.Rows > 0:
+		part := float64(o.Rows) / float64(c.Rows+o.Rows)
+		for a := range c.Mean {
+			c.Mean[a] = c.Mean[a]*(1-part) + o.Mean[a]*part
+			c.Min[a], c.Max[a] = math.Min(c.Min[a], o.Min[a]), math.Max(c.Max[a], o.Max[a])
+		}
+	}
+	c.Rows, c.Weight = c.Rows+o.Rows, c.Weight+o.Weight
+}

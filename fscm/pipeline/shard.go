@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/shard"
+)
+
+type (
+	// A Shard is one of Count shares of the rows. Index counts from 0.
+	Shard = shard.Shard
+	// A Source says where the rows of all shards come from, in two strings of the
+	// caller's choice: Input identifies the data, and Options how it was read.
+	Source = shard.Source
+)
+
+var shardFormat = format{"sample-shard", 1}
+
+type shardHeader struct {
+	sampleHeader
+	Stamp shard.Stamp
+}
+
+// WriteShard is [Sample.Write] for the sample of one shard of a source.
+func (s *Sample) WriteShard(w io.Writer, of Source, part Shard) error {
+	if err := shard.Check(part); err != nil {
+		return err
+	}
+	header, columns := s.stored()
+	return shardFormat.write(w, shardHeader{header, shard.Stamp{Source: of, Index: part.Index, Count: part.Count}}, columns)
+}
+
+// MergeShards adds the samples that [Sample.WriteShard] stored for all shards of
+// a source, in any order. A shard that is there twice counts once. It is an error,
+// which names the shard, if one is missing or is of another source, split,
+// features or seed; s is then of no use.
+func (s *Sample) MergeShards(ctx context.Context, paths []string, of Source, opts ReadOptions) error {
+	roll := shard.Roll{Source: of}
+	for _, path := range paths {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := s.mergeShard(path, &roll, opts.Limits); err != nil {
+			return diag.At(diag.Place{File: path}, err)
+		}
+	}
+	_, err := roll.Complete()
+	return err
+}
+
+func (s *Sample) mergeShard(path string, roll *shard.Roll, limits Limits) error {
+	file, err := input.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var h shardHeader
+	columns, err := shardFormat.read(file, ReadOptions{Name: path, Limits: limits}, &h)
+	if err != nil {
+		return err
+	}
+	part, err := h.sample(columns)
+	if err != nil {
+		return err
+	}
+	first, err := roll.Add(path, h.Stamp)
+	if err != nil {
+		return err
+	}
+	if !first {
+		s = newSample(s.source, s.opts) // a repeat is checked, but not counted
+	}
+	if err := s.Merge(part); err != nil {
+		return fmt.Errorf("shard %v was made with other options: %w", h.Stamp.Shard(), err)
+	}
+	return nil
+}
+
+// Digest returns a short text that tells the model from any other, and that
+// stays the same when it is stored and read.
+func (m *Model) Digest() string {
+	h := sha256.New()
+	_ = m.Write(h) // a hash takes all, and a model's header is finite
+	return fmt.Sprintf("%x", h.Sum(nil)[:8])
+}

@@ -1,0 +1,275 @@
+package paraver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/perfwarp/perfwarp/internal/arrowipc"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/shard"
+)
+
+const (
+	labelsVersion    = "1"
+	labelsVersionKey = "perfwarp.labels.version"
+	labelsStampKey   = "perfwarp.labels.shard"
+)
+
+var labelsFields = []arrow.Field{
+	column.Field("Offset", arrow.PrimitiveTypes.Int64, "B"),
+	column.Field("label", arrow.PrimitiveTypes.Int32, ""),
+	column.Field("check", arrow.PrimitiveTypes.Uint32, ""),
+}
+
+// labelCheck lets a reader notice a damaged row. Stored labels depend on it.
+func labelCheck(offset int64, label int32) uint32 {
+	const odd = 0x9e3779b97f4a7c15
+	return uint32((uint64(offset)*odd+1)*odd>>32) ^ uint32(label)
+}
+
+// WriteLabels labels the bursts of a shard and stores the labels as an Arrow IPC
+// file, with the columns Offset, label and check. Model identifies what the
+// labeler labels by, such as with a digest.
+func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, part Shard, labeler Labeler, model string) ([]Warning, error) {
+	stamp, err := json.Marshal(shard.Stamp{Source: p.Source, Model: model, Index: part.Index, Count: part.Count})
+	if err != nil {
+		return nil, err
+	}
+	r, err := p.open(ctx, part)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	bursts := r.Batches(labeler.Rows)
+	defer bursts.Release()
+	metadata := arrow.NewMetadata([]string{labelsVersionKey, labelsStampKey}, []string{labelsVersion, string(stamp)})
+	schema := arrow.NewSchema(labelsFields, &metadata)
+	stored := column.Stream(schema, func() (arrow.Record, error) {
+		if !bursts.Next() {
+			return nil, bursts.Err()
+		}
+		return labelsRecord(schema, bursts.Record(), labeler)
+	}, nil)
+	defer stored.Release()
+	err = arrowipc.WriteBatches(w, stored)
+	return r.Warnings(), err
+}
+
+func labelsRecord(schema *arrow.Schema, bursts arrow.Record, labeler Labeler) (arrow.Record, error) {
+	labels, err := labeler.Label(bursts)
+	if err != nil {
+		return nil, err
+	}
+	offsets, err := offsetsOf(bursts)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := toIDs(labels, len(offsets)); err != nil {
+		return nil, err
+	}
+	checks := make([]uint32, len(labels))
+	for row, label := range labels {
+		checks[row] = labelCheck(offsets[row], label)
+	}
+	columns := []arrow.Array{int64s(offsets), int32s(labels), column.Wrap(arrow.PrimitiveTypes.Uint32, checks, nil)}
+	return array.NewRecord(schema, columns, bursts.NumRows()), nil
+}
+
+func offsetsOf(bursts arrow.Record) ([]int64, error) {
+	offsets, ok := column.Named(bursts, "Offset").(*array.Int64)
+	if !ok {
+		return nil, errors.New("paraver: the bursts have no column Offset")
+	}
+	return offsets.Int64Values(), nil
+}
+
+// Labels are the stored labels of all shards of a trace. They are read as they
+// are asked for, in little memory if that is near the trace's order, as it is
+// with [Plan.LabelFile]. They must be closed.
+type Labels struct {
+	all  iter.Seq2[labelBatch, error]
+	next func() (labelBatch, error, bool)
+	stop func()
+
+	threads int
+	ahead   map[int64]int32 // by offset: next has read them, and no one has asked yet
+	early   map[int64]bool  // were asked for, and next has yet to read them
+}
+
+type labelBatch struct {
+	offsets []int64
+	labels  []int32
+}
+
+// OpenLabels opens what [Plan.WriteLabels] stored for all shards, in any order. A
+// shard that is there twice counts once. It is an error, which names the shard,
+// if one is missing or is of another trace, options, model or split.
+func (p *Plan) OpenLabels(ctx context.Context, paths []string, model string) (*Labels, error) {
+	roll := shard.Roll{Source: p.Source, Model: model}
+	for _, path := range paths {
+		err := readLabels(path, p.opts.Limits, func(stamp shard.Stamp, _ array.RecordReader) error {
+			_, err := roll.Add(path, stamp)
+			return errors.Join(err, ctx.Err())
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	ordered, err := roll.Complete()
+	if err != nil {
+		return nil, err
+	}
+	l := &Labels{all: labelBatches(ctx, ordered, p.opts.Limits), threads: len(p.Header.Threads), ahead: map[int64]int32{}, early: map[int64]bool{}}
+	l.next, l.stop = iter.Pull2(l.all)
+	return l, nil
+}
+
+// Label returns the stored labels of some bursts, and serves as [Labeler.Label].
+// Each burst may be asked for once.
+func (l *Labels) Label(bursts arrow.Record) ([]int32, error) {
+	offsets, err := offsetsOf(bursts)
+	if err != nil {
+		return nil, err
+	}
+	labels, wanted := make([]int32, len(offsets)), make(map[int64]*int32, len(offsets))
+	for row, offset := range offsets {
+		if label, ok := l.ahead[offset]; ok {
+			labels[row] = label
+			delete(l.ahead, offset)
+		} else {
+			wanted[offset] = &labels[row]
+		}
+	}
+	if err := l.readOn(wanted, 4*(len(offsets)+l.threads)); err != nil || len(wanted) == 0 {
+		return labels, err
+	}
+	return labels, l.search(wanted)
+}
+
+// readOn reads until it has what is wanted, or is too far ahead.
+func (l *Labels) readOn(wanted map[int64]*int32, room int) error {
+	for len(wanted) > 0 && len(l.ahead) < max(room, 2*defaultRows) {
+		b, err, ok := l.next()
+		if err != nil || !ok {
+			return err
+		}
+		for i, offset := range b.offsets {
+			switch label, ok := wanted[offset]; {
+			case ok:
+				*label = b.labels[i]
+				delete(wanted, offset)
+			case l.early[offset]:
+				delete(l.early, offset)
+			default:
+				l.ahead[offset] = b.labels[i]
+			}
+		}
+	}
+	return nil
+}
+
+// search goes through all shards for the few bursts that lie far ahead, which
+// are the long ones.
+func (l *Labels) search(wanted map[int64]*int32) error {
+	for b, err := range l.all {
+		if err != nil {
+			return err
+		}
+		for i, offset := range b.offsets {
+			if label, ok := wanted[offset]; ok {
+				*label, l.early[offset] = b.labels[i], true
+				delete(wanted, offset)
+			}
+		}
+		if len(wanted) == 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("no shard has a label for the burst at byte %d, so the trace has changed since", slices.Min(slices.Collect(maps.Keys(wanted))))
+}
+
+// Close closes the file that is being read.
+func (l *Labels) Close() { l.stop() }
+
+// labelBatches yields the rows of the files, one after the other.
+func labelBatches(ctx context.Context, paths []string, limits Limits) iter.Seq2[labelBatch, error] {
+	return func(yield func(labelBatch, error) bool) {
+		more := true
+		read := func(_ shard.Stamp, batches array.RecordReader) error {
+			for more && batches.Next() {
+				b, err := checkedBatch(batches.Record())
+				if err = errors.Join(err, ctx.Err()); err != nil {
+					return err
+				}
+				more = yield(b, nil)
+			}
+			return batches.Err()
+		}
+		for i := 0; more && i < len(paths); i++ {
+			if err := readLabels(paths[i], limits, read); err != nil && more {
+				yield(labelBatch{}, err)
+				return
+			}
+		}
+	}
+}
+
+func checkedBatch(rec arrow.Record) (labelBatch, error) {
+	b := labelBatch{rec.Column(0).(*array.Int64).Int64Values(), rec.Column(1).(*array.Int32).Int32Values()}
+	checks := rec.Column(2).(*array.Uint32).Uint32Values()
+	whole := len(b.offsets) == len(checks) && len(b.labels) == len(checks)
+	for i := 0; whole && i < len(checks); i++ {
+		whole = checks[i] == labelCheck(b.offsets[i], b.labels[i])
+	}
+	if !whole {
+		return labelBatch{}, errors.New("the labels are damaged: a checksum is wrong")
+	}
+	return b, nil
+}
+
+// readLabels opens a file of labels for f, and gives any error the file's name.
+func readLabels(path string, limits Limits, f func(shard.Stamp, array.RecordReader) error) error {
+	file, err := input.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	batches, err := arrowipc.NewReader(file, path, limits)
+	if err != nil {
+		return err
+	}
+	defer batches.Release()
+	stamp, err := stampOf(batches.Schema())
+	if err == nil {
+		err = f(stamp, batches)
+	}
+	if err != nil {
+		return diag.At(diag.Place{File: path}, err)
+	}
+	return nil
+}
+
+func stampOf(schema *arrow.Schema) (stamp shard.Stamp, err error) {
+	sameType := func(a, b arrow.Field) bool { return a.Type.ID() == b.Type.ID() }
+	switch version, ok := schema.Metadata().GetValue(labelsVersionKey); {
+	case !ok:
+		return stamp, diag.Formatf("this is an Arrow table, not the labels of a shard")
+	case version != labelsVersion:
+		return stamp, diag.Formatf("the labels have version %q, and this program reads version %s", version, labelsVersion)
+	case !slices.EqualFunc(schema.Fields(), labelsFields, sameType):
+		return stamp, errors.New("the labels are damaged: their columns are wrong")
+	}
+	text, _ := schema.Metadata().GetValue(labelsStampKey)
+	return stamp, json.Unmarshal([]byte(text), &stamp)
+}
