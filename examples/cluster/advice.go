@@ -17,8 +17,13 @@ const (
 
 // checkBursts refuses a trace with no bursts to cluster, and says what may give more.
 func checkBursts(ctx context.Context, env *cli.Env, f *flags, bursts *paraver.Bursts) error {
+	if err := f.checkTasks(bursts.Header); err != nil {
+		return err
+	}
 	found := bursts.Len() + bursts.Filtered()
 	switch {
+	case found == 0 && f.windowed():
+		return fmt.Errorf("%s has no bursts within --from, --to and --tasks", f.Trace)
 	case found == 0:
 		return fmt.Errorf("%s has no bursts%s", f.Trace, suggestEvents(ctx, f, found))
 	case bursts.Len() == 0:

@@ -23,6 +23,7 @@ type flags struct {
 	IgnoreUseColumn   bool     `arg:"--ignore-use-column" help:"accepted for GeeWarp's command lines: there is no hidden filter for it to lift, and it cancels none that you give"`
 	BurstEvents       []uint32 `arg:"--burst-events" placeholder:"TYPE" help:"event types that delimit bursts, in place of Running states"`
 	clustering.Flags
+	Scale
 	cli.Partial
 }
 
@@ -38,7 +39,14 @@ and four pictures. With --eps, --min-points and --fscm-mode none it is textbook 
 Examples:
   cluster trace.prv --outdir results
   cluster trace.prv --features Duration TaskId --min-duration 1ms
-  cluster second.prv --model results/model.arrow --outdir second`
+  cluster second.prv --model results/model.arrow --outdir second
+  cluster huge.prv --memory 512MB --outdir results
+
+On many machines, with each I from 0 to N-1:
+  cluster huge.prv --shard I/N
+  cluster huge.prv --merge sample-*.arrow
+  cluster huge.prv --model model.arrow --shard I/N
+  cluster huge.prv --model model.arrow --merge labels-*.arrow`
 }
 
 // features returns those that the user named, if any.
@@ -57,7 +65,7 @@ func (f *flags) features() ([]string, error) {
 }
 
 func (f *flags) burstOptions(env *cli.Env) paraver.BurstOptions {
-	opts := paraver.BurstOptions{MinDuration: time.Duration(f.MinDuration), Events: f.BurstEvents}
+	opts := paraver.BurstOptions{Options: f.window(), MinDuration: time.Duration(f.MinDuration), Events: f.BurstEvents}
 	opts.KeepPartial, opts.Progress = f.KeepPartial, env.Progress("trace")
 	if !f.IgnoreInstruction {
 		opts.MinInstructions = int64(f.MinInstructions)

@@ -15,9 +15,14 @@ import (
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
+var defaultFeatures = []string{"d_PAPI_TOT_INS", "d_IPC"}
+
 func main() { cli.Main(run) }
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
+	if err := f.Scale.check(); err != nil {
+		return err
+	}
 	features, err := f.features()
 	if err != nil {
 		return err
@@ -27,6 +32,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return err
 	}
 	env.Protect(f.Trace, paraver.Stem(f.Trace)+".pcf", paraver.Stem(f.Trace)+".row")
+	if f.inPasses() {
+		return runPasses(ctx, env, f, job)
+	}
 
 	bursts, err := paraver.ReadBurstsFile(ctx, f.Trace, f.burstOptions(env))
 	if err != nil {
@@ -66,7 +74,7 @@ func cluster(ctx context.Context, env *cli.Env, job *clustering.Job, bursts *par
 	if job.Model != nil || len(job.Options.Features) > 0 {
 		return job.Run(ctx, bursts.Record)
 	}
-	job.Options.Features = []string{"d_PAPI_TOT_INS", "d_IPC"}
+	job.Options.Features = defaultFeatures
 	result, err := job.Run(ctx, bursts.Record)
 	if !errors.Is(err, feature.ErrUnknown) && !errors.Is(err, pipeline.ErrNoRows) {
 		return result, err

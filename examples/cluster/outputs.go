@@ -31,10 +31,14 @@ func write(ctx context.Context, env *cli.Env, job *clustering.Job, trace string,
 	if err := job.WriteModel(result); err != nil {
 		return err
 	}
-	return job.WritePictures(ctx, bursts.Record, result, chart.Options{
-		Title: stem, Measure: "time", Time: "Begin_Time", Name: clusterName,
-		Color: func(label int) color.Color { return bursts.PCF.Color(clusterID(label)) },
-	})
+	return job.WritePictures(ctx, bursts.Record, result, chartOptions(stem, bursts.PCF))
+}
+
+func chartOptions(title string, pcf *paraver.PCF) chart.Options {
+	return chart.Options{
+		Title: title, Measure: "time", Time: "Begin_Time", Name: clusterName,
+		Color: func(label int) color.Color { return pcf.Color(clusterID(label)) },
+	}
 }
 
 func writeTrace(ctx context.Context, env *cli.Env, stem string, clusters *paraver.Clusters) error {

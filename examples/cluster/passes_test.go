@@ -1,0 +1,194 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/perfwarp/perfwarp/internal/clitest"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/paraver/simulate"
+)
+
+// sameID returns the share of the time that has the same id in both outcomes.
+func sameID(whole, passes outcome) float64 {
+	ids := map[float64]float64{}
+	theirs := passes.column("ClusterID")
+	for i, offset := range passes.column("Offset") {
+		ids[offset] = theirs[i]
+	}
+	var same, total float64
+	durations, ours := whole.column("Duration"), whole.column("ClusterID")
+	for i, offset := range whole.column("Offset") {
+		if total += durations[i]; ids[offset] == ours[i] {
+			same += durations[i]
+		}
+	}
+	return same / total
+}
+
+func TestTwoPassesWriteWhatOneWrites(t *testing.T) {
+	trace := simulated(t, simulate.Options{Steps: 40})
+	model := filepath.Join(clusterTrace(t, trace, "--no-plots").dir, "model.arrow")
+	for _, args := range []string{"", "--no-plots --no-dbscan", "--no-plots --model " + model, "--no-plots --min-duration 2ms --tasks 2-5 --from 50ms"} {
+		whole, passes := clusterTrace(t, trace, args), clusterTrace(t, trace, args+" --memory 200MB")
+		if diff := cmp.Diff(whole.listing(), passes.listing()); diff != "" {
+			t.Fatalf("%s:\n%s", args, diff)
+		}
+		for _, name := range files(whole.dir) {
+			if filepath.Ext(name) != ".png" && !bytes.Equal(whole.file(name), passes.file(name)) {
+				t.Errorf("%s: %s differs", args, name)
+			}
+		}
+		if whole.Stdout != passes.Stdout {
+			t.Errorf("%s:\n%s", args, cmp.Diff(whole.Stdout, passes.Stdout))
+		}
+	}
+}
+
+func TestTwoPassesAgreeOnALargeTrace(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	trace := simulated(t, simulate.Options{Tasks: 32, Steps: 500}) // over three times the sample
+	for _, args := range []string{"--no-plots", "--no-plots --features Duration"} {
+		if same := sameID(clusterTrace(t, trace, args), clusterTrace(t, trace, args+" --memory 130MB")); same < 0.99 {
+			t.Errorf("%s: the ids agree on %.2f%% of the time", args, 100*same)
+		}
+	}
+}
+
+func TestTwoPassesAgreeOnRealTraces(t *testing.T) {
+	traces, err := filepath.Glob(filepath.Join(filepath.Dir(public(t, "namd")), "*.prv*"))
+	check(t, err)
+	for _, trace := range traces {
+		dir := t.TempDir()
+		got := clitest.Run(t, run, trace, "--no-plots", "--outdir", dir)
+		if got.Status != 0 {
+			continue // it has no Running states
+		}
+		same := sameID(outcome{got, t, trace, dir}, clusterTrace(t, trace, "--no-plots --memory 200MB"))
+		if t.Logf("%s: %.3f%%", filepath.Base(trace), 100*same); same < 0.99 {
+			t.Errorf("%s: the ids agree on %.2f%% of the time", filepath.Base(trace), 100*same)
+		}
+	}
+}
+
+func TestWindowKeepsOnlyItsBursts(t *testing.T) {
+	trace := simulated(t, simulate.Options{Steps: 20})
+	all := clusterTrace(t, trace, "--no-plots --grid 9")
+	tasks, begins, ends := all.column("TaskId"), all.column("Begin_Time"), all.column("End_Time")
+	var want []float64
+	for i, offset := range all.column("Offset") {
+		if slices.Contains([]float64{1, 4, 5, 6}, tasks[i]+1) && ends[i] > 40e6 && begins[i] < 200e6 {
+			want = append(want, offset)
+		}
+	}
+	got := clusterTrace(t, trace, "--no-plots --grid 9 --from 40ms --to 0.2s --tasks 1 4-6").column("Offset")
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" || len(want) == 0 {
+		t.Errorf("of %d bursts:\n%s", len(want), diff)
+	}
+}
+
+// shards runs each of n shards, and returns the files that they wrote.
+func shards(t *testing.T, trace string, n int, args string) (paths []string) {
+	for i := range n {
+		paths = append(paths, strings.TrimSpace(clusterTrace(t, trace, fmt.Sprintf("%s --shard %d/%d", args, i, n)).Stdout))
+	}
+	return paths
+}
+
+func TestAnySplitAndOrderGiveWhatOneProcessGives(t *testing.T) {
+	trace := simulated(t, simulate.Options{Tasks: 4, Steps: 12, Delay: simulate.Delay{Task: 2, Step: 3, Duration: 1e9}})
+	const reading, fitting = "--no-plots --min-duration 1ms", "--grid 5 --epochs 2"
+	one := clusterTrace(t, trace, reading+" "+fitting+" --memory 1GB")
+	random := rand.New(rand.NewPCG(1, 2))
+	merge := func(args string) outcome {
+		paths := shards(t, trace, 1+random.IntN(12), args)
+		paths = append(paths, paths[random.IntN(len(paths))]) // one ran twice
+		random.Shuffle(len(paths), func(i, j int) { paths[i], paths[j] = paths[j], paths[i] })
+		return clusterTrace(t, trace, args+" --merge "+strings.Join(paths, " "))
+	}
+	for round := range 8 {
+		fit := merge(reading + " " + fitting)
+		merged := merge(reading + " --model " + filepath.Join(fit.dir, "model.arrow"))
+		for _, name := range files(one.dir) {
+			if !bytes.Equal(one.file(name), merged.file(name)) {
+				t.Fatalf("round %d: %s differs", round, name)
+			}
+		}
+		if diff := cmp.Diff(one.Stdout, fit.Stdout+merged.Stdout); diff != "" {
+			t.Fatalf("round %d:\n%s", round, diff)
+		}
+	}
+}
+
+func TestShardsThatDoNotBelongAreNamed(t *testing.T) {
+	trace, other := simulated(t, simulate.Options{Steps: 10}), simulated(t, simulate.Options{Steps: 10, Seed: 2})
+	model := func(trace string) string {
+		return "--model " + filepath.Join(clusterTrace(t, trace, "--no-plots --grid 5").dir, "model.arrow")
+	}
+	byModel := model(trace)
+	for _, round := range []struct{ args, unlike, says string }{{"", "--seed 3", "seed"}, {byModel, model(other), "another model"}} {
+		good := shards(t, trace, 3, round.args)
+		for _, c := range []struct {
+			third string
+			want  []string
+		}{
+			{good[0], []string{"missing shard 2/3"}},
+			{shards(t, other, 3, round.args)[2], []string{"2-of-3.arrow: shard 2/3 is of another input"}},
+			{shards(t, trace, 3, round.args+" --tasks 1")[2], []string{"shard 2/3 was made with other options", "tasks [1]"}},
+			{shards(t, trace, 3, round.unlike)[2], []string{"2-of-3.arrow: shard 2/3", round.says}},
+			{shards(t, trace, 4, round.args)[2], []string{"shard 2/4 is of another split"}},
+			{strings.Fields(byModel)[1], []string{"model.arrow", "an Arrow table, not"}},
+		} {
+			dir := filepath.Join(t.TempDir(), "out")
+			got := clitest.Run(t, run, append(strings.Fields(round.args), trace, "--outdir", dir, "--merge", good[0], good[1], c.third)...)
+			expect(t, got.Stderr, c.want...)
+			if got.Status != 1 || len(files(dir)) > 0 {
+				t.Errorf("status %d, and the outputs %v", got.Status, files(dir))
+			}
+		}
+	}
+}
+
+func TestWrongScaleFlags(t *testing.T) {
+	trace := simulated(t, simulate.Options{Steps: 5})
+	for args, want := range map[string]string{
+		"--memory 512":                  "no size, such as 512MB",
+		"--memory 10MiB":                "needs --memory 129MB or more",
+		"--from 2s --to 1s":             "--to must come after --from",
+		"--from 1h":                     "no bursts within --from",
+		"--from 1h --memory 1G":         "no burst both passes the filters",
+		"--tasks 0":                     "counted from 1",
+		"--tasks 3-9":                   "has tasks 1 to 8",
+		"--tasks 9 --memory 1G":         "has tasks 1 to 8",
+		"--shard 2/2":                   "there is no shard 2/2",
+		"--shard 0/2 --merge a.arrow":   "not both",
+		"--memory 1G --features nought": "nought",
+	} {
+		got := clitest.Run(t, run, append([]string{trace, "--outdir", t.TempDir()}, strings.Fields(args)...)...)
+		if got.Status == 0 || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%s: status %d, %q", args, got.Status, got.Stderr)
+		}
+	}
+}
+
+func TestTwoPassesReadGzipWithNoPCF(t *testing.T) {
+	plain := simulated(t, simulate.Options{Steps: 20})
+	check(t, os.Remove(strings.TrimSuffix(plain, "prv")+"pcf"))
+	packed := testenv.WriteFile(t, "simulated.prv.gz", testenv.Gzip(testenv.ReadFile(t, plain)))
+	fit := clusterTrace(t, packed, "--no-plots --merge "+strings.Join(shards(t, packed, 3, ""), " "))
+	byModel := "--model " + filepath.Join(fit.dir, "model.arrow")
+	merged := clusterTrace(t, packed, byModel+" --merge "+strings.Join(shards(t, packed, 3, byModel), " "))
+	if !bytes.Equal(merged.clusteredTrace(), clusterTrace(t, plain, "--no-plots").clusteredTrace()) {
+		t.Error("the clustered traces differ")
+	}
+}
