@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Clusters a Paraver trace with Slurm, in four dependent steps: an array samples
+# the shards, one job fits the model, an array labels the shards, one job merges.
+#
+#   ./cluster.sbatch TRACE OUTDIR SHARDS [FLAG...] [-- FLAG...]
+#   ./cluster.sbatch run.prv results 64 --min-duration 10us -- --features Duration
+#
+# Flags before the -- choose bursts, and go to every step. Those after it shape
+# the model. The script submits itself for each step, and prints the last job's id.
+# If a shard fails, run the same command again: only missing shards are redone.
+#
+# Add your account and partition here, or set SBATCH_ACCOUNT and SBATCH_PARTITION.
+#SBATCH --ntasks=1
+#SBATCH --cpus-per-task=2
+#SBATCH --mem=1G
+#SBATCH --time=12:00:00
+set -euo pipefail
+
+cluster=${PERFWARP_CLUSTER:-cluster}
+memory=1GB # within --mem above
+
+if [[ $# -lt 3 || ! $3 =~ ^[1-9][0-9]*$ ]]; then
+  echo "usage: $0 TRACE OUTDIR SHARDS [FLAG...] [-- FLAG...]" >&2
+  exit 2
+fi
+arguments=("$@") out=$2 shards=$3 parts=$2/shards
+common=("$1" --memory "$memory")
+shift 3
+while [[ $# -gt 0 && $1 != -- ]]; do
+  common+=("$1")
+  shift
+done
+shift || true # leaves the flags that shape the model
+
+shard=${SLURM_ARRAY_TASK_ID:-}/$shards
+model=$out/model.arrow
+case ${PERFWARP_STEP:-} in
+sample) exec "$cluster" "${common[@]}" "$@" --outdir "$parts" --shard "$shard" ;;
+fit) exec "$cluster" "${common[@]}" "$@" --outdir "$out" --merge "$parts"/sample-*-of-"$shards".arrow ;;
+label) exec "$cluster" "${common[@]}" --model "$model" --outdir "$parts" --shard "$shard" ;;
+merge) exec "$cluster" "${common[@]}" --model "$model" --outdir "$out" --merge "$parts"/labels-*-of-"$shards".arrow ;;
+esac
+
+# missing KIND prints the shards that have no file yet. A file appears whole or not at all.
+missing() {
+  local i list=
+  for ((i = 0; i < shards; i++)); do
+    [[ -e $parts/$1-$i-of-$shards.arrow ]] || list+=,$i
+  done
+  echo "${list#,}"
+}
+
+# submit STEP SHARDS DEPENDENCY prints the id of the job. The last two may be empty.
+submit() {
+  local id
+  id=$(PERFWARP_STEP=$1 sbatch --parsable --export=ALL --kill-on-invalid-dep=yes \
+    --job-name="cluster-$1" --output="$parts/$1${2:+-%a}.log" \
+    ${2:+--array="$2"} ${3:+--dependency="$3"} "$0" "${arguments[@]}") || return
+  echo "${id%%;*}"
+}
+
+# A step that merges runs even if a shard failed, so that its log names the shard.
+mkdir -p "$parts"
+unsampled=$(missing sample) unlabelled=$(missing labels) sample='' label=''
+[[ -z $unsampled ]] || sample=$(submit sample "$unsampled" '')
+fit=$(submit fit '' "${sample:+afterany:$sample}")
+[[ -z $unlabelled ]] || label=$(submit label "$unlabelled" "afterok:$fit")
+submit merge '' "afterok:$fit${label:+,afterany:$label}"

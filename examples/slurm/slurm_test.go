@@ -1,0 +1,98 @@
+package slurm
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/perfwarp/perfwarp/internal/bench"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+)
+
+// A job is a template with its arguments, run against the sbatch in testdata.
+type job struct {
+	t        *testing.T
+	program  string
+	template string
+	args     []string
+}
+
+func newJob(t *testing.T, name string, args ...string) job {
+	if testing.Short() || runtime.GOOS == "windows" {
+		t.Skip("builds a program, and needs bash")
+	}
+	return job{t, bench.Build(t, "../"+name), "./" + name + ".sbatch", args}
+}
+
+// submit runs the template, with one task killed, and checks which tasks it starts.
+func (j job) submit(kill string, want ...string) {
+	j.t.Helper()
+	state := j.t.TempDir()
+	fakes, _ := filepath.Abs("testdata")
+	cmd := exec.CommandContext(j.t.Context(), "bash", append([]string{j.template}, j.args...)...)
+	cmd.Env = append(os.Environ(), "PATH="+fakes+":"+os.Getenv("PATH"), "FAKE_SLURM="+state, "FAKE_KILL="+kill,
+		"PERFWARP_CLUSTER="+j.program, "PERFWARP_QUERY="+j.program)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		j.t.Fatalf("%v: %s", err, out)
+	}
+	if got := string(testenv.ReadFile(j.t, filepath.Join(state, "ran"))); got != strings.Join(want, "\n")+"\n" {
+		j.t.Fatalf("with %q killed, these ran:\n%swant %q", kill, got, want)
+	}
+}
+
+func (j job) alone(args ...string) {
+	j.t.Helper()
+	if out, err := exec.CommandContext(j.t.Context(), j.program, args...).CombinedOutput(); err != nil {
+		j.t.Fatalf("%v: %s", err, out)
+	}
+}
+
+func expectLog(t *testing.T, out, step, want string) {
+	t.Helper()
+	if got := testenv.ReadFile(t, filepath.Join(out, "shards", step+".log")); !bytes.Contains(got, []byte(want)) {
+		t.Errorf("no %q in the log of %s:\n%s", want, step, got)
+	}
+}
+
+func expectSameFiles(t *testing.T, want, got string, count int) {
+	t.Helper()
+	entries, _ := os.ReadDir(want)
+	for _, e := range entries {
+		if !bytes.Equal(testenv.ReadFile(t, filepath.Join(want, e.Name())), testenv.ReadFile(t, filepath.Join(got, e.Name()))) {
+			t.Errorf("%s differs from that of one process", e.Name())
+		}
+	}
+	if len(entries) != count {
+		t.Errorf("one process wrote %d files, want %d", len(entries), count)
+	}
+}
+
+func TestClusterSurvivesKilledShards(t *testing.T) {
+	const trace = "../../paraver/testdata/phases.prv"
+	one, out := t.TempDir(), filepath.Join(t.TempDir(), "a folder")
+	j := newJob(t, "cluster", trace, out, "3", "--min-duration", "20us", "--no-plots", "--", "--seed", "7")
+	j.submit("cluster-sample 1", "cluster-sample 0", "cluster-sample 1", "cluster-sample 2", "cluster-fit -")
+	expectLog(t, out, "fit", "missing shard 1/3")
+	j.submit("cluster-label 2", "cluster-sample 1", "cluster-fit -", "cluster-label 0", "cluster-label 1", "cluster-label 2", "cluster-merge -")
+	expectLog(t, out, "merge", "missing shard 2/3")
+	j.submit("", "cluster-fit -", "cluster-label 2", "cluster-merge -")
+
+	j.alone(trace, "--outdir", one, "--memory", "1GB", "--min-duration", "20us", "--no-plots", "--seed", "7")
+	expectSameFiles(t, one, out, 8)
+}
+
+func TestQuerySurvivesAKilledShard(t *testing.T) {
+	query := []string{"../../caliper/testdata/own", "--metric", "Avg time/rank", "--query-regions-byname", "main", "--plain"}
+	one, out := t.TempDir(), filepath.Join(t.TempDir(), "a folder")
+	j := newJob(t, "query", append([]string{out, "3"}, query...)...)
+	j.submit("query-shard 0", "query-shard 0", "query-shard 1", "query-shard 2", "query-merge -")
+	expectLog(t, out, "merge", "missing shard 0/3")
+	j.submit("", "query-shard 0", "query-merge -")
+
+	j.alone(append(query, "--output", filepath.Join(one, "query.csv"))...)
+	expectSameFiles(t, one, out, 1)
+}
