@@ -1,0 +1,132 @@
+package pipeline_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+)
+
+var shardSource = pipeline.Source{Input: "simulated rows", Options: "all"}
+
+// shardRows returns rows in three groups, some of them repeated and a few very heavy.
+func shardRows(n int) arrow.Record {
+	random := rand.New(rand.NewPCG(3, 4))
+	x, weight := make([]float64, n), make([]float64, n)
+	for i := range x {
+		x[i], weight[i] = float64(1000*(1+i%3)+random.IntN(100)), float64(1+random.IntN(3))
+		if i%500 == 7 {
+			x[i], weight[i] = 9000, float64(1000+i)
+		}
+	}
+	var t column.Table
+	t.Add("x", "", column.WrapFloat64s(x))
+	t.Add("weight", "", column.WrapFloat64s(weight))
+	return t.Record(nil)
+}
+
+func shardSample(tb rapid.TB, rec arrow.Record, from, to int64) *pipeline.Sample {
+	s, err := pipeline.NewSample(rec.Schema(), pipeline.Options{Weight: "weight", SampleSize: 100})
+	if err == nil {
+		err = s.Add(rec.NewSlice(from, to), nil)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
+func storedShard(tb rapid.TB, s *pipeline.Sample, part pipeline.Shard) []byte {
+	var b bytes.Buffer
+	if err := s.WriteShard(&b, shardSource, part); err != nil {
+		tb.Fatal(err)
+	}
+	return b.Bytes()
+}
+
+func TestShardsMergeToTheSampleOfAllRows(t *testing.T) {
+	rec, dir, whole := shardRows(3000), t.TempDir(), pipeline.Shard{Count: 1}
+	want := storedShard(t, shardSample(t, rec, 0, rec.NumRows()), whole)
+	rapid.Check(t, func(r *rapid.T) {
+		var paths []string
+		for i, from, n := 0, int64(0), rapid.IntRange(1, 8).Draw(r, "shards"); i < n; i++ {
+			to := rec.NumRows()
+			if i < n-1 {
+				to = rapid.Int64Range(from, to).Draw(r, "cut")
+			}
+			paths = append(paths, filepath.Join(dir, fmt.Sprint(i)))
+			if err := os.WriteFile(paths[i], storedShard(r, shardSample(r, rec, from, to), pipeline.Shard{Index: i, Count: n}), 0o666); err != nil {
+				r.Fatal(err)
+			}
+			from = to
+		}
+		paths = append(paths, rapid.SliceOfN(rapid.SampledFrom(paths), 0, 2).Draw(r, "repeats")...)
+		merged := shardSample(r, rec, 0, 0)
+		if err := merged.MergeShards(t.Context(), rapid.Permutation(paths).Draw(r, "order"), shardSource, pipeline.ReadOptions{}); err != nil {
+			r.Fatal(err)
+		}
+		if !bytes.Equal(storedShard(r, merged, whole), want) {
+			r.Fatal("the samples differ")
+		}
+	})
+}
+
+func TestShardOfVersion1Opens(t *testing.T) {
+	const path = "testdata/sample-shard-v1.arrow"
+	rec := shardRows(30)
+	merge := func(path string) (int64, error) {
+		s := shardSample(t, rec, 0, 0)
+		err := s.MergeShards(t.Context(), []string{path}, shardSource, pipeline.ReadOptions{})
+		return s.Rows(), err
+	}
+	if rows, err := merge(path); rows != 30 || err != nil {
+		t.Fatalf("%d rows, %v", rows, err)
+	}
+	for name, data := range testenv.Damaged(testenv.ReadFile(t, path), 100) {
+		rows, err := merge(testenv.WriteFile(t, "damaged.arrow", data))
+		if testenv.CheckTyped(t, name, err); err == nil && rows != 30 {
+			t.Errorf("%s: %d rows", name, rows)
+		}
+	}
+}
+
+func TestBatchesSumUpToTheWhole(t *testing.T) {
+	rec, opts := shardRows(3000), pipeline.Options{Weight: "weight"}
+	sampled, err := shardSample(t, rec, 0, rec.NumRows()).Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole, err := sampled.Model.Apply(t.Context(), rec, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if whole.Labels[7] < 0 || whole.Labels[7] == whole.Labels[2] {
+		t.Errorf("the sample lost the six heavy rows, which have the label %d", whole.Labels[7])
+	}
+	var totals pipeline.Totals
+	for _, cut := range [][2]int64{{0, 0}, {0, 2}, {2, 1700}, {1700, 3000}} {
+		part, err := sampled.Model.ApplyLabels(t.Context(), rec.NewSlice(cut[0], cut[1]), whole.Labels[cut[0]:cut[1]], opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		totals.Add(part)
+	}
+	want := pipeline.Totals{Clusters: whole.Clusters, Noise: whole.Noise}
+	if diff := cmp.Diff(want, totals, cmpopts.EquateApprox(1e-12, 0), cmpopts.EquateNaNs()); diff != "" {
+		t.Error(diff)
+	}
+	if _, err := sampled.Model.ApplyLabels(t.Context(), rec.NewSlice(0, 1), []int32{99}, opts); err == nil {
+		t.Error("a label that the model lacks was taken")
+	}
+}
