@@ -2,7 +2,6 @@ package dbscan
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -16,7 +15,7 @@ type AutoOptions struct {
 	// at a point is taken. By default it grows from 5 at 100 points to 13 at 3,000.
 	MinPoints int
 	// Weights say how much each point matters, such as a burst's duration. Points
-	// that lie apart and hold 0.5% of the weight are then a cluster, however few.
+	// that lie apart and hold 0.1% of the weight are then a cluster, however few.
 	Weights []float64
 }
 
@@ -42,8 +41,6 @@ func Auto(ctx context.Context, rec arrow.Record, opts AutoOptions) (*AutoResult,
 	switch {
 	case err != nil:
 		return nil, err
-	case opts.MinPoints < 0:
-		return nil, fmt.Errorf("minPoints is %d, but must be positive", opts.MinPoints)
 	case set.Len() == 0:
 		return &AutoResult{MinPoints: opts.MinPoints}, nil
 	}

@@ -149,6 +149,6 @@ func (f *fit) explain(survey *density.Survey) {
 		f.notef("About %.2g%% of the rows lie evenly over the whole space, and are noise.", 100*min(1, level/float64(len(f.cloud.rows))))
 	}
 	if f.model.Weight != "" {
-		f.notef("Rows that lie apart and hold %g%% of the total %s are a cluster, however few.", 100*density.Heavy, f.model.Weight)
+		f.notef("Rows that lie apart and hold %g%% of the total %s are a cluster, however few.", 100*density.Apart, f.model.Weight)
 	}
 }

@@ -37,7 +37,7 @@ func findBackground(ctx context.Context, g *graph) (*background, error) {
 	}
 	probes := r.probes()
 	guess := r.emptyDensity(g.tree, probes)
-	bar := min(standsOut*guess, quantile(slices.Clone(density), 0.75)/standsOut)
+	bar := min(2*guess, quantile(slices.Clone(density), 0.75)/5) // keeps the edges of clusters out of the sparse
 	dense, sparse := partition(density, bar)
 	crowd, err := spatial.New(ctx, g.set.Take(dense))
 	if err != nil {
@@ -63,7 +63,7 @@ func findBackground(ctx context.Context, g *graph) (*background, error) {
 	// Even noise has half its points there, with a median volume of ln 2 / level, and
 	// is about as dense as the guess. Each bar is some way below that. A few points
 	// prove nothing, as the tail of one small blob can have them.
-	if count < 20 || count < 0.3*float64(len(sparse)) || quantile(volumes, 0.5) < 0.6*math.Ln2/level || level < guess/3 {
+	if count < 20 || count < 0.35*float64(len(sparse)) || quantile(volumes, 0.5) < 0.6*math.Ln2/level || level < guess/3 {
 		return nil, nil
 	}
 	return &background{level, density}, nil

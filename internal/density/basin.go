@@ -72,15 +72,19 @@ func findBasins(g *graph, edges []spatial.Edge) (basins *groups, passes []spatia
 	return basins, passes
 }
 
-// neededEvidence is the square of the normal deviate above which a valley among n
-// points is taken as true. It is set so that a single blob, or even noise, is
-// seldom cut, and grows with n because more points have more valleys by chance.
-func neededEvidence(n int) float64 { return 3.3*3.3 + 0.5*math.Log(float64(n)/1000) }
+// The evidence that makes a valley true, as the square of a normal deviate.
+const (
+	// usualEvidence is set so that chance cuts one blob, or even noise, about once in a hundred sets.
+	usualEvidence = 12
+	// weightedEvidence is lower, as the islands rejoin what matters and was cut by chance.
+	weightedEvidence = 9
+	// stepEvidence is what a step in density between the two sides counts for.
+	stepEvidence = 5
+)
 
 // joinOverShallowPasses joins the groups on both sides of each pass that does not
 // lie in a true valley. Whenever a group grows, its other passes are tried again.
-func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passes []spatial.Edge) error {
-	need := neededEvidence(g.set.Len())
+func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passes []spatial.Edge, need float64) error {
 	valleys := newValleyTest(g.set)
 	tried := make([]int, len(passes)) // how many points the two groups had then
 	for joined := true; joined; {
@@ -94,7 +98,7 @@ func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passe
 				return err
 			}
 			tried[p] = len(a) + len(b)
-			if !g.farAbove(pass, a, b) && !valleys.parts(a, b, pass, need) {
+			if !g.farAbove(pass, a, b) && !valleys.parts(a, b, pass, need-g.step(a, b)) {
 				basins.join(pass.A, pass.B)
 				joined = true
 			}
@@ -107,7 +111,7 @@ func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passe
 // it is. That sets apart a group too small for the valley test. The bar is set for
 // points along a line, whose spacing varies most.
 func (g *graph) farAbove(pass spatial.Edge, a, b []int32) bool {
-	const deviations = 3.2
+	const deviations = 3.6
 	if len(b) < len(a) {
 		a, b = b, a
 	}
@@ -124,4 +128,20 @@ func (g *graph) farAbove(pass spatial.Edge, a, b []int32) bool {
 		}
 	}
 	return true
+}
+
+// step returns the evidence of the difference in density between two groups. A
+// sparse cluster beside a dense one has few points to show the valley with.
+func (g *graph) step(a, b []int32) float64 {
+	const distinct = 0.5 // in the log of the spacing
+	mean := func(group []int32) (sum float64) {
+		for _, i := range group {
+			sum += g.level[i]
+		}
+		return sum / float64(len(group))
+	}
+	if math.Abs(mean(a)-mean(b)) > distinct {
+		return stepEvidence
+	}
+	return 0
 }

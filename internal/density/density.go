@@ -14,6 +14,7 @@ package density
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -23,6 +24,9 @@ import (
 
 // Noise is the label of a point that is in no cluster.
 const Noise = -1
+
+// maxMinPoints bounds the search for neighbours, whose cost grows with the square.
+const maxMinPoints = 1000
 
 // A Survey is a point set that is ready to be clustered. It does not change, so
 // many goroutines may use it at once.
@@ -37,6 +41,9 @@ type Survey struct {
 func NewSurvey(ctx context.Context, set points.Set, weights []float64, minPoints int) (*Survey, error) {
 	if err := spatial.CheckWeights(weights, set.Len()); err != nil {
 		return nil, err
+	}
+	if minPoints != 0 && (minPoints < 2 || minPoints > maxMinPoints) {
+		return nil, fmt.Errorf("min-points is %d, but without an eps it must lie between 2 and %d", minPoints, maxMinPoints)
 	}
 	k := minPoints - 1
 	if minPoints == 0 {
@@ -88,7 +95,11 @@ func (s *Survey) Cluster(ctx context.Context, warped points.Set) (*Clustering, e
 		return nil, err
 	}
 	basins, passes := findBasins(g, edges)
-	if err := basins.joinOverShallowPasses(ctx, g, passes); err != nil {
+	need := float64(usualEvidence)
+	if s.islands != nil {
+		need = weightedEvidence
+	}
+	if err := basins.joinOverShallowPasses(ctx, g, passes, need); err != nil {
 		return nil, err
 	}
 	c := &Clustering{Labels: basins.labels(), Core: g.core, MinPoints: g.k + 1}

@@ -9,8 +9,13 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// Heavy is the share of the weight that makes a cluster, however few points hold it.
-const Heavy = 0.005
+// Shares of the weight.
+const (
+	// Apart makes a cluster of points on an island of their own, however few they are.
+	Apart = 0.001
+	// heavy is where the weight of a cluster counts for more than its points.
+	heavy = 0.005
+)
 
 // islands divide weighted points by plain distance. A few long bursts can hold
 // most of a run's time, and are too few for any test of density. Each thread also
@@ -89,8 +94,8 @@ func (s *islands) apply(labels []int32) {
 	}
 }
 
-// split makes a cluster of each heavy part of a cluster, or of the noise, that lies
-// on an island of its own. Light parts stay with the part that has most points.
+// split makes a cluster of each part of a cluster, or of the noise, that lies on an
+// island of its own and weighs enough. Other parts stay with the part that has most points.
 func (s *islands) split(labels []int32) {
 	type part struct{ label, island int32 }
 	shares, sizes, main := map[part]float64{}, map[part]int{}, map[int32]part{}
@@ -102,10 +107,17 @@ func (s *islands) split(labels []int32) {
 			main[label] = p
 		}
 	}
+	apart := func(p part) bool {
+		if p.label != Noise {
+			return shares[p] >= Apart && p != main[p.label]
+		}
+		// Much background can weigh much too, by its mere number.
+		return shares[p] >= heavy && (sizes[p] <= s.k || shares[p]*float64(len(labels)) > 2*float64(sizes[p]))
+	}
 	next, ids := slices.Max(labels)+1, map[part]int32{}
 	for i, label := range labels {
 		p := part{label, s.of[i]}
-		if shares[p] < Heavy || label != Noise && p == main[label] {
+		if !apart(p) {
 			continue
 		}
 		if _, ok := ids[p]; !ok {
@@ -138,7 +150,7 @@ func (s *islands) borders(labels []int32) (all []border) {
 func (s *islands) uniteHeavy(clusters *groups, shares []float64, borders []border) {
 	valleys := newValleyTest(s.set)
 	for _, b := range borders {
-		if min(shares[b.a], shares[b.b]) >= Heavy && !clusters.together(b.a, b.b) &&
+		if min(shares[b.a], shares[b.b]) >= heavy && !clusters.together(b.a, b.b) &&
 			!valleys.parts(clusters.of(b.a), clusters.of(b.b), b.link, 6*6) {
 			clusters.join(b.a, b.b)
 		}
@@ -149,7 +161,7 @@ func (s *islands) uniteHeavy(clusters *groups, shares []float64, borders []borde
 // to its nearest neighbour. Counters are so exact that short bursts form hundreds of those.
 func (s *islands) absorbSlight(clusters *groups, shares []float64, borders []border) {
 	slight := func(label int32) bool {
-		return shares[clusters.sets.Find(label)] < Heavy && 100*len(clusters.of(label)) < len(s.shares)
+		return shares[clusters.sets.Find(label)] < heavy && 100*len(clusters.of(label)) < len(s.shares)
 	}
 	for _, b := range borders {
 		if !clusters.together(b.a, b.b) && (slight(b.a) || slight(b.b)) {

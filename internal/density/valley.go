@@ -64,9 +64,10 @@ func (t *valleyTest) parts(a, b []int32, pass spatial.Edge, need float64) bool {
 	t.nearest[1] = t.closest(t.nearest[1], b, imbalance*smaller)
 	for m := firstView; ; m *= 2 {
 		view := [2][]candidate{t.nearest[0][:min(m, len(t.nearest[0]))], t.nearest[1][:min(m, len(t.nearest[1]))]}
-		// The groups have room for many small views, and the pass is the emptiest of them.
+		// The groups have room for many small views, and the pass is the emptiest of
+		// them. The greatest of so many squared deviates is about twice their log.
 		views := float64(len(a)+len(b)) / float64(len(view[0])+len(view[1]))
-		if t.separate(view) && t.profile(view).evidence() > need+1.5*math.Log(views) && t.straight(view) {
+		if t.separate(view) && t.profile(view).evidence() > need+2*math.Log(views) && t.straight(view) {
 			return true
 		}
 		if m >= max(len(t.nearest[0]), len(t.nearest[1])) {
