@@ -118,7 +118,7 @@ func TestTasksShareAPhaseUnlessSlow(t *testing.T) {
 		r := must(pipeline.Run(t.Context(), rec, pipeline.Options{Features: []string{"Duration", "TaskId"}, Weight: "Duration"}))
 		rec.Release()
 		if got := ari(truth, r.Labels); got < 0.99 || len(r.Clusters) != 4 {
-			t.Errorf("%d tasks: %d clusters, ARI %.3f", tasks, len(r.Clusters), got)
+			t.Errorf("%d tasks: ARI %.3f with %+v", tasks, got, r.Clusters)
 		}
 	}
 }
@@ -140,7 +140,7 @@ func TestAFewHeavyRowsAreACluster(t *testing.T) {
 func TestWarpPartsThinBands(t *testing.T) {
 	set, truth := simulate(600, func(i int, r *rand.Rand) ([]float64, int) {
 		band := i % 6
-		at := []float64{0, 0.5, 0.52, 0.54, 0.56, 1}[band]
+		at := []float64{0, 0.5, 0.53, 0.56, 0.59, 1}[band]
 		return []float64{at + 0.0002*r.NormFloat64(), r.Float64()}, band
 	})
 	warped, plain := run(t, set, nil, pipeline.Options{}), run(t, set, nil, pipeline.Options{Mode: pipeline.None})

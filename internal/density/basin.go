@@ -2,7 +2,6 @@ package density
 
 import (
 	"context"
-	"math"
 
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
@@ -72,19 +71,9 @@ func findBasins(g *graph, edges []spatial.Edge) (basins *groups, passes []spatia
 	return basins, passes
 }
 
-// The evidence that makes a valley true, as the square of a normal deviate.
-const (
-	// usualEvidence is set so that chance cuts one blob, or even noise, about once in a hundred sets.
-	usualEvidence = 12
-	// weightedEvidence is lower, as the islands rejoin what matters and was cut by chance.
-	weightedEvidence = 9
-	// stepEvidence is what a step in density between the two sides counts for.
-	stepEvidence = 5
-)
-
 // joinOverShallowPasses joins the groups on both sides of each pass that does not
 // lie in a true valley. Whenever a group grows, its other passes are tried again.
-func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passes []spatial.Edge, need float64) error {
+func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passes []spatial.Edge) error {
 	valleys := newValleyTest(g.set)
 	tried := make([]int, len(passes)) // how many points the two groups had then
 	for joined := true; joined; {
@@ -98,50 +87,11 @@ func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passe
 				return err
 			}
 			tried[p] = len(a) + len(b)
-			if !g.farAbove(pass, a, b) && !valleys.parts(a, b, pass, need-g.step(a, b)) {
+			if !g.farAbove(pass, a, b) && !valleys.parts(a, b, pass, g.neededEvidence(a, b)) {
 				basins.join(pass.A, pass.B)
 				joined = true
 			}
 		}
 	}
 	return nil
-}
-
-// farAbove reports whether the points on both sides of a pass are far denser than
-// it is. That sets apart a group too small for the valley test. The bar is set for
-// points along a line, whose spacing varies most.
-func (g *graph) farAbove(pass spatial.Edge, a, b []int32) bool {
-	const deviations = 3.6
-	if len(b) < len(a) {
-		a, b = b, a
-	}
-	level := math.Log(pass.Length)
-	for _, side := range [2][]int32{a, b} {
-		var n, height float64
-		for _, i := range side {
-			if g.level[i] < level {
-				n, height = n+1, height+level-g.level[i]
-			}
-		}
-		if n == 0 || height/n < deviations*math.Sqrt(1/float64(g.k)+1/n) {
-			return false
-		}
-	}
-	return true
-}
-
-// step returns the evidence of the difference in density between two groups. A
-// sparse cluster beside a dense one has few points to show the valley with.
-func (g *graph) step(a, b []int32) float64 {
-	const distinct = 0.5 // in the log of the spacing
-	mean := func(group []int32) (sum float64) {
-		for _, i := range group {
-			sum += g.level[i]
-		}
-		return sum / float64(len(group))
-	}
-	if math.Abs(mean(a)-mean(b)) > distinct {
-		return stepEvidence
-	}
-	return 0
 }

@@ -95,16 +95,12 @@ func (s *Survey) Cluster(ctx context.Context, warped points.Set) (*Clustering, e
 		return nil, err
 	}
 	basins, passes := findBasins(g, edges)
-	need := float64(usualEvidence)
-	if s.islands != nil {
-		need = weightedEvidence
-	}
-	if err := basins.joinOverShallowPasses(ctx, g, passes, need); err != nil {
+	if err := basins.joinOverShallowPasses(ctx, g, passes); err != nil {
 		return nil, err
 	}
 	c := &Clustering{Labels: basins.labels(), Core: g.core, MinPoints: g.k + 1}
 	renumber(c.Labels)
-	markOutliers(c.Labels, s.plain.core)
+	markOutliers(c.Labels, s.plain)
 	s.background.mark(c.Labels)
 	s.islands.apply(c.Labels)
 	renumber(c.Labels)
@@ -113,11 +109,14 @@ func (s *Survey) Cluster(ctx context.Context, warped points.Set) (*Clustering, e
 }
 
 // markOutliers makes noise of the points that lie far out, by their own cluster's standard.
-func markOutliers(labels []int32, core []float64) {
-	const far = 10
-	eps := quantiles(labels, core, 0.9)
+func markOutliers(labels []int32, g *graph) {
+	far := 10.0
+	if g.set.Dim() == 1 {
+		far *= far // the same fall in density as in a plane
+	}
+	eps := quantiles(labels, g.core, 0.9)
 	for i, label := range labels {
-		if core[i] > far*eps[label] {
+		if g.around(int32(i))[g.listed-1].Distance > far*eps[label] {
 			labels[i] = Noise
 		}
 	}
