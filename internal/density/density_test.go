@@ -80,7 +80,7 @@ func TestEachPartIsOneCluster(t *testing.T) {
 }
 
 func TestChanceSeldomCuts(t *testing.T) {
-	const sets = 150
+	const sets = 500
 	for name, p := range map[string]part{"blob": blob(150, 0, 0, 1), "square": square(150, 1)} {
 		cut := 0
 		for seed := range uint64(sets) {
