@@ -1,0 +1,163 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/paraver"
+)
+
+func init() {
+	register.DoFn2x2[context.Context, int, []byte, error](&sampleShard{})
+	register.Function2x2(mergeSamples)
+	register.Function2x2(fit)
+	register.DoFn3x2[context.Context, int, []byte, string, error](&labelShard{})
+	register.DoFn3x1[context.Context, []byte, []string, error](&writeTrace{})
+}
+
+// A clusterJob is what every step knows.
+type clusterJob struct {
+	Trace, Outdir string
+	Features      []string
+	MinDuration   time.Duration
+	Shards        int
+}
+
+// buildCluster adds the two rounds. Samples and the model travel as Arrow IPC;
+// labels, which grow with the trace, go by files.
+func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
+	var job clusterJob
+	flags.Func("feature", "what to cluster by; may be repeated (default d_PAPI_TOT_INS and d_IPC)", addTo(&job.Features))
+	flags.DurationVar(&job.MinDuration, "min-duration", 0, "filter out shorter bursts")
+	flags.IntVar(&job.Shards, "shards", 16, "shares of the trace")
+	flags.StringVar(&job.Outdir, "outdir", ".", "folder for the clustered trace, the model and the labels")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if job.Trace = flags.Arg(0); flags.NArg() != 1 || job.Shards < 1 {
+		return errors.New("cluster needs at least one shard, and one trace after the flags")
+	}
+	if job.Features == nil {
+		job.Features = []string{"d_PAPI_TOT_INS", "d_IPC"}
+	}
+	shards := indices(s, job.Shards)
+	samples := beam.ParDo(s, &sampleShard{job}, shards)
+	model := beam.ParDo(s, fit, beam.Combine(s, mergeSamples, samples))
+	labels := beam.ParDo(s, &labelShard{job}, shards, beam.SideInput{Input: model})
+	beam.ParDo0(s, &writeTrace{job}, model, beam.SideInput{Input: labels})
+	return nil
+}
+
+func (j clusterJob) plan(ctx context.Context) (*paraver.Plan, error) {
+	return paraver.NewPlan(ctx, j.Trace, paraver.BurstOptions{MinDuration: j.MinDuration})
+}
+
+func (j clusterJob) planAndModel(ctx context.Context, stored []byte) (*paraver.Plan, *pipeline.Model, error) {
+	plan, err1 := j.plan(ctx)
+	model, err2 := pipeline.ReadModel(ctx, bytes.NewReader(stored), pipeline.ReadOptions{})
+	return plan, model, errors.Join(err1, err2)
+}
+
+type sampleShard struct{ Job clusterJob }
+
+func (f *sampleShard) ProcessElement(ctx context.Context, index int) ([]byte, error) {
+	plan, err := f.Job.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sample, err := pipeline.NewSample(plan.Head.Schema(), pipeline.Options{Features: f.Job.Features, Weight: "Duration"})
+	if err != nil {
+		return nil, err
+	}
+	add := func(bursts arrow.Record) error { return sample.Add(bursts, nil) }
+	if _, err := plan.Each(ctx, paraver.Shard{Index: index, Count: f.Job.Shards}, 0, add); err != nil {
+		return nil, err
+	}
+	return bytesOf(sample.Write)
+}
+
+// mergeSamples can leave it to Beam that each shard comes exactly once.
+func mergeSamples(a, b []byte) ([]byte, error) {
+	first, err1 := pipeline.ReadSample(bytes.NewReader(a), pipeline.ReadOptions{})
+	second, err2 := pipeline.ReadSample(bytes.NewReader(b), pipeline.ReadOptions{})
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	if err := first.Merge(second); err != nil {
+		return nil, err
+	}
+	return bytesOf(first.Write)
+}
+
+func fit(ctx context.Context, stored []byte) ([]byte, error) {
+	sample, err := pipeline.ReadSample(bytes.NewReader(stored), pipeline.ReadOptions{})
+	if err != nil {
+		return nil, err
+	}
+	model, err := sample.Fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return bytesOf(model.Write)
+}
+
+type labelShard struct{ Job clusterJob }
+
+func (f *labelShard) ProcessElement(ctx context.Context, index int, stored []byte) (path string, err error) {
+	plan, model, err := f.Job.planAndModel(ctx, stored)
+	if err != nil {
+		return "", err
+	}
+	labeler := paraver.Labeler{Label: func(bursts arrow.Record) ([]int32, error) { return model.Label(ctx, bursts, nil) }}
+	path = filepath.Join(f.Job.Outdir, "shards", fmt.Sprintf("labels-%d-of-%d.arrow", index, f.Job.Shards))
+	return path, writeFile(path, func(w io.Writer) error {
+		_, err := plan.WriteLabels(ctx, w, paraver.Shard{Index: index, Count: f.Job.Shards}, labeler, model.Digest())
+		return err
+	})
+}
+
+type writeTrace struct{ Job clusterJob }
+
+func (f *writeTrace) ProcessElement(ctx context.Context, stored []byte, paths []string) error {
+	plan, model, err := f.Job.planAndModel(ctx, stored)
+	if err != nil {
+		return err
+	}
+	labels, err := plan.OpenLabels(ctx, paths, model.Digest())
+	if err != nil {
+		return err
+	}
+	defer labels.Close()
+	var summary *paraver.Summary
+	stem := filepath.Join(f.Job.Outdir, filepath.Base(paraver.Stem(f.Job.Trace))+".clustered")
+	err = writeFile(stem+".prv", func(w io.Writer) (err error) {
+		summary, err = plan.LabelFile(ctx, w, paraver.Labeler{Label: labels.Label, Needs: model.Columns()})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	warn(ctx, summary.Warnings) // those of the shards' passes too
+	return errors.Join(
+		writeFile(stem+".pcf", summary.WritePCF),
+		writeFile(stem+".row", summary.WriteRow),
+		writeFile(filepath.Join(f.Job.Outdir, "model.arrow"), model.Write),
+	)
+}
+
+func bytesOf(write func(io.Writer) error) ([]byte, error) {
+	var b bytes.Buffer
+	err := write(&b)
+	return b.Bytes(), err
+}
