@@ -19,8 +19,11 @@ import (
 // batchCells bounds the rows times the columns of one batch.
 const batchCells = 1 << 20
 
-// Batches returns all records as Arrow batches, one row each. Call it in place
-// of Scan. The caller releases the result, and closes r afterwards.
+var pathField = arrow.Field{Name: "path", Type: arrow.ListOf(arrow.BinaryTypes.String)}
+
+// Batches returns all records as a table, a row for each, in batches of at most
+// the given number of rows. For 0, a batch has about a million cells. Call it in
+// place of Scan. The caller releases the result, and closes r afterwards.
 //
 //	path       list<string>  the [Record.Path]; empty outside all regions
 //	ATTRIBUTE  its type      the innermost value, or null
@@ -32,14 +35,19 @@ const batchCells = 1 << 20
 //
 // A file declares attributes as it goes, so the schema takes a first pass. That
 // reads a regular file from [Open] twice, and holds any other input in memory, up
-// to Limits.DocumentBytes.
-func (r *Reader) Batches() (array.RecordReader, error) {
+// to Limits.DocumentBytes. If that pass fails there are no batches, and both r
+// and the result have its error.
+func (r *Reader) Batches(rows int) array.RecordReader {
 	survey, err := r.survey()
 	if err != nil {
-		return nil, err
+		r.decoder.fail(err)
+		return column.Stream(arrow.NewSchema([]arrow.Field{pathField}, nil), func() (arrow.Record, error) { return nil, r.Err() }, nil)
+	}
+	if rows <= 0 {
+		rows = math.MaxInt
 	}
 	b := newBatcher(r, survey)
-	return column.Stream(b.builder.Schema(), b.next, b.builder.Release), nil
+	return column.Stream(b.builder.Schema(), func() (arrow.Record, error) { return b.next(rows) }, b.builder.Release)
 }
 
 // survey returns another reader that has read all of r's input.
@@ -81,7 +89,7 @@ type batcher struct {
 
 func newBatcher(r, survey *Reader) *batcher {
 	b := &batcher{reader: r, columns: map[string]int{}}
-	fields := []arrow.Field{{Name: "path", Type: arrow.ListOf(arrow.BinaryTypes.String)}}
+	fields := []arrow.Field{pathField}
 	taken := map[string]bool{"path": true}
 	for _, a := range survey.used {
 		name := a.Column()
@@ -117,9 +125,9 @@ func arrowType(t Type) arrow.DataType {
 	return column.TextType()
 }
 
-func (b *batcher) next() (arrow.Record, error) {
+func (b *batcher) next(rows int) (arrow.Record, error) {
 	cells := 0
-	for cells < batchCells && b.reader.Scan() {
+	for ; rows > 0 && cells < batchCells && b.reader.Scan(); rows-- {
 		record := b.reader.Record()
 		if err := b.appendRow(record); err != nil {
 			b.reader.decoder.fail(err)

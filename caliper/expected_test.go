@@ -142,8 +142,8 @@ func checkBatches(t *testing.T, path string, want answer) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	batches, err := r.Batches()
-	if err != nil {
+	batches := r.Batches(0)
+	if err := r.Err(); err != nil {
 		t.Fatal(err)
 	}
 	defer batches.Release()

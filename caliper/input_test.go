@@ -136,13 +136,12 @@ func countRows(t *testing.T, text []byte, opts Options) (rows int64, err error) 
 	if err != nil {
 		return 0, err
 	}
-	batches, err := r.Batches()
-	if err != nil {
-		return 0, err
-	}
+	batches := r.Batches(3)
 	defer batches.Release()
 	for batches.Next() {
-		rows += batches.Record().NumRows()
+		if rows += batches.Record().NumRows(); batches.Record().NumRows() > 3 {
+			t.Errorf("a batch has %d rows", batches.Record().NumRows())
+		}
 	}
 	return rows, batches.Err()
 }

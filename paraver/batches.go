@@ -13,11 +13,13 @@ import (
 // defaultRows is the size of a batch unless the caller chooses one.
 const defaultRows = 64 << 10
 
-// Batches returns the remaining records of one kind as a table, in batches of
-// the given number of rows, or 65,536 if that is 0. It takes the place of Scan,
-// and r must still be closed. Applications, tasks and threads count from 1, and
-// times keep the trace's unit. All tables start with the int32 columns
-// application, task, thread and cpu, and go on with:
+// Batches returns the remaining records as a table, in batches of at most the
+// given number of rows, or 65,536 for 0. Call it in place of Scan. The caller
+// releases the result, and closes r afterwards.
+//
+// [Options.Kinds] must be a single kind, which chooses the table. Applications,
+// tasks and threads count from 1, and times keep the trace's unit. All tables
+// start with the int32 columns application, task, thread and cpu, and go on with:
 //
 //	State       begin, end int64; state uint32; state_name text
 //	Events      time int64; type uint32; value decimal(20,0); type_name, value_name text
@@ -27,7 +29,8 @@ const defaultRows = 64 << 10
 //
 // Each event is a row. Its value is a decimal since values span -2^63 to 2^64-1.
 // Text is dictionary-encoded, and null where the .pcf has no name.
-func (r *Reader) Batches(kind Kind, rows int) array.RecordReader {
+func (r *Reader) Batches(rows int) array.RecordReader {
+	kind := r.source.opts.Kinds
 	if rows <= 0 {
 		rows = defaultRows
 	}
@@ -36,7 +39,7 @@ func (r *Reader) Batches(kind Kind, rows int) array.RecordReader {
 	defer empty.Release()
 	return column.Stream(empty.Schema(), func() (arrow.Record, error) {
 		if kind != State && kind != Events && kind != Message && kind != Collective {
-			return nil, fmt.Errorf("paraver: a table holds one kind of record, not Kind(%d)", kind)
+			return nil, fmt.Errorf("paraver: a table holds one kind of record, but Options.Kinds is %d", kind)
 		}
 		if t.fill(rows); len(t.cpus) == 0 {
 			return nil, r.Err()
@@ -62,9 +65,6 @@ type recordTable struct {
 func (t *recordTable) fill(rows int) {
 	rec := t.reader.Record()
 	for len(t.cpus) < rows && (len(t.pending) > 0 || t.reader.Scan()) {
-		if rec.Kind != t.kind {
-			continue
-		}
 		t.threads, t.cpus, t.times = append(t.threads, int32(rec.Thread)), append(t.cpus, int32(rec.CPU)), append(t.times, rec.Time)
 		switch t.kind {
 		case State:

@@ -317,8 +317,9 @@ func TestBatches(t *testing.T) {
 				"receiver_cpu logical_receive physical_receive bytes tag", "1 1 1 1 5 6 1 2 1 2 7 8 64 9",
 		},
 	} {
+		opts.Kinds = kind
 		r := must(NewReader(t.Context(), strings.NewReader(text), opts))
-		batches := r.Batches(kind, 2)
+		batches := r.Batches(2)
 		got := []string{strings.Join(each(batches.Schema().Fields(), func(f arrow.Field) string { return f.Name }), " ")}
 		for batches.Next() {
 			for row := range int(batches.Record().NumRows()) {

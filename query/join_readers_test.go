@@ -52,7 +52,7 @@ func TestEnergyOfACaliperTrace(t *testing.T) {
 	const path = "../caliper/testdata/own/trace/rank-0.cali"
 	r := must(caliper.Open(t.Context(), path, caliper.Options{}))
 	defer r.Close()
-	batches := must(r.Batches())
+	batches := r.Batches(0)
 	defer batches.Release()
 	if !batches.Next() {
 		t.Fatal(batches.Err())

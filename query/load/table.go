@@ -200,8 +200,9 @@ func (o opener) caliper(name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	batches, err := r.Batches()
-	if err != nil {
+	batches := r.Batches(0)
+	if err := r.Err(); err != nil {
+		batches.Release()
 		return nil, errors.Join(err, r.Close())
 	}
 	return o.stream(name, batches, r.Warnings, r), nil
@@ -244,7 +245,7 @@ func (o opener) trace(name string) (*Table, error) {
 		return nil, err
 	}
 	if name != "timeline" {
-		return o.stream(name, r.Batches(opts.Kinds, 0), r.Warnings, r), nil
+		return o.stream(name, r.Batches(0), r.Warnings, r), nil
 	}
 	t := &traceTimeline{r: r, path: o.path}
 	if o.Cluster != nil {
