@@ -49,7 +49,7 @@ type storedWarning struct {
 }
 
 // Record returns the whole profile as a table with a row for each node, from
-// which [FromRecord] restores it. A nil allocator is Go's. The caller releases
+// which [FromRecord] restores it. The caller releases
 // the record. The columns are:
 //
 //	node          int32    the row's number, in pre-order
@@ -66,10 +66,9 @@ type storedWarning struct {
 // "statistic" and "integer". The schema's metadata has the keys "version"
 // (which is 1), "ordered", "warnings" and "metadata.KEY", each after
 // "perfwarp.profile.".
-func (p *Profile) Record(mem memory.Allocator) arrow.Record {
-	mem = column.Allocator(mem)
+func (p *Profile) Record() arrow.Record {
 	var table column.Table
-	p.Tree.addColumns(&table, mem)
+	p.Tree.addColumns(&table)
 	taken := slices.Clone(treeColumns)
 	add := func(name string, a arrow.Array, metadata map[string]string) {
 		for slices.Contains(taken, name) {
@@ -81,13 +80,13 @@ func (p *Profile) Record(mem memory.Allocator) arrow.Record {
 	for _, m := range p.Metrics {
 		add(m.Name, m.Array(), m.describe())
 		if len(m.ByRank) > 0 {
-			add(m.Name+" by rank", m.rankArray(mem), map[string]string{ranksOfKey: m.Name})
+			add(m.Name+" by rank", m.rankArray(), map[string]string{ranksOfKey: m.Name})
 		}
 	}
 	return table.Record(p.describe())
 }
 
-func (t *Tree) addColumns(table *column.Table, mem memory.Allocator) {
+func (t *Tree) addColumns(table *column.Table) {
 	nodes, lines := make([]int32, t.Len()), make([]int64, t.Len())
 	names, binaries, files := make([]string, t.Len()), make([]string, t.Len()), make([]string, t.Len())
 	for i := range nodes {
@@ -99,17 +98,17 @@ func (t *Tree) addColumns(table *column.Table, mem memory.Allocator) {
 		column.Wrap(int32s, nodes, nil),
 		column.Wrap(int32s, t.parent, func(i int) bool { return t.parent[i] >= 0 }),
 		column.Wrap(int32s, t.depth, nil),
-		column.Strings(mem, names, nil),
-		column.Strings(mem, binaries, func(i int) bool { return binaries[i] != "" }),
-		column.Strings(mem, files, func(i int) bool { return files[i] != "" }),
+		column.Strings(nil, names, nil),
+		column.Strings(nil, binaries, func(i int) bool { return binaries[i] != "" }),
+		column.Strings(nil, files, func(i int) bool { return files[i] != "" }),
 		column.Wrap(arrow.PrimitiveTypes.Int64, lines, func(i int) bool { return lines[i] != 0 }),
 	} {
 		table.Add(treeColumns[i], "", a)
 	}
 }
 
-func (m *Metric) rankArray(mem memory.Allocator) arrow.Array {
-	lists := array.NewListBuilder(mem, rankType)
+func (m *Metric) rankArray() arrow.Array {
+	lists := array.NewListBuilder(memory.DefaultAllocator, rankType)
 	defer lists.Release()
 	pairs := lists.ValueBuilder().(*array.StructBuilder)
 	ranks, values := pairs.FieldBuilder(0).(*array.Int64Builder), pairs.FieldBuilder(1).(*array.Float64Builder)

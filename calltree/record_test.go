@@ -35,7 +35,7 @@ func rich() *Profile {
 }
 
 func export(tb testing.TB, p *Profile) []byte {
-	rec := p.Record(testenv.Allocator(tb))
+	rec := p.Record()
 	defer rec.Release()
 	var file bytes.Buffer
 	if err := arrowipc.Write(&file, rec); err != nil {
@@ -66,7 +66,7 @@ func TestStoredVersion1(t *testing.T) {
 }
 
 func TestBadRecords(t *testing.T) {
-	rec := sample(t).Record(testenv.Allocator(t))
+	rec := sample(t).Record()
 	defer rec.Release()
 	withParents := func(parents ...int32) arrow.Record {
 		a := column.Wrap(arrow.PrimitiveTypes.Int32, parents, nil)

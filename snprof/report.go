@@ -2,7 +2,6 @@ package snprof
 
 import (
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
@@ -37,8 +36,8 @@ type Step struct {
 //	time     float64  ns
 //	percent  float64  of the total
 //
-// A nil allocator means Go's. The caller releases the record.
-func (r *Report) Record(mem memory.Allocator) arrow.Record {
+// The caller releases the record.
+func (r *Report) Record() arrow.Record {
 	steps, sides, times := []string{deviceName}, []string{"device"}, []float64{r.Device}
 	for _, s := range r.Host {
 		steps, sides, times = append(steps, s.Name), append(sides, "host"), append(times, s.Time)
@@ -48,8 +47,8 @@ func (r *Report) Record(mem memory.Allocator) arrow.Record {
 		percents[i] = percent(time, r.Total)
 	}
 	var t column.Table
-	t.Add("step", "", column.Strings(mem, steps, nil))
-	t.Add("side", "", column.Strings(mem, sides, nil))
+	t.Add("step", "", column.Strings(nil, steps, nil))
+	t.Add("side", "", column.Strings(nil, sides, nil))
 	t.Add("time", "ns", column.WrapFloat64s(times))
 	t.Add("percent", "%", column.WrapFloat64s(percents))
 	return t.Record(nil)

@@ -214,7 +214,7 @@ func TestRecordAndProfileKeepTheTotal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rec := r.Record(testenv.Allocator(t))
+	rec := r.Record()
 	defer rec.Release()
 	percents, _ := column.Float64s(column.Named(rec, "percent"))
 	sum := 0.0
@@ -247,7 +247,7 @@ func check(t *testing.T, name string, data []byte) {
 	if _, err := json.Marshal(d); err != nil || d.HostPercent < 0 || d.HostPercent > 100 {
 		t.Errorf("%s: %+v, %v", name, d, err)
 	}
-	r.Record(testenv.Allocator(t)).Release()
+	r.Record().Release()
 	r.Profile()
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
@@ -121,7 +120,7 @@ func TestLimit(t *testing.T) {
 }
 
 func TestRecord(t *testing.T) {
-	rec := must(ParseMachine("DRAM=10")).Record(testenv.Allocator(t), []Point{{"a", 2e9, 4e9, 1}, {"b", 9e9, 90e9, 1}})
+	rec := must(ParseMachine("DRAM=10")).Record([]Point{{"a", 2e9, 4e9, 1}, {"b", 9e9, 90e9, 1}})
 	defer rec.Release()
 	var got []string
 	for _, col := range rec.Columns() {

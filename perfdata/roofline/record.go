@@ -4,13 +4,11 @@ import (
 	"math"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/perfwarp/perfwarp/internal/column"
 )
 
-// Record returns a row for each point. The caller releases it, and a nil
-// allocator is Go's.
+// Record returns a row for each point. The caller releases it.
 //
 //	region     text
 //	flops      float64  flop
@@ -20,7 +18,7 @@ import (
 //	rate       float64  Gflop/s
 //	roof       text               the [Machine.Limit], or null
 //	roof_rate  float64  Gflop/s   its height, or null
-func (m Machine) Record(mem memory.Allocator, points []Point) arrow.Record {
+func (m Machine) Record(points []Point) arrow.Record {
 	names, roofs, heights := make([]string, len(points)), make([]string, len(points)), make([]float64, len(points))
 	for i, p := range points {
 		names[i], heights[i] = p.Name, math.NaN()
@@ -36,14 +34,13 @@ func (m Machine) Record(mem memory.Allocator, points []Point) arrow.Record {
 		}
 		t.Add(name, unit, column.WrapFloat64s(values))
 	}
-	mem = column.Allocator(mem)
-	t.Add("region", "", column.Strings(mem, names, nil))
+	t.Add("region", "", column.Strings(nil, names, nil))
 	add("flops", "flop", func(p Point) float64 { return p.Flops })
 	add("bytes", "bytes", func(p Point) float64 { return p.Bytes })
 	add("time", "sec", func(p Point) float64 { return p.Seconds })
 	add("intensity", "flop/byte", Point.Intensity)
 	add("rate", "Gflop/s", Point.Rate)
-	t.Add("roof", "", column.Strings(mem, roofs, func(i int) bool { return !math.IsNaN(heights[i]) }))
+	t.Add("roof", "", column.Strings(nil, roofs, func(i int) bool { return !math.IsNaN(heights[i]) }))
 	t.Add("roof_rate", "Gflop/s", column.WrapFloat64s(heights))
 	return t.Record(nil)
 }

@@ -33,7 +33,7 @@ func readFile(t *testing.T, path string) *calltree.Profile {
 func samples(t *testing.T) map[string][]byte {
 	p := readFile(t, spot)
 	var exported, packed bytes.Buffer
-	rec := p.Record(nil)
+	rec := p.Record()
 	defer rec.Release()
 	if err := errors.Join(table.WriteIPC(&exported, rec), pprof.Write(&packed, p, "Calls (total)")); err != nil {
 		t.Fatal(err)

@@ -160,7 +160,7 @@ func (o opener) anyOther(name string) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		return o.whole(name, report.Record(nil), report.Warnings)
+		return o.whole(name, report.Record(), report.Warnings)
 	}
 	rows, err := table.ReadFile(o.ctx, o.path, table.Options{KeepPartial: o.KeepPartial, Limits: o.Limits})
 	if err != nil {
@@ -180,7 +180,7 @@ func (o opener) profile(name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.whole(name, p.Record(nil), p.Warnings)
+	return o.whole(name, p.Record(), p.Warnings)
 }
 
 func (o opener) arrow(name string) (*Table, error) {
