@@ -141,7 +141,7 @@ func (t *recordTable) addTransfers(out *column.Table, unit string) {
 		each(t.transfers, func(m Transfer) int32 { return int32(m.ReceiverCPU) }))
 	add("logical_receive", unit, func(m Transfer) int64 { return m.LogicalReceive })
 	add("physical_receive", unit, func(m Transfer) int64 { return m.PhysicalReceive })
-	add("bytes", "B", func(m Transfer) int64 { return m.Bytes })
+	add("bytes", "bytes", func(m Transfer) int64 { return m.Bytes })
 	add("tag", "", func(m Transfer) int64 { return m.Tag })
 }
 
@@ -150,8 +150,8 @@ func (t *recordTable) addOperations(out *column.Table) {
 		out.Add(name, unit, int64s(each(t.operations, get)))
 	}
 	add("communicator", "", func(o Operation) int64 { return o.Communicator })
-	add("sent", "B", func(o Operation) int64 { return o.Sent })
-	add("received", "B", func(o Operation) int64 { return o.Received })
+	add("sent", "bytes", func(o Operation) int64 { return o.Sent })
+	add("received", "bytes", func(o Operation) int64 { return o.Received })
 	add("operation", "", func(o Operation) int64 { return o.ID })
 	add("root", "", func(o Operation) int64 { return o.Root })
 }

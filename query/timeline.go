@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/timeunit"
 )
 
 // Intervals are stretches of time, such as bursts or regions, one for each row
@@ -220,15 +221,6 @@ func tick(f arrow.Field) time.Duration {
 	if t, ok := f.Type.(arrow.TemporalWithUnit); ok {
 		return t.TimeUnit().Multiplier()
 	}
-	switch column.Unit(f) {
-	case "", "ns", "nsec":
-		return time.Nanosecond
-	case "us", "µs", "usec":
-		return time.Microsecond
-	case "ms", "msec":
-		return time.Millisecond
-	case "s", "sec":
-		return time.Second
-	}
-	return 0
+	ns, _ := timeunit.Nanoseconds(cmp.Or(column.Unit(f), "ns"))
+	return time.Duration(ns)
 }
