@@ -14,10 +14,10 @@ import (
 )
 
 type flags struct {
-	Paths     []string `arg:"positional,required" placeholder:"PATH" help:"a breakdown as CSV or JSON, or SambaTune's output folder"`
-	JSON      bool     `arg:"--json" help:"print one JSON object, or an array of them for several paths"`
-	OutputDir string   `arg:"-o,--output-dir" default:"." placeholder:"DIR" help:"where to draw hostdevice.png"`
-	NoPlots   bool     `arg:"--no-plots" help:"draw nothing"`
+	Paths   []string `arg:"positional,required" placeholder:"PATH" help:"a breakdown as CSV or JSON, or SambaTune's output folder"`
+	JSON    bool     `arg:"--json" help:"print one JSON object, or an array of them for several paths"`
+	Outdir  string   `arg:"--outdir" default:"." placeholder:"DIR" help:"where to draw hostdevice.png"`
+	NoPlots bool     `arg:"--no-plots" help:"draw nothing"`
 	cli.Partial
 }
 
@@ -56,7 +56,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := report(env, results, f.JSON); err != nil || f.NoPlots {
 		return err
 	}
-	picture := filepath.Join(f.OutputDir, "hostdevice.png")
+	picture := filepath.Join(f.Outdir, "hostdevice.png")
 	if err := env.Write(picture, chart.Breakdown(runs...).WritePNG); err != nil {
 		return err
 	}

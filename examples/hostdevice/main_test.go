@@ -28,7 +28,7 @@ func TestSeveralRuns(t *testing.T) {
 	slow := testenv.WriteFile(t, "slow host.tsv", []byte("TOTAL\tRUN HW\tXFER\r\n10\t4\t6\r\n"))
 	dir := t.TempDir()
 	var results []result
-	if err := json.Unmarshal([]byte(clitest.OK(t, run, "--json", "-o", dir, sample, slow).Stdout), &results); err != nil {
+	if err := json.Unmarshal([]byte(clitest.OK(t, run, "--json", "--outdir", dir, sample, slow).Stdout), &results); err != nil {
 		t.Fatal(err)
 	}
 	if len(results) != 2 || results[1].HostPercent != 60 || results[1].TopHostStep != "XFER" || results[1].Verdict != "host-bound" {

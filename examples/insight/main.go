@@ -24,7 +24,7 @@ type flags struct {
 	JSON       bool     `arg:"--json" help:"print an array with one object for each trace"`
 	Top        int      `arg:"--top" default:"8" placeholder:"N" help:"print this many findings and clusters"`
 	NoClusters bool     `arg:"--no-clusters" help:"do not cluster a trace that has no cluster ids"`
-	OutputDir  string   `arg:"-o,--output-dir" default:"." placeholder:"DIR" help:"where to draw the table and the timelines"`
+	Outdir     string   `arg:"--outdir" default:"." placeholder:"DIR" help:"where to draw the table and the timelines"`
 	NoPlots    bool     `arg:"--no-plots" help:"draw nothing"`
 	cli.Partial
 }
@@ -68,7 +68,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		results[i].Scaling = s
 	}
 	if !f.NoPlots {
-		if err := draw(env, f.OutputDir, results, series); err != nil {
+		if err := draw(env, f.Outdir, results, series); err != nil {
 			return err
 		}
 	}

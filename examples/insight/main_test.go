@@ -34,7 +34,7 @@ func TestASeries(t *testing.T) {
 		Findings []struct{ Text string }
 		Gaps     []string
 	}
-	if err := json.Unmarshal([]byte(clitest.OK(t, run, "--json", "-o", dir, phases, empty).Stdout), &results); err != nil {
+	if err := json.Unmarshal([]byte(clitest.OK(t, run, "--json", "--outdir", dir, phases, empty).Stdout), &results); err != nil {
 		t.Fatal(err)
 	}
 	if r := results[0]; int(1e6**r.Balance) != 771981 || int(1e6**r.Parallel) != 637724 || !strings.HasPrefix(r.Findings[0].Text, "Rank 3 (1.4.1) is slow in solve [cluster") {
@@ -66,5 +66,7 @@ func TestACutTrace(t *testing.T) {
 
 func BenchmarkWholeJob(b *testing.B) {
 	program, path := bench.Build(b, "."), prvtest.Large(b)
-	bench.Compare(b, func() bench.Usage { return bench.Command(b, program, "-o", filepath.Join(b.TempDir(), "out"), path) }, prvtest.Awk(b, path))
+	bench.Compare(b, func() bench.Usage {
+		return bench.Command(b, program, "--outdir", filepath.Join(b.TempDir(), "out"), path)
+	}, prvtest.Awk(b, path))
 }

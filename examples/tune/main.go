@@ -16,7 +16,7 @@ import (
 type flags struct {
 	Parameters []tune.Parameter `arg:"--param,separate,required" placeholder:"SPEC" help:"NAME=LO..HI, NAME=LO..HI:log or NAME=A,B,C; give one for each parameter"`
 	Runs       int              `arg:"--runs" default:"40" placeholder:"N" help:"runs in all, those in the table included"`
-	Table      string           `arg:"--table" default:"tune-runs.csv" placeholder:"FILE" help:"table of runs, saved after each; an existing one is resumed"`
+	RunsCSV    string           `arg:"--runs-csv" default:"tune-runs.csv" placeholder:"FILE" help:"table of runs, saved after each; an existing one is resumed"`
 	Maximize   bool             `arg:"--maximize" help:"seek the greatest objective, not the least"`
 	Seed       uint64           `arg:"--seed" placeholder:"N" help:"seed of the search"`
 	trial
@@ -40,10 +40,10 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := f.check(space); err != nil {
 		return err
 	}
-	runs, err := tune.ReadRunsFile(ctx, f.Table, space)
+	runs, err := tune.ReadRunsFile(ctx, f.RunsCSV, space)
 	switch {
 	case err == nil:
-		env.Notef("resuming after the %d runs in %s", len(runs), f.Table)
+		env.Notef("resuming after the %d runs in %s", len(runs), f.RunsCSV)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
@@ -58,7 +58,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 			return err
 		}
 		runs = append(runs, result)
-		if err := env.Write(f.Table, func(w io.Writer) error { return tune.WriteRuns(w, space, runs) }); err != nil {
+		if err := env.Write(f.RunsCSV, func(w io.Writer) error { return tune.WriteRuns(w, space, runs) }); err != nil {
 			return err
 		}
 		if err := env.Commit(); err != nil {
@@ -73,7 +73,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 
 	best, ok := tune.Best(runs, opts)
 	if !ok {
-		return fmt.Errorf("no run succeeded; %s has the causes", f.Table)
+		return fmt.Errorf("no run succeeded; %s has the causes", f.RunsCSV)
 	}
 	env.Printf("best of %d runs: %s: %.6g\n", len(runs), space.Format(best.Setting), best.Objective)
 	return nil

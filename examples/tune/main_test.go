@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 
 func search(t *testing.T, table string, args ...string) clitest.Result {
 	t.Helper()
-	return clitest.Run(t, run, append([]string{"--table", table}, args...)...)
+	return clitest.Run(t, run, append([]string{"--runs-csv", table}, args...)...)
 }
 
 func TestHelp(t *testing.T) {
@@ -90,7 +90,7 @@ func TestFailures(t *testing.T) {
 func BenchmarkMatrixProduct(b *testing.B) {
 	matmul := bench.Build(b, "./testdata/matmul")
 	best := func(args ...string) float64 {
-		args = append(args, "--table", filepath.Join(b.TempDir(), "runs.csv"), "--match", `seconds (\S+)`, "--", matmul, "-block", "{block}", "-order", "{order}")
+		args = append(args, "--runs-csv", filepath.Join(b.TempDir(), "runs.csv"), "--match", `seconds (\S+)`, "--", matmul, "-block", "{block}", "-order", "{order}")
 		words := strings.Fields(clitest.OK(b, run, args...).Stdout)
 		seconds, _ := strconv.ParseFloat(words[len(words)-1], 64)
 		return seconds
