@@ -20,22 +20,25 @@ import (
 // A Catalog tells what some profiles hold.
 type Catalog struct {
 	Profiles int
-	Metrics  []CatalogMetric // by name
-	Keys     []CatalogKey    // of the metadata, by name
-	Regions  *calltree.Tree  // the union of the trees, with siblings by name
+	Metrics  []string       // sorted
+	Keys     []string       // of the metadata, sorted
+	Regions  *calltree.Tree // the union of the trees, with siblings by name
 	Skipped  []Skip
 	Warnings []Warning
+
+	metrics []catalogMetric // as Metrics
+	keys    []catalogKey    // as Keys
 }
 
-// A CatalogMetric is a metric as the first profile that has it describes it.
-type CatalogMetric struct {
+// A catalogMetric is a metric as the first profile that has it describes it.
+type catalogMetric struct {
 	Name, Unit string
 	Inclusive  bool
 	Profiles   int // that have it
 }
 
-// A CatalogKey is a key of the metadata.
-type CatalogKey struct {
+// A catalogKey is a key of the metadata.
+type catalogKey struct {
 	Name     string
 	Values   []string // the distinct ones; if there are more than four, the first four in byte order
 	More     bool     // there are more
@@ -83,7 +86,7 @@ func (c *Catalog) WriteText(w io.Writer) error {
 	var text bytes.Buffer
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "METRIC\tPROFILES\tFORM\tUNIT\n")
-	for _, m := range c.Metrics {
+	for _, m := range c.metrics {
 		form := "exclusive"
 		if m.Inclusive {
 			form = "inclusive"
@@ -91,7 +94,7 @@ func (c *Catalog) WriteText(w io.Writer) error {
 		fmt.Fprintf(table, "%s\t%d of %d\t%s\t%s\n", plain.Line(m.Name), m.Profiles, c.Profiles, form, plain.Line(cmp.Or(m.Unit, "-")))
 	}
 	fmt.Fprint(table, "\nMETADATA KEY\tPROFILES\tVALUES\n")
-	for _, k := range c.Keys {
+	for _, k := range c.keys {
 		fmt.Fprintf(table, "%s\t%d of %d\t%s\n", plain.Line(k.Name), k.Profiles, c.Profiles, k.sample())
 	}
 	fmt.Fprint(table, "\nREGIONS\n")
@@ -103,7 +106,7 @@ func (c *Catalog) WriteText(w io.Writer) error {
 }
 
 // sample returns as much of the values as fits on a line.
-func (k *CatalogKey) sample() string {
+func (k *catalogKey) sample() string {
 	const width = 60
 	text := []rune(plain.Line(strings.Join(k.Values, ", ")))
 	if len(text) > width {
@@ -115,44 +118,29 @@ func (k *CatalogKey) sample() string {
 	return string(text)
 }
 
-// NoMetric returns the error for a metric that no profile has, which matches
+// noMetric returns the error for a metric that no profile has, which matches
 // [calltree.ErrNoMetric]. It suggests the nearest names of metrics and metadata.
-func (c *Catalog) NoMetric(name string) error {
-	var metrics []string
-	for _, m := range c.Metrics {
-		metrics = append(metrics, m.Name)
-	}
-	hint := suggest.Hint(name, slices.Concat(metrics, c.keyNames()))
-	return fmt.Errorf("%w %q in any profile%s", calltree.ErrNoMetric, name, cmp.Or(hint, suggest.Nearest(name, metrics)))
+func (c *Catalog) noMetric(name string) error {
+	hint := suggest.Hint(name, slices.Concat(c.Metrics, c.Keys))
+	return fmt.Errorf("%w %q in any profile%s", calltree.ErrNoMetric, name, cmp.Or(hint, suggest.Nearest(name, c.Metrics)))
 }
 
-// NoKey returns the error for a metadata key that no profile has. It suggests the nearest.
-func (c *Catalog) NoKey(name string) error {
-	keys := c.keyNames()
-	return fmt.Errorf("no metadata key %q in any profile%s", name, cmp.Or(suggest.Hint(name, keys), suggest.Nearest(name, keys)))
+// noKey returns the error for a metadata key that no profile has. It suggests the nearest.
+func (c *Catalog) noKey(name string) error {
+	return fmt.Errorf("no metadata key %q in any profile%s", name, cmp.Or(suggest.Hint(name, c.Keys), suggest.Nearest(name, c.Keys)))
 }
-
-func (c *Catalog) keyNames() []string {
-	var names []string
-	for _, k := range c.Keys {
-		names = append(names, k.Name)
-	}
-	return names
-}
-
-func (c *Catalog) hasKey(name string) bool { return slices.Contains(c.keyNames(), name) }
 
 // A cataloger gives the same catalog for profiles in any order.
 type cataloger struct {
 	profiles int
-	metrics  map[string]CatalogMetric
+	metrics  map[string]catalogMetric
 	first    map[string]int // by metric, the profile that describes it
-	keys     map[string]CatalogKey
+	keys     map[string]catalogKey
 	regions  regionUnion
 }
 
 func newCataloger() *cataloger {
-	return &cataloger{metrics: map[string]CatalogMetric{}, first: map[string]int{}, keys: map[string]CatalogKey{}}
+	return &cataloger{metrics: map[string]catalogMetric{}, first: map[string]int{}, keys: map[string]catalogKey{}}
 }
 
 func (c *cataloger) add(index int, p *calltree.Profile) {
@@ -161,7 +149,7 @@ func (c *cataloger) add(index int, p *calltree.Profile) {
 	for _, m := range p.Metrics {
 		entry, ok := c.metrics[m.Name]
 		if !ok || index < c.first[m.Name] {
-			entry, c.first[m.Name] = CatalogMetric{m.Name, m.Unit, m.Inclusive, entry.Profiles}, index
+			entry, c.first[m.Name] = catalogMetric{m.Name, m.Unit, m.Inclusive, entry.Profiles}, index
 		}
 		entry.Profiles++
 		c.metrics[m.Name] = entry
@@ -183,8 +171,10 @@ func (c *cataloger) add(index int, p *calltree.Profile) {
 func (c *cataloger) catalog(skipped []Skip, warnings []Warning) *Catalog {
 	return &Catalog{
 		Profiles: c.profiles,
-		Metrics:  slices.SortedFunc(maps.Values(c.metrics), func(a, b CatalogMetric) int { return strings.Compare(a.Name, b.Name) }),
-		Keys:     slices.SortedFunc(maps.Values(c.keys), func(a, b CatalogKey) int { return strings.Compare(a.Name, b.Name) }),
+		Metrics:  slices.Sorted(maps.Keys(c.metrics)),
+		Keys:     slices.Sorted(maps.Keys(c.keys)),
+		metrics:  slices.SortedFunc(maps.Values(c.metrics), func(a, b catalogMetric) int { return strings.Compare(a.Name, b.Name) }),
+		keys:     slices.SortedFunc(maps.Values(c.keys), func(a, b catalogKey) int { return strings.Compare(a.Name, b.Name) }),
 		Regions:  c.regions.tree(),
 		Skipped:  skipped,
 		Warnings: warnings,

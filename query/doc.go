@@ -24,7 +24,7 @@
 // # Many machines
 //
 // Each machine calls Run with its [Shard] of the paths and stores the result with
-// [Result.WriteIPC]. One then calls [MergeFiles], or [ReadResult] and [Merge], and
+// [Result.Write]. One then calls [MergeFiles], or [ReadResult] and [Merge], and
 // at last [Query.Check]. An engine that splits the paths by itself may call Run without a
 // shard; if that fails only in its check, the result is still fit to merge.
 //

@@ -163,7 +163,7 @@ func sample(profiles []*calltree.Profile, metric string) (*samples, error) {
 		narrow[i].Metrics = []calltree.Metric{{Name: metric, Statistic: m.Statistic, Values: m.Values}}
 	}
 	if first == nil {
-		return nil, (&Ensemble{Profiles: profiles}).Catalog().NoMetric(metric)
+		return nil, (&Ensemble{Profiles: profiles}).Catalog().noMetric(metric)
 	}
 	s := &samples{unit: first.Unit, values: make([][]float64, len(profiles))}
 	for i, p := range calltree.Union(narrow...) {

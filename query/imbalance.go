@@ -37,7 +37,7 @@ type Imbalance struct {
 func ImbalanceOf(p *calltree.Profile, metric string) (*Imbalance, error) {
 	m := p.Metric(metric)
 	if m == nil {
-		return nil, (&Ensemble{Profiles: []*calltree.Profile{p}}).Catalog().NoMetric(metric)
+		return nil, (&Ensemble{Profiles: []*calltree.Profile{p}}).Catalog().noMetric(metric)
 	}
 	if len(m.ByRank) == 0 {
 		return nil, fmt.Errorf("metric %q has no values by rank", metric)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
@@ -39,13 +40,22 @@ type (
 	Error = diag.Error
 	// A Warning tells of something that was skipped or assumed.
 	Warning = diag.Warning
+	// Limits bound what a stored result may make its reader do.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for [errors.Is].
+var (
+	ErrTruncated = diag.ErrTruncated // a file ends early
+	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // it is some other kind of file
 )
 
 // A Skip is a file that was left out because it could not be read.
 type Skip struct {
-	Path  string
-	Cause string // the loader's error, which names the file
-	Cut   bool   // the file ends early, so a loader that keeps partial files might read it
+	Path      string
+	Cause     string // the loader's error, which names the file
+	Truncated bool   // the file ends early, so a loader that keeps partial files might read it
 }
 
 func (s Skip) String() string { return "skipped " + plain.Line(s.Cause) }
@@ -56,7 +66,7 @@ func (s Skip) Err() error { return skipError(s) }
 type skipError Skip
 
 func (e skipError) Error() string        { return plain.Line(e.Cause) }
-func (e skipError) Is(target error) bool { return e.Cut && target == diag.ErrTruncated }
+func (e skipError) Is(target error) bool { return e.Truncated && target == diag.ErrTruncated }
 
 // each loads the profiles on all cores and passes each to use, with the number of
 // its worker and the index of its path. It returns the files that it skipped.

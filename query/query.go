@@ -48,7 +48,7 @@ func (e *Ensemble) Values(q Query) ([]float64, error) {
 		values[i], known = row.Value, known || row.knows(q.Metric)
 	}
 	if !known {
-		return nil, e.Catalog().NoMetric(q.Metric)
+		return nil, e.Catalog().noMetric(q.Metric)
 	}
 	return values, nil
 }
@@ -159,20 +159,20 @@ func outermostLess(t *calltree.Tree, inclusive []float64, kept, dropped calltree
 	return sum
 }
 
-// Check returns an error if the result of q is not [Result.Complete], if the
-// unit of the metric varies, or if no profile has the metric or one of the
-// columns. To suggest the nearest names it reads some of the profiles again,
-// unless load is nil.
+// Check returns an error if the result of q lacks shards, which it names, if not
+// one profile could be read, if the unit of the metric varies, or if no profile
+// has the metric or one of the columns. To suggest the nearest names it reads
+// some of the profiles again, unless load is nil.
 func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
-	if err := r.Complete(); err != nil {
+	if err := r.complete(); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.knows(q.Metric) }) {
-		return r.glance(ctx, load).NoMetric(q.Metric)
+		return r.glance(ctx, load).noMetric(q.Metric)
 	}
 	for _, key := range q.Columns {
 		if !slices.ContainsFunc(r.Rows, func(row Row) bool { _, ok := row.Metadata[key]; return ok }) {
-			return r.glance(ctx, load).NoKey(key)
+			return r.glance(ctx, load).noKey(key)
 		}
 	}
 	unit := ""

@@ -95,7 +95,7 @@ func TestRunSkipsOrFails(t *testing.T) {
 	testenv.CheckGoroutines(t)
 	var done int64
 	r, err := query.Run(t.Context(), append(seeds(16), "3"), simulate, aLessB, query.Options{Progress: func(n, _ int64) { done = n }})
-	if err != nil || len(r.Rows) != 14 || done != 16 || len(r.Skipped) != 2 || !r.Skipped[0].Cut || r.Warnings()[0].Count != 2*5 {
+	if err != nil || len(r.Rows) != 14 || done != 16 || len(r.Skipped) != 2 || !r.Skipped[0].Truncated || r.Warnings()[0].Count != 2*5 {
 		t.Fatalf("%+v, %v", r, err)
 	}
 	if _, err := query.Run(t.Context(), seeds(16), simulate, aLessB, query.Options{Strict: true}); !errors.Is(err, diag.ErrTruncated) || !strings.HasPrefix(err.Error(), "15: ") {
@@ -115,14 +115,14 @@ func TestRunSkipsOrFails(t *testing.T) {
 
 func store(r *query.Result) []byte {
 	var b bytes.Buffer
-	if err := r.WriteIPC(&b); err != nil {
+	if err := r.Write(&b); err != nil {
 		panic(err)
 	}
 	return b.Bytes()
 }
 
 func restore(data []byte) (*query.Result, error) {
-	return query.ReadResult(bytes.NewReader(data), query.ReadOptions{Name: "part", Limits: query.Limits{DocumentBytes: 1 << 24}})
+	return query.ReadResult(context.Background(), bytes.NewReader(data), query.ReadOptions{Name: "part", Limits: query.Limits{DocumentBytes: 1 << 24}})
 }
 
 // content prints all of a result that a user sees, with every bit of its numbers.
@@ -195,7 +195,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	if diff := cmp.Diff(want.Rows, got.Rows, roughly) + cmp.Diff(want.Skipped, got.Skipped) + cmp.Diff(allPaths(want.Regions), allPaths(got.Regions)); diff != "" {
 		t.Error(diff)
 	}
-	if err := got.Complete(); err == nil || !strings.HasSuffix(err.Error(), "missing shard 0/2") {
+	if err := aLessB.Check(t.Context(), got, nil); err == nil || !strings.HasSuffix(err.Error(), "missing shard 0/2") {
 		t.Errorf("got %v", err)
 	}
 	if _, err := restore(bytes.ReplaceAll(store(want), []byte("query.result"), []byte("other.result"))); !errors.Is(err, diag.ErrFormat) {
@@ -209,7 +209,7 @@ func checkStored(t *testing.T, name string, data []byte) {
 	if testenv.CheckTyped(t, name, err); err != nil {
 		return
 	}
-	_ = r.Complete()
+	_ = aLessB.Check(context.Background(), r, nil)
 	if again, err := restore(store(r)); err != nil || content(again) != content(r) {
 		t.Errorf("%s: storing it again changed it (%v)", name, err)
 	}

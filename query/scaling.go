@@ -68,8 +68,8 @@ func (e *Ensemble) Scaling(metric, key string, study Study) (*Scaling, error) {
 }
 
 func (e *Ensemble) noSize(p *calltree.Profile, key string) error {
-	if catalog := e.Catalog(); !catalog.hasKey(key) {
-		return catalog.NoKey(key)
+	if catalog := e.Catalog(); !slices.Contains(catalog.Keys, key) {
+		return catalog.noKey(key)
 	}
 	return diag.Errorf(diag.Place{File: p.Metadata[PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, p.Metadata[key])
 }

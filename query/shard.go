@@ -56,9 +56,9 @@ func (s split) String() string {
 	return shard.Names(s.shards, s.count)
 }
 
-// Complete returns an error if r lacks shards, which it names, or if not one
+// complete returns an error if r lacks shards, which it names, or if not one
 // profile could be read.
-func (r *Result) Complete() error {
+func (r *Result) complete() error {
 	s := r.split
 	has := func(index int) bool { _, ok := slices.BinarySearch(s.shards, index); return ok }
 	if missing := shard.Missing(s.count, len(s.shards), has); missing != "" {

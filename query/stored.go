@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	resultKey     = "perfwarp.query.result" // in the schema's metadata, with the version
+	versionKey    = "perfwarp.result.version"
 	resultVersion = "1"
 )
 
@@ -36,8 +36,8 @@ var factColumns = []string{"kind", "path", "name", "text", "value", "count", "li
 func (f *fact) texts() []*string   { return []*string{&f.kind, &f.path, &f.name, &f.text} }
 func (f *fact) integers() []*int64 { return []*int64{&f.count, &f.line, &f.column, &f.offset} }
 
-// WriteIPC stores r as an Arrow IPC file for [ReadResult]. The schema's metadata
-// has the version, 1, under "perfwarp.query.result". Each row is one fact, in the
+// Write stores r as an Arrow IPC file for [ReadResult]. The schema's metadata
+// has the version, 1, under "perfwarp.result.version". Each row is one fact, in the
 // columns kind, path, name, text (text), value (float64), and count, line, column
 // and offset (int64):
 //
@@ -52,7 +52,7 @@ func (f *fact) integers() []*int64 { return []*int64{&f.count, &f.line, &f.colum
 //	skip      path  cut, ""            cause
 //	region          name                               its depth, in pre-order
 //	end                                                of the facts before it
-func (r *Result) WriteIPC(w io.Writer) error {
+func (r *Result) Write(w io.Writer) error {
 	facts := r.facts()
 	var t column.Table
 	for c, name := range factColumns[:4] {
@@ -66,7 +66,7 @@ func (r *Result) WriteIPC(w io.Writer) error {
 		}
 		t.Add(name, "", column.Wrap(arrow.PrimitiveTypes.Int64, values, nil))
 	}
-	rec := t.Record(map[string]string{resultKey: resultVersion})
+	rec := t.Record(map[string]string{versionKey: resultVersion})
 	defer rec.Release()
 	return arrowipc.Write(w, rec)
 }
@@ -81,7 +81,7 @@ func (r *Result) facts() []fact {
 	}
 	for _, s := range r.Skipped {
 		f := fact{kind: "skip", path: s.Path, text: s.Cause}
-		if s.Cut {
+		if s.Truncated {
 			f.name = "cut"
 		}
 		facts = append(facts, f)
@@ -118,11 +118,11 @@ type ReadOptions struct {
 	Limits Limits // DocumentBytes bounds the result
 }
 
-// Limits bound what a file may make a reader do.
-type Limits = input.Limits
-
-// ReadResult reads what [Result.WriteIPC] wrote.
-func ReadResult(r io.Reader, opts ReadOptions) (*Result, error) {
+// ReadResult reads what [Result.Write] wrote.
+func ReadResult(ctx context.Context, r io.Reader, opts ReadOptions) (*Result, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	rec, err := arrowipc.Read(r, opts.Name, opts.Limits)
 	if err != nil {
 		return nil, err
@@ -140,13 +140,8 @@ func ReadResult(r io.Reader, opts ReadOptions) (*Result, error) {
 // [Merge]. An error names the file that does not fit the first.
 func MergeFiles(ctx context.Context, paths []string, opts ReadOptions) (*Result, error) {
 	results := make([]*Result, len(paths))
-	err := parallel.Each(ctx, len(paths), func(i int) error {
-		f, err := input.Open(paths[i])
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		results[i], err = ReadResult(f, ReadOptions{paths[i], opts.Limits})
+	err := parallel.Each(ctx, len(paths), func(i int) (err error) {
+		results[i], err = input.ReadFile(ctx, paths[i], ReadOptions{paths[i], opts.Limits}, ReadResult)
 		return err
 	})
 	if err != nil {
@@ -161,7 +156,7 @@ func MergeFiles(ctx context.Context, paths []string, opts ReadOptions) (*Result,
 }
 
 func factsOf(rec arrow.Record) ([]fact, error) {
-	switch version, ok := rec.Schema().Metadata().GetValue(resultKey); {
+	switch version, ok := rec.Schema().Metadata().GetValue(versionKey); {
 	case !ok:
 		return nil, diag.Formatf("this is an Arrow table of another kind, not the result of a query")
 	case version != resultVersion:

@@ -23,7 +23,7 @@ func (e *Ensemble) ByNode() (arrow.Record, error) {
 	var t column.Table
 	defer t.Release()
 	n := len(e.Profiles)
-	for i, m := range e.Catalog().Metrics {
+	for i, m := range e.Catalog().metrics {
 		s, err := sample(e.Profiles, m.Name)
 		if err != nil {
 			return nil, err

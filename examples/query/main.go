@@ -103,7 +103,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if f.Shard != nil && err == nil {
 		noteSkipped(env, result.Skipped)
 		name := fmt.Sprintf("query-shard-%d-of-%d.arrow", f.Shard.Index, f.Shard.Count)
-		return write(env, cmp.Or(f.Output, name), result.WriteIPC)
+		return write(env, cmp.Or(f.Output, name), result.Write)
 	}
 	return report(env, f, f.query(), result, err)
 }
@@ -160,7 +160,7 @@ func report(env *cli.Env, f *flags, q benchpark.Query, result *query.Result, err
 
 func noteSkipped(env *cli.Env, skipped []query.Skip) {
 	cli.Warn(env, skipped)
-	if slices.ContainsFunc(skipped, func(s query.Skip) bool { return s.Cut }) {
+	if slices.ContainsFunc(skipped, func(s query.Skip) bool { return s.Truncated }) {
 		env.Notef("to use the whole part of a file that is cut short, pass --keep-partial")
 	}
 }

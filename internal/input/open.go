@@ -4,7 +4,9 @@
 package input
 
 import (
+	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 
@@ -36,4 +38,17 @@ func PathError(path string, err error) error {
 
 func limitError(what string, bound int64, field string) error {
 	return diag.Limit(what, bound, "Limits."+field)
+}
+
+// ReadFile is the form of a reader that takes a path: it calls read on the file.
+func ReadFile[Options, T any](ctx context.Context, path string, opts Options,
+	read func(context.Context, io.Reader, Options) (T, error),
+) (T, error) {
+	f, err := Open(path)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	defer f.Close()
+	return read(ctx, f, opts)
 }
