@@ -49,13 +49,8 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Report, error) {
 }
 
 func readBreakdown(ctx context.Context, path string, opts Options) (*Report, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	opts.Name = cmp.Or(opts.Name, path)
-	return Read(ctx, f, opts)
+	return input.ReadFile(ctx, path, opts, Read)
 }
 
 // readFolder returns the breakdown in a folder, and its path. The manual names

@@ -47,13 +47,8 @@ type Options struct {
 
 // ReadFoldedFile is ReadFolded for the file at path.
 func ReadFoldedFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	opts.Name = cmp.Or(opts.Name, path)
-	return ReadFolded(ctx, f, opts)
+	return input.ReadFile(ctx, path, opts, ReadFolded)
 }
 
 // ReadFolded returns folded stacks as a profile with one exclusive metric.

@@ -43,13 +43,8 @@ type Options struct {
 
 // ReadFile is Read for the file at path.
 func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	opts.Name = cmp.Or(opts.Name, path)
-	return Read(ctx, f, opts)
+	return input.ReadFile(ctx, path, opts, Read)
 }
 
 // Read returns a pprof profile, gzipped or not, as a tree of function names in

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,15 +32,8 @@ type Options struct {
 
 // ReadFile is [Read] for the file at path.
 func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if opts.Name == "" {
-		opts.Name = path
-	}
-	return Read(ctx, f, opts)
+	opts.Name = cmp.Or(opts.Name, path)
+	return input.ReadFile(ctx, path, opts, Read)
 }
 
 // Read reads a whole table. A header alone gives a table of no rows.

@@ -57,13 +57,8 @@ const carmRates = len(carmLevels) + 2
 
 // ReadCARMFile is [ReadCARM] for the file at path.
 func ReadCARMFile(ctx context.Context, path string, opts Options) (*Ceilings, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	opts.Name = cmp.Or(opts.Name, path)
-	return ReadCARM(ctx, f, opts)
+	return input.ReadFile(ctx, path, opts, ReadCARM)
 }
 
 // ReadCARM reads the CSV file in which the CARM Tool stores its measurements, a

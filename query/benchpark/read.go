@@ -77,13 +77,8 @@ func ReadCSV(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 
 // ReadCSVFile is [ReadCSV] for the file at path.
 func ReadCSVFile(ctx context.Context, path string, opts Options) (*Table, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	opts.Name = cmp.Or(opts.Name, path)
-	return ReadCSV(ctx, f, opts)
+	return input.ReadFile(ctx, path, opts, ReadCSV)
 }
 
 // A part is one header with the rows below it. Comments are blank lines there.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -51,15 +52,8 @@ type fault struct {
 
 // ReadFile is [Read] for the file at path.
 func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if opts.Name == "" {
-		opts.Name = path
-	}
-	return Read(ctx, f, opts)
+	opts.Name = cmp.Or(opts.Name, path)
+	return input.ReadFile(ctx, path, opts, Read)
 }
 
 // Read reads a whole table from Arrow IPC or delimited text, gzipped or not.
