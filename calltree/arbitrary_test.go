@@ -35,7 +35,7 @@ var anyProfile = rapid.Custom(func(t *rapid.T) *Profile {
 func anySelection(depth int) *rapid.Generator[Selection] {
 	return rapid.Custom(func(t *rapid.T) Selection {
 		text := rapid.OneOf(anyName, anyName, rapid.String()).Draw(t, "text")
-		c, n := Comparison(rapid.IntRange(0, 5).Draw(t, "comparison")), rapid.IntRange(-1, 6).Draw(t, "number")
+		c, n := Relation(rapid.IntRange(0, 5).Draw(t, "comparison")), rapid.IntRange(-1, 6).Draw(t, "number")
 		choices := []Selection{
 			NameIs(text), NameContains(text), NameHasPrefix(text), NameHasSuffix(text), NameMatches(regexp.MustCompile(regexp.QuoteMeta(text) + `\b`)),
 			All(), None(), Leaf(), Depth(c, n), Value("own", c, float64(n)/2), Value("total", c, math.Inf(n)), Has(text),

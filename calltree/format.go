@@ -37,8 +37,8 @@ func (op operator) binds() int {
 	return bindsOperand
 }
 
-// String returns the comparison as the text form spells it.
-func (c Comparison) String() string { return comparisonWords[min(c, AtLeast)] }
+// String returns the relation as the text form spells it.
+func (c Relation) String() string { return comparisonWords[min(c, AtLeast)] }
 
 // String returns the text form of s, from which Parse gives the same selection.
 func (s Selection) String() string {

@@ -234,7 +234,7 @@ func (s *scanner) nameCondition() Selection {
 	return None()
 }
 
-func numberTest(key string, c Comparison, v float64) Selection {
+func numberTest(key string, c Relation, v float64) Selection {
 	switch {
 	case key != "depth":
 		return Value(key, c, v)

@@ -152,7 +152,7 @@ func (s *scanner) count() int {
 	return n
 }
 
-func (s *scanner) comparison() Comparison {
+func (s *scanner) comparison() Relation {
 	if s.accept("=") {
 		return Equal
 	}
@@ -160,5 +160,5 @@ func (s *scanner) comparison() Comparison {
 	if c < 0 {
 		s.want("one of == != < <= > >=")
 	}
-	return Comparison(max(c, 0))
+	return Relation(max(c, 0))
 }

@@ -119,7 +119,7 @@ func (s *Selection) matches(f *Frame) bool {
 	}
 }
 
-func (c Comparison) holds(a, b float64) bool {
+func (c Relation) holds(a, b float64) bool {
 	switch c {
 	case Equal:
 		return a == b

@@ -11,7 +11,7 @@ type Selection struct {
 	op      operator
 	text    string // the operand of a text test, or the name of a metric
 	fact    fact
-	compare Comparison
+	compare Relation
 	number  float64
 	regexp  *regexp.Regexp
 	args    []Selection
@@ -58,12 +58,12 @@ const (
 	factFile
 )
 
-// A Comparison relates a node's number, on its left, to a given one.
-type Comparison uint8
+// A Relation compares a node's number, on its left, with a given one.
+type Relation uint8
 
-// The comparisons. An absent value passes none of them.
+// The relations. An absent value passes none of them.
 const (
-	Equal Comparison = iota
+	Equal Relation = iota
 	NotEqual
 	Less
 	AtMost
@@ -98,12 +98,12 @@ func NameMatches(re *regexp.Regexp) Selection {
 }
 
 // Depth selects nodes by their depth. That of a root is 0.
-func Depth(c Comparison, depth int) Selection {
+func Depth(c Relation, depth int) Selection {
 	return Selection{op: opDepth, compare: c, number: float64(depth)}
 }
 
 // Value selects nodes by their value of a metric.
-func Value(metric string, c Comparison, value float64) Selection {
+func Value(metric string, c Relation, value float64) Selection {
 	return Selection{op: opMetric, text: metric, compare: c, number: value}
 }
 

@@ -56,8 +56,8 @@ func (s Stage) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s of section %s, %.0f cycles, %s", s.ID, s.Section, s.Cycles, s.Nodes), ", ")
 }
 
-// ReadSections reads a section_report.csv.
-func ReadSections(ctx context.Context, r io.Reader, opts Options) ([]Section, []Warning, error) {
+// readSections reads a section_report.csv.
+func readSections(ctx context.Context, r io.Reader, opts Options) ([]Section, []Warning, error) {
 	t, err := readDeviceTable(ctx, r, opts)
 	if err != nil {
 		return nil, nil, err
@@ -85,8 +85,8 @@ func ReadSections(ctx context.Context, r io.Reader, opts Options) ([]Section, []
 	return sections, t.Warnings, nil
 }
 
-// ReadStages reads a stage_report.csv. It leaves out the rows whose stage is -1, for none.
-func ReadStages(ctx context.Context, r io.Reader, opts Options) ([]Stage, []Warning, error) {
+// readStages reads a stage_report.csv. It leaves out the rows whose stage is -1, for none.
+func readStages(ctx context.Context, r io.Reader, opts Options) ([]Stage, []Warning, error) {
 	t, err := readDeviceTable(ctx, r, opts)
 	if err != nil {
 		return nil, nil, err

@@ -2,8 +2,7 @@
 // host or the device (the RDU) limits a run.
 //
 //  1. [ReadFile] reads a breakdown, as CSV or JSON, or a whole output folder with
-//     its section and stage reports. [Read], [ReadSections] and [ReadStages] take
-//     the same from streams.
+//     its section and stage reports. [Read] takes a breakdown from a stream.
 //  2. [Report.Diagnose] gives the verdict, the host's steps by weight, the slowest
 //     section and stage, and what to do next.
 //  3. [Report.Record] and [Report.Profile] put the run beside others.

@@ -39,10 +39,10 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Report, error) {
 	} else if info.IsDir() || stem(path) == "summary" {
 		near = []string{dir}
 	}
-	if r.Sections, err = readNear(ctx, r, near, "section_report", ReadSections, opts); err != nil {
+	if r.Sections, err = readNear(ctx, r, near, "section_report", readSections, opts); err != nil {
 		return nil, err
 	}
-	if r.Stages, err = readNear(ctx, r, near, "stage_report", ReadStages, opts); err != nil {
+	if r.Stages, err = readNear(ctx, r, near, "stage_report", readStages, opts); err != nil {
 		return nil, err
 	}
 	return r, nil

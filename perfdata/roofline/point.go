@@ -29,8 +29,8 @@ func (p Point) Rate() float64 { return p.Flops / p.Seconds / 1e9 }
 // A Region is a named part of a call tree. Only the selected nodes count, so
 // select a [calltree.Subtree] to include what a function calls.
 type Region struct {
-	Name      string
-	Selection calltree.Selection
+	Name   string
+	Select calltree.Selection
 }
 
 // Measure returns a point for each region that has time, operations and memory
@@ -43,7 +43,7 @@ func Measure(p *calltree.Profile, regions ...Region) ([]Point, error) {
 	}
 	var points []Point
 	for _, r := range regions {
-		nodes, err := p.Select(r.Selection)
+		nodes, err := p.Select(r.Select)
 		if err != nil {
 			return nil, fmt.Errorf("region %q: %w", r.Name, err)
 		}

@@ -27,6 +27,13 @@ type (
 	Limits = input.Limits
 )
 
+// The kinds of bad input, for [errors.Is].
+var (
+	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
+	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // the file is no table
+)
+
 // Options adjust [Read]. The zero value is the default.
 type Options struct {
 	Name        string   // of the file, in errors
