@@ -1,8 +1,11 @@
 package snprof
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"io"
+	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -51,7 +54,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
 			return nil, diag.At(file, err)
 		}
 	} else {
-		t, err := sheet.Read(ctx, text, opts.sheet())
+		t, err := readTable(ctx, text, opts)
 		if err != nil {
 			return nil, err
 		}
@@ -64,6 +67,22 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
 	}
 	b.file = file
 	return b.report()
+}
+
+// readTable blames the rows only of a text that names a step. Prose, too, reads
+// as a ragged table.
+func readTable(ctx context.Context, text *bufio.Reader, opts Options) (*sheet.Table, error) {
+	words := sheet.Key(string(input.Head(text)))
+	t, err := sheet.Read(ctx, text, opts.sheet())
+	if err == nil || ctx.Err() != nil || errors.Is(err, ErrFormat) || errors.Is(err, ErrLimit) {
+		return t, err
+	}
+	_, end := text.Peek(1) // a stream repeats its own failure
+	named := func(step string) bool { return strings.Contains(words, sheet.Key(step)) }
+	if !errors.Is(end, io.EOF) || named(deviceName) || named("RUN SETUP") || named("PYTHON TO C") {
+		return nil, err
+	}
+	return nil, diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is text without the step RUN HW, not a host-device breakdown"))
 }
 
 func describe(t *sheet.Table) string {

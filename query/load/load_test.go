@@ -150,3 +150,22 @@ func TestFind(t *testing.T) {
 		}
 	}
 }
+
+func TestProseIsTheWrongKindOfFile(t *testing.T) {
+	for _, text := range []string{
+		"Some Library\nCopyright 2016, its authors\n\nThis product includes software, written by many, at\nsome foundation.\n",
+		"one, two\nthree, four\nfive\nsix, seven, eight\nnine, \"ten",
+	} {
+		if _, err := load.ReadFile(t.Context(), testenv.WriteFile(t, "NOTICE", []byte(text)), load.Options{}); !errors.Is(err, load.ErrFormat) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
+func TestARaggedReportIsToldByItsLine(t *testing.T) {
+	const text = "step,time (ns),percent\nTOTAL,10,100\nRUN HW,9,90\nXFER,1,10,7,7\nSAMBA,0,0\n"
+	_, err := load.ReadFile(t.Context(), testenv.WriteFile(t, "summary.csv", []byte(text)), load.Options{})
+	if e, ok := errors.AsType[*load.Error](err); !ok || e.Line != 4 || errors.Is(err, load.ErrFormat) {
+		t.Errorf("got %v", err)
+	}
+}
