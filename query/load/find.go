@@ -202,6 +202,6 @@ func isLAMMPSLog(path string) bool {
 
 // isResultFolder asks the readers of folders, which alone know their layouts.
 func (f *finder) isResultFolder(path string) bool {
-	_, err := source{ctx: f.ctx, path: path}.readFolder()
+	_, err := (&source{ctx: f.ctx, path: path}).readFolder()
 	return !errors.Is(err, ErrFormat)
 }
