@@ -198,7 +198,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	if err := aLessB.Check(t.Context(), got, nil); err == nil || !strings.HasSuffix(err.Error(), "missing shard 0/2") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := restore(bytes.ReplaceAll(store(want), []byte("query.result"), []byte("other.result"))); !errors.Is(err, diag.ErrFormat) {
+	if _, err := restore(bytes.ReplaceAll(store(want), []byte("result.version"), []byte("others.version"))); !errors.Is(err, diag.ErrFormat) {
 		t.Errorf("another table: %v", err)
 	}
 }
