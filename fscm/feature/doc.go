@@ -1,6 +1,9 @@
 // Package feature turns columns of any record into the coordinates that are
 // clustered, and back into their units.
 //
+// [Normalize] does that in one call, and [Space.Restore] undoes it. For data that
+// comes in batches:
+//
 //  1. [Resolve] finds the features that a user named among a schema's columns.
 //     [Set] gives the names of a recommended space.
 //  2. [Feature.Values] computes one for a record.
