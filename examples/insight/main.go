@@ -30,11 +30,11 @@ type flags struct {
 }
 
 func (flags) Description() string {
-	return "Says what limits the runs in Paraver traces, and how a series of them scales."
+	return "Say what limits the runs in Paraver traces, and how a series of them scales."
 }
 
 func (flags) Epilogue() string {
-	return "Example:\n  insight -o pictures run_4.prv run_8.prv run_16.prv.gz"
+	return "Example:\n  insight --outdir pictures run_4.prv run_8.prv run_16.prv.gz"
 }
 
 func main() { cli.Main(run) }

@@ -9,7 +9,7 @@ import (
 // A Cluster sums up the bursts that have one label. Times are in seconds, and a
 // mean is over all threads that compute.
 type Cluster struct {
-	ID      int     `json:"id"` // the label + 1, as Paraver shows it
+	Number  int     `json:"number"` // the label + 1, as in the name that Paraver shows
 	Bursts  int     `json:"bursts"`
 	Seconds float64 `json:"seconds"` // of all threads
 	Share   Ratio   `json:"share"`   // of the useful time
@@ -92,7 +92,7 @@ func (a *analysis) groups() (groups []int32, clusters []Cluster) {
 		id := a.cluster(int32(i))
 		g, ok := index[id]
 		if !ok {
-			g, index[id], clusters = int32(len(clusters)), int32(len(clusters)), append(clusters, Cluster{ID: id})
+			g, index[id], clusters = int32(len(clusters)), int32(len(clusters)), append(clusters, Cluster{Number: id})
 		}
 		groups[i] = g
 	}
@@ -143,7 +143,7 @@ func (a *analysis) clusters(steps [][]int32, lastCalls []int32, onPath []int64) 
 		}
 	}
 	clusters = clusters[1:]
-	slices.SortFunc(clusters, func(x, y Cluster) int { return cmp.Or(cmp.Compare(y.Seconds, x.Seconds), cmp.Compare(x.ID, y.ID)) })
+	slices.SortFunc(clusters, func(x, y Cluster) int { return cmp.Or(cmp.Compare(y.Seconds, x.Seconds), cmp.Compare(x.Number, y.Number)) })
 	return clusters, ratio(score, a.efficiency.Useful)
 }
 

@@ -206,7 +206,7 @@ func unevenThreads(r *Report, cost float64) Finding {
 	most := 0.0
 	for _, c := range r.Clusters {
 		if c.Slowest == busiest.Thread && c.Saving > most {
-			f.Cluster, f.Site, most = c.ID, c.Sites[0].Site, c.Saving
+			f.Cluster, f.Site, most = c.Number, c.Sites[0].Site, c.Saving
 		}
 	}
 	return f

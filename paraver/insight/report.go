@@ -125,7 +125,7 @@ func (r *Report) addLogicalTime(a *analysis, cells []Cell, lastCalls []int32, st
 	}
 }
 
-// Bursts yields each burst with the id of its cluster, or 0, by lane and time.
+// Bursts yields each burst with the number of its cluster, or 0, by lane and time.
 func (r *Report) Bursts() iter.Seq2[Span, int] {
 	return func(yield func(Span, int) bool) {
 		for lane, l := range r.trace.lanes {

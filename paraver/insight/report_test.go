@@ -40,7 +40,7 @@ func TestClusters(t *testing.T) {
 	r := analyze(t, text)
 	for _, c := range r.Clusters {
 		got = append(got, fmt.Sprintf("%d: %d bursts, %v, saves %.0f or %.0f, SPMD %v, blamed %.0f, critical %.0f, %v",
-			c.ID, c.Bursts, c.LoadBalance, 1e6*c.Saving, 1e6*c.StepSaving, c.SPMD, 1e6*c.Blamed, 1e6*c.Critical, c.Sites[0].Site))
+			c.Number, c.Bursts, c.LoadBalance, 1e6*c.Saving, 1e6*c.StepSaving, c.SPMD, 1e6*c.Blamed, 1e6*c.Critical, c.Sites[0].Site))
 	}
 	want := `1: 4 bursts, 100.0%, saves 0 or 60, SPMD 100.0%, blamed 120, critical 320, before MPI_Barrier
 2: 4 bursts, 75.0%, saves 40 or 40, SPMD 100.0%, blamed 80, critical 160, before MPI_Barrier

@@ -70,7 +70,7 @@ func (r *Report) writeClusters(b *strings.Builder, top int) {
 		if r.CriticalPath != nil {
 			critical = duration(c.Critical)
 		}
-		fmt.Fprintf(b, format, c.ID, c.Bursts, c.Share, c.LoadBalance, duration(c.Saving), c.SPMD, critical, c.Sites[0].Site)
+		fmt.Fprintf(b, format, c.Number, c.Bursts, c.Share, c.LoadBalance, duration(c.Saving), c.SPMD, critical, c.Sites[0].Site)
 	}
 	fmt.Fprintf(b, "%s, with an SPMD score of %s.\n\n", count(len(r.Clusters), "cluster"), r.SPMD)
 }

@@ -85,13 +85,13 @@ func timelineInks(r *insight.Report) ([]ink, map[int]int) {
 	}
 	inkOf := make(map[int]int)
 	for i, c := range r.Clusters[:min(len(r.Clusters), mostClusters)] {
-		name := fmt.Sprint("cluster ", c.ID)
+		name := fmt.Sprint("cluster ", c.Number)
 		if site := c.Sites[0].Site; site != (insight.Site{}) {
 			site.Line = ""
 			name += ": " + site.String()
 		}
 		lightest := [mostClusters]int{4, 1, 2, 6, 3} // of the palette, on which the path and the waits stand out
-		inkOf[c.ID], inks = len(inks), append(inks, ink{figure.Label(name, 72), figure.Color(lightest[i])})
+		inkOf[c.Number], inks = len(inks), append(inks, ink{figure.Label(name, 72), figure.Color(lightest[i])})
 	}
 	return inks, inkOf
 }
