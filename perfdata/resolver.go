@@ -26,13 +26,16 @@ type resolver struct {
 	// unknown are the frames outside all mappings: the program's, and any other.
 	unknownUser, unknownOther *site
 
-	recent     [2048]recentSite
+	recent     [1 << recentBits]recentSite
 	resolved   []*[pageChains]resolvedChain // by slot
 	addresses  []wire.Address               // scratch
 	prefetched uint64                       // keeps the compiler from dropping the loads
 }
 
-const pageChains = 256
+const (
+	pageChains = 256
+	recentBits = 13
+)
 
 // A resolvedChain remembers the stack of a chain, and all that it depends on.
 type resolvedChain struct {
@@ -157,7 +160,7 @@ func (z *resolver) site(a wire.Address, user *space) *site {
 		mappings = z.kernel.space
 	}
 	const golden = 0x9e3779b97f4a7c15
-	r := &z.recent[a.Value*golden>>32%uint64(len(z.recent))]
+	r := &z.recent[a.Value*golden>>(64-recentBits)]
 	if r.address != a || r.space != mappings || r.site == nil {
 		*r = recentSite{a, mappings, z.findSite(a, mappings)}
 	}

@@ -18,6 +18,7 @@ type treeBuilder struct {
 	path    []step            // of the last stack, if ordered
 	costs   []Cost            // scratch
 	nodes   [256]calltree.Ref // scratch, by cost
+	missing [256]*Stack       // scratch
 	pending []*Stack          // scratch, leaf first
 }
 
@@ -55,9 +56,7 @@ func (b *treeBuilder) addThread(t *Thread, v View, measures []measure, named boo
 		if named && root == calltree.Top && len(b.costs) > 0 {
 			root = b.child(calltree.Top, b.Name(t.Name()))
 		}
-		for i, c := range b.costs {
-			b.nodes[i] = b.entry(c.Stack).node // only to fetch the entry
-		}
+		b.prefetch()
 		for i, c := range b.costs {
 			b.nodes[i] = b.node(root, c.Stack)
 		}
@@ -68,6 +67,23 @@ func (b *treeBuilder) addThread(t *Thread, v View, measures []measure, named boo
 				}
 			}
 		}
+	}
+}
+
+// prefetch loads the cache entries of the costs, and for each stack that has none
+// the stack itself and the entry of its caller.
+func (b *treeBuilder) prefetch() {
+	missing, n := &b.missing, 0
+	for _, c := range b.costs {
+		if missing[n] = c.Stack; b.entry(c.Stack).stack != c.Stack {
+			n++
+		}
+	}
+	for i, s := range missing[:n] {
+		missing[i] = s.Caller()
+	}
+	for i, s := range missing[:n] {
+		b.nodes[i] = b.entry(s).node
 	}
 }
 

@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "encoding/binary"
 
 // Values from firstMarker up are not addresses: they set the mode of what follows.
 const (
@@ -35,9 +32,20 @@ func modeOf(marker uint64) Mode {
 // A Chain is a call chain without its leaf. Samples with equal callers mostly
 // share one Chain, so that it is resolved once.
 type Chain struct {
-	// raw is the leaf's mode in one byte, and then the words as in the file.
-	raw string
-	big bool
+	// packed is the leaf's mode in one byte, and then the step from each word to the
+	// next as a varint. Callers lie near each other, so that is a third of the words.
+	packed []byte
+}
+
+// pack appends the packed form of what [splitChain] returns.
+func pack(dst, callers []byte, big bool) []byte {
+	dst = append(dst, callers[0])
+	var last uint64
+	for c := (cursor{b: callers[1:], big: big}); len(c.b) >= 8; {
+		word := c.u64()
+		dst, last = binary.AppendVarint(dst, int64(word-last)), word
+	}
+	return dst
 }
 
 // An Address is one entry of a call chain.
@@ -51,13 +59,11 @@ type Address struct {
 
 // AppendTo appends the addresses to dst, the innermost first.
 func (c *Chain) AppendTo(dst []Address) []Address {
-	next := Address{Mode: Mode(c.raw[0]), Return: true}
-	for rest := c.raw[1:]; len(rest) >= 8; rest = rest[8:] {
-		if next.Value = binary.LittleEndian.Uint64([]byte(rest[:8])); c.big {
-			next.Value = bits.ReverseBytes64(next.Value)
-		}
-		if next.Value >= firstMarker {
-			next = Address{Mode: modeOf(next.Value)}
+	next := Address{Mode: Mode(c.packed[0]), Return: true}
+	for rest := c.packed[1:]; len(rest) > 0; {
+		step, n := binary.Varint(rest)
+		if next.Value, rest = next.Value+uint64(step), rest[n:]; next.Value >= firstMarker {
+			next.Mode, next.Return = modeOf(next.Value), false
 			continue
 		}
 		dst = append(dst, next)

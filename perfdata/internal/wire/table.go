@@ -2,6 +2,7 @@ package wire
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -21,6 +22,7 @@ type chainTable struct {
 
 	pending []pendingChain
 	text    []byte // of the pending chains
+	packed  []byte // scratch
 	fetched int32  // keeps the compiler from dropping loads
 }
 
@@ -82,7 +84,8 @@ func (t *chainTable) slot(hash xxh3.Uint128, raw []byte) int32 {
 		return e.slot - 1
 	}
 	const overhead = 256 // of a chain, here and where it is resolved
-	t.chains, t.bytes = append(t.chains, &Chain{raw: string(raw), big: t.big}), t.bytes+len(raw)+overhead
+	t.packed = pack(t.packed[:0], raw, t.big)
+	t.chains, t.bytes = append(t.chains, &Chain{slices.Clone(t.packed)}), t.bytes+len(t.packed)+overhead
 	*e = chainEntry{hash.Lo, uint32(hash.Hi), int32(len(t.chains))}
 	if 2*len(t.chains) > len(t.entries) {
 		t.grow()
