@@ -54,7 +54,10 @@ Examples:
   flame new.data --diff old.data --select 'subtree(name ~ "solve")'`
 }
 
-func main() { cli.Main(run) }
+func main() {
+	cli.DelayGC(80) // a recording is nearly all live pointers, so early collections free little
+	cli.Main(run)
+}
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
 	var command []string

@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// DelayGC puts off the first garbage collection until the heap has about the
+// given megabytes. Later ones come as usual. It does nothing if GOGC is set.
+func DelayGC(megabytes int) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const first = 4 // megabytes, at GOGC=100
+	usual := debug.SetGCPercent(100 * megabytes / first)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
