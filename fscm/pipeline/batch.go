@@ -16,7 +16,7 @@ func (s *Sample) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := f.model.applyDraw(ctx, f.drawn)
+	r, err := f.model.applyDraw(ctx, s, f.drawn)
 	if err != nil {
 		return nil, err
 	}
@@ -41,10 +41,13 @@ func (m *Model) ApplySample(ctx context.Context, s *Sample) (*Result, error) {
 	case s.total == 0:
 		return nil, ErrNoRows
 	}
-	return m.applyDraw(ctx, s.draw())
+	return m.applyDraw(ctx, s, s.draw())
 }
 
-func (m *Model) applyDraw(ctx context.Context, d draw) (*Result, error) {
+func (m *Model) applyDraw(ctx context.Context, s *Sample, d draw) (*Result, error) {
+	if s.counted() {
+		d.weights = s.census.weigh(d).weights[:len(d.weights)]
+	}
 	in := rows{index: completeRows(d.values, nil), values: d.values, weights: d.weights}
 	r, err := m.place(ctx, in)
 	if err != nil {

@@ -63,11 +63,16 @@ func (f *fit) clusterAndLabel(ctx context.Context, r *Result) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids := heaviestFirst(totals(labels, r.Weights, f.model.Clusters())[1:])
+	f.renumber(labels, r.Weights)
+	return labels, nil
+}
+
+// renumber orders the clusters by the weights of some rows, and changes their labels to match.
+func (f *fit) renumber(labels []int32, weights []float64) {
+	ids := heaviestFirst(totals(labels, weights, f.model.Clusters())[1:])
 	ids.relabel(labels)
 	ids.relabel(f.model.atlas.IDs)
 	f.chosen().renumber(ids)
-	return labels, nil
 }
 
 // Fit returns the model of the rows that the sample stands for. With an Eps, each
@@ -94,6 +99,9 @@ func (s *Sample) fit(ctx context.Context) (*fit, error) {
 		}
 	default:
 		err = f.cluster(ctx)
+	}
+	if err == nil && !s.opts.NoClusters && s.counted() {
+		err = f.rank(ctx, &s.census)
 	}
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ type Sample struct {
 	opts    Options
 	total   int64 // rows added
 	extents []feature.Extent
+	census  census
 
 	entries []entry
 	at      map[uint64]int // by hash
@@ -63,7 +64,7 @@ func newSample(src source, opts Options) *Sample {
 	opts.Mask = nil
 	return &Sample{
 		source: src, opts: opts.withDefaults(), extents: make([]feature.Extent, len(src.Features)),
-		at: map[uint64]int{}, cut: math.MaxUint64,
+		census: census{at: map[uint64]int{}}, at: map[uint64]int{}, cut: math.MaxUint64,
 	}
 }
 
@@ -77,6 +78,7 @@ func (s *Sample) Add(rec arrow.Record, mask []bool) error {
 		return err
 	}
 	s.add(r)
+	s.census.add(r)
 	return nil
 }
 
@@ -160,6 +162,7 @@ func (s *Sample) Merge(other *Sample) error {
 		return errors.New("the samples differ in their features, weight, size or seed")
 	}
 	s.widen(other.total, other.extents)
+	s.census.merge(other.census)
 	for _, e := range slices.Clone(other.entries) {
 		s.offer(e)
 	}

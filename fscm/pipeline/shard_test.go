@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -128,5 +129,45 @@ func TestBatchesSumUpToTheWhole(t *testing.T) {
 	}
 	if _, err := sampled.Model.ApplyLabels(t.Context(), rec.NewSlice(0, 1), []int32{99}, opts); err == nil {
 		t.Error("a label that the model lacks was taken")
+	}
+}
+
+// The sample alone tells these weights apart no better than a coin.
+func TestFitOrdersClustersOfNearlyEqualWeight(t *testing.T) {
+	const n, groups = 30_000, 4
+	random := rand.New(rand.NewPCG(5, 6))
+	x, weight := make([]float64, n), make([]float64, n)
+	for i := range x {
+		x[i], weight[i] = float64(1+i%groups)+random.NormFloat64()/30, float64(1000-2*(i%groups))
+	}
+	var table column.Table
+	table.Add("x", "", column.WrapFloat64s(x))
+	table.Add("weight", "", column.WrapFloat64s(weight))
+	rec := table.Record(nil)
+	for seed := range uint64(4) {
+		var stored [2]bytes.Buffer
+		var s *pipeline.Sample
+		for k, cuts := range [][]int64{{0, n}, {0, 9, 20_000, n}} {
+			opts := pipeline.Options{Weight: "weight", SampleSize: 2000, Seed: seed}
+			s, _ = pipeline.NewSample(rec.Schema(), opts)
+			for i := len(cuts) - 1; i > 0; i-- {
+				part, _ := pipeline.NewSample(rec.Schema(), opts)
+				if err := errors.Join(part.Add(rec.NewSlice(cuts[i-1], cuts[i]), nil), s.Merge(part)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			_ = s.Write(&stored[k])
+		}
+		if !bytes.Equal(stored[0].Bytes(), stored[1].Bytes()) {
+			t.Error("the sample depends on the split")
+		}
+		model, err := s.Fit(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		labels, err := model.Label(t.Context(), rec.NewSlice(0, groups), nil)
+		if diff := cmp.Diff([]int32{0, 1, 2, 3}, labels); diff != "" || err != nil {
+			t.Errorf("seed %d: %v\n%s", seed, err, diff)
+		}
 	}
 }

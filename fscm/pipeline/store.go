@@ -232,6 +232,7 @@ type sampleHeader struct {
 	Seed    uint64
 	Rows    int64
 	Extents []feature.Extent
+	Census  census
 }
 
 // Write stores the sample as an Arrow IPC file, whose columns are the features,
@@ -249,7 +250,7 @@ func (s *Sample) stored() (sampleHeader, points.Set) {
 		row = append(append(row[:0], e.values...), e.weight, float64(e.count))
 		columns.Put(i, row)
 	}
-	return sampleHeader{s.source, s.opts.SampleSize, s.opts.Seed, s.total, s.extents}, columns
+	return sampleHeader{s.source, s.opts.SampleSize, s.opts.Seed, s.total, s.extents, s.census.sorted()}, columns
 }
 
 // ReadSample reads what [Sample.Write] wrote. The file holds the features, weight,
@@ -270,7 +271,7 @@ func ReadSample(r io.Reader, opts ReadOptions) (*Sample, error) {
 
 func (h *sampleHeader) sample(columns points.Set) (*Sample, error) {
 	opts := Options{SampleSize: h.Size, Seed: h.Seed}
-	if err := errors.Join(h.check(), opts.Check()); err != nil {
+	if err := errors.Join(h.check(), opts.Check(), h.Census.check(len(h.Features))); err != nil {
 		return nil, err
 	}
 	dim := len(h.Features)
@@ -279,6 +280,7 @@ func (h *sampleHeader) sample(columns points.Set) (*Sample, error) {
 	}
 	s := newSample(h.source, opts)
 	s.widen(h.Rows, h.Extents)
+	s.census.merge(h.Census)
 	row := make([]float64, dim+2)
 	for i := range columns.Len() {
 		columns.At(i, row)
