@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -16,8 +15,14 @@ import (
 // A cube is the mean of a value for each combination of up to three labels.
 type cube struct {
 	levels [3][]string // the labels of each key column, as they first appear
+	seen   map[level]bool
 	cells  map[[3]string]mean
 	title  string // of the value, with its unit
+}
+
+type level struct {
+	key   int
+	label string
 }
 
 type mean struct {
@@ -44,7 +49,7 @@ func average(rec arrow.Record, value string, keys ...string) (*cube, error) {
 	if err != nil {
 		return nil, fmt.Errorf("chart: %q: %w", value, err)
 	}
-	c := &cube{cells: make(map[[3]string]mean), title: value}
+	c := &cube{seen: make(map[level]bool), cells: make(map[[3]string]mean), title: value}
 	if unit := column.Unit(rec.Schema().Field(at[0])); unit != "" {
 		c.title += " [" + unit + "]"
 	}
@@ -78,8 +83,8 @@ func labels(columns []arrow.Array, row int) (key [3]string) {
 func (c *cube) add(key [3]string, v float64) {
 	m := c.cells[key]
 	for k, label := range key {
-		if m.count == 0 && !slices.Contains(c.levels[k], label) {
-			c.levels[k] = append(c.levels[k], label)
+		if l := (level{k, label}); !c.seen[l] {
+			c.levels[k], c.seen[l] = append(c.levels[k], label), true
 		}
 	}
 	m.count++
