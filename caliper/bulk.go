@@ -16,6 +16,7 @@ const (
 	bulkAfter   = 4096 // lines
 	chunkBytes  = 256 << 10
 	blockChunks = 8
+	blockBytes  = blockChunks * chunkBytes
 	maxCells    = 1 << 17
 	longestHead = 256
 )
@@ -53,13 +54,17 @@ func (p *profiler) readBulk() {
 		p.bulk = &bulk{shapes: map[string]*shape{}, ranks: p.limits.Threads}
 	}
 	b := p.bulk
-	for size := chunkBytes; p.err == nil; size = chunkBytes * blockChunks { // the first block only teaches
+	for size := chunkBytes; p.err == nil; size = blockBytes { // the first block only teaches
 		chunks := b.cut(p.lines.Block(size))
 		if len(chunks) == 0 {
 			return
 		}
-		p.err = parallel.Each(p.ctx, len(chunks), func(i int) error {
-			chunks[i].scan(b)
+		p.err = parallel.Each(p.ctx, 1+len(chunks), func(task int) error {
+			if task == 0 {
+				p.lines.ReadAhead(blockBytes)
+			} else {
+				chunks[task-1].scan(b)
+			}
 			return nil
 		})
 		stream := p.fixed

@@ -121,7 +121,11 @@ func TestBlocksAndScansGiveEachLineOnce(t *testing.T) {
 	var got strings.Builder
 	for size := 1; lines.Scan(); size = size*7%100003 + 1 {
 		got.WriteString(lines.Text() + "\n")
-		block := string(lines.Block(size))
+		held := lines.Block(size)
+		if size%2 == 0 {
+			lines.ReadAhead(size)
+		}
+		block := string(held)
 		got.WriteString(strings.ReplaceAll(block, "\r", ""))
 		lines.Advance(strings.Count(block, "\n"))
 	}

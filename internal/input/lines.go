@@ -15,6 +15,7 @@ type Lines struct {
 	place   diag.Place
 	limit   int
 	buf     []byte
+	spare   []byte // holds the last block while ReadAhead fills buf
 	rest    []byte // the part of buf that is read and not yet returned
 	line    []byte
 	end     byte // what ends a line; 0 until known
@@ -32,7 +33,7 @@ func NewLines(r io.Reader, file string, limits Limits) *Lines {
 
 // Reset starts over on another input, keeping the buffer.
 func (l *Lines) Reset(r io.Reader, file string, limits Limits) {
-	*l = Lines{r: r, place: diag.Place{File: file}, limit: limits.OrDefault().LineBytes, buf: l.buf}
+	*l = Lines{r: r, place: diag.Place{File: file}, limit: limits.OrDefault().LineBytes, buf: l.buf, spare: l.spare}
 }
 
 // Scan advances to the next line, blank or not, and reports whether there is one.
@@ -109,19 +110,35 @@ func (l *Lines) Block(size int) []byte {
 		return nil
 	}
 	size = min(size, l.limit)
-	if len(l.rest) < size && l.err == nil {
-		if len(l.buf) < size {
-			l.buf = make([]byte, size)
-		}
-		n := copy(l.buf, l.rest)
-		for more := 0; n < size && l.err == nil; n += more {
-			more, l.err = io.ReadAtLeast(l.r, l.buf[n:size], 1)
-		}
-		l.rest = l.buf[:n]
-	}
+	l.fillTo(size)
 	block := l.rest[:bytes.LastIndexByte(l.rest[:min(size, len(l.rest))], '\n')+1]
 	l.rest = l.rest[len(block):]
 	return block
+}
+
+// ReadAhead does the reading of the next [Lines.Block]. It may be called once
+// after a Block, whose lines stay valid, and while others look at those.
+func (l *Lines) ReadAhead(size int) {
+	if size = min(size, l.limit); l.lacks(size) {
+		l.buf, l.spare = l.spare, l.buf
+		l.fillTo(size)
+	}
+}
+
+func (l *Lines) lacks(size int) bool { return len(l.rest) < size && l.err == nil }
+
+func (l *Lines) fillTo(size int) {
+	if !l.lacks(size) {
+		return
+	}
+	if len(l.buf) < size {
+		l.buf = make([]byte, size)
+	}
+	n := copy(l.buf, l.rest)
+	for more := 0; n < size && l.err == nil; n += more {
+		more, l.err = io.ReadAtLeast(l.r, l.buf[n:size], 1)
+	}
+	l.rest = l.buf[:n]
 }
 
 // Advance counts lines of a [Lines.Block] into [Lines.Place].
