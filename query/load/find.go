@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/parallel"
 )
 
 // FindOptions adjust [Find]. The zero value is the default.
@@ -93,7 +95,7 @@ func (f *finder) addArgument(path string) error {
 		f.take(path, resolved)
 		return nil
 	}
-	found := f.search(path, resolved)
+	found := f.search(path, resolved, listingOf(path))
 	// Links come last, so that a file goes by its own name if it has one here.
 	for len(f.links) > 0 {
 		link := f.links[0]
@@ -130,29 +132,56 @@ func (f *finder) take(path, resolved string) {
 
 // search takes the files under a folder, and reports whether it has any. Its
 // recursion is bounded by the system's limit on the length of a path.
-func (f *finder) search(dir, resolved string) bool {
+func (f *finder) search(dir, resolved string, list listing) bool {
 	if found, ok := f.seen[resolved]; ok || f.ctx.Err() != nil {
 		return found
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := list()
 	if err != nil {
 		f.skip(dir, err)
 	}
-	found := false
-	for _, e := range entries {
+	found, inner := false, f.listFolders(dir, entries)
+	for i, e := range entries {
 		name := e.Name()
 		switch path := join(dir, name); {
 		case name[0] == '.':
 		case e.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0:
 			f.links = append(f.links, path)
 		case e.IsDir():
-			found = f.search(path, join(resolved, name)) || found
+			found = f.search(path, join(resolved, name), inner[i]) || found
 		default:
 			found = f.offer(path, join(resolved, name), e.Type()) || found
 		}
 	}
 	f.seen[resolved] = found
 	return found
+}
+
+// A listing reads a folder once, when it is first called.
+type listing func() ([]os.DirEntry, error)
+
+func listingOf(dir string) listing {
+	return sync.OnceValues(func() ([]os.DirEntry, error) { return os.ReadDir(dir) })
+}
+
+// listFolders returns a listing for each entry that is a folder to search. Where
+// there are many, as with one for each run, it reads them on all cores.
+func (f *finder) listFolders(dir string, entries []os.DirEntry) []listing {
+	const many = 8
+	all, folders := make([]listing, len(entries)), []listing(nil)
+	for i, e := range entries {
+		if e.IsDir() && e.Name()[0] != '.' {
+			all[i] = listingOf(join(dir, e.Name()))
+			folders = append(folders, all[i])
+		}
+	}
+	if len(folders) >= many {
+		_ = parallel.Each(f.ctx, len(folders), func(i int) error { // search meets any error again
+			_, _ = folders[i]()
+			return nil
+		})
+	}
+	return all
 }
 
 // join keeps the folder as it was typed, which filepath.Join would not.
@@ -167,7 +196,7 @@ func (f *finder) follow(link string) bool {
 	info, err := os.Stat(link)
 	switch {
 	case err == nil && info.IsDir():
-		return f.search(link, realPath(link))
+		return f.search(link, realPath(link), listingOf(link))
 	case err == nil:
 		return f.offer(link, realPath(link), info.Mode())
 	case f.wants(link):
