@@ -47,14 +47,18 @@ func CopyCSV(w io.Writer, batches array.RecordReader) error {
 	return batches.Err()
 }
 
-// A csvWriter formats blocks of rows on all cores. Arrow's own writer makes a
-// string for each cell, and is several times slower (BenchmarkWriteCSV).
+// A csvWriter formats blocks of rows on all cores, while it writes those of the
+// round before. Arrow's own writer makes a string for each cell, and is several
+// times slower (BenchmarkWriteCSV).
 type csvWriter struct {
-	w      io.Writer
-	blocks [8][]byte
+	w               io.Writer
+	formatted, next [roundBlocks][]byte
 }
 
-const blockRows = 1024
+const (
+	blockRows   = 1024
+	roundBlocks = 8
+)
 
 func (c *csvWriter) header(schema *arrow.Schema) error {
 	var line []byte
@@ -73,17 +77,29 @@ func (c *csvWriter) rows(rec arrow.Record) error {
 	for i, a := range rec.Columns() {
 		cells[i] = appenderFor(a)
 	}
-	for first, n := 0, int(rec.NumRows()); first < n; first += len(c.blocks) * blockRows {
-		count := min(len(c.blocks), (n-first+blockRows-1)/blockRows)
-		err := parallel.Each(context.Background(), count, func(k int) error {
-			lo := first + k*blockRows
-			c.blocks[k] = appendRows(c.blocks[k][:0], cells, lo, min(n, lo+blockRows))
+	var ready [][]byte
+	for first, n := 0, int(rec.NumRows()); first < n; first += roundBlocks * blockRows {
+		blocks := c.next[:min(roundBlocks, (n-first+blockRows-1)/blockRows)]
+		err := parallel.Each(context.Background(), 1+len(blocks), func(task int) error {
+			if task == 0 {
+				return c.write(ready)
+			}
+			lo := first + (task-1)*blockRows
+			blocks[task-1] = appendRows(blocks[task-1][:0], cells, lo, min(n, lo+blockRows))
 			return nil
 		})
-		for k := 0; k < count && err == nil; k++ {
-			_, err = c.w.Write(c.blocks[k])
-		}
 		if err != nil {
+			return err
+		}
+		c.formatted, c.next = c.next, c.formatted
+		ready = c.formatted[:len(blocks)]
+	}
+	return c.write(ready)
+}
+
+func (c *csvWriter) write(blocks [][]byte) error {
+	for _, b := range blocks {
+		if _, err := c.w.Write(b); err != nil {
 			return err
 		}
 	}
