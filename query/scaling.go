@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -20,6 +21,25 @@ const (
 	Strong Study = iota // the whole problem stays the same, so the time should fall
 	Weak                // the problem of each resource stays the same, and so should the time
 )
+
+// String returns "strong" or "weak".
+func (s Study) String() string {
+	if s == Weak {
+		return "weak"
+	}
+	return "strong"
+}
+
+// UnmarshalText reads what String returns, so that a study can be a flag.
+func (s *Study) UnmarshalText(text []byte) error {
+	for _, study := range []Study{Strong, Weak} {
+		if study.String() == string(text) {
+			*s = study
+			return nil
+		}
+	}
+	return fmt.Errorf("scaling is strong or weak, not %q", text)
+}
 
 // A ScalingPoint is the time of one node at one size of run. Its speed-up and
 // efficiency are relative to the smallest size at which the node has a time.

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,17 +20,22 @@ import (
 )
 
 type flags struct {
-	Paths         []string `arg:"positional" placeholder:"PATH" help:"folders or files of profiles and LAMMPS logs, and CSVs with computation or communication in their names"`
-	Computation   []string `arg:"--computation" placeholder:"CSV" help:"CSVs of queries that hold computation times"`
-	Communication []string `arg:"--communication" placeholder:"CSV" help:"CSVs of queries that hold communication times"`
-	Metric        string   `arg:"--metric" help:"the time to draw; by default Avg time/rank (exc), or the nearest that a profile has"`
-	Regions       []string `arg:"--query-regions-byname" placeholder:"[APP=]REGION" help:"count only regions whose name contains this, and all below them"`
-	Exclude       []string `arg:"--exclude-regions" placeholder:"[APP=]REGION" help:"leave out regions whose name contains this, and all below them"`
-	Prefixes      []string `arg:"--communication-regions" placeholder:"[APP=]PREFIX" help:"regions that communicate; by default MPI_, and for LAMMPS Comm and Sync"`
-	Set           []string `arg:"--set" placeholder:"KEY=VALUE" help:"metadata for runs that lack it, such as application_name=lulesh"`
-	Strict        bool     `arg:"--strict" help:"stop at a file that cannot be read"`
+	Paths         []string          `arg:"positional" placeholder:"PATH" help:"folders or files of profiles and LAMMPS logs, and CSVs with computation or communication in their names"`
+	Computation   []string          `arg:"--computation" placeholder:"CSV" help:"CSVs of queries that hold computation times"`
+	Communication []string          `arg:"--communication" placeholder:"CSV" help:"CSVs of queries that hold communication times"`
+	Metric        string            `arg:"--metric" help:"the time to draw; by default Avg time/rank (exc), or the nearest that a profile has"`
+	Regions       []string          `arg:"--query-regions-byname" placeholder:"[APP=]REGION" help:"count only regions whose name contains this, and all below them"`
+	Exclude       []string          `arg:"--exclude-regions" placeholder:"[APP=]REGION" help:"leave out regions whose name contains this, and all below them"`
+	Prefixes      []string          `arg:"--communication-regions" placeholder:"[APP=]PREFIX" help:"regions that communicate; by default MPI_, and for LAMMPS Comm and Sync"`
+	Set           map[string]string `arg:"--set" placeholder:"KEY=VALUE" help:"metadata for runs that lack it, such as application_name=lulesh"`
+	Strict        bool              `arg:"--strict" help:"stop at a file that cannot be read"`
 	cli.Partial
-	drawing
+
+	Group     string       `arg:"--group" default:"cluster" placeholder:"KEY" help:"metadata by which bars stand together"`
+	Hatch     string       `arg:"--hatch" placeholder:"KEY" help:"metadata that hatching tells; by default the ROCm version, if the runs have one"`
+	Scaling   *query.Study `arg:"--scaling" placeholder:"strong|weak" help:"also draw the time of each region against the resources"`
+	Resources string       `arg:"--resources" placeholder:"KEY" help:"metadata that counts them; by default n_resources, jobsize, mpi.world.size or n_nodes"`
+	Outdir    string       `arg:"--outdir" default:"." placeholder:"DIR" help:"folder for breakdown.csv and the charts, as PNG and SVG"`
 }
 
 func (flags) Description() string {
@@ -48,39 +51,51 @@ func (flags) Epilogue() string {
 
 func main() { cli.Main(run) }
 
-// A study is the rows of all inputs.
-type study struct {
-	parts, regions []breakdown.Row
-	unit           string
-}
-
 func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	var s study
-	if err := errors.Join(f.readProfiles(ctx, env, &s), f.readTables(ctx, env, &s)); err != nil {
+	var runs breakdown.Runs
+	err := errors.Join(f.readProfiles(ctx, env, &runs),
+		f.readTables(ctx, env, &runs, breakdown.Computation, f.Computation),
+		f.readTables(ctx, env, &runs, breakdown.Communication, f.Communication))
+	if cli.Warn(env, runs.Warnings()); err != nil {
 		return err
 	}
-	if len(s.parts) == 0 {
-		return errors.New("no run has time in the chosen regions")
+	means, err := runs.Means(breakdown.Options{Group: f.Group, Hatch: f.Hatch, Resources: f.Resources, Defaults: f.Set})
+	if err != nil {
+		return err
 	}
-	for _, row := range s.parts { // the rows of a run share its metadata
-		for _, pair := range f.Set {
-			key, value, _ := strings.Cut(pair, "=")
-			row.Metadata[key] = cmp.Or(row.Metadata[key], value)
+	charts, err := means.Bars()
+	if err != nil {
+		return err
+	}
+	if f.Scaling != nil {
+		lines, err := means.Scaling(*f.Scaling)
+		if err != nil {
+			return err
 		}
-	}
-	if err := f.settle(s.parts); err != nil {
-		return err
+		charts = append(charts, lines...)
+	} else if key := means.Resources(); key != "" {
+		env.Notef("the runs differ in %s: --scaling strong or --scaling weak draws how their regions scale", key)
 	}
 
-	means := breakdown.Mean(s.parts, s.unit, f.keys()...)
-	defer means.Release()
-	if err := f.write(env, "breakdown.csv", func(w io.Writer) error { return table.WriteCSV(w, means) }); err != nil {
+	rec := means.Record()
+	defer rec.Release()
+	err = f.write(env, "breakdown.csv", func(w io.Writer) error { return table.WriteCSV(w, rec) })
+	for _, c := range charts {
+		err = cmp.Or(err, f.write(env, c.Name+".png", c.Figure.WritePNG), f.write(env, c.Name+".svg", c.Figure.WriteSVG))
+	}
+	return err
+}
+
+func (f *flags) write(env *cli.Env, name string, write func(io.Writer) error) error {
+	path := filepath.Join(f.Outdir, name)
+	if err := env.Write(path, write); err != nil {
 		return err
 	}
-	return f.draw(env, s)
+	env.Printf("%s\n", path)
+	return nil
 }
 
 // check also sorts the CSVs out of the paths.
@@ -98,18 +113,13 @@ func (f *flags) check() error {
 			return cli.Usagef("say what %s holds: put it after --computation or --communication", path)
 		}
 	}
-	switch f.Paths = rest; {
-	case len(f.Paths)+len(f.Computation)+len(f.Communication) == 0:
+	if f.Paths = rest; len(f.Paths)+len(f.Computation)+len(f.Communication) == 0 {
 		return cli.Usagef("name a folder of profiles, or the CSVs of queries")
-	case slices.ContainsFunc(f.Set, func(pair string) bool { return !strings.Contains(pair, "=") }):
-		return cli.Usagef("--set takes KEY=VALUE")
-	case f.Scaling != "" && f.Scaling != "strong" && f.Scaling != "weak":
-		return cli.Usagef("--scaling is strong or weak")
 	}
 	return nil
 }
 
-func (f *flags) readProfiles(ctx context.Context, env *cli.Env, s *study) error {
+func (f *flags) readProfiles(ctx context.Context, env *cli.Env, runs *breakdown.Runs) error {
 	if len(f.Paths) == 0 {
 		return nil
 	}
@@ -126,27 +136,13 @@ func (f *flags) readProfiles(ctx context.Context, env *cli.Env, s *study) error 
 	if _, err := ensemble.Values(query.Query{Metric: f.Metric}); f.Metric != "" && err != nil {
 		return err
 	}
+	cli.Warn(env, ensemble.Skipped)
 	profiles, assumed := breakdown.Inherit(ensemble.Profiles, breakdown.SystemKey, f.Group, cmp.Or(f.Hatch, breakdown.ROCmKey))
 	cli.Warn(env, slices.Concat(files.Warnings, ensemble.Warnings(), assumed))
-
-	told := make(map[string]bool)
 	for _, p := range profiles {
-		rule := f.rule(p.Metadata[breakdown.ApplicationKey])
-		rows, warnings := rule.Split(p)
-		for _, w := range warnings {
-			if len(rows) == 0 || !told[w.Message] {
-				env.Notef("warning: %s", w)
-			}
-			told[w.Message] = true
+		if err := runs.AddProfile(p, f.rule(p.Metadata[breakdown.ApplicationKey])); err != nil {
+			return err
 		}
-		if len(rows) == 0 {
-			continue
-		}
-		unit := rule.MetricOf(p).Unit
-		if s.unit = cmp.Or(s.unit, unit); unit != "" && unit != s.unit {
-			return fmt.Errorf("%s is in %s, but others are in %s: choose a --metric", p.Metadata[query.PathKey], unit, s.unit)
-		}
-		s.parts, s.regions = append(s.parts, rows...), append(s.regions, rule.ByRegion(p)...)
 	}
 	return nil
 }
@@ -171,26 +167,15 @@ func (f *flags) rule(application string) breakdown.Rule {
 	return r
 }
 
-func (f *flags) readTables(ctx context.Context, env *cli.Env, s *study) error {
-	metrics := make(map[string]bool)
-	for i, paths := range [][]string{f.Computation, f.Communication} {
-		region := []string{breakdown.Computation, breakdown.Communication}[i]
-		for _, path := range paths {
-			env.Protect(path)
-			t, err := benchpark.ReadCSVFile(ctx, path, benchpark.Options{KeepPartial: f.KeepPartial})
-			if err != nil {
-				return err
-			}
-			cli.Warn(env, t.Warnings)
-			rows := breakdown.FromTable(t, region)
-			s.parts, s.regions, metrics[t.Metric] = append(s.parts, rows...), append(s.regions, rows...), true
-			if strings.Contains(t.Metric, "time/rank") {
-				s.unit = cmp.Or(s.unit, "sec")
-			}
+func (f *flags) readTables(ctx context.Context, env *cli.Env, runs *breakdown.Runs, part breakdown.Part, paths []string) error {
+	env.Protect(paths...)
+	for _, path := range paths {
+		t, err := benchpark.ReadCSVFile(ctx, path, benchpark.Options{KeepPartial: f.KeepPartial})
+		if err != nil {
+			return err
 		}
-	}
-	if len(metrics) > 1 {
-		env.Notef("warning: the CSVs hold different metrics: %q", slices.Sorted(maps.Keys(metrics)))
+		cli.Warn(env, t.Warnings)
+		runs.AddTable(t, part)
 	}
 	return nil
 }

@@ -135,3 +135,10 @@ func TestMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestASkippedFileIsNamed(t *testing.T) {
+	broken := testenv.WriteFile(t, "broken.cali", []byte("no profile\n"))
+	if r := clitest.OK(t, run, workspace, broken, "--outdir", t.TempDir()); strings.Count(r.Stderr, "skipped "+broken) != 1 {
+		t.Errorf("got %s", r.Stderr)
+	}
+}

@@ -1,7 +1,7 @@
 package breakdown_test
 
 import (
-	"fmt"
+	"log"
 	"os"
 	"testing"
 
@@ -24,54 +24,34 @@ func simulatedRun(system string, seconds float64) *calltree.Profile {
 	b.Add(b.Path("main", "Solve", "Output"), time, 1)
 	b.Add(b.Path("main", "Solve", "Output", "MPI_Wait"), time, 0.5)
 	p := b.Profile()
-	p.Metadata = map[string]string{"cluster": system}
+	p.Metadata = map[string]string{"application_name": "kripke", "cluster": system}
 	return p
 }
 
 func Example() {
 	rule := breakdown.RuleFor("kripke") // keeps Solve
 	rule.Exclude = []string{"Output"}
-	var rows []breakdown.Row
+	var runs breakdown.Runs
 	for _, p := range []*calltree.Profile{simulatedRun("alder", 7), simulatedRun("alder", 8), simulatedRun("birch", 5)} {
-		parts, _ := rule.Split(p)
-		rows = append(rows, parts...)
-	}
-	means := breakdown.Mean(rows, "sec", "cluster")
-	defer means.Release()
-	if err := table.WriteCSV(os.Stdout, means); err != nil {
-		fmt.Println(err)
-	}
-	// Output:
-	// cluster,region,time,trials
-	// alder,Computation,7.5,2
-	// alder,Communication,2,2
-	// birch,Computation,5,1
-	// birch,Communication,2,1
-}
-
-func TestByRegionSumsNames(t *testing.T) {
-	got := map[string]float64{}
-	for _, r := range breakdown.RuleFor("kripke").ByRegion(simulatedRun("alder", 7)) {
-		got[r.Region] += r.Value
-	}
-	if diff := cmp.Diff(map[string]float64{"Solve": 7, "MPI_Wait": 2.5, "Output": 1}, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestSplitTellsWhatItLeavesOut(t *testing.T) {
-	for name, c := range map[string]struct {
-		rule breakdown.Rule
-		rows int
-	}{
-		"no such region":       {breakdown.Rule{Regions: []string{"Problem"}}, 0},
-		"no such metric":       {breakdown.Rule{Metric: "bytes"}, 0},
-		"time in neither part": {breakdown.Rule{Communication: []string{"Output"}}, 2},
-	} {
-		if rows, warnings := c.rule.Split(simulatedRun("alder", 7)); len(rows) != c.rows || len(warnings) != 1 {
-			t.Errorf("%s: got %v, %v", name, rows, warnings)
+		if err := runs.AddProfile(p, rule); err != nil {
+			log.Fatal(err)
 		}
 	}
+	means, err := runs.Means(breakdown.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	rec := means.Record()
+	defer rec.Release()
+	if err := table.WriteCSV(os.Stdout, rec); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// application_name,cluster,region,time,trials
+	// kripke,alder,Computation,7.5,2
+	// kripke,alder,Communication,2,2
+	// kripke,birch,Computation,5,1
+	// kripke,birch,Communication,2,1
 }
 
 func TestInherit(t *testing.T) {

@@ -1,10 +1,11 @@
-// Package breakdown splits runs into computation and communication, or into
-// their regions, and averages the trials: the tables behind stacked bars and
-// scaling charts.
+// Package breakdown splits runs into computation and communication, averages
+// their trials, and draws them as stacked bars and scaling lines.
 //
 //  1. Load the profiles. [Inherit] gives those that do not know their system, as
 //     LAMMPS logs do not, the metadata of their neighbours.
 //  2. Take the [Rule] of each one's application from [RuleFor], adjust it, and
-//     call [Rule.Split] or [Rule.ByRegion]. [FromTable] takes the rows of a query.
-//  3. Turn the rows into a record with [Mean], and draw it with package query/chart.
+//     call [Runs.AddProfile]. [Runs.AddTable] takes the rows of a query instead.
+//  3. Show [Runs.Warnings], and average with [Runs.Means].
+//  4. Take the table from [Means.Record], and the pictures from [Means.Bars] and
+//     [Means.Scaling].
 package breakdown

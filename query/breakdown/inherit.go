@@ -26,10 +26,10 @@ var workspace = regexp.MustCompile(`^rocm(\d)(\d)(\d)-(.+)$`)
 // not know its system, as a program's own log does not.
 //
 // It goes up the folders of the profile's path. In the first that holds profiles
-// with a system, it takes their value if they agree on it and on the system. A folder that holds none,
-// but is named like rocm642-tioga, gives the ROCm version 6.4.2 and the system
-// tioga. The warnings tell what was assumed.
-func Inherit(profiles []*calltree.Profile, keys ...string) ([]*calltree.Profile, []query.Warning) {
+// with a system, it takes their value if they agree on it and on the system. A
+// folder that holds none, but is named like rocm642-tioga, gives the ROCm version
+// 6.4.2 and the system tioga. The warnings tell what was assumed.
+func Inherit(profiles []*calltree.Profile, keys ...string) ([]*calltree.Profile, []Warning) {
 	filled := slices.Clone(profiles)
 	systems := valuesByFolder(profiles, SystemKey)
 	var warnings diag.Warnings

@@ -2,28 +2,13 @@ package breakdown
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/benchpark"
 )
-
-// The regions into which [Rule.Split] divides a run.
-const (
-	Computation   = "Computation"
-	Communication = "Communication"
-)
-
-// A Row is the time of one run in one region.
-type Row struct {
-	Metadata map[string]string // of the run
-	Region   string
-	Value    float64 // NaN if the run has none
-}
 
 // A Rule says which regions of an application count, in benchpark's terms.
 type Rule struct {
@@ -57,8 +42,8 @@ func RuleFor(application string) Rule {
 	return r
 }
 
-// MetricOf returns the metric of p that r splits, or nil if p lacks it.
-func (r Rule) MetricOf(p *calltree.Profile) *calltree.Metric {
+// metricOf returns the metric of p that r splits, or nil if p lacks it.
+func (r Rule) metricOf(p *calltree.Profile) *calltree.Metric {
 	if r.Metric != "" || len(p.Metrics) == 0 {
 		return p.Metric(r.Metric)
 	}
@@ -69,56 +54,31 @@ func (r Rule) query(metric string) benchpark.Query {
 	return benchpark.Query{Metric: metric, Regions: r.Regions, Exclude: r.Exclude}
 }
 
-// Split returns the [Computation] and [Communication] of a run: the values of a
+// split returns the time of a run in m, and its two parts: the values of a
 // benchpark query that excludes the communicating regions, and of one that filters
-// by them. Time that neither counts is told in a warning.
-func (r Rule) Split(p *calltree.Profile) ([]Row, []query.Warning) {
-	m := r.MetricOf(p)
-	if m == nil {
-		return nil, warning(p, "left out: it has no metric %q", r.Metric)
-	}
+// by them. The total is NaN if r keeps no time.
+func (r Rule) split(p *calltree.Profile, m *calltree.Metric) (total, computing, communicating float64) {
 	all, computation, communication := r.query(m.Name), r.query(m.Name), r.query(m.Name)
 	computation.Exclude = slices.Concat(r.Exclude, r.Communication)
 	communication.Filter = r.Communication
-	total := all.Documented().Value(p)
-	if math.IsNaN(total) {
-		return nil, warning(p, "left out: it has no time in regions named like %q", r.Regions)
-	}
-	rows := []Row{{p.Metadata, Computation, orZero(computation.Documented().Value(p))}, {p.Metadata, Communication, 0}}
 	if len(r.Communication) > 0 {
-		rows[1].Value = orZero(communication.Documented().Value(p))
+		communicating = orZero(communication.Documented().Value(p))
 	}
-	if rest := (total - rows[0].Value - rows[1].Value) / total; rest > 1e-3 {
-		return rows, warning(p, "some time is in neither part, as it lies below a communicating region and is not named like one")
-	}
-	return rows, nil
+	return all.Documented().Value(p), orZero(computation.Documented().Value(p)), communicating
 }
 
-// ByRegion returns the exclusive time of the regions that r keeps, summed by name.
-func (r Rule) ByRegion(p *calltree.Profile) []Row {
-	m := r.MetricOf(p)
-	if m == nil {
-		return nil
-	}
+// byRegion returns the exclusive time of the regions that r keeps, summed by name.
+func (r Rule) byRegion(p *calltree.Profile, m *calltree.Metric) []row {
 	own, _ := p.Exclusive(m.Name) // the metric exists
 	_, kept := r.query(m.Name).Documented().Answer(p)
-	var rows []Row
+	var rows []row
 	index := make(map[string]int)
 	for node := range kept.Nodes() {
 		name := p.Tree.Name(node)
 		if _, seen := index[name]; !seen {
-			index[name], rows = len(rows), append(rows, Row{p.Metadata, name, 0})
+			index[name], rows = len(rows), append(rows, row{p.Metadata, name, 0})
 		}
-		rows[index[name]].Value += orZero(own.Values[node])
-	}
-	return rows
-}
-
-// FromTable returns the rows of a query's table as those of one region.
-func FromTable(t *benchpark.Table, region string) []Row {
-	rows := make([]Row, len(t.Rows))
-	for i, r := range t.Rows {
-		rows[i] = Row{r.Metadata, region, r.Value}
+		rows[index[name]].value += orZero(own.Values[node])
 	}
 	return rows
 }
@@ -128,10 +88,4 @@ func orZero(v float64) float64 {
 		return 0
 	}
 	return v
-}
-
-func warning(p *calltree.Profile, format string, args ...any) []query.Warning {
-	w := query.Warning{Message: fmt.Sprintf(format, args...), Count: 1}
-	w.File = p.Metadata[query.PathKey]
-	return []query.Warning{w}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/table"
 )
 
@@ -67,8 +68,8 @@ a,6.4,work,
 
 func TestScalingKeepsTheLargestSeries(t *testing.T) {
 	rec := record(t, "ranks,region,time\n16,a,1\n2,a,8\n2,b,20\n16,b,4\n2,c,0.1\n")
-	for _, weak := range []bool{false, true} {
-		f, err := Scaling(rec, ScalingOptions{Value: "time", Resources: "ranks", Series: "region", Lines: 2, Weak: weak})
+	for _, study := range []query.Study{query.Strong, query.Weak} {
+		f, err := Scaling(rec, ScalingOptions{Value: "time", Resources: "ranks", Series: "region", Lines: 2, Study: study})
 		got, want := texts(t, f, err), []string{"b", "a", "ideal", "1 smaller ones are not drawn"}
 		if diff := cmp.Diff(want, got[len(got)-len(want):]); diff != "" {
 			t.Error(diff)

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/perfwarp/perfwarp/internal/figure"
+	"github.com/perfwarp/perfwarp/query"
 )
 
 // ScalingOptions name the columns of a scaling chart. Value and Resources are needed.
@@ -24,9 +25,9 @@ type ScalingOptions struct {
 	Value     string // the time
 	Resources string // the count of nodes or ranks: positive numbers, or their text
 	Series    string // what each line stands for, such as the region
-	// Weak says that the problem grows with the resources, so that the ideal time
-	// is constant. Otherwise it is inversely proportional to them.
-	Weak bool
+	// Study gives the ideal time: inversely proportional to the resources under
+	// strong scaling, and constant under weak.
+	Study query.Study
 	// Lines bounds the series. Those with the greatest values are drawn, and the
 	// legend says how many are not. The default is 8.
 	Lines int
@@ -54,7 +55,7 @@ func Scaling(rec arrow.Record, opts ScalingOptions) (*Figure, error) {
 	for i, s := range shown {
 		line := &plotter.Line{XYs: s.points, LineStyle: draw.LineStyle{Color: figure.Color(i), Width: 1.6}}
 		marks := &plotter.Scatter{XYs: s.points, GlyphStyle: draw.GlyphStyle{Color: figure.Color(i), Radius: 3, Shape: shapes[i%len(shapes)]}}
-		p.Add(s.ideal(opts.Weak, figure.Color(i)), line, marks)
+		p.Add(s.ideal(opts.Study == query.Weak, figure.Color(i)), line, marks)
 		key.add(cmp.Or(s.name, "measured"), func(c draw.Canvas) { line.Thumbnail(&c); marks.Thumbnail(&c) })
 	}
 	key.add("ideal", func(c draw.Canvas) { shown[0].ideal(true, color.Gray{Y: 0x44}).Thumbnail(&c) })
@@ -63,7 +64,7 @@ func Scaling(rec arrow.Record, opts ScalingOptions) (*Figure, error) {
 	}
 
 	p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, ticks, p.X.Min/1.08, p.X.Max*1.08
-	if opts.Weak || p.Y.Min <= 0 {
+	if opts.Study == query.Weak || p.Y.Min <= 0 {
 		p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.TickerFunc(linearTicks), min(p.Y.Min, 0), cmp.Or(max(p.Y.Max, 0)*1.05, 1)
 	} else {
 		p.Y.Scale, p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.LogScale{}, plot.TickerFunc(logTicks), p.Y.Min/1.2, p.Y.Max*1.2

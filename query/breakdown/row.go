@@ -1,0 +1,85 @@
+package breakdown
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/column"
+)
+
+// A row is the time of one run in one region or part.
+type row struct {
+	metadata map[string]string // of the run
+	region   string
+	value    float64 // NaN if the run has none
+}
+
+// label joins the values that the run has for some keys.
+func (r row) label(separator string, keys ...string) string {
+	var words []string
+	for _, key := range keys {
+		if value := r.metadata[key]; value != "" {
+			words = append(words, value)
+		}
+	}
+	return strings.Join(words, separator)
+}
+
+// groupBy groups rows by metadata, in the order of its values.
+func groupBy(rows []row, keys ...string) (groups [][]row) {
+	byLabel := make(map[string][]row)
+	for _, r := range rows {
+		label := r.label("\x00", keys...)
+		byLabel[label] = append(byLabel[label], r)
+	}
+	for _, label := range slices.Sorted(maps.Keys(byLabel)) {
+		groups = append(groups, byLabel[label])
+	}
+	return groups
+}
+
+// mean averages the rows of one region that agree on some metadata keys, into the
+// table of [Means.Record]. It skips NaN. Groups are in the order of their first rows.
+func mean(rows []row, unit string, keys ...string) arrow.Record {
+	var (
+		labels = make([][]string, len(keys)+1)
+		sums   []float64
+		trials []int64
+		groups = make(map[string]int)
+	)
+	for _, r := range rows {
+		if math.IsNaN(r.value) {
+			continue
+		}
+		var cells []string
+		for _, key := range keys {
+			cells = append(cells, r.metadata[key])
+		}
+		cells = append(cells, r.region)
+		id := fmt.Sprintf("%q", cells)
+		if _, seen := groups[id]; !seen {
+			groups[id], sums, trials = len(sums), append(sums, 0), append(trials, 0)
+			for k, cell := range cells {
+				labels[k] = append(labels[k], cell)
+			}
+		}
+		sums[groups[id]] += r.value
+		trials[groups[id]]++
+	}
+	for i := range sums {
+		sums[i] /= float64(trials[i])
+	}
+
+	var t column.Table
+	for k, name := range append(keys[:len(keys):len(keys)], "region") {
+		t.Add(name, "", column.Strings(nil, labels[k], func(i int) bool { return labels[k][i] != "" }))
+	}
+	t.Add("time", unit, column.WrapFloat64s(sums))
+	t.Add("trials", "", column.Wrap(arrow.PrimitiveTypes.Int64, trials, nil))
+	return t.Record(nil)
+}
