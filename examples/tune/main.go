@@ -8,8 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
+	"strings"
+	"time"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/query"
+	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/query/tune"
 )
 
@@ -19,7 +25,13 @@ type flags struct {
 	RunsCSV    string           `arg:"--runs-csv" default:"tune-runs.csv" placeholder:"FILE" help:"table of runs, saved after each; an existing one is resumed"`
 	Maximize   bool             `arg:"--maximize" help:"seek the greatest objective, not the least"`
 	Seed       uint64           `arg:"--seed" placeholder:"N" help:"seed of the search"`
-	trial
+
+	Timeout time.Duration      `arg:"--timeout" placeholder:"TIME" help:"stop a run after this long, such as 90s, and count it as failed"`
+	Match   *regexp.Regexp     `arg:"--match" placeholder:"REGEXP" help:"take the objective from the group of the last match in the command's output"`
+	Profile string             `arg:"--profile" placeholder:"FILE" help:"take the objective from the profile that the command writes here"`
+	Metric  string             `arg:"--metric" help:"metric or metadata key of that profile"`
+	Select  calltree.Selection `arg:"--select" placeholder:"EXPR" help:"regions of that profile to count; all if not given"`
+	Command []string           `arg:"positional,required" help:"the command, after --, with {NAME} where a parameter's value goes"`
 }
 
 func (flags) Description() string {
@@ -33,16 +45,39 @@ func (flags) Epilogue() string {
 The command runs with no shell. For an environment variable, start it with: env OMP_NUM_THREADS={threads}`
 }
 
+func (f *flags) check() error {
+	switch {
+	case f.Match != nil && f.Profile != "":
+		return cli.Usagef("give one of --match and --profile")
+	case f.Match != nil && f.Match.NumSubexp() != 1:
+		return cli.Usagef(`--match needs one group around the number, as in 'seconds (\S+)'`)
+	case (f.Profile == "") != (f.Metric == ""):
+		return cli.Usagef("--profile and --metric go together")
+	}
+	for _, p := range f.Parameters {
+		if slot := "{" + p.Name() + "}"; !strings.Contains(strings.Join(f.Command, " "), slot) {
+			return cli.Usagef("the command has no %s, so that parameter would change nothing", slot)
+		}
+	}
+	return nil
+}
+
 func main() { cli.Main(run) }
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
 	space, opts := tune.Space(f.Parameters), tune.Options{Maximize: f.Maximize, Seed: f.Seed}
-	if err := f.check(space); err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
-	runs, err := tune.ReadRunsFile(ctx, f.RunsCSV, space)
-	switch {
+	command := tune.Command{
+		Args: f.Command, Timeout: f.Timeout, Match: f.Match,
+		Profile: f.Profile, Load: load.Loader(load.Options{}), Query: query.Query{Metric: f.Metric, Select: f.Select},
+	}
+	var runs []tune.Run
+	switch table, err := tune.ReadRunsFile(ctx, f.RunsCSV, space, tune.ReadOptions{}); {
 	case err == nil:
+		runs = table.Runs
+		cli.Warn(env, table.Warnings)
 		env.Notef("resuming after the %d runs in %s", len(runs), f.RunsCSV)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
@@ -53,7 +88,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		if err != nil {
 			return err
 		}
-		result, err := f.run(ctx, setting)
+		result, err := command.Run(ctx, setting)
 		if err != nil {
 			return err
 		}

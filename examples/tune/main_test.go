@@ -53,7 +53,7 @@ func TestResumedSearchEqualsAnUnbrokenOne(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	upTo(twice, "8")
-	if r := upTo(twice, "12"); strings.Count(r.Stderr, " of 12:") != 4 {
+	if r := upTo(twice, "12"); strings.Count(r.Stderr, " of 12:") != 4 || strings.Contains(r.Stderr, "warning") {
 		t.Errorf("got %+v", r)
 	}
 	want := string(testenv.ReadFile(t, once))

@@ -6,6 +6,7 @@
 //     table with [ReadRuns], or by hand.
 //  3. Call [Suggest], run the program with that [Setting], append the [Run], and
 //     repeat. Record a failed run too, so that the search avoids its kind.
+//     [Command.Run] starts a program and measures it.
 //  4. [Best] picks the winner, and [WriteRuns] keeps the runs for later.
 //
 // The first few suggestions form a Latin hypercube. After that, a Gaussian process

@@ -14,10 +14,8 @@ import (
 func FromProfiles(space Space, profiles []*calltree.Profile, objective query.Query) ([]Run, error) {
 	runs := make([]Run, len(profiles))
 	for i, profile := range profiles {
-		runs[i] = Run{Setting: make(Setting, len(space)), Objective: objective.Value(profile)}
-		if math.IsNaN(runs[i].Objective) {
-			runs[i].Failure = fmt.Sprintf("the profile has no %q in the selected regions", objective.Metric)
-		}
+		runs[i] = measured(profile, objective)
+		runs[i].Setting = make(Setting, len(space))
 		for _, p := range space {
 			value, ok := profile.Metadata[p.name]
 			if !ok {
@@ -27,4 +25,13 @@ func FromProfiles(space Space, profiles []*calltree.Profile, objective query.Que
 		}
 	}
 	return runs, nil
+}
+
+// measured returns a run with no setting.
+func measured(p *calltree.Profile, objective query.Query) Run {
+	run := Run{Objective: objective.Value(p)}
+	if math.IsNaN(run.Objective) {
+		run.Failure = fmt.Sprintf("the profile has no %q in the selected regions", objective.Metric)
+	}
+	return run
 }

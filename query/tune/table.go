@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -55,29 +56,52 @@ func WriteRuns(w io.Writer, space Space, runs []Run) error {
 	return table.WriteCSV(w, rec)
 }
 
+// ReadOptions adjust the reading of a table of runs. The zero value is the default.
+type ReadOptions struct {
+	Name        string // of the file, in errors
+	KeepPartial bool   // drop a last row that is cut short, with a warning
+	Limits      Limits
+}
+
+type (
+	// An Error says where a file is bad, and why.
+	Error = diag.Error
+	// A Warning tells of something that was skipped or assumed.
+	Warning = diag.Warning
+	// Limits bound what a file may make the reader do.
+	Limits = input.Limits
+)
+
+// The kinds of bad input, for [errors.Is].
+var (
+	ErrTruncated = diag.ErrTruncated // the file ends early; see [ReadOptions.KeepPartial]
+	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
+	ErrFormat    = diag.ErrFormat    // the file is no table
+)
+
+// A Table is the runs that a file holds.
+type Table struct {
+	Runs     []Run
+	Warnings []Warning
+}
+
 // ReadRunsFile is [ReadRuns] for the file at path.
-func ReadRunsFile(ctx context.Context, path string, space Space) ([]Run, error) {
-	f, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return readRuns(ctx, f, path, space)
+func ReadRunsFile(ctx context.Context, path string, space Space, opts ReadOptions) (*Table, error) {
+	opts.Name = cmp.Or(opts.Name, path)
+	return input.ReadFile(ctx, path, opts, func(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error) {
+		return ReadRuns(ctx, r, space, opts)
+	})
 }
 
 // ReadRuns reads what [WriteRuns] wrote, also after a spreadsheet saved it. The
 // table's parameters must be those of the space, though their bounds may differ.
-func ReadRuns(ctx context.Context, r io.Reader, space Space) ([]Run, error) {
-	return readRuns(ctx, r, "", space)
-}
-
-func readRuns(ctx context.Context, r io.Reader, file string, space Space) ([]Run, error) {
-	cells, err := sheet.Read(ctx, r, sheet.Options{Name: file, HasHeader: true})
+func ReadRuns(ctx context.Context, r io.Reader, space Space, opts ReadOptions) (*Table, error) {
+	cells, err := sheet.Read(ctx, r, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, HasHeader: true})
 	if err != nil {
 		return nil, err
 	}
 	if err := checkLayout(cells, space); err != nil {
-		return nil, diag.At(diag.Place{File: file}, err)
+		return nil, diag.At(diag.Place{File: opts.Name}, err)
 	}
 	runs := make([]Run, cells.Len())
 	for row := range runs {
@@ -85,7 +109,7 @@ func readRuns(ctx context.Context, r io.Reader, file string, space Space) ([]Run
 			return nil, err
 		}
 	}
-	return runs, nil
+	return &Table{runs, cells.Warnings}, nil
 }
 
 func checkLayout(cells *sheet.Table, space Space) error {

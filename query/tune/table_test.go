@@ -2,6 +2,7 @@ package tune
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"strings"
 	"testing"
@@ -20,13 +21,21 @@ var (
 	}
 )
 
+func readRuns(t *testing.T, r io.Reader, space Space) ([]Run, error) {
+	table, err := ReadRuns(t.Context(), r, space, ReadOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return table.Runs, nil
+}
+
 func TestVersion1Opens(t *testing.T) {
 	stored := testenv.ReadFile(t, "testdata/runs-v1.csv")
 	forms := testenv.SavedForms(stored)
 	forms["as stored"] = stored
 	forms["decimal commas"] = []byte(strings.NewReplacer(",", ";", ".", ",").Replace(string(stored)))
 	for name, data := range forms {
-		got, err := ReadRuns(t.Context(), bytes.NewReader(data), storedSpace)
+		got, err := readRuns(t, bytes.NewReader(data), storedSpace)
 		if diff := cmp.Diff(storedRuns, got, cmpopts.EquateNaNs()); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -44,7 +53,7 @@ func TestForeignTablesAreRefused(t *testing.T) {
 		`has a column "m"`:  "n,m,objective\n1,1,1\n",
 		"line 3, column 2:": "n,objective\n1,1\n2,fast\n",
 	} {
-		if _, err := ReadRuns(t.Context(), strings.NewReader(text), Space{Int("n", 1, 2)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readRuns(t, strings.NewReader(text), Space{Int("n", 1, 2)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -52,7 +61,7 @@ func TestForeignTablesAreRefused(t *testing.T) {
 
 // checkRuns holds that runs which were read are written and read again as they were.
 func checkRuns(t *testing.T, name string, data []byte) {
-	runs, err := ReadRuns(t.Context(), bytes.NewReader(data), storedSpace)
+	runs, err := readRuns(t, bytes.NewReader(data), storedSpace)
 	if testenv.CheckTyped(t, name, err); err != nil {
 		return
 	}
@@ -68,7 +77,7 @@ func checkRuns(t *testing.T, name string, data []byte) {
 		}
 		return objectives
 	}
-	again, err := ReadRuns(t.Context(), bytes.NewReader(out.Bytes()), storedSpace)
+	again, err := readRuns(t, bytes.NewReader(out.Bytes()), storedSpace)
 	if diff := cmp.Diff(scored(runs), scored(again)); err != nil || diff != "" {
 		t.Errorf("%s: %q reads back with %v\n%s", name, &out, err, diff)
 	}
