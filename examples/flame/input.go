@@ -3,14 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/perfdata"
-	"github.com/perfwarp/perfwarp/perfdata/adaptyst"
 	"github.com/perfwarp/perfwarp/perfdata/report"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 	"github.com/perfwarp/perfwarp/query/load"
@@ -30,12 +28,12 @@ func (j *job) read(ctx context.Context, paths []string) (*report.Run, error) {
 	}
 	opts := j.perfOptions()
 	opts.Progress = j.env.Progress("reading")
-	rec, err := perfdata.ReadFiles(ctx, paths, opts)
+	r, err := report.ReadFiles(ctx, paths, opts)
 	if bad, ok := errors.AsType[*perfdata.Error](err); !ok || !errors.Is(err, perfdata.ErrFormat) || bad.File != paths[0] {
-		return &report.Run{Recording: rec}, err
+		return r, err
 	}
-	if info, err := os.Stat(paths[0]); err == nil && info.IsDir() {
-		return j.readAdaptyst(ctx, paths)
+	if info, statErr := os.Stat(paths[0]); statErr == nil && info.IsDir() {
+		return nil, err // which names an older layout of Adaptyst's
 	}
 	profiles := make([]*calltree.Profile, len(paths))
 	for i, path := range paths {
@@ -45,24 +43,6 @@ func (j *job) read(ctx context.Context, paths []string) (*report.Run, error) {
 	}
 	merged, err := calltree.Merge(profiles...)
 	return &report.Run{Profile: merged}, err
-}
-
-func (j *job) readAdaptyst(ctx context.Context, folders []string) (*report.Run, error) {
-	r := &report.Run{Sources: map[string]string{}}
-	var parts []*perfdata.Recording
-	for _, folder := range folders {
-		result, err := adaptyst.ReadFile(ctx, folder, adaptyst.Options{KeepPartial: j.KeepPartial, SourceLines: j.HTML != ""})
-		if err != nil {
-			return nil, err
-		}
-		parts = append(parts, result.Recording)
-		maps.Copy(r.Sources, result.Sources)
-		if n := len(result.Machines); n > 0 {
-			r.Machine = result.Machines[n-1]
-		}
-	}
-	r.Recording = perfdata.Merge(parts...)
-	return r, nil
 }
 
 // readCeilings takes the newest machine of a file, or the numbers themselves.

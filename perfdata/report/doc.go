@@ -1,8 +1,8 @@
 // Package report writes one HTML page about a run, which needs no server and
 // no network.
 //
-//  1. Put a [perfdata.Recording], or any [calltree.Profile], in a [Run]. Read a
-//     recording with SourceLines to see its source.
+//  1. Get a [Run] from [ReadFiles], or put a [perfdata.Recording] or any
+//     [calltree.Profile] in one. Read with SourceLines to see the source.
 //  2. Call [Run.WriteHTML].
 //
 // The page has the warnings about the data; a timeline of the threads, on and
@@ -13,6 +13,6 @@
 // Names and source text are only ever shown as text, and the page's content
 // security policy lets no other script run and nothing be fetched.
 //
-// [Run.Stacks] gives the same stacks for packages flame and pprof, and
+// [Run.Stacks] gives the same stacks as SVG, folded text or pprof, and
 // [Run.WriteThreadsCSV] the times of the threads.
 package report

@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/calltree/flame"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
@@ -50,10 +49,10 @@ func TestSourceComesOnlyFromAllowedFolders(t *testing.T) {
 }
 
 func TestSelectionKeepsThreadNames(t *testing.T) {
-	p, err := simulated().Stacks(Options{Event: perfdata.WallTime, Select: calltree.Subtree(calltree.NameIs("solve"))})
+	s, err := simulated().Stacks(Options{Event: perfdata.WallTime, Select: calltree.Subtree(calltree.NameIs("solve"))})
 	check(t, err)
 	var got strings.Builder
-	check(t, flame.WriteFolded(&got, p, ""))
+	check(t, s.WriteFolded(&got))
 	if want := "solver;solve 40000000\nsolver;solve;solve 20000000\n"; got.String() != want {
 		t.Errorf("got %q, want %q", &got, want)
 	}
@@ -64,8 +63,9 @@ func TestProfileOpensOnItsFirstTime(t *testing.T) {
 	for _, m := range []calltree.Metric{{Name: "calls"}, {Name: "max", Unit: "sec", Statistic: calltree.Max}, {Name: "mean", Unit: "sec"}} {
 		b.Add(b.Path("main"), b.Metric(m), 1)
 	}
-	p, err := (&Run{Profile: b.Profile()}).Stacks(Options{})
+	s, err := (&Run{Profile: b.Profile()}).Stacks(Options{})
 	check(t, err)
+	p := s.Profile
 	if got := p.Metrics[0].Name; got != "mean" || len(p.Metrics) != 3 {
 		t.Errorf("the first of %d metrics is %q", len(p.Metrics), got)
 	}

@@ -51,12 +51,6 @@ type Options struct {
 
 var errNoRun = errors.New("the run has neither a recording nor a profile")
 
-// Stacks returns the selected part of the run as a profile whose first metric is
-// the chosen event. The roots of a recording are the names of its threads.
-func (r *Run) Stacks(opts Options) (*calltree.Profile, error) {
-	return r.stacks(opts, nil, perfdata.ProfileOptions{ByThread: true, Ordered: opts.Ordered})
-}
-
 func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.ProfileOptions) (p *calltree.Profile, err error) {
 	keep := opts.Select
 	switch {

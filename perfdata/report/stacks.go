@@ -1,0 +1,68 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/flame"
+	"github.com/perfwarp/perfwarp/calltree/pprof"
+	"github.com/perfwarp/perfwarp/perfdata"
+)
+
+// Stacks are the selected part of a run, ready to be drawn or exported.
+type Stacks struct {
+	// Profile has the chosen event as its first metric. The roots of a recording are
+	// the names of its threads.
+	Profile *calltree.Profile
+
+	base  *calltree.Profile // or nil
+	costs *calltree.Profile // Profile less base
+	title string
+}
+
+// Stacks returns the part of the run, and of its base, that the options choose.
+func (r *Run) Stacks(opts Options) (*Stacks, error) {
+	p, err := r.stacks(opts, nil, perfdata.ProfileOptions{ByThread: true, Ordered: opts.Ordered})
+	if err != nil {
+		return nil, err
+	}
+	event := p.Metrics[0].Name
+	s := &Stacks{Profile: p, costs: p, title: event + " of " + cmp.Or(opts.Title, "the run")}
+	if opts.Base == nil {
+		return s, nil
+	}
+	if s.base, err = opts.Base.stacks(Options{Event: event, Select: opts.Select}, nil, perfdata.ProfileOptions{ByThread: true}); err != nil {
+		return nil, fmt.Errorf("the base: %w", err)
+	}
+	if s.costs, err = calltree.Difference(p, s.base); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Empty reports whether no stack has a cost.
+func (s *Stacks) Empty() bool {
+	return !slices.ContainsFunc(s.Profile.Metrics[0].Values, func(v float64) bool { return v > 0 })
+}
+
+// WriteSVG draws the flame graph, coloured by the change from the base if there is
+// one. Otherwise wall time is shaded by its share off the CPU.
+func (s *Stacks) WriteSVG(w io.Writer) error {
+	p, opts := s.Profile, flame.GraphOptions{Title: s.title}
+	if s.base != nil {
+		return flame.WriteDiffSVG(w, p, s.base, opts)
+	}
+	if p.Metrics[0].Name == perfdata.WallTime && p.Metric(perfdata.BlockedTime) != nil {
+		opts.OffCPU = []string{perfdata.BlockedTime, perfdata.PreemptedTime}
+	}
+	return flame.WriteSVG(w, p, opts)
+}
+
+// WriteFolded writes folded stacks, less those of the base if there is one.
+func (s *Stacks) WriteFolded(w io.Writer) error { return flame.WriteFolded(w, s.costs, "") }
+
+// WritePprof writes a pprof profile, less that of the base if there is one.
+func (s *Stacks) WritePprof(w io.Writer) error { return pprof.Write(w, s.costs) }
