@@ -59,8 +59,8 @@ func (f *queryShard) ProcessElement(ctx context.Context, index int) ([]byte, err
 }
 
 func mergeResults(a, b []byte) ([]byte, error) {
-	first, err1 := query.ReadResult(bytes.NewReader(a), query.ReadOptions{})
-	second, err2 := query.ReadResult(bytes.NewReader(b), query.ReadOptions{})
+	first, err1 := query.ReadResult(context.Background(), bytes.NewReader(a), query.ReadOptions{})
+	second, err2 := query.ReadResult(context.Background(), bytes.NewReader(b), query.ReadOptions{})
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
@@ -71,13 +71,13 @@ func storeResult(r *query.Result, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bytesOf(r.WriteIPC)
+	return bytesOf(r.Write)
 }
 
 type writeCSV struct{ Path string }
 
 func (f *writeCSV) ProcessElement(ctx context.Context, stored []byte) error {
-	result, err := query.ReadResult(bytes.NewReader(stored), query.ReadOptions{})
+	result, err := query.ReadResult(ctx, bytes.NewReader(stored), query.ReadOptions{})
 	if err != nil {
 		return err
 	}
