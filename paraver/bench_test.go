@@ -56,7 +56,7 @@ func burstsOf(b *testing.B, path string, opts BurstOptions) func() {
 func BenchmarkJobBursts(b *testing.B) {
 	path := prvtest.Large(b)
 	b.Run("filtered", func(b *testing.B) {
-		beside(b, path, burstsOf(b, path, usualFilters), prvtest.ClusteringSuite(b, "ClusteringDataExtractor", path, "bursts.csv"))
+		beside(b, path, burstsOf(b, path, usualFilters), prvtest.ClusteringSuite(b, "ClusteringDataExtractor", path))
 	})
 	b.Run("all", func(b *testing.B) { beside(b, path, burstsOf(b, path, BurstOptions{})) })
 }

@@ -10,7 +10,7 @@ import (
 
 func BenchmarkJobCluster(b *testing.B) {
 	trace := prvtest.Large(b)
-	wholeJob(b, trace, prvtest.ClusteringSuite(b, "BurstClustering", trace, "clustered.prv"))
+	wholeJob(b, trace, prvtest.ClusteringSuite(b, "BurstClustering", trace))
 }
 
 // BenchmarkHardCluster has 100,000 threads.

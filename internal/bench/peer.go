@@ -2,7 +2,6 @@ package bench
 
 import (
 	"os"
-	"sync"
 	"testing"
 	"time"
 )
@@ -28,7 +27,13 @@ func SlowTool(tb testing.TB, name string, args ...string) Peer {
 	if os.Getenv(variable(name)) == "" {
 		return Peer{Name: name}
 	}
-	return Peer{name, sync.OnceValue(Tool(tb, name, args...).Run)}
+	var first Usage
+	return Peer{name, func() Usage {
+		if first.Wall == 0 {
+			first = Command(tb, Find(name), args...)
+		}
+		return first
+	}}
 }
 
 // Alone reports whether PERFWARP_BENCH_ALONE is set, which keeps all peers from running.

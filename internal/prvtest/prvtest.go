@@ -4,11 +4,13 @@ package prvtest
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/internal/bench"
@@ -69,13 +71,25 @@ func Wide(tb testing.TB) string {
 // ClusteringSuite returns one of that suite's programs, BurstClustering or
 // ClusteringDataExtractor, as a slow peer. It takes the bursts of at least 10 µs
 // and 10,000 instructions, and clusters them by instructions and IPC.
-func ClusteringSuite(tb testing.TB, program, trace, output string) bench.Peer {
+func ClusteringSuite(tb testing.TB, program, trace string) bench.Peer {
 	dir := tb.TempDir()
-	settings := filepath.Join(dir, "settings.xml")
-	if err := os.WriteFile(settings, suiteSettings, 0o600); err != nil {
+	settings, link := filepath.Join(dir, "settings.xml"), filepath.Join(dir, "trace")
+	args := []string{"-s", "-d", settings, "-i", link + ".prv"} // the extractor writes beside its input
+	if program == "BurstClustering" {
+		args = append(args, "-o", filepath.Join(dir, "clustered.prv"))
+	}
+	peer := bench.SlowTool(tb, program, args...)
+	if peer.Run == nil {
+		return peer
+	}
+	stem, err := filepath.Abs(strings.TrimSuffix(trace, ".prv"))
+	for _, suffix := range []string{".prv", ".pcf", ".row"} {
+		err = errors.Join(err, os.Symlink(stem+suffix, link+suffix))
+	}
+	if err = errors.Join(err, os.WriteFile(settings, suiteSettings, 0o600)); err != nil {
 		tb.Fatal(err)
 	}
-	return bench.SlowTool(tb, program, "-s", "-d", settings, "-i", trace, "-o", filepath.Join(dir, output))
+	return peer
 }
 
 //go:embed testdata/clusteringsuite.xml
