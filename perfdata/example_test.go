@@ -11,7 +11,7 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
-// The stacks that block longest, without their frames in the kernel.
+// The ten stacks that block longest, without their frames in the kernel.
 func Example() {
 	opts := perfdata.Options{SymFS: "testdata/symfs"}
 	rec, err := perfdata.ReadFile(context.Background(), "testdata/switch-stacks.data", opts)
@@ -22,18 +22,16 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, s := range stacks[:min(4, len(stacks))] {
-		user := s.Stack
-		for user.Leaf().Kernel {
-			user = user.Caller()
-		}
-		fmt.Printf("%v, %dx: %v\n", time.Duration(s.Weight).Round(time.Millisecond), s.Count, user)
+	for _, s := range stacks[:min(10, len(stacks))] {
+		fmt.Printf("%v, %dx: %v\n", time.Duration(s.Weight).Round(time.Millisecond), s.Count, s.Stack.User())
 	}
 	// Output:
 	// 422ms, 3x: [libc.so.6]
 	// 125ms, 3x: [libc.so.6];(anonymous namespace)::sleeper(void*);[libc.so.6]
 	// 87ms, 1x: [libc.so.6];(anonymous namespace)::waiter(void*);[libc.so.6]
 	// 85ms, 1x: [libc.so.6];(anonymous namespace)::holder(void*);[libc.so.6]
+	// 30ms, 1x: [libc.so.6];main;[libc.so.6]
+	// 26ms, 1x: [libc.so.6];[libc.so.6]
 }
 
 func ExampleRecording_Profile() {

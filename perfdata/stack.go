@@ -39,6 +39,15 @@ func (s *Stack) Push(f *Frame) *Stack {
 	return &Stack{frame: f, caller: s, depth: int32(s.Depth()) + 1}
 }
 
+// User returns s without the kernel's frames at its leaf: the place at which the
+// program entered the kernel.
+func (s *Stack) User() *Stack {
+	for s.Leaf().Kernel {
+		s = s.Caller()
+	}
+	return s
+}
+
 // Depth returns the number of frames.
 func (s *Stack) Depth() int {
 	if s == nil {

@@ -33,10 +33,41 @@ func Example() {
 	// 7.20: 0.063 sec
 }
 
+// A gate for continuous integration, which fails if a region got slower. Each side
+// is one Caliper file, or a folder of trials. With several trials on each side, a
+// test of [query.Change.AdjustedP] keeps noise from failing it.
+func Example_regressionGate() {
+	ctx, wkp := context.Background(), "../caliper/testdata/own/wkp/"
+	before, err := load.Ensemble(ctx, []string{wkp + "rocm720-alder"}, load.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	after, err := load.Ensemble(ctx, []string{wkp + "rocm642-alder"}, load.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	c, err := query.Compare(before, after, "Avg time/rank")
+	if err != nil {
+		log.Fatal(err)
+	}
+	passed := true
+	for node, change := range c.Nodes {
+		if change.Ratio > 1.1 && change.Difference > 0.01 {
+			fmt.Printf("%v takes %.2f times as long\n", c.Tree.Path(node), change.Ratio)
+			passed = false
+		}
+	}
+	fmt.Println("passed:", passed) // a program would now call os.Exit(1)
+	// Output:
+	// [main] takes 1.30 times as long
+	// [main Problem] takes 1.31 times as long
+	// [main Problem Solve] takes 1.26 times as long
+	// passed: false
+}
+
 // Did a region change between two versions by more than the noise of the trials?
 func ExampleCompare() {
-	paths, _ := filepath.Glob("../caliper/testdata/own/wkp/*/*/*/*.cali")
-	runs, err := query.Load(context.Background(), paths, load.Loader(load.Options{}), query.Options{})
+	runs, err := load.Ensemble(context.Background(), []string{"../caliper/testdata/own/wkp"}, load.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -4,5 +4,6 @@
 //  1. [Find] turns files and folders into a list of paths.
 //  2. [Loader] gives the function that package query needs to read them.
 //
-// For a single profile, call [ReadFile].
+// [Ensemble] does both in one call, and [ReadFile] reads a single profile.
+// [OpenTable] streams the rows of any such file, for export.
 package load

@@ -45,6 +45,17 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 	return (&source{ctx: ctx, path: path, Options: opts}).read()
 }
 
+// Ensemble returns the profiles that [Find] finds at or under the given paths. A
+// file that cannot be read is an error. To skip such files, to find other suffixes
+// or to follow the progress, call Find and [query.Load] yourself.
+func Ensemble(ctx context.Context, paths []string, opts Options) (*query.Ensemble, error) {
+	files, err := Find(ctx, paths, FindOptions{Strict: true})
+	if err != nil {
+		return nil, err
+	}
+	return query.Load(ctx, files.Paths, Loader(opts), query.Options{Strict: true})
+}
+
 // Loader returns [ReadFile] as a loader for package query.
 func Loader(opts Options) query.Loader {
 	return func(ctx context.Context, path string, metrics []string) (*calltree.Profile, error) {
