@@ -2,12 +2,9 @@
 package figure
 
 import (
-	"fmt"
 	"image/color"
 	"image/png"
 	"io"
-	"path/filepath"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -55,17 +52,6 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 	}
 	_, err := c.WriteTo(w)
 	return err
-}
-
-// WriterFor returns WritePNG or WriteSVG, by the suffix of a file name.
-func (f *Figure) WriterFor(name string) func(io.Writer) error {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".png":
-		return f.WritePNG
-	case ".svg":
-		return f.WriteSVG
-	}
-	return func(io.Writer) error { return fmt.Errorf("%s: the name of a picture must end in .png or .svg", name) }
 }
 
 // drawOn is guarded because plot panics on some data, such as 0 on a log axis.

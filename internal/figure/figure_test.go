@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"image/png"
 	"io"
+	"math"
 	"strings"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 
 func TestTextStaysText(t *testing.T) {
 	var svg bytes.Buffer
-	if err := New(400, 200, Plot("</text><script>\x1b", "x", "y").Draw).WriterFor("a.SVG")(&svg); err != nil {
+	if err := New(400, 200, Plot("</text><script>\x1b", "x", "y").Draw).WriteSVG(&svg); err != nil {
 		t.Fatal(err)
 	}
 	if err := xml.Unmarshal(svg.Bytes(), new(struct{})); err != nil || strings.Contains(svg.String(), "<script") {
@@ -34,7 +35,7 @@ func TestPNGHasItsSize(t *testing.T) {
 
 func TestFailuresAreErrors(t *testing.T) {
 	f := New(50, 50, func(draw.Canvas) { panic("no data") })
-	if f.WritePNG(io.Discard) == nil || f.WriterFor("a.jpg")(io.Discard) == nil {
+	if f.WritePNG(io.Discard) == nil || f.WriteSVG(io.Discard) == nil {
 		t.Error("got no error")
 	}
 }
@@ -42,5 +43,20 @@ func TestFailuresAreErrors(t *testing.T) {
 func TestLabel(t *testing.T) {
 	if got := Label("abcdefghij", 6); got != "abc…ij" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestLogTicksLabelEveryRange(t *testing.T) {
+	for _, ratio := range []float64{1.44, 4.9, 5, 30, 1e9} {
+		ticks := LogTicks(math.Pi, math.Pi*ratio)
+		labelled := 0
+		for _, tick := range ticks {
+			if !tick.IsMinor() {
+				labelled++
+			}
+		}
+		if labelled < 2 || labelled > 12 {
+			t.Errorf("a ratio of %g gets %v", ratio, ticks)
+		}
 	}
 }

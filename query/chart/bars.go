@@ -49,7 +49,7 @@ func StackedBars(rec arrow.Record, opts BarOptions) (*Figure, error) {
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, gridColor
 	p.Add(grid, bars)
-	p.Y.Tick.Marker = plot.TickerFunc(linearTicks)
+	p.Y.Tick.Marker = plot.TickerFunc(figure.LinearTicks)
 	p.X.Tick.Marker, p.X.Tick.Length, p.X.Tick.Label.Font.Size = ticks, 0, 11
 	width := max(320, 70+42*vg.Length(p.X.Max-p.X.Min))
 	room := (width - 70) / vg.Length(len(ticks))
@@ -135,7 +135,7 @@ func (all bars) Plot(c draw.Canvas, p *plot.Plot) {
 				fillBox(c, vg.Rectangle{Min: lo, Max: hi}, figure.Color(i), b.hatch)
 			}
 		})
-		c.FillText(style, vg.Point{X: toX(b.x), Y: toY(top) + 3}, threeDigits(top+bottom))
+		c.FillText(style, vg.Point{X: toX(b.x), Y: toY(top) + 3}, figure.Number(top+bottom))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/xml"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -101,21 +100,6 @@ func TestErrors(t *testing.T) {
 	} {
 		if _, err := Scaling(rec, opts); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func TestLogTicksLabelEveryRange(t *testing.T) {
-	for _, ratio := range []float64{1.44, 4.9, 5, 30, 1e9} {
-		ticks := logTicks(math.Pi, math.Pi*ratio)
-		labelled := 0
-		for _, tick := range ticks {
-			if !tick.IsMinor() {
-				labelled++
-			}
-		}
-		if labelled < 2 || labelled > 12 {
-			t.Errorf("a ratio of %g gets %v", ratio, ticks)
 		}
 	}
 }

@@ -7,5 +7,5 @@ package chart
 
 import "github.com/perfwarp/perfwarp/internal/figure"
 
-// A Figure is a finished picture. Write it with WritePNG, WriteSVG or WriterFor.
+// A Figure is a finished picture, with the methods WritePNG and WriteSVG.
 type Figure = figure.Figure

@@ -65,9 +65,9 @@ func Scaling(rec arrow.Record, opts ScalingOptions) (*Figure, error) {
 
 	p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, ticks, p.X.Min/1.08, p.X.Max*1.08
 	if opts.Study == query.Weak || p.Y.Min <= 0 {
-		p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.TickerFunc(linearTicks), min(p.Y.Min, 0), cmp.Or(max(p.Y.Max, 0)*1.05, 1)
+		p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.TickerFunc(figure.LinearTicks), min(p.Y.Min, 0), cmp.Or(max(p.Y.Max, 0)*1.05, 1)
 	} else {
-		p.Y.Scale, p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.LogScale{}, plot.TickerFunc(logTicks), p.Y.Min/1.2, p.Y.Max*1.2
+		p.Y.Scale, p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.LogScale{}, plot.TickerFunc(figure.LogTicks), p.Y.Min/1.2, p.Y.Max*1.2
 	}
 	return key.beside(p, 460, 340), nil
 }

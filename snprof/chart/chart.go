@@ -15,7 +15,7 @@ import (
 	"github.com/perfwarp/perfwarp/snprof"
 )
 
-// A Figure is a finished picture, ready to be written.
+// A Figure is a finished picture, with the methods WritePNG and WriteSVG.
 type Figure = figure.Figure
 
 // A Run is a diagnosis under the name that the picture gives it.

@@ -7,7 +7,6 @@ import (
 	"image/color"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -88,29 +87,7 @@ func setLog(axis *plot.Axis, values []float64) {
 		values = []float64{1}
 	}
 	axis.Min, axis.Max = slices.Min(values)/2, slices.Max(values)*2
-	axis.Scale, axis.Tick.Marker, axis.Padding = plot.LogScale{}, plot.TickerFunc(logTicks), 0
-}
-
-// logTicks labels the powers of ten, and more on a short axis.
-func logTicks(lo, hi float64) (ticks []plot.Tick) {
-	for power := int(math.Floor(math.Log10(lo))); math.Pow10(power) <= hi; power++ {
-		for digit := 1; digit <= 9; digit++ {
-			t := plot.Tick{Value: float64(digit) * math.Pow10(power)}
-			if digit == 1 || hi/lo < 10 || hi/lo < 200 && (digit == 2 || digit == 5) {
-				t.Label = number(t.Value)
-			}
-			if lo <= t.Value && t.Value <= hi {
-				ticks = append(ticks, t)
-			}
-		}
-	}
-	return ticks
-}
-
-// number returns v to three digits, with no exponent at everyday sizes.
-func number(v float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 3, 64), 64)
-	return strconv.FormatFloat(rounded, 'g', -1, 64)
+	axis.Scale, axis.Tick.Marker, axis.Padding = plot.LogScale{}, plot.TickerFunc(figure.LogTicks), 0
 }
 
 // Plot draws the roofs and the marks.
@@ -121,7 +98,7 @@ func (r roofs) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, l := range r.Levels {
 		end := min(r.top()/l.Bandwidth, p.X.Max)
 		from, to := at(p.X.Min, l.Bandwidth*p.X.Min), at(end, l.Bandwidth*end)
-		label := fmt.Sprintf("%s %s GB/s", figure.Label(l.Name, 16), number(l.Bandwidth))
+		label := fmt.Sprintf("%s %s GB/s", figure.Label(l.Name, 16), figure.Number(l.Bandwidth))
 		drawRoof(c, from, to, label, text.XLeft, draw.LineStyle{Color: figure.Color(i), Width: 1.6})
 		fastest = max(fastest, l.Bandwidth)
 	}
@@ -134,7 +111,7 @@ func (r roofs) Plot(c draw.Canvas, p *plot.Plot) {
 			line.Dashes = []vg.Length{5, 3}
 		}
 		if drawable(peak) && (i == 0 || peak != r.FMAPeak) {
-			label := fmt.Sprintf("%s %s Gflop/s", []string{"FP FMA", "FP"}[i], number(peak))
+			label := fmt.Sprintf("%s %s Gflop/s", []string{"FP FMA", "FP"}[i], figure.Number(peak))
 			drawRoof(c, at(max(p.X.Min, peak/fastest), peak), at(p.X.Max, peak), label, text.XRight, line)
 		}
 	}

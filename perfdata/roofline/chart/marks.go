@@ -65,7 +65,7 @@ func (r roofs) drawKey(c draw.Canvas) {
 		at := vg.Point{X: c.Min.X + markRadius, Y: c.Max.Y - keyRow*(vg.Length(i)+0.5)}
 		drawMark(c, at, i)
 		for k, cell := range []string{
-			figure.Label(point.Name, 48), number(point.Intensity()) + " flop/byte", number(point.Rate()) + " Gflop/s", r.verdict(point),
+			figure.Label(point.Name, 48), figure.Number(point.Intensity()) + " flop/byte", figure.Number(point.Rate()) + " Gflop/s", r.verdict(point),
 		} {
 			c.FillText(style, at.Add(vg.Point{X: []vg.Length{12, 270, 350, 425}[k], Y: 0.8}), cell)
 		}

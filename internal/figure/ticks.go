@@ -1,4 +1,4 @@
-package chart
+package figure
 
 import (
 	"math"
@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// linearTicks labels three to eight round values. plot.DefaultTicks often has only two or three.
-func linearTicks(lo, hi float64) (ticks []plot.Tick) {
+// LinearTicks labels three to eight round values. plot.DefaultTicks often has only two or three.
+func LinearTicks(lo, hi float64) (ticks []plot.Tick) {
 	step := math.Pow10(int(math.Floor(math.Log10((hi - lo) / 8))))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if hi-lo > 8*step {
@@ -23,17 +23,17 @@ func linearTicks(lo, hi float64) (ticks []plot.Tick) {
 	return ticks
 }
 
-// logTicks labels 1, 2 and 5 in each decade while there is room. plot.LogTicks
+// LogTicks labels 1, 2 and 5 in each decade while there is room. plot.LogTicks
 // labels powers of ten only, and a short range has none.
-func logTicks(lo, hi float64) (ticks []plot.Tick) {
+func LogTicks(lo, hi float64) (ticks []plot.Tick) {
 	if hi < 5*lo {
-		return linearTicks(lo, hi)
+		return LinearTicks(lo, hi)
 	}
 	for exponent := int(math.Floor(math.Log10(lo))); math.Pow10(exponent) <= hi; exponent++ {
 		for _, digit := range []float64{1, 2, 5} {
 			t := plot.Tick{Value: digit * math.Pow10(exponent)}
 			if digit == 1 || hi < 1e4*lo {
-				t.Label = threeDigits(t.Value)
+				t.Label = Number(t.Value)
 			}
 			if lo <= t.Value && t.Value <= hi {
 				ticks = append(ticks, t)
@@ -43,7 +43,8 @@ func logTicks(lo, hi float64) (ticks []plot.Tick) {
 	return ticks
 }
 
-func threeDigits(v float64) string {
+// Number returns v to three digits or more, with no exponent at everyday sizes.
+func Number(v float64) string {
 	if size := math.Abs(v); size >= 999.5 && size < 1e6 {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
