@@ -9,12 +9,15 @@ import (
 
 type (
 	// An Error says where a recording is bad, and why.
+	// Its fields are File, Line, Column, Offset and Err, the cause.
 	Error = diag.Error
 	// A Warning tells of something that was skipped or assumed, or that makes a
 	// recording less trustworthy.
+	// Its fields are File, Line, Column, Offset, Message and Count, and it prints as one line.
 	Warning = diag.Warning
 	// Limits bound what a recording, and each file that it names, may make a
 	// reader do.
+	// Its fields are LineBytes, Threads, Depth, DocumentBytes and Expansion; 0 is the default.
 	Limits = input.Limits
 )
 

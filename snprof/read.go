@@ -14,10 +14,13 @@ import (
 
 type (
 	// An Error says where an input is bad, and why.
+	// Its fields are File, Line, Column, Offset and Err, the cause.
 	Error = diag.Error
 	// A Warning tells of something that was skipped or assumed.
+	// Its fields are File, Line, Column, Offset, Message and Count, and it prints as one line.
 	Warning = diag.Warning
 	// Limits bound what an input may make a reader do. JSON may have a 32nd of DocumentBytes.
+	// Its fields are LineBytes, Threads, Depth, DocumentBytes and Expansion; 0 is the default.
 	Limits = input.Limits
 )
 
