@@ -28,10 +28,6 @@ func (p *Profile) Collapse(s Selection) (*Profile, error) {
 	return p.reshape(p.Tree.squash(kept, true)), nil
 }
 
-// Squash is Filter for a set of nodes, except that it adds up every metric as
-// it is stored. An inclusive value thus still covers what was dropped below it.
-func (p *Profile) Squash(kept Set) *Profile { return p.move(p.Tree.squash(kept, false)) }
-
 // Sorted returns p with the siblings in the order of their names. An ordered
 // tree becomes a merged one.
 func (p *Profile) Sorted() *Profile {

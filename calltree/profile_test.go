@@ -50,7 +50,7 @@ func TestSquashKeepsTheTotal(t *testing.T) {
 		}
 		equal(t, "paths", byPath(q, "own"), want)
 		equal(t, "nodes", q.Tree.Len(), len(want))
-		equal(t, "Squash", byPath(p.Squash(kept), "own"), want)
+		equal(t, "as stored", byPath(p.move(p.Tree.squash(kept, false)), "own"), want)
 
 		alone := &Profile{Tree: p.Tree, Metrics: slices.Clone(p.Metrics)}
 		alone.Metrics[1].Twin = ""
