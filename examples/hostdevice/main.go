@@ -57,7 +57,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return err
 	}
 	picture := filepath.Join(f.Outdir, "hostdevice.png")
-	if err := env.Write(picture, chart.Breakdown(runs...).WritePNG); err != nil {
+	if err := env.Write(picture, chart.Breakdown(runs, chart.Options{}).WritePNG); err != nil {
 		return err
 	}
 	env.Notef("drew %s", picture)

@@ -117,6 +117,6 @@ func (r *Run) roofline(opts Options) (template.URL, error) {
 		return "", err
 	}
 	var svg bytes.Buffer
-	err = chart.New(r.Machine, points).WriteSVG(&svg)
+	err = chart.Roofline(r.Machine, points, chart.Options{}).WriteSVG(&svg)
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes())), err
 }

@@ -3,6 +3,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"slices"
@@ -24,19 +25,26 @@ type Run struct {
 	snprof.Diagnosis
 }
 
+// Options adjust a chart. The zero value is the default.
+type Options struct {
+	// Steps bounds the host's steps that are shown for a run. The default is 12.
+	Steps int
+}
+
 const (
-	width     vg.Length = 640
-	lineStep  vg.Length = 19
-	labelSide vg.Length = 105 // left of the bars
-	valueSide vg.Length = 170 // right of them
-	mostSteps           = 12
-	mostRuns            = 40
+	width        vg.Length = 640
+	lineStep     vg.Length = 19
+	labelSide    vg.Length = 105 // left of the bars
+	valueSide    vg.Length = 170 // right of them
+	defaultSteps           = 12
+	mostRuns               = 40
 )
 
 // Breakdown draws, for each run, the device beside the host on the scale of the
 // run, and below them the host's steps on the scale of the host. It shows the
-// first 40 runs and the 12 heaviest steps of each.
-func Breakdown(runs ...Run) *Figure {
+// first 40 runs and the heaviest steps of each.
+func Breakdown(runs []Run, opts Options) *Figure {
+	mostSteps := cmp.Or(max(opts.Steps, 0), defaultSteps)
 	runs = slices.Clone(runs[:min(len(runs), mostRuns)])
 	height := lineStep
 	for i := range runs {

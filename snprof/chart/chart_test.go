@@ -19,7 +19,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	var svg strings.Builder
-	if err := chart.Breakdown(chart.Run{Name: "baseline", Diagnosis: report.Diagnose()}).WriteSVG(&svg); err != nil {
+	if err := chart.Breakdown([]chart.Run{{Name: "baseline", Diagnosis: report.Diagnose()}}, chart.Options{}).WriteSVG(&svg); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(strings.Contains(svg.String(), "baseline: device-bound"))
@@ -29,7 +29,7 @@ func Example() {
 func TestNamesStayText(t *testing.T) {
 	report := snprof.Report{Total: 4, Device: 1, Host: []snprof.Step{{Name: "<b>\x1b", Time: 3}}}
 	var svg bytes.Buffer
-	if err := chart.Breakdown(chart.Run{Name: "a&b</text>", Diagnosis: report.Diagnose()}).WriteSVG(&svg); err != nil {
+	if err := chart.Breakdown([]chart.Run{{Name: "a&b</text>", Diagnosis: report.Diagnose()}}, chart.Options{}).WriteSVG(&svg); err != nil {
 		t.Fatal(err)
 	}
 	var page struct {
@@ -40,5 +40,14 @@ func TestNamesStayText(t *testing.T) {
 	}
 	if all := strings.Join(page.Texts, "|"); !strings.Contains(all, "a&b</text>: host-bound") || !strings.Contains(all, "75.00%") {
 		t.Errorf("the picture says %s", all)
+	}
+}
+
+func TestStepsBoundsTheHostsBars(t *testing.T) {
+	run := chart.Run{Diagnosis: snprof.Diagnosis{HostSteps: []snprof.Cost{{Step: "XFER"}, {Step: "ARGINS"}}}}
+	var svg strings.Builder
+	err := chart.Breakdown([]chart.Run{run}, chart.Options{Steps: 1}).WriteSVG(&svg)
+	if err != nil || !strings.Contains(svg.String(), "XFER") || strings.Contains(svg.String(), "ARGINS") {
+		t.Errorf("got %v\n%s", err, &svg)
 	}
 }

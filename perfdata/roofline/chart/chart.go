@@ -1,8 +1,9 @@
 // Package chart draws a roofline: the ceilings of a machine, and a numbered mark
-// for each point. Call [New], then write the figure as PNG or SVG.
+// for each point. Call [Roofline], then write the figure as PNG or SVG.
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"math"
@@ -27,10 +28,16 @@ const (
 	markRadius            = 6.5
 )
 
-// New returns the roofline of m, which may have no ceilings, with the points on
-// it. A key gives each point's figures and its limiting roof. A point whose
+// Options adjust a chart. The zero value is the default.
+type Options struct {
+	// Title defaults to "Cache-aware roofline", with the machine's name.
+	Title string
+}
+
+// Roofline draws the roofs of m, which may have no ceilings, with the points under
+// them. A key gives each point's figures and its limiting roof. A point whose
 // intensity or rate is not a positive number is only in the key.
-func New(m roofline.Machine, points []roofline.Point) *Figure {
+func Roofline(m roofline.Machine, points []roofline.Point, opts Options) *Figure {
 	title := "Cache-aware roofline"
 	if m.Name != "" {
 		title += " (" + m.Name + ")"
@@ -39,7 +46,7 @@ func New(m roofline.Machine, points []roofline.Point) *Figure {
 	r.Levels = slices.DeleteFunc(slices.Clone(m.Levels), func(l roofline.Level) bool { return !drawable(l.Bandwidth) })
 	keyHeight := keyRow * vg.Length(len(points))
 	return figure.New(plotWidth, plotHeight+keyHeight, func(c draw.Canvas) {
-		p := figure.Plot(title, "Arithmetic intensity (flop/byte)", "Performance (Gflop/s)")
+		p := figure.Plot(cmp.Or(opts.Title, title), "Arithmetic intensity (flop/byte)", "Performance (Gflop/s)")
 		r.setAxes(p)
 		grid := plotter.NewGrid()
 		grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 0xe4}, color.Gray{Y: 0xe4}

@@ -40,8 +40,8 @@ func texts(t *testing.T, f *Figure) (found []string) {
 
 func TestChartNamesRoofsAndPoints(t *testing.T) {
 	const name = "</text><script>alert(1)</script>"
-	got := texts(t, New(machine, []roofline.Point{{Name: name, Flops: 3e9, Bytes: 6e9, Seconds: 1}, {Flops: 1e12, Bytes: 1e9, Seconds: 1}}))
-	for _, want := range []string{name, "DRAM 12 GB/s", "FP 24 Gflop/s", "0.5 flop/byte", "50% of the DRAM roof", "above every roof"} {
+	got := texts(t, Roofline(machine, []roofline.Point{{Name: name, Flops: 3e9, Bytes: 6e9, Seconds: 1}, {Flops: 1e12, Bytes: 1e9, Seconds: 1}}, Options{Title: "Solver"}))
+	for _, want := range []string{name, "Solver", "DRAM 12 GB/s", "FP 24 Gflop/s", "0.5 flop/byte", "50% of the DRAM roof", "above every roof"} {
 		if !slices.Contains(got, want) {
 			t.Errorf("%q is not among %q", want, got)
 		}
@@ -54,7 +54,7 @@ func TestOddNumbersAreDrawn(t *testing.T) {
 		{}, machine, {Peak: 3}, {Levels: machine.Levels}, {Peak: math.NaN(), FMAPeak: math.Inf(1), Levels: []roofline.Level{{}, {Bandwidth: 1e29}}},
 	} {
 		for _, points := range [][]roofline.Point{nil, odd} {
-			if err := New(m, points).WritePNG(io.Discard); err != nil {
+			if err := Roofline(m, points, Options{}).WritePNG(io.Discard); err != nil {
 				t.Errorf("%v: %v", m, err)
 			}
 		}

@@ -16,7 +16,7 @@ func Example() {
 	}
 	stencil := roofline.Point{Name: "stencil", Flops: 3e9, Bytes: 6e9, Seconds: 1}
 	var svg strings.Builder // or a file
-	if err := chart.New(machine, []roofline.Point{stencil}).WriteSVG(&svg); err != nil {
+	if err := chart.Roofline(machine, []roofline.Point{stencil}, chart.Options{}).WriteSVG(&svg); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(strings.Contains(svg.String(), "50% of the DRAM roof"))
