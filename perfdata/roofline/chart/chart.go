@@ -102,11 +102,12 @@ func (r roofs) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	at := func(x, y float64) vg.Point { return vg.Point{X: toX(x), Y: toY(y)} }
 	fastest := 0.0
+	var labels []vg.Point
 	for i, l := range r.Levels {
 		end := min(r.top()/l.Bandwidth, p.X.Max)
 		from, to := at(p.X.Min, l.Bandwidth*p.X.Min), at(end, l.Bandwidth*end)
 		label := fmt.Sprintf("%s %s GB/s", figure.Label(l.Name, 16), figure.Number(l.Bandwidth))
-		drawRoof(c, from, to, label, text.XLeft, draw.LineStyle{Color: figure.Color(i), Width: 1.6})
+		labels = append(labels, drawRoof(c, from, to, label, text.XLeft, draw.LineStyle{Color: figure.Color(i), Width: 1.6})...)
 		fastest = max(fastest, l.Bandwidth)
 	}
 	if fastest == 0 {
@@ -119,15 +120,15 @@ func (r roofs) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		if drawable(peak) && (i == 0 || peak != r.FMAPeak) {
 			label := fmt.Sprintf("%s %s Gflop/s", []string{"FP FMA", "FP"}[i], figure.Number(peak))
-			drawRoof(c, at(max(p.X.Min, peak/fastest), peak), at(p.X.Max, peak), label, text.XRight, line)
+			labels = append(labels, drawRoof(c, at(max(p.X.Min, peak/fastest), peak), at(p.X.Max, peak), label, text.XRight, line)...)
 		}
 	}
-	r.drawPoints(c, at)
+	r.drawPoints(c, at, labels)
 }
 
 // drawRoof draws a line with a label along one end: above it, or below a dashed
-// one, which may lie close under another.
-func drawRoof(c draw.Canvas, from, to vg.Point, label string, end text.XAlignment, line draw.LineStyle) {
+// one, which may lie close under another. It returns points along the label.
+func drawRoof(c draw.Canvas, from, to vg.Point, label string, end text.XAlignment, line draw.LineStyle) (covered []vg.Point) {
 	c.StrokeLine2(line, from.X, from.Y, to.X, to.Y)
 	style := figure.Style(9)
 	style.XAlign, style.Rotation = end, math.Atan2(float64(to.Y-from.Y), float64(to.X-from.X))
@@ -139,5 +140,12 @@ func drawRoof(c draw.Canvas, from, to vg.Point, label string, end text.XAlignmen
 		style.YAlign, above = text.YTop, -2
 	}
 	sin, cos := math.Sincos(style.Rotation)
-	c.FillText(style, anchor.Add(vg.Point{X: vg.Length(along*cos - above*sin), Y: vg.Length(along*sin + above*cos)}), label)
+	offset := func(along, above float64) vg.Point {
+		return anchor.Add(vg.Point{X: vg.Length(along*cos - above*sin), Y: vg.Length(along*sin + above*cos)})
+	}
+	c.FillText(style, offset(along, above), label)
+	for d := 0.0; d < float64(style.Width(label)); d += markRadius {
+		covered = append(covered, offset(along+math.Copysign(d, along), 3*above))
+	}
+	return covered
 }

@@ -15,8 +15,9 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 )
 
-// drawPoints draws a dot for each point, with a line to its mark.
-func (r roofs) drawPoints(c draw.Canvas, at func(x, y float64) vg.Point) {
+// drawPoints draws a dot for each point, with a line to its mark, which keeps
+// clear of the points that labels cover.
+func (r roofs) drawPoints(c draw.Canvas, at func(x, y float64) vg.Point, labels []vg.Point) {
 	var (
 		shown []int
 		taken []vg.Point // the dots of those, and then their marks
@@ -27,7 +28,7 @@ func (r roofs) drawPoints(c draw.Canvas, at func(x, y float64) vg.Point) {
 		}
 	}
 	for _, dot := range taken {
-		mark := clearPlace(c, dot, taken)
+		mark := clearPlace(c, dot, slices.Concat(taken, labels))
 		taken = append(taken, mark)
 		c.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 0x66}, Width: 0.5}, dot.X, dot.Y, mark.X, mark.Y)
 	}
