@@ -100,18 +100,21 @@ func (d draw) spread(grains []grain, size int) cloud {
 // for a factor that all share. Others recur because rows were copied, unless they
 // do so far more than is usual, or there are only a few values.
 func (d draw) worth(grains []grain) []float64 {
-	const fewValues = 20
+	const (
+		fewValues = 20
+		plenty    = 100 // for a cluster of one value; more would crowd out the others
+	)
 	counts := slices.Sorted(slices.Values(d.counts))
-	unit := counts[len(counts)/2]
-	switch {
-	case len(counts) <= fewValues:
+	unit, most := counts[len(counts)/2], float64(plenty)
+	if !slices.ContainsFunc(grains, func(g grain) bool { return !g.rounded && !g.constant }) {
+		unit, most = counts[0], math.Inf(1)
+	}
+	if len(counts) <= fewValues {
 		unit = 1
-	case !slices.ContainsFunc(grains, func(g grain) bool { return !g.rounded && !g.constant }):
-		unit = counts[0]
 	}
 	worth := make([]float64, len(counts))
 	for i, count := range d.counts {
-		worth[i] = max(1, math.Floor(count/unit))
+		worth[i] = min(max(1, math.Floor(count/unit)), most)
 	}
 	return worth
 }

@@ -3,7 +3,6 @@ package pipeline_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/burstset"
@@ -16,7 +15,7 @@ func Example() {
 
 	result, err := pipeline.Run(context.Background(), rec, pipeline.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for id, c := range result.Clusters[:2] {
 		fmt.Printf("cluster %d: %.0f%% of the rows, IPC %.2f\n", id, 100*c.Share, c.Mean[1])

@@ -73,7 +73,7 @@ func findBasins(g *graph, edges []spatial.Edge) (basins *groups, passes []spatia
 
 // joinOverShallowPasses joins the groups on both sides of each pass that does not
 // lie in a true valley. Whenever a group grows, its other passes are tried again.
-func (basins *groups) joinOverShallowPasses(ctx context.Context, g *graph, passes []spatial.Edge) error {
+func joinOverShallowPasses(ctx context.Context, g *graph, basins *groups, passes []spatial.Edge) error {
 	valleys := newValleyTest(g.set)
 	tried := make([]int, len(passes)) // how many points the two groups had then
 	for joined := true; joined; {

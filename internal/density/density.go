@@ -95,7 +95,7 @@ func (s *Survey) Cluster(ctx context.Context, warped points.Set) (*Clustering, e
 		return nil, err
 	}
 	basins, passes := findBasins(g, edges)
-	if err := basins.joinOverShallowPasses(ctx, g, passes); err != nil {
+	if err := joinOverShallowPasses(ctx, g, basins, passes); err != nil {
 		return nil, err
 	}
 	c := &Clustering{Labels: basins.labels(), Core: g.core, MinPoints: g.k + 1}
