@@ -170,7 +170,7 @@ func (t *valleyTest) profile(view [2][]candidate) *profile {
 // as the pass does. If not, the shape bends, and an arc that is seen from its chord
 // looks thin in the middle.
 func (t *valleyTest) straight(view [2][]candidate) bool {
-	const neighbour, slack = 10, 2
+	const neighbour, slack = 24, 1.15
 	share := min(max(t.along(t.pass), 0.25), 0.75)
 	floats.AddScaledTo(t.q, t.centres[0], share, floats.SubTo(t.p, t.centres[1], t.centres[0]))
 	room := func(p []float64) float64 {
