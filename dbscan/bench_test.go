@@ -122,14 +122,14 @@ func BenchmarkStages(b *testing.B) {
 	ctx, rec := b.Context(), pointbench.Shuffled(n, 2).Record()
 	sample := rec.NewSlice(0, 20000)
 	cores := coreLabels(must(Cluster(ctx, sample, 0.003, 12, Options{})))
-	labeller := must(NewLabeller(ctx, sample, cores, 0.003, NearestCore))
-	labels := must(labeller.Label(ctx, rec))
+	labeler := must(NewLabeler(ctx, sample, cores, 0.003, NearestCore))
+	labels := must(labeler.Label(ctx, rec))
 	for _, c := range []struct {
 		name string
 		run  func()
 	}{
 		{"minPoints-600", func() { must(Cluster(ctx, rec, 0.003, 600*bench.Scale(), Options{Border: NearestCore})) }},
-		{"label", func() { must(labeller.Label(ctx, rec)) }},
+		{"label", func() { must(labeler.Label(ctx, rec)) }},
 		{"silhouette", func() { must(Silhouette(ctx, rec, labels, SilhouetteOptions{})) }},
 		{"hdbscan-tenth", func() { must(HDBSCAN(ctx, rec.NewSlice(0, int64(n/10)), HDBSCANOptions{})) }},
 	} {

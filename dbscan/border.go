@@ -4,7 +4,7 @@ import "github.com/perfwarp/perfwarp/internal/spatial"
 
 // A borderSearch labels the points of a tree, a leaf at a time.
 type borderSearch struct {
-	*Labeller
+	*Labeler
 	tree *spatial.Tree
 
 	// About the leaf.

@@ -91,13 +91,13 @@ func clusterSet(ctx context.Context, set points.Set, eps float64, minPoints int,
 	if err != nil {
 		return nil, err
 	}
-	labeller, err := newLabeller(ctx, cores, labels, opts.Border)
+	labeler, err := newLabeler(ctx, cores, labels, opts.Border)
 	if err != nil {
 		return nil, err
 	}
 	done(3)
 	result := &Result{Labels: make([]int32, set.Len()), Core: make([]bool, set.Len()), Clusters: clusters}
-	if err := labeller.finish(ctx, result); err != nil {
+	if err := labeler.finish(ctx, result); err != nil {
 		return nil, err
 	}
 	done(4)

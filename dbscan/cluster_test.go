@@ -117,7 +117,7 @@ func TestClusterOfSeveralTasksEqualsTextbook(t *testing.T) {
 	}
 }
 
-func TestLabellerEqualsBruteForce(t *testing.T) {
+func TestLabelerEqualsBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set, eps := burstset.Awkward(t, 1500), drawEps.Draw(t, "eps")
 		border := rapid.SampledFrom([]Border{FirstCluster, NearestCore}).Draw(t, "border")
@@ -129,8 +129,8 @@ func TestLabellerEqualsBruteForce(t *testing.T) {
 			}
 		}
 		rec := set.Record()
-		labeller := must(NewLabeller(t.Context(), rec.NewSlice(0, int64(len(labels))), labels, eps, border))
-		for i, got := range must(labeller.Label(t.Context(), rec)) {
+		labeler := must(NewLabeler(t.Context(), rec.NewSlice(0, int64(len(labels))), labels, eps, border))
+		for i, got := range must(labeler.Label(t.Context(), rec)) {
 			if want := bruteBorder(set, i, labels, eps, border); got != want {
 				t.Fatalf("point %d: got %d, want %d", i, got, want)
 			}
@@ -147,7 +147,7 @@ func TestFewAndEqualPoints(t *testing.T) {
 			want = make([]int32, n)
 		}
 		found := must(Cluster(ctx, rec, 0, 2, Options{})).Labels
-		again := must(must(NewLabeller(ctx, rec, found, 0, NearestCore)).Label(ctx, rec))
+		again := must(must(NewLabeler(ctx, rec, found, 0, NearestCore)).Label(ctx, rec))
 		if !slices.Equal(found, want) || !slices.Equal(again, want) {
 			t.Errorf("%d points are not one cluster", n)
 		}
@@ -193,7 +193,7 @@ func TestClusterStopsAfterAnyStage(t *testing.T) {
 func TestBadArgumentsAreNamed(t *testing.T) {
 	ctx, rec := t.Context(), points.Set{{0, 1}}.Record()
 	second := func(_ any, err error) error { return err }
-	labeller := must(NewLabeller(ctx, rec, []int32{0, 1}, 1, NearestCore))
+	labeler := must(NewLabeler(ctx, rec, []int32{0, 1}, 1, NearestCore))
 	for want, err := range map[string]error{
 		"eps is -1":             second(Cluster(ctx, rec, -1, 2, Options{})),
 		"eps is NaN":            second(Cluster(ctx, rec, math.NaN(), 2, Options{})),
@@ -203,9 +203,9 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"border rule":           second(Cluster(ctx, rec, 1, 2, Options{Border: 7})),
 		"at least one column":   second(Cluster(ctx, nil, 1, 2, Options{})),
 		"NaN at index 0":        second(Cluster(ctx, points.Set{{math.NaN()}}.Record(), 1, 2, Options{})),
-		"1 labels":              second(NewLabeller(ctx, rec, []int32{0}, 1, FirstCluster)),
-		"-2, is out of range":   second(NewLabeller(ctx, rec, []int32{0, -2}, 1, FirstCluster)),
-		"have 2 coordinates":    second(labeller.Label(ctx, points.New(1, 2).Record())),
+		"1 labels":              second(NewLabeler(ctx, rec, []int32{0}, 1, FirstCluster)),
+		"-2, is out of range":   second(NewLabeler(ctx, rec, []int32{0, -2}, 1, FirstCluster)),
+		"have 2 coordinates":    second(labeler.Label(ctx, points.New(1, 2).Record())),
 		"0 labels":              second(Silhouette(ctx, rec, nil, SilhouetteOptions{})),
 		"do not fit 1 true one": second(Score([]int32{0}, nil, nil)),
 	} {

@@ -9,7 +9,7 @@
 //  1. [Cluster] runs DBSCAN at a given eps. [Auto] and [HDBSCAN] pick a density for
 //     each cluster, in two ways. All give a [Result] with a label for each row.
 //  2. [Silhouette] judges the labels by themselves, and [Score] against a truth.
-//  3. A [Labeller], made from the core points, puts later points into the same clusters.
+//  3. A [Labeler], made from the core points, puts later points into the same clusters.
 //
 // No list of the neighbours within eps is stored, so memory does not depend on eps or on
 // how dense the points lie. Results are the same on any number of cores.

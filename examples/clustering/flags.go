@@ -90,7 +90,7 @@ func (j *Job) Run(ctx context.Context, rec arrow.Record) (*pipeline.Result, erro
 		return pipeline.Run(ctx, rec, opts)
 	}
 	result, err := j.Model.Apply(ctx, rec, opts)
-	if err == nil && slices.Max(result.Labels) == pipeline.Unlabelled {
+	if err == nil && slices.Max(result.Labels) == pipeline.Unlabeled {
 		return nil, fmt.Errorf("%s was made with --no-dbscan, so it has no clusters to label by", j.flags.Model)
 	}
 	return result, err

@@ -113,7 +113,7 @@ func checkColumns(data *table.Table, job *clustering.Job, label string) error {
 }
 
 // trueLabels numbers the distinct values of a column. Noise is -1 or "noise", and
-// an empty cell is pipeline.Unlabelled.
+// an empty cell is pipeline.Unlabeled.
 func trueLabels(column arrow.Array) []int32 {
 	labels, numbers := make([]int32, column.Len()), map[string]int32{}
 	for i := range labels {
@@ -123,7 +123,7 @@ func trueLabels(column arrow.Array) []int32 {
 			label = int32(len(numbers))
 			switch v, _ := strconv.ParseFloat(strings.NewReplacer("−", "-", ",", ".").Replace(text), 64); {
 			case column.IsNull(i):
-				label = pipeline.Unlabelled
+				label = pipeline.Unlabeled
 			case v == pipeline.Noise || strings.EqualFold(text, "noise"):
 				label = pipeline.Noise
 			}

@@ -101,7 +101,7 @@ func printScores(env *cli.Env, truth []int32, result *pipeline.Result) error {
 	var want, got []int32
 	var weights []float64
 	for k, row := range result.Rows {
-		if truth[row] != pipeline.Unlabelled {
+		if truth[row] != pipeline.Unlabeled {
 			if want, got = append(want, truth[row]), append(got, result.Labels[row]); result.Weights != nil {
 				weights = append(weights, result.Weights[k])
 			}

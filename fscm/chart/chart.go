@@ -57,7 +57,7 @@ func New(rec arrow.Record, result *pipeline.Result, opts Options) (*Chart, error
 		}
 	}
 	c := &Chart{result: result, opts: opts}
-	if len(result.Rows) > 0 && result.Labels[result.Rows[0]] != pipeline.Unlabelled {
+	if len(result.Rows) > 0 && result.Labels[result.Rows[0]] != pipeline.Unlabeled {
 		c.labels = make([]int32, len(result.Rows))
 		for k, row := range result.Rows {
 			c.labels[k] = result.Labels[row]

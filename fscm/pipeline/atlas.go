@@ -29,7 +29,7 @@ type atlas struct {
 	reach     []float64 // nil with an Eps
 
 	tree   *spatial.Tree
-	border *dbscan.Labeller
+	border *dbscan.Labeler
 }
 
 // along returns the given coordinates of set, without a copy.
@@ -50,7 +50,7 @@ func (a *atlas) index(ctx context.Context) (err error) {
 	}
 	rec := set.Record()
 	defer rec.Release()
-	a.border, err = dbscan.NewLabeller(ctx, rec, a.labels, a.Eps, dbscan.FirstCluster)
+	a.border, err = dbscan.NewLabeler(ctx, rec, a.labels, a.Eps, dbscan.FirstCluster)
 	return err
 }
 

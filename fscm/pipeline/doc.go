@@ -26,7 +26,7 @@
 //
 // # Odd inputs
 //
-// A row that lacks a feature, or that [Options.Mask] leaves out, is [Unlabelled].
+// A row that lacks a feature, or that [Options.Mask] leaves out, is [Unlabeled].
 // No rows at all is [ErrNoRows]. One row, or rows that are all equal, are one
 // cluster. A null weight counts as 0, and a negative or infinite one is an error.
 package pipeline

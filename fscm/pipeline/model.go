@@ -55,7 +55,7 @@ func (m *Model) Clusters() int {
 // Notes returns what was chosen when the model was fitted, and why.
 func (m *Model) Notes() []string { return slices.Clone(m.notes) }
 
-// Label returns a cluster, Noise or Unlabelled for each row of rec. Unless mask is
+// Label returns a cluster, Noise or Unlabeled for each row of rec. Unless mask is
 // nil, only rows that are true in it take part. A row's label depends on no other
 // row, and one that is far from all that the model has seen is noise.
 func (m *Model) Label(ctx context.Context, rec arrow.Record, mask []bool) ([]int32, error) {

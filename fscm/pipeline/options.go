@@ -34,7 +34,7 @@ type Options struct {
 	// MinPoints is the number of points, its own included, around a core point.
 	// By default it grows slowly with the number of rows.
 	MinPoints int
-	// NoClusters stops after the projection, which leaves every row Unlabelled.
+	// NoClusters stops after the projection, which leaves every row Unlabeled.
 	NoClusters bool
 
 	// SampleSize bounds the distinct rows that a model is fitted to, at 20,000.

@@ -19,13 +19,13 @@ import (
 
 // The labels of rows that are in no cluster. Clusters count from 0.
 const (
-	Noise      = dbscan.Noise
-	Unlabelled = -2 // the row lacks a feature, or is masked out
+	Noise     = dbscan.Noise
+	Unlabeled = -2 // the row lacks a feature, or is masked out
 )
 
 // A Result is the clustering of a record. It holds no Arrow memory.
 type Result struct {
-	// Labels has a value for each row of the record: a cluster, Noise or Unlabelled.
+	// Labels has a value for each row of the record: a cluster, Noise or Unlabeled.
 	Labels []int32
 	// Clusters is indexed by label. From [Run], the heaviest comes first.
 	Clusters []Cluster
@@ -101,7 +101,7 @@ func (t *Trial) String() string {
 }
 
 // Record returns a row for each row of the input, with one int32 column
-// "cluster", which is null where the label is Unlabelled. The caller releases it.
+// "cluster", which is null where the label is Unlabeled. The caller releases it.
 func (r *Result) Record() arrow.Record {
 	var t column.Table
 	t.Add("cluster", "", labelColumn(r.Labels))
@@ -125,7 +125,7 @@ func (r *Result) PointsRecord(p Points) arrow.Record {
 }
 
 func labelColumn(labels []int32) arrow.Array {
-	return column.Wrap(arrow.PrimitiveTypes.Int32, labels, func(i int) bool { return labels[i] != Unlabelled })
+	return column.Wrap(arrow.PrimitiveTypes.Int32, labels, func(i int) bool { return labels[i] != Unlabeled })
 }
 
 // setLabels takes a label for each of n rows that took part, or nil, and sums up the clusters.
@@ -172,12 +172,12 @@ func share(part, whole float64) float64 {
 	return part / whole
 }
 
-// spread returns n labels, which are Unlabelled except at the given indices.
+// spread returns n labels, which are Unlabeled except at the given indices.
 func spread(labels []int32, index []int, n int) []int32 {
 	if len(labels) == n {
 		return labels
 	}
-	all := slices.Repeat([]int32{Unlabelled}, n)
+	all := slices.Repeat([]int32{Unlabeled}, n)
 	for k, label := range labels {
 		all[index[k]] = label
 	}

@@ -36,7 +36,7 @@ func TestResultAddsUp(t *testing.T) {
 	want, total := map[int32]*pipeline.Cluster{}, 0.0
 	weights[6] = 0
 	for i, label := range r.Labels {
-		if left := i >= 3 && i <= 5; left != (label == pipeline.Unlabelled) || left == slices.Contains(r.Rows, i) {
+		if left := i >= 3 && i <= 5; left != (label == pipeline.Unlabeled) || left == slices.Contains(r.Rows, i) {
 			t.Fatalf("row %d has the label %d", i, label)
 		} else if left {
 			continue
@@ -118,7 +118,7 @@ func TestEachOptionHasItsEffect(t *testing.T) {
 		"mode none":   with(pipeline.Options{Mode: pipeline.None}).Warped == nil,
 		"mode robust": with(pipeline.Options{Mode: pipeline.Robust}).Projection.Iterated > usual.Projection.Iterated,
 		"min-points":  with(pipeline.Options{MinPoints: 40}).X.Eps > usual.X.Eps,
-		"no clusters": slices.Max(with(pipeline.Options{NoClusters: true}).Labels) == pipeline.Unlabelled,
+		"no clusters": slices.Max(with(pipeline.Options{NoClusters: true}).Labels) == pipeline.Unlabeled,
 		"sample size": len(with(pipeline.Options{SampleSize: 200}).X.Labels) < 210,
 		"seed":        !cmp.Equal(with(pipeline.Options{Seed: 1}).Model.Mesh(), usual.Model.Mesh()),
 		"progress":    with(pipeline.Options{Progress: func(done, total int64) { stages = append(stages, total-done) }}) != nil,

@@ -13,9 +13,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// A Labeller puts points into clusters that were found before, as their border
+// A Labeler puts points into clusters that were found before, as their border
 // points. Many goroutines may use it at once.
-type Labeller struct {
+type Labeler struct {
 	cores  *coreTree
 	labels []int32      // by slot; Noise unless it is a core point
 	ranges []labelRange // by node
@@ -31,9 +31,9 @@ func (r labelRange) union(s labelRange) labelRange {
 	return labelRange{min(r.least, s.least), max(r.most, s.most)}
 }
 
-// NewLabeller returns a labeller for core points, which are the rows of cores,
+// NewLabeler returns a labeler for core points, which are the rows of cores,
 // and their labels. It keeps neither. A row labelled [Noise] is ignored.
-func NewLabeller(ctx context.Context, cores arrow.Record, labels []int32, eps float64, border Border) (*Labeller, error) {
+func NewLabeler(ctx context.Context, cores arrow.Record, labels []int32, eps float64, border Border) (*Labeler, error) {
 	set, err := points.FromRecord(cores)
 	if err != nil {
 		return nil, err
@@ -60,10 +60,10 @@ func NewLabeller(ctx context.Context, cores arrow.Record, labels []int32, eps fl
 			}
 		}
 	}
-	return newLabeller(ctx, t, bySlot, border)
+	return newLabeler(ctx, t, bySlot, border)
 }
 
-func newLabeller(ctx context.Context, cores *coreTree, labels []int32, border Border) (*Labeller, error) {
+func newLabeler(ctx context.Context, cores *coreTree, labels []int32, border Border) (*Labeler, error) {
 	ranges := make([]labelRange, len(cores.Nodes))
 	err := parallel.Ranges(ctx, len(ranges), 1<<10, func(lo, hi int) error {
 		for node := lo; node < hi; node++ {
@@ -83,12 +83,12 @@ func newLabeller(ctx context.Context, cores *coreTree, labels []int32, border Bo
 			ranges[node] = ranges[n.Left].union(ranges[n.Left+1])
 		}
 	}
-	return &Labeller{cores, labels, ranges, border}, nil
+	return &Labeler{cores, labels, ranges, border}, nil
 }
 
 // Label returns for each row of rec the cluster that has a core point within eps
 // of it, or [Noise]. The columns are matched with the core points' by position.
-func (l *Labeller) Label(ctx context.Context, rec arrow.Record) ([]int32, error) {
+func (l *Labeler) Label(ctx context.Context, rec arrow.Record) ([]int32, error) {
 	set, err := points.FromRecord(rec)
 	if err != nil {
 		return nil, err
@@ -110,8 +110,8 @@ func (l *Labeller) Label(ctx context.Context, rec arrow.Record) ([]int32, error)
 	return labels, nil
 }
 
-// finish fills in the result for the points of the labeller's own tree.
-func (l *Labeller) finish(ctx context.Context, r *Result) error {
+// finish fills in the result for the points of the labeler's own tree.
+func (l *Labeler) finish(ctx context.Context, r *Result) error {
 	t := l.cores
 	return l.eachLeaf(ctx, t.Tree, func(s *borderSearch, node int32) {
 		leaf := &t.Nodes[node]
@@ -124,10 +124,10 @@ func (l *Labeller) finish(ctx context.Context, r *Result) error {
 }
 
 // eachLeaf calls f, on all cores, for each leaf of a tree of points to label.
-func (l *Labeller) eachLeaf(ctx context.Context, tree *spatial.Tree, f func(s *borderSearch, leaf int32)) error {
+func (l *Labeler) eachLeaf(ctx context.Context, tree *spatial.Tree, f func(s *borderSearch, leaf int32)) error {
 	parts, _ := divide(tree)
 	return parallel.Each(ctx, len(parts), func(task int) error {
-		s := &borderSearch{Labeller: l, tree: tree, p: make([]float64, tree.Points.Dim())}
+		s := &borderSearch{Labeler: l, tree: tree, p: make([]float64, tree.Points.Dim())}
 		for leaf := range tree.Leaves(parts[task]) {
 			if err := ctx.Err(); err != nil {
 				return err
