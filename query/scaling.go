@@ -94,11 +94,11 @@ func (e *Ensemble) noSize(p *calltree.Profile, key string) error {
 	return diag.Errorf(diag.Place{File: p.Metadata[PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, p.Metadata[key])
 }
 
-func (study Study) relate(points []ScalingPoint, sizes []float64) {
+func (s Study) relate(points []ScalingPoint, sizes []float64) {
 	base := max(0, slices.IndexFunc(points, func(p ScalingPoint) bool { return p.Time.Count > 0 }))
 	for i := range points {
 		p, growth := &points[i], sizes[i]/sizes[base]
-		if p.Speedup = points[base].Time.Mean / p.Time.Mean; study == Weak {
+		if p.Speedup = points[base].Time.Mean / p.Time.Mean; s == Weak {
 			p.Speedup *= growth
 		}
 		p.Efficiency = p.Speedup / growth

@@ -1,6 +1,7 @@
 package breakdown_test
 
 import (
+	"fmt"
 	"log"
 	"os"
 	"testing"
@@ -44,7 +45,7 @@ func Example() {
 	rec := means.Record()
 	defer rec.Release()
 	if err := table.WriteCSV(os.Stdout, rec); err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
 	}
 	// Output:
 	// application_name,cluster,region,time,trials
