@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // outputs are the files that a run has written under temporary names.
 type outputs struct {
+	files     sync.Mutex // guards inputs and staged while files are written
 	inputs    []string
 	staged    []stagedFile
 	cancelled func() error
@@ -24,7 +26,11 @@ type stagedFile struct {
 }
 
 // Protect names inputs. No output may replace one, under any of its names.
-func (e *Env) Protect(paths ...string) { e.inputs = append(e.inputs, paths...) }
+func (e *Env) Protect(paths ...string) {
+	e.files.Lock()
+	defer e.files.Unlock()
+	e.inputs = append(e.inputs, paths...)
+}
 
 // WriteAfterInterrupt lets outputs be written after Ctrl-C, for a program that
 // takes it as the end of its input. A second Ctrl-C still ends the process.
@@ -33,6 +39,7 @@ func (e *Env) WriteAfterInterrupt() { e.cancelled = func() error { return nil } 
 // Write has write fill the file at path, and makes its folder if need be. The
 // file takes its name at [Env.Commit], together with the others; until then an
 // earlier file of that name stays whole. The path "-" is standard output.
+// Several goroutines may write files at once.
 func (e *Env) Write(path string, write func(io.Writer) error) error {
 	return e.stage(path, true, write)
 }
@@ -75,11 +82,15 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 	if old != nil {
 		_ = os.Chmod(temp, old.Mode().Perm()) // not every file system has modes
 	}
+	e.files.Lock()
+	defer e.files.Unlock()
 	e.staged = append(e.staged, stagedFile{temp, path, replace})
 	return nil
 }
 
 func (e *Env) inputAt(file fs.FileInfo) string {
+	e.files.Lock()
+	defer e.files.Unlock()
 	for _, path := range e.inputs {
 		if info, err := os.Stat(path); err == nil && os.SameFile(file, info) {
 			return path

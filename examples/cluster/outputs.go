@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"image/color"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
@@ -19,10 +21,18 @@ import (
 // write writes all files. Without clusters, those are the points, the model and the pictures.
 func write(ctx context.Context, env *cli.Env, job *clustering.Job, trace string, bursts *paraver.Bursts, result *pipeline.Result, clusters *paraver.Clusters) error {
 	stem := filepath.Base(paraver.Stem(trace))
-	var err error
+	var group errgroup.Group
+	if clusters != nil { // one file takes one core, so the others are written beside it
+		group.Go(func() error { return writeTrace(ctx, env, job.Path(stem+".clustered"), clusters) })
+	}
+	err := writeResults(ctx, job, stem, bursts, result, clusters)
+	return cmp.Or(group.Wait(), err)
+}
+
+func writeResults(ctx context.Context, job *clustering.Job, stem string, bursts *paraver.Bursts, result *pipeline.Result, clusters *paraver.Clusters) (err error) {
 	if clusters == nil {
 		err = job.WritePoints(result, result.PointsRecord)
-	} else if err = writeTrace(ctx, env, job.Path(stem+".clustered"), clusters); err == nil {
+	} else {
 		err = writeTables(job, bursts, result, clusters)
 	}
 	if err != nil {
