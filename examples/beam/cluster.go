@@ -14,6 +14,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
 )
@@ -38,7 +39,7 @@ type clusterJob struct {
 // labels, which grow with the trace, go by files.
 func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	var job clusterJob
-	flags.Func("feature", "what to cluster by; may be repeated (default d_PAPI_TOT_INS and d_IPC)", addTo(&job.Features))
+	flags.Func("feature", "what to cluster by; may be repeated (default d_PAPI_TOT_INS and d_IPC, or Duration without counters)", addTo(&job.Features))
 	flags.DurationVar(&job.MinDuration, "min-duration", 0, "filter out shorter bursts")
 	flags.IntVar(&job.Shards, "shards", 16, "shares of the trace")
 	flags.StringVar(&job.Outdir, "outdir", ".", "folder for the clustered trace, the model and the labels")
@@ -47,9 +48,6 @@ func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	}
 	if job.Trace = flags.Arg(0); flags.NArg() != 1 || job.Shards < 1 {
 		return errors.New("cluster needs at least one shard, and one trace after the flags")
-	}
-	if job.Features == nil {
-		job.Features = []string{"d_PAPI_TOT_INS", "d_IPC"}
 	}
 	shards := indices(s, job.Shards)
 	samples := beam.ParDo(s, &sampleShard{job}, shards)
@@ -76,7 +74,11 @@ func (f *sampleShard) ProcessElement(ctx context.Context, index int) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	sample, err := pipeline.NewSample(plan.Head.Schema(), pipeline.Options{Features: f.Job.Features, Weight: "Duration"})
+	opts := pipeline.Options{Features: f.Job.Features, Weight: "Duration"}
+	if len(opts.Features) == 0 {
+		opts.Features = feature.ForBursts(plan.Head) // the same in every shard
+	}
+	sample, err := pipeline.NewSample(plan.Head.Schema(), opts)
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
@@ -14,8 +14,6 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
 )
-
-var defaultFeatures = []string{"d_PAPI_TOT_INS", "d_IPC"}
 
 func main() { cli.Main(run) }
 
@@ -71,17 +69,18 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 // cluster runs the pipeline, in which a burst counts by its duration.
 func cluster(ctx context.Context, env *cli.Env, job *clustering.Job, bursts *paraver.Bursts) (*pipeline.Result, error) {
 	job.Options.Weight = "Duration"
-	if job.Model != nil || len(job.Options.Features) > 0 {
-		return job.Run(ctx, bursts.Record)
+	if job.Model == nil && len(job.Options.Features) == 0 {
+		job.Options.Features = defaultFeatures(env, bursts.Record, "no burst")
 	}
-	job.Options.Features = defaultFeatures
-	result, err := job.Run(ctx, bursts.Record)
-	if !errors.Is(err, feature.ErrUnknown) && !errors.Is(err, pipeline.ErrNoRows) {
-		return result, err
-	}
-	env.Notef("no burst has the counters for %s, so the feature is Duration", strings.Join(job.Options.Features, " and "))
-	job.Options.Features = []string{"Duration"}
 	return job.Run(ctx, bursts.Record)
+}
+
+func defaultFeatures(env *cli.Env, bursts arrow.Record, none string) []string {
+	names := feature.ForBursts(bursts)
+	if len(names) == 1 {
+		env.Notef("%s has the counters for d_PAPI_TOT_INS and d_IPC, so the feature is Duration", none)
+	}
+	return names
 }
 
 func clusterID(label int) paraver.ClusterID { return paraver.FirstCluster + paraver.ClusterID(label) }

@@ -162,11 +162,7 @@ func (p *passes) newSample() (*pipeline.Sample, error) {
 		return p.job.Model.NewSample(head.Schema(), opts)
 	}
 	if len(opts.Features) == 0 {
-		opts.Features = defaultFeatures
-		if trial, err := pipeline.NewSample(head.Schema(), opts); err != nil || trial.Add(head, nil) != nil || trial.Rows() == 0 {
-			p.env.Notef("none of the first %d bursts has the counters for the default features, so the feature is Duration", head.NumRows())
-			opts.Features = []string{"Duration"}
-		}
+		opts.Features = defaultFeatures(p.env, head, fmt.Sprintf("none of the first %d bursts", head.NumRows()))
 	}
 	return pipeline.NewSample(head.Schema(), opts)
 }

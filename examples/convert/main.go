@@ -5,7 +5,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -98,15 +97,12 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 
 // cluster finds what the cluster example finds with no flags.
 func cluster(ctx context.Context, bursts *paraver.Bursts) (*paraver.Clusters, error) {
-	for _, features := range [][]string{{"d_PAPI_TOT_INS", "d_IPC"}, {"Duration"}} {
-		result, err := pipeline.Run(ctx, bursts.Record, pipeline.Options{Features: features, Weight: "Duration"})
-		if errors.Is(err, feature.ErrUnknown) || errors.Is(err, pipeline.ErrNoRows) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		return bursts.Label(result.Labels)
+	if bursts.Len() == 0 {
+		return nil, nil
 	}
-	return nil, nil // there is no burst
+	result, err := pipeline.Run(ctx, bursts.Record, pipeline.Options{Features: feature.ForBursts(bursts.Record), Weight: "Duration"})
+	if err != nil {
+		return nil, err
+	}
+	return bursts.Label(result.Labels)
 }

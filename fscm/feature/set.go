@@ -2,8 +2,11 @@ package feature
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
 )
 
 var sets = []struct {
@@ -38,4 +41,18 @@ func Set(name string) ([]string, error) {
 		known = append(known, s.name)
 	}
 	return nil, fmt.Errorf("unknown feature set %q: the sets are %s", name, strings.Join(known, ", "))
+}
+
+// ForBursts returns the names of the features that tell CPU bursts apart best:
+// d_PAPI_TOT_INS and d_IPC if some row has the counters for them, and otherwise
+// Duration alone.
+func ForBursts(bursts arrow.Record) []string {
+	names := []string{"d_PAPI_TOT_INS", "d_IPC"}
+	if features, err := Resolve(bursts.Schema(), names...); err == nil {
+		ipc, _ := features[1].Values(bursts) // it needs both counters
+		if slices.ContainsFunc(ipc, func(v float64) bool { return !math.IsNaN(v) }) {
+			return names
+		}
+	}
+	return []string{"Duration"}
 }

@@ -33,3 +33,22 @@ func ExampleNormalize() {
 	// [0 2 3] [0 1 0.25] [4 8 5]
 	// 100 ns lies at 0.5
 }
+
+func ExampleForBursts() {
+	for _, simulated := range []string{
+		"Duration,x_PAPI_TOT_INS,x_PAPI_TOT_CYC\n5,,\n9,100,50\n",
+		"Duration,x_PAPI_TOT_INS,x_PAPI_TOT_CYC\n5,100,\n9,,50\n",
+		"Duration,TaskId\n5,0\n",
+	} {
+		bursts, err := table.Read(context.Background(), strings.NewReader(simulated), table.Options{})
+		if err != nil {
+			panic(err)
+		}
+		fmt.Println(feature.ForBursts(bursts))
+		bursts.Release()
+	}
+	// Output:
+	// [d_PAPI_TOT_INS d_IPC]
+	// [Duration]
+	// [Duration]
+}
