@@ -21,7 +21,7 @@ import (
 
 func init() {
 	register.DoFn2x2[context.Context, int, []byte, error](&sampleShard{})
-	register.Function2x2(mergeSamples)
+	register.Function3x2(mergeSamples)
 	register.Function2x2(fit)
 	register.DoFn3x2[context.Context, int, []byte, string, error](&labelShard{})
 	register.DoFn3x1[context.Context, []byte, []string, error](&writeTrace{})
@@ -90,9 +90,9 @@ func (f *sampleShard) ProcessElement(ctx context.Context, index int) ([]byte, er
 }
 
 // mergeSamples can leave it to Beam that each shard comes exactly once.
-func mergeSamples(a, b []byte) ([]byte, error) {
-	first, err1 := pipeline.ReadSample(bytes.NewReader(a), pipeline.ReadOptions{})
-	second, err2 := pipeline.ReadSample(bytes.NewReader(b), pipeline.ReadOptions{})
+func mergeSamples(ctx context.Context, a, b []byte) ([]byte, error) {
+	first, err1 := pipeline.ReadSample(ctx, bytes.NewReader(a), pipeline.ReadOptions{})
+	second, err2 := pipeline.ReadSample(ctx, bytes.NewReader(b), pipeline.ReadOptions{})
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func mergeSamples(a, b []byte) ([]byte, error) {
 }
 
 func fit(ctx context.Context, stored []byte) ([]byte, error) {
-	sample, err := pipeline.ReadSample(bytes.NewReader(stored), pipeline.ReadOptions{})
+	sample, err := pipeline.ReadSample(ctx, bytes.NewReader(stored), pipeline.ReadOptions{})
 	if err != nil {
 		return nil, err
 	}

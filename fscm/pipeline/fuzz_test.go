@@ -59,7 +59,7 @@ func FuzzReadModel(f *testing.F) {
 // A sample that is accepted can be fitted, and its model stored and read again.
 func FuzzReadSample(f *testing.F) {
 	fuzzFormat(f, sampleFormat, func(t *testing.T, file []byte) {
-		s, err := ReadSample(bytes.NewReader(file), ReadOptions{})
+		s, err := ReadSample(t.Context(), bytes.NewReader(file), ReadOptions{})
 		if testenv.CheckTyped(t, "sample", err); err != nil {
 			return
 		}

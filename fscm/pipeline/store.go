@@ -256,7 +256,10 @@ func (s *Sample) stored() (sampleHeader, points.Set) {
 // ReadSample reads what [Sample.Write] wrote. The file holds the features, weight,
 // size and seed; to fit with further options, merge it into a [NewSample]. A bad
 // file gives an [*Error].
-func ReadSample(r io.Reader, opts ReadOptions) (*Sample, error) {
+func ReadSample(ctx context.Context, r io.Reader, opts ReadOptions) (*Sample, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	var h sampleHeader
 	var s *Sample
 	columns, err := sampleFormat.read(r, opts, &h)

@@ -104,7 +104,7 @@ func TestAnySplitAndMergeGivesOneSample(t *testing.T) {
 			for i := range mask {
 				mask[i] = shard[i] == s
 			}
-			part := must(pipeline.ReadSample(bytes.NewReader(stored(sampleOf(set, weights, mask, opts))), pipeline.ReadOptions{}))
+			part := must(pipeline.ReadSample(t.Context(), bytes.NewReader(stored(sampleOf(set, weights, mask, opts))), pipeline.ReadOptions{}))
 			if err := merged.Merge(part); err != nil {
 				t.Fatal(err)
 			}
@@ -136,7 +136,7 @@ func TestTwoPassesGiveTheClustersOfRun(t *testing.T) {
 // The files of version 1 hold 60 simulated points, around (0, 0) and (9, 9).
 func TestFilesOfVersion1(t *testing.T) {
 	m := must(pipeline.ReadModelFile(t.Context(), "testdata/model-v1.arrow", pipeline.ReadOptions{}))
-	s := must(pipeline.ReadSample(bytes.NewReader(testenv.ReadFile(t, "testdata/sample-v1.arrow")), pipeline.ReadOptions{}))
+	s := must(pipeline.ReadSample(t.Context(), bytes.NewReader(testenv.ReadFile(t, "testdata/sample-v1.arrow")), pipeline.ReadOptions{}))
 	for _, m := range []*pipeline.Model{m, must(s.Fit(t.Context()))} {
 		if got := label(t, m, points.Set{{9, 0, 40}, {9, 0, 40}}); !slices.Equal(got, []int32{0, 1, pipeline.Noise}) {
 			t.Errorf("got the labels %v", got)
@@ -176,7 +176,7 @@ func TestDamageIsNeverMisread(t *testing.T) {
 			return pipeline.ReadModel(t.Context(), bytes.NewReader(data), pipeline.ReadOptions{})
 		},
 		"testdata/sample-v1.arrow": func(data []byte) (interface{ Write(io.Writer) error }, error) {
-			return pipeline.ReadSample(bytes.NewReader(data), pipeline.ReadOptions{})
+			return pipeline.ReadSample(t.Context(), bytes.NewReader(data), pipeline.ReadOptions{})
 		},
 	} {
 		whole := testenv.ReadFile(t, path)
