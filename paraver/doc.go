@@ -28,14 +28,18 @@
 //
 // # Traces larger than memory
 //
-// Two passes cluster any trace. In the first, [BurstReader.Batches] streams the
-// bursts, to be sampled and fitted. In the second, [LabelFile] asks a function for
-// the labels of each batch and writes the clustered trace as it goes.
+// Two passes cluster any trace, and a [Plan] gives both the same bursts. In the
+// first, [Plan.Each] streams them, to be sampled and fitted. In the second,
+// [Plan.LabelFile] asks a function for the labels of each batch and writes the
+// clustered trace as it goes.
 //
-// To share a pass among machines, give each one of the ranges from [Split] in
-// [Options.Bytes]. A burst belongs to the range in which its line starts, and the
-// reader goes on past the range's end until its bursts are whole. Together the
-// ranges give the bursts of one pass, each with the same Offset.
+// To share a pass among machines, give each a [Shard] of the trace's bytes. A burst
+// belongs to the shard in which its line starts, and the reader goes on past the
+// shard's end until its bursts are whole. Together the shards give the bursts of
+// one pass, each with the same Offset. [Plan.WriteLabels] stores the labels of
+// one, and [Plan.OpenLabels] joins those of all for Plan.LabelFile.
+//
+// Beneath that lie [OpenBursts], [Split] with [Options.Bytes], and [LabelFile].
 //
 // # Bad input
 //

@@ -32,7 +32,7 @@ var byDigits = paraver.Labeler{Rows: 64, Label: func(bursts arrow.Record) ([]int
 
 // unevenTrace returns a plan for n short bursts of one thread, beside which
 // another has three long ones.
-func unevenTrace(t *testing.T, n int) *paraver.Plan {
+func unevenTrace(t testing.TB, n int) *paraver.Plan {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "#Paraver (01/01/2026 at 00:00):%d_ns:1(2):1:2(1:1,1:1)\n", 10*n)
 	for i := range n {
@@ -115,13 +115,24 @@ func TestLabelsOfVersion1Open(t *testing.T) {
 		t.Fatalf("the traces differ: %v", err)
 	}
 	for name, data := range testenv.Damaged(testenv.ReadFile(t, path), 150) {
-		got, err := clustered(plan, []string{testenv.WriteFile(t, "damaged.arrow", data)})
-		switch {
-		case err == nil && !bytes.Equal(got, want):
-			t.Errorf("%s: the trace differs", name)
-		case err != nil && !strings.Contains(err.Error(), "shard"): // a whole file may now tell of another split
-			testenv.CheckTyped(t, name, err)
-		}
+		expectRightOrRefused(t, name, plan, data, want)
+	}
+}
+
+func FuzzLabels(f *testing.F) {
+	plan := unevenTrace(f, 30)
+	want, _ := clustered(plan, nil)
+	f.Add(testenv.ReadFile(f, "testdata/labels-v1.arrow"))
+	f.Fuzz(func(t *testing.T, data []byte) { expectRightOrRefused(t, "labels", plan, data, want) })
+}
+
+func expectRightOrRefused(t *testing.T, name string, plan *paraver.Plan, labels, want []byte) {
+	got, err := clustered(plan, []string{testenv.WriteFile(t, "labels.arrow", labels)})
+	switch {
+	case err == nil && !bytes.Equal(got, want):
+		t.Errorf("%s: the trace differs", name)
+	case err != nil && !strings.Contains(err.Error(), "shard"): // a whole file may now tell of another split
+		testenv.CheckTyped(t, name, err)
 	}
 }
 

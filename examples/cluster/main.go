@@ -18,7 +18,7 @@ import (
 func main() { cli.Main(run) }
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
-	if err := f.Scale.check(); err != nil {
+	if err := f.checkScale(); err != nil {
 		return err
 	}
 	features, err := f.features()

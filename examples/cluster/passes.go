@@ -64,7 +64,7 @@ func (p *passes) start(ctx context.Context) (err error) {
 		return fmt.Errorf("%s has no bursts%s", p.f.Trace, suggestEvents(ctx, p.f, 0))
 	}
 	// What the sample, the fit and the pictures take, and each thread and each row of a batch.
-	const fixed, perThread, perRow, fewestRows, mostRows = 120e6, 4e3, 2e3, 4096, 65536
+	const fixed, perThread, perRow, fewestRows, mostRows = 120e6, 3e3, 2e3, 4096, 65536
 	p.rows = mostRows
 	if p.f.Memory != nil {
 		taken := size(fixed + perThread*len(p.plan.Header.Threads))

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -17,18 +18,28 @@ import (
 	"github.com/perfwarp/perfwarp/paraver/simulate"
 )
 
-// sameID returns the share of the time that has the same id in both outcomes.
+// sameID returns the share of the time that has the same id in both outcomes. Two
+// clusters may trade ids if their times differ by less than a thousandth, as ids
+// go by time, and the first pass cannot know that exactly.
 func sameID(whole, passes outcome) float64 {
-	ids := map[float64]float64{}
+	idAt := map[float64]float64{}
 	theirs := passes.column("ClusterID")
 	for i, offset := range passes.column("Offset") {
-		ids[offset] = theirs[i]
+		idAt[offset] = theirs[i]
 	}
 	var same, total float64
+	times, shared := map[float64]float64{}, map[[2]float64]float64{}
 	durations, ours := whole.column("Duration"), whole.column("ClusterID")
 	for i, offset := range whole.column("Offset") {
-		if total += durations[i]; ids[offset] == ours[i] {
-			same += durations[i]
+		total += durations[i]
+		times[ours[i]] += durations[i]
+		shared[[2]float64{ours[i], idAt[offset]}] += durations[i]
+	}
+	for ids, both := range shared {
+		a, b := times[ids[0]], times[ids[1]]
+		traded := math.Abs(a-b) < a/1000 && both > a/2 && shared[[2]float64{ids[1], ids[0]}] > b/2
+		if ids[0] == ids[1] || traded {
+			same += both
 		}
 	}
 	return same / total

@@ -22,7 +22,7 @@ type Scale struct {
 	Merge  []string       `arg:"--merge" placeholder:"FILE" help:"fit the model and draw the pictures from the samples of all shards; with --model, write the other outputs from their labels"`
 }
 
-func (s *Scale) check() error {
+func (s *Scale) checkScale() error {
 	switch {
 	case s.To != 0 && s.To <= s.From:
 		return cli.Usagef("--to must come after --from")

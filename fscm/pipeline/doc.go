@@ -16,8 +16,9 @@
 //
 //  1. Give each batch to [Sample.Add], in any order. Samples that were taken
 //     elsewhere travel by [Sample.Write] and [ReadSample], and join by [Sample.Merge].
-//  2. Call [Sample.Fit].
-//  3. Give each batch to [Model.Label].
+//     Where a job may be lost or run twice, take [Sample.WriteShard] and [Sample.MergeShards].
+//  2. Call [Sample.Fit], or [Sample.Run] for a result to draw.
+//  3. Give each batch to [Model.Label], or to [Model.Apply] and then [Totals.Add].
 //
 // However the rows were split, that gives one model, and it has the clusters of
 // Run. Run sees all rows at once, and so knows two things more: the exact weights,
