@@ -18,4 +18,30 @@
 //     is the same type, so one [errors.As] serves them all, and a file that ends
 //     early matches [io.ErrUnexpectedEOF]. What a reader skipped or assumed comes
 //     back as warnings.
+//
+// # Shared types
+//
+// Several packages have these, as aliases of one definition:
+//
+//	type Error struct {
+//		File   string
+//		Line   int64 // from 1, in text
+//		Column int   // from 1: a character in an expression, a cell in a table
+//		Offset int64 // in bytes, where there are no lines
+//		Err    error // the cause, which may match ErrTruncated, ErrLimit or ErrFormat
+//	}
+//
+//	type Warning struct {
+//		File, Line, Column, Offset // as above, of the first occurrence
+//		Message string
+//		Count   int // occurrences of this kind
+//	}
+//
+//	type Limits struct { // a zero field takes its default; see docs/limits.md
+//		LineBytes, Threads, Depth, Expansion int
+//		DocumentBytes                        int64
+//	}
+//
+// A Figure has the methods WritePNG and WriteSVG, and a Shard the fields Index,
+// from 0, and Count.
 package perfwarp
