@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfwarp/perfwarp/internal/lattice"
+	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/points"
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
@@ -47,14 +48,14 @@ func neighbourhoods(ctx context.Context, sample points.Set, k int) ([][]spatial.
 	if err != nil {
 		return nil, err
 	}
-	around, x := make([][]spatial.Neighbour, sample.Len()), make([]float64, sample.Dim())
-	for slot, i := range tree.Index {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	around := make([][]spatial.Neighbour, sample.Len())
+	return around, parallel.Ranges(ctx, sample.Len(), 256, func(lo, hi int) error {
+		x := make([]float64, sample.Dim())
+		for slot := lo; slot < hi; slot++ {
+			around[tree.Index[slot]] = tree.Nearest(tree.Points.At(slot, x), k, make([]spatial.Neighbour, 0, k+1))
 		}
-		around[i] = tree.Nearest(tree.Points.At(slot, x), k, make([]spatial.Neighbour, 0, k+1))
-	}
-	return around, nil
+		return nil
+	})
 }
 
 // densityLevels returns the log of the density at each point over the dimension, up

@@ -64,17 +64,15 @@ func (s *Sample) drawBeside(certain map[uint64]entry) draw {
 
 // drawWithRepeats is draw for a sample whose rows are all at hand. A hash gives a
 // row that recurs very often only one chance, so this adds those with certainty.
-func (s *Sample) drawWithRepeats(in rows) draw {
+func (s *Sample) drawWithRepeats(in rows, hashes []uint64) draw {
 	const buckets, often = 1 << 12, 1e-3 // of the rows; four times a bucket's usual load
 	if s.prune(); !s.partial() {
 		return s.draw()
 	}
 	least := max(2, int64(often*float64(s.total)))
-	hashes, p := make([]uint64, len(in.index)), make([]float64, len(in.values))
-	load := make([]int64, buckets)
-	for i := range hashes {
-		hashes[i] = s.hash(in.values.At(i, p), in.weight(i))
-		load[hashes[i]%buckets]++
+	load, p := make([]int64, buckets), make([]float64, len(in.values))
+	for _, hash := range hashes {
+		load[hash%buckets]++
 	}
 	repeats := map[uint64]entry{}
 	for i, hash := range hashes {

@@ -10,6 +10,7 @@ import (
 	"github.com/perfwarp/perfwarp/fscm"
 	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/gsom"
+	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
@@ -125,13 +126,16 @@ const farthest = 1e100
 
 func (m *Model) normalize(values points.Set) points.Set {
 	x := points.New(values.Len(), values.Dim())
-	for a, scale := range m.scales {
-		for i, v := range values[a] {
-			if x[a][i] = scale.Apply(v); !(math.Abs(x[a][i]) < farthest) {
-				x[a][i] = math.Copysign(farthest, x[a][i])
+	parallel.Do(values.Len(), taskRows, func(lo, hi int) {
+		for a, scale := range m.scales {
+			into := x[a][lo:hi]
+			for i, v := range values[a][lo:hi] {
+				if into[i] = scale.Apply(v); !(math.Abs(into[i]) < farthest) {
+					into[i] = math.Copysign(farthest, into[i])
+				}
 			}
 		}
-	}
+	})
 	return x
 }
 

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
@@ -18,6 +20,9 @@ var ErrNoRows = errors.New("no rows to cluster")
 
 // maxFeatures bounds the dimensions, as the work on a valley grows with their cube.
 const maxFeatures = 1024
+
+// taskRows is what one core takes at a time in a pass over the rows.
+const taskRows = 1 << 14
 
 // A source says which columns of a record are clustered.
 type source struct {
@@ -83,10 +88,10 @@ func (s source) read(rec arrow.Record, mask []bool) (r rows, err error) {
 		return rows{}, fmt.Errorf("the mask has %d values for %d rows", len(mask), n)
 	}
 	r.values = make(points.Set, len(s.Features))
-	for a, f := range s.Features {
-		if r.values[a], err = f.Values(rec); err != nil {
-			return rows{}, err
-		}
+	failures := make([]error, len(s.Features))
+	parallel.Do(len(s.Features), 1, func(a, _ int) { r.values[a], failures[a] = s.Features[a].Values(rec) })
+	if err := cmp.Or(failures...); err != nil {
+		return rows{}, err
 	}
 	r.index = completeRows(r.values, mask)
 	if len(r.index) < n {

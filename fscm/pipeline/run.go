@@ -26,8 +26,7 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.add(in)
-	f, err := s.train(ctx, s.drawWithRepeats(in))
+	f, err := s.train(ctx, s.drawWithRepeats(in, s.add(in)))
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/internal/parallel"
 )
 
 // A Sample stands for any number of rows in bounded memory. It depends only on
@@ -82,18 +83,49 @@ func (s *Sample) Add(rec arrow.Record, mask []bool) error {
 	return nil
 }
 
-func (s *Sample) add(r rows) {
+// add returns the hash of each row.
+func (s *Sample) add(r rows) []uint64 {
 	s.total += int64(len(r.index))
-	for a, values := range r.values {
-		for _, v := range values {
-			s.extents[a].Add(v)
+	parallel.Do(len(r.values), 1, func(a, _ int) {
+		extent := s.extents[a]
+		for _, v := range r.values[a] {
+			extent.Add(v)
+		}
+		s.extents[a] = extent
+	})
+	hashes := s.hashes(r)
+
+	// The rows that will likely be chosen go first, so that few others get in for a while.
+	from := uint64(0)
+	if share := 1.1 * float64(s.opts.SampleSize+1) / float64(len(hashes)); share < 0.3*chance(s.cut) {
+		from = uint64(share*(1<<64)) + 1
+		s.offerBetween(r, hashes, 0, from-1)
+		s.prune()
+	}
+	s.offerBetween(r, hashes, from, math.MaxUint64)
+	return hashes
+}
+
+// offerBetween offers the rows with a hash from lo to hi, both included.
+func (s *Sample) offerBetween(r rows, hashes []uint64, lo, hi uint64) {
+	p := make([]float64, len(r.values))
+	for i, hash := range hashes {
+		if e := (entry{hash: hash, weight: r.weight(i), count: 1}); lo <= hash && hash <= hi && !s.rejects(e) {
+			e.values = r.values.At(i, p)
+			s.offer(e)
 		}
 	}
-	p := make([]float64, len(r.values))
-	for i := range r.index {
-		r.values.At(i, p)
-		s.offer(entry{s.hash(p, r.weight(i)), p, r.weight(i), 1})
-	}
+}
+
+func (s *Sample) hashes(r rows) []uint64 {
+	hashes := make([]uint64, len(r.index))
+	parallel.Do(len(hashes), taskRows, func(lo, hi int) {
+		p := make([]float64, len(r.values), len(r.values)+8) // the rest keeps other tasks off its cache line
+		for i := lo; i < hi; i++ {
+			hashes[i] = s.hash(r.values.At(i, p), r.weight(i))
+		}
+	})
+	return hashes
 }
 
 func (s *Sample) hash(values []float64, weight float64) uint64 {

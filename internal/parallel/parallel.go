@@ -86,3 +86,13 @@ func Each(ctx context.Context, n int, f func(task int) error) error {
 func Ranges(ctx context.Context, n, size int, f func(lo, hi int) error) error {
 	return Each(ctx, (n+size-1)/size, func(task int) error { return f(task*size, min(n, (task+1)*size)) })
 }
+
+// Do is [Ranges] for a pass that is short and cannot fail. A panic reaches the
+// caller, as it would from a plain loop.
+func Do(n, size int, f func(lo, hi int)) {
+	if 0 < n && n <= size {
+		f(0, n)
+	} else if err := Ranges(context.Background(), n, size, func(lo, hi int) error { f(lo, hi); return nil }); err != nil {
+		panic(err)
+	}
+}

@@ -51,3 +51,17 @@ func TestCancel(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestDoPassesOnAPanic(t *testing.T) {
+	Do(0, 1, func(int, int) { t.Error("an empty range was passed") })
+	defer func() {
+		if v := recover(); !strings.Contains(fmt.Sprint(v), "at 7") {
+			t.Errorf("recovered %v", v)
+		}
+	}()
+	Do(10, 1, func(lo, _ int) {
+		if lo == 7 {
+			panic("at 7")
+		}
+	})
+}
