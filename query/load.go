@@ -55,7 +55,7 @@ var (
 type Skip struct {
 	Path      string
 	Cause     string // the loader's error, which names the file
-	Truncated bool   // the file ends early, so a loader that keeps partial files might read it
+	Truncated bool   // the file ends early, and a loader that keeps partial files might read it
 }
 
 func (s Skip) String() string { return "skipped " + plain.Line(s.Cause) }
@@ -92,7 +92,8 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 		mu.Lock()
 		defer mu.Unlock()
 		if err != nil {
-			skipped[i] = Skip{paths[i], diag.At(place, err).Error(), errors.Is(err, diag.ErrTruncated)}
+			placed, _ := errors.AsType[*diag.Error](diag.At(place, err))
+			skipped[i] = Skip{paths[i], diag.At(place, err).Error(), placed.Keepable()}
 		}
 		if done++; opts.Progress != nil {
 			opts.Progress(done, int64(len(paths)))

@@ -58,7 +58,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 	place := diag.Place{File: opts.Name}
 	source, err := decode(r, opts)
 	if err != nil {
-		return nil, diag.At(place, err)
+		return nil, diag.Indivisible(place, err)
 	}
 	im := importer{limits: opts.Limits, frames: map[*profile.Location][]calltree.FrameID{}}
 	im.declare(source)

@@ -70,7 +70,7 @@ func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *En
 		env.Printf("%s\n", version{env.Name}.Version())
 		return exitOK
 	case err != nil:
-		return env.fail(ctx, Usagef("%v", err))
+		return env.fail(ctx, Usagef("%v", err), &flags)
 	}
 
 	env.cancelled = ctx.Err
@@ -79,13 +79,13 @@ func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *En
 		err = env.Commit()
 	}
 	if err != nil {
-		return env.fail(ctx, err)
+		return env.fail(ctx, err, &flags)
 	}
 	env.clearBar()
 	return exitOK
 }
 
-func (e *Env) fail(ctx context.Context, err error) int {
+func (e *Env) fail(ctx context.Context, err error, flags any) int {
 	if ctx.Err() != nil {
 		e.Notef("interrupted")
 		return exitInterrupted
@@ -95,7 +95,7 @@ func (e *Env) fail(ctx context.Context, err error) int {
 		e.Notef("run %s --help for the options", e.Name)
 		return exitUsage
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if p, ok := flags.(interface{ wouldKeep(error) bool }); ok && p.wouldKeep(err) {
 		e.Notef("to use the part that is whole, pass --keep-partial")
 	}
 	return exitFailed
@@ -105,6 +105,12 @@ func (e *Env) fail(ctx context.Context, err error) int {
 // program that reads traces, profiles or recordings.
 type Partial struct {
 	KeepPartial bool `arg:"--keep-partial" help:"use the whole part of a file that is cut short, with a warning"`
+}
+
+// wouldKeep reports whether adding the flag could get past err.
+func (p Partial) wouldKeep(err error) bool {
+	var cut interface{ Keepable() bool }
+	return !p.KeepPartial && errors.Is(err, io.ErrUnexpectedEOF) && (!errors.As(err, &cut) || cut.Keepable())
 }
 
 type usageError string

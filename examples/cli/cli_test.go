@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 type flags struct {
@@ -107,5 +109,42 @@ func TestClosedPipeFails(t *testing.T) {
 	_ = r.Close()
 	if stderr, status := execute(t.Context(), w, func(env *cli.Env) error { env.Printf("x"); return nil }); status != 1 {
 		t.Errorf("got %d, %q", status, stderr)
+	}
+}
+
+func TestKeepPartialIsNamedOnlyWhereItHelps(t *testing.T) {
+	file := diag.Place{File: "f"}
+	cut := diag.At(file, diag.ErrTruncated)
+	for name, c := range map[string]struct {
+		stderr string
+		want   bool
+	}{
+		"a cut trace":        {failWith[cli.Partial](t, cut), true},
+		"given already":      {failWith[cli.Partial](t, cut, "--keep-partial"), false},
+		"no such flag":       {failWith[struct{}](t, cut), false},
+		"only of use if all": {failWith[cli.Partial](t, diag.Indivisible(file, diag.ErrTruncated)), false},
+	} {
+		if strings.Contains(c.stderr, "--keep-partial") != c.want {
+			t.Errorf("%s: %q", name, c.stderr)
+		}
+	}
+}
+
+func failWith[Flags any](t *testing.T, err error, args ...string) string {
+	var stderr strings.Builder
+	cli.Run(t.Context(), &cli.Env{Args: args, Stderr: &stderr}, func(context.Context, *cli.Env, *Flags) error { return err })
+	return stderr.String()
+}
+
+func TestDataInAnInputFolderIsProtected(t *testing.T) {
+	for name, want := range map[string]int{"summary.csv": 1, "picture.png": 0} {
+		path := testenv.WriteFile(t, name, []byte("old"))
+		stderr, status := execute(t.Context(), io.Discard, func(env *cli.Env) error {
+			env.Protect(filepath.Dir(filepath.Dir(path)))
+			return env.Write(path, func(io.Writer) error { return nil })
+		})
+		if status != want {
+			t.Errorf("%s: status %d, %q", name, status, stderr)
+		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -25,7 +27,8 @@ type stagedFile struct {
 	replace    bool
 }
 
-// Protect names inputs. No output may replace one, under any of its names.
+// Protect names inputs. No output may replace one, under any of its names, nor
+// a data file within one that is a folder.
 func (e *Env) Protect(paths ...string) {
 	e.files.Lock()
 	defer e.files.Unlock()
@@ -57,7 +60,7 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 	}
 	old, err := os.Stat(path)
 	if err == nil {
-		switch input := e.inputAt(old); {
+		switch input := e.inputAt(path, old); {
 		case input != "":
 			return fmt.Errorf("%s would replace the input %s: choose another output", path, input)
 		case old.IsDir():
@@ -88,15 +91,29 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 	return nil
 }
 
-func (e *Env) inputAt(file fs.FileInfo) string {
+func (e *Env) inputAt(path string, file fs.FileInfo) string {
 	e.files.Lock()
 	defer e.files.Unlock()
-	for _, path := range e.inputs {
-		if info, err := os.Stat(path); err == nil && os.SameFile(file, info) {
-			return path
+	for _, input := range e.inputs {
+		if info, err := os.Stat(input); err == nil && (os.SameFile(file, info) || info.IsDir() && isDataIn(info, path)) {
+			return input
 		}
 	}
 	return ""
+}
+
+// isDataIn reports whether path lies under a folder, and is named like the files
+// that results are made of. A picture or a page there is an earlier output.
+func isDataIn(folder fs.FileInfo, path string) bool {
+	if !slices.Contains([]string{"", ".csv", ".dat", ".json", ".zip"}, strings.ToLower(filepath.Ext(path))) {
+		return false
+	}
+	for dir, _ := filepath.Abs(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(filepath.Dir(dir)); err == nil && os.SameFile(folder, info) {
+			return true
+		}
+	}
+	return false
 }
 
 // fillFile writes the file at, whose errors go by the name path.

@@ -31,7 +31,7 @@ var errNoMessage = errors.New("damaged Arrow data: no message starts here")
 func NewReader(r io.Reader, file string, limits input.Limits) (array.RecordReader, error) {
 	br, err := input.Decompress(r, limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: file}, err)
+		return nil, diag.Indivisible(diag.Place{File: file}, err)
 	}
 	m := &messages{r: br, limits: limits.OrDefault(), place: diag.Place{File: file}}
 	switch head := input.Head(br); input.Detect(head) {
@@ -246,10 +246,10 @@ func (m *messages) explain(err error) error {
 		return nil
 	}
 	if m.failure != nil {
-		return diag.At(m.place, m.failure)
+		return diag.Indivisible(m.place, m.failure)
 	}
 	if errors.Is(err, diag.ErrTruncated) {
-		return diag.At(m.place, err)
+		return diag.Indivisible(m.place, err)
 	}
 	return diag.At(m.place, fmt.Errorf("damaged Arrow data: %w", err))
 }

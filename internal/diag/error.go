@@ -63,12 +63,27 @@ func join(place, text string) string {
 type Error struct {
 	Place
 	Err error // the cause
+
+	indivisible bool
 }
 
 func (e *Error) Error() string { return join(e.String(), plain.Line(e.Err.Error())) }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
+
+// Keepable reports whether the input is cut short and of a kind whose start is of
+// use, so that reading it again with KeepPartial may succeed.
+func (e *Error) Keepable() bool { return !e.indivisible && errors.Is(e.Err, ErrTruncated) }
+
+// Indivisible is [At] for a kind of input that is of use only whole.
+func Indivisible(p Place, err error) error {
+	err = At(p, err)
+	if e, ok := errors.AsType[*Error](err); ok {
+		e.indivisible = true
+	}
+	return err
+}
 
 // Errorf returns an [*Error] at p whose cause is formatted as by [fmt.Errorf].
 func Errorf(p Place, format string, args ...any) error {
