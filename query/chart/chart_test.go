@@ -103,3 +103,10 @@ func TestErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestABarThatOverflowsIsRefused(t *testing.T) {
+	_, err := StackedBars(record(t, "part,time\na,1e308\nb,1e308\n"), BarOptions{Value: "time", Stack: "part"})
+	if err == nil || !strings.Contains(err.Error(), "too large to draw") {
+		t.Errorf("got %v", err)
+	}
+}

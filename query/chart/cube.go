@@ -54,8 +54,8 @@ func average(rec arrow.Record, value string, keys ...string) (*cube, error) {
 		c.title += " [" + unit + "]"
 	}
 	for row, v := range values {
-		if math.IsInf(v, 0) {
-			return nil, fmt.Errorf("chart: row %d of %q is infinite", row, value)
+		if math.Abs(v) > largest {
+			return nil, fmt.Errorf("chart: row %d of %q is %g, which is too large to draw", row, value, v)
 		}
 		if !math.IsNaN(v) {
 			c.add(labels(columns, row), v)
@@ -107,3 +107,7 @@ func naturally(a, b string) int {
 	}
 	return len(a) - len(b)
 }
+
+// largest keeps the sums and ranges of a chart finite, as the search for an axis's
+// ticks never ends otherwise.
+const largest = 1e100
