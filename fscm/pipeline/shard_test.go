@@ -171,3 +171,16 @@ func TestFitOrdersClustersOfNearlyEqualWeight(t *testing.T) {
 		}
 	}
 }
+
+// FuzzMergeShards holds that a changed shard is refused, or has the rows that it had.
+func FuzzMergeShards(f *testing.F) {
+	f.Add(testenv.ReadFile(f, "testdata/sample-shard-v1.arrow"))
+	rec := shardRows(30)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s := shardSample(t, rec, 0, 0)
+		err := s.MergeShards(t.Context(), []string{testenv.WriteFile(t, "shard.arrow", data)}, shardSource, pipeline.ReadOptions{})
+		if testenv.CheckTyped(t, "shard", err); err == nil && s.Rows() != 30 {
+			t.Errorf("%d rows", s.Rows())
+		}
+	})
+}
