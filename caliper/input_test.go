@@ -65,7 +65,7 @@ func TestBadInput(t *testing.T) {
 		"high rank":        {text: preamble + "__rec=ctx,ref=30,attr=25,data=4000000000\n", want: "Limits.Threads", kind: ErrLimit},
 		"many regions":     {text: preamble + "__rec=ctx,ref=31" + strings.Repeat("=31", 20) + "\n", limits: Limits{DocumentBytes: 1000}, want: "bytes of regions", kind: ErrLimit},
 		"many values":      {text: preamble + "__rec=ctx,attr=23,data" + strings.Repeat("=", 1<<21) + "\n", want: "values in one record", kind: ErrLimit},
-		"many JSON nodes":  {text: split + `"nodes":[` + strings.Repeat("{},", 99) + `{}],"data":[]}`, limits: Limits{DocumentBytes: 1000}, want: "bytes of nodes", kind: ErrLimit},
+		"many JSON nodes":  {text: split + `"nodes":[` + strings.Repeat("{},", 99) + `{}],"data":[]}`, limits: Limits{DocumentBytes: 2000}, want: "bytes of nodes", kind: ErrLimit},
 		"long JSON":        {text: split, limits: Limits{DocumentBytes: 10}, want: "Limits.DocumentBytes", kind: ErrLimit},
 		"cut JSON":         {text: split, want: "f:1: the file is cut short", kind: ErrTruncated},
 		"JSON cycle":       {text: split + `"nodes":[{"parent":0}],"data":[]}`, want: "cycle"},

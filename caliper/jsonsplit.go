@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -39,12 +38,9 @@ type splitNode struct {
 // the same nodes and records, so one decoder serves both.
 func transcribe(ctx context.Context, r io.Reader, opts Options) (io.Reader, error) {
 	place := diag.Place{File: opts.Name}
-	text, err := input.ReadAll(r, opts.Limits)
+	text, err := input.ReadUTF8(r, input.Share(opts.Limits, 4)) // as it is copied, decoded and transcribed
 	if err != nil {
-		return nil, diag.At(place, err)
-	}
-	if !utf8.Valid(text) {
-		text = []byte(input.String(text))
+		return nil, diag.Indivisible(place, err)
 	}
 	f, err := parseSplit(text, opts.Limits)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -54,9 +50,9 @@ func transcribe(ctx context.Context, r io.Reader, opts Options) (io.Reader, erro
 		}
 	}
 	if err != nil {
-		return nil, diag.At(place, err)
+		return nil, diag.Indivisible(place, err)
 	}
-	t := transcript{splitFile: f, limits: opts.Limits, written: map[[2]int]int{}, lastID: firstColumnID + len(f.columns)}
+	t := transcript{splitFile: f, limits: input.Share(opts.Limits, 2), written: map[[2]int]int{}, lastID: firstColumnID + len(f.columns)}
 	if err := t.writeRows(ctx); err != nil {
 		return nil, cmp.Or(ctx.Err(), diag.At(place, err))
 	}
@@ -85,15 +81,19 @@ func parseSplit(text []byte, limits Limits) (*splitFile, error) {
 	if err := json.Unmarshal(text, &f.globals); err != nil {
 		return nil, err
 	}
+	if f.rows = f.globals["data"]; f.rows == nil {
+		return nil, wrong
+	}
+	delete(f.globals, "data")
 	var names []string
 	for _, part := range []struct {
 		key  string
 		into any
-	}{{"columns", &names}, {"column_metadata", &f.columns}, {"nodes", &f.nodes}, {"data", &f.rows}} {
+	}{{"columns", &names}, {"column_metadata", &f.columns}, {"nodes", &f.nodes}} {
 		if f.globals[part.key] == nil {
 			return nil, wrong
 		}
-		if part.key != "data" && tooMany(f.globals[part.key], ",") {
+		if tooMany(f.globals[part.key], ",") {
 			return nil, tooLarge(part.key, limits)
 		}
 		if err := json.Unmarshal(f.globals[part.key], part.into); err != nil {

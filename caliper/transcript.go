@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // The ids in a transcript.
@@ -26,17 +27,26 @@ type transcript struct {
 	text    []byte
 	lastID  int
 	written map[[2]int]int // the id of a node, by column and index
+
+	refs, attributes, data []byte // of the current row
 }
 
 func (t *transcript) writeRows(ctx context.Context) error {
-	rows := json.NewDecoder(bytes.NewReader(t.rows))
-	rows.UseNumber()
-	if open, _ := rows.Token(); open != json.Delim('[') {
+	rows := tokens(t.rows)
+	if !bytes.HasPrefix(rows, []byte("[")) {
 		return errors.New(`"data" is not an array of rows`)
 	}
-	row := make([]json.Token, len(t.columns))
-	for i := 1; rows.More() && ctx.Err() == nil; i++ {
-		err := readRow(rows, row)
+	rows.next()
+	row := make([][]byte, len(t.columns))
+	for i := 1; ctx.Err() == nil; i++ {
+		open := rows.next()
+		if open[0] == ']' {
+			break
+		}
+		err := errors.New("it is not an array")
+		if open[0] == '[' {
+			err = rows.fill(row)
+		}
 		if err == nil {
 			err = t.writeRow(row)
 		}
@@ -47,63 +57,99 @@ func (t *transcript) writeRows(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// readRow fills row from an array of plain values. The JSON is known to be valid.
-func readRow(rows *json.Decoder, row []json.Token) error {
-	if open, _ := rows.Token(); open != json.Delim('[') {
-		return errors.New("it is not an array")
+// tokens is the rest of an array that is known to be valid JSON. It is several
+// times as fast as [json.Decoder.Token].
+type tokens []byte
+
+// next returns a bracket, an opening brace or a plain value, as it is written.
+func (t *tokens) next() []byte {
+	text, end := bytes.TrimLeft(*t, ", \t\r\n"), 1
+	switch text[0] {
+	case '[', ']', '{':
+	case '"':
+		for ; text[end] != '"'; end++ {
+			if text[end] == '\\' {
+				end++
+			}
+		}
+		end++
+	default:
+		for text[end] > ' ' && text[end] != ',' && text[end] != ']' {
+			end++
+		}
 	}
+	*t = text[end:]
+	return text[:end]
+}
+
+// fill takes the plain values of an array whose bracket was taken.
+func (t *tokens) fill(row [][]byte) error {
 	for i := range row {
-		row[i], _ = rows.Token()
-		if _, nested := row[i].(json.Delim); nested {
+		if row[i] = t.next(); row[i][0] == '[' || row[i][0] == ']' || row[i][0] == '{' {
 			return fmt.Errorf("it has %d plain cells for %d columns", i, len(row))
 		}
 	}
-	if end, _ := rows.Token(); end != json.Delim(']') {
+	if t.next()[0] != ']' {
 		return fmt.Errorf("it has more cells than the %d columns", len(row))
 	}
 	return nil
 }
 
-func (t *transcript) writeRow(row []json.Token) error {
-	var refs, attributes, data []byte
+func (t *transcript) writeRow(row [][]byte) error {
+	t.refs, t.attributes, t.data = t.refs[:0], t.attributes[:0], t.data[:0]
 	for i, cell := range row {
 		switch c := &t.columns[i]; {
-		case cell == nil:
+		case string(cell) == "null":
 		case c.IsValue:
 			c.admit(cell)
-			attributes = fmt.Appendf(attributes, "=%d", firstColumnID+i)
-			data = appendEscaped(append(data, '='), fmt.Sprint(cell))
+			t.attributes = appendID(t.attributes, firstColumnID+i)
+			t.data = appendEscaped(append(t.data, '='), unquoted(cell))
 		default:
-			index, err := strconv.Atoi(fmt.Sprint(cell))
+			index, err := strconv.Atoi(strings.TrimSuffix(unquoted(cell), ".0")) // as pandas writes a column with gaps
 			if err != nil || index < 0 || index >= len(t.nodes) {
-				return fmt.Errorf("%.40q is not the index of a node", fmt.Sprint(cell))
+				return fmt.Errorf("%.40q is not the index of a node", unquoted(cell))
 			}
-			refs = fmt.Appendf(refs, "=%d", t.writeChain(i, index))
+			t.refs = appendID(t.refs, t.writeChain(i, index))
 		}
 		if int64(len(t.text)) > t.limits.DocumentBytes {
 			return tooLarge("records", t.limits)
 		}
 	}
 	t.text = append(t.text, "__rec=ctx"...)
-	if refs != nil {
-		t.text = fmt.Appendf(t.text, ",ref%s", refs)
+	if len(t.refs) > 0 {
+		t.text = append(append(t.text, ",ref"...), t.refs...)
 	}
-	if attributes != nil {
-		t.text = fmt.Appendf(t.text, ",attr%s,data%s", attributes, data)
+	if len(t.attributes) > 0 {
+		t.text = append(append(t.text, ",attr"...), t.attributes...)
+		t.text = append(append(t.text, ",data"...), t.data...)
 	}
 	t.text = append(t.text, '\n')
 	return nil
 }
 
+func appendID(to []byte, id int) []byte { return strconv.AppendInt(append(to, '='), int64(id), 10) }
+
+// unquoted returns the text of a JSON string, and any other value as it is written.
+func unquoted(value []byte) string {
+	if value[0] != '"' {
+		return string(value)
+	}
+	var text string
+	_ = json.Unmarshal(value, &text) // it is known to be valid
+	return text
+}
+
 // admit widens the type of a column to hold a cell.
-func (c *splitColumn) admit(cell json.Token) {
-	number, ok := cell.(json.Number)
-	if !ok || c.typ == String {
+func (c *splitColumn) admit(cell []byte) {
+	switch isNumber := cell[0] == '-' || '0' <= cell[0] && cell[0] <= '9'; {
+	case !isNumber || c.typ == String:
 		c.typ = String
-	} else if _, err := number.Int64(); err != nil || c.typ == Double {
-		c.typ = Double
-	} else {
-		c.typ = Int
+	case c.typ != Double:
+		if _, err := strconv.ParseInt(string(cell), 10, 64); err == nil {
+			c.typ = Int
+		} else {
+			c.typ = Double
+		}
 	}
 }
 

@@ -18,9 +18,7 @@ import (
 
 // readJSON returns the breakdown in a JSON document, or nil.
 func readJSON(r io.Reader, opts Options) (*breakdown, error) {
-	// Decoded, JSON takes up to 32 times its size.
-	opts.Limits.DocumentBytes = max(opts.Limits.OrDefault().DocumentBytes/32, 1)
-	data, err := input.ReadAll(r, opts.Limits)
+	data, err := input.ReadAll(r, input.Small(opts.Limits))
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ type Options struct {
 }
 
 func (o Options) sheet() sheet.Options {
-	return sheet.Options{Name: o.Name, KeepPartial: o.KeepPartial, Limits: o.Limits}
+	return sheet.Options{Name: o.Name, KeepPartial: o.KeepPartial, Limits: input.Small(o.Limits)}
 }
 
 // Read reads a host-device breakdown, as CSV or JSON. It warns if the steps do
@@ -54,7 +54,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
 	what := "JSON without the step RUN HW and its time"
 	if input.Detect(input.Head(text)) == input.JSON {
 		if b, err = readJSON(text, opts); err != nil {
-			return nil, diag.At(file, err)
+			return nil, diag.Indivisible(file, err)
 		}
 	} else {
 		t, err := readTable(ctx, text, opts)

@@ -19,7 +19,7 @@ type (
 	// An Error says where folded stacks are bad, and why.
 	Error = diag.Error
 	// Limits bound what an input may make the reader do. LineBytes, Depth and
-	// Expansion apply, and the tree may have a node for each 32 DocumentBytes.
+	// Expansion apply, and DocumentBytes bounds the memory of the tree.
 	Limits = input.Limits
 )
 
@@ -65,7 +65,7 @@ func ReadFolded(ctx context.Context, r io.Reader, opts Options) (*calltree.Profi
 	}
 
 	opts.Limits = opts.Limits.OrDefault()
-	s := stacks{opts: opts, whole: true, paired: true}
+	s := stacks{opts: opts, budget: input.NewBudget(opts.Limits), whole: true, paired: true}
 	s.builder.SortByName = true
 	s.builder.Counter(calltree.Metric{Name: cmp.Or(opts.Metric, "samples"), Unit: opts.Unit})
 	// A stack may start like any other kind of file, so the kind only explains a failure.
@@ -91,6 +91,8 @@ var errNoNumber = errors.New("want a space and a finite number after the frames"
 type stacks struct {
 	opts     Options
 	builder  calltree.Builder
+	budget   input.Budget
+	names    calltree.FrameID // the first that is not in the budget
 	warnings diag.Warnings
 	count    int
 	mass     float64 // the sum of the sizes of the costs
@@ -195,15 +197,25 @@ func (s *stacks) walk(path []byte) (calltree.Ref, error) {
 		if len(s.open) == limits.Depth {
 			return node, diag.Limit("frames in a stack", int64(limits.Depth), "Limits.Depth")
 		}
-		if most := limits.DocumentBytes / 32; int64(s.builder.Len()) > most {
-			return node, diag.Limit("nodes", most, "Limits.DocumentBytes")
-		}
 		name, _, _ := bytes.Cut(path[start:], []byte{';'})
-		node = child(node, s.builder.NameBytes(name))
+		frame, before := s.builder.NameBytes(name), s.builder.Len()
+		node = child(node, frame)
+		if err := s.spend(frame, len(name), s.builder.Len()-before); err != nil {
+			return node, err
+		}
 		s.open = append(s.open, openFrame{node, start + len(name)})
 		start += len(name) + 1
 	}
 	return node, nil
+}
+
+// spend accounts for new nodes, and for their frame if that is new too.
+func (s *stacks) spend(frame calltree.FrameID, nameBytes, nodes int) error {
+	bytes := 48 * nodes
+	if frame >= s.names {
+		s.names, bytes = frame+1, bytes+192+2*nameBytes
+	}
+	return s.budget.Spend(bytes, "nodes and names")
 }
 
 func commonPrefix(a, b []byte) int {

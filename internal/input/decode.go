@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 	"unicode/utf8"
 
@@ -88,11 +89,68 @@ func String(b []byte) string {
 // ReadAll reads a document that must be held whole.
 func ReadAll(r io.Reader, limits Limits) ([]byte, error) {
 	bound := limits.OrDefault().DocumentBytes
-	data, err := io.ReadAll(io.LimitReader(r, max(bound, bound+1)))
+	data, err := readAll(io.LimitReader(r, max(bound, bound+1)), min(SizeOf(r), bound))
 	if int64(len(data)) > bound {
 		return nil, limitError("bytes in one document", bound, "DocumentBytes")
 	}
 	return data, err
+}
+
+// readAll takes half the memory of [io.ReadAll] if r has the expected size.
+func readAll(r io.Reader, expected int64) ([]byte, error) {
+	data := make([]byte, 0, expected+1)
+	for len(data) < cap(data) {
+		n, err := r.Read(data[len(data):cap(data)])
+		if data = data[:len(data)+n]; errors.Is(err, io.EOF) {
+			return data, nil
+		} else if err != nil {
+			return data, err
+		}
+	}
+	return io.ReadAll(io.MultiReader(bytes.NewReader(data), r))
+}
+
+// A Sized is a reader with a guess at its size, such as that of the file below it.
+type Sized struct {
+	io.Reader
+	Size int64
+}
+
+// SizeOf returns the size of a [Sized] or a regular file, and otherwise 0.
+func SizeOf(r io.Reader) int64 {
+	switch r := r.(type) {
+	case Sized:
+		return r.Size
+	case fs.File:
+		if info, err := r.Stat(); err == nil && info.Mode().IsRegular() {
+			return info.Size()
+		}
+	}
+	return 0
+}
+
+// ReadUTF8 is [ReadAll] for text, which it decodes as [String] does. With an
+// error other than a limit it returns the whole lines before it.
+func ReadUTF8(r io.Reader, limits Limits) ([]byte, error) {
+	data, err := ReadAll(r, limits)
+	if err != nil { // a cut may fall within a character
+		data = data[:bytes.LastIndexAny(data, "\r\n")+1]
+	}
+	if utf8.Valid(data) {
+		return data, err
+	}
+	size := len(data)
+	for _, c := range data {
+		size += int(c >> 7)
+	}
+	if bound := limits.OrDefault().DocumentBytes; int64(size) > bound {
+		return nil, limitError("bytes in one document", bound, "DocumentBytes")
+	}
+	decoded := make([]byte, 0, size)
+	for _, c := range data {
+		decoded = utf8.AppendRune(decoded, rune(c))
+	}
+	return decoded, err
 }
 
 // Buffer returns r in a form that [Head] can look into. [Text] returns that same

@@ -20,8 +20,8 @@ type sample struct {
 func takeSample(s splitter) sample {
 	var p sample
 	votes := make(map[int]int)
-	for cells := 0; s.rest != "" && len(p.rows) < sampleRows && cells < s.most; {
-		var r row
+	var r row
+	for cells := 0; s.rest != "" && len(p.rows) < sampleRows && cells < 16*s.most; {
 		before := s
 		if s.next(&r) != nil {
 			s = before // the full reading reports it, if this is the separator
@@ -36,6 +36,7 @@ func takeSample(s splitter) sample {
 		if votes[n]++; votes[n] > p.votes || votes[n] == p.votes && n > p.width {
 			p.width, p.votes = n, votes[n]
 		}
+		r = row{}
 	}
 	p.marks = append(p.marks, s)
 	return p
@@ -48,6 +49,7 @@ func sniff(s splitter) sample {
 		s.sep = sep
 		return takeSample(s)
 	}
+	s.skipPreamble()
 	var best sample
 	for _, s.sep = range []byte{'\t', ';', ',', blanks} {
 		if p := takeSample(s); p.width > 1 && p.votes > best.votes && (s.sep != blanks || p.looksAligned()) {
@@ -59,6 +61,14 @@ func sniff(s splitter) sample {
 		return takeSample(s)
 	}
 	return best
+}
+
+// skipPreamble passes the empty lines and comments at the top, once for all separators.
+func (s *splitter) skipPreamble() {
+	for s.rest != "" && (s.rest[0] == '#' || s.rest[0] == '\n' || s.rest[0] == '\r') {
+		s.until('\n')
+		s.endLine()
+	}
 }
 
 // declaredSeparator reads the first line if it is Excel's "sep=X".

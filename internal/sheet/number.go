@@ -51,6 +51,11 @@ func parse(cell string, m mark) (float64, error) {
 			return v, nil
 		}
 	}
+	if i := strings.IndexByte(cell, ','); m == comma && i > 0 && isBare(cell[:i], m) && isBare(cell[i+1:], m) {
+		if v, err := strconv.ParseFloat(cell[:i]+"."+cell[i+1:], 64); err == nil {
+			return v, nil
+		}
+	}
 	if isMissing(cell) {
 		return math.NaN(), nil
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unsafe"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -20,8 +21,8 @@ import (
 type Options struct {
 	Name        string // of the file, in errors
 	KeepPartial bool   // drop a last row that is cut short, with a warning
-	// Limits bound the text by DocumentBytes, its cells by a quarter of that,
-	// and the cells of one row by Threads.
+	// Limits bound the text by DocumentBytes, its cells by an eighth of that,
+	// and the cells of one row by a sixteenth of Threads.
 	Limits input.Limits
 	// HasHeader takes the first row for the header even if it holds numbers.
 	HasHeader bool
@@ -39,13 +40,13 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
 // Read reads a whole table. A header alone gives a table of no rows.
 func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 	opts.Limits = opts.Limits.OrDefault()
-	opts.Limits.DocumentBytes = min(opts.Limits.DocumentBytes, math.MaxUint32/2) // offsets have 32 bits, and Latin-1 may double
-	text, err := readText(r, opts)
-	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
-	}
+	opts.Limits.DocumentBytes = min(opts.Limits.DocumentBytes, math.MaxInt32) // offsets have 32 bits
 	p := parser{opts: opts, table: &Table{file: opts.Name}}
-	body, err := p.readHeader(splitter{rest: text, line: 1, most: opts.Limits.Threads})
+	text, err := readText(r, opts)
+	if err := p.keepWholeLines(text, err); err != nil {
+		return nil, err
+	}
+	body, err := p.readHeader(splitter{rest: text, line: 1, most: max(opts.Limits.Threads/16, min(opts.Limits.Threads, 1024))})
 	if err != nil {
 		return nil, err
 	}
@@ -70,9 +71,24 @@ func readText(r io.Reader, opts Options) (string, error) {
 		}
 		return "", input.WrongKind(opts.Name, head, "a table")
 	}
-	data, err := input.ReadAll(br, opts.Limits)
-	return input.String(data), err
+	data, err := input.ReadUTF8(input.Sized{Reader: br, Size: input.SizeOf(r)}, opts.Limits)
+	return unsafe.String(unsafe.SliceData(data), len(data)), err //nolint:gosec // nothing else holds data
 }
+
+// keepWholeLines decides on the error that ended text, such as a cut in its gzip stream.
+func (p *parser) keepWholeLines(text string, err error) error {
+	if !errors.Is(err, diag.ErrTruncated) {
+		return diag.At(p.at(0), err)
+	}
+	place := p.at(1 + strings.Count(text, "\n"))
+	if !p.opts.KeepPartial || text == "" {
+		return diag.At(place, err)
+	}
+	p.warnings.Addf(place, cutWarning)
+	return nil
+}
+
+const cutWarning = "the file is cut short: only the rows above this line are read"
 
 // startsTable reports whether a text only seems to be of another kind because
 // of its first column's name, such as "event_type", or of NULs that pad a cell.
@@ -169,11 +185,9 @@ func (p *parser) readRows(ctx context.Context, s splitter) error {
 	if t.Headless {
 		named = t.stride
 	}
-	mostCells := int(p.opts.Limits.DocumentBytes / 4)
+	mostCells := int(p.opts.Limits.DocumentBytes / 8)
 	rows := min(strings.Count(s.rest, "\n")+1, len(s.rest)/t.stride+1, mostCells/t.stride)
-	t.lines, t.bounds = make([]uint32, 0, rows), make([]uint32, 1, rows*t.stride+1)
-	var text strings.Builder
-	text.Grow(len(s.rest))
+	t.text, t.sep, t.lines, t.tails = s.rest, s.sep, make([]uint32, 0, rows), make([]uint32, 0, rows*t.stride)
 	ended := strings.HasSuffix(s.rest, "\n") || strings.HasSuffix(s.rest, "\r")
 	var r row
 	for n := 0; s.rest != ""; n++ {
@@ -189,10 +203,10 @@ func (p *parser) readRows(ctx context.Context, s splitter) error {
 			err = p.ragged(&r, s.sep, last)
 		}
 		if errors.Is(err, diag.ErrTruncated) && p.opts.KeepPartial {
-			p.warnings.Addf(p.at(r.line), "the file is cut short: only the rows above this line are read")
+			p.warnings.Addf(p.at(r.line), cutWarning)
 			break
 		}
-		if err == nil && len(t.bounds)+t.stride-1 > mostCells {
+		if err == nil && len(t.tails)+t.stride > mostCells {
 			err = diag.Limit("cells in one table", int64(mostCells), "Limits.DocumentBytes")
 		}
 		if err != nil {
@@ -201,18 +215,15 @@ func (p *parser) readRows(ctx context.Context, s splitter) error {
 		if last {
 			p.warnings.Addf(p.at(r.line), "the last line has no line end, so its last cell may be cut short")
 		}
-		t.add(&r, &text)
+		t.add(&r)
 	}
-	t.text = text.String()
 	return nil
 }
 
-func (t *Table) add(r *row, text *strings.Builder) {
-	for col := range t.stride {
-		if col < len(r.cells) {
-			text.WriteString(r.cells[col])
-		}
-		t.bounds = append(t.bounds, uint32(text.Len()))
+func (t *Table) add(r *row) {
+	t.tails = append(t.tails, r.tails[:min(len(r.tails), t.stride)]...)
+	for range t.stride - len(r.tails) {
+		t.tails = append(t.tails, 0)
 	}
 	t.lines = append(t.lines, uint32(r.line))
 }
@@ -230,8 +241,9 @@ func (p *parser) isRow(r *row, s splitter) bool {
 	}
 	if len(r.comment) > 1 && unicode.IsLetter(rune(r.comment[1])) && s.sep != blanks {
 		if cells := s.split(r.comment); len(cells) == t.stride && (t.stride > 1 || isMissing(cells[0])) {
-			r.cells = cells
-			return true
+			s.rest = t.text[len(t.text)-int(r.tails[0]):]
+			r.tails = r.tails[:0]
+			return s.cells(r) == nil
 		}
 	}
 	p.warnings.Addf(p.at(r.line), "skipped the comment %.60q", r.comment)

@@ -197,6 +197,27 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 	})
 }
 
+func TestACutInGzipKeepsTheWholeRows(t *testing.T) {
+	text := "name,n\n"
+	for i := range 5000 {
+		text += fmt.Sprintf("é%d,%d\n", i, i*i)
+	}
+	packed := testenv.Gzip([]byte(text))
+	for end := len(packed) / 2; end < len(packed); end += 997 {
+		_, err := sheet.Read(t.Context(), bytes.NewReader(packed[:end]), sheet.Options{})
+		if cut, ok := errors.AsType[*diag.Error](err); !ok || !cut.Keepable() || cut.Line == 0 {
+			t.Fatalf("got %v, want a cut with its line", err)
+		}
+		kept, err := sheet.Read(t.Context(), bytes.NewReader(packed[:end]), sheet.Options{KeepPartial: true})
+		if err != nil || len(kept.Warnings) != 1 {
+			t.Fatalf("got %v, want one warning", err)
+		}
+		if i := kept.Len() - 1; kept.Cell(i, 0) != fmt.Sprint("é", i) || kept.Cell(i, 1) != fmt.Sprint(i*i) {
+			t.Errorf("row %d is %q, %q", i, kept.Cell(i, 0), kept.Cell(i, 1))
+		}
+	}
+}
+
 func TestDamaged(t *testing.T) {
 	for name, text := range testenv.Damaged([]byte("Title\n# c\n,\"a\";x\n"+clean+"total,1,1241\n"), 300) {
 		_, _, err := show(string(text), sheet.Options{DropTotals: true})

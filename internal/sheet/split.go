@@ -24,7 +24,8 @@ type splitter struct {
 type row struct {
 	line    int
 	cells   []string
-	comment string // the whole line, if it starts with "#"; it then has no cells
+	tails   []uint32 // how much text is left at the start of each cell, or of the comment
+	comment string   // the whole line, if it starts with "#"; it then has no cells
 }
 
 // filled returns the number of cells up to the last that has text.
@@ -38,9 +39,13 @@ func (r *row) filled() int {
 
 // next reads a row into r, whose cells it reuses. There must be text left.
 func (s *splitter) next(r *row) error {
-	*r = row{line: s.line, cells: r.cells[:0]}
+	for len(s.rest) > 1 && s.rest[0] == '\n' { // spares each empty line the work of a row
+		s.rest, s.line = s.rest[1:], s.line+1
+	}
+	*r = row{line: s.line, cells: r.cells[:0], tails: r.tails[:0]}
 	s.skipSpaces()
 	if s.rest != "" && (s.rest[0] == '#' || strings.HasPrefix(s.rest, "```")) {
+		r.tails = append(r.tails, uint32(len(s.rest)))
 		r.comment = s.until('\n')
 		s.endLine()
 		return nil
@@ -50,6 +55,7 @@ func (s *splitter) next(r *row) error {
 
 func (s *splitter) cells(r *row) error {
 	for len(r.cells) < s.most {
+		r.tails = append(r.tails, uint32(len(s.rest)))
 		cell, err := s.cell()
 		if err != nil {
 			return err
@@ -109,14 +115,17 @@ func (s *splitter) quoted() (string, error) {
 	s.rest = s.rest[end:]
 	breaks := strings.Count(cell, "\n")
 	s.line += breaks
-	if s.skipSpaces(); s.sep == blanks || s.rest == "" || s.rest[0] == s.sep || s.rest[0] == '\n' || s.rest[0] == '\r' {
+	closed := len(s.rest)
+	if s.skipSpaces(); s.sep == blanks && len(s.rest) < closed || s.rest == "" || s.rest[0] == s.sep || s.rest[0] == '\n' || s.rest[0] == '\r' {
 		return strings.ReplaceAll(strings.ReplaceAll(cell, `""`, `"`), "\r\n", "\n"), nil
 	}
 	if breaks > 0 {
 		return "", errors.New("a quote opens here and closes in the middle of a cell on a later line")
 	}
 	*s = start // as in `"main" loop`, the quotes are part of the text
-	return strings.TrimSpace(s.until(s.sep)), nil
+	cell = strings.TrimSpace(s.until(s.sep))
+	s.skipSpaces()
+	return cell, nil
 }
 
 func (s *splitter) skipSpaces() {

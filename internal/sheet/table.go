@@ -16,8 +16,9 @@ type Table struct {
 	Warnings []diag.Warning
 
 	file   string
-	text   string   // the cells, one after another
-	bounds []uint32 // cell i is text[bounds[i]:bounds[i+1]]
+	text   string // below the header, as it is in the file
+	sep    byte
+	tails  []uint32 // cell i starts tails[i] bytes before the end of text
 	lines  []uint32 // of each row
 	stride int      // cells stored for each row
 	shift  int      // leading cells of each row that are hidden
@@ -30,8 +31,9 @@ func (t *Table) Len() int { return len(t.lines) }
 // Cell returns the text of a cell, without its quotes or the spaces outside
 // them. It shares the table's memory, so clone what outlives a large table.
 func (t *Table) Cell(row, col int) string {
-	i := row*t.stride + t.shift + col
-	return t.text[t.bounds[i]:t.bounds[i+1]]
+	s := splitter{rest: t.text[len(t.text)-int(t.tails[row*t.stride+t.shift+col]):], sep: t.sep}
+	cell, _ := s.cell() // it was read once before
+	return cell
 }
 
 // Place returns where a cell stands in the file.

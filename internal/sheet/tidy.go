@@ -44,7 +44,7 @@ func (p *parser) dropTotal() {
 		t.lines = t.lines[:last]
 	case t.IsTotal(0):
 		p.warnings.Addf(p.at(int(t.lines[0])), "skipped a row of totals")
-		t.lines, t.bounds = t.lines[1:], t.bounds[t.stride:]
+		t.lines, t.tails = t.lines[1:], t.tails[t.stride:]
 	case t.totalLabel(last) >= 0:
 		p.warnings.Addf(p.at(int(t.lines[last])), "the last row is labelled as a total but is not the sum of the others, so it is kept")
 	}

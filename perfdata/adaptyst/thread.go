@@ -180,6 +180,9 @@ func (m *module) eachInterval(dir *folder, file string, f func(name string, from
 	if err != nil {
 		return err
 	}
+	if most := m.opts.Limits.DocumentBytes / 64; int64(bytes.Count(data, []byte{'\n'})+bytes.Count(data, []byte{'\r'})) > most {
+		return diag.At(dir.place(file), diag.Limit("lines of intervals", most, "Limits.DocumentBytes"))
+	}
 	lines := input.NewLines(bytes.NewReader(data), dir.place(file).File, m.opts.Limits)
 	for lines.Scan() {
 		words := strings.Fields(lines.Text())

@@ -69,7 +69,7 @@ func ReadCARM(ctx context.Context, r io.Reader, opts Options) (*Ceilings, error)
 	if err != nil {
 		return nil, diag.At(file, err)
 	}
-	data, err := input.ReadAll(text, opts.Limits)
+	data, err := input.ReadAll(text, input.Small(opts.Limits))
 	if err != nil {
 		return nil, diag.At(file, err)
 	}

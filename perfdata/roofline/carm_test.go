@@ -66,7 +66,7 @@ func TestRowsAndRefusals(t *testing.T) {
 		"f:3:12":                 {text: strings.Replace(text, ",96,", ",fast,", 1)},
 		"the limit Limits.Docum": {text + strings.Repeat(row, 200), ErrLimit},
 	} {
-		_, err := read(c.text, Options{Name: "f", Limits: Limits{DocumentBytes: 10000}})
+		_, err := read(c.text, Options{Name: "f", Limits: Limits{DocumentBytes: 32 * 10000}})
 		if err == nil || !strings.Contains(err.Error(), want) || c.kind != nil && !errors.Is(err, c.kind) {
 			t.Errorf("got %v, want %q and the kind %v", err, want, c.kind)
 		}

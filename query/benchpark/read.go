@@ -52,8 +52,11 @@ func ReadCSV(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 	if err != nil {
 		return nil, diag.At(place, err)
 	}
-	text, err := input.ReadAll(decoded, opts.Limits)
-	if err != nil {
+	t := new(Table)
+	text, err := input.ReadUTF8(decoded, input.Small(opts.Limits))
+	if opts.KeepPartial && errors.Is(err, diag.ErrTruncated) && len(text) > 0 {
+		t.Warnings = append(t.Warnings, diag.Warning{Place: place, Message: fmt.Sprintf("the table is partial: %v", err), Count: 1})
+	} else if err != nil {
 		return nil, diag.At(place, err)
 	}
 	if !bytes.Contains(text, []byte("\n")) {
@@ -63,7 +66,6 @@ func ReadCSV(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 	if len(parts) == 0 {
 		return nil, input.WrongKind(opts.Name, text[:min(len(text), input.HeadBytes)], "the CSV of a query, with the columns cluster and application_name")
 	}
-	t := new(Table)
 	for _, p := range parts {
 		if err := t.read(ctx, p, opts); err != nil {
 			if e, ok := errors.AsType[*Error](err); ok && e.Line > 0 {

@@ -100,13 +100,10 @@ func (s *source) readCaliper(r io.Reader) (*calltree.Profile, error) {
 }
 
 func (s *source) readJSON(r io.Reader) (*calltree.Profile, error) {
-	text, err := input.ReadAll(r, s.Limits)
-	if err != nil {
-		return nil, input.PathError(s.path, err)
-	}
-	p, err := s.readCaliper(bytes.NewReader(text))
-	if errors.Is(err, ErrFormat) {
-		if p, other := s.readReport(text); !errors.Is(other, ErrFormat) {
+	start, _ := io.ReadAll(io.LimitReader(r, reportBytes)) // r repeats an error
+	p, err := s.readCaliper(io.MultiReader(bytes.NewReader(start), r))
+	if errors.Is(err, ErrFormat) && len(start) < reportBytes {
+		if p, other := s.readReport(start); !errors.Is(other, ErrFormat) {
 			return p, other
 		}
 	}

@@ -83,7 +83,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 		}
 		return &Table{Record: rec, file: opts.Name}, nil
 	}
-	cells, err := sheet.Read(ctx, br, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, DropTotals: true})
+	cells, err := sheet.Read(ctx, input.Sized{Reader: br, Size: input.SizeOf(r)}, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, DropTotals: true})
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +94,7 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 	t := &Table{Warnings: cells.Warnings, file: opts.Name, faults: make(map[string]fault)}
 	var columns column.Table
 	defer columns.Release()
+	budget := input.NewBudget(opts.Limits)
 	for col, name := range cells.Header {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -101,11 +102,14 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 		name = plain.Uncell(name)
 		kind := cells.Kind(col)
 		if kind == sheet.Mixed || kind == sheet.Text {
-			_, err := cells.Floats(col)
-			t.faults[name] = fault{err, kind == sheet.Mixed && !slices.Contains(opts.Text, name)}
+			t.faults[name] = fault{firstWord(cells, col), kind == sheet.Mixed && !slices.Contains(opts.Text, name)}
 		}
 		if t.faults[name].err != nil || slices.Contains(opts.Text, name) {
-			columns.Add(name, "", textColumn(opts.Allocator, cells, col))
+			text, err := textColumn(opts.Allocator, cells, col, &budget)
+			if err != nil {
+				return nil, err
+			}
+			columns.Add(name, "", text)
 			continue
 		}
 		numbers, err := numberColumn(cells, col, kind)
@@ -122,12 +126,31 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 	return t, nil
 }
 
-func textColumn(mem memory.Allocator, cells *sheet.Table, col int) arrow.Array {
-	values := make([]string, cells.Len())
-	for row := range values {
-		values[row] = plain.Uncell(cells.Cell(row, col))
+// firstWord returns the error of a column's first cell that is no number.
+func firstWord(cells *sheet.Table, col int) (err error) {
+	for row := 0; row < cells.Len() && err == nil; row++ {
+		_, err = cells.Float(row, col)
 	}
-	return column.Strings(mem, values, func(row int) bool { return values[row] != "" })
+	return err
+}
+
+func textColumn(mem memory.Allocator, cells *sheet.Table, col int, budget *input.Budget) (arrow.Array, error) {
+	const nameBytes = 128 // in the index and the list, as they grow
+	var names []string
+	index, indices := map[string]int32{"": -1}, make([]int32, cells.Len())
+	for row := range indices {
+		name := plain.Uncell(cells.Cell(row, col))
+		at, ok := index[name]
+		if !ok {
+			if err := budget.Spend(nameBytes+2*len(name), "distinct texts in a table"); err != nil {
+				return nil, diag.At(cells.Place(row, col), err)
+			}
+			at = int32(len(names))
+			index[name], names = at, append(names, name)
+		}
+		indices[row] = at
+	}
+	return column.Text(mem, names, indices), nil
 }
 
 func numberColumn(cells *sheet.Table, col int, kind sheet.Kind) (arrow.Array, error) {
@@ -138,8 +161,8 @@ func numberColumn(cells *sheet.Table, col int, kind sheet.Kind) (arrow.Array, er
 		}
 		return column.Wrap(arrow.PrimitiveTypes.Int64, values, func(row int) bool { return valid[row] }), nil
 	}
-	if wide := unsignedColumn(cells, col); kind == sheet.Real && wide != nil {
-		return wide, nil
+	if kind == sheet.Real && isUnsigned(cells, col) {
+		return unsignedColumn(cells, col), nil
 	}
 	values, err := cells.Floats(col)
 	if err != nil {
@@ -148,15 +171,22 @@ func numberColumn(cells *sheet.Table, col int, kind sheet.Kind) (arrow.Array, er
 	return column.WrapFloat64s(values), nil
 }
 
-// unsignedColumn keeps all the bits of integers above 2^63, or returns nil.
-func unsignedColumn(cells *sheet.Table, col int) arrow.Array {
-	var values []uint64
+func isUnsigned(cells *sheet.Table, col int) bool {
 	for row := range cells.Len() {
-		v, err := strconv.ParseUint(cells.Cell(row, col), 10, 64)
-		if err != nil && cells.Cell(row, col) != "" {
-			return nil
+		if cell := cells.Cell(row, col); cell != "" {
+			if _, err := strconv.ParseUint(cell, 10, 64); err != nil {
+				return false
+			}
 		}
-		values = append(values, v)
+	}
+	return true
+}
+
+// unsignedColumn keeps all the bits of integers above 2^63.
+func unsignedColumn(cells *sheet.Table, col int) arrow.Array {
+	values := make([]uint64, cells.Len())
+	for row := range values {
+		values[row], _ = strconv.ParseUint(cells.Cell(row, col), 10, 64) // an empty cell is null
 	}
 	return column.Wrap(arrow.PrimitiveTypes.Uint64, values, func(row int) bool { return cells.Cell(row, col) != "" })
 }

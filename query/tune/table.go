@@ -96,7 +96,7 @@ func ReadRunsFile(ctx context.Context, path string, space Space, opts ReadOption
 // ReadRuns reads what [WriteRuns] wrote, also after a spreadsheet saved it. The
 // table's parameters must be those of the space, though their bounds may differ.
 func ReadRuns(ctx context.Context, r io.Reader, space Space, opts ReadOptions) (*Table, error) {
-	cells, err := sheet.Read(ctx, r, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, HasHeader: true})
+	cells, err := sheet.Read(ctx, r, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: input.Small(opts.Limits), HasHeader: true})
 	if err != nil {
 		return nil, err
 	}

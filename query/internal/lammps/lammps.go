@@ -46,6 +46,7 @@ type parser struct {
 	lines    *input.Lines
 	metadata map[string]string
 	loops    []loop
+	budget   input.Budget
 	running  bool // a loop has begun and not yet told its time
 	inTable  bool
 }
@@ -60,9 +61,10 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 	}
 	head := string(input.Head(text))
 	p := parser{lines: input.NewLines(text, opts.Name, opts.Limits), metadata: map[string]string{"application_name": "lammps"}}
+	p.budget = input.NewBudget(opts.Limits)
 	for err == nil && p.lines.Scan() {
-		if err = ctx.Err(); err != nil {
-			return nil, err
+		if p.lines.Place().Line%1024 == 1 && ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 		err = p.line(strings.TrimSpace(p.lines.Text()))
 	}
@@ -83,7 +85,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 func (p *parser) line(line string) error {
 	switch {
 	case p.inTable && strings.Contains(line, "|"):
-		return p.tableRow(strings.Split(line, "|"))
+		return p.tableRow(strings.SplitN(line, "|", 7))
 	case line == "" || strings.HasPrefix(line, "---"):
 	case strings.HasPrefix(line, "LAMMPS ("):
 		if m := versionLine.FindStringSubmatch(line); m != nil {
@@ -118,7 +120,7 @@ func (p *parser) loopLine(line string) error {
 	}
 	p.metadata["mpi.world.size"], p.metadata["steps"], p.metadata["atoms"] = m[2], m[3], m[4]
 	p.loops, p.running = append(p.loops, loop{seconds: seconds}), false
-	return nil
+	return p.spend(0)
 }
 
 func (p *parser) tableRow(cells []string) error {
@@ -136,7 +138,7 @@ func (p *parser) tableRow(cells []string) error {
 
 // add takes a row of either layout. Both end with Other.
 func (p *parser) add(name, least, mean, most string) (err error) {
-	s := section{name: name}
+	s := section{name: strings.Clone(name)}
 	for i, to := range []*float64{&s.min, &s.avg, &s.max} {
 		if text := []string{least, mean, most}[i]; text == "" {
 			*to = math.NaN()
@@ -149,7 +151,12 @@ func (p *parser) add(name, least, mean, most string) (err error) {
 		s.avg = last.remainder(s.avg)
 	}
 	last.sections = append(last.sections, s)
-	return nil
+	return p.spend(len(name))
+}
+
+// spend accounts for a run or a section, each of which may become a node.
+func (p *parser) spend(nameBytes int) error {
+	return diag.At(p.lines.Place(), p.budget.Spend(256+2*nameBytes, "runs and their sections"))
 }
 
 // remainder returns the time of Other without that of Sync, which LAMMPS counts
@@ -180,7 +187,7 @@ func (p *parser) seconds(text string) (float64, error) {
 func (p *parser) end(err error, keepPartial bool) ([]diag.Warning, error) {
 	var warnings diag.Warnings
 	switch {
-	case err != nil && !p.lines.Unended():
+	case err != nil && !p.lines.Unended(), errors.Is(err, diag.ErrLimit):
 		return nil, err
 	case p.lines.Err() != nil:
 		err = p.lines.Err()
