@@ -128,5 +128,6 @@ func FuzzPCF(f *testing.F) {
 
 func FuzzRow(f *testing.F) {
 	f.Add(testenv.ReadFile(f, "testdata/phases.row"))
+	f.Add([]byte("LEVEL CPU SIZE 4\rmixed line endings\n"))
 	f.Fuzz(func(t *testing.T, text []byte) { checkRow(t, "input", text) })
 }

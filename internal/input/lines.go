@@ -9,7 +9,7 @@ import (
 )
 
 // Lines splits text into lines with no allocation per line. A line ends in LF
-// or CRLF, or in CR alone if the first line does.
+// or CRLF, and also in CR alone if the first line does.
 type Lines struct {
 	r       io.Reader
 	place   diag.Place
@@ -42,7 +42,7 @@ func (l *Lines) Scan() bool {
 		if l.end == 0 {
 			l.end = lineEnd(l.rest, l.err != nil)
 		}
-		if i := bytes.IndexByte(l.rest[searched:], l.end); i >= 0 && l.end != 0 {
+		if i := l.indexEnd(l.rest[searched:]); i >= 0 {
 			return l.take(searched+i, 1)
 		}
 		if l.end != 0 {
@@ -60,6 +60,16 @@ func (l *Lines) Scan() bool {
 			return false
 		}
 	}
+}
+
+func (l *Lines) indexEnd(text []byte) int {
+	switch l.end {
+	case '\n':
+		return bytes.IndexByte(text, '\n')
+	case '\r':
+		return bytes.IndexAny(text, "\r\n")
+	}
+	return -1
 }
 
 // lineEnd tells from the start of a text which byte ends its lines, or returns
