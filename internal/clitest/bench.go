@@ -13,7 +13,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/bench"
 )
 
-// OutDir, as an argument of [Bench], stands for a folder that is empty in each round.
+// OutDir is the argument of [Bench] that stands for a folder, empty in each round.
 const OutDir = "\x00"
 
 // Bench is [bench.Compare] for the program of the current folder. That is built
