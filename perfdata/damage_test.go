@@ -157,7 +157,7 @@ func TestWrongFiles(t *testing.T) {
 }
 
 // compressed returns a stream whose records are those that write makes, packed.
-func compressed(t *testing.T, write func(*perftest.Writer)) []byte {
+func compressed(t *testing.T, event perftest.Event, write func(*perftest.Writer)) []byte {
 	var packed bytes.Buffer
 	z, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
 	if err != nil {
@@ -169,7 +169,7 @@ func compressed(t *testing.T, write func(*perftest.Writer)) []byte {
 	if write(w); z.Close() != nil {
 		t.Fatal("packing failed")
 	}
-	return stream(perftest.Clock, func(w *perftest.Writer) {
+	return stream(event, func(w *perftest.Writer) {
 		for body := range slices.Chunk(packed.Bytes(), 60_000) {
 			w.Record(81, 0, body)
 		}
@@ -178,12 +178,12 @@ func compressed(t *testing.T, write func(*perftest.Writer)) []byte {
 
 func TestLimits(t *testing.T) {
 	callgraph := testenv.ReadFile(t, "testdata/callgraph.data")
-	bomb := compressed(t, func(w *perftest.Writer) {
+	bomb := compressed(t, perftest.Clock, func(w *perftest.Writer) {
 		for padding, i := make([]byte, 60_000), 0; i < 1200; i++ {
 			w.Record(60, 0, padding)
 		}
 	})
-	deepening := compressed(t, func(w *perftest.Writer) {
+	deepening := compressed(t, perftest.Clock, func(w *perftest.Writer) {
 		w.Mmap(at(1, 1, 1), 0, 1<<40, 0, "[code]")
 		chain := slices.Repeat([]uint64{1}, 4000)
 		for i := range uint64(50) {
@@ -212,6 +212,17 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestCopiesOfTheStackMayShrinkFurther(t *testing.T) {
+	data := compressed(t, perftest.Event{Type: 1, StackDumps: true}, func(w *perftest.Writer) {
+		for padding, i := make([]byte, 60_000), 0; i < 1200; i++ {
+			w.Record(60, 0, padding)
+		}
+	})
+	if _, err := Read(t.Context(), bytes.NewReader(data), own); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestUnflushedCompressor(t *testing.T) {
 	var records bytes.Buffer
 	w := perftest.NewWriter(&records)
@@ -229,7 +240,7 @@ func TestUnflushedCompressor(t *testing.T) {
 }
 
 func TestCompressedRecordsDoNotNest(t *testing.T) {
-	data := compressed(t, func(w *perftest.Writer) { w.Record(81, 0, []byte("inner")) })
+	data := compressed(t, perftest.Clock, func(w *perftest.Writer) { w.Record(81, 0, []byte("inner")) })
 	if _, err := Read(t.Context(), bytes.NewReader(data), own); err == nil || !strings.Contains(err.Error(), "holds another") {
 		t.Errorf("got %v", err)
 	}

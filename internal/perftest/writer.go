@@ -27,6 +27,8 @@ type Event struct {
 	Config uint64
 	// Switches says that switch records were asked for.
 	Switches bool
+	// StackDumps says that copies of the stack were asked for. Sample writes none.
+	StackDumps bool
 }
 
 // Clock is the event cpu-clock.
@@ -56,15 +58,19 @@ func NewWriter(w io.Writer, events ...Event) *Writer {
 		sampleType  = 1<<16 | 1<<8 | 1<<5 | 1<<2 | 1<<1 | 1 // identifier, period, chain, time, tid, ip
 		sampleIDAll = 1 << 18
 		switches    = 1 << 26
+		userStack   = 1 << 13
 	)
 	_, _ = io.WriteString(w, "PERFILE2\x10\x00\x00\x00\x00\x00\x00\x00")
 	out := &Writer{w: w}
 	for i, e := range events {
-		flags := uint64(sampleIDAll)
+		fields, flags := uint64(sampleType), uint64(sampleIDAll)
+		if e.StackDumps {
+			fields |= userStack
+		}
 		if e.Switches {
 			flags |= switches
 		}
-		out.Record(64, 0, Words(pair(int(e.Type), attrSize), e.Config, 1, sampleType, 0, flags, 0, 0, uint64(i+1)))
+		out.Record(64, 0, Words(pair(int(e.Type), attrSize), e.Config, 1, fields, 0, flags, 0, 0, uint64(i+1)))
 	}
 	return out
 }
