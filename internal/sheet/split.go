@@ -44,13 +44,19 @@ func (s *splitter) next(r *row) error {
 	}
 	*r = row{line: s.line, cells: r.cells[:0], tails: r.tails[:0]}
 	s.skipSpaces()
-	if s.rest != "" && (s.rest[0] == '#' || strings.HasPrefix(s.rest, "```")) {
+	if s.rest != "" && (s.rest[0] == '#' || s.rest[0] == '`' && s.atFence()) {
 		r.tails = append(r.tails, uint32(len(s.rest)))
 		r.comment = s.until('\n')
 		s.endLine()
 		return nil
 	}
 	return s.cells(r)
+}
+
+// atFence reports whether the line is Markdown's fence around a pasted table.
+func (s splitter) atFence() bool {
+	language, ok := strings.CutPrefix(s.until('\n'), "```")
+	return ok && !strings.ContainsAny(strings.TrimSpace(language), ",;\t ")
 }
 
 func (s *splitter) cells(r *row) error {
