@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"math"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -173,10 +176,20 @@ func checkAnyInput(t *testing.T, name string, text []byte) {
 
 func TestDamaged(t *testing.T) {
 	testenv.CheckGoroutines(t)
-	for _, file := range samples {
-		for name, text := range testenv.Damaged(testenv.ReadFile(t, file), sized(100)) {
+	err := filepath.WalkDir("testdata/own", func(file string, _ fs.DirEntry, err error) error {
+		n := 10 // the others are much like the samples
+		if slices.Contains(samples, filepath.ToSlash(file)) {
+			n = 100
+		} else if filepath.Ext(file) != ".cali" {
+			return err
+		}
+		for name, text := range testenv.Damaged(testenv.ReadFile(t, file), sized(n)) {
 			checkAnyInput(t, file+", "+name, text)
 		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
