@@ -24,7 +24,8 @@ const (
 // Kind returns the kind of a column.
 func (t *Table) Kind(col int) Kind {
 	numbers, words, whole := 0, 0, true
-	for row := 0; row < t.Len() && 2*words <= t.Len(); row++ {
+	const decisive = 1 << 16 // a lead of so many words spares the rest of a long column
+	for row := 0; row < t.Len() && 2*words <= t.Len() && words-numbers < decisive; row++ {
 		if whole {
 			if _, ok := t.Int(row, col); ok {
 				numbers++

@@ -132,7 +132,7 @@ func decodeJSON(at diag.Place, data []byte, into any, limits Limits) error {
 	if most := limits.DocumentBytes / 32; int64(bytes.Count(data, []byte{','})) > most {
 		return diag.At(at, diag.Limit("values in a file", most, "Limits.DocumentBytes"))
 	}
-	if most := limits.DocumentBytes / 80; int64(bytes.Count(data, []byte{'{'})) > most {
+	if most := limits.DocumentBytes / 112; int64(bytes.Count(data, []byte{'{'})) > most {
 		return diag.At(at, diag.Limit("objects in a file", most, "Limits.DocumentBytes"))
 	}
 	if !utf8.Valid(data) {

@@ -95,6 +95,7 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 	var columns column.Table
 	defer columns.Release()
 	budget := input.NewBudget(opts.Limits)
+	_ = budget.Spend(6*cells.Len()*len(cells.Header), "cells") // which have a limit of their own
 	for col, name := range cells.Header {
 		if err := ctx.Err(); err != nil {
 			return nil, err
