@@ -143,7 +143,9 @@ func (a *analysis) clusters(steps [][]int32, lastCalls []int32, onPath []int64) 
 		}
 	}
 	clusters = clusters[1:]
-	slices.SortFunc(clusters, func(x, y Cluster) int { return cmp.Or(cmp.Compare(y.Seconds, x.Seconds), cmp.Compare(x.Number, y.Number)) })
+	slices.SortFunc(clusters, func(x, y Cluster) int {
+		return cmp.Or(cmp.Compare(y.Seconds, x.Seconds), cmp.Compare(x.Number, y.Number))
+	})
 	return clusters, ratio(score, a.efficiency.Useful)
 }
 
