@@ -36,12 +36,12 @@ func (j *job) record(ctx context.Context, command []string) error {
 	var failure error
 	run := func(kept io.Writer) error {
 		opts.Copy = kept
-		session, err := record.Start(ctx, cmd, opts)
+		process, err := record.Start(ctx, cmd, opts)
 		if err != nil {
 			return err
 		}
-		r, err = j.follow(steady, session, command[0])
-		failure = session.Wait()
+		r, err = j.follow(steady, process, command[0])
+		failure = process.Wait()
 		if err != nil {
 			return cmp.Or(failure, err)
 		}

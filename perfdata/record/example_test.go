@@ -16,12 +16,12 @@ func Example() {
 	ctx := context.Background()
 	cmd := exec.Command("sleep", "0.1")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	session, err := record.Start(ctx, cmd, record.Options{})
+	process, err := record.Start(ctx, cmd, record.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	rec, err := perfdata.Read(ctx, session, perfdata.Options{})
-	if err = errors.Join(err, session.Wait()); err != nil {
+	rec, err := perfdata.Read(ctx, process, perfdata.Options{})
+	if err = errors.Join(err, process.Wait()); err != nil {
 		log.Fatal(err)
 	}
 	for _, t := range rec.Threads {

@@ -116,7 +116,7 @@ func workload(t *testing.T, role string) *exec.Cmd {
 	return cmd
 }
 
-func start(ctx context.Context, t *testing.T, cmd *exec.Cmd, opts Options) *Session {
+func start(ctx context.Context, t *testing.T, cmd *exec.Cmd, opts Options) *Process {
 	t.Helper()
 	testenv.CheckGoroutines(t)
 	s, err := Start(ctx, cmd, opts)

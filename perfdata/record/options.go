@@ -19,7 +19,7 @@ type Options struct {
 	// Events are sampled besides the clock, and spelled as for perf record -e.
 	// The first is the recording's default event.
 	Events []string
-	// Copy gets all that is read from the session. It is a perf.data stream in
+	// Copy gets all that is read from the process. It is a perf.data stream in
 	// the pipe form.
 	Copy io.Writer
 	// Perf is the program to run. The default is perf on the PATH.

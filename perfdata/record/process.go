@@ -18,9 +18,9 @@ const (
 	grace = 2 * time.Second
 )
 
-// A Session is a command that is being recorded. Reading it gives the
+// A Process is a command that is being recorded. Reading it gives the
 // recording, up to the command's end.
-type Session struct {
+type Process struct {
 	command *exec.Cmd
 	perf    *recorder
 	stream  io.Reader
@@ -33,7 +33,7 @@ type Session struct {
 //
 // If perf is missing or forbidden, the command does not run and the error
 // matches [ErrUnavailable].
-func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Session, error) {
+func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Process, error) {
 	if !supported {
 		return nil, unavailablef("perf runs only on Linux; record there, and read the file here")
 	}
@@ -56,15 +56,15 @@ func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Session, error) {
 		abort(cmd, release)
 		return nil, err
 	}
-	s := &Session{command: cmd, perf: perf, stream: perf.output, done: make(chan struct{})}
+	p := &Process{command: cmd, perf: perf, stream: perf.output, done: make(chan struct{})}
 	if opts.Copy != nil {
-		s.stream = io.TeeReader(perf.output, opts.Copy)
+		p.stream = io.TeeReader(perf.output, opts.Copy)
 	}
 	go func() {
-		defer close(s.done)
-		s.err = s.supervise(ctx, release)
+		defer close(p.done)
+		p.err = p.supervise(ctx, release)
 	}()
-	return s, nil
+	return p, nil
 }
 
 // abort ends a command that is still held.
@@ -74,43 +74,43 @@ func abort(cmd *exec.Cmd, release func()) {
 	_ = cmd.Wait() // it was killed
 }
 
-func (s *Session) supervise(ctx context.Context, release func()) error {
-	if !s.perf.awaitReady(ctx) {
-		abort(s.command, release)
-		failure := s.perf.failure()
+func (p *Process) supervise(ctx context.Context, release func()) error {
+	if !p.perf.awaitReady(ctx) {
+		abort(p.command, release)
+		failure := p.perf.failure()
 		return cmp.Or(ctx.Err(), failure)
 	}
 	release()
 	exited := make(chan error, 1)
-	go func() { exited <- s.command.Wait() }()
+	go func() { exited <- p.command.Wait() }()
 	flush := time.NewTicker(flushInterval)
 	defer flush.Stop()
 	var kill <-chan time.Time
 	for cancelled := ctx.Done(); ; {
 		select {
 		case <-flush.C:
-			s.perf.send("ping")
+			p.perf.send("ping")
 		case <-cancelled:
-			_ = s.command.Process.Signal(os.Interrupt) // it may have ended
+			_ = p.command.Process.Signal(os.Interrupt) // it may have ended
 			cancelled, kill = nil, time.After(grace)
 		case <-kill:
-			_ = s.command.Process.Kill()
+			_ = p.command.Process.Kill()
 		case err := <-exited:
-			return cmp.Or(s.perf.stop(), ctx.Err(), err)
+			return cmp.Or(p.perf.stop(), ctx.Err(), err)
 		}
 	}
 }
 
 // Read reads the recording, and writes the same to [Options.Copy].
-func (s *Session) Read(b []byte) (int, error) { return s.stream.Read(b) }
+func (p *Process) Read(b []byte) (int, error) { return p.stream.Read(b) }
 
 // Wait reads what is left of the recording, and waits for the command and for
 // perf. If only the command failed, the error is its [*exec.ExitError], and the
 // recording is whole.
-func (s *Session) Wait() error {
-	_, copyErr := io.Copy(io.Discard, s.stream)
-	_, _ = io.Copy(io.Discard, s.perf.output) // perf must not block after the copy has failed
-	<-s.done
-	s.perf.close()
-	return cmp.Or(copyErr, s.err)
+func (p *Process) Wait() error {
+	_, copyErr := io.Copy(io.Discard, p.stream)
+	_, _ = io.Copy(io.Discard, p.perf.output) // perf must not block after the copy has failed
+	<-p.done
+	p.perf.close()
+	return cmp.Or(copyErr, p.err)
 }
