@@ -2,6 +2,7 @@ package caliper
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/parallel"
@@ -44,8 +45,22 @@ type bulk struct {
 	shapes map[string]*shape // by head
 	last   *shape            // that was learnt or met by the profiler
 	cells  []cell
-	ranks  int // the limit
-	chunks [blockChunks]chunk
+	ranks  int               // the limit
+	lanes  [blockChunks]lane // by worker
+}
+
+// A lane is the chunks of one worker. Text that one core reads and another scans
+// takes half as long again.
+type lane struct {
+	chunks []*chunk
+	used   int
+}
+
+func (l *lane) next() *chunk {
+	if l.used++; l.used > len(l.chunks) {
+		l.chunks = append(l.chunks, new(chunk))
+	}
+	return l.chunks[l.used-1]
 }
 
 // readBulk counts whole blocks of lines, for as long as there are any.
@@ -55,38 +70,45 @@ func (p *profiler) readBulk() {
 	}
 	b := p.bulk
 	for size := chunkBytes; p.err == nil; size = blockBytes { // the first block only teaches
-		chunks := b.cut(p.lines.Block(size))
-		if len(chunks) == 0 {
+		var chunks []*chunk
+		if chunks, p.err = p.scanBlock(size); len(chunks) == 0 {
 			return
 		}
-		p.err = parallel.Each(p.ctx, 1+len(chunks), func(task int) error {
-			if task == 0 {
-				p.lines.ReadAhead(blockBytes)
-			} else {
-				chunks[task-1].scan(b)
-			}
-			return nil
-		})
 		stream := p.fixed
 		for i := 0; i < len(chunks) && p.err == nil; i++ {
 			if p.fixed != stream { // the ids have a new meaning
 				chunks[i].scan(b)
 			}
-			if err := p.addChunk(&chunks[i]); err != nil {
+			if err := p.addChunk(chunks[i]); err != nil {
 				p.fail(err)
 			}
 		}
 	}
 }
 
-func (b *bulk) cut(block []byte) []chunk {
-	n := 0
-	for ; len(block) > 0; n++ {
-		size := min(chunkBytes, len(block))
-		size += bytes.IndexByte(block[size-1:], '\n')
-		b.chunks[n].text, block = block[:size], block[size:]
+// scanBlock returns the scanned chunks of the next size bytes, in order. Workers
+// take turns to read.
+func (p *profiler) scanBlock(size int) (chunks []*chunk, err error) {
+	b := p.bulk
+	var turn sync.Mutex
+	read := func(c *chunk) {
+		turn.Lock()
+		defer turn.Unlock()
+		if c.text = p.lines.Block(c.text, chunkBytes, size); len(c.text) > 0 {
+			chunks, size = append(chunks, c), size-len(c.text)
+		}
 	}
-	return b.chunks[:n]
+	for i := range b.lanes {
+		b.lanes[i].used = 0
+	}
+	n := size / chunkBytes
+	err = parallel.For(p.ctx, parallel.Workers(n), n, func(worker, _ int) error {
+		c := b.lanes[worker].next()
+		read(c)
+		c.scan(b)
+		return nil
+	})
+	return chunks, err
 }
 
 // addChunk counts what a chunk has summed, and then the lines that it left.

@@ -121,11 +121,7 @@ func TestBlocksAndScansGiveEachLineOnce(t *testing.T) {
 	var got strings.Builder
 	for size := 1; lines.Scan(); size = size*7%100003 + 1 {
 		got.WriteString(lines.Text() + "\n")
-		held := lines.Block(size)
-		if size%2 == 0 {
-			lines.ReadAhead(size)
-		}
-		block := string(held)
+		block := string(lines.Block(nil, size/3+1, size))
 		got.WriteString(strings.ReplaceAll(block, "\r", ""))
 		lines.Advance(strings.Count(block, "\n"))
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -15,7 +16,6 @@ type Lines struct {
 	place   diag.Place
 	limit   int
 	buf     []byte
-	spare   []byte // holds the last block while ReadAhead fills buf
 	rest    []byte // the part of buf that is read and not yet returned
 	line    []byte
 	end     byte // what ends a line; 0 until known
@@ -33,7 +33,7 @@ func NewLines(r io.Reader, file string, limits Limits) *Lines {
 
 // Reset starts over on another input, keeping the buffer.
 func (l *Lines) Reset(r io.Reader, file string, limits Limits) {
-	*l = Lines{r: r, place: diag.Place{File: file}, limit: limits.OrDefault().LineBytes, buf: l.buf, spare: l.spare}
+	*l = Lines{r: r, place: diag.Place{File: file}, limit: limits.OrDefault().LineBytes, buf: l.buf}
 }
 
 // Scan advances to the next line, blank or not, and reports whether there is one.
@@ -111,44 +111,47 @@ func (l *Lines) fill() {
 	l.rest, l.err = l.buf[:kept+n], err
 }
 
-// Block reads on to about size bytes and hands over the whole lines among them,
-// with their LF, for the caller to split and count; see [Lines.Advance]. They are
-// valid until the next Scan or Block. It returns nothing where Scan is needed: at
-// the end, at a longer line, and if lines end in CR.
-func (l *Lines) Block(size int) []byte {
-	if l.end != '\n' {
-		return nil
+// Block fills buf with whole lines and their LF, for the caller to split and count;
+// see [Lines.Advance]. It takes the fewest that have the least bytes, or else all
+// that fit in the most. It returns nothing where Scan is needed: at the end, at a
+// longer line, and if lines end in CR.
+func (l *Lines) Block(buf []byte, least, most int) []byte {
+	if buf = buf[:0]; l.end != '\n' {
+		return buf
 	}
-	size = min(size, l.limit)
-	l.fillTo(size)
-	block := l.rest[:bytes.LastIndexByte(l.rest[:min(size, len(l.rest))], '\n')+1]
-	l.rest = l.rest[len(block):]
-	return block
-}
-
-// ReadAhead does the reading of the next [Lines.Block]. It may be called once
-// after a Block, whose lines stay valid, and while others look at those.
-func (l *Lines) ReadAhead(size int) {
-	if size = min(size, l.limit); l.lacks(size) {
-		l.buf, l.spare = l.spare, l.buf
-		l.fillTo(size)
+	const usualLine = 1024
+	most = min(most, l.limit)
+	for size := min(least+usualLine, most); ; size = min(2*size, most) {
+		buf = l.peek(buf, size)
+		if i := bytes.IndexByte(buf[min(least-1, len(buf)):], '\n'); i >= 0 {
+			return l.consume(buf, least+i)
+		}
+		if len(buf) < size || size == most {
+			return l.consume(buf, bytes.LastIndexByte(buf, '\n')+1)
+		}
 	}
 }
 
-func (l *Lines) lacks(size int) bool { return len(l.rest) < size && l.err == nil }
-
-func (l *Lines) fillTo(size int) {
-	if !l.lacks(size) {
-		return
-	}
-	if len(l.buf) < size {
-		l.buf = make([]byte, size)
-	}
-	n := copy(l.buf, l.rest)
+// peek extends buf, which holds the next bytes, to the given size if the text allows.
+func (l *Lines) peek(buf []byte, size int) []byte {
+	n := len(buf)
+	buf = slices.Grow(buf, size-n)[:size]
+	n += copy(buf[n:], l.rest[min(n, len(l.rest)):])
 	for more := 0; n < size && l.err == nil; n += more {
-		more, l.err = io.ReadAtLeast(l.r, l.buf[n:size], 1)
+		more, l.err = io.ReadAtLeast(l.r, buf[n:], 1)
 	}
-	l.rest = l.buf[:n]
+	return buf[:n]
+}
+
+// consume returns the first n of the peeked bytes, and keeps the others.
+func (l *Lines) consume(peeked []byte, n int) []byte {
+	if len(peeked) <= len(l.rest) {
+		l.rest = l.rest[n:]
+	} else {
+		l.rest = append(l.buf[:0], peeked[n:]...)
+		l.buf = l.rest[:cap(l.rest)]
+	}
+	return peeked[:n]
 }
 
 // Advance counts lines of a [Lines.Block] into [Lines.Place].
