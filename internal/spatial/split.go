@@ -10,6 +10,9 @@ import (
 const (
 	taskPoints = 1 << 14 // one worker builds a whole subtree of this size
 	sampleSize = 8
+	// allEqual is the axis of a node that is yet to be split, and whose points are
+	// known to be equal.
+	allEqual = -1
 )
 
 // grow builds the nodes in waves. A wave splits each large node once, and each
@@ -82,11 +85,18 @@ func (s *splitter) splitDown(nodes []Node, i int32, leaf int) []Node {
 func (s *splitter) split(nodes []Node, i int32) []Node {
 	n := &nodes[i]
 	mid := n.Lo + (n.Hi-n.Lo)/2 // equal points are halved as they lie
-	if s.chooseCut(n) {
+	equal := n.axis == allEqual
+	if equal {
+		n.axis, n.cut = 0, s.Points[0][n.Lo]
+	} else if equal = !s.chooseCut(n); !equal {
 		mid = s.partition(n)
 	}
+	left, right := Node{Lo: n.Lo, Hi: mid}, Node{Lo: mid, Hi: n.Hi}
+	if equal && left.Len() > MaxLeaf {
+		left.axis, right.axis = allEqual, allEqual
+	}
 	n.Left = int32(len(nodes))
-	return append(nodes, Node{Lo: n.Lo, Hi: mid}, Node{Lo: mid, Hi: n.Hi})
+	return append(nodes, left, right)
 }
 
 // chooseCut halves the widest side of a sample's box. That keeps cells plump,
