@@ -102,7 +102,7 @@ func FuzzReadCSV(f *testing.F) {
 func FuzzWriteCSV(f *testing.F) {
 	for _, name := range []string{
 		"=1+1", "-O3", "a,=cmd()", `x,"y`, "a;@b", "two\nlines", "a\n# b", "\x1b[2J", "# hash", " padded ", "'=quoted", "a\rb", "\xff",
-		"cluster,application_name", "# benchpark query", "total", "```", "\n2 \x1c\b",
+		"cluster,application_name", "# benchpark query", "total", "\xcc\n\xa2", "```", "\n2 \x1c\b",
 	} {
 		f.Add(name)
 	}
@@ -130,7 +130,7 @@ func FuzzWriteCSV(f *testing.F) {
 		if err != nil || len(back.Rows) != 2 {
 			t.Fatalf("read back %v, error %v:\n%s", back, err, &out)
 		}
-		if line := strings.ReplaceAll(name, "\n", ""); plain.Line(line) == line && name != "" {
+		if line := strings.ReplaceAll(name, "\n", " "); plain.Line(line) == line && name != "" {
 			if diff := cmp.Diff(table.Rows, back.Rows, cmpopts.EquateNaNs()); diff != "" {
 				t.Error(diff)
 			}
