@@ -42,6 +42,7 @@
 //		DocumentBytes                        int64
 //	}
 //
-// A Figure has the methods WritePNG and WriteSVG, and a Shard the fields Index,
-// from 0, and Count.
+// An Error's Keepable tells whether the option KeepPartial may get past it, and
+// OrDefault fills in the zero fields of Limits. A Figure has the methods WritePNG
+// and WriteSVG, and a Shard the fields Index, from 0, and Count.
 package perfwarp

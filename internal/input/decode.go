@@ -199,7 +199,7 @@ func (z *inflater) Read(p []byte) (int, error) {
 	z.expanded += int64(n)
 	switch {
 	case err == nil:
-		return n, z.limits.CheckExpansion(z.source.n, z.expanded)
+		return n, CheckExpansion(z.limits, z.source.n, z.expanded)
 	case errors.Is(err, io.EOF):
 		return n, io.EOF
 	}

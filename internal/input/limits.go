@@ -61,7 +61,7 @@ func (b *Budget) Spend(bytes int, what string) error {
 const freeExpansion = 64 << 20
 
 // CheckExpansion reports whether compressed bytes may yield expanded bytes.
-func (l Limits) CheckExpansion(compressed, expanded int64) error {
+func CheckExpansion(l Limits, compressed, expanded int64) error {
 	if ratio := int64(l.OrDefault().Expansion); expanded > freeExpansion && expanded/ratio > compressed {
 		return limitError("bytes of output for each compressed byte", ratio, "Expansion")
 	}

@@ -38,6 +38,7 @@ func TestAliasedTypesKeepTheirMembers(t *testing.T) {
 var (
 	_ error                                   = (*paraver.Error)(nil)
 	_ interface{ Unwrap() error }             = (*paraver.Error)(nil)
+	_ interface{ Keepable() bool }            = (*paraver.Error)(nil)
 	_ fmt.Stringer                            = paraver.Warning{}
 	_ fmt.Stringer                            = paraver.Shard{}
 	_ encoding.TextUnmarshaler                = (*paraver.Shard)(nil)

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/input"
 )
 
 // A scanner splits bytes into records.
@@ -182,7 +183,7 @@ func (p *part) readUnpacked(b []byte) (int, error) {
 	case err != nil:
 		return n, fmt.Errorf("the compressed data are damaged: %s", err.Error())
 	}
-	return n, p.file.config.Limits.CheckExpansion(p.packed, p.unpacked/p.file.padding())
+	return n, input.CheckExpansion(p.file.config.Limits, p.packed, p.unpacked/p.file.padding())
 }
 
 // padding returns about how many bytes are unpacked for each that is parsed. A copy
