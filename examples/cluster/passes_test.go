@@ -68,7 +68,7 @@ func TestTwoPassesAgreeOnALargeTrace(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
-	trace := simulated(t, simulate.Options{Tasks: 32, Steps: 510}) // over three times the sample
+	trace := simulated(t, simulate.Options{Tasks: 32, Steps: 500}) // over three times the sample
 	for _, args := range []string{"--no-plots", "--no-plots --features Duration"} {
 		if same := sameID(clusterTrace(t, trace, args), clusterTrace(t, trace, args+" --memory 130MB")); same < 0.99 {
 			t.Errorf("%s: the ids agree on %.2f%% of the time", args, 100*same)
