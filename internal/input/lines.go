@@ -148,8 +148,8 @@ func (l *Lines) consume(peeked []byte, n int) []byte {
 	if len(peeked) <= len(l.rest) {
 		l.rest = l.rest[n:]
 	} else {
-		l.rest = append(l.buf[:0], peeked[n:]...)
-		l.buf = l.rest[:cap(l.rest)]
+		l.buf = append(l.buf[:0], peeked[n:]...)
+		l.rest, l.buf = l.buf, l.buf[:cap(l.buf)]
 	}
 	return peeked[:n]
 }
