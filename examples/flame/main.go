@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/perfdata/report"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 )
@@ -72,6 +73,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		f.HTML = "flame.html"
 	}
 	env.Protect(append([]string{f.Diff, f.Kallsyms, f.Ceilings}, f.Files...)...)
+	for _, file := range f.Files { // a trace brings its names along
+		env.Protect(paraver.Stem(file)+".pcf", paraver.Stem(file)+".row")
+	}
 
 	j := &job{flags: f, env: env}
 	if err := j.prepare(ctx, slices.Concat(command, f.Files)); err != nil {

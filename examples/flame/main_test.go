@@ -231,3 +231,14 @@ func TestMissingPerfHasRemedy(t *testing.T) {
 		t.Errorf("status %d and %q, want one line", got.Status, got.Stderr)
 	}
 }
+
+func TestATracesPCFIsAnInputToo(t *testing.T) {
+	trace := testenv.WriteFile(t, "t.prv", testenv.ReadFile(t, filepath.Join(repo, "paraver/testdata/phases.prv")))
+	pcf := strings.TrimSuffix(trace, "prv") + "pcf"
+	if err := os.WriteFile(pcf, []byte("STATES\n1 Running\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if r := clitest.Run(t, run, trace, "--svg", pcf); r.Status != 1 || !strings.Contains(r.Stderr, "would replace") {
+		t.Errorf("got %+v", r)
+	}
+}
