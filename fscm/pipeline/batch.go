@@ -49,11 +49,7 @@ func (m *Model) applyDraw(ctx context.Context, s *Sample, d draw) (*Result, erro
 		d.weights = s.census.weigh(d).weights[:len(d.weights)]
 	}
 	in := rows{index: completeRows(d.values, nil), values: d.values, weights: d.weights}
-	r, err := m.place(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	labels, err := m.label(ctx, r)
+	r, labels, err := m.assign(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -67,11 +63,7 @@ func (m *Model) ApplyLabels(ctx context.Context, rec arrow.Record, labels []int3
 	if len(labels) != int(rec.NumRows()) {
 		return nil, fmt.Errorf("there are %d labels for %d rows", len(labels), rec.NumRows())
 	}
-	weight, err := resolveWeight(rec.Schema(), opts.Weight)
-	if err != nil {
-		return nil, err
-	}
-	in, err := source{m.source.Features, weight}.read(rec, opts.Mask)
+	in, err := m.readRows(rec, opts)
 	if err != nil {
 		return nil, err
 	}

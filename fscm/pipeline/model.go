@@ -64,11 +64,7 @@ func (m *Model) Label(ctx context.Context, rec arrow.Record, mask []bool) ([]int
 	if err != nil {
 		return nil, err
 	}
-	r, err := m.place(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	labels, err := m.label(ctx, r)
+	_, labels, err := m.assign(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -78,27 +74,38 @@ func (m *Model) Label(ctx context.Context, rec arrow.Record, mask []bool) ([]int
 // Apply is [Model.Label] with a whole result, in which clusters keep the model's
 // ids and may be empty. Of the options it uses Weight and Mask.
 func (m *Model) Apply(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
-	weight, err := resolveWeight(rec.Schema(), opts.Weight)
-	if err != nil {
-		return nil, err
-	}
-	in, err := source{m.source.Features, weight}.read(rec, opts.Mask)
+	in, err := m.readRows(rec, opts)
 	if err != nil {
 		return nil, err
 	}
 	if len(in.index) == 0 {
 		return nil, ErrNoRows
 	}
-	r, err := m.place(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	labels, err := m.label(ctx, r)
+	r, labels, err := m.assign(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	r.setLabels(int(rec.NumRows()), in, labels)
 	return r, nil
+}
+
+// readRows returns the model's features of rec, under the weight and mask of opts.
+func (m *Model) readRows(rec arrow.Record, opts Options) (rows, error) {
+	weight, err := resolveWeight(rec.Schema(), opts.Weight)
+	if err != nil {
+		return rows{}, err
+	}
+	return source{m.source.Features, weight}.read(rec, opts.Mask)
+}
+
+// assign places the rows, and returns a label for each beside that result.
+func (m *Model) assign(ctx context.Context, in rows) (*Result, []int32, error) {
+	r, err := m.place(ctx, in)
+	if err != nil {
+		return nil, nil, err
+	}
+	labels, err := m.label(ctx, r)
+	return r, labels, err
 }
 
 // setMesh gives the model its mesh and, where there is one, its map.
