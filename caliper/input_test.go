@@ -28,6 +28,9 @@ func TestSavedForms(t *testing.T) {
 		text := bytes.ReplaceAll(testenv.ReadFile(t, file), []byte("-λ-日本"), nil) // so that Latin-1 can hold it
 		want := read(t, string(text), Options{})
 		forms := testenv.SavedForms(text)
+		if file == jsonFile {
+			forms = testenv.JSONForms(text)
+		}
 		forms["CR"] = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 		forms["trailing blanks"] = bytes.ReplaceAll(text, []byte("\n"), []byte("  \n"))
 		for name, form := range forms {

@@ -42,6 +42,7 @@ func transcribe(ctx context.Context, r io.Reader, opts Options) (io.Reader, erro
 	if err != nil {
 		return nil, diag.Indivisible(place, err)
 	}
+	input.UnwrapJSON(text)
 	f, err := parseSplit(text, opts.Limits)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		place.Line = 1 + int64(bytes.Count(text[:min(syntax.Offset, int64(len(text)))], []byte("\n")))

@@ -22,6 +22,7 @@ func readJSON(r io.Reader, opts Options) (*breakdown, error) {
 	if err != nil {
 		return nil, err
 	}
+	input.UnwrapJSON(data)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	lineAt := func(offset int64) diag.Place {

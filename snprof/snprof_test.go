@@ -100,8 +100,10 @@ func TestTheManualsReportInEveryForm(t *testing.T) {
 		"JSON split":        `{"columns": ["Breakdown", "ns"], "data": [` + each(`[%[2]q, %[3]s]`, ",") + "]}",
 		"JSON list of rows": `[["Breakdown", "ns"], ` + each(`[%[2]q, %[3]s]`, ",") + "]",
 	}
-	for _, base := range []string{"tabs", "transposed", "JSON lines"} {
-		for name, text := range testenv.SavedForms([]byte(forms[base])) {
+	for base, save := range map[string]func([]byte) map[string][]byte{
+		"tabs": testenv.SavedForms, "transposed": testenv.SavedForms, "JSON lines": testenv.JSONForms,
+	} {
+		for name, text := range save([]byte(forms[base])) {
 			forms[base+", "+name] = string(text)
 		}
 	}

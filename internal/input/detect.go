@@ -55,7 +55,7 @@ var magics = []struct {
 
 // Detect names the kind of a file from its first bytes, as [Head] gives them.
 func Detect(head []byte) Kind {
-	text := bytes.TrimLeft(head, " \t\r\n")
+	text := bytes.TrimLeft(head, blanks)
 	if len(text) == 0 {
 		return Empty
 	}
@@ -91,18 +91,6 @@ func equalFoldASCII(b []byte, s string) bool {
 		}
 	}
 	return true
-}
-
-// isJSON looks past the bracket, as a folded stack may start with "[unknown]".
-func isJSON(text []byte) bool {
-	rest := bytes.TrimLeft(text[1:], " \t\r\n")
-	switch text[0] {
-	case '{':
-		return len(rest) == 0 || rest[0] == '"' || rest[0] == '}'
-	case '[':
-		return len(rest) == 0 || bytes.IndexByte([]byte(`{["]`), rest[0]) >= 0
-	}
-	return false
 }
 
 // WrongKind returns the error for a file that starts with head and is not the

@@ -43,6 +43,14 @@ func SavedForms(text []byte) map[string][]byte {
 	return forms
 }
 
+// JSONForms is [SavedForms] for JSON, with the ways in which that gets pasted.
+func JSONForms(text []byte) map[string][]byte {
+	forms := SavedForms(text)
+	forms["fenced"] = fmt.Appendf(nil, "```json\n%s\n```\n", text)
+	forms["commented"] = fmt.Appendf(nil, "// from run 3\r\n/* on {two}\nlines */\n# more\n%s\n// the end", text)
+	return forms
+}
+
 // Damaged yields n cuts of data and n copies with a flipped byte, each with a
 // name. They are the same in every run, and half fall in the first 512 bytes.
 func Damaged(data []byte, n int) iter.Seq2[string, []byte] {

@@ -47,7 +47,11 @@ func TestSavedForms(t *testing.T) {
 		if base == archiveFile {
 			continue
 		}
-		for form, data := range testenv.SavedForms(f.Data) {
+		save := testenv.SavedForms
+		if path.Ext(base) == ".json" {
+			save = testenv.JSONForms
+		}
+		for form, data := range save(f.Data) {
 			if forms[form] == nil {
 				forms[form] = maps.Clone(clean)
 			}

@@ -135,7 +135,7 @@ func decodeJSON(at diag.Place, data []byte, into any, limits Limits) error {
 	if most := limits.DocumentBytes / 112; int64(bytes.Count(data, []byte{'{'})) > most {
 		return diag.At(at, diag.Limit("objects in a file", most, "Limits.DocumentBytes"))
 	}
-	if !utf8.Valid(data) {
+	if input.UnwrapJSON(data); !utf8.Valid(data) {
 		data = []byte(input.String(data))
 	}
 	err := json.Unmarshal(data, into)
