@@ -33,7 +33,9 @@ const accepted = "accepted"
 func TestMain(m *testing.M) {
 	for _, t := range trials {
 		if t.name == os.Getenv(trialVariable) {
-			fmt.Print(t.underCap(os.Getenv(inputVariable)))
+			outcome, _, _ := strings.Cut(t.underCap(os.Getenv(inputVariable)), "\n")
+			status, _ := os.ReadFile("/proc/self/status") // the peak in its rusage includes the parent's
+			fmt.Printf("%s\n%s", outcome, status)
 			return
 		}
 	}
@@ -81,8 +83,11 @@ func (t trial) inChild(b *testing.B, path string) {
 		b.Fatal(err)
 	}
 	cpu := (child.ProcessState.UserTime() + child.ProcessState.SystemTime()).Seconds()
-	peak := float64(child.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
-	if got, _, _ := strings.Cut(string(out), "\n"); err != nil || peak > 1000 || !strings.Contains(got, t.want) {
+	var peak float64
+	_, kB, _ := strings.Cut(string(out), "VmHWM:")
+	_, _ = fmt.Sscan(kB, &peak)
+	peak *= 1024 / 1e6
+	if got, _, _ := strings.Cut(string(out), "\n"); err != nil || peak == 0 || peak > 1000 || !strings.Contains(got, t.want) {
 		b.Errorf("after %.1f s and %.0f MB: %.300q, %v; want %s", cpu, peak, got, err, t.want)
 	}
 	b.ReportMetric(0, "ns/op")

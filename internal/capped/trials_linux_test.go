@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
@@ -14,6 +16,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/perftest"
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/perfdata"
+	"github.com/perfwarp/perfwarp/perfdata/adaptyst"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 	"github.com/perfwarp/perfwarp/query/benchpark"
 	"github.com/perfwarp/perfwarp/query/load"
@@ -82,15 +85,50 @@ func jitMap(ctx context.Context, path string) error {
 	return err
 }
 
-// adaptyst puts the input in place of a file of the sample result.
-func adaptyst(file string) reader {
+// program takes the input for the binary of a recording, and fails with any limit that it is past.
+func program(ctx context.Context, path string) error {
+	sample := recording(1, func(w *perftest.Writer, _ int) {
+		w.Mmap(task(1, 1), 0x1000, 0x1000, 0, "/"+filepath.Base(path))
+		w.Sample(task(1, 2), 0, 1, perftest.User, 0x1100)
+	})
+	if err := sample.create(path + ".data"); err != nil {
+		return err
+	}
+	r, err := perfdata.ReadFile(ctx, path+".data", perfdata.Options{SymFS: filepath.Dir(path), SourceLines: true})
+	if err == nil && strings.Contains(fmt.Sprint(r.Warnings), "Limits.") {
+		return fmt.Errorf("%w: %v", perfdata.ErrLimit, r.Warnings)
+	}
+	return err
+}
+
+// parts takes the input for each of n parts of a recording made with --threads.
+func parts(n int) reader {
 	return func(ctx context.Context, path string) error {
-		dir := path + ".result"
-		err := os.CopyFS(dir, os.DirFS("../../perfdata/adaptyst/testdata/constructed"))
-		if err = errors.Join(err, os.Rename(path, filepath.Join(dir, "system/entity1/cpu/linuxperf/walltime", file))); err != nil {
+		dir := path + ".data"
+		err := os.CopyFS(dir, os.DirFS("../../perfdata/testdata/threads-dir.data"))
+		for i := 2; i < n && err == nil; i++ {
+			err = os.Link(path, filepath.Join(dir, fmt.Sprint("data.", i)))
+		}
+		if err != nil {
 			return err
 		}
 		return profile(ctx, dir)
+	}
+}
+
+// inResult puts the input in place of a file of Adaptyst's sample result.
+func inResult(file string) reader {
+	return func(ctx context.Context, path string) error {
+		dir := path + ".result"
+		err := os.CopyFS(dir, os.DirFS("../../perfdata/adaptyst/testdata/constructed"))
+		if err = errors.Join(err, os.Rename(path, filepath.Join(dir, "system/entity1", file))); err != nil {
+			return err
+		}
+		if file != archive {
+			return profile(ctx, dir)
+		}
+		_, err = adaptyst.ReadFile(ctx, dir, adaptyst.Options{SourceLines: true})
+		return err
 	}
 }
 
@@ -111,7 +149,9 @@ const (
 	log     = "LAMMPS (1 Jan 2026)\n"
 	loop    = "Loop time of 1 on 1 procs for 1 steps with 1 atoms\n"
 	csv     = "cluster,application_name,time\n"
-	timed   = "29174/29174/timed.json"
+	thread  = "cpu/linuxperf/walltime/29174/29174/"
+	timed   = thread + "timed.json"
+	archive = "src.zip"
 	// pprofHead has the strings "" and "a", a sample type, a function and its location.
 	pprofHead = "\x32\x00\x32\x01a\x0a\x04\x08\x01\x10\x01\x2a\x04\x08\x01\x10\x01\x22\x06\x08\x01\x22\x02\x08\x01"
 )
@@ -151,15 +191,34 @@ var trials = []trial{
 
 	{"perf/too many threads", recording(2*threads, func(w *perftest.Writer, i int) { w.Comm(task(i+1, i+1), "a") }), profile, "Limits.Threads"},
 	{"perf/gzip bomb", zipped(recording(30000, func(w *perftest.Writer, _ int) { w.Record(1000, 0, make([]byte, 1<<14)) })), profile, "Limits.Expansion"},
+	{"perf/deep stacks", deepStacks(600), profile, accepted},
+	{"perf/too many deep stacks", zipped(deepStacks(900)), profile, "Limits.Expansion"},
+	{"perf/many events", manyEvents(1<<14, 1e6, 1), profile, accepted},
+	{"perf/many events with deep stacks", manyEvents(1<<14, 1<<14, 8000), profile, "Limits.DocumentBytes"},
+	{"perf/too many events", manyEvents(1<<14+1, 1, 1), profile, "more events than"},
+	{"perf/wide window", packedRecording(128*mib, 600), profile, accepted},
+	{"perf/too wide window", packedRecording(256*mib, 600), profile, "Limits.DocumentBytes"},
+	{"perf/many windows", packedRecords(4*mib, 10), parts(128), accepted},
+	{"perf/too many windows", packedRecords(128*mib, 200), parts(128), "Limits.DocumentBytes"},
+	{"elf/many symbols", elfFile(elfSymbols(document-mib), elfNames(mib)), program, accepted},
+	{"elf/many symbols and names", elfFile(elfSymbols(document), elfNames(document)), program, accepted},
+	{"elf/too large section", elfFile(elfSymbols(mib), elfNames(2*document)), program, "Limits.DocumentBytes"},
+	{"elf/too many large sections", elfFile(elfDebug(document, "line", "info", "abbrev", "str", "ranges")...), program, "Limits.DocumentBytes"},
 	{"perf/many symbols", fill(2*document, "", "@0 8 a\n", ""), jitMap, accepted},
 
-	{"adaptyst/too many nodes", fill(document, `{"name":"all","children":[`, `{"children":[],"cold_value":0,"hot_value":1000000,"name":"c","offsets":{"0x20b1d":{"cold_value":0,"hot_value":1000000}},"value":1000000},`, `{"name":"c"}]}`), adaptyst(timed), "Limits.DocumentBytes"},
-	{"adaptyst/many empty nodes", join(text(`{"name":"all","children":[`), times(2.39e6, `{"name":"c"},`), text(`{"name":"c"}]}`)), adaptyst(timed), accepted},
-	{"adaptyst/many offsets", join(text(`{"name":"all","children":[`), times(1.19e6, `{"name":"c","offsets":{"0x1":null}},`), text(`{"name":"c"}]}`)), adaptyst(timed), accepted},
-	{"adaptyst/too deep", times(6000, `{"children":[`), adaptyst(timed), "5,000 calls"},
-	{"adaptyst/too many waits", fill(document, "", "@ 1\n", ""), adaptyst("29174/29174/offcpu.dat"), "Limits.DocumentBytes"},
+	{"adaptyst/too many nodes", fill(document, `{"name":"all","children":[`, `{"children":[],"cold_value":0,"hot_value":1000000,"name":"c","offsets":{"0x20b1d":{"cold_value":0,"hot_value":1000000}},"value":1000000},`, `{"name":"c"}]}`), inResult(timed), "Limits.DocumentBytes"},
+	{"adaptyst/many empty nodes", join(text(`{"name":"all","children":[`), times(2.39e6, `{"name":"c"},`), text(`{"name":"c"}]}`)), inResult(timed), accepted},
+	{"adaptyst/many offsets", join(text(`{"name":"all","children":[`), times(1.19e6, `{"name":"c","offsets":{"0x1":null}},`), text(`{"name":"c"}]}`)), inResult(timed), accepted},
+	{"adaptyst/too deep", times(6000, `{"children":[`), inResult(timed), "5,000 calls"},
+	{"adaptyst/large source", sources(times(document, "a"), 0), inResult(archive), accepted},
+	{"adaptyst/too large source", sources(times(2*document, "a"), 0), inResult(archive), "Limits.DocumentBytes"},
+	{"adaptyst/latin-1 source", sources(times(document, "\xe9"), 0), inResult(archive), "Limits.DocumentBytes"},
+	{"adaptyst/too many sources", sources(text("a"), 2.8e6), inResult(archive), "Limits.DocumentBytes"},
+	{"adaptyst/too many waits", fill(document, "", "@ 1\n", ""), inResult(thread + "offcpu.dat"), "Limits.DocumentBytes"},
 
 	{"table/many numbers", fill(document, "x,y\n", "0.123456,@\n", ""), rows, accepted},
+	{"table/many gzipped numbers", zipped(fill(document, "x,y\n", "0.123456,@\n", "")), rows, accepted},
+	{"table/too many gzipped numbers", zipped(fill(2*document, "x,y\n", "0.123456,@\n", "")), rows, "Limits.DocumentBytes"},
 	{"table/many short numbers", fill(63*mib, "x\n", "1\n", ""), rows, accepted},
 	{"table/too many cells", fill(document, "x\n", "1\n", ""), rows, "Limits.DocumentBytes"},
 	{"table/too many names", fill(document, "x\n", "n@\n", ""), rows, "Limits.DocumentBytes"},

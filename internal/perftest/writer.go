@@ -75,6 +75,9 @@ func NewWriter(w io.Writer, events ...Event) *Writer {
 	return out
 }
 
+// Records returns a writer of records alone, with no header.
+func Records(w io.Writer) *Writer { return &Writer{w: w} }
+
 // Words returns values as they are stored.
 func Words(values ...uint64) []byte {
 	b := make([]byte, 0, 8*len(values))
