@@ -147,14 +147,15 @@ func (s *Store) load(name string, f *os.File) (_ *Binary, err error) {
 }
 
 func (s *Store) object(f *os.File) (*object, error) {
-	if info, err := f.Stat(); err != nil || info.Size() == 0 { // as in /proc, where a read can have effects
+	info, err := f.Stat()
+	if err != nil || info.Size() == 0 { // as in /proc, where a read can have effects
 		return nil, errors.New("it is empty")
 	}
 	parsed, err := parseELF(f)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("it is cut short: %w", err)
 	}
-	return &object{parsed, f, s.Limits.OrDefault().DocumentBytes}, err
+	return &object{File: parsed, source: f, size: info.Size(), limit: s.Limits.OrDefault().DocumentBytes}, err
 }
 
 // debugFile looks for a separate debug file where debuggers do.

@@ -16,7 +16,9 @@ import (
 type object struct {
 	*elf.File
 	source io.Closer
-	limit  int64 // bytes of a section
+	size   int64 // of the file
+	limit  int64 // bytes of a section, and half of those of all that are read
+	loaded int64
 }
 
 // headerBudget bounds what elf.NewFile may read. It copies a name for each
@@ -50,10 +52,21 @@ func (o *object) section(s *elf.Section) ([]byte, error) {
 	if s == nil || s.Type == elf.SHT_NOBITS {
 		return nil, nil
 	}
-	if s.Open(); s.Size > uint64(o.limit) { // Open sets the size of an old-style compressed section
+	content := s.Open() // which sets the size of an old-style compressed section
+	switch {
+	case s.Size > uint64(o.limit):
 		return nil, diag.Limit("bytes in an ELF section", o.limit, "Limits.DocumentBytes")
+	case (o.loaded+int64(s.Size))/2 > o.limit:
+		return nil, diag.Limit("bytes in the sections of an ELF file", 2*o.limit, "Limits.DocumentBytes")
+	case s.Offset > uint64(o.size) || s.FileSize > uint64(o.size)-s.Offset:
+		return nil, errors.New("it is cut short")
 	}
-	return s.Data()
+	o.loaded += int64(s.Size)
+	data := make([]byte, s.Size, s.Size+1) // a table of names gets one more NUL
+	if _, err := io.ReadFull(content, data); err != nil {
+		return nil, err
+	}
+	return data, nil
 }
 
 func (o *object) linked(s *elf.Section) *elf.Section {
