@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 
@@ -48,7 +47,7 @@ func (r *reader) readSources(entity *folder) (err error) {
 		if data, err = r.unpack(member); err != nil {
 			return diag.At(at, err)
 		}
-		r.Sources[path] = input.String(data)
+		r.Sources[path] = string(data)
 	}
 	return nil
 }
@@ -68,6 +67,10 @@ func openArchive(entity *folder) (map[string]*zip.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	const entry, entryBytes = "PK\x01\x02", 512 // as package zip holds one
+	if most := entity.limits.DocumentBytes / entryBytes; int64(bytes.Count(data, []byte(entry))) > most {
+		return nil, diag.Limit("files in an archive", most, "Limits.DocumentBytes")
+	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	switch {
 	case err == nil || errors.Is(err, zip.ErrInsecurePath):
@@ -85,18 +88,24 @@ func openArchive(entity *folder) (map[string]*zip.File, error) {
 	return members, nil
 }
 
-// unpack can trust the stated size, as package zip refuses to yield more.
+// unpack returns a member as UTF-8. It can trust the stated size, as package zip
+// refuses to yield more.
 func (r *reader) unpack(member *zip.File) ([]byte, error) {
+	tooMuch := diag.Limit("bytes of unpacked sources", r.opts.Limits.DocumentBytes, "Limits.DocumentBytes")
 	// Many paths may name one small member, so even an empty one costs something.
 	size := max(member.UncompressedSize64, member.CompressedSize64, 256)
 	if size > uint64(r.sourceBytes) {
-		return nil, diag.Limit("bytes of unpacked sources", r.opts.Limits.DocumentBytes, "Limits.DocumentBytes")
+		return nil, tooMuch
 	}
-	r.sourceBytes -= int64(size)
 	content, err := member.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer content.Close()
-	return io.ReadAll(content)
+	data, err := input.ReadUTF8(input.Sized{Reader: content, Size: int64(member.UncompressedSize64)}, Limits{DocumentBytes: r.sourceBytes})
+	if errors.Is(err, ErrLimit) {
+		return nil, tooMuch
+	}
+	r.sourceBytes -= max(int64(size), int64(len(data)))
+	return data, err
 }
