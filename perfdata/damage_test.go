@@ -69,13 +69,37 @@ func TestDamaged(t *testing.T) {
 		n = 2
 	}
 	for _, file := range slices.Sorted(maps.Keys(readAnswers(t, "testdata"))) {
-		data, err := os.ReadFile("testdata/" + file)
-		if err != nil { // the folder
+		if file == threadsFolder {
 			continue
 		}
-		for name, damaged := range testenv.Damaged(data, n) {
+		for name, damaged := range testenv.Damaged(testenv.ReadFile(t, "testdata/"+file), n) {
 			opts.KeepPartial = !opts.KeepPartial
 			checkSound(t, file+" "+name, damaged, opts)
+		}
+	}
+}
+
+const threadsFolder = "threads-dir.data"
+
+func TestDamagedFolder(t *testing.T) {
+	testenv.CheckGoroutines(t)
+	opts, whole := own, mustRead(t, threadsFolder, own).Events[0].Samples
+	for _, part := range []string{"data", "data.0", "data.1"} {
+		folder := t.TempDir()
+		if err := os.CopyFS(folder, os.DirFS("testdata/"+threadsFolder)); err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join(folder, part)
+		for name, damaged := range testenv.Damaged(testenv.ReadFile(t, path), 12) {
+			if err := os.WriteFile(path, damaged, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			for _, opts.KeepPartial = range []bool{false, true} {
+				r, err := ReadFile(t.Context(), folder, opts)
+				if testenv.CheckTyped(t, part+" "+name, err); err == nil && strings.HasPrefix(name, "cut") && len(r.Events) > 0 && r.Events[0].Samples > whole {
+					t.Errorf("%s %s: %d of %d samples", part, name, r.Events[0].Samples, whole)
+				}
+			}
 		}
 	}
 }
@@ -129,7 +153,7 @@ func TestCutFiles(t *testing.T) {
 
 func TestMissingPart(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "run é.data")
-	if err := errors.Join(os.CopyFS(folder, os.DirFS("testdata/threads-dir.data")), os.Remove(filepath.Join(folder, "data.0"))); err != nil {
+	if err := errors.Join(os.CopyFS(folder, os.DirFS("testdata/"+threadsFolder)), os.Remove(filepath.Join(folder, "data.0"))); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := ReadFile(t.Context(), folder, own); !errors.Is(err, ErrTruncated) || !strings.Contains(err.Error(), "data.0") {
@@ -163,10 +187,7 @@ func compressed(t *testing.T, event perftest.Event, write func(*perftest.Writer)
 	if err != nil {
 		t.Fatal(err)
 	}
-	out := &struct{ io.Writer }{io.Discard} // the header is not packed
-	w := perftest.NewWriter(out)
-	out.Writer = z
-	if write(w); z.Close() != nil {
+	if write(perftest.Records(z)); z.Close() != nil {
 		t.Fatal("packing failed")
 	}
 	return stream(event, func(w *perftest.Writer) {
@@ -183,14 +204,14 @@ func TestLimits(t *testing.T) {
 			w.Record(60, 0, padding)
 		}
 	})
-	deepening := compressed(t, perftest.Clock, func(w *perftest.Writer) {
+	deepen := func(w *perftest.Writer) {
 		w.Mmap(at(1, 1, 1), 0, 1<<40, 0, "[code]")
 		chain := slices.Repeat([]uint64{1}, 4000)
 		for i := range uint64(50) {
 			chain[len(chain)-1] = i
 			w.Sample(at(1, 1, 2), 0, 1, chain...)
 		}
-	})
+	}
 	for _, c := range []struct {
 		r      io.Reader
 		limits Limits
@@ -201,7 +222,9 @@ func TestLimits(t *testing.T) {
 		{bytes.NewBuffer(callgraph), Limits{DocumentBytes: 50_000}, "Limits.DocumentBytes"},
 		{bytes.NewReader(callgraph), Limits{DocumentBytes: 100}, "Limits.DocumentBytes"},
 		{bytes.NewReader(bomb), Limits{}, "Limits.Expansion"},
-		{bytes.NewReader(deepening), Limits{DocumentBytes: 1 << 20}, "bytes of stacks"},
+		{bytes.NewReader(bomb), Limits{DocumentBytes: 1 << 20}, "zstd window"},
+		{bytes.NewReader(testenv.Gzip(stream(perftest.Clock, deepen))), Limits{DocumentBytes: 1 << 20}, "bytes of stacks"},
+		{bytes.NewReader(compressed(t, perftest.Clock, deepen)), Limits{DocumentBytes: 8 << 20}, "bytes of stacks"},
 	} {
 		opts := own
 		opts.Limits = c.limits
@@ -209,6 +232,23 @@ func TestLimits(t *testing.T) {
 		if testenv.CheckTyped(t, c.want, err); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
+	}
+}
+
+func TestManyEventsOnManyNodesAreRefused(t *testing.T) {
+	var data bytes.Buffer
+	events := make([]perftest.Event, 20)
+	for i := range events {
+		events[i] = perftest.Event{Type: 4, Config: uint64(i)}
+	}
+	w := perftest.NewWriter(&data, events...)
+	for i := range events {
+		w.Sample(at(1, 1, 1), i, 1, slices.Repeat([]uint64{1}, 100)...)
+	}
+	r := testenv.Must(Read(t.Context(), &data, own))
+	_, err := r.Profile(View{}, ProfileOptions{AllEvents: true, Limits: Limits{DocumentBytes: 10_000}})
+	if p := testenv.Must(r.Profile(View{}, ProfileOptions{AllEvents: true})); len(p.Metrics) != len(events) || !errors.Is(err, ErrLimit) {
+		t.Errorf("got %d metrics, and under a low limit %v", len(p.Metrics), err)
 	}
 }
 
@@ -225,8 +265,7 @@ func TestCopiesOfTheStackMayShrinkFurther(t *testing.T) {
 
 func TestUnflushedCompressor(t *testing.T) {
 	var records bytes.Buffer
-	w := perftest.NewWriter(&records)
-	records.Reset()
+	w := perftest.Records(&records)
 	w.Sample(at(1, 1, 1), 0, 1)
 	w.Sample(at(1, 1, 2), 0, 1)
 	z, err := zstd.NewWriter(nil)

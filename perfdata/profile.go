@@ -1,10 +1,13 @@
 package perfdata
 
 import (
+	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
 // ProfileOptions shape the tree of [Recording.Profile].
@@ -18,6 +21,8 @@ type ProfileOptions struct {
 	// AllEvents adds a metric for each other event that has samples, and for each
 	// kind of time that the recording has.
 	AllEvents bool
+	// Limits bound the values of the metrics past the eighth, by DocumentBytes.
+	Limits Limits
 }
 
 // noStackName is the node of the costs that have no stack.
@@ -34,12 +39,19 @@ func (r *Recording) Profile(v View, opts ProfileOptions) (*calltree.Profile, err
 	if err != nil {
 		return nil, err
 	}
-	b := newTreeBuilder(r.threads(v), opts.Ordered)
+	const freeMetrics, valueBytes = 8, 16 // in the builder and in the profile
+	maxNodes := int64(math.MaxInt32)
+	if more := int64(len(measures) - freeMetrics); more > 0 {
+		maxNodes = min(maxNodes, opts.Limits.OrDefault().DocumentBytes/valueBytes/more)
+	}
+	b, counted := newTreeBuilder(r.threads(v), opts.Ordered, int(maxNodes)), r.route(measures...)
 	for _, m := range measures {
 		b.Counter(calltree.Metric{Name: m.name, Unit: m.unit, Integer: true})
 	}
 	for _, t := range r.threads(v) {
-		b.addThread(t, v, measures, opts.ByThread)
+		if b.addThread(t, v, counted, opts.ByThread); b.Len() > b.maxNodes {
+			return nil, diag.At(diag.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
+		}
 	}
 	p := b.Profile()
 	p.Metadata, p.Warnings = maps.Clone(r.Metadata), slices.Clone(r.Warnings)
@@ -60,11 +72,13 @@ func (r *Recording) profileMeasures(event string, all bool) ([]measure, error) {
 	if all || first.name == WallTime {
 		names = append(names, WallTime, OnCPUTime, BlockedTime, PreemptedTime)
 	}
-	measures := []measure{first}
+	measures, taken := []measure{first}, map[string]bool{first.name: true}
 	for _, name := range names {
-		m, err := r.measure(name) // fails for a kind of time that was not recorded
-		if err == nil && !slices.ContainsFunc(measures, func(o measure) bool { return o.name == name }) {
-			measures = append(measures, m)
+		if taken[name] {
+			continue
+		}
+		if m, err := r.measure(name); err == nil { // it fails for a kind of time that was not recorded
+			measures, taken[name] = append(measures, m), true
 		}
 	}
 	return measures, nil

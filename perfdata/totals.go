@@ -45,9 +45,9 @@ func (r *Recording) stackTotals(v View) ([]StackTotal, error) {
 	}
 	var totals []StackTotal
 	var costs []Cost
-	index := make(map[*Stack]int)
+	index, counted := make(map[*Stack]int), r.route(m)
 	for _, t := range r.threads(v) {
-		costs = v.appendCosts(costs[:0], t.Costs, m)
+		costs = v.appendCosts(costs[:0], t.Costs, counted)
 		for _, c := range costs {
 			i, ok := index[c.Stack]
 			if !ok {

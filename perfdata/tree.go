@@ -11,15 +11,16 @@ import (
 // A treeBuilder finds the node of a stack.
 type treeBuilder struct {
 	calltree.Builder
-	ordered bool
-	empty   *Stack // stands for the nil stack
-	frames  map[*Frame]calltree.FrameID
-	known   []knownNode       // a cache of a power of two entries
-	path    []step            // of the last stack, if ordered
-	costs   []Cost            // scratch
-	nodes   [256]calltree.Ref // scratch, by cost
-	missing [256]*Stack       // scratch
-	pending []*Stack          // scratch, leaf first
+	ordered  bool
+	maxNodes int    // past which building stops
+	empty    *Stack // stands for the nil stack
+	frames   map[*Frame]calltree.FrameID
+	known    []knownNode       // a cache of a power of two entries
+	path     []step            // of the last stack, if ordered
+	costs    []Cost            // scratch
+	nodes    [256]calltree.Ref // scratch, by cost
+	missing  [256]*Stack       // scratch
+	pending  []*Stack          // scratch, leaf first
 }
 
 type knownNode struct {
@@ -32,27 +33,28 @@ type step struct {
 	node  calltree.Ref
 }
 
-func newTreeBuilder(threads []*Thread, ordered bool) *treeBuilder {
+func newTreeBuilder(threads []*Thread, ordered bool, maxNodes int) *treeBuilder {
 	costs := 0
 	for _, t := range threads {
 		costs += len(t.Costs)
 	}
 	return &treeBuilder{
-		Builder: calltree.Builder{SortByName: true},
-		ordered: ordered,
-		empty:   (*Stack)(nil).Push(&Frame{Name: noStackName}),
-		frames:  make(map[*Frame]calltree.FrameID),
-		known:   make([]knownNode, 1<<min(bits.Len(uint(costs))+4, 18)),
+		Builder:  calltree.Builder{SortByName: true},
+		ordered:  ordered,
+		maxNodes: maxNodes,
+		empty:    (*Stack)(nil).Push(&Frame{Name: noStackName}),
+		frames:   make(map[*Frame]calltree.FrameID),
+		known:    make([]knownNode, 1<<min(bits.Len(uint(costs))+4, 18)),
 	}
 }
 
 // addThread takes costs in chunks, and each chunk in short loops, so that the
 // processor waits for many cache misses at once.
-func (b *treeBuilder) addThread(t *Thread, v View, measures []measure, named bool) {
+func (b *treeBuilder) addThread(t *Thread, v View, measures *routing, named bool) {
 	root := calltree.Top
 	b.path = b.path[:0]
 	for chunk := range slices.Chunk(t.Costs, len(b.nodes)) {
-		b.costs = v.appendCosts(b.costs[:0], chunk, measures...)
+		b.costs = v.appendCosts(b.costs[:0], chunk, measures)
 		if named && root == calltree.Top && len(b.costs) > 0 {
 			root = b.child(calltree.Top, b.Name(t.Name()))
 		}
@@ -60,11 +62,12 @@ func (b *treeBuilder) addThread(t *Thread, v View, measures []measure, named boo
 		for i, c := range b.costs {
 			b.nodes[i] = b.node(root, c.Stack)
 		}
-		for metric := range measures {
-			for i, c := range b.costs {
-				if measures[metric].counts(c) {
-					b.Add(b.nodes[i], metric, float64(c.Weight))
-				}
+		if b.Len() > b.maxNodes {
+			return
+		}
+		for i, c := range b.costs {
+			for _, metric := range measures.of(c) {
+				b.Add(b.nodes[i], metric, float64(c.Weight))
 			}
 		}
 	}

@@ -44,15 +44,39 @@ func (r *Recording) DefaultEvent() string {
 // A measure says which costs count.
 type measure struct {
 	name, unit string
-	events     []bool // by index
+	events     []int // indices
 	states     [Preempted + 1]bool
 }
 
-func (m *measure) counts(c Cost) bool {
-	if c.State != Running {
-		return c.State <= Preempted && m.states[c.State]
+// A routing tells towards which of some measures a cost counts.
+type routing struct {
+	byEvent [][]int
+	byState [Preempted + 1][]int
+}
+
+func (r *Recording) route(measures ...measure) *routing {
+	t := &routing{byEvent: make([][]int, len(r.Events))}
+	for i, m := range measures {
+		for _, e := range m.events {
+			t.byEvent[e] = append(t.byEvent[e], i)
+		}
+		for state, counts := range m.states {
+			if counts {
+				t.byState[state] = append(t.byState[state], i)
+			}
+		}
 	}
-	return uint(c.Event) < uint(len(m.events)) && m.events[c.Event]
+	return t
+}
+
+func (t *routing) of(c Cost) []int {
+	switch {
+	case c.State == Running && uint(c.Event) < uint(len(t.byEvent)):
+		return t.byEvent[c.Event]
+	case c.State <= Preempted:
+		return t.byState[c.State]
+	}
+	return nil
 }
 
 // measure finds an event or a kind of time by name.
@@ -78,17 +102,17 @@ func (r *Recording) measure(name string) (measure, error) {
 }
 
 func (r *Recording) eventMeasure(name string) (m measure, ok bool) {
-	m = measure{name: name, events: make([]bool, len(r.Events))}
-	for i, e := range r.Events {
-		if e.Name == name {
-			m.events[i], m.unit, ok = true, e.Unit, true
+	m.name = name
+	for i := range r.Events {
+		if e := &r.Events[i]; e.Name == name {
+			m.events, m.unit = append(m.events, i), e.Unit
 		}
 	}
-	return m, ok
+	return m, m.events != nil
 }
 
 func (r *Recording) timeMeasure(name string) (measure, error) {
-	m := measure{name: name, unit: "ns", events: make([]bool, len(r.Events))}
+	m := measure{name: name, unit: "ns"}
 	m.states[Blocked] = name == WallTime || name == BlockedTime
 	m.states[Preempted] = name == WallTime || name == PreemptedTime
 	if name == BlockedTime || name == PreemptedTime {
@@ -98,9 +122,11 @@ func (r *Recording) timeMeasure(name string) (measure, error) {
 		return m, nil
 	}
 	for i, e := range r.Events {
-		m.events[i] = e.Clock
+		if e.Clock {
+			m.events = append(m.events, i)
+		}
 	}
-	if !slices.Contains(m.events, true) {
+	if m.events == nil {
 		return m, fmt.Errorf("the recording has no %s time by stack: record with -e cpu-clock", name)
 	}
 	return m, nil
@@ -113,19 +139,12 @@ func (r *Recording) threads(v View) []*Thread {
 	return v.Threads
 }
 
-// appendCosts appends the costs that lie in the window of v and count for any
-// of the measures.
-func (v View) appendCosts(dst, costs []Cost, measures ...measure) []Cost {
+// appendCosts appends the costs that lie in the window of v and count for any measure.
+func (v View) appendCosts(dst, costs []Cost, measures *routing) []Cost {
 	whole, to := v.From == 0 && v.To == 0, cmp.Or(v.To, math.MaxUint64)
 	for _, c := range costs {
-		if !whole && !c.clip(v.From, to) {
-			continue
-		}
-		for i := range measures {
-			if measures[i].counts(c) {
-				dst = append(dst, c)
-				break
-			}
+		if (whole || c.clip(v.From, to)) && measures.of(c) != nil {
+			dst = append(dst, c)
 		}
 	}
 	return dst

@@ -37,6 +37,14 @@ func Data(tb testing.TB, path ...string) string {
 	return filepath.Join(root, filepath.Join(path...))
 }
 
+// Must returns v, or panics with err.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
 // ReadFile returns the content of a file, or ends the test.
 func ReadFile(tb testing.TB, path string) []byte {
 	tb.Helper()

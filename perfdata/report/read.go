@@ -15,7 +15,7 @@ import (
 func ReadFiles(ctx context.Context, paths []string, opts perfdata.Options) (*Run, error) {
 	rec, err := perfdata.ReadFiles(ctx, paths, opts)
 	if err == nil {
-		return &Run{Recording: rec}, nil
+		return &Run{Recording: rec, limits: opts.Limits}, nil
 	}
 	if bad, ok := errors.AsType[*perfdata.Error](err); ok && errors.Is(err, perfdata.ErrFormat) && bad.File == paths[0] {
 		if info, err := os.Stat(paths[0]); err == nil && info.IsDir() {
@@ -26,7 +26,7 @@ func ReadFiles(ctx context.Context, paths []string, opts perfdata.Options) (*Run
 }
 
 func readAdaptyst(ctx context.Context, folders []string, opts adaptyst.Options) (*Run, error) {
-	r := &Run{Sources: map[string]string{}}
+	r := &Run{Sources: map[string]string{}, limits: opts.Limits}
 	var parts []*perfdata.Recording
 	for _, folder := range folders {
 		result, err := adaptyst.ReadFile(ctx, folder, opts)

@@ -24,6 +24,8 @@ type Run struct {
 	Sources map[string]string
 	// Machine has the ceilings of the roofline, if they are known.
 	Machine roofline.Machine
+
+	limits perfdata.Limits // of ReadFiles
 }
 
 // Options choose what is shown. The zero value is the default.
@@ -55,6 +57,7 @@ func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.Pr
 	keep := opts.Select
 	switch {
 	case r.Recording != nil:
+		shape.Limits = r.limits
 		p, err = r.Recording.Profile(perfdata.View{Event: opts.Event, Threads: threads}, shape)
 		keep = keep.Union(calltree.Depth(calltree.Equal, 0))
 	case r.Profile != nil:

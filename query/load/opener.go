@@ -125,7 +125,7 @@ func (o opener) perfOptions() perfdata.Options {
 
 func (o opener) recording(name string) (*Table, error) {
 	if name == "profile" {
-		return o.profile(recordingProfile(perfdata.ReadFile(o.ctx, o.path, o.perfOptions())))
+		return o.profile(o.recordingProfile(perfdata.ReadFile(o.ctx, o.path, o.perfOptions())))
 	}
 	if name == "timeline" {
 		rec, err := perfdata.ReadFile(o.ctx, o.path, o.perfOptions())

@@ -146,18 +146,18 @@ func (s *source) readRecording(f *os.File, r io.Reader) (*calltree.Profile, erro
 	if _, err := f.Seek(0, io.SeekStart); err == nil {
 		r = f
 	}
-	return recordingProfile(perfdata.Read(s.ctx, r, s.perfOptions()))
+	return s.recordingProfile(perfdata.Read(s.ctx, r, s.perfOptions()))
 }
 
 func (s *source) perfOptions() perfdata.Options {
 	return perfdata.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
 }
 
-func recordingProfile(r *perfdata.Recording, err error) (*calltree.Profile, error) {
+func (o Options) recordingProfile(r *perfdata.Recording, err error) (*calltree.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.Profile(perfdata.View{}, perfdata.ProfileOptions{AllEvents: true})
+	return r.Profile(perfdata.View{}, perfdata.ProfileOptions{AllEvents: true, Limits: o.Limits})
 }
 
 func (s *source) readExported(r io.Reader) (*calltree.Profile, error) {
@@ -186,13 +186,13 @@ func (s *source) readTrace(r io.Reader) (*calltree.Profile, error) {
 func (s *source) readFolder() (*calltree.Profile, error) {
 	result, err := adaptyst.ReadFile(s.ctx, s.path, adaptyst.Options{KeepPartial: s.KeepPartial, Limits: s.Limits})
 	if err == nil {
-		return recordingProfile(result.Recording, nil)
+		return s.recordingProfile(result.Recording, nil)
 	}
 	if !errors.Is(err, ErrFormat) {
 		return nil, err
 	}
 	if kindOf(filepath.Join(s.path, "data")) == input.PerfData {
-		return recordingProfile(perfdata.ReadFile(s.ctx, s.path, s.perfOptions()))
+		return s.recordingProfile(perfdata.ReadFile(s.ctx, s.path, s.perfOptions()))
 	}
 	report, err := snprof.ReadFile(s.ctx, s.path, s.snprofOptions())
 	if err == nil {

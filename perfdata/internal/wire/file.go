@@ -39,6 +39,7 @@ type File struct {
 	unfinished bool // the recorder was killed
 	cut        bool // and a warning says so
 
+	stored  int64 // bytes read of a pipe stream, before gzip is undone
 	parts   []*part
 	current *part
 	chains  chainTable
@@ -70,7 +71,11 @@ func (f *File) open(r io.Reader) error {
 	if whole != nil {
 		r = io.NewSectionReader(whole, 0, whole.Size())
 	}
-	stream, err := input.Decompress(r, f.config.Limits)
+	stream, err := input.Decompress(readerFunc(func(b []byte) (int, error) {
+		n, err := r.Read(b)
+		f.stored += int64(n)
+		return n, err
+	}), f.config.Limits)
 	if err != nil {
 		return err
 	}

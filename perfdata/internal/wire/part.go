@@ -120,12 +120,18 @@ func (p *part) step() error {
 	if err := p.stepOuter(); err != nil || len(p.body) == 0 {
 		return err
 	}
-	const maxWindow = 128 << 20 // that of perf's highest level
 	var err error
 	p.zstd, err = zstd.NewReader(readerFunc(p.readPacked),
-		zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxWindow))
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(uint64(p.file.maxWindow())))
 	p.inner = scanner{r: bufio.NewReaderSize(readerFunc(p.readUnpacked), bufferSize), big: p.outer.big}
 	return err
+}
+
+// maxWindow bounds the memory of one part's decoder. By default a file may have
+// the window of perf's highest level, and 1,024 parts that of its usual one.
+func (f *File) maxWindow() int64 {
+	half := f.config.Limits.DocumentBytes / 2
+	return min(max(min(half, half/int64(len(f.parts))*4), 512<<10), 1<<40)
 }
 
 // stepOuter handles a plain record, or sets body to that of a compressed one.
@@ -180,6 +186,8 @@ func (p *part) readUnpacked(b []byte) (int, error) {
 	switch {
 	case err != nil && p.outerErr != nil: // perf never closes the frame
 		return n, p.outerErr
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return n, diag.Limit("bytes in a zstd window", p.file.maxWindow(), "Limits.DocumentBytes")
 	case err != nil:
 		return n, fmt.Errorf("the compressed data are damaged: %s", err.Error())
 	}

@@ -188,6 +188,9 @@ func (f *File) release(limit uint64, keep int) error {
 		for _, p := range f.parts {
 			done += p.outer.offset
 		}
+		if f.Pipe {
+			done = min(done, f.stored)
+		}
 		if !f.yield(Batch{Records: records, Done: done}) {
 			return errStopped
 		}
