@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 // Few names make paths collide. Values are whole, so sums are exact in any order.
@@ -58,14 +60,7 @@ func anyStep(depth int) *rapid.Generator[Step] {
 	})
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func nodesOf(p *Profile, s Selection) []int { return slices.Collect(must(p.Select(s)).Nodes()) }
+func nodesOf(p *Profile, s Selection) []int { return slices.Collect(testenv.Must(p.Select(s)).Nodes()) }
 
 func pathOf(t *Tree, node int) string { return strings.Join(t.Path(node), "/") }
 

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 func TestBuilderEqualsMapOfPaths(t *testing.T) {
@@ -53,8 +55,8 @@ func TestOrderedTreeRepeatsSiblings(t *testing.T) {
 	}
 	p := b.Profile()
 	equal(t, "built", p.String(), "n  name\n2  a\n1  b\n1  a\n1  c\n")
-	equal(t, "less c", must(p.Filter(Not(NameIs("c")))).String(), "n  name\n2  a\n1  b\n1  a\n")
-	equal(t, "less b", must(p.Filter(Not(NameIs("b")))).String(), "n  name\n3  a\n1  c\n")
+	equal(t, "less c", testenv.Must(p.Filter(Not(NameIs("c")))).String(), "n  name\n2  a\n1  b\n1  a\n")
+	equal(t, "less b", testenv.Must(p.Filter(Not(NameIs("b")))).String(), "n  name\n3  a\n1  c\n")
 	equal(t, "merged", p.Sorted().String(), "n  name\n3  a\n1  b\n1  c\n")
 }
 
@@ -67,7 +69,7 @@ func TestOnlyNamesTellFramesApart(t *testing.T) {
 	p := b.Profile()
 	equal(t, "nodes", p.Tree.Len(), 1)
 	equal(t, "frame", p.Tree.Frame(0), first)
-	equal(t, "selected", nodesOf(p, must(Parse(`binary $= ".so" & file == "f.c"`))), []int{0})
+	equal(t, "selected", nodesOf(p, testenv.Must(Parse(`binary $= ".so" & file == "f.c"`))), []int{0})
 }
 
 func BenchmarkBuilder(b *testing.B) {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 // A trial matches steps by trying every chain.
@@ -24,7 +26,7 @@ type trial struct {
 func bruteForce(p *Profile, steps []Step, hatchet bool) []int {
 	m := trial{tree: p.Tree, steps: steps, hatchet: hatchet, matched: map[int]bool{}}
 	for _, s := range steps {
-		m.tests = append(m.tests, must(p.Select(s.test)))
+		m.tests = append(m.tests, testenv.Must(p.Select(s.test)))
 	}
 	for last := range p.Tree.Len() {
 		var chain []int
@@ -87,7 +89,7 @@ func TestHatchetPathEqualsBruteForce(t *testing.T) {
 				"MATCH " + strings.Join(chain, "->") + " WHERE " + strings.Join(where, " AND "),
 				"[" + strings.Join(list, ", ") + "]",
 			} {
-				equal(t, text, nodesOf(p, must(Parse(text))), bruteForce(p, steps, true))
+				equal(t, text, nodesOf(p, testenv.Must(Parse(text))), bruteForce(p, steps, true))
 			}
 		}
 	})
@@ -111,14 +113,14 @@ func TestDeepTree(t *testing.T) {
 		`path(*, *, *, *, "f", *, *, "g")`: depth, `path(+, +, +, +, "h")`: 0, `ancestors(leaf)`: depth, `outermost("g")`: 1,
 		`MATCH (".", p)->("*")->(".", q) WHERE p."depth" = 0 AND q."name" = "g"`: 2,
 	} {
-		equal(t, text, must(p.Select(must(Parse(text)))).Len(), want)
+		equal(t, text, testenv.Must(p.Select(testenv.Must(Parse(text)))).Len(), want)
 	}
-	equal(t, "inclusive", must(p.Inclusive("time")).Values[0], depth)
-	equal(t, "filter", must(p.Filter(NameIs("f"))).Tree.Len(), depth/2)
-	equal(t, "merge", must(must(Merge(p, p)).Total("time", All())), 2*depth)
+	equal(t, "inclusive", testenv.Must(p.Inclusive("time")).Values[0], depth)
+	equal(t, "filter", testenv.Must(p.Filter(NameIs("f"))).Tree.Len(), depth/2)
+	equal(t, "merge", testenv.Must(testenv.Must(Merge(p, p)).Total("time", All())), 2*depth)
 	equal(t, "intersection", Intersection(p, chain(9))[0].Tree.Len(), 9)
 	equal(t, "callers", p.Callers(3).Tree.Len(), 6)
-	equal(t, "hot path", len(must(p.HotPath("time"))), depth-1)
+	equal(t, "hot path", len(testenv.Must(p.HotPath("time"))), depth-1)
 	if err := p.WriteText(io.Discard); err != nil {
 		t.Error(err)
 	}
@@ -130,12 +132,12 @@ func TestHugeCountsCostNothing(t *testing.T) {
 }
 
 func BenchmarkPath(b *testing.B) {
-	s := must(Parse(`path("f", *, "g"+, *, leaf)`))
+	s := testenv.Must(Parse(`path("f", *, "g"+, *, leaf)`))
 	for _, nodes := range []int{1e4, 1e5, 1e6} {
 		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
 			p := chain(nodes)
 			for b.Loop() {
-				must(p.Select(s))
+				testenv.Must(p.Select(s))
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*nodes), "ns/node")
 		})

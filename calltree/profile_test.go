@@ -8,10 +8,14 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 // total is Total with 0 for an empty selection.
-func total(p *Profile, metric string, s Selection) float64 { return plus(0, must(p.Total(metric, s))) }
+func total(p *Profile, metric string, s Selection) float64 {
+	return plus(0, testenv.Must(p.Total(metric, s)))
+}
 
 // checkConsistent checks that twins agree, and that ranks add up to the whole.
 func checkConsistent(t failer, p *Profile) {
@@ -33,7 +37,7 @@ func checkConsistent(t failer, p *Profile) {
 func TestSquashKeepsTheTotal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, s := anyProfile.Draw(t, "profile"), anySelection(2).Draw(t, "s")
-		q, kept := must(p.Filter(s)), must(p.Select(s))
+		q, kept := testenv.Must(p.Filter(s)), testenv.Must(p.Select(s))
 		equal(t, "exclusive total", total(q, "own", All()), total(p, "own", s))
 		equal(t, "inclusive total", total(q, "total", All()), total(p, "own", s))
 		checkConsistent(t, q)
@@ -54,8 +58,8 @@ func TestSquashKeepsTheTotal(t *testing.T) {
 
 		alone := &Profile{Tree: p.Tree, Metrics: slices.Clone(p.Metrics)}
 		alone.Metrics[1].Twin = ""
-		equal(t, "with no twin", byPath(must(alone.Filter(s)), "total"), byPath(q, "total"))
-		equal(t, "Collapse", total(must(p.Collapse(s)), "own", All()), total(p, "total", s))
+		equal(t, "with no twin", byPath(testenv.Must(alone.Filter(s)), "total"), byPath(q, "total"))
+		equal(t, "Collapse", total(testenv.Must(p.Collapse(s)), "own", All()), total(p, "total", s))
 	})
 }
 
@@ -63,12 +67,12 @@ func TestInclusiveAndBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProfile.Draw(t, "profile")
 		own := p.Metrics[0].with(slices.Clone(p.Metrics[0].Values))
-		for node := range must(p.Select(anySelection(0).Draw(t, "absent"))).Nodes() {
+		for node := range testenv.Must(p.Select(anySelection(0).Draw(t, "absent"))).Nodes() {
 			own.Values[node] = math.NaN()
 		}
 		p.Metrics = []Metric{own}
-		inclusive := must(p.Inclusive("own"))
-		back := must((&Profile{Tree: p.Tree, Metrics: []Metric{inclusive}}).Exclusive("own"))
+		inclusive := testenv.Must(p.Inclusive("own"))
+		back := testenv.Must((&Profile{Tree: p.Tree, Metrics: []Metric{inclusive}}).Exclusive("own"))
 		for node, v := range inclusive.Values {
 			sum := math.NaN()
 			for _, part := range own.Values[node:p.Tree.End(node)] {
@@ -97,9 +101,9 @@ func TestTwoProfilesEqualTheirMaps(t *testing.T) {
 		equal(t, "union", []any{byPath(union[0], "own"), byPath(union[1], "own"), union[0].Tree == union[1].Tree}, []any{a, b, true})
 		equal(t, "intersection", byPath(Intersection(p, q)[1], "own"), common)
 		equal(t, "its nodes", Intersection(p, q)[0].Tree.Len(), len(common))
-		equal(t, "difference", byPath(must(Difference(p, q)), "own"), difference)
-		equal(t, "merge", byPath(must(Merge(p, q)), "own"), sum)
-		checkConsistent(t, must(Merge(p, q)))
+		equal(t, "difference", byPath(testenv.Must(Difference(p, q)), "own"), difference)
+		equal(t, "merge", byPath(testenv.Must(Merge(p, q)), "own"), sum)
+		checkConsistent(t, testenv.Must(Merge(p, q)))
 		equal(t, "inputs", []any{byPath(p, "own"), byPath(q, "own")}, []any{a, b})
 	})
 }
@@ -123,9 +127,9 @@ func TestCallersReverseEachPath(t *testing.T) {
 }
 
 func TestHotPathStopsAtHalf(t *testing.T) {
-	equal(t, "whole", must(sample(t).HotPath("")), []int{0, 1, 2})
-	equal(t, "even split", must(chain(2).HotPath("")), []int{0})
-	equal(t, "empty", must(chain(0).HotPath("")), nil)
+	equal(t, "whole", testenv.Must(sample(t).HotPath("")), []int{0, 1, 2})
+	equal(t, "even split", testenv.Must(chain(2).HotPath("")), []int{0})
+	equal(t, "empty", testenv.Must(chain(0).HotPath("")), nil)
 }
 
 func TestStatisticsOverRanks(t *testing.T) {
@@ -134,10 +138,10 @@ func TestStatisticsOverRanks(t *testing.T) {
 		return &Profile{Tree: chain(1).Tree, Metrics: []Metric{m}, Metadata: map[string]string{"app": "x", "rank": strings.Join(metadata, "")}}
 	}
 	for s, want := range map[Statistic]float64{Sum: 5, Min: 2, Max: 3} {
-		merged := must(Merge(one(s, 2, "0"), one(s, math.NaN()), one(s, 3, "1")))
+		merged := testenv.Must(Merge(one(s, 2, "0"), one(s, math.NaN()), one(s, 3, "1")))
 		equal(t, "merged", merged.Metrics[0].Values[0], want)
 		equal(t, "metadata", merged.Metadata, map[string]string{"app": "x"})
-		equal(t, "warned", len(must(merged.Filter(All())).Warnings) > 0, s != Sum)
+		equal(t, "warned", len(testenv.Must(merged.Filter(All())).Warnings) > 0, s != Sum)
 	}
 	other := one(Sum, 1)
 	other.Metrics[0].Unit = "ms"

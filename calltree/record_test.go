@@ -54,15 +54,15 @@ func importFile(file []byte) (*Profile, error) {
 }
 
 func TestProfileSurvivesExport(t *testing.T) {
-	equal(t, "rich", must(importFile(export(t, rich()))), rich())
+	equal(t, "rich", testenv.Must(importFile(export(t, rich()))), rich())
 	rapid.Check(t, func(r *rapid.T) {
 		p := anyProfile.Draw(r, "profile")
-		equal(r, "imported", must(importFile(export(t, p))), p)
+		equal(r, "imported", testenv.Must(importFile(export(t, p))), p)
 	})
 }
 
 func TestStoredVersion1(t *testing.T) {
-	equal(t, "stored", must(importFile(testenv.ReadFile(t, "testdata/profile-v1.arrow"))), rich())
+	equal(t, "stored", testenv.Must(importFile(testenv.ReadFile(t, "testdata/profile-v1.arrow"))), rich())
 }
 
 func TestBadRecords(t *testing.T) {
@@ -71,7 +71,7 @@ func TestBadRecords(t *testing.T) {
 	withParents := func(parents ...int32) arrow.Record {
 		a := column.Wrap(arrow.PrimitiveTypes.Int32, parents, nil)
 		defer a.Release()
-		return must(rec.SetColumn(1, a))
+		return testenv.Must(rec.SetColumn(1, a))
 	}
 	withMetadata := func(m map[string]string) arrow.Record {
 		metadata := arrow.MetadataFrom(m)
@@ -96,8 +96,8 @@ func TestBadRecords(t *testing.T) {
 func checkImport(t *testing.T, file []byte) {
 	p, err := importFile(file)
 	if testenv.CheckTyped(t, "import", err); err == nil {
-		must(p.Filter(Leaf()))
-		equal(t, "second trip", must(importFile(export(t, p))).String(), p.String())
+		testenv.Must(p.Filter(Leaf()))
+		equal(t, "second trip", testenv.Must(importFile(export(t, p))).String(), p.String())
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 func TestLawsOfTheAlgebra(t *testing.T) {
@@ -73,7 +75,7 @@ func TestLeaves(t *testing.T) {
 		`metric("time") > 4`: {2, 3}, `metric("time") <= 2`: {1, 6}, `metric("time") != 16`: {1, 3, 4, 6},
 		`path("main", *, 'dot')`: {0, 1, 2}, `path(.{3})`: {0, 1, 2, 3}, `"io" | "dot" & depth == 2`: {2, 4}, `all - leaf - "main"`: {1, 5},
 	} {
-		equal(t, text, nodesOf(sample(t), must(Parse(text))), want)
+		equal(t, text, nodesOf(sample(t), testenv.Must(Parse(text))), want)
 	}
 }
 

@@ -5,14 +5,15 @@ import (
 
 	"github.com/perfwarp/perfwarp/internal/burstset"
 	"github.com/perfwarp/perfwarp/internal/points"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 func TestAutoFindsClustersOfUnequalDensity(t *testing.T) {
 	set, truth := burstset.Generate(4, 2, 5000)
 	rec := set.Record()
 	defer rec.Release()
-	r := must(Auto(t.Context(), rec, AutoOptions{}))
-	if got := must(Score(truth, r.Labels, nil)).ARI; got < 0.98 {
+	r := testenv.Must(Auto(t.Context(), rec, AutoOptions{}))
+	if got := testenv.Must(Score(truth, r.Labels, nil)).ARI; got < 0.98 {
 		t.Errorf("ARI %.3f", got)
 	}
 	sizes, cores := make([]float64, r.Clusters), make([]float64, r.Clusters)
@@ -42,7 +43,7 @@ func TestAutoOptions(t *testing.T) {
 		"weights":         {AutoOptions{Weights: []float64{1, 1, 1, 9}}, 2, 2},
 		"more than there": {AutoOptions{MinPoints: 50}, 4, 1},
 	} {
-		if r := must(Auto(t.Context(), rec, c.opts)); r.MinPoints != c.minPoints || r.Clusters != c.clusters {
+		if r := testenv.Must(Auto(t.Context(), rec, c.opts)); r.MinPoints != c.minPoints || r.Clusters != c.clusters {
 			t.Errorf("%s: got %+v", name, r)
 		}
 	}
@@ -53,7 +54,7 @@ func TestAutoOptions(t *testing.T) {
 	}
 	empty := rec.NewSlice(0, 0)
 	defer empty.Release()
-	if r := must(Auto(t.Context(), empty, AutoOptions{})); r.Clusters != 0 {
+	if r := testenv.Must(Auto(t.Context(), empty, AutoOptions{})); r.Clusters != 0 {
 		t.Errorf("no rows gave %+v", r)
 	}
 }

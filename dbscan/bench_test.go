@@ -8,6 +8,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/burstset"
 	"github.com/perfwarp/perfwarp/internal/pointbench"
 	"github.com/perfwarp/perfwarp/internal/points"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 const benchMinPoints = 10
@@ -53,7 +54,9 @@ func benchCluster(b *testing.B, cases []clusterCase) {
 	for _, c := range cases {
 		b.Run(c.name, func(b *testing.B) {
 			set := c.shape(c.n*bench.Scale(), c.dim)
-			cluster := func() *Result { return must(Cluster(b.Context(), set.Record(), c.eps, benchMinPoints, Options{})) }
+			cluster := func() *Result {
+				return testenv.Must(Cluster(b.Context(), set.Record(), c.eps, benchMinPoints, Options{}))
+			}
 			var peers []bench.Peer
 			for _, module := range c.peers {
 				if module == "sklearn" && bench.Scale() > 1 {
@@ -121,17 +124,17 @@ func BenchmarkStages(b *testing.B) {
 	n := 1e6 * bench.Scale()
 	ctx, rec := b.Context(), pointbench.Shuffled(n, 2).Record()
 	sample := rec.NewSlice(0, 20000)
-	cores := coreLabels(must(Cluster(ctx, sample, 0.003, 12, Options{})))
-	labeler := must(NewLabeler(ctx, sample, cores, 0.003, NearestCore))
-	labels := must(labeler.Label(ctx, rec))
+	cores := coreLabels(testenv.Must(Cluster(ctx, sample, 0.003, 12, Options{})))
+	labeler := testenv.Must(NewLabeler(ctx, sample, cores, 0.003, NearestCore))
+	labels := testenv.Must(labeler.Label(ctx, rec))
 	for _, c := range []struct {
 		name string
 		run  func()
 	}{
-		{"minPoints-600", func() { must(Cluster(ctx, rec, 0.003, 600*bench.Scale(), Options{Border: NearestCore})) }},
-		{"label", func() { must(labeler.Label(ctx, rec)) }},
-		{"silhouette", func() { must(Silhouette(ctx, rec, labels, SilhouetteOptions{})) }},
-		{"hdbscan-tenth", func() { must(HDBSCAN(ctx, rec.NewSlice(0, int64(n/10)), HDBSCANOptions{})) }},
+		{"minPoints-600", func() { testenv.Must(Cluster(ctx, rec, 0.003, 600*bench.Scale(), Options{Border: NearestCore})) }},
+		{"label", func() { testenv.Must(labeler.Label(ctx, rec)) }},
+		{"silhouette", func() { testenv.Must(Silhouette(ctx, rec, labels, SilhouetteOptions{})) }},
+		{"hdbscan-tenth", func() { testenv.Must(HDBSCAN(ctx, rec.NewSlice(0, int64(n/10)), HDBSCANOptions{})) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			bench.Compare(b, func() bench.Usage { return bench.Measure(c.run) })

@@ -16,13 +16,6 @@ import (
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // textbook is DBSCAN as first published, which takes quadratic time.
 func textbook(set points.Set, eps float64, minPoints int, weights []float64) *Result {
 	n := set.Len()
@@ -94,14 +87,14 @@ func TestClusterEqualsTextbook(t *testing.T) {
 		minPoints := rapid.SampledFrom([]int{4, 10, 2, 1, 25, 100}).Draw(t, "minPoints")
 		weights := burstset.Weights(t, set.Len())
 		want := textbook(set, eps, minPoints, weights)
-		if got := must(Cluster(t.Context(), set.Record(), eps, minPoints, Options{Weights: weights})); !reflect.DeepEqual(got, want) {
+		if got := testenv.Must(Cluster(t.Context(), set.Record(), eps, minPoints, Options{Weights: weights})); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 		cores := coreLabels(want)
 		for i := range cores {
 			want.Labels[i] = bruteBorder(set, i, cores, eps, NearestCore)
 		}
-		if got := must(Cluster(t.Context(), set.Record(), eps, minPoints, Options{Weights: weights, Border: NearestCore})); !reflect.DeepEqual(got, want) {
+		if got := testenv.Must(Cluster(t.Context(), set.Record(), eps, minPoints, Options{Weights: weights, Border: NearestCore})); !reflect.DeepEqual(got, want) {
 			t.Fatalf("by the nearest core point: got %v, want %v", got, want)
 		}
 	})
@@ -112,7 +105,7 @@ func TestClusterOfSeveralTasksEqualsTextbook(t *testing.T) {
 		t.Skip("quadratic")
 	}
 	set, _ := burstset.Generate(3, 2, 18000)
-	if got := must(Cluster(t.Context(), set.Record(), 0.001, 5, Options{})); !reflect.DeepEqual(got, textbook(set, 0.001, 5, nil)) {
+	if got := testenv.Must(Cluster(t.Context(), set.Record(), 0.001, 5, Options{})); !reflect.DeepEqual(got, textbook(set, 0.001, 5, nil)) {
 		t.Error("the results differ")
 	}
 }
@@ -129,8 +122,8 @@ func TestLabelerEqualsBruteForce(t *testing.T) {
 			}
 		}
 		rec := set.Record()
-		labeler := must(NewLabeler(t.Context(), rec.NewSlice(0, int64(len(labels))), labels, eps, border))
-		for i, got := range must(labeler.Label(t.Context(), rec)) {
+		labeler := testenv.Must(NewLabeler(t.Context(), rec.NewSlice(0, int64(len(labels))), labels, eps, border))
+		for i, got := range testenv.Must(labeler.Label(t.Context(), rec)) {
 			if want := bruteBorder(set, i, labels, eps, border); got != want {
 				t.Fatalf("point %d: got %d, want %d", i, got, want)
 			}
@@ -146,15 +139,15 @@ func TestFewAndEqualPoints(t *testing.T) {
 		if n > 1 {
 			want = make([]int32, n)
 		}
-		found := must(Cluster(ctx, rec, 0, 2, Options{})).Labels
-		again := must(must(NewLabeler(ctx, rec, found, 0, NearestCore)).Label(ctx, rec))
+		found := testenv.Must(Cluster(ctx, rec, 0, 2, Options{})).Labels
+		again := testenv.Must(testenv.Must(NewLabeler(ctx, rec, found, 0, NearestCore)).Label(ctx, rec))
 		if !slices.Equal(found, want) || !slices.Equal(again, want) {
 			t.Errorf("%d points are not one cluster", n)
 		}
-		if !slices.Equal(must(HDBSCAN(ctx, rec, HDBSCANOptions{})).Labels, noise) {
+		if !slices.Equal(testenv.Must(HDBSCAN(ctx, rec, HDBSCANOptions{})).Labels, noise) {
 			t.Errorf("HDBSCAN picked some of %d points", n)
 		}
-		if s := must(Silhouette(ctx, rec, found, SilhouetteOptions{})); !math.IsNaN(s.Mean) {
+		if s := testenv.Must(Silhouette(ctx, rec, found, SilhouetteOptions{})); !math.IsNaN(s.Mean) {
 			t.Errorf("%d points have the silhouette %v", n, s.Mean)
 		}
 	}
@@ -166,7 +159,7 @@ func TestClusterIsTheSameOnAnyThreads(t *testing.T) {
 	var results []*Result
 	for _, threads := range []int{1, 8} {
 		testenv.WithThreads(threads, func() {
-			results = append(results, must(Cluster(t.Context(), set.Record(), 0.002, 8, Options{Border: NearestCore})))
+			results = append(results, testenv.Must(Cluster(t.Context(), set.Record(), 0.002, 8, Options{Border: NearestCore})))
 		})
 	}
 	if results[0].Clusters < 5 || !reflect.DeepEqual(results[0], results[1]) {
@@ -193,7 +186,7 @@ func TestClusterStopsAfterAnyStage(t *testing.T) {
 func TestBadArgumentsAreNamed(t *testing.T) {
 	ctx, rec := t.Context(), points.Set{{0, 1}}.Record()
 	second := func(_ any, err error) error { return err }
-	labeler := must(NewLabeler(ctx, rec, []int32{0, 1}, 1, NearestCore))
+	labeler := testenv.Must(NewLabeler(ctx, rec, []int32{0, 1}, 1, NearestCore))
 	for want, err := range map[string]error{
 		"eps is -1":             second(Cluster(ctx, rec, -1, 2, Options{})),
 		"eps is NaN":            second(Cluster(ctx, rec, math.NaN(), 2, Options{})),

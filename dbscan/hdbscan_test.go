@@ -110,7 +110,7 @@ func TestHDBSCANEqualsDefinition(t *testing.T) {
 				}
 			}
 		}
-		if got := must(HDBSCAN(t.Context(), set.Record(), opts)); !slices.Equal(got.Labels, want) {
+		if got := testenv.Must(HDBSCAN(t.Context(), set.Record(), opts)); !slices.Equal(got.Labels, want) {
 			t.Fatalf("got %v, want %v", got.Labels, want)
 		}
 	})
@@ -119,7 +119,7 @@ func TestHDBSCANEqualsDefinition(t *testing.T) {
 // readScores returns the rows of a table of reference scores, by column name.
 func readScores(t *testing.T, path ...string) (rows []map[string]string) {
 	t.Helper()
-	table := must(csv.NewReader(bytes.NewReader(testenv.ReadFile(t, testenv.Data(t, path...)))).ReadAll())
+	table := testenv.Must(csv.NewReader(bytes.NewReader(testenv.ReadFile(t, testenv.Data(t, path...)))).ReadAll())
 	for _, cells := range table[1:] {
 		row := map[string]string{}
 		for c, name := range table[0] {
@@ -138,15 +138,15 @@ func TestHDBSCANScoresAsScikitLearn(t *testing.T) {
 	for _, row := range readScores(t, "clusters", "scores.csv") {
 		s, ok := scores[row["set"]]
 		if !ok {
-			f := must(burstset.ReadFile(testenv.Data(t, "clusters", row["set"]+".csv")))
-			s = must(Score(f.Labels, must(HDBSCAN(t.Context(), f.Points.Unit().Record(), HDBSCANOptions{})).Labels, nil))
+			f := testenv.Must(burstset.ReadFile(testenv.Data(t, "clusters", row["set"]+".csv")))
+			s = testenv.Must(Score(f.Labels, testenv.Must(HDBSCAN(t.Context(), f.Points.Unit().Record(), HDBSCANOptions{})).Labels, nil))
 			scores[row["set"]] = s
 		}
 		got, key := s.F, row["group"]+" "+row["metric"]
 		if row["metric"] == "ari" {
 			got = s.ARI
 		}
-		gaps[key] = append(gaps[key], got-must(strconv.ParseFloat(row["hdbscan_auto"], 64)))
+		gaps[key] = append(gaps[key], got-testenv.Must(strconv.ParseFloat(row["hdbscan_auto"], 64)))
 	}
 	for key, g := range gaps {
 		mean := stat.Mean(g, nil)

@@ -27,7 +27,7 @@ func TestScoreByHand(t *testing.T) {
 		// By weight, recall is (2 + 1/4 + 9/4) / 6 and precision is 1.
 		"a cluster as noise": {[]int32{0, 0, 1, 1}, []int32{0, 0, Noise, Noise}, []float64{1, 1, 1, 3}, Scores{1, 0.5, 6. / 7, 6. / 7, 2. / 3}},
 	} {
-		if diff := cmp.Diff(c.want, must(Score(c.truth, c.found, c.weights)), cmpopts.EquateApprox(0, 1e-12)); diff != "" {
+		if diff := cmp.Diff(c.want, testenv.Must(Score(c.truth, c.found, c.weights)), cmpopts.EquateApprox(0, 1e-12)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
@@ -38,13 +38,13 @@ func TestScoresOfTracesEqualPython(t *testing.T) {
 		if row["method"] != "dbscan_0.02_8" {
 			continue
 		}
-		f := must(burstset.ReadFile(testenv.Data(t, "clusters", "traces", row["set"]+".csv")))
-		r := must(Cluster(t.Context(), f.Points.Unit().Record(), 0.02, 8, Options{}))
-		s := must(Score(f.Labels, r.Labels, f.Weights))
+		f := testenv.Must(burstset.ReadFile(testenv.Data(t, "clusters", "traces", row["set"]+".csv")))
+		r := testenv.Must(Cluster(t.Context(), f.Points.Unit().Record(), 0.02, 8, Options{}))
+		s := testenv.Must(Score(f.Labels, r.Labels, f.Weights))
 		for name, got := range map[string]float64{
 			"clusters": float64(r.Clusters), "noise_time": s.NoiseShare, "ari": s.ARI, "bcubed": s.BCubed, "bcubed_time": s.WeightedBCubed,
 		} {
-			if want := must(strconv.ParseFloat(row[name], 64)); math.Abs(got-want) > 0.00051 {
+			if want := testenv.Must(strconv.ParseFloat(row[name], 64)); math.Abs(got-want) > 0.00051 {
 				t.Errorf("%s: %s is %.4f, want %v", row["set"], name, got, want)
 			}
 		}
@@ -82,7 +82,7 @@ func TestSilhouetteEqualsBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set := burstset.Awkward(t, 100)
 		labels := rapid.SliceOfN(rapid.Int32Range(Noise, 5), set.Len(), set.Len()).Draw(t, "labels")
-		got, want := must(Silhouette(t.Context(), set.Record(), labels, SilhouetteOptions{})), bruteSilhouette(set, labels)
+		got, want := testenv.Must(Silhouette(t.Context(), set.Record(), labels, SilhouetteOptions{})), bruteSilhouette(set, labels)
 		if got.Sampled || !cmp.Equal(got.Mean, want, cmpopts.EquateApprox(0, 1e-9), cmpopts.EquateNaNs()) {
 			t.Fatalf("got %+v, want %v", got, want)
 		}
@@ -92,8 +92,8 @@ func TestSilhouetteEqualsBruteForce(t *testing.T) {
 func TestSampledSilhouetteIsClose(t *testing.T) {
 	for seed := range uint64(3) {
 		set, labels := burstset.Generate(seed, 2, 8000)
-		whole := must(Silhouette(t.Context(), set.Record(), labels, SilhouetteOptions{SampleSize: set.Len()}))
-		got := must(Silhouette(t.Context(), set.Record(), labels, SilhouetteOptions{}))
+		whole := testenv.Must(Silhouette(t.Context(), set.Record(), labels, SilhouetteOptions{SampleSize: set.Len()}))
+		got := testenv.Must(Silhouette(t.Context(), set.Record(), labels, SilhouetteOptions{}))
 		if whole.Sampled || !got.Sampled || got.Points > 2020 || math.Abs(got.Mean-whole.Mean) > 0.01 {
 			t.Errorf("got %+v, and %+v from all points", got, whole)
 		}

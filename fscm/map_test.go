@@ -21,24 +21,17 @@ import (
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func trainedMesh(set points.Set, opts gsom.Options) *gsom.Mesh {
-	return must(gsom.Train(context.Background(), set.Record(), opts))
+	return testenv.Must(gsom.Train(context.Background(), set.Record(), opts))
 }
 
 func project(m *Map, set points.Set, opts Options) (points.Set, Report) {
 	rec, report, err := m.Project(context.Background(), set.Record(), opts)
-	return must(points.FromRecord(must(rec, err))), report
+	return testenv.Must(points.FromRecord(testenv.Must(rec, err))), report
 }
 
 func unproject(m *Map, set points.Set) points.Set {
-	return must(points.FromRecord(must(m.Unproject(context.Background(), set.Record()))))
+	return testenv.Must(points.FromRecord(testenv.Must(m.Unproject(context.Background(), set.Record()))))
 }
 
 func farthest(a, b points.Set) (most float64) {
@@ -55,7 +48,7 @@ func drawMap(t *rapid.T, fewest, most int) (points.Set, *Map) {
 		t.Skip()
 	}
 	side := rapid.IntRange(2, []int{1: 60, 2: 30, 3: 10, 4: 6}[set.Dim()])
-	return set, must(New(trainedMesh(set, gsom.Options{
+	return set, testenv.Must(New(trainedMesh(set, gsom.Options{
 		Trainer: gsom.Trainer(rapid.IntRange(0, 1).Draw(t, "trainer")),
 		Grid:    rapid.SliceOfN(side, set.Dim(), set.Dim()).Draw(t, "grid"),
 		Epochs:  rapid.IntRange(1, 60).Draw(t, "epochs"),
@@ -93,7 +86,7 @@ func TestDefaultMeshes(t *testing.T) {
 			break
 		}
 		set, _ := burstset.Generate(uint64(dim), dim, 20_000)
-		m := must(New(trainedMesh(set, gsom.Options{})))
+		m := testenv.Must(New(trainedMesh(set, gsom.Options{})))
 		var one, eight points.Set
 		var report Report
 		testenv.WithThreads(1, func() { one, _ = project(m, set, Options{}) })
@@ -116,7 +109,7 @@ func TestDefaultMeshes(t *testing.T) {
 
 // pulled is a mesh over [0, 4]² whose middle node is pulled from (2, 2) to (1, 2).
 func pulled() *Map {
-	return must(New(&gsom.Mesh{Shape: []int{3, 3}, Nodes: [][]float64{{0, 0, 0, 2, 1, 2, 4, 4, 4}, {0, 3, 4, 0, 2, 4, 0, 2, 4}}}))
+	return testenv.Must(New(&gsom.Mesh{Shape: []int{3, 3}, Nodes: [][]float64{{0, 0, 0, 2, 1, 2, 4, 4, 4}, {0, 3, 4, 0, 2, 4, 0, 2, 4}}}))
 }
 
 func TestKnownPoints(t *testing.T) {
@@ -147,7 +140,7 @@ func TestJacobiansAreRatiosOfAreas(t *testing.T) {
 
 func TestSearchFindsWhatTheHintsWould(t *testing.T) {
 	set, _ := burstset.Generate(3, 3, 200)
-	m := must(New(trainedMesh(set, gsom.Options{Grid: gsom.Grid{9}})))
+	m := testenv.Must(New(trainedMesh(set, gsom.Options{Grid: gsom.Grid{9}})))
 	for i := range set.Len() {
 		var x, u lattice.Vec
 		for a := range set {
@@ -187,7 +180,7 @@ func BenchmarkProject(b *testing.B) {
 	}{{2, false}, {2, true}, {3, false}, {4, false}} {
 		b.Run(fmt.Sprintf("%dD/robust=%t", c.dim, c.robust), func(b *testing.B) {
 			set, _ := burstset.Generate(1, c.dim, 200_000*bench.Scale())
-			m := must(New(trainedMesh(set, gsom.Options{})))
+			m := testenv.Must(New(trainedMesh(set, gsom.Options{})))
 			for b.Loop() {
 				project(m, set, Options{Robust: c.robust})
 			}
@@ -202,7 +195,7 @@ func BenchmarkNew(b *testing.B) {
 			set, _ := burstset.Generate(1, dim, 0)
 			mesh := trainedMesh(set, gsom.Options{})
 			for b.Loop() {
-				must(New(mesh))
+				testenv.Must(New(mesh))
 			}
 		})
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/prvtest"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 var usualFilters = BurstOptions{MinDuration: 10 * time.Microsecond, MinInstructions: 10000}
@@ -38,7 +39,7 @@ func BenchmarkScan(b *testing.B) {
 	}{{"all", Options{}}, {"states", Options{Kinds: State}}, {"calls", Options{Types: []uint32{50000001, 50000002}}}} {
 		b.Run(c.name, func(b *testing.B) {
 			beside(b, path, func() {
-				r := must(Open(b.Context(), path, c.opts))
+				r := testenv.Must(Open(b.Context(), path, c.opts))
 				defer r.Close()
 				for more := true; more; {
 					more = r.Scan()
@@ -50,7 +51,7 @@ func BenchmarkScan(b *testing.B) {
 }
 
 func burstsOf(b *testing.B, path string, opts BurstOptions) func() {
-	return func() { must(ReadBurstsFile(b.Context(), path, opts)).Release() }
+	return func() { testenv.Must(ReadBurstsFile(b.Context(), path, opts)).Release() }
 }
 
 func BenchmarkJobBursts(b *testing.B) {
@@ -74,9 +75,9 @@ func BenchmarkBursts(b *testing.B) {
 	})
 	b.Run("gzip", func(b *testing.B) {
 		packed := bench.File(b, filepath.Base(path)+".gz", func(w io.Writer) error {
-			f, z := must(os.Open(path)), gzip.NewWriter(w)
+			f, z := testenv.Must(os.Open(path)), gzip.NewWriter(w)
 			defer f.Close()
-			must(io.Copy(z, f))
+			testenv.Must(io.Copy(z, f))
 			return z.Close()
 		})
 		beside(b, path, burstsOf(b, packed, usualFilters))
@@ -85,13 +86,15 @@ func BenchmarkBursts(b *testing.B) {
 
 func BenchmarkWriteTrace(b *testing.B) {
 	path := prvtest.Large(b)
-	bursts := must(ReadBurstsFile(b.Context(), path, usualFilters))
+	bursts := testenv.Must(ReadBurstsFile(b.Context(), path, usualFilters))
 	defer bursts.Release()
-	clusters := must(bursts.Label(must(oneCluster(bursts.Record))))
+	clusters := testenv.Must(bursts.Label(testenv.Must(oneCluster(bursts.Record))))
 	beside(b, path, func() { check(b, clusters.WriteTrace(b.Context(), io.Discard)) })
 }
 
 func BenchmarkLabelFile(b *testing.B) {
 	path := prvtest.Large(b)
-	beside(b, path, func() { must(LabelFile(b.Context(), io.Discard, path, Labeler{Label: oneCluster}, BurstOptions{})) })
+	beside(b, path, func() {
+		testenv.Must(LabelFile(b.Context(), io.Discard, path, Labeler{Label: oneCluster}, BurstOptions{}))
+	})
 }

@@ -49,7 +49,7 @@ func TestBursts(t *testing.T) {
 		{name: "new set", events: []uint32{7}, text: onThread("2 1:7:1", "2 3:42000050:4:41999999:2", "2 3:7:0:42000050:9"), want: "1-3[4]"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			b := must(ReadBursts(t.Context(), strings.NewReader(c.text), BurstOptions{Options: Options{Name: "t.prv"}, Events: c.events}))
+			b := testenv.Must(ReadBursts(t.Context(), strings.NewReader(c.text), BurstOptions{Options: Options{Name: "t.prv"}, Events: c.events}))
 			defer b.Release()
 			got := strings.Join(each(rows(b.Record), func(r row) string { return fmt.Sprintf("%d-%d%v", r.Begin, r.End, r.Counters) }), " ")
 			if warnings := fmt.Sprint(b.Warnings); got != c.want || !strings.Contains(warnings, c.warning) || c.warning == "" && len(b.Warnings) > 0 {
@@ -69,16 +69,16 @@ func TestLimitsOfBursts(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	must(ReadBursts(t.Context(), strings.NewReader(onThread("1 0:5:1", counters)), BurstOptions{Counters: []uint32{44000001}})).Release()
+	testenv.Must(ReadBursts(t.Context(), strings.NewReader(onThread("1 0:5:1", counters)), BurstOptions{Counters: []uint32{44000001}})).Release()
 }
 
 func TestSampleByPhase(t *testing.T) {
-	found := must(SuggestEvents(t.Context(), sample, Options{}))
+	found := testenv.Must(SuggestEvents(t.Context(), sample, Options{}))
 	if want := (Delimiter{1000, "Phase", 960}); len(found) == 0 || found[0] != want {
 		t.Errorf("the suggestions are %v, want %v first", found, want)
 	}
 	for events, want := range map[uint32]int{0: 992, 1000: 960} {
-		b := must(ReadBurstsFile(t.Context(), sample, BurstOptions{Events: slices.DeleteFunc([]uint32{events}, func(t uint32) bool { return t == 0 })}))
+		b := testenv.Must(ReadBurstsFile(t.Context(), sample, BurstOptions{Events: slices.DeleteFunc([]uint32{events}, func(t uint32) bool { return t == 0 })}))
 		if b.Release(); b.Len() != want || len(b.Warnings) > 0 {
 			t.Errorf("%d bursts and %v, want %d", b.Len(), b.Warnings, want)
 		}
@@ -88,13 +88,13 @@ func TestSampleByPhase(t *testing.T) {
 func TestTableAndSummary(t *testing.T) {
 	text := "#Paraver (d):9:1:1:1(1:1)\n1:1:1:1:1:0:1:1\n1:1:1:1:1:1:3:1\n1:1:1:1:1:3:5:1\n1:1:1:1:1:5:10:1\n"
 	opts := BurstOptions{MinDuration: 1001, Options: Options{Allocator: testenv.Allocator(t)}}
-	b := must(ReadBursts(t.Context(), strings.NewReader(text), opts))
+	b := testenv.Must(ReadBursts(t.Context(), strings.NewReader(text), opts))
 	defer b.Release()
 	if b.Len() != 3 || b.Filtered() != 1 || b.At(2) != (Burst{Begin: 5, End: 10, Offset: 74}) {
 		t.Errorf("%d bursts and %d filtered, the last %v", b.Len(), b.Filtered(), b.At(2))
 	}
-	c := must(b.Label([]int32{-1, -2, 1}, "Duration"))
-	table := must(c.Table(b.Record, b.Record))
+	c := testenv.Must(b.Label([]int32{-1, -2, 1}, "Duration"))
+	table := testenv.Must(c.Table(b.Record, b.Record))
 	defer table.Release()
 	info := c.Info()
 	defer info.Release()
@@ -146,7 +146,7 @@ func TestWritingBack(t *testing.T) {
 		}
 		path := testenv.WriteFile(t, "t.prv", []byte(header+c.text))
 		var streamed bytes.Buffer
-		must(LabelFile(t.Context(), &streamed, path, labeler, opts))
+		testenv.Must(LabelFile(t.Context(), &streamed, path, labeler, opts))
 		if _, got := labelWhole(t, path, labeler, opts); string(got) != header+c.want || streamed.String() != header+c.want {
 			t.Errorf("%s: got\n%s\nand\n%s\nwant\n%s", name, got, &streamed, c.want)
 		}
@@ -160,9 +160,9 @@ func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 func TestWritingBackFails(t *testing.T) {
 	testenv.CheckGoroutines(t)
 	text := testenv.ReadFile(t, sample)
-	b := must(ReadBursts(t.Context(), bytes.NewReader(text), BurstOptions{}))
+	b := testenv.Must(ReadBursts(t.Context(), bytes.NewReader(text), BurstOptions{}))
 	defer b.Release()
-	c := must(b.Label(must(oneCluster(b.Record))))
+	c := testenv.Must(b.Label(testenv.Must(oneCluster(b.Record))))
 	for _, other := range [][]byte{nil, text[:len(text)-20], slices.Concat(text, []byte(last)), slices.Concat([]byte("#"), text[:len(text)-1])} {
 		if err := c.WriteTraceFrom(t.Context(), io.Discard, bytes.NewReader(other)); !errors.Is(err, errChanged) {
 			t.Errorf("another trace gives %v", err)
@@ -187,7 +187,7 @@ func withStragglers(t *testing.T) []byte {
 		t.Skip("needs a trace that is longer than several sweeps")
 	}
 	text := simulated(t, simulate.Options{Tasks: 2, Bytes: 4 * sweepBytes})
-	end := must(parseEnd(text))
+	end := testenv.Must(parseEnd(text))
 	text = bytes.Replace(text, []byte("2(1:1,1:1)"), []byte("2(1:1,3:1)"), 1)
 	text = bytes.Replace(text, []byte("simulated.\n"), fmt.Appendf(nil, "\n1:1:1:2:2:0:%d:1\n2:1:1:2:2:0:1000:1\n1:1:1:2:3:0:7:1\n2:1:1:2:3:0:1000:1\n", end), 1)
 	return fmt.Appendf(text, "2:1:1:2:2:%d:1000:0:42000050:77\n", end)
@@ -208,7 +208,7 @@ func TestLongBurstsDoNotHoldUpWriting(t *testing.T) {
 		var lag int64
 		opts.Progress = func(done, _ int64) { lag = max(lag, done-int64(got.Len())) }
 		labelled := map[int64]int{}
-		s := must(LabelFile(t.Context(), &got, path, Labeler{Rows: 500, Label: func(rec arrow.Record) ([]int32, error) {
+		s := testenv.Must(LabelFile(t.Context(), &got, path, Labeler{Rows: 500, Label: func(rec arrow.Record) ([]int32, error) {
 			for _, offset := range ints(rec, "Offset") {
 				labelled[offset]++
 			}
@@ -227,14 +227,14 @@ func TestRangesOfALargeTrace(t *testing.T) {
 	text := withStragglers(t)
 	path := testenv.WriteFile(t, "t.prv", text)
 	var whole, single *Bursts
-	testenv.WithThreads(8, func() { whole = must(ReadBurstsFile(t.Context(), path, BurstOptions{})) })
-	testenv.WithThreads(1, func() { single = must(ReadBurstsFile(t.Context(), path, BurstOptions{})) })
+	testenv.WithThreads(8, func() { whole = testenv.Must(ReadBurstsFile(t.Context(), path, BurstOptions{})) })
+	testenv.WithThreads(1, func() { single = testenv.Must(ReadBurstsFile(t.Context(), path, BurstOptions{})) })
 	if !array.RecordEqual(whole.Record, single.Record) {
 		t.Error("the bursts depend on the number of cores")
 	}
 	var got []row
 	for _, part := range Split(int64(len(text)), 7) {
-		got = append(got, must(streamRows(must(OpenBursts(t.Context(), path, BurstOptions{Options: Options{Bytes: part}})), 0))...)
+		got = append(got, testenv.Must(streamRows(testenv.Must(OpenBursts(t.Context(), path, BurstOptions{Options: Options{Bytes: part}})), 0))...)
 	}
 	if diff := diffRows(rows(whole.Record), got); diff != "" {
 		t.Errorf("%.1000s", diff)
@@ -245,7 +245,7 @@ func TestARangeDoesNotWaitForASilentThread(t *testing.T) {
 	text := withStragglers(t)
 	var read int64
 	opts := Options{Bytes: Range{From: int64(bytes.Index(text, []byte("1:1:1:2:3:0"))), To: 1000}, Progress: func(done, _ int64) { read = done }}
-	got := must(streamRows(must(NewBurstReader(t.Context(), bytes.NewReader(text), BurstOptions{Options: opts})), 0))
+	got := testenv.Must(streamRows(testenv.Must(NewBurstReader(t.Context(), bytes.NewReader(text), BurstOptions{Options: opts})), 0))
 	if !slices.ContainsFunc(got, func(r row) bool { return r.End == 7 }) || read > 3*sweepBytes {
 		t.Errorf("found %v in %d bytes", got, read)
 	}
@@ -253,8 +253,8 @@ func TestARangeDoesNotWaitForASilentThread(t *testing.T) {
 
 func TestLateCounterHasNoColumn(t *testing.T) {
 	text := onThread("1 0:1:1", "1 2:3:1") + strings.Repeat(blockOfComment, 40) + "1:1:1:1:1:200:205:1\n2:1:1:1:1:205:42000050:1\n"
-	r := must(NewBurstReader(t.Context(), strings.NewReader(text), BurstOptions{}))
-	if got := must(streamRows(r, 1)); len(got) != 3 || !strings.Contains(fmt.Sprint(r.Warnings()), "counter 42000050 has no column") {
+	r := testenv.Must(NewBurstReader(t.Context(), strings.NewReader(text), BurstOptions{}))
+	if got := testenv.Must(streamRows(r, 1)); len(got) != 3 || !strings.Contains(fmt.Sprint(r.Warnings()), "counter 42000050 has no column") {
 		t.Errorf("got %v and %v", got, r.Warnings())
 	}
 }

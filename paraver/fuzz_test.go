@@ -20,7 +20,7 @@ func checkTrace(t *testing.T, name string, text []byte, opts BurstOptions) {
 	}
 	defer b.Release()
 	want := rows(b.Record)
-	c := must(b.Label(must(byBegin(b.Record))))
+	c := testenv.Must(b.Label(testenv.Must(byBegin(b.Record))))
 	c.Info().Release()
 	var out bytes.Buffer
 	if err := c.WriteTraceFrom(t.Context(), &out, bytes.NewReader(text)); err != nil {
@@ -39,7 +39,7 @@ func checkTrace(t *testing.T, name string, text []byte, opts BurstOptions) {
 	}
 	var joined []row
 	for _, opts.Bytes = range Split(int64(len(text)), 2) {
-		part := must(ReadBursts(t.Context(), bytes.NewReader(text), opts))
+		part := testenv.Must(ReadBursts(t.Context(), bytes.NewReader(text), opts))
 		joined = append(joined, rows(part.Record)...)
 		part.Release()
 	}

@@ -48,7 +48,7 @@ VALUES
 SEMANTIC_NEWS
 anything 1
 `
-	p := must(ReadPCF(t.Context(), strings.NewReader(text), Options{Name: "t.pcf"}))
+	p := testenv.Must(ReadPCF(t.Context(), strings.NewReader(text), Options{Name: "t.pcf"}))
 	got := []any{
 		p.Types(), p.States(), p.StateName(1), p.Color(1), p.TypeName(4000000000), p.Precision(4000000000), p.ValueName(4000000000, 2),
 		p.ValueName(1000, math.MaxUint64), p.ValueName(1000, 1<<63), p.ValueName(1000, 0), p.ValueName(1000, 1), p.ValueName(1000, 2), p.ValueName(1000, 5),
@@ -74,7 +74,7 @@ func TestCounterNames(t *testing.T) {
 		"Instructions completed (Instr completed)": "PAPI_TOT_INS",
 		"": "PAPI_TOT_INS",
 	} {
-		p := must(ReadPCF(t.Context(), strings.NewReader("EVENT_TYPE\n7 42000050 "+label+"\n"), Options{}))
+		p := testenv.Must(ReadPCF(t.Context(), strings.NewReader("EVENT_TYPE\n7 42000050 "+label+"\n"), Options{}))
 		if got := counterName(p, 42000050); got != want {
 			t.Errorf("%q gives %q, want %q", label, got, want)
 		}
@@ -83,7 +83,7 @@ func TestCounterNames(t *testing.T) {
 
 func TestRow(t *testing.T) {
 	const text = "LEVEL APPL SIZE 2\n\nsecond\n\nlevel thread size 3\nLEVEL 1\n"
-	r := must(ReadRow(t.Context(), strings.NewReader(text), Options{}))
+	r := testenv.Must(ReadRow(t.Context(), strings.NewReader(text), Options{}))
 	if diff := cmp.Diff(map[string][]string{"APPL": {"", "second"}, "THREAD": {"LEVEL 1"}}, r.Names); diff != "" {
 		t.Error(diff)
 	}
@@ -97,14 +97,14 @@ func TestSavedFormsOfNames(t *testing.T) {
 		return []byte(strings.NewReplacer("solve", "résolution", "node1", "nódo").Replace(string(testenv.ReadFile(t, "testdata/"+name))))
 	}
 	pcf, row := accented("phases.pcf"), accented("phases.row")
-	wantPCF, wantRow := must(ReadPCF(t.Context(), bytes.NewReader(pcf), Options{})), must(ReadRow(t.Context(), bytes.NewReader(row), Options{}))
+	wantPCF, wantRow := testenv.Must(ReadPCF(t.Context(), bytes.NewReader(pcf), Options{})), testenv.Must(ReadRow(t.Context(), bytes.NewReader(row), Options{}))
 	for name, text := range savedForms(pcf) {
-		if diff := diffPCF(wantPCF, must(ReadPCF(t.Context(), bytes.NewReader(text), Options{}))); diff != "" {
+		if diff := diffPCF(wantPCF, testenv.Must(ReadPCF(t.Context(), bytes.NewReader(text), Options{}))); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
 	for name, text := range savedForms(row) {
-		if diff := cmp.Diff(wantRow.Names, must(ReadRow(t.Context(), bytes.NewReader(text), Options{})).Names); diff != "" {
+		if diff := cmp.Diff(wantRow.Names, testenv.Must(ReadRow(t.Context(), bytes.NewReader(text), Options{})).Names); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
@@ -136,12 +136,12 @@ func rewrite(t *testing.T, p *PCF, last ClusterID) *PCF {
 	if err := p.writeClustered(&text, last); err != nil {
 		t.Fatal(err)
 	}
-	return must(ReadPCF(t.Context(), &text, Options{}))
+	return testenv.Must(ReadPCF(t.Context(), &text, Options{}))
 }
 
 func TestClusteredPCF(t *testing.T) {
-	shared := must(ReadPCF(t.Context(), strings.NewReader("EVENT_TYPE\n9 90000001 Old\n0 7 Other\nVALUES\n99 kept\n"), Options{}))
-	for _, p := range []*PCF{new(PCF), must(ReadPCFFile(t.Context(), "testdata/phases.pcf", Options{})), shared} {
+	shared := testenv.Must(ReadPCF(t.Context(), strings.NewReader("EVENT_TYPE\n9 90000001 Old\n0 7 Other\nVALUES\n99 kept\n"), Options{}))
+	for _, p := range []*PCF{new(PCF), testenv.Must(ReadPCFFile(t.Context(), "testdata/phases.pcf", Options{})), shared} {
 		const most = FirstCluster + 99
 		many, seen := rewrite(t, p, most), map[color.RGBA]bool{}
 		for id := range most + 1 {

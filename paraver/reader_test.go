@@ -105,7 +105,7 @@ func TestHeaders(t *testing.T) {
 		"#Paraver (d):7_us:2(3,4):2:1(1:1):1(1:2)":                 "7 1µs 2 [3 4] [1.1.1 2.1.1]",
 		" #Paraver (d) : 7_ns : 1( 2 ) : 1 : 2(1:1, 1:1) , 0 \r\r": "7 1ns 1 [2] [1.1.1 1.2.1]",
 	} {
-		r := must(NewReader(t.Context(), strings.NewReader(line+"\n"), Options{}))
+		r := testenv.Must(NewReader(t.Context(), strings.NewReader(line+"\n"), Options{}))
 		h := r.Header()
 		if got := fmt.Sprint(h.End, h.Unit, h.Nodes, h.CPUs, h.Threads); got != want || r.Scan() || r.Close() != nil {
 			t.Errorf("%s gives %s, want %s", line, got, want)
@@ -215,7 +215,7 @@ func TestSavedFormsOfATrace(t *testing.T) {
 		var joined string
 		for _, part := range Split(int64(len(text)), 3) {
 			got, _, err := listing(bytes.NewReader(text), Options{Bytes: part})
-			joined += must(got, err)
+			joined += testenv.Must(got, err)
 		}
 		if joined != want {
 			t.Errorf("%s reads differently in parts", name)
@@ -237,7 +237,7 @@ func TestFilesBesideATrace(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(filepath.Dir(path), beside), pcf, 0o400); err != nil {
 			t.Fatal(err)
 		}
-		r := must(Open(t.Context(), path, Options{}))
+		r := testenv.Must(Open(t.Context(), path, Options{}))
 		if got := r.PCF().ValueName(1000, 3); got != "solve" || r.Close() != nil {
 			t.Errorf("%s does not find %s", prv, beside)
 		}
@@ -246,7 +246,7 @@ func TestFilesBesideATrace(t *testing.T) {
 	if err := os.WriteFile(Stem(path)+".pcf", trace, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r := must(Open(t.Context(), path, Options{}))
+	r := testenv.Must(Open(t.Context(), path, Options{}))
 	defer r.Close()
 	if got := fmt.Sprint(r.Warnings()); !strings.Contains(got, "t.pcf: this is a Paraver trace") {
 		t.Errorf("the warnings are %s", got)
@@ -269,7 +269,7 @@ func TestStoppingEarly(t *testing.T) {
 	if _, err := ReadBursts(ctx, bytes.NewReader(text), opts); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelling gives %v", err)
 	}
-	r := must(NewReader(t.Context(), bytes.NewReader(text), Options{}))
+	r := testenv.Must(NewReader(t.Context(), bytes.NewReader(text), Options{}))
 	if !r.Scan() || r.Close() != nil || r.Scan() || r.Close() != nil {
 		t.Error("a closed reader goes on")
 	}
@@ -282,9 +282,9 @@ func TestStoppingEarly(t *testing.T) {
 
 func TestProgressReachesTheSize(t *testing.T) {
 	var done, total int64
-	b := must(ReadBurstsFile(t.Context(), sample, BurstOptions{Options: Options{Progress: func(d, t int64) { done, total = d, t }}}))
+	b := testenv.Must(ReadBurstsFile(t.Context(), sample, BurstOptions{Options: Options{Progress: func(d, t int64) { done, total = d, t }}}))
 	defer b.Release()
-	if size := must(os.Stat(sample)).Size(); done != size || total != size {
+	if size := testenv.Must(os.Stat(sample)).Size(); done != size || total != size {
 		t.Errorf("progress ends at %d of %d, want %d", done, total, size)
 	}
 }
@@ -304,7 +304,7 @@ func TestWindowIsInTheTracesUnit(t *testing.T) {
 func TestBatches(t *testing.T) {
 	const text = header + "1:2:1:2:1:1:5:1\n2:1:1:1:1:5:1000:3:7:-1:7:18446744073709551615\n" +
 		"3:1:1:1:1:5:6:2:1:2:1:7:8:64:9\n4:1:1:1:1:5:91:32:0:10:2\n" + last
-	opts := Options{Allocator: testenv.Allocator(t), PCF: must(ReadPCFFile(t.Context(), "testdata/phases.pcf", Options{}))}
+	opts := Options{Allocator: testenv.Allocator(t), PCF: testenv.Must(ReadPCFFile(t.Context(), "testdata/phases.pcf", Options{}))}
 	for kind, want := range map[Kind][]string{
 		State:      {"application task thread cpu begin end state state_name", "1 2 1 2 1 5 1 Running", "1 1 1 1 99 100 5 Synchronization"},
 		Collective: {"application task thread cpu time communicator sent received operation root", "1 1 1 1 5 91 32 0 10 2"},
@@ -318,7 +318,7 @@ func TestBatches(t *testing.T) {
 		},
 	} {
 		opts.Kinds = kind
-		r := must(NewReader(t.Context(), strings.NewReader(text), opts))
+		r := testenv.Must(NewReader(t.Context(), strings.NewReader(text), opts))
 		batches := r.Batches(2)
 		got := []string{strings.Join(each(batches.Schema().Fields(), func(f arrow.Field) string { return f.Name }), " ")}
 		for batches.Next() {

@@ -21,15 +21,8 @@ import (
 
 // These tests compare with what ClusteringSuite 2.6.9 wrote for the same traces.
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func unpack(t *testing.T, path string) []byte {
-	return must(io.ReadAll(must(input.Decompress(bytes.NewReader(testenv.ReadFile(t, path)), Limits{}))))
+	return testenv.Must(io.ReadAll(testenv.Must(input.Decompress(bytes.NewReader(testenv.ReadFile(t, path)), Limits{}))))
 }
 
 func suiteFile(t *testing.T, name string) []byte {
@@ -39,16 +32,16 @@ func suiteFile(t *testing.T, name string) []byte {
 func suiteTable(t *testing.T, name string) [][]string {
 	r := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(suiteFile(t, name), []byte("# "))))
 	r.TrimLeadingSpace = true
-	return must(r.ReadAll())
+	return testenv.Must(r.ReadAll())
 }
 
 func ints(rec arrow.Record, name string) []int64 {
-	return must(column.Values[int64](column.Named(rec, name)))
+	return testenv.Must(column.Values[int64](column.Named(rec, name)))
 }
 
 func TestBurstsEqualClusteringSuite(t *testing.T) {
 	eachReference(t, func(t *testing.T, name, path string, want reference) {
-		b := must(ReadBurstsFile(t.Context(), path, BurstOptions{}))
+		b := testenv.Must(ReadBurstsFile(t.Context(), path, BurstOptions{}))
 		defer b.Release()
 		if want.POP.Instructions != 0 {
 			sum := func(name string) (total int64) {
@@ -86,7 +79,7 @@ func compareBursts(t *testing.T, got arrow.Record, table [][]string, missing int
 		}
 		wantNames = append(wantNames, name)
 		for values, rows := column.Named(got, name), table[1:]; values != nil && len(rows) > 0; rows = rows[1:] {
-			if v := strings.Replace(values.ValueStr(must(strconv.Atoi(rows[0][0]))), "(null)", "nan", 1); v != rows[0][i] {
+			if v := strings.Replace(values.ValueStr(testenv.Must(strconv.Atoi(rows[0][0]))), "(null)", "nan", 1); v != rows[0][i] {
 				t.Fatalf("%s of burst %s is %s, want %s", name, rows[0][0], v, rows[0][i])
 			}
 		}
@@ -99,7 +92,7 @@ func compareBursts(t *testing.T, got arrow.Record, table [][]string, missing int
 // suiteLabeler gives each burst the label that ClusteringSuite gave it.
 func suiteLabeler(t *testing.T, name string, want reference) (Labeler, BurstOptions) {
 	type key struct{ task, thread, begin int64 }
-	number := func(s string) int64 { return must(strconv.ParseInt(s, 10, 64)) }
+	number := func(s string) int64 { return testenv.Must(strconv.ParseInt(s, 10, 64)) }
 	known := map[key]int64{}
 	for _, row := range suiteTable(t, name+".labels.csv.gz")[1:] {
 		known[key{number(row[1]), number(row[2]), number(row[3])}] = number(row[len(row)-1])
@@ -120,9 +113,9 @@ func suiteLabeler(t *testing.T, name string, want reference) (Labeler, BurstOpti
 
 // labelWhole labels a trace in memory, and returns the clustered .prv.
 func labelWhole(t *testing.T, path string, l Labeler, opts BurstOptions) (*Clusters, []byte) {
-	b := must(ReadBurstsFile(t.Context(), path, opts))
+	b := testenv.Must(ReadBurstsFile(t.Context(), path, opts))
 	defer b.Release()
-	c := must(b.Label(must(l.Label(b.Record)), l.Needs...))
+	c := testenv.Must(b.Label(testenv.Must(l.Label(b.Record)), l.Needs...))
 	var out bytes.Buffer
 	if err := c.WriteTrace(t.Context(), &out); err != nil {
 		t.Fatal(err)
@@ -140,8 +133,8 @@ func TestClusteredTraceEqualsClusteringSuite(t *testing.T) {
 		opts.Allocator = testenv.Allocator(t)
 		c, whole := labelWhole(t, path, l, opts)
 		var streamed bytes.Buffer
-		summary := must(LabelFile(t.Context(), &streamed, path, l, opts))
-		opts.PCF = must(ReadPCF(t.Context(), bytes.NewReader(suiteFile(t, name+".clustered.pcf.gz")), Options{}))
+		summary := testenv.Must(LabelFile(t.Context(), &streamed, path, l, opts))
+		opts.PCF = testenv.Must(ReadPCF(t.Context(), bytes.NewReader(suiteFile(t, name+".clustered.pcf.gz")), Options{}))
 		_, again := labelWhole(t, testenv.WriteFile(t, "clustered.prv", golden), l, opts)
 		for way, got := range map[string][]byte{"in memory": whole, "streamed": streamed.Bytes(), "clustered again": again} {
 			if !bytes.Equal(got, golden) {
@@ -167,9 +160,9 @@ func compareInfo(t *testing.T, s *Summary, table [][]string) {
 		t.Fatalf("the table is %d by %d, want %d by %d", info.NumRows(), info.NumCols(), len(table)-1, len(table[0]))
 	}
 	for i, name := range table[0][1:] {
-		for row, got := range must(column.Float64s(column.Named(info, name))) {
+		for row, got := range testenv.Must(column.Float64s(column.Named(info, name))) {
 			cells := table[row+1]
-			want, slack := must(strconv.ParseFloat(cells[i+1], 64)), 0.0
+			want, slack := testenv.Must(strconv.ParseFloat(cells[i+1], 64)), 0.0
 			if cells[0] == "% Total Duration" {
 				slack = 5e-6
 			} else if row > 1 {
@@ -187,7 +180,7 @@ func comparePCF(t *testing.T, s *Summary, want *PCF) {
 	if err := s.WritePCF(&text); err != nil {
 		t.Fatal(err)
 	}
-	got := must(ReadPCF(t.Context(), &text, Options{}))
+	got := testenv.Must(ReadPCF(t.Context(), &text, Options{}))
 	if diff := cmp.Diff(want.types, got.types, cmp.AllowUnexported(eventType{}, eventBlock{})) + cmp.Diff(want.states, got.states); diff != "" {
 		t.Error(diff)
 	}

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 // A sketch is a small trace in time order, in which many records share an instant.
@@ -88,7 +89,7 @@ func rows(rec arrow.Record) []row {
 		out[i] = row{Offset: offsets[i], Task: tasks[i] + 1, Begin: begins[i], End: ends[i]}
 	}
 	for _, a := range rec.Columns()[len(burstColumns):] {
-		for i, v := range must(column.Values[int64](a)) {
+		for i, v := range testenv.Must(column.Values[int64](a)) {
 			if a.IsNull(i) {
 				v = -1
 			}
@@ -148,7 +149,7 @@ func (s sketch) sum(state sketchLine, counter int64) int64 {
 func TestBurstsEqualTwin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSketch(t)
-		b := must(ReadBursts(t.Context(), bytes.NewReader(s.text), BurstOptions{Counters: sketchCounters}))
+		b := testenv.Must(ReadBursts(t.Context(), bytes.NewReader(s.text), BurstOptions{Counters: sketchCounters}))
 		defer b.Release()
 		if diff := diffRows(s.bursts(), rows(b.Record)); diff != "" {
 			t.Fatal(diff)
@@ -189,7 +190,7 @@ func offsets(r *Reader) (out []int64) {
 func TestAnySplitEqualsOnePass(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, opts := drawSketch(t), drawBurstOptions(t)
-		whole := must(ReadBursts(t.Context(), bytes.NewReader(s.text), opts))
+		whole := testenv.Must(ReadBursts(t.Context(), bytes.NewReader(s.text), opts))
 		defer whole.Release()
 		cuts := []int64{0}
 		for _, l := range s.lines {
@@ -203,8 +204,8 @@ func TestAnySplitEqualsOnePass(t *testing.T) {
 			if opts.Bytes = (Range{From: from}); i+1 < len(cuts) {
 				opts.Bytes.To = cuts[i+1]
 			}
-			gotBursts = append(gotBursts, must(streamRows(must(NewBurstReader(t.Context(), bytes.NewReader(s.text), opts)), 3))...)
-			gotRecords = append(gotRecords, offsets(must(NewReader(t.Context(), bytes.NewBuffer(s.text), opts.Options)))...)
+			gotBursts = append(gotBursts, testenv.Must(streamRows(testenv.Must(NewBurstReader(t.Context(), bytes.NewReader(s.text), opts)), 3))...)
+			gotRecords = append(gotRecords, offsets(testenv.Must(NewReader(t.Context(), bytes.NewBuffer(s.text), opts.Options)))...)
 		}
 		if diff := diffRows(rows(whole.Record), gotBursts); diff != "" {
 			t.Fatal(diff)
@@ -218,14 +219,14 @@ func TestAnySplitEqualsOnePass(t *testing.T) {
 func TestSelectionEqualsFiltering(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, opts := drawSketch(t), drawBurstOptions(t)
-		whole := must(ReadBursts(t.Context(), bytes.NewReader(s.text), opts))
+		whole := testenv.Must(ReadBursts(t.Context(), bytes.NewReader(s.text), opts))
 		defer whole.Release()
 		from, length := rapid.Int64Range(0, 30).Draw(t, "from"), rapid.Int64Range(1, 30).Draw(t, "length")
 		opts.From, opts.To, opts.Tasks = time.Duration(from), time.Duration(from+length), []int{1, 3}
 		want := slices.DeleteFunc(rows(whole.Record), func(r row) bool {
 			return r.Task == 2 || r.Begin >= from+length || max(r.End, r.Begin+1) <= from
 		})
-		if diff := diffRows(want, must(streamRows(must(NewBurstReader(t.Context(), bytes.NewReader(s.text), opts)), 0))); diff != "" {
+		if diff := diffRows(want, testenv.Must(streamRows(testenv.Must(NewBurstReader(t.Context(), bytes.NewReader(s.text), opts)), 0))); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -268,7 +269,7 @@ func TestWritingBackKeepsItsLaws(outer *testing.T) {
 		s, opts := drawSketch(t), drawBurstOptions(t)
 		labeler := Labeler{Label: byBegin, Needs: []string{"x_PAPI_TOT_CYC"}, Rows: 1}
 		var want []string
-		all := must(ReadBursts(t.Context(), bytes.NewReader(s.text), BurstOptions{Events: opts.Events, Counters: sketchCounters}))
+		all := testenv.Must(ReadBursts(t.Context(), bytes.NewReader(s.text), BurstOptions{Events: opts.Events, Counters: sketchCounters}))
 		defer all.Release()
 		for _, r := range rows(all.Record) {
 			id := Noise + ClusterID(r.Begin%5)
@@ -290,12 +291,12 @@ func TestWritingBackKeepsItsLaws(outer *testing.T) {
 				t.Fatal(err)
 			}
 			_, whole := labelWhole(outer, path, labeler, opts)
-			got, others := clusterEvents(t, must(NewReader(t.Context(), bytes.NewReader(whole), Options{})), whole)
+			got, others := clusterEvents(t, testenv.Must(NewReader(t.Context(), bytes.NewReader(whole), Options{})), whole)
 			if !slices.Equal(got, want) || !bytes.Equal(others, s.text) {
 				t.Fatalf("the ids are %q, want %q, and the other lines as they were", got, want)
 			}
 			var streamed bytes.Buffer
-			must(LabelFile(t.Context(), &streamed, path, labeler, opts))
+			testenv.Must(LabelFile(t.Context(), &streamed, path, labeler, opts))
 			if !bytes.Equal(streamed.Bytes(), whole) || first != nil && !bytes.Equal(whole, first) {
 				t.Fatal("streaming, or clustering again, gives another trace")
 			}

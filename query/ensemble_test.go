@@ -26,8 +26,8 @@ const own = "../caliper/testdata/own/"
 var roughly = cmp.Options{cmpopts.EquateApprox(1e-9, 0), cmpopts.EquateNaNs()}
 
 func loadOwn(t *testing.T, folder string) *query.Ensemble {
-	files := must(load.Find(t.Context(), []string{own + folder}, load.FindOptions{}))
-	return must(query.Load(t.Context(), files.Paths, load.Loader(load.Options{}), query.Options{}))
+	files := testenv.Must(load.Find(t.Context(), []string{own + folder}, load.FindOptions{}))
+	return testenv.Must(query.Load(t.Context(), files.Paths, load.Loader(load.Options{}), query.Options{}))
 }
 
 func allPaths(t *calltree.Tree) [][]string {
@@ -62,7 +62,7 @@ func TestEnsemblesEqualThickets(t *testing.T) {
 	readAnswers(t, &expected)
 	for _, folder := range []string{"ragged", "wkp"} {
 		e, want := loadOwn(t, folder), expected.Ensembles[folder]
-		s := must(e.Statistics(want.Stats.Metric))
+		s := testenv.Must(e.Statistics(want.Stats.Metric))
 		if want.Union != nil {
 			common := allPaths(e.Intersection().Profiles[0].Tree)
 			if diff := cmp.Diff(want.Union, allPaths(s.Tree), inAnyOrder) + cmp.Diff(want.Intersection, common, inAnyOrder); diff != "" {
@@ -98,7 +98,7 @@ func TestPathQueriesEqualHatchets(t *testing.T) {
 	for _, c := range expected.Paths.Cases {
 		text := string(c.Query)
 		_ = json.Unmarshal(c.Query, &text) // a list stays as it is
-		_, kept := query.Query{Metric: "Avg time/rank", Select: must(calltree.Parse(text))}.Answer(p)
+		_, kept := query.Query{Metric: "Avg time/rank", Select: testenv.Must(calltree.Parse(text))}.Answer(p)
 		var got [][]string
 		for node := range kept.Nodes() {
 			got = append(got, p.Tree.Path(node))
@@ -149,23 +149,23 @@ func smallStudy() *query.Ensemble {
 
 func TestTables(t *testing.T) {
 	e := smallStudy()
-	checkTable(t, must(e.ByNode()), `node,parent,name,profile,time
+	checkTable(t, testenv.Must(e.ByNode()), `node,parent,name,profile,time
 		0,,main,0,2  0,,main,1,7  0,,main,2,9  1,0,io,0,4  1,0,io,1,  1,0,io,2,`)
 	checkTable(t, e.ByProfile(), "profile,ranks,v  0,16,7.20  1,2,7.2  2,2,")
-	checkTable(t, must(e.Where("ranks", "16").Statistics("time")).Record(), `node,parent,name,count,mean,variance,std,min,q1,median,q3,max
+	checkTable(t, testenv.Must(e.Where("ranks", "16").Statistics("time")).Record(), `node,parent,name,count,mean,variance,std,min,q1,median,q3,max
 		0,,main,1,2,,,2,2,2,2,2  1,0,io,1,4,,,4,4,4,4,4`)
-	checkTable(t, must(query.Compare(e.Where("ranks", "2"), e.Where("v", "7.20"), "time")).Record(),
+	checkTable(t, testenv.Must(query.Compare(e.Where("ranks", "2"), e.Where("v", "7.20"), "time")).Record(),
 		"node,parent,name,before,after,difference,ratio,p,adjusted_p  0,,main,8,2,-6,0.25,,  1,0,io,,4,,,,")
-	checkTable(t, must(e.Scaling("time", "ranks", query.Strong)).Record(), `node,parent,name,size,mean,speedup,efficiency
+	checkTable(t, testenv.Must(e.Scaling("time", "ranks", query.Strong)).Record(), `node,parent,name,size,mean,speedup,efficiency
 		0,,main,2,8,1,1  0,,main,16,2,4,0.5  1,0,io,2,,,  1,0,io,16,4,1,1`)
-	checkTable(t, must(e.Scaling("time", "ranks", query.Weak)).Record(), `node,parent,name,size,mean,speedup,efficiency
+	checkTable(t, testenv.Must(e.Scaling("time", "ranks", query.Weak)).Record(), `node,parent,name,size,mean,speedup,efficiency
 		0,,main,2,8,1,1  0,,main,16,2,32,4  1,0,io,2,,,  1,0,io,16,4,1,1`)
 }
 
 func TestGroupsAscendByNumber(t *testing.T) {
 	var got []string
 	for _, g := range smallStudy().GroupBy("ranks") {
-		mean := must(g.Mean())
+		mean := testenv.Must(g.Mean())
 		got = append(got, fmt.Sprint(g.Values, len(g.Profiles), mean.Metrics[0].Values, mean.Metadata))
 	}
 	if diff := cmp.Diff([]string{"[2] 2 [8] map[ranks:2]", "[16] 1 [2 4] map[ranks:16 v:7.20]"}, got); diff != "" {
@@ -234,7 +234,7 @@ func TestCompareTellsAChangeFromNoise(t *testing.T) {
 	const rounds = 100
 	found, alarms := 0, 0
 	for range rounds {
-		for node, c := range must(query.Compare(trials(1), trials(1.05), "time")).Nodes {
+		for node, c := range testenv.Must(query.Compare(trials(1), trials(1.05), "time")).Nodes {
 			if c.AdjustedP < 0.05 && node == 0 {
 				found++
 			} else if c.AdjustedP < 0.05 {
@@ -249,8 +249,8 @@ func TestCompareTellsAChangeFromNoise(t *testing.T) {
 
 func TestImbalanceEqualsTheRanksProfiles(t *testing.T) {
 	for file, metric := range map[string]string{"per-rank": "time", "trace": "time.duration.ns"} {
-		p := must(calltree.Merge(loadOwn(t, file).Profiles...))
-		b := must(query.ImbalanceOf(p, metric))
+		p := testenv.Must(calltree.Merge(loadOwn(t, file).Profiles...))
+		b := testenv.Must(query.ImbalanceOf(p, metric))
 		for node, got := range b.Nodes {
 			var values []float64
 			for _, rank := range p.Ranks() {
@@ -267,6 +267,6 @@ func TestImbalanceEqualsTheRanksProfiles(t *testing.T) {
 	m := b.Metric(calltree.Metric{Name: "time"})
 	b.AddRank(b.Path("main"), m, 0, 1)
 	b.AddRank(b.Path("main", "io"), m, 1, 6)
-	checkTable(t, must(query.ImbalanceOf(b.Profile(), "time")).Record(),
+	checkTable(t, testenv.Must(query.ImbalanceOf(b.Profile(), "time")).Record(),
 		"node,parent,name,min,mean,max,ratio,saving,slowest_rank  0,,main,0,0.5,1,2,0.5,0  1,0,io,0,3,6,2,3,1")
 }

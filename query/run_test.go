@@ -75,7 +75,7 @@ func TestEachSecondCountsOnce(t *testing.T) {
 		c.query.Metric = "all"
 		for _, path := range seeds(200) {
 			if p, err := simulate(t.Context(), path, nil); err == nil {
-				if got, want := c.query.Value(p), must(p.Total("own", c.covered)); !cmp.Equal(want, got, roughly) {
+				if got, want := c.query.Value(p), testenv.Must(p.Total("own", c.covered)); !cmp.Equal(want, got, roughly) {
 					t.Fatalf("%s, seed %s: got %v, want %v\n%v", name, path, got, want, p)
 				}
 			}
@@ -84,8 +84,8 @@ func TestEachSecondCountsOnce(t *testing.T) {
 }
 
 func TestValueOfMetadataOrNothing(t *testing.T) {
-	got := must(smallStudy().Values(query.Query{Metric: "v"}))
-	got = append(got, must(smallStudy().Values(query.Query{Metric: "time", Select: calltree.NameIs("io")}))...)
+	got := testenv.Must(smallStudy().Values(query.Query{Metric: "v"}))
+	got = append(got, testenv.Must(smallStudy().Values(query.Query{Metric: "time", Select: calltree.NameIs("io")}))...)
 	if diff := cmp.Diff([]float64{7.2, 7.2, math.NaN(), 4, math.NaN(), math.NaN()}, got, roughly); diff != "" {
 		t.Error(diff)
 	}
@@ -110,7 +110,7 @@ func TestRunSkipsOrFails(t *testing.T) {
 	if _, err := query.Run(ctx, seeds(1000), simulate, aLessB, query.Options{Progress: func(int64, int64) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
-	checkTable(t, must(query.Run(t.Context(), []string{"1", "2"}, simulate, query.Query{Metric: "seed"}, query.Options{})).Record(), "path,seed,value 1,1,1 2,2,2")
+	checkTable(t, testenv.Must(query.Run(t.Context(), []string{"1", "2"}, simulate, query.Query{Metric: "seed"}, query.Options{})).Record(), "path,seed,value 1,1,1 2,2,2")
 }
 
 func store(r *query.Result) []byte {
@@ -131,7 +131,7 @@ func content(r *query.Result) string {
 }
 
 func shard(paths []string, q query.Query, index, count int) *query.Result {
-	return must(query.Run(context.Background(), paths, simulate, q, query.Options{Shard: query.Shard{Index: index, Count: count}}))
+	return testenv.Must(query.Run(context.Background(), paths, simulate, q, query.Options{Shard: query.Shard{Index: index, Count: count}}))
 }
 
 func TestAnySplitAndOrderOfMergingGivesOneRun(t *testing.T) {
@@ -152,9 +152,9 @@ func TestAnySplitAndOrderOfMergingGivesOneRun(t *testing.T) {
 		for len(parts) > 1 {
 			parts = rapid.Permutation(parts).Draw(t, "order")
 			n := rapid.IntRange(2, len(parts)).Draw(t, "merged at once")
-			parts = append(parts[n:], must(restore(store(must(query.Merge(parts[:n]...))))))
+			parts = append(parts[n:], testenv.Must(restore(store(testenv.Must(query.Merge(parts[:n]...))))))
 		}
-		want := must(query.Run(t.Context(), paths, simulate, aLessB, query.Options{}))
+		want := testenv.Must(query.Run(t.Context(), paths, simulate, aLessB, query.Options{}))
 		if diff := cmp.Diff(content(want), content(parts[0])); diff != "" || aLessB.Check(t.Context(), parts[0], nil) != nil {
 			t.Fatal(diff)
 		}
@@ -191,7 +191,7 @@ const storedV1 = "testdata/result-v1.arrow"
 
 func TestVersion1StillOpens(t *testing.T) {
 	want := shard(seeds(16), aLessB, 1, 2)
-	got := must(query.MergeFiles(t.Context(), []string{storedV1}, query.ReadOptions{}))
+	got := testenv.Must(query.MergeFiles(t.Context(), []string{storedV1}, query.ReadOptions{}))
 	if diff := cmp.Diff(want.Rows, got.Rows, roughly) + cmp.Diff(want.Skipped, got.Skipped) + cmp.Diff(allPaths(want.Regions), allPaths(got.Regions)); diff != "" {
 		t.Error(diff)
 	}
@@ -230,7 +230,7 @@ func TestListDoesNotDependOnOrder(t *testing.T) {
 	paths := seeds(40)
 	text := func() string {
 		var b strings.Builder
-		c := must(query.List(t.Context(), paths, simulate, query.Options{}))
+		c := testenv.Must(query.List(t.Context(), paths, simulate, query.Options{}))
 		return fmt.Sprint(c.WriteText(&b), b.String())
 	}
 	want := text()

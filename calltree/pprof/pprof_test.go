@@ -20,13 +20,6 @@ import (
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // sample has an inclusive time in seconds, and a recursive call.
 func sample() *calltree.Profile {
 	var b calltree.Builder
@@ -53,7 +46,7 @@ func export(tb testing.TB, p *calltree.Profile) []byte {
 }
 
 func unpacked(file []byte) []byte {
-	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(file)))))
+	return testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(bytes.NewReader(file)))))
 }
 
 func read(file []byte, limits Limits) (*calltree.Profile, error) {
@@ -69,7 +62,7 @@ func TestRoundTrip(t *testing.T) {
 `
 	file := export(t, sample())
 	for _, form := range [][]byte{file, unpacked(file)} {
-		p := must(read(form, Limits{}))
+		p := testenv.Must(read(form, Limits{}))
 		if p.String() != want || p.Metrics[0].Unit != "ns" || p.Metadata["version"] != "7.20" || p.Tree.Frame(3) != sample().Tree.Frame(3) {
 			t.Errorf("got\n%v%+v %v", p, p.Tree.Frame(3), p.Metadata)
 		}
@@ -101,7 +94,7 @@ func TestReadsGoProfile(t *testing.T) {
 		t.Fatal(err)
 	}
 	here := calltree.Subtree(calltree.NameHasSuffix(t.Name()))
-	if got := must(must(read(file.Bytes(), Limits{})).Total("goroutine", here)); got != 1 {
+	if got := testenv.Must(testenv.Must(read(file.Bytes(), Limits{})).Total("goroutine", here)); got != 1 {
 		t.Errorf("%v goroutines are in this test", got)
 	}
 }
@@ -124,7 +117,7 @@ func TestInlinedAndUnnamedFrames(t *testing.T) {
    2  1     └─ inner
    4  3  [no stack]
 `
-	if p := must(read(file.Bytes(), Limits{})); p.String() != want || len(p.Warnings) != 1 {
+	if p := testenv.Must(read(file.Bytes(), Limits{})); p.String() != want || len(p.Warnings) != 1 {
 		t.Error(cmp.Diff(want, p.String()), p.Warnings)
 	}
 }
@@ -188,7 +181,7 @@ func checkFile(t *testing.T, file []byte) {
 		}
 		return sum
 	}
-	if got, want := sum(must(read(again.Bytes(), Limits{}))), sum(p); got != want {
+	if got, want := sum(testenv.Must(read(again.Bytes(), Limits{}))), sum(p); got != want {
 		t.Fatalf("the total %v became %v", want, got)
 	}
 }

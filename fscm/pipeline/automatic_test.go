@@ -9,6 +9,7 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/burstset"
 	"github.com/perfwarp/perfwarp/internal/points"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 // simulate returns n points, which point draws, and their true labels.
@@ -115,7 +116,7 @@ func TestTasksShareAPhaseUnlessSlow(t *testing.T) {
 			return []float64{math.Round(duration), float64(task)}, phase
 		})
 		rec := set.Record("Duration", "TaskId")
-		r := must(pipeline.Run(t.Context(), rec, pipeline.Options{Features: []string{"Duration", "TaskId"}, Weight: "Duration"}))
+		r := testenv.Must(pipeline.Run(t.Context(), rec, pipeline.Options{Features: []string{"Duration", "TaskId"}, Weight: "Duration"}))
 		rec.Release()
 		if got := ari(truth, r.Labels); got < 0.99 || len(r.Clusters) != 4 {
 			t.Errorf("%d tasks: ARI %.3f with %+v", tasks, got, r.Clusters)

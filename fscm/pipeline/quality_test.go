@@ -18,13 +18,6 @@ import (
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // record returns the points as the columns x1, x2 and so on, and any weights as "weight".
 func record(set points.Set, weights []float64) arrow.Record {
 	if weights == nil {
@@ -75,9 +68,9 @@ func listed(name string) group {
 	return group{name, func(tb testing.TB) map[string]burstset.File {
 		table := testenv.ReadFile(tb, testenv.Data(tb, "clusters", "scores.csv"))
 		sets := map[string]burstset.File{}
-		for _, row := range must(csv.NewReader(strings.NewReader(string(table))).ReadAll()) {
+		for _, row := range testenv.Must(csv.NewReader(strings.NewReader(string(table))).ReadAll()) {
 			if row[1] == name && row[4] == "ari" {
-				sets[row[0]] = must(burstset.ReadFile(testenv.Data(tb, "clusters", row[0]+".csv")))
+				sets[row[0]] = testenv.Must(burstset.ReadFile(testenv.Data(tb, "clusters", row[0]+".csv")))
 			}
 		}
 		return sets
@@ -97,9 +90,9 @@ func simulated(name string, dims ...int) group {
 
 func folder(dir string) map[string]burstset.File {
 	sets := map[string]burstset.File{}
-	for _, path := range must(filepath.Glob(filepath.Join(dir, "*.csv"))) {
+	for _, path := range testenv.Must(filepath.Glob(filepath.Join(dir, "*.csv"))) {
 		if name := filepath.Base(path); name != "scores.csv" {
-			sets[name] = must(burstset.ReadFile(path))
+			sets[name] = testenv.Must(burstset.ReadFile(path))
 		}
 	}
 	return sets
@@ -114,13 +107,13 @@ func automatic(opts pipeline.Options) method {
 func hdbscan(tb testing.TB, f burstset.File) []int32 {
 	rec := f.Points.Unit().Record()
 	defer rec.Release()
-	return must(dbscan.HDBSCAN(tb.Context(), rec, dbscan.HDBSCANOptions{})).Labels
+	return testenv.Must(dbscan.HDBSCAN(tb.Context(), rec, dbscan.HDBSCANOptions{})).Labels
 }
 
 func meanScores(tb testing.TB, sets map[string]burstset.File, cluster method) (mean dbscan.Scores) {
 	n := float64(len(sets))
 	for _, f := range sets {
-		s := must(dbscan.Score(f.Labels, cluster(tb, f), f.Weights))
+		s := testenv.Must(dbscan.Score(f.Labels, cluster(tb, f), f.Weights))
 		mean.ARI += s.ARI / n
 		mean.F += s.F / n
 		mean.BCubed += s.BCubed / n

@@ -25,7 +25,7 @@ import (
 // quick trains a coarse mesh, for tests that are not about the mesh.
 var quick = gsom.Options{Grid: gsom.Grid{7}, Epochs: 5, SampleSize: 300}
 
-func ari(a, b []int32) float64 { return must(dbscan.Score(a, b, nil)).ARI }
+func ari(a, b []int32) float64 { return testenv.Must(dbscan.Score(a, b, nil)).ARI }
 
 func TestResultAddsUp(t *testing.T) {
 	set, _ := burstset.Generate(2, 2, 1500)
@@ -83,7 +83,7 @@ func TestGivenEpsIsTextbookDBSCAN(t *testing.T) {
 			space = points.Set(r.Warped)
 		}
 		rec := space.Record()
-		want := must(dbscan.Cluster(t.Context(), rec, 0.01, 4, dbscan.Options{}))
+		want := testenv.Must(dbscan.Cluster(t.Context(), rec, 0.01, 4, dbscan.Options{}))
 		rec.Release()
 		if ari(want.Labels, r.Labels) != 1 || len(r.Clusters) != want.Clusters || (r.XPrime == nil) != (mode == pipeline.None) {
 			t.Errorf("mode %v: %d clusters, want the %d of DBSCAN", mode, len(r.Clusters), want.Clusters)

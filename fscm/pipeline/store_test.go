@@ -28,7 +28,7 @@ func stored(v interface{ Write(io.Writer) error }) []byte {
 func label(tb testing.TB, m *pipeline.Model, set points.Set) []int32 {
 	rec := set.Record()
 	defer rec.Release()
-	return must(m.Label(tb.Context(), rec, nil))
+	return testenv.Must(m.Label(tb.Context(), rec, nil))
 }
 
 func TestStoredModelLabelsAsTheRunDid(t *testing.T) {
@@ -48,9 +48,9 @@ func TestStoredModelLabelsAsTheRunDid(t *testing.T) {
 		c.opts.Mesh = quick
 		r := run(t, set, set[1], c.opts)
 		data := stored(r.Model)
-		m := must(pipeline.ReadModel(t.Context(), bytes.NewReader(testenv.Gzip(data)), pipeline.ReadOptions{}))
+		m := testenv.Must(pipeline.ReadModel(t.Context(), bytes.NewReader(testenv.Gzip(data)), pipeline.ReadOptions{}))
 		rec := record(set, set[1])
-		again := must(m.Apply(t.Context(), rec, pipeline.Options{Weight: "weight"}))
+		again := testenv.Must(m.Apply(t.Context(), rec, pipeline.Options{Weight: "weight"}))
 		rec.Release()
 		if !slices.Equal(label(t, m, set), r.Labels) || !slices.Equal(again.Labels, r.Labels) || again.Noise.Weight != r.Noise.Weight {
 			t.Errorf("%s: the labels differ", name)
@@ -81,7 +81,7 @@ func sampleOf(set points.Set, weights []float64, mask []bool, opts pipeline.Opti
 	rec := record(set, weights)
 	defer rec.Release()
 	opts.Weight = "weight"
-	s := must(pipeline.NewSample(rec.Schema(), opts))
+	s := testenv.Must(pipeline.NewSample(rec.Schema(), opts))
 	if err := s.Add(rec, mask); err != nil {
 		panic(err)
 	}
@@ -104,7 +104,7 @@ func TestAnySplitAndMergeGivesOneSample(t *testing.T) {
 			for i := range mask {
 				mask[i] = shard[i] == s
 			}
-			part := must(pipeline.ReadSample(t.Context(), bytes.NewReader(stored(sampleOf(set, weights, mask, opts))), pipeline.ReadOptions{}))
+			part := testenv.Must(pipeline.ReadSample(t.Context(), bytes.NewReader(stored(sampleOf(set, weights, mask, opts))), pipeline.ReadOptions{}))
 			if err := merged.Merge(part); err != nil {
 				t.Fatal(err)
 			}
@@ -119,7 +119,7 @@ func TestTwoPassesGiveTheClustersOfRun(t *testing.T) {
 	set, _ := burstset.Generate(10, 2, 8000)
 	opts := pipeline.Options{SampleSize: 2000, Mesh: quick}
 	s := sampleOf(set, set[0], nil, opts)
-	if got := ari(run(t, set, set[0], opts).Labels, label(t, must(s.Fit(t.Context())), set)); got != 1 {
+	if got := ari(run(t, set, set[0], opts).Labels, label(t, testenv.Must(s.Fit(t.Context())), set)); got != 1 {
 		t.Errorf("ARI %g", got)
 	}
 	if err := s.Merge(sampleOf(set, set[0], nil, pipeline.Options{})); err == nil {
@@ -127,7 +127,7 @@ func TestTwoPassesGiveTheClustersOfRun(t *testing.T) {
 	}
 
 	opts.Eps, opts.MinPoints = 0.02, 40
-	m := must(sampleOf(set, set[0], nil, opts).Fit(t.Context()))
+	m := testenv.Must(sampleOf(set, set[0], nil, opts).Fit(t.Context()))
 	if got := ari(run(t, set, set[0], opts).Labels, label(t, m, set)); got < 0.98 {
 		t.Errorf("ARI %g at a given eps", got)
 	}
@@ -135,9 +135,9 @@ func TestTwoPassesGiveTheClustersOfRun(t *testing.T) {
 
 // The files of version 1 hold 60 simulated points, around (0, 0) and (9, 9).
 func TestFilesOfVersion1(t *testing.T) {
-	m := must(pipeline.ReadModelFile(t.Context(), "testdata/model-v1.arrow", pipeline.ReadOptions{}))
-	s := must(pipeline.ReadSample(t.Context(), bytes.NewReader(testenv.ReadFile(t, "testdata/sample-v1.arrow")), pipeline.ReadOptions{}))
-	for _, m := range []*pipeline.Model{m, must(s.Fit(t.Context()))} {
+	m := testenv.Must(pipeline.ReadModelFile(t.Context(), "testdata/model-v1.arrow", pipeline.ReadOptions{}))
+	s := testenv.Must(pipeline.ReadSample(t.Context(), bytes.NewReader(testenv.ReadFile(t, "testdata/sample-v1.arrow")), pipeline.ReadOptions{}))
+	for _, m := range []*pipeline.Model{m, testenv.Must(s.Fit(t.Context()))} {
 		if got := label(t, m, points.Set{{9, 0, 40}, {9, 0, 40}}); !slices.Equal(got, []int32{0, 1, pipeline.Noise}) {
 			t.Errorf("got the labels %v", got)
 		}
@@ -180,7 +180,7 @@ func TestDamageIsNeverMisread(t *testing.T) {
 		},
 	} {
 		whole := testenv.ReadFile(t, path)
-		want := stored(must(read(whole)))
+		want := stored(testenv.Must(read(whole)))
 		for name, data := range testenv.Damaged(whole, 200) {
 			got, err := read(data)
 			if testenv.CheckTyped(t, name, err); err == nil && !bytes.Equal(stored(got), want) {

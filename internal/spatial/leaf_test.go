@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfwarp/perfwarp/internal/burstset"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 func TestVectorLoopsEqualPlainOnes(t *testing.T) {
@@ -14,7 +15,7 @@ func TestVectorLoopsEqualPlainOnes(t *testing.T) {
 		t.Skip("only the plain loops run here")
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		tree := must(Build(t.Context(), burstset.Awkward(t, 400), rapid.IntRange(1, MaxLeaf).Draw(t, "leaf")))
+		tree := testenv.Must(Build(t.Context(), burstset.Awkward(t, 400), rapid.IntRange(1, MaxLeaf).Draw(t, "leaf")))
 		if tree.Len() == 0 {
 			return
 		}

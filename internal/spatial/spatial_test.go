@@ -12,14 +12,8 @@ import (
 
 	"github.com/perfwarp/perfwarp/internal/burstset"
 	"github.com/perfwarp/perfwarp/internal/points"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func bruteNearest(set points.Set, i int) []Neighbour {
 	all := make([]Neighbour, set.Len())
@@ -64,7 +58,7 @@ func prim(n int, length func(i, j int) float64) (lengths []float64) {
 func TestNearestEqualsBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set, k := burstset.Awkward(t, 600), rapid.IntRange(0, 40).Draw(t, "k")
-		tree := must(New(t.Context(), set))
+		tree := testenv.Must(New(t.Context(), set))
 		for i := 0; i < set.Len(); i += 17 {
 			got := tree.Nearest(set.At(i, make([]float64, set.Dim())), k, nil)
 			want := bruteNearest(set, i)[:min(k, set.Len())]
@@ -81,8 +75,8 @@ func TestSpanningTreeEqualsPrim(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set, minPoints := burstset.Awkward(t, 300), rapid.IntRange(1, 12).Draw(t, "minPoints")
 		weights := burstset.Weights(t, set.Len())
-		tree := must(New(t.Context(), set))
-		core := must(tree.CoreDistances(t.Context(), minPoints, weights))
+		tree := testenv.Must(New(t.Context(), set))
+		core := testenv.Must(tree.CoreDistances(t.Context(), minPoints, weights))
 		for i, got := range core {
 			if want := bruteCore(set, i, minPoints, weights); got != want {
 				t.Fatalf("core distance %d is %v, want %v", i, got, want)
@@ -91,7 +85,7 @@ func TestSpanningTreeEqualsPrim(t *testing.T) {
 		length := func(i, j int) float64 { return max(core[i], core[j], Root(burstset.Square(set, i, j))) }
 		var lengths []float64
 		sets := NewSets(set.Len())
-		for _, e := range must(tree.SpanningTree(t.Context(), core)) {
+		for _, e := range testenv.Must(tree.SpanningTree(t.Context(), core)) {
 			if !sets.Join(e.A, e.B) || e.Length != length(int(e.A), int(e.B)) {
 				t.Fatalf("edge %v closes a cycle or has a wrong length", e)
 			}
@@ -125,7 +119,7 @@ func TestTreeStaysShallow(t *testing.T) {
 		for i := range n {
 			set.Put(i, []float64{shape(i), -shape(i)})
 		}
-		tree := must(New(t.Context(), set))
+		tree := testenv.Must(New(t.Context(), set))
 		depth := make([]int, len(tree.Nodes))
 		for i, node := range tree.Nodes {
 			if !node.Leaf() {
@@ -142,7 +136,7 @@ func TestRefusals(t *testing.T) {
 	if _, err := New(t.Context(), points.Set{{0, -1e200}}); err == nil {
 		t.Error("a coordinate whose square overflows was accepted")
 	}
-	tree := must(New(t.Context(), points.Set{{0, 1}}))
+	tree := testenv.Must(New(t.Context(), points.Set{{0, 1}}))
 	for _, weights := range [][]float64{{1}, {1, -1}, {1, math.NaN()}, {math.Inf(1), 1}} {
 		if _, err := tree.Mass(2, weights); err == nil {
 			t.Errorf("weights %v were accepted", weights)
@@ -163,16 +157,16 @@ func BenchmarkSpanningTree(b *testing.B) {
 		name string
 		set  points.Set
 	}{{"2d", flat}, {"4d", deep}, {"2d-large", large}, {"equal", points.New(200000, 2)}} {
-		tree := must(New(b.Context(), c.set))
-		core := must(tree.CoreDistances(b.Context(), 12, nil))
+		tree := testenv.Must(New(b.Context(), c.set))
+		core := testenv.Must(tree.CoreDistances(b.Context(), 12, nil))
 		b.Run(c.name+"/core", func(b *testing.B) {
 			for b.Loop() {
-				must(tree.CoreDistances(b.Context(), 12, nil))
+				testenv.Must(tree.CoreDistances(b.Context(), 12, nil))
 			}
 		})
 		b.Run(c.name+"/edges", func(b *testing.B) {
 			for b.Loop() {
-				must(tree.SpanningTree(b.Context(), core))
+				testenv.Must(tree.SpanningTree(b.Context(), core))
 			}
 		})
 	}

@@ -14,16 +14,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/paraver/simulate"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func trace(t *testing.T, opts simulate.Options) []byte {
 	var b bytes.Buffer
@@ -57,7 +51,7 @@ func TestSeedDecides(t *testing.T) {
 
 func TestTraceIsWellFormed(t *testing.T) {
 	for _, tasks := range []int{1, 5} {
-		r := must(paraver.NewReader(t.Context(), bytes.NewReader(trace(t, simulate.Options{Tasks: tasks, Steps: 20})), paraver.Options{}))
+		r := testenv.Must(paraver.NewReader(t.Context(), bytes.NewReader(trace(t, simulate.Options{Tasks: tasks, Steps: 20})), paraver.Options{}))
 		ends, clock := make([]int64, tasks), int64(0)
 		for ; r.Scan(); clock = r.Record().Time {
 			switch rec := r.Record(); {
@@ -86,14 +80,14 @@ func TestPhasesAreAsAsked(t *testing.T) {
 	if err := errors.Join(simulate.WritePCF(&pcf, opts), simulate.WriteRow(&row, opts)); err != nil {
 		t.Fatal(err)
 	}
-	names := must(paraver.ReadPCF(t.Context(), &pcf, paraver.Options{}))
-	if threads := must(paraver.ReadRow(t.Context(), &row, paraver.Options{})).Names["THREAD"]; len(threads) != 8 || names.ValueName(simulate.PhaseEvent, 2) != "phase 2" {
+	names := testenv.Must(paraver.ReadPCF(t.Context(), &pcf, paraver.Options{}))
+	if threads := testenv.Must(paraver.ReadRow(t.Context(), &row, paraver.Options{})).Names["THREAD"]; len(threads) != 8 || names.ValueName(simulate.PhaseEvent, 2) != "phase 2" {
 		t.Errorf("the threads are %v, or a phase has no name", threads)
 	}
 	read := paraver.BurstOptions{Counters: []uint32{42000050, 42000059, simulate.CallerEvent}, Options: paraver.Options{PCF: names}}
-	bursts := must(paraver.ReadBursts(t.Context(), bytes.NewReader(trace(t, opts)), read))
+	bursts := testenv.Must(paraver.ReadBursts(t.Context(), bytes.NewReader(trace(t, opts)), read))
 	defer bursts.Release()
-	values := func(name string) []float64 { return must(column.Float64s(column.Named(bursts.Record, name))) }
+	values := func(name string) []float64 { return testenv.Must(column.Float64s(column.Named(bursts.Record, name))) }
 	instructions, cycles := values("x_PAPI_TOT_INS"), values("x_PAPI_TOT_CYC")
 	for i, p := range opts.Phases {
 		var logIPC []float64
@@ -112,7 +106,7 @@ func TestPhasesAreAsAsked(t *testing.T) {
 func TestDelayLengthensOneBurst(t *testing.T) {
 	opts := simulate.Options{Tasks: 3, Steps: 4, Phases: []simulate.Phase{{Instructions: 2500, IPC: 1}}}
 	opts.Delay = simulate.Delay{Task: 2, Step: 3, Duration: time.Millisecond}
-	bursts := must(paraver.ReadBursts(t.Context(), bytes.NewReader(trace(t, opts)), paraver.BurstOptions{MinDuration: 1001}))
+	bursts := testenv.Must(paraver.ReadBursts(t.Context(), bytes.NewReader(trace(t, opts)), paraver.BurstOptions{MinDuration: 1001}))
 	defer bursts.Release()
 	if b := bursts.At(0); bursts.Len() != 1 || b.Thread != 1 || b.Begin != 3*3000 || b.End-b.Begin != 1001000 {
 		t.Errorf("%d bursts are long, the first %+v", bursts.Len(), b)

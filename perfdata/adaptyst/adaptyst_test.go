@@ -29,13 +29,6 @@ const (
 	threadDir = moduleDir + "walltime/29174/29178/"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func sample(tb testing.TB) fstest.MapFS {
 	tb.Helper()
 	files := fstest.MapFS{}
@@ -81,7 +74,7 @@ func thread(r *Result, tid int) []*perfdata.Thread {
 // folded returns the weight of each stack of names in a view.
 func folded(rec *perfdata.Recording, v perfdata.View) map[string]uint64 {
 	weights := map[string]uint64{}
-	for _, s := range must(rec.Stacks(v)) {
+	for _, s := range testenv.Must(rec.Stacks(v)) {
 		weights[s.Stack.String()] += s.Weight
 	}
 	return weights
@@ -104,7 +97,7 @@ func TestThreadsEqualTheAnalysers(t *testing.T) {
 	if err := json.Unmarshal(testenv.ReadFile(t, testenv.Data(t, "adaptyst", "expected.json")), &expected); err != nil {
 		t.Fatal(err)
 	}
-	rec, got := must(ReadFile(t.Context(), sampleDir, Options{})).Recording, map[string]summary{}
+	rec, got := testenv.Must(ReadFile(t.Context(), sampleDir, Options{})).Recording, map[string]summary{}
 	for _, th := range rec.Threads {
 		s := summary{
 			Name: th.Name(), Start: float64(th.Start) / 1e6, Runtime: float64(th.End-th.Start) / 1e6,
@@ -116,8 +109,8 @@ func TestThreadsEqualTheAnalysers(t *testing.T) {
 		for _, w := range th.Waits {
 			s.Waits = append(s.Waits, [2]float64{float64(w.Start) / 1e6, float64(w.End-w.Start) / 1e6})
 		}
-		p := must(rec.Profile(perfdata.View{Threads: []*perfdata.Thread{th}}, perfdata.ProfileOptions{AllEvents: true}))
-		total := func(metric string) float64 { return must(p.Total(metric, calltree.All())) }
+		p := testenv.Must(rec.Profile(perfdata.View{Threads: []*perfdata.Thread{th}}, perfdata.ProfileOptions{AllEvents: true}))
+		total := func(metric string) float64 { return testenv.Must(p.Total(metric, calltree.All())) }
 		s.Values[wallMetric] = value{total(perfdata.OnCPUTime), total(perfdata.BlockedTime)}
 		for _, e := range rec.Events[1:] {
 			if total(e.Name) > 0 {
@@ -132,9 +125,9 @@ func TestThreadsEqualTheAnalysers(t *testing.T) {
 }
 
 func TestRooflinePoint(t *testing.T) {
-	r := must(ReadFile(t.Context(), sampleDir, Options{}))
-	p := must(r.Recording.Profile(perfdata.View{Threads: thread(r, 29177)}, perfdata.ProfileOptions{AllEvents: true}))
-	point := must(roofline.Measure(p, roofline.Region{}))[0]
+	r := testenv.Must(ReadFile(t.Context(), sampleDir, Options{}))
+	p := testenv.Must(r.Recording.Profile(perfdata.View{Threads: thread(r, 29177)}, perfdata.ProfileOptions{AllEvents: true}))
+	point := testenv.Must(roofline.Measure(p, roofline.Region{}))[0]
 	if point.Flops != 708e6 || math.Abs(point.Rate()-4.362037) > 1e-6 || math.Abs(point.Intensity()-0.634409) > 1e-6 {
 		t.Errorf("got %+v", point)
 	}
@@ -144,11 +137,11 @@ func TestRooflinePoint(t *testing.T) {
 }
 
 func TestSampleEqualsTheRecordingThatItCameFrom(t *testing.T) {
-	own := must(perfdata.ReadFile(t.Context(), "../testdata/roofline-standin.data", perfdata.Options{SymFS: "../testdata/symfs"}))
+	own := testenv.Must(perfdata.ReadFile(t.Context(), "../testdata/roofline-standin.data", perfdata.Options{SymFS: "../testdata/symfs"}))
 	var points [2][]roofline.Point
-	for i, rec := range []*perfdata.Recording{own, must(ReadFile(t.Context(), sampleDir, Options{})).Recording} {
-		p := must(rec.Profile(perfdata.View{}, perfdata.ProfileOptions{AllEvents: true}))
-		points[i] = must(roofline.Measure(p, roofline.Hottest(p, 5)...))
+	for i, rec := range []*perfdata.Recording{own, testenv.Must(ReadFile(t.Context(), sampleDir, Options{})).Recording} {
+		p := testenv.Must(rec.Profile(perfdata.View{}, perfdata.ProfileOptions{AllEvents: true}))
+		points[i] = testenv.Must(roofline.Measure(p, roofline.Hottest(p, 5)...))
 	}
 	// Only the recording has the time in which threads were preempted.
 	if diff := cmp.Diff(points[0], points[1], cmpopts.IgnoreFields(roofline.Point{}, "Seconds")); diff != "" || len(points[0]) != 5 {
@@ -158,9 +151,9 @@ func TestSampleEqualsTheRecordingThatItCameFrom(t *testing.T) {
 
 func TestTimedAndMergedTreesAgree(t *testing.T) {
 	files := sample(t)
-	timed := must(Read(t.Context(), files, Options{SourceLines: true})).Recording
+	timed := testenv.Must(Read(t.Context(), files, Options{SourceLines: true})).Recording
 	maps.DeleteFunc(files, func(name string, _ *fstest.MapFile) bool { return path.Base(name) == "timed.json" })
-	merged := must(Read(t.Context(), files, Options{SourceLines: true, KeepPartial: true})).Recording
+	merged := testenv.Must(Read(t.Context(), files, Options{SourceLines: true, KeepPartial: true})).Recording
 	for _, v := range []perfdata.View{{Event: perfdata.WallTime}, {Event: perfdata.BlockedTime}, {Event: "mem_inst_retired.any"}} {
 		if diff := cmp.Diff(folded(timed, v), folded(merged, v)); diff != "" {
 			t.Errorf("%s: %s", v.Event, diff)
@@ -169,9 +162,9 @@ func TestTimedAndMergedTreesAgree(t *testing.T) {
 }
 
 func TestOrderLinesAndSources(t *testing.T) {
-	r := must(ReadFile(t.Context(), sampleDir, Options{SourceLines: true}))
+	r := testenv.Must(ReadFile(t.Context(), sampleDir, Options{SourceLines: true}))
 	view := perfdata.View{Event: perfdata.WallTime, Threads: thread(r, 29178)}
-	p := must(r.Recording.Profile(view, perfdata.ProfileOptions{Ordered: true}))
+	p := testenv.Must(r.Recording.Profile(view, perfdata.ProfileOptions{Ordered: true}))
 	var order []string
 	for node := range p.Tree.Children(p.Tree.Find("[libc.so.6]", "(anonymous namespace)::sleeper(void*)")) {
 		order = append(order, fmt.Sprintf("%s %.0f", p.Tree.Name(node), p.Metrics[0].Values[node]/1e6))
@@ -185,7 +178,7 @@ func TestOrderLinesAndSources(t *testing.T) {
 	lines := []perfdata.LineTotal{
 		{File: source, Line: 48, Self: 15e6, Total: 15e6}, {File: source, Line: 82, Total: 132404298}, {File: source, Line: 83, Total: 6e6},
 	}
-	if diff := cmp.Diff(lines, must(r.Recording.Lines(view))); diff != "" {
+	if diff := cmp.Diff(lines, testenv.Must(r.Recording.Lines(view))); diff != "" {
 		t.Error(diff)
 	}
 	if len(r.Sources) != 3 || len(r.Sources[source]) != 3832 {
@@ -199,7 +192,7 @@ func TestOrderLinesAndSources(t *testing.T) {
 func TestCodeRegions(t *testing.T) {
 	files := with(smallSample(t), threadDir+"regions.dat", []byte("solve 10 5\nsolve 30 2\n"))
 	files = with(files, threadDir+"solve_timed.json", []byte(chain(2)))
-	r := must(Read(t.Context(), files, Options{Region: "solve"}))
+	r := testenv.Must(Read(t.Context(), files, Options{Region: "solve"}))
 	if got := folded(r.Recording, perfdata.View{}); len(r.Regions) != 2 || r.Regions[1].End != 32 || !maps.Equal(got, map[string]uint64{"main;main": 7}) {
 		t.Errorf("got %v and %v", r.Regions, got)
 	}
@@ -213,14 +206,14 @@ func TestSeveralNodesAndOtherModules(t *testing.T) {
 	for name, f := range maps.Clone(files) {
 		files[strings.Replace(name, "entity1", "entity2", 1)] = f
 	}
-	rec := must(Read(t.Context(), with(files, entityDir+"gpu/nvgpu/x", []byte("x")), Options{})).Recording
+	rec := testenv.Must(Read(t.Context(), with(files, entityDir+"gpu/nvgpu/x", []byte("x")), Options{})).Recording
 	if len(rec.Threads) != 16 || len(rec.Events) != 2 || rec.Events[0].Weight != 30e6 || rec.Threads[0].Source == rec.Threads[8].Source {
 		t.Errorf("got %d threads and the events %v", len(rec.Threads), rec.Events)
 	}
 	if len(rec.Warnings) != 1 || !strings.Contains(rec.Warnings[0].Message, "nvgpu") {
 		t.Errorf("got the warnings %v", rec.Warnings)
 	}
-	if alone := must(ReadFile(t.Context(), path.Join(sampleDir, moduleDir), Options{})); len(alone.Recording.Threads) != 8 {
+	if alone := testenv.Must(ReadFile(t.Context(), path.Join(sampleDir, moduleDir), Options{})); len(alone.Recording.Threads) != 8 {
 		t.Error("a module's folder did not read alone")
 	}
 }
@@ -228,7 +221,7 @@ func TestSeveralNodesAndOtherModules(t *testing.T) {
 func TestWrappedTimes(t *testing.T) {
 	files := with(smallSample(t), threadDir+"offcpu.dat", []byte("18446744073709551606 25\n50 18446744073709551615\n"))
 	files = with(files, moduleDir+threadsFile, []byte(`{"tree": [{"identifier": "29178", "parent": null, "tag": ["a", "?/29178", 5, 18446744073709551615]}]}`))
-	th := must(Read(t.Context(), files, Options{})).Recording.Threads[0]
+	th := testenv.Must(Read(t.Context(), files, Options{})).Recording.Threads[0]
 	if th.PID != 29174 || th.Start != 5 || th.End != 0 || !cmp.Equal(th.Waits, []perfdata.Wait{{End: 15, State: perfdata.Blocked}}) {
 		t.Errorf("got %+v", th)
 	}

@@ -58,7 +58,7 @@ func TestSavedForms(t *testing.T) {
 			forms[form][name] = &fstest.MapFile{Data: data}
 		}
 	}
-	want := digest(must(Read(t.Context(), clean, Options{SourceLines: true})))
+	want := digest(testenv.Must(Read(t.Context(), clean, Options{SourceLines: true})))
 	for form, files := range forms {
 		if r, err := Read(t.Context(), files, Options{SourceLines: true}); err != nil {
 			t.Errorf("%s: %v", form, err)
@@ -77,7 +77,7 @@ func TestLinks(t *testing.T) {
 	if err := errors.Join(os.Rename(wall, moved), os.Symlink(moved, wall), os.Symlink("loop", filepath.Join(moved, "loop"))); err != nil {
 		t.Skip(err)
 	}
-	if got, want := must(ReadFile(t.Context(), dir, Options{})), must(Read(t.Context(), smallSample(t), Options{})); digest(got) != digest(want) {
+	if got, want := testenv.Must(ReadFile(t.Context(), dir, Options{})), testenv.Must(Read(t.Context(), smallSample(t), Options{})); digest(got) != digest(want) {
 		t.Error("the results differ")
 	}
 }
@@ -90,7 +90,7 @@ func archive(members map[string]string, mode fs.FileMode) []byte {
 		if name != "index.json" {
 			header.SetMode(mode)
 		}
-		must(must(w.CreateHeader(header)).Write([]byte(text)))
+		testenv.Must(testenv.Must(w.CreateHeader(header)).Write([]byte(text)))
 	}
 	if err := w.Close(); err != nil {
 		panic(err)
@@ -103,7 +103,7 @@ func TestArchivePathsReachNoFile(t *testing.T) {
 	index := fmt.Sprintf(`{%q: %[1]q, "a.c": "../../up.c"}`, secret)
 	for mode, want := range map[fs.FileMode]map[string]string{0o644: {"a.c": secret}, fs.ModeSymlink: {}} {
 		files := with(smallSample(t), entityDir+archiveFile, archive(map[string]string{"index.json": index, "../../up.c": secret}, mode))
-		if r := must(Read(t.Context(), files, Options{SourceLines: true})); !maps.Equal(r.Sources, want) || len(r.Recording.Warnings) != 1 {
+		if r := testenv.Must(Read(t.Context(), files, Options{SourceLines: true})); !maps.Equal(r.Sources, want) || len(r.Recording.Warnings) != 1 {
 			t.Errorf("got %v with the warnings %v", r.Sources, r.Recording.Warnings)
 		}
 	}

@@ -46,10 +46,10 @@ func TestRowsAndRefusals(t *testing.T) {
 		return ReadCARM(t.Context(), strings.NewReader(text), opts)
 	}
 	want := []Machine{sampleMachine, {Name: "sse, sp, 8 threads", Levels: []Level{{Name: "DRAM", Bandwidth: 30.5}}, Peak: 90}}
-	if diff := cmp.Diff(want, must(read(text+row, Options{})).Machines); diff != "" {
+	if diff := cmp.Diff(want, testenv.Must(read(text+row, Options{})).Machines); diff != "" {
 		t.Error(diff)
 	}
-	if c := must(read(text+row[:50], Options{KeepPartial: true})); len(c.Machines) != 1 || len(c.Warnings) == 0 {
+	if c := testenv.Must(read(text+row[:50], Options{KeepPartial: true})); len(c.Machines) != 1 || len(c.Warnings) == 0 {
 		t.Errorf("a cut row gave %+v", c)
 	}
 	for want, c := range map[string]struct {

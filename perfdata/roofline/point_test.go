@@ -10,15 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // profile has the given values in each of main;kernel and main;kernel;inner, and
 // only time in main;idle.
@@ -61,7 +55,7 @@ func TestMeasure(t *testing.T) {
 		}, 5, 24},
 	} {
 		c.counts[perfdata.WallTime] = 2e9
-		got := must(Measure(profile(c.counts), Region{"own", calltree.NameIs("kernel")}, Region{"idle", calltree.NameIs("idle")}, Region{Name: "all"}))
+		got := testenv.Must(Measure(profile(c.counts), Region{"own", calltree.NameIs("kernel")}, Region{"idle", calltree.NameIs("idle")}, Region{Name: "all"}))
 		want := []Point{{"own", c.flops, c.bytes, 2}, {"all", 2 * c.flops, 2 * c.bytes, 6}}
 		if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-12, 0)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
@@ -71,7 +65,7 @@ func TestMeasure(t *testing.T) {
 
 func TestHottestIncludeCallees(t *testing.T) {
 	p := profile(map[string]float64{"fp_arith_inst_retired.scalar_double": 5, "mem_inst_retired.any": 1, perfdata.WallTime: 1e9})
-	if diff := cmp.Diff([]Point{{"inner", 5, 8, 1}, {"kernel", 10, 16, 2}}, must(Measure(p, Hottest(p, 9)...))); diff != "" {
+	if diff := cmp.Diff([]Point{{"inner", 5, 8, 1}, {"kernel", 10, 16, 2}}, testenv.Must(Measure(p, Hottest(p, 9)...))); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -107,7 +101,7 @@ func TestLimit(t *testing.T) {
 		{"fp=5", 0.01, 1, Roof{"FP", 5, false}},
 	} {
 		p := Point{Flops: c.rate * 1e9, Bytes: c.rate * 1e9 / c.intensity, Seconds: 1}
-		got, ok := must(ParseMachine(c.machine)).Limit(p)
+		got, ok := testenv.Must(ParseMachine(c.machine)).Limit(p)
 		if ok != (c.want != Roof{}) || !cmp.Equal(got, c.want, cmpopts.EquateApprox(1e-12, 0)) {
 			t.Errorf("%+v: got %v", c, got)
 		}
@@ -120,7 +114,7 @@ func TestLimit(t *testing.T) {
 }
 
 func TestRecord(t *testing.T) {
-	rec := must(ParseMachine("DRAM=10")).Record([]Point{{"a", 2e9, 4e9, 1}, {"b", 9e9, 90e9, 1}})
+	rec := testenv.Must(ParseMachine("DRAM=10")).Record([]Point{{"a", 2e9, 4e9, 1}, {"b", 9e9, 90e9, 1}})
 	defer rec.Release()
 	var got []string
 	for _, col := range rec.Columns() {
