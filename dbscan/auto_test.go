@@ -16,7 +16,7 @@ func TestAutoFindsClustersOfUnequalDensity(t *testing.T) {
 	if got := testenv.Must(Score(truth, r.Labels, nil)).ARI; got < 0.98 {
 		t.Errorf("ARI %.3f", got)
 	}
-	sizes, cores := make([]float64, r.Clusters), make([]float64, r.Clusters)
+	sizes, cores := make([]float64, r.NumClusters), make([]float64, r.NumClusters)
 	for i, label := range r.Labels {
 		if label != Noise {
 			sizes[label]++
@@ -43,7 +43,7 @@ func TestAutoOptions(t *testing.T) {
 		"weights":         {AutoOptions{Weights: []float64{1, 1, 1, 9}}, 2, 2},
 		"more than there": {AutoOptions{MinPoints: 50}, 4, 1},
 	} {
-		if r := testenv.Must(Auto(t.Context(), rec, c.opts)); r.MinPoints != c.minPoints || r.Clusters != c.clusters {
+		if r := testenv.Must(Auto(t.Context(), rec, c.opts)); r.MinPoints != c.minPoints || r.NumClusters != c.clusters {
 			t.Errorf("%s: got %+v", name, r)
 		}
 	}
@@ -54,7 +54,7 @@ func TestAutoOptions(t *testing.T) {
 	}
 	empty := rec.NewSlice(0, 0)
 	defer empty.Release()
-	if r := testenv.Must(Auto(t.Context(), empty, AutoOptions{})); r.Clusters != 0 {
+	if r := testenv.Must(Auto(t.Context(), empty, AutoOptions{})); r.NumClusters != 0 {
 		t.Errorf("no rows gave %+v", r)
 	}
 }

@@ -39,9 +39,9 @@ type Options struct {
 
 // A Result gives each point a cluster, in the order of the input's rows.
 type Result struct {
-	Labels   []int32 // from 0 up to Clusters, or Noise
-	Core     []bool  // whether it is a core point
-	Clusters int
+	Labels      []int32 // from 0 up to NumClusters, or Noise
+	Core        []bool  // whether it is a core point
+	NumClusters int
 }
 
 // Record returns a row for each point, with one int32 column "cluster" that
@@ -96,7 +96,7 @@ func clusterSet(ctx context.Context, set points.Set, eps float64, minPoints int,
 		return nil, err
 	}
 	done(3)
-	result := &Result{Labels: make([]int32, set.Len()), Core: make([]bool, set.Len()), Clusters: clusters}
+	result := &Result{Labels: make([]int32, set.Len()), Core: make([]bool, set.Len()), NumClusters: clusters}
 	if err := labeler.finish(ctx, result); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func textbook(set points.Set, eps float64, minPoints int, weights []float64) *Re
 	}
 	var expand func(i int)
 	expand = func(i int) {
-		r.Labels[i] = int32(r.Clusters)
+		r.Labels[i] = int32(r.NumClusters)
 		for _, j := range neighbours[i] {
 			if r.Core[i] && r.Labels[j] == Noise {
 				expand(j)
@@ -45,7 +45,7 @@ func textbook(set points.Set, eps float64, minPoints int, weights []float64) *Re
 	for i := range n {
 		if r.Core[i] && r.Labels[i] == Noise {
 			expand(i)
-			r.Clusters++
+			r.NumClusters++
 		}
 	}
 	return r
@@ -162,8 +162,8 @@ func TestClusterIsTheSameOnAnyThreads(t *testing.T) {
 			results = append(results, testenv.Must(Cluster(t.Context(), set.Record(), 0.002, 8, Options{Border: NearestCore})))
 		})
 	}
-	if results[0].Clusters < 5 || !reflect.DeepEqual(results[0], results[1]) {
-		t.Errorf("%d clusters on one thread and %d on eight, or other labels", results[0].Clusters, results[1].Clusters)
+	if results[0].NumClusters < 5 || !reflect.DeepEqual(results[0], results[1]) {
+		t.Errorf("%d clusters on one thread and %d on eight, or other labels", results[0].NumClusters, results[1].NumClusters)
 	}
 }
 

@@ -28,7 +28,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%d clusters %v, silhouette %.1f\n", found.Clusters, found.Labels, silhouette.Mean)
+	fmt.Printf("%d clusters %v, silhouette %.1f\n", found.NumClusters, found.Labels, silhouette.Mean)
 	rows.Release()
 	// Output: 2 clusters [0 0 0 -1 1 1 1], silhouette 0.9
 }

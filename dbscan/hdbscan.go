@@ -170,7 +170,7 @@ func (h *hierarchy) result() *Result {
 		}
 		label := &labels[picked[entry]]
 		if *label == Noise {
-			*label, r.Clusters = int32(r.Clusters), r.Clusters+1
+			*label, r.NumClusters = int32(r.NumClusters), r.NumClusters+1
 		}
 		r.Labels[p], r.Core[p] = *label, true
 	}

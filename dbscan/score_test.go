@@ -42,7 +42,7 @@ func TestScoresOfTracesEqualPython(t *testing.T) {
 		r := testenv.Must(Cluster(t.Context(), f.Points.Unit().Record(), 0.02, 8, Options{}))
 		s := testenv.Must(Score(f.Labels, r.Labels, f.Weights))
 		for name, got := range map[string]float64{
-			"clusters": float64(r.Clusters), "noise_time": s.NoiseShare, "ari": s.ARI, "bcubed": s.BCubed, "bcubed_time": s.WeightedBCubed,
+			"clusters": float64(r.NumClusters), "noise_time": s.NoiseShare, "ari": s.ARI, "bcubed": s.BCubed, "bcubed_time": s.WeightedBCubed,
 		} {
 			if want := testenv.Must(strconv.ParseFloat(row[name], 64)); math.Abs(got-want) > 0.00051 {
 				t.Errorf("%s: %s is %.4f, want %v", row["set"], name, got, want)

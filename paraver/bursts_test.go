@@ -98,7 +98,7 @@ func TestTableAndSummary(t *testing.T) {
 	defer table.Release()
 	info := c.Info()
 	defer info.Release()
-	got := fmt.Sprint(c.IDs, c.Len(), c.Share(DurationFiltered), c.Duration(FirstCluster+1), c.Count(99), table.NumCols(),
+	got := fmt.Sprint(c.IDs, c.NumClusters(), c.Share(DurationFiltered), c.Duration(FirstCluster+1), c.Count(99), table.NumCols(),
 		ints(table, "Duration"), ints(table, "ClusterID"), column.Named(info, "Cluster 1"))
 	if want := "[Noise Missing Data Cluster 2] 2 0.1 5µs 0 9 [2000 5000] [5 7] [0 0 (null) 0]"; got != want {
 		t.Errorf("got %s, want %s", got, want)

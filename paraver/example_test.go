@@ -100,6 +100,6 @@ func ExampleLabelFile() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(summary.Count(paraver.FirstCluster), "bursts in", summary.Len(), "cluster")
+	fmt.Println(summary.Count(paraver.FirstCluster), "bursts in", summary.NumClusters(), "cluster")
 	// Output: 992 bursts in 1 cluster
 }

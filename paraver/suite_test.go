@@ -142,7 +142,7 @@ func TestClusteredTraceEqualsClusteringSuite(t *testing.T) {
 			}
 		}
 		for _, s := range []*Summary{&c.Summary, summary} {
-			for id := MissingData; id < FirstCluster+ClusterID(s.Len()); id++ {
+			for id := MissingData; id < FirstCluster+ClusterID(s.NumClusters()); id++ {
 				if s.Count(id) != want.Suite.Events[int(id)] {
 					t.Errorf("%v has %d bursts, want %d", id, s.Count(id), want.Suite.Events[int(id)])
 				}

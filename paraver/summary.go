@@ -104,8 +104,8 @@ func toIDs(labels []int32, rows int) ([]ClusterID, error) {
 	return ids, nil
 }
 
-// Len returns the number of clusters. Their ids start at [FirstCluster].
-func (s *Summary) Len() int { return len(s.tallies) - int(FirstCluster) }
+// NumClusters returns the number of clusters. Their ids start at [FirstCluster].
+func (s *Summary) NumClusters() int { return len(s.tallies) - int(FirstCluster) }
 
 func (s *Summary) tally(id ClusterID) tally {
 	if id < 0 || int(id) >= len(s.tallies) {

@@ -225,7 +225,7 @@ func dsoName(f Frame, pid int) string {
 func checkTasks(t *testing.T, r *Recording, want []taskAnswers) {
 	var got []taskAnswers
 	for _, th := range r.Threads {
-		a := taskAnswers{PID: th.PID, TID: th.TID, Fork: th.Start, Exit: th.End, Execs: th.Execs, Names: th.Names}
+		a := taskAnswers{PID: th.PID, TID: th.TID, Fork: th.Begin, Exit: th.End, Execs: th.Execs, Names: th.Names}
 		if th.Parent != nil {
 			a.Parent = th.Parent.TID
 		}
@@ -241,7 +241,7 @@ func checkOffCPU(t *testing.T, r *Recording, want answers) {
 	for _, th := range r.Threads {
 		waits, w := sums{}, want.OffCPU[strconv.Itoa(th.TID)]
 		for _, wait := range th.Waits {
-			waits.add(wait.State.String(), wait.End-wait.Start)
+			waits.add(wait.State.String(), wait.End-wait.Begin)
 		}
 		if want.OffCPU != nil {
 			what := fmt.Sprint("waits of ", th.TID)

@@ -159,7 +159,7 @@ func (l *ledger) judge() {
 func (l *ledger) recording(h *wire.Header) *Recording {
 	r := &Recording{
 		Metadata: maps.Clone(h.Metadata), Events: slices.Clone(l.events),
-		Start: l.start, End: l.end, OffCPU: l.switchRecords || l.tracepoints || l.bpf, Quality: l.quality,
+		Begin: l.start, End: l.end, OffCPU: l.switchRecords || l.tracepoints || l.bpf, Quality: l.quality,
 		Threads: make([]*Thread, len(l.all)),
 	}
 	for i, t := range l.all {

@@ -16,7 +16,7 @@ func Merge(recordings ...*Recording) *Recording {
 	starts := make(map[string]uint64) // by host
 	for _, r := range recordings {
 		host := r.Metadata["host"]
-		starts[host] = earlier(starts[host], r.Start)
+		starts[host] = earlier(starts[host], r.Begin)
 	}
 	for i, r := range recordings {
 		if i == 0 {
@@ -55,7 +55,7 @@ func (r *Recording) add(part *Recording, by uint64) {
 		}
 		r.Threads = append(r.Threads, t)
 	}
-	r.Start, r.End = earlier(r.Start, move.of(part.Start)), max(r.End, move.of(part.End))
+	r.Begin, r.End = earlier(r.Begin, move.of(part.Begin)), max(r.End, move.of(part.End))
 	r.OffCPU = r.OffCPU || part.OffCPU
 	q, p := r.Quality, part.Quality
 	r.Quality = Quality{addUp(q.Lost, p.Lost), q.Throttled + p.Throttled, q.Stacks + p.Stacks, q.Broken + p.Broken, q.Cut + p.Cut}
@@ -94,13 +94,13 @@ func (r *Recording) addEvents(events []Event) []int32 {
 
 // restate gives t its own slices, with moved times and other event indices.
 func (t *Thread) restate(move shift, events []int32) {
-	t.Start, t.End = move.of(t.Start), move.of(t.End)
+	t.Begin, t.End = move.of(t.Begin), move.of(t.End)
 	t.Execs, t.Costs, t.Waits = slices.Clone(t.Execs), slices.Clone(t.Costs), slices.Clone(t.Waits)
 	for i, time := range t.Execs {
 		t.Execs[i] = move.of(time)
 	}
 	for i, w := range t.Waits {
-		t.Waits[i].Start, t.Waits[i].End = move.of(w.Start), move.of(w.End)
+		t.Waits[i].Begin, t.Waits[i].End = move.of(w.Begin), move.of(w.End)
 	}
 	for i := range t.Costs {
 		c := &t.Costs[i]

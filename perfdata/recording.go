@@ -16,8 +16,8 @@ type Recording struct {
 	Events   []Event
 	// Threads are in the order of their first appearance, so parents come first.
 	Threads []*Thread
-	// Start and End are the first and the last time stamp.
-	Start, End uint64
+	// Begin and End are the first and the last time stamp.
+	Begin, End uint64
 	// OffCPU says that time off the CPU was recorded.
 	OffCPU   bool
 	Quality  Quality
@@ -62,9 +62,9 @@ type Thread struct {
 	// moment. Each is nil if it was not recorded.
 	Parent *Thread
 	Spawn  *Stack
-	// Start and End are the times of creation and exit, and Execs those at which
+	// Begin and End are the times of creation and exit, and Execs those at which
 	// the thread became another program.
-	Start, End uint64
+	Begin, End uint64
 	Execs      []uint64
 
 	// OnCPU is the weight of the clock event, or without one the time from each
@@ -123,7 +123,7 @@ type Cost struct {
 
 // A Wait is a stretch of time off the CPU.
 type Wait struct {
-	Start, End uint64
+	Begin, End uint64
 	State      State
 }
 

@@ -90,7 +90,7 @@ func TestSpawningStacks(t *testing.T) {
 			t.Errorf("%s was started by %v", name, th.Spawn)
 		}
 		if !slices.ContainsFunc(th.Parent.Costs, func(c Cost) bool {
-			return c.Stack == th.Spawn && r.Events[c.Event].Name == "sched:sched_process_fork" && c.Time-th.Start < 1e6
+			return c.Stack == th.Spawn && r.Events[c.Event].Name == "sched:sched_process_fork" && c.Time-th.Begin < 1e6
 		}) {
 			t.Errorf("the stack that started %s is not its parent's at that time", name)
 		}
@@ -150,7 +150,7 @@ func TestTracepointAgreesWithSwitchRecords(t *testing.T) {
 		for _, w := range th.Waits {
 			near := func(a, b uint64) bool { return max(a, b)-min(a, b) < 100_000 }
 			if found++; !slices.ContainsFunc(exact.Threads[i].Waits, func(e Wait) bool {
-				return near(e.Start, w.Start) && near(e.End, w.End) && e.State == w.State
+				return near(e.Begin, w.Begin) && near(e.End, w.End) && e.State == w.State
 			}) {
 				t.Errorf("switch records do not have the wait %+v of %s", w, th.Name())
 			}
@@ -214,7 +214,7 @@ func TestProfilesHaveTheFoldedStacks(t *testing.T) {
 		check(t, "wall time", byPath(map[string]uint64{}, mustProfile(t, r, View{Event: WallTime}, opts)), want)
 	}
 	windows := map[string]uint64{}
-	for from := r.Start; from <= r.End; from += 7_000_000 {
+	for from := r.Begin; from <= r.End; from += 7_000_000 {
 		byPath(windows, mustProfile(t, r, View{Event: WallTime, From: from, To: from + 7_000_000}, ProfileOptions{ByThread: true}))
 	}
 	check(t, "the sum of windows", windows, want)
@@ -302,16 +302,16 @@ func TestFilesAreMerged(t *testing.T) {
 
 func TestMergeAlignsHostsAndEvents(t *testing.T) {
 	run := func(host string, start uint64, events ...Event) *Recording {
-		th := &Thread{Start: start, Costs: []Cost{{Time: start + 5, Weight: 1}}, Waits: []Wait{{start + 6, start + 8, Blocked}}}
-		return &Recording{Metadata: map[string]string{"host": host, "arch": "x"}, Events: events, Threads: []*Thread{th}, Start: start, End: start + 10}
+		th := &Thread{Begin: start, Costs: []Cost{{Time: start + 5, Weight: 1}}, Waits: []Wait{{start + 6, start + 8, Blocked}}}
+		return &Recording{Metadata: map[string]string{"host": host, "arch": "x"}, Events: events, Threads: []*Thread{th}, Begin: start, End: start + 10}
 	}
 	a, b := Event{Name: "a", Samples: 1}, Event{Name: "b", Samples: 1}
 	far := run("two", 9000, b, a)
 	r := Merge(run("one", 100, a), run("one", 103, a), far)
-	check(t, "span", []uint64{r.Start, r.End}, []uint64{100, 113})
+	check(t, "span", []uint64{r.Begin, r.End}, []uint64{100, 113})
 	check(t, "events", r.Events, []Event{{Name: "a", Samples: 3}, b})
 	check(t, "metadata", r.Metadata, map[string]string{"arch": "x"})
-	if th := r.Threads[2]; th.Costs[0] != (Cost{Time: 105, Weight: 1, Event: 1}) || th.Waits[0].Start != 106 || far.Threads[0].Costs[0].Time != 9005 {
+	if th := r.Threads[2]; th.Costs[0] != (Cost{Time: 105, Weight: 1, Event: 1}) || th.Waits[0].Begin != 106 || far.Threads[0].Costs[0].Time != 9005 {
 		t.Errorf("the other host's thread is %+v, and was %+v", th, far.Threads[0])
 	}
 }

@@ -131,7 +131,7 @@ func (p *replay) fork(r *wire.Record) {
 		p.processes[r.PID] = &process{parent.process.space}
 	}
 	child := p.newTask(r.PID, r.TID)
-	child.Parent, child.Start, parent.newChild = parent.Thread, r.Time, child
+	child.Parent, child.Begin, parent.newChild = parent.Thread, r.Time, child
 	if len(parent.Names) > 0 {
 		child.Names = []string{parent.Name()}
 	}

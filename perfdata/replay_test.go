@@ -102,7 +102,7 @@ func TestReusedIDsAreNewThreads(t *testing.T) {
 	})
 	var got []string
 	for _, th := range r.Threads[1:] {
-		got = append(got, fmt.Sprint(th.TID, th.Start, th.End, th.OnCPU, th.Parent == r.Threads[0]))
+		got = append(got, fmt.Sprint(th.TID, th.Begin, th.End, th.OnCPU, th.Parent == r.Threads[0]))
 	}
 	check(t, "threads", got, []string{"2 10 12 100ns true", "2 20 22 101ns true", "1 40 0 0s true"})
 }
@@ -152,7 +152,7 @@ func TestSumsDoNotWrap(t *testing.T) {
 		w.Sample(at(1, 1, 1<<63+1), 0, 1<<63+1)
 		w.Sample(at(1, 1, 1<<63+3), 0, 1<<63+1)
 	})
-	check(t, "weight and times", []uint64{r.Events[0].Weight, r.Start, r.End}, []uint64{math.MaxUint64, 1<<63 + 1, 1<<63 + 3})
+	check(t, "weight and times", []uint64{r.Events[0].Weight, r.Begin, r.End}, []uint64{math.MaxUint64, 1<<63 + 1, 1<<63 + 3})
 	check(t, "CPU time", r.Threads[0].OnCPU, math.MaxInt64)
 }
 

@@ -10,7 +10,7 @@
 // # Every node of every profile
 //
 //  1. [Load] the files as an [Ensemble], or make one of profiles that you have.
-//  2. Narrow it with [Ensemble.Where] or [Ensemble.Filter], and split it with
+//  2. Narrow it with [Ensemble.Where] or [Ensemble.WhereFunc], and split it with
 //     [Ensemble.GroupBy].
 //  3. Ask for [Ensemble.Statistics], [Ensemble.Scaling] or [Ensemble.Mean], or
 //     [Compare] two groups. [Ensemble.ByNode] and [Ensemble.ByProfile] give

@@ -49,15 +49,15 @@ func (e *Ensemble) Warnings() []Warning {
 	return foldWarnings(all)
 }
 
-// Filter returns the ensemble of the profiles that keep accepts.
-func (e *Ensemble) Filter(keep func(*calltree.Profile) bool) *Ensemble {
+// WhereFunc returns the ensemble of the profiles that keep accepts.
+func (e *Ensemble) WhereFunc(keep func(*calltree.Profile) bool) *Ensemble {
 	return &Ensemble{Profiles: slices.DeleteFunc(slices.Clone(e.Profiles), func(p *calltree.Profile) bool { return !keep(p) })}
 }
 
 // Where returns the ensemble of the profiles whose metadata has one of the given
 // values under key. It compares the stored text, so "7.20" is not "7.2".
 func (e *Ensemble) Where(key string, values ...string) *Ensemble {
-	return e.Filter(func(p *calltree.Profile) bool {
+	return e.WhereFunc(func(p *calltree.Profile) bool {
 		text, ok := p.Metadata[key]
 		return ok && slices.Contains(values, text)
 	})

@@ -23,9 +23,9 @@ type Samples struct {
 
 	// Thread names the column of threads, unless the intervals have none.
 	Thread string
-	// Threads maps a value of that column to the values of the intervals' thread
+	// ThreadMap maps a value of that column to the values of the intervals' thread
 	// columns. If it is nil, a thread has the same number on both sides.
-	Threads map[int64][]int64
+	ThreadMap map[int64][]int64
 }
 
 // Join puts each sample into the interval of its thread that holds its time. The
@@ -90,14 +90,14 @@ func (s Samples) lanes(width int) (lanes []lane, known []bool, err error) {
 		return lanesOf(s.Record, nil)
 	case width == 0 || s.Thread == "":
 		return nil, nil, errors.New("name the threads of both the samples and the intervals, or of neither")
-	case s.Threads == nil && width > 1:
+	case s.ThreadMap == nil && width > 1:
 		return nil, nil, fmt.Errorf("%d columns tell an interval's thread, so the samples need a map of Threads", width)
 	}
-	if lanes, known, err = lanesOf(s.Record, []string{s.Thread}); err != nil || s.Threads == nil {
+	if lanes, known, err = lanesOf(s.Record, []string{s.Thread}); err != nil || s.ThreadMap == nil {
 		return lanes, known, err
 	}
 	for i := range lanes {
-		ids, mapped := s.Threads[lanes[i][0]]
+		ids, mapped := s.ThreadMap[lanes[i][0]]
 		if mapped && len(ids) != width {
 			return nil, nil, fmt.Errorf("thread %d maps to %d values, but %d columns tell a thread", lanes[i][0], len(ids), width)
 		}

@@ -41,7 +41,7 @@ func ExampleJoin() {
 	joined, err := query.Join(
 		query.Samples{
 			Record: samples, Time: "time", Offset: -9000, // the trace began at 9000 on perf's clock
-			Thread: "tid", Threads: map[int64][]int64{4711: {0, 0}, 4712: {1, 0}},
+			Thread: "tid", ThreadMap: map[int64][]int64{4711: {0, 0}, 4712: {1, 0}},
 		},
 		query.Intervals{Record: bursts, Begin: "Begin_Time", End: "End_Time", Thread: []string{"TaskId", "ThreadId"}},
 		"ClusterID")

@@ -26,9 +26,9 @@ func TestPerfSamplesJoinOntoBursts(t *testing.T) {
 	if !batches.Next() {
 		t.Fatal(batches.Err())
 	}
-	samples := query.Samples{Record: batches.Record(), Time: "time", Offset: -time.Duration(whole.Start), Thread: "tid", Threads: map[int64][]int64{}}
+	samples := query.Samples{Record: batches.Record(), Time: "time", Offset: -time.Duration(whole.Begin), Thread: "tid", ThreadMap: map[int64][]int64{}}
 	for _, thread := range whole.Threads {
-		samples.Threads[int64(thread.TID)] = []int64{0}
+		samples.ThreadMap[int64(thread.TID)] = []int64{0}
 	}
 	joined := testenv.Must(query.Join(samples, query.Intervals{Record: bursts.Record, Begin: "Begin_Time", End: "End_Time", Thread: []string{"TaskId"}}, "Instance"))
 	defer joined.Release()

@@ -69,7 +69,7 @@ func TestJoinEqualsBruteForceAndKeepsTotals(t *testing.T) {
 		}
 		joined, err := query.Join(query.Samples{
 			Record: integers(samples, "tid", "time", "weight"), Time: "time", Offset: -epoch,
-			Thread: "tid", Threads: map[int64][]int64{100: {0}, 101: {1}, 102: {2}},
+			Thread: "tid", ThreadMap: map[int64][]int64{100: {0}, 101: {1}, 102: {2}},
 		}, onto, "id")
 		if err != nil {
 			t.Fatal(err)

@@ -83,7 +83,7 @@ func (q Query) Answer(p *calltree.Profile) (Row, calltree.Set) {
 		row.warnf("%v", err)
 		return row, calltree.Set{}
 	}
-	if row.Regions = kept.Len(); m != nil && row.Regions > 0 {
+	if row.NumRegions = kept.Len(); m != nil && row.NumRegions > 0 {
 		q.measure(&row, p, m, kept)
 	}
 	return row, kept

@@ -34,10 +34,10 @@ type Row struct {
 	Metadata map[string]string // the keys that were asked for, as far as the profile has them
 	Value    float64           // NaN if there is none
 
-	Measured bool   // the profile has the metric
-	Unit     string // of the metric
-	Integer  bool   // the metric is stored as whole numbers
-	Regions  int    // how many were kept
+	Measured   bool   // the profile has the metric
+	Unit       string // of the metric
+	Integer    bool   // the metric is stored as whole numbers
+	NumRegions int    // how many were kept
 
 	Extra    []Extra // what a question needs to finish its work across profiles
 	Warnings []Warning

@@ -164,7 +164,7 @@ func TestAnySplitAndOrderOfMergingGivesOneRun(t *testing.T) {
 func TestMergeNamesWhatDoesNotFit(t *testing.T) {
 	paths := seeds(9)
 	first, changed := shard(paths, aLessB, 0, 4), shard(paths, aLessB, 0, 4)
-	changed.Rows[0].Value, changed.Rows[0].Regions = 1, 99
+	changed.Rows[0].Value, changed.Rows[0].NumRegions = 1, 99
 	for want, other := range map[string]*query.Result{
 		"missing shards 1/4, 3/4":                      shard(paths, aLessB, 2, 4),
 		"shard 1/4 is of another query than shard 0/4": shard(paths, query.Query{Metric: "own"}, 1, 4),

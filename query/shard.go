@@ -137,6 +137,6 @@ func (r *Result) collect(rows map[string]Row, skips map[string]Skip) string {
 func (r *Row) equal(o Row) bool {
 	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
 	return same(r.Value, o.Value) && r.Measured == o.Measured && r.Unit == o.Unit && r.Integer == o.Integer &&
-		r.Regions == o.Regions && maps.Equal(r.Metadata, o.Metadata) && slices.Equal(r.Warnings, o.Warnings) &&
+		r.NumRegions == o.NumRegions && maps.Equal(r.Metadata, o.Metadata) && slices.Equal(r.Warnings, o.Warnings) &&
 		slices.EqualFunc(r.Extra, o.Extra, func(a, b Extra) bool { return a.Name == b.Name && same(a.Value, b.Value) })
 }

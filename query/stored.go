@@ -93,7 +93,7 @@ func (r *Result) facts() []fact {
 }
 
 func (r *Row) appendFacts(facts []fact) []fact {
-	f := fact{kind: "profile", path: r.Path, text: r.Unit, value: r.Value, count: int64(r.Regions)}
+	f := fact{kind: "profile", path: r.Path, text: r.Unit, value: r.Value, count: int64(r.NumRegions)}
 	if r.Integer {
 		f.name = "integer"
 	} else if r.Measured {
@@ -240,7 +240,7 @@ func (r *restorer) take(f fact) bool {
 	case "profile":
 		r.Rows = append(r.Rows, Row{
 			Path: f.path, Metadata: map[string]string{}, Value: f.value,
-			Measured: f.name != "", Unit: f.text, Integer: f.name == "integer", Regions: n,
+			Measured: f.name != "", Unit: f.text, Integer: f.name == "integer", NumRegions: n,
 		})
 	case "skip":
 		r.Skipped = append(r.Skipped, Skip{f.path, f.text, f.name == "cut"})

@@ -11,7 +11,7 @@ import (
 
 func Example() {
 	const stacks = "main;solve;dot 30\nmain;setup;dot 5\nmain;solve 10\n"
-	p, err := flame.ReadFolded(context.Background(), strings.NewReader(stacks), flame.Options{})
+	p, err := flame.ReadFolded(context.Background(), strings.NewReader(stacks), flame.ReadOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -22,12 +22,12 @@ lock holder;main;résoudre 40
 lock holder;main;résoudre;dot -3
 `
 
-func read(text string, opts Options) (*calltree.Profile, error) {
+func read(text string, opts ReadOptions) (*calltree.Profile, error) {
 	opts.Name = "stacks"
 	return ReadFolded(context.Background(), strings.NewReader(text), opts)
 }
 
-func mustRead(tb testing.TB, text string, opts Options) *calltree.Profile {
+func mustRead(tb testing.TB, text string, opts ReadOptions) *calltree.Profile {
 	tb.Helper()
 	p, err := read(text, opts)
 	if err != nil {
@@ -49,7 +49,7 @@ func TestSavedForms(t *testing.T) {
 	forms := testenv.SavedForms([]byte(sample))
 	forms["comments and spaces"] = []byte("# a comment 1\n  " + strings.ReplaceAll(strings.ReplaceAll(sample, " 40", " \t 4e1"), "\n", " \n"))
 	for name, text := range forms {
-		if got := fold(t, mustRead(t, string(text), Options{})); got != sample {
+		if got := fold(t, mustRead(t, string(text), ReadOptions{})); got != sample {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
@@ -66,14 +66,14 @@ func TestReadEqualsSplitting(t *testing.T) {
 			b.Add(b.Path(path...), count, float64(i))
 			text += fmt.Sprintln(strings.Join(path, ";"), i)
 		}
-		if got, want := mustRead(t, text, Options{}).String(), b.Profile().String(); got != want {
+		if got, want := mustRead(t, text, ReadOptions{}).String(), b.Profile().String(); got != want {
 			r.Fatalf("got\n%swant\n%s", got, want)
 		}
 	})
 }
 
 func TestOrderedMergesOnlyNeighbours(t *testing.T) {
-	got := fold(t, mustRead(t, "m;b 1\nm;b 1\nm;a 3\nm;b 4\nm 5\nm;b 6\n", Options{Ordered: true}))
+	got := fold(t, mustRead(t, "m;b 1\nm;b 1\nm;a 3\nm;b 4\nm 5\nm;b 6\n", ReadOptions{Ordered: true}))
 	if want := "m 5\nm;b 2\nm;a 3\nm;b 4\nm;b 6\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -111,7 +111,7 @@ func TestBadInput(t *testing.T) {
 		{text: "a;b;c;d 1\n", limits: Limits{DocumentBytes: 64}, kind: ErrLimit, want: "DocumentBytes"},
 		{text: strings.Repeat("a", 1<<20) + " 1\n", limits: Limits{LineBytes: 100}, kind: ErrLimit, want: "LineBytes"},
 	} {
-		_, err := read(c.text, Options{Limits: c.limits})
+		_, err := read(c.text, ReadOptions{Limits: c.limits})
 		testenv.CheckTyped(t, c.want, err)
 		if err == nil || c.kind != nil && !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.30q: got %v, want %v with %q", c.text, err, c.kind, c.want)
@@ -121,7 +121,7 @@ func TestBadInput(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{"a 1\nb;c": "partial", "a 1\nb 2": "no newline", "a 1 2\nb 3 4\n": "two numbers"} {
-		if w := mustRead(t, text, Options{KeepPartial: true}).Warnings; len(w) != 1 || !strings.Contains(w[0].Message, want) {
+		if w := mustRead(t, text, ReadOptions{KeepPartial: true}).Warnings; len(w) != 1 || !strings.Contains(w[0].Message, want) {
 			t.Errorf("%q: got %v, want %q", text, w, want)
 		}
 	}
@@ -130,19 +130,19 @@ func TestWarnings(t *testing.T) {
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := ReadFolded(ctx, strings.NewReader(sample), Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := ReadFolded(ctx, strings.NewReader(sample), ReadOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 // checkFolded checks that what is read draws as XML, and keeps its total when written.
 func checkFolded(t *testing.T, text []byte) {
-	p, err := read(string(text), Options{})
+	p, err := read(string(text), ReadOptions{})
 	if testenv.CheckTyped(t, string(text), err); err != nil {
 		return
 	}
 	var svg bytes.Buffer
-	if err := WriteSVG(&svg, p, GraphOptions{}); err != nil {
+	if err := WriteSVG(&svg, p, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	frames(t, svg.Bytes())
@@ -185,12 +185,12 @@ func BenchmarkFolded(b *testing.B) {
 		}
 		text.WriteString("leaf 1\n")
 	}
-	p := mustRead(b, text.String(), Options{})
+	p := mustRead(b, text.String(), ReadOptions{})
 	sorted := fold(b, p)
 	b.Run("read", func(b *testing.B) {
 		b.SetBytes(int64(len(sorted)))
 		for b.Loop() {
-			mustRead(b, sorted, Options{})
+			mustRead(b, sorted, ReadOptions{})
 		}
 	})
 	b.Run("write", func(b *testing.B) {

@@ -30,8 +30,8 @@ var (
 	ErrFormat    = diag.ErrFormat    // it is some other kind of file
 )
 
-// Options adjust reading. The zero value is the default.
-type Options struct {
+// ReadOptions adjust reading. The zero value is the default.
+type ReadOptions struct {
 	// Name is the file's name in errors and warnings. It defaults to the path.
 	Name string
 	// KeepPartial keeps the whole lines of a cut file, with a warning.
@@ -46,7 +46,7 @@ type Options struct {
 }
 
 // ReadFoldedFile is ReadFolded for the file at path.
-func ReadFoldedFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
+func ReadFoldedFile(ctx context.Context, path string, opts ReadOptions) (*calltree.Profile, error) {
 	opts.Name = cmp.Or(opts.Name, path)
 	return input.ReadFile(ctx, path, opts, ReadFolded)
 }
@@ -54,7 +54,7 @@ func ReadFoldedFile(ctx context.Context, path string, opts Options) (*calltree.P
 // ReadFolded returns folded stacks as a profile with one exclusive metric.
 // Lines with the same path add up. A cost may be a fraction or negative, but
 // not NaN or infinite. Blank lines, and lines that start with "# ", are skipped.
-func ReadFolded(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
+func ReadFolded(ctx context.Context, r io.Reader, opts ReadOptions) (*calltree.Profile, error) {
 	text, err := input.Text(r, opts.Limits)
 	if err != nil {
 		return nil, diag.At(diag.Place{File: opts.Name}, err)
@@ -89,7 +89,7 @@ var errNoNumber = errors.New("want a space and a finite number after the frames"
 
 // stacks gathers the lines of one input.
 type stacks struct {
-	opts     Options
+	opts     ReadOptions
 	builder  calltree.Builder
 	budget   input.Budget
 	names    calltree.FrameID // the first that is not in the budget

@@ -15,8 +15,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/timeunit"
 )
 
-// GraphOptions adjust a flame graph. The zero value is the default.
-type GraphOptions struct {
+// Options adjust a flame graph. The zero value is the default.
+type Options struct {
 	// Metric gives the widths. The default is the profile's first.
 	Metric string
 	// Title defaults to the name of the metric.
@@ -36,13 +36,13 @@ const (
 	charWidth = 6.7 // of an 11 px monospaced font
 )
 
-func (o GraphOptions) width() float64 { return float64(max(cmp.Or(o.Width, 1200), 400) - 2*margin) }
+func (o Options) width() float64 { return float64(max(cmp.Or(o.Width, 1200), 400) - 2*margin) }
 
 // WriteSVG draws a flame graph, with the roots at the bottom and each frame as
 // wide as its inclusive cost. Siblings are in the order of their names, or in
 // time order if the tree is ordered. The picture has no script; each frame has
 // a tooltip. Frames under 0.2 pixels wide or over 1,000 deep are left out.
-func WriteSVG(w io.Writer, p *calltree.Profile, opts GraphOptions) error {
+func WriteSVG(w io.Writer, p *calltree.Profile, opts Options) error {
 	if !p.Tree.Ordered() {
 		p = p.Sorted()
 	}
@@ -79,7 +79,7 @@ func WriteSVG(w io.Writer, p *calltree.Profile, opts GraphOptions) error {
 // is greater than in base and blue if it is less. The largest change has the
 // deepest colour. Paths that only base has take no room, so the heading gives
 // their cost; swap the profiles to see them.
-func WriteDiffSVG(w io.Writer, p, base *calltree.Profile, opts GraphOptions) error {
+func WriteDiffSVG(w io.Writer, p, base *calltree.Profile, opts Options) error {
 	both := calltree.Union(p, base)
 	p, base = both[0].Sorted(), both[1].Sorted()
 	l, err := newLayout(p, opts.Metric, opts.width())
@@ -113,7 +113,7 @@ func WriteDiffSVG(w io.Writer, p, base *calltree.Profile, opts GraphOptions) err
 }
 
 // write draws the layout. Style gives the fill of a node, and the end of its tooltip.
-func (l *layout) write(w io.Writer, opts GraphOptions, style func(node int) (color, string)) error {
+func (l *layout) write(w io.Writer, opts Options, style func(node int) (color, string)) error {
 	width, bottom := opts.width(), header+l.rows*rowHeight
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]g" height="%[2]d" viewBox="0 0 %[1]g %[2]d">

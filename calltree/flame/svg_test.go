@@ -30,7 +30,7 @@ func frames(t *testing.T, svg []byte) []frame {
 	return picture.Frames
 }
 
-func draw(t *testing.T, p *calltree.Profile, opts GraphOptions) []byte {
+func draw(t *testing.T, p *calltree.Profile, opts Options) []byte {
 	t.Helper()
 	var svg bytes.Buffer
 	if err := WriteSVG(&svg, p, opts); err != nil {
@@ -49,7 +49,7 @@ func TestFramesAreAsWideAsTheirCost(t *testing.T) {
 		false: {{"all", 0, 1000}, {"m", 0, 600}, {"a", 0, 300}, {"b", 300, 300}, {"z", 600, 400}},
 		true:  {{"all", 0, 1000}, {"m", 0, 600}, {"b", 0, 100}, {"a", 100, 300}, {"b", 400, 200}, {"z", 600, 400}},
 	} {
-		got := frames(t, draw(t, mustRead(t, text, Options{Ordered: ordered}), GraphOptions{Width: 1000 + 2*margin}))
+		got := frames(t, draw(t, mustRead(t, text, ReadOptions{Ordered: ordered}), Options{Width: 1000 + 2*margin}))
 		if len(got) != len(want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
@@ -67,7 +67,7 @@ func TestShading(t *testing.T) {
 	b.Add(b.Path("m"), wall, 3e6)
 	b.Add(b.Path("m", "sleep"), wall, 1e6)
 	b.Add(b.Path("m", "sleep"), off, 1e6)
-	got := frames(t, draw(t, b.Profile(), GraphOptions{OffCPU: []string{"off"}}))
+	got := frames(t, draw(t, b.Profile(), Options{OffCPU: []string{"off"}}))
 	if got[1].Title != "m\n4 ms (100.00%), 25.0% of it off the CPU" || got[2].Rect.Fill != cool.String() {
 		t.Errorf("got %+v", got)
 	}
@@ -75,8 +75,8 @@ func TestShading(t *testing.T) {
 
 func TestDiff(t *testing.T) {
 	var svg bytes.Buffer
-	p, base := mustRead(t, "m;less 1\nm;more 9\nm;same 5\n", Options{}), mustRead(t, "gone 7\nm;less 5\nm;more 5\nm;same 5\n", Options{})
-	if err := WriteDiffSVG(&svg, p, base, GraphOptions{}); err != nil {
+	p, base := mustRead(t, "m;less 1\nm;more 9\nm;same 5\n", ReadOptions{}), mustRead(t, "gone 7\nm;less 5\nm;more 5\nm;same 5\n", ReadOptions{})
+	if err := WriteDiffSVG(&svg, p, base, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	got := frames(t, svg.Bytes())
@@ -92,7 +92,7 @@ func TestDiff(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	const name = `</title><script>alert("&")</script>]]>`
-	svg := draw(t, mustRead(t, name+" 1\n", Options{Unit: name}), GraphOptions{Title: name + "\x00\uffff"})
+	svg := draw(t, mustRead(t, name+" 1\n", ReadOptions{Unit: name}), Options{Title: name + "\x00\uffff"})
 	if got := frames(t, svg)[1].Title; !strings.HasPrefix(got, name) || bytes.Contains(svg, []byte("<script")) {
 		t.Errorf("got %s", svg)
 	}
@@ -104,7 +104,7 @@ func TestOddProfiles(t *testing.T) {
 		"a 5\nb -1\n":                           "negative values",
 		strings.Repeat("f;", 100_000) + "g 1\n": "first 1000 levels",
 	} {
-		if svg := draw(t, mustRead(t, text, Options{}), GraphOptions{}); !bytes.Contains(svg, []byte(want)) {
+		if svg := draw(t, mustRead(t, text, ReadOptions{}), Options{}); !bytes.Contains(svg, []byte(want)) {
 			t.Errorf("%.20q: the picture lacks %q", text, want)
 		}
 	}

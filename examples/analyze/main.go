@@ -170,7 +170,7 @@ func (f *flags) rule(application string) breakdown.Rule {
 func (f *flags) readTables(ctx context.Context, env *cli.Env, runs *breakdown.Runs, part breakdown.Part, paths []string) error {
 	env.Protect(paths...)
 	for _, path := range paths {
-		t, err := benchpark.ReadCSVFile(ctx, path, benchpark.Options{KeepPartial: f.KeepPartial})
+		t, err := benchpark.ReadCSVFile(ctx, path, benchpark.ReadOptions{KeepPartial: f.KeepPartial})
 		if err != nil {
 			return err
 		}

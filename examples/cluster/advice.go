@@ -61,7 +61,7 @@ func suggestEvents(ctx context.Context, f *flags, found int) string {
 // printFates prints what became of the time of all bursts, and warns if clusters hold little of it.
 func printFates(env *cli.Env, f *flags, s *paraver.Summary) {
 	var inClusters float64
-	for label := range s.Len() {
+	for label := range s.NumClusters() {
 		inClusters += s.Share(clusterID(label))
 	}
 	noise, missing := s.Share(paraver.Noise), s.Share(paraver.MissingData)

@@ -33,7 +33,7 @@ func runPasses(ctx context.Context, env *cli.Env, f *flags, job *clustering.Job)
 		// The rest is for the program's code, and for garbage between two collections.
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(*f.Memory) / 2))
 	}
-	if job.Model != nil && job.Model.Clusters() == 0 {
+	if job.Model != nil && job.Model.NumClusters() == 0 {
 		return fmt.Errorf("%s has no clusters to label by", f.Model)
 	}
 	env.Protect(f.Merge...)

@@ -103,7 +103,7 @@ func (f *Fitting) options() (pipeline.Options, error) {
 	var zero string // a flag given as 0, which the library would take for its default
 	opts := pipeline.Options{
 		Eps: nonzero(f.Eps, "--eps", &zero), MinPoints: nonzero(f.MinPoints, "--min-points", &zero),
-		NoClusters: f.NoDBSCAN, Mode: value(f.Mode), Seed: uint64(value(f.Seed)),
+		NoDBSCAN: f.NoDBSCAN, Mode: value(f.Mode), Seed: uint64(value(f.Seed)),
 		Mesh: gsom.Options{
 			Trainer: value(f.Trainer), Grid: value(f.Grid), GridScale: nonzero(f.GridScale, "--grid-scale", &zero),
 			Epochs: nonzero(f.Epochs, "--epochs", &zero), Alpha: nonzero(f.Alpha, "--alpha", &zero),

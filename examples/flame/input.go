@@ -54,7 +54,7 @@ func (j *job) readCeilings(ctx context.Context) (*roofline.Machine, error) {
 		}
 		return &machine, nil
 	}
-	file, err := roofline.ReadCARMFile(ctx, j.Ceilings, roofline.Options{KeepPartial: j.KeepPartial})
+	file, err := roofline.ReadCARMFile(ctx, j.Ceilings, roofline.ReadOptions{KeepPartial: j.KeepPartial})
 	if err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func checkQueries(t *testing.T, dir string) {
 func runTable(t *testing.T, args ...string) (*benchpark.Table, clitest.Result) {
 	t.Helper()
 	r := clitest.OK(t, run, slices.Concat(args, []string{"--output", "-"})...)
-	table, err := benchpark.ReadCSV(t.Context(), strings.NewReader(r.Stdout), benchpark.Options{})
+	table, err := benchpark.ReadCSV(t.Context(), strings.NewReader(r.Stdout), benchpark.ReadOptions{})
 	if err != nil || len(table.Warnings) > 0 {
 		t.Fatalf("reading our own CSV: %v %v\n%s", err, table, r.Stdout)
 	}

@@ -76,7 +76,7 @@ func TestDocumentedCommandLines(t *testing.T) {
 			put(t, folder+"trial/profile.cali", []byte(strings.ReplaceAll(profile, "data=halo", "data=SolveEnergy-ForcePA")))
 		}
 		name := strings.TrimSuffix(clitest.OK(t, run, args...).Stdout, "\n")
-		table, err := benchpark.ReadCSVFile(t.Context(), name, benchpark.Options{})
+		table, err := benchpark.ReadCSVFile(t.Context(), name, benchpark.ReadOptions{})
 		if err != nil || len(table.Rows) != len(folders) || !(table.Rows[0].Value > 0) {
 			t.Errorf("%s: %+v, %v", line, table, err)
 		}

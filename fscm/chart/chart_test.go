@@ -130,7 +130,7 @@ func TestEveryShapeOfResultIsDrawn(t *testing.T) {
 		"one feature":    {generated(1), pipeline.Options{}, "row"},
 		"three features": {generated(3), pipeline.Options{Mesh: coarse}, "x3"},
 		"flat mesh":      {generated(7), pipeline.Options{Mesh: coarse}, "x7"},
-		"no clusters":    {generated(2), pipeline.Options{NoClusters: true}, "x2"},
+		"no clusters":    {generated(2), pipeline.Options{NoDBSCAN: true}, "x2"},
 		"one point":      {points.Set{{3}, {4}}, pipeline.Options{}, "x2"},
 		"huge values":    {points.Set{{-1e300, 1e300, 0}, {1e-300, 2e-300, 0}}, pipeline.Options{}, "x2"},
 	} {

@@ -69,8 +69,8 @@ func (m *Model) ApplyLabels(ctx context.Context, rec arrow.Record, labels []int3
 	}
 	taken := make([]int32, len(in.index))
 	for k, row := range in.index {
-		if taken[k] = labels[row]; taken[k] < Noise || int(taken[k]) >= m.Clusters() {
-			return nil, fmt.Errorf("the label at index %d is %d, and the model has %d clusters", row, taken[k], m.Clusters())
+		if taken[k] = labels[row]; taken[k] < Noise || int(taken[k]) >= m.NumClusters() {
+			return nil, fmt.Errorf("the label at index %d is %d, and the model has %d clusters", row, taken[k], m.NumClusters())
 		}
 	}
 	r, err := m.place(ctx, in)

@@ -49,8 +49,8 @@ func FuzzReadModel(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, label := range labels {
-			if label < Noise || int(label) >= m.Clusters() {
-				t.Fatalf("label %d of %d clusters", label, m.Clusters())
+			if label < Noise || int(label) >= m.NumClusters() {
+				t.Fatalf("label %d of %d clusters", label, m.NumClusters())
 			}
 		}
 	})

@@ -45,8 +45,8 @@ func (m *Model) Scales() []feature.Scale { return slices.Clone(m.scales) }
 // Mesh returns the trained mesh, in normalised units. It must not be changed.
 func (m *Model) Mesh() *gsom.Mesh { return m.mesh }
 
-// Clusters returns the number of clusters.
-func (m *Model) Clusters() int {
+// NumClusters returns the number of clusters.
+func (m *Model) NumClusters() int {
 	if m.atlas == nil {
 		return 0
 	}

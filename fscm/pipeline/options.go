@@ -34,8 +34,8 @@ type Options struct {
 	// MinPoints is the number of points, its own included, around a core point.
 	// By default it grows slowly with the number of rows.
 	MinPoints int
-	// NoClusters stops after the projection, which leaves every row Unlabeled.
-	NoClusters bool
+	// NoDBSCAN stops after the projection, which leaves every row Unlabeled.
+	NoDBSCAN bool
 
 	// SampleSize bounds the distinct rows that a model is fitted to, at 20,000.
 	// Up to a fifth as many heavy rows come on top.
@@ -59,7 +59,7 @@ func (o Options) Check() error {
 		return fmt.Errorf("min-points is %d, but must be positive", o.MinPoints)
 	case o.SampleSize < 0 || o.SampleSize > maxSampleSize:
 		return fmt.Errorf("the sample size is %d, but must lie between 1 and %d", o.SampleSize, maxSampleSize)
-	case o.NoClusters && (o.Eps > 0 || o.MinPoints > 0):
+	case o.NoDBSCAN && (o.Eps > 0 || o.MinPoints > 0):
 		return errors.New("eps and min-points have no effect without clustering")
 	}
 	return o.Mesh.Check()

@@ -131,7 +131,7 @@ func labelColumn(labels []int32) arrow.Array {
 // setLabels takes a label for each of n rows that took part, or nil, and sums up the clusters.
 func (r *Result) setLabels(n int, in rows, labels []int32) {
 	r.Labels = spread(labels, in.index, n)
-	all := make([]Cluster, r.Model.Clusters()+1) // noise first
+	all := make([]Cluster, r.Model.NumClusters()+1) // noise first
 	total := 0.0
 	for k, label := range labels {
 		all[label+1].Rows++

@@ -37,7 +37,7 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 
 	var labels []int32
 	switch {
-	case opts.NoClusters:
+	case opts.NoDBSCAN:
 	case opts.Eps > 0:
 		labels, err = f.clusterAtEps(ctx, r, nil)
 	default:
@@ -68,7 +68,7 @@ func (f *fit) clusterAndLabel(ctx context.Context, r *Result) ([]int32, error) {
 
 // renumber orders the clusters by the weights of some rows, and changes their labels to match.
 func (f *fit) renumber(labels []int32, weights []float64) {
-	ids := heaviestFirst(totals(labels, weights, f.model.Clusters())[1:])
+	ids := heaviestFirst(totals(labels, weights, f.model.NumClusters())[1:])
 	ids.relabel(labels)
 	ids.relabel(f.model.atlas.IDs)
 	f.chosen().renumber(ids)
@@ -90,7 +90,7 @@ func (s *Sample) fit(ctx context.Context) (*fit, error) {
 		return nil, err
 	}
 	switch {
-	case s.opts.NoClusters:
+	case s.opts.NoDBSCAN:
 	case s.opts.Eps > 0:
 		var r *Result
 		if r, err = f.model.place(ctx, rows{values: f.drawn.values, weights: f.drawn.weights}); err == nil {
@@ -99,7 +99,7 @@ func (s *Sample) fit(ctx context.Context) (*fit, error) {
 	default:
 		err = f.cluster(ctx)
 	}
-	if err == nil && !s.opts.NoClusters && s.counted() {
+	if err == nil && !s.opts.NoDBSCAN && s.counted() {
 		err = f.rank(ctx, &s.census)
 	}
 	if err != nil {

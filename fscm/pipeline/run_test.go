@@ -85,8 +85,8 @@ func TestGivenEpsIsTextbookDBSCAN(t *testing.T) {
 		rec := space.Record()
 		want := testenv.Must(dbscan.Cluster(t.Context(), rec, 0.01, 4, dbscan.Options{}))
 		rec.Release()
-		if ari(want.Labels, r.Labels) != 1 || len(r.Clusters) != want.Clusters || (r.XPrime == nil) != (mode == pipeline.None) {
-			t.Errorf("mode %v: %d clusters, want the %d of DBSCAN", mode, len(r.Clusters), want.Clusters)
+		if ari(want.Labels, r.Labels) != 1 || len(r.Clusters) != want.NumClusters || (r.XPrime == nil) != (mode == pipeline.None) {
+			t.Errorf("mode %v: %d clusters, want the %d of DBSCAN", mode, len(r.Clusters), want.NumClusters)
 		}
 	}
 }
@@ -118,7 +118,7 @@ func TestEachOptionHasItsEffect(t *testing.T) {
 		"mode none":   with(pipeline.Options{Mode: pipeline.None}).Warped == nil,
 		"mode robust": with(pipeline.Options{Mode: pipeline.Robust}).Projection.Iterated > usual.Projection.Iterated,
 		"min-points":  with(pipeline.Options{MinPoints: 40}).X.Eps > usual.X.Eps,
-		"no clusters": slices.Max(with(pipeline.Options{NoClusters: true}).Labels) == pipeline.Unlabeled,
+		"no clusters": slices.Max(with(pipeline.Options{NoDBSCAN: true}).Labels) == pipeline.Unlabeled,
 		"sample size": len(with(pipeline.Options{SampleSize: 200}).X.Labels) < 210,
 		"seed":        !cmp.Equal(with(pipeline.Options{Seed: 1}).Model.Mesh(), usual.Model.Mesh()),
 		"progress":    with(pipeline.Options{Progress: func(done, total int64) { stages = append(stages, total-done) }}) != nil,
@@ -166,7 +166,7 @@ func TestMisuseIsAnError(t *testing.T) {
 		"min-points":      {MinPoints: -1},
 		"sample size":     {SampleSize: -1},
 		"unknown mode":    {Mode: 3},
-		"no effect":       {Eps: 1, NoClusters: true},
+		"no effect":       {Eps: 1, NoDBSCAN: true},
 		"alpha":           {Mesh: gsom.Options{Alpha: 2}},
 	} {
 		if _, err := pipeline.Run(t.Context(), rec, opts); !strings.Contains(fmt.Sprint(err), want) {

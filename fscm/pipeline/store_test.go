@@ -42,7 +42,7 @@ func TestStoredModelLabelsAsTheRunDid(t *testing.T) {
 		"given eps":   {2, pipeline.Options{Eps: 0.01, MinPoints: 9}},
 		"no warp":     {2, pipeline.Options{Eps: 0.01, Mode: pipeline.None}},
 		"all noise":   {2, pipeline.Options{Eps: 1e-9}},
-		"no clusters": {2, pipeline.Options{NoClusters: true}},
+		"no clusters": {2, pipeline.Options{NoDBSCAN: true}},
 	} {
 		set, _ := burstset.Generate(8, c.dim, 1500)
 		c.opts.Mesh = quick

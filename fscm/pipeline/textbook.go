@@ -30,7 +30,7 @@ func (f *fit) clusterAtEps(ctx context.Context, r *Result, rows []float64) (labe
 	}
 	f.notef("The clusters are those of textbook DBSCAN in %s, at the given eps %g and min-points %d.", space, t.Eps, t.MinPoints)
 
-	a := &atlas{Clusters: found.Clusters, Warped: r.Warped != nil, Eps: t.Eps, Axes: indices(len(t.Points)), IDs: ids}
+	a := &atlas{Clusters: found.NumClusters, Warped: r.Warped != nil, Eps: t.Eps, Axes: indices(len(t.Points)), IDs: ids}
 	var cores []int
 	for i, core := range found.Core {
 		if core {
@@ -53,7 +53,7 @@ func (f *fit) trialAtEps(ctx context.Context, p Points, rows, weights []float64)
 		return nil, nil, nil, err
 	}
 	t.Labels = slices.Clone(found.Labels)
-	ids, err := t.sumUp(ctx, found.Clusters, indices(len(p)), rows, weights, f.opts.Seed)
+	ids, err := t.sumUp(ctx, found.NumClusters, indices(len(p)), rows, weights, f.opts.Seed)
 	return t, found, ids, err
 }
 

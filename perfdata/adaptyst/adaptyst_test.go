@@ -100,14 +100,14 @@ func TestThreadsEqualTheAnalysers(t *testing.T) {
 	rec, got := testenv.Must(ReadFile(t.Context(), sampleDir, Options{})).Recording, map[string]summary{}
 	for _, th := range rec.Threads {
 		s := summary{
-			Name: th.Name(), Start: float64(th.Start) / 1e6, Runtime: float64(th.End-th.Start) / 1e6,
+			Name: th.Name(), Start: float64(th.Begin) / 1e6, Runtime: float64(th.End-th.Begin) / 1e6,
 			Sampled: float64(th.OnCPU+th.Blocked) / 1e6, Values: map[string]value{},
 		}
 		if th.Parent != nil {
 			s.Parent = fmt.Sprint(th.Parent.PID, "/", th.Parent.TID)
 		}
 		for _, w := range th.Waits {
-			s.Waits = append(s.Waits, [2]float64{float64(w.Start) / 1e6, float64(w.End-w.Start) / 1e6})
+			s.Waits = append(s.Waits, [2]float64{float64(w.Begin) / 1e6, float64(w.End-w.Begin) / 1e6})
 		}
 		p := testenv.Must(rec.Profile(perfdata.View{Threads: []*perfdata.Thread{th}}, perfdata.ProfileOptions{AllEvents: true}))
 		total := func(metric string) float64 { return testenv.Must(p.Total(metric, calltree.All())) }
@@ -222,7 +222,7 @@ func TestWrappedTimes(t *testing.T) {
 	files := with(smallSample(t), threadDir+"offcpu.dat", []byte("18446744073709551606 25\n50 18446744073709551615\n"))
 	files = with(files, moduleDir+threadsFile, []byte(`{"tree": [{"identifier": "29178", "parent": null, "tag": ["a", "?/29178", 5, 18446744073709551615]}]}`))
 	th := testenv.Must(Read(t.Context(), files, Options{})).Recording.Threads[0]
-	if th.PID != 29174 || th.Start != 5 || th.End != 0 || !cmp.Equal(th.Waits, []perfdata.Wait{{End: 15, State: perfdata.Blocked}}) {
+	if th.PID != 29174 || th.Begin != 5 || th.End != 0 || !cmp.Equal(th.Waits, []perfdata.Wait{{End: 15, State: perfdata.Blocked}}) {
 		t.Errorf("got %+v", th)
 	}
 }

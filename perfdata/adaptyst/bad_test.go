@@ -27,7 +27,7 @@ func digest(r *Result) string {
 	var b strings.Builder
 	fmt.Fprintln(&b, r.Recording.Metadata, r.Recording.Events, r.Machines, r.Sources)
 	for _, t := range r.Recording.Threads {
-		fmt.Fprintln(&b, t.PID, t.TID, t.Names, t.Start, t.End, t.Waits, t.Spawn)
+		fmt.Fprintln(&b, t.PID, t.TID, t.Names, t.Begin, t.End, t.Waits, t.Spawn)
 		for _, c := range t.Costs {
 			fmt.Fprintln(&b, c.Event, c.State, c.Weight, c.Stack, c.Stack.Leaf())
 		}

@@ -108,7 +108,7 @@ func (m *module) readCeilings() error {
 	if err != nil {
 		return err
 	}
-	opts := roofline.Options{Name: m.dir.place(ceilingsFile).File, KeepPartial: m.opts.KeepPartial, Limits: m.opts.Limits}
+	opts := roofline.ReadOptions{Name: m.dir.place(ceilingsFile).File, KeepPartial: m.opts.KeepPartial, Limits: m.opts.Limits}
 	c, err := roofline.ReadCARM(m.ctx, bytes.NewReader(data), opts)
 	if err != nil {
 		return err

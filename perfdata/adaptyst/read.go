@@ -35,7 +35,7 @@ type Result struct {
 type Region struct {
 	Name       string
 	Thread     *perfdata.Thread
-	Start, End uint64 // nanoseconds from the start of the run
+	Begin, End uint64 // nanoseconds from the start of the run
 }
 
 const folderKind input.Kind = "an Adaptyst result folder"

@@ -88,11 +88,11 @@ func (m *module) describe(id string, tag tag) (*perfdata.Thread, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.Names, t.Start = []string{tag.name}, uint64(max(start, 0))
+	t.Names, t.Begin = []string{tag.name}, uint64(max(start, 0))
 	if duration >= 0 { // or else no exit was seen
 		_, t.End = m.stretch(start, duration)
 	}
-	m.Recording.End = max(m.Recording.End, t.Start)
+	m.Recording.End = max(m.Recording.End, t.Begin)
 	return t, nil
 }
 
@@ -158,9 +158,9 @@ func (m *module) spawnStack(chain [][2]string, names symbols) (stack *perfdata.S
 
 func (m *module) readWaits(dir *folder, t *perfdata.Thread) error {
 	err := m.eachInterval(dir, "offcpu.dat", func(_ string, from, to uint64) {
-		t.Waits = append(t.Waits, perfdata.Wait{Start: from, End: to, State: perfdata.Blocked})
+		t.Waits = append(t.Waits, perfdata.Wait{Begin: from, End: to, State: perfdata.Blocked})
 	})
-	slices.SortStableFunc(t.Waits, func(a, b perfdata.Wait) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(t.Waits, func(a, b perfdata.Wait) int { return cmp.Compare(a.Begin, b.Begin) })
 	return err
 }
 

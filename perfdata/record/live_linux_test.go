@@ -185,7 +185,7 @@ func longWaits(th *perfdata.Thread) (sum time.Duration) {
 	var lengths []time.Duration
 	for _, w := range th.Waits {
 		if w.State == perfdata.Blocked {
-			lengths = append(lengths, time.Duration(w.End-w.Start))
+			lengths = append(lengths, time.Duration(w.End-w.Begin))
 		}
 	}
 	slices.Sort(lengths)

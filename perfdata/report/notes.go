@@ -17,8 +17,8 @@ func (r *Run) facts(opts Options) [][2]string {
 		}
 	}
 	if rec := r.Recording; rec != nil {
-		if rec.End > rec.Start {
-			add("duration", timeunit.Format(float64(rec.End-rec.Start)))
+		if rec.End > rec.Begin {
+			add("duration", timeunit.Format(float64(rec.End-rec.Begin)))
 		}
 		add("threads", strconv.Itoa(len(rec.Threads)))
 		if q := rec.Quality; q.Stacks > 0 {

@@ -32,7 +32,7 @@ func simulated() *Run {
 			{Time: 61 * ms, Weight: 20 * ms, Stack: stack(1, 2, 2)},
 			{Time: 61 * ms, Weight: 40 * ms, Stack: stack(1, 3), State: perfdata.Blocked},
 		},
-		Waits: []perfdata.Wait{{Start: 61 * ms, End: 101 * ms, State: perfdata.Blocked}},
+		Waits: []perfdata.Wait{{Begin: 61 * ms, End: 101 * ms, State: perfdata.Blocked}},
 	}
 	other := &perfdata.Thread{
 		PID: 7, TID: 8, Names: []string{script}, Parent: solver, OnCPU: 100 * ms,
@@ -42,7 +42,7 @@ func simulated() *Run {
 		Recording: &perfdata.Recording{
 			Metadata: map[string]string{"host": script},
 			Events:   []perfdata.Event{{Name: "cpu-clock", Unit: "ns", Clock: true, Samples: 3, Weight: 160 * ms}},
-			Threads:  []*perfdata.Thread{solver, other}, Start: ms, End: 101 * ms, OffCPU: true,
+			Threads:  []*perfdata.Thread{solver, other}, Begin: ms, End: 101 * ms, OffCPU: true,
 			Warnings: []perfdata.Warning{{Message: script, Count: 1}},
 		},
 		Sources: map[string]string{"/build/src/a.c": "main() {\nsolve();\nwait();\n" + script + "\n"},
@@ -160,7 +160,7 @@ func testOddRuns(t *testing.T, b *browser) {
 	b.open(html(t, &Run{Recording: &perfdata.Recording{Events: simulated().Recording.Events}}, Options{}))
 	b.wantText("#focus", "all: 0 ns")
 
-	deep, err := flame.ReadFolded(t.Context(), strings.NewReader(strings.Repeat("f;", 100_000)+"g 3\n"), flame.Options{})
+	deep, err := flame.ReadFolded(t.Context(), strings.NewReader(strings.Repeat("f;", 100_000)+"g 3\n"), flame.ReadOptions{})
 	check(t, err)
 	b.open(html(t, &Run{Profile: deep}, Options{}))
 	b.click("#flame canvas", 0.5, row(5))

@@ -51,7 +51,7 @@ func (s *Stacks) Empty() bool {
 // WriteSVG draws the flame graph, coloured by the change from the base if there is
 // one. Otherwise wall time is shaded by its share off the CPU.
 func (s *Stacks) WriteSVG(w io.Writer) error {
-	p, opts := s.Profile, flame.GraphOptions{Title: s.title}
+	p, opts := s.Profile, flame.Options{Title: s.title}
 	if s.base != nil {
 		return flame.WriteDiffSVG(w, p, s.base, opts)
 	}

@@ -58,7 +58,7 @@ func (r ruler) cover(bins []float64, start, end uint64) {
 }
 
 func newTimeline(rec *perfdata.Recording) *timeline {
-	r := ruler{rec.Start, max(rec.Start, rec.End), min(max(maxCells/max(len(rec.Threads), 1), minBins), maxBins)}
+	r := ruler{rec.Begin, max(rec.Begin, rec.End), min(max(maxCells/max(len(rec.Threads), 1), minBins), maxBins)}
 	line := &timeline{Duration: float64(r.end - r.start), OffCPU: rec.OffCPU, Lanes: []lane{}}
 
 	// Parents come first, so any other is left out and no cycle can form.
@@ -89,12 +89,12 @@ func newTimeline(rec *perfdata.Recording) *timeline {
 func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 	t := rec.Threads[l.Thread]
 	l.Name, l.PID, l.TID, l.Source, l.Spawn = plain.Line(t.Name()), t.PID, t.TID, plain.Line(t.Source), plain.Line(t.Spawn.Leaf().Name)
-	l.From, l.To = r.at(t.Start)/float64(r.bins), r.at(cmp.Or(t.End, r.end))/float64(r.bins)
+	l.From, l.To = r.at(t.Begin)/float64(r.bins), r.at(cmp.Or(t.End, r.end))/float64(r.bins)
 	l.Times = [3]int64{t.OnCPU.Nanoseconds(), t.Blocked.Nanoseconds(), t.Preempted.Nanoseconds()}
 
 	shares := [3][]float64{make([]float64, r.bins), make([]float64, r.bins), make([]float64, r.bins)}
 	for _, w := range t.Waits {
-		r.cover(shares[min(w.State, perfdata.Preempted)], w.Start, w.End)
+		r.cover(shares[min(w.State, perfdata.Preempted)], w.Begin, w.End)
 	}
 	r.coverSamples(shares[perfdata.Running], rec, t)
 	if rec.OffCPU && r.waitsAreKnown(t) {
@@ -111,12 +111,12 @@ func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 // waitsAreKnown reports whether a thread ran whenever it is not known to wait.
 // Some recorders see no preemption, or give no times for short waits.
 func (r ruler) waitsAreKnown(t *perfdata.Thread) bool {
-	rest := float64(cmp.Or(t.End, r.end)) - float64(max(t.Start, r.start))
+	rest := float64(cmp.Or(t.End, r.end)) - float64(max(t.Begin, r.start))
 	for _, w := range t.Waits {
 		if w.State == perfdata.Preempted {
 			return true
 		}
-		rest -= float64(w.End - w.Start)
+		rest -= float64(w.End - w.Begin)
 	}
 	return rest <= 1.2*float64(t.OnCPU)
 }
@@ -127,7 +127,7 @@ func (r ruler) coverGaps(shares [3][]float64, t *perfdata.Thread) {
 	end := cmp.Or(t.End, r.end)
 	first, ranLater := end, 0.0
 	if len(t.Waits) > 0 {
-		first = t.Waits[0].Start
+		first = t.Waits[0].Begin
 	}
 	gaps := make([]float64, r.bins)
 	r.cover(gaps, first, end)
@@ -136,7 +136,7 @@ func (r ruler) coverGaps(shares [3][]float64, t *perfdata.Thread) {
 		ranLater += gaps[i] / float64(r.bins) * float64(r.end-r.start)
 	}
 	ranFirst := min(uint64(max(float64(t.OnCPU)-ranLater, 0)), first)
-	r.cover(gaps, max(first-ranFirst, t.Start), first)
+	r.cover(gaps, max(first-ranFirst, t.Begin), first)
 	copy(shares[perfdata.Running], gaps)
 }
 
@@ -150,7 +150,7 @@ func (r ruler) coverSamples(bins []float64, rec *perfdata.Recording, t *perfdata
 		case clock < 0:
 			bins[min(int(r.at(c.Time)), r.bins-1)] = 1
 		case int(c.Event) == clock:
-			r.cover(bins, max(c.Time-min(c.Weight, c.Time), t.Start), c.Time)
+			r.cover(bins, max(c.Time-min(c.Weight, c.Time), t.Begin), c.Time)
 		}
 	}
 }

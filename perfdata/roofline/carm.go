@@ -31,8 +31,8 @@ var (
 	ErrFormat    = diag.ErrFormat    // it is some other kind of file
 )
 
-// Options adjust reading. The zero value is the default.
-type Options struct {
+// ReadOptions adjust reading. The zero value is the default.
+type ReadOptions struct {
 	// Name is the file's name in errors and warnings. It defaults to the path.
 	Name string
 	// KeepPartial keeps the whole rows of a cut file, with a warning.
@@ -56,14 +56,14 @@ var carmLevels = [...]string{"L1", "L2", "L3", "DRAM"}
 const carmRates = len(carmLevels) + 2
 
 // ReadCARMFile is [ReadCARM] for the file at path.
-func ReadCARMFile(ctx context.Context, path string, opts Options) (*Ceilings, error) {
+func ReadCARMFile(ctx context.Context, path string, opts ReadOptions) (*Ceilings, error) {
 	opts.Name = cmp.Or(opts.Name, path)
 	return input.ReadFile(ctx, path, opts, ReadCARM)
 }
 
 // ReadCARM reads the CSV file in which the CARM Tool stores its measurements, a
 // machine to a row. A rate that is 0 or empty was not measured, and is left out.
-func ReadCARM(ctx context.Context, r io.Reader, opts Options) (*Ceilings, error) {
+func ReadCARM(ctx context.Context, r io.Reader, opts ReadOptions) (*Ceilings, error) {
 	file := diag.Place{File: opts.Name}
 	text, err := input.Text(r, opts.Limits)
 	if err != nil {

@@ -31,7 +31,7 @@ func TestSavedForms(t *testing.T) {
 	forms["lower case"] = bytes.ToLower(text)
 	forms["quotes"] = []byte(`"` + strings.NewReplacer(",", `","`, "\n", "\"\n\"").Replace(strings.TrimSpace(string(text))) + "\"\n")
 	for name, data := range forms {
-		if c, err := ReadCARMFile(t.Context(), testenv.WriteFile(t, "a é.csv", data), Options{}); err != nil {
+		if c, err := ReadCARMFile(t.Context(), testenv.WriteFile(t, "a é.csv", data), ReadOptions{}); err != nil {
 			t.Errorf("%s: %v", name, err)
 		} else if diff := cmp.Diff([]Machine{sampleMachine}, c.Machines); diff != "" {
 			t.Errorf("%s: %s", name, diff)
@@ -42,14 +42,14 @@ func TestSavedForms(t *testing.T) {
 func TestRowsAndRefusals(t *testing.T) {
 	text := string(testenv.ReadFile(t, samplePath))
 	const row = "2026-01-02 00:00:00,sse,sp,8,2,1,No,524288,add,0,0,,,0,0,30.5,1,90,2,0,0\n"
-	read := func(text string, opts Options) (*Ceilings, error) {
+	read := func(text string, opts ReadOptions) (*Ceilings, error) {
 		return ReadCARM(t.Context(), strings.NewReader(text), opts)
 	}
 	want := []Machine{sampleMachine, {Name: "sse, sp, 8 threads", Levels: []Level{{Name: "DRAM", Bandwidth: 30.5}}, Peak: 90}}
-	if diff := cmp.Diff(want, testenv.Must(read(text+row, Options{})).Machines); diff != "" {
+	if diff := cmp.Diff(want, testenv.Must(read(text+row, ReadOptions{})).Machines); diff != "" {
 		t.Error(diff)
 	}
-	if c := testenv.Must(read(text+row[:50], Options{KeepPartial: true})); len(c.Machines) != 1 || len(c.Warnings) == 0 {
+	if c := testenv.Must(read(text+row[:50], ReadOptions{KeepPartial: true})); len(c.Machines) != 1 || len(c.Warnings) == 0 {
 		t.Errorf("a cut row gave %+v", c)
 	}
 	for want, c := range map[string]struct {
@@ -66,7 +66,7 @@ func TestRowsAndRefusals(t *testing.T) {
 		"f:3:12":                 {text: strings.Replace(text, ",96,", ",fast,", 1)},
 		"the limit Limits.Docum": {text + strings.Repeat(row, 200), ErrLimit},
 	} {
-		_, err := read(c.text, Options{Name: "f", Limits: Limits{DocumentBytes: 32 * 10000}})
+		_, err := read(c.text, ReadOptions{Name: "f", Limits: Limits{DocumentBytes: 32 * 10000}})
 		if err == nil || !strings.Contains(err.Error(), want) || c.kind != nil && !errors.Is(err, c.kind) {
 			t.Errorf("got %v, want %q and the kind %v", err, want, c.kind)
 		}
@@ -76,7 +76,7 @@ func TestRowsAndRefusals(t *testing.T) {
 // checkRead fails unless data gives a typed error, or machines with usable ceilings.
 func checkRead(t *testing.T, name string, data []byte) {
 	t.Helper()
-	c, err := ReadCARM(t.Context(), bytes.NewReader(data), Options{})
+	c, err := ReadCARM(t.Context(), bytes.NewReader(data), ReadOptions{})
 	if testenv.CheckTyped(t, name, err); err != nil {
 		return
 	}

@@ -33,7 +33,7 @@ const appendedRows = "[cluster application_name version trial] Avg time/rank " +
 	"map[application_name:a,b cluster:sapé trial:2] 2.5e-05"
 
 func readCSV(t *testing.T, text string) (*Table, error) {
-	return ReadCSV(t.Context(), strings.NewReader(text), Options{Name: "f"})
+	return ReadCSV(t.Context(), strings.NewReader(text), ReadOptions{Name: "f"})
 }
 
 func TestReadAppendedAndResavedFiles(t *testing.T) {
@@ -75,7 +75,7 @@ func TestReadNamesTheFault(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	if _, err := ReadCSV(t.Context(), strings.NewReader(appended), Options{Limits: Limits{DocumentBytes: 9}}); !errors.Is(err, ErrLimit) {
+	if _, err := ReadCSV(t.Context(), strings.NewReader(appended), ReadOptions{Limits: Limits{DocumentBytes: 9}}); !errors.Is(err, ErrLimit) {
 		t.Errorf("got %v", err)
 	}
 }

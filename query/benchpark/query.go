@@ -145,7 +145,7 @@ func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) er
 	if !q.selects() {
 		return fmt.Errorf("%q is measured for each region: choose some with --query-regions-byname, --filter-regions-byname or --select", q.Metric)
 	}
-	documented := slices.ContainsFunc(r.Rows, func(row query.Row) bool { return row.Regions > 0 })
+	documented := slices.ContainsFunc(r.Rows, func(row query.Row) bool { return row.NumRegions > 0 })
 	switch {
 	case upstreamValues(r.Rows) != nil, documented && !q.Compat:
 		return nil

@@ -17,8 +17,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/sheet"
 )
 
-// Options adjust [ReadCSV]. The zero value is the default.
-type Options struct {
+// ReadOptions adjust [ReadCSV]. The zero value is the default.
+type ReadOptions struct {
 	Name        string // of the file, in errors
 	KeepPartial bool   // drop a last row that is cut short, with a warning
 	Limits      Limits
@@ -35,7 +35,7 @@ type (
 
 // The kinds of bad input, for [errors.Is].
 var (
-	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
+	ErrTruncated = diag.ErrTruncated // the file ends early; see [ReadOptions.KeepPartial]
 	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
 	ErrFormat    = diag.ErrFormat    // the file is not a query's CSV
 )
@@ -46,7 +46,7 @@ var (
 // The file may be several that were appended, each with its own comments and
 // header. Their columns are matched by name. The metric is the last column of the
 // first header, and the others must have it too.
-func ReadCSV(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
+func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error) {
 	place := diag.Place{File: opts.Name}
 	decoded, err := input.Text(r, opts.Limits)
 	if err != nil {
@@ -78,7 +78,7 @@ func ReadCSV(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 }
 
 // ReadCSVFile is [ReadCSV] for the file at path.
-func ReadCSVFile(ctx context.Context, path string, opts Options) (*Table, error) {
+func ReadCSVFile(ctx context.Context, path string, opts ReadOptions) (*Table, error) {
 	opts.Name = cmp.Or(opts.Name, path)
 	return input.ReadFile(ctx, path, opts, ReadCSV)
 }
@@ -144,7 +144,7 @@ func roughCells(line []byte) []string {
 }
 
 // read appends the rows of a part. An error is placed within the part.
-func (t *Table) read(ctx context.Context, p part, opts Options) error {
+func (t *Table) read(ctx context.Context, p part, opts ReadOptions) error {
 	s, err := sheet.Read(ctx, bytes.NewReader(p.text), sheet.Options{
 		Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, HasHeader: true, DropTotals: true,
 	})

@@ -117,7 +117,7 @@ const reportBytes = 1 << 20
 // readUnmarked reads a host-device report or folded stacks.
 func (s *source) readUnmarked(r io.Reader) (*calltree.Profile, error) {
 	start, _ := io.ReadAll(io.LimitReader(r, reportBytes)) // r repeats an error
-	opts := flame.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+	opts := flame.ReadOptions{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
 	p, err := flame.ReadFolded(s.ctx, io.MultiReader(bytes.NewReader(start), r), opts)
 	// Stacks go first, as any of them also look like a ragged table.
 	if errors.Is(err, ErrFormat) && len(start) < reportBytes {

@@ -23,15 +23,15 @@ func recordingSlices(rec *perfdata.Recording) slicer {
 			on := func(track string) func(name string, begin, end uint64) {
 				track = fmt.Sprint(t.Name(), " ", t.TID, " ", track)
 				return func(name string, begin, end uint64) {
-					wanted = wanted && emit(slice{programs[t.PID], track, name, int64(begin - rec.Start), int64(end - rec.Start)})
+					wanted = wanted && emit(slice{programs[t.PID], track, name, int64(begin - rec.Begin), int64(end - rec.Begin)})
 				}
 			}
 			addWait := on("waits")
 			for _, w := range t.Waits {
-				addWait(w.State.String(), w.Start, w.End)
+				addWait(w.State.String(), w.Begin, w.End)
 			}
 			if event >= 0 {
-				flameChart(t.Costs, event, rec.Events[event].Unit == "ns", rec.Start, on("stacks"))
+				flameChart(t.Costs, event, rec.Events[event].Unit == "ns", rec.Begin, on("stacks"))
 			}
 			if !wanted {
 				break
