@@ -51,8 +51,9 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 // which inlined calls are frames too. A frame with no name is the base name of
 // its mapping in brackets, and a sample with no frames is under "[no stack]".
 //
-// Each sample type becomes an exclusive metric, the default one first. Comments
-// of the form "key=value" become metadata. Labels are dropped, with a warning.
+// Each sample type becomes an exclusive metric, the default one first. An empty or
+// repeated name gets the type's number, as in "cpu#2". Comments of the form
+// "key=value" become metadata. Labels are dropped, with a warning.
 func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
 	opts.Limits = opts.Limits.OrDefault()
 	place := diag.Place{File: opts.Name}
@@ -127,8 +128,13 @@ func (im *importer) declare(p *profile.Profile) {
 	}
 	im.builder.SortByName = true
 	im.metrics = make([]int, len(p.SampleType))
+	taken := map[string]bool{"": true}
 	counter := func(i int) {
 		m := calltree.Metric{Name: text(p.SampleType[i].Type), Unit: text(p.SampleType[i].Unit), Integer: true}
+		for taken[m.Name] {
+			m.Name += fmt.Sprint("#", i+1)
+		}
+		taken[m.Name] = true
 		switch m.Unit {
 		case "nanoseconds":
 			m.Unit = "ns"
