@@ -59,7 +59,19 @@ func TestSquashKeepsTheTotal(t *testing.T) {
 		alone := &Profile{Tree: p.Tree, Metrics: slices.Clone(p.Metrics)}
 		alone.Metrics[1].Twin = ""
 		equal(t, "with no twin", byPath(testenv.Must(alone.Filter(s)), "total"), byPath(q, "total"))
-		equal(t, "Collapse", total(testenv.Must(p.Collapse(s)), "own", All()), total(p, "total", s))
+		equal(t, "Collapse", total(testenv.Must(p.Collapse(s)), "own", All()), total(p, "total", Outermost(s)))
+	})
+}
+
+func TestTotalOfADifferenceIsThatOfItsNodes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p, a, b := anyProfile.Draw(t, "profile"), Subtree(anySelection(1).Draw(t, "a")), anySelection(1).Draw(t, "b")
+		alone := &Profile{Tree: p.Tree, Metrics: slices.Clone(p.Metrics)}
+		alone.Metrics[1].Twin = ""
+		for _, s := range []Selection{a.Minus(b), a.Intersect(Not(b)), Not(b).Intersect(a).Union(None())} {
+			equal(t, "with a twin", total(p, "total", s), total(p, "own", s))
+			equal(t, "with none", total(alone, "total", s), total(p, "own", s))
+		}
 	})
 }
 

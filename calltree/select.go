@@ -16,30 +16,6 @@ func (p *Profile) Select(s Selection) (Set, error) {
 	return set, nil
 }
 
-// Total returns the sum of a metric over a selection, with each part counted
-// once: an inclusive metric is summed over the outermost nodes only, and so
-// covers all below them. The total is NaN if no selected node has a value.
-func (p *Profile) Total(metric string, s Selection) (float64, error) {
-	m, err := p.find(metric)
-	if err != nil {
-		return 0, err
-	}
-	if m.Inclusive {
-		s = Outermost(s.Intersect(Has(m.Name)))
-	}
-	set, err := p.Select(s)
-	return m.Sum(set), err
-}
-
-// Sum adds the values at the given nodes as they are. It is NaN if all are absent.
-func (m *Metric) Sum(nodes Set) float64 {
-	sum := math.NaN()
-	for node := range nodes.Nodes() {
-		sum = plus(sum, m.Values[node])
-	}
-	return sum
-}
-
 // An evaluation keeps its error aside, so that the operators read as algebra.
 type evaluation struct {
 	p   *Profile

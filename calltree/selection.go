@@ -141,14 +141,6 @@ func (s Selection) Minus(t Selection) Selection { return combine(opMinus, s, t) 
 // Xor selects the nodes in exactly one of s and t.
 func (s Selection) Xor(t Selection) Selection { return combine(opXor, s, t) }
 
-// CutMinus returns the two sides of s, if its outermost operator is Minus.
-func (s Selection) CutMinus() (from, less Selection, ok bool) {
-	if s.op != opMinus {
-		return s, None(), false
-	}
-	return s.args[0], s.args[1], true
-}
-
 // Metrics returns the names of the metrics that s tests, in sorted order.
 func (s Selection) Metrics() []string {
 	var names []string

@@ -40,7 +40,8 @@ func Load(ctx context.Context, paths []string, load Loader, opts Options) (*Ense
 	return &Ensemble{slices.DeleteFunc(profiles, func(p *calltree.Profile) bool { return p == nil }), skipped}, nil
 }
 
-// Warnings returns the warnings of all profiles, each message once.
+// Warnings returns the warnings of all profiles, each message once. Files that
+// could not be read are in Skipped.
 func (e *Ensemble) Warnings() []Warning {
 	var all []Warning
 	for _, p := range e.Profiles {

@@ -60,7 +60,7 @@ type Skip struct {
 
 func (s Skip) String() string { return "skipped " + plain.Line(s.Cause) }
 
-// Err returns the error that [Options.Strict] would have made of s.
+// Err returns s as an error, which matches [ErrTruncated] if s is Truncated.
 func (s Skip) Err() error { return skipError(s) }
 
 type skipError Skip

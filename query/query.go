@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,21 +13,14 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// A Query asks each profile for one number: the value of a metric over some
-// regions, in which each second counts once.
-//
-//   - An exclusive metric is summed over the kept regions.
-//   - An inclusive one is summed over the outermost of them.
-//   - With an exclusion, an inclusive metric gives the sum of its exclusive twin
-//     over the kept regions. If it has none, the excluded regions just below kept
-//     ones are subtracted from the outermost.
+// A Query asks each profile for one number: the [calltree.Profile.Total] of a metric
+// over some regions, in which each second counts once.
 //
 // A profile that has no such metric, but a metadata key of that name, gives the
 // number stored there. Otherwise, or if no region is kept, the value is NaN.
 type Query struct {
 	Metric string
-	// Select gives the regions to keep. The zero value keeps all. A difference
-	// such as subtree(a) - subtree(b) is an exclusion too.
+	// Select gives the regions to keep. The zero value keeps all.
 	Select calltree.Selection
 	// Exclude gives regions to leave out, with all below them.
 	Exclude []calltree.Selection
@@ -40,15 +34,22 @@ func (q Query) Value(p *calltree.Profile) float64 {
 	return row.Value
 }
 
-// Values returns the value of q in each profile. It fails if none has the metric.
+// ErrNoRegion means that a query keeps no region in any profile, as when a name is misspelt.
+var ErrNoRegion = errors.New("no region in any profile is selected")
+
+// Values returns the value of q in each profile. It fails if none has the metric,
+// or a region that q keeps.
 func (e *Ensemble) Values(q Query) ([]float64, error) {
-	values, known := make([]float64, len(e.Profiles)), false
+	values, rows := make([]float64, len(e.Profiles)), make([]Row, len(e.Profiles))
 	for i, p := range e.Profiles {
-		row, _ := q.Answer(p)
-		values[i], known = row.Value, known || row.knows(q.Metric)
+		rows[i], _ = q.Answer(p)
+		values[i] = rows[i].Value
 	}
-	if !known {
+	if !q.known(rows) {
 		return nil, e.Catalog().noMetric(q.Metric)
+	}
+	if err := q.checkRegions(rows, e.Catalog); err != nil {
+		return nil, err
 	}
 	return values, nil
 }
@@ -80,7 +81,7 @@ func (q Query) Answer(p *calltree.Profile) (Row, calltree.Set) {
 	}
 	kept, err := p.Select(q.kept())
 	if err != nil {
-		row.warnf("%v", err)
+		row.warnf("the selection tests the metrics %q, and the profile lacks one", q.kept().Metrics())
 		return row, calltree.Set{}
 	}
 	if row.NumRegions = kept.Len(); m != nil && row.NumRegions > 0 {
@@ -108,66 +109,29 @@ func (q Query) kept() calltree.Selection {
 	return kept
 }
 
-// excluded returns all that is taken away at the top of q.kept, if anything is.
-func (q Query) excluded() (excluded calltree.Selection, found bool) {
-	excluded = calltree.None()
-	for from, less, ok := q.kept().CutMinus(); ok; from, less, ok = from.CutMinus() {
-		excluded, found = excluded.Union(less), true
-	}
-	return excluded, found
-}
-
 // measure sets the value of a row. Its selections cannot fail, as kept did not.
 func (q Query) measure(row *Row, p *calltree.Profile, m *calltree.Metric, kept calltree.Set) {
 	if !m.Inclusive {
 		row.Value = m.Sum(kept)
 		return
 	}
-	excluded, excluding := q.excluded()
-	if twin := p.Metric(m.Twin); !excluding {
-		row.Value, _ = p.Total(m.Name, q.Select)
-	} else if twin != nil && m.Twin != "" {
-		row.Value = twin.Sum(kept)
-	} else {
-		dropped, _ := p.Select(excluded)
-		row.Value = outermostLess(p.Tree, m.Values, kept, dropped)
+	if row.Value, _ = p.Total(m.Name, q.kept()); m.Statistic == calltree.Sum {
+		return
 	}
-	if excluding && m.Statistic != calltree.Sum {
+	if whole, _ := p.Total(m.Name, calltree.Outermost(q.kept().Intersect(calltree.Has(m.Name)))); whole != row.Value && !math.IsNaN(whole) {
 		row.warnf("%q is a minimum or maximum over ranks, from which regions cannot be subtracted exactly, so the value is an estimate", m.Name)
 	}
 }
 
-// outermostLess adds an inclusive value where the tree enters what is counted,
-// and subtracts one where it leaves: at a dropped child of a kept node.
-func outermostLess(t *calltree.Tree, inclusive []float64, kept, dropped calltree.Set) float64 {
-	sum, summed := 0.0, false
-	counted := make([]bool, t.Len())
-	for node, v := range inclusive {
-		parent := t.Parent(node)
-		counted[node] = parent >= 0 && counted[parent]
-		switch {
-		case math.IsNaN(v):
-		case !counted[node] && kept.Has(node):
-			sum, summed, counted[node] = sum+v, true, true
-		case counted[node] && dropped.Has(node) && kept.Has(parent):
-			sum, counted[node] = sum-v, false
-		}
-	}
-	if !summed {
-		return math.NaN()
-	}
-	return sum
-}
-
 // Check returns an error if the result of q lacks shards, which it names, if not
 // one profile could be read, if the unit of the metric varies, or if no profile
-// has the metric or one of the columns. To suggest the nearest names it reads
-// some of the profiles again, unless load is nil.
+// has the metric, one of the columns or a region that q keeps. To suggest the
+// nearest names it reads some of the profiles again, unless load is nil.
 func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 	if err := r.complete(); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.knows(q.Metric) }) {
+	if !q.known(r.Rows) {
 		return r.glance(ctx, load).noMetric(q.Metric)
 	}
 	for _, key := range q.Columns {
@@ -181,5 +145,29 @@ func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 			return diag.At(diag.Place{File: row.Path}, mixedUnits(q.Metric, unit, row.Unit))
 		}
 	}
-	return nil
+	return q.checkRegions(r.Rows, func() *Catalog { return r.glance(ctx, load) })
+}
+
+// known reports whether some row has the metric, or metadata of that name.
+func (q Query) known(rows []Row) bool {
+	return slices.ContainsFunc(rows, func(row Row) bool { return row.Measured || q.inMetadata(row) })
+}
+
+func (q Query) inMetadata(row Row) bool {
+	_, ok := row.Metadata[q.Metric]
+	return ok
+}
+
+// checkRegions refuses rows of which none has kept a region or needs one.
+func (q Query) checkRegions(rows []Row, catalog func() *Catalog) error {
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.NumRegions > 0 || q.inMetadata(row) }) {
+		return nil
+	}
+	if tested := q.kept().Metrics(); len(tested) > 0 {
+		c := catalog()
+		if i := slices.IndexFunc(tested, func(name string) bool { return !slices.Contains(c.Metrics, name) }); i >= 0 && c.Profiles > 0 {
+			return c.noMetric(tested[i])
+		}
+	}
+	return ErrNoRegion
 }

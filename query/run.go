@@ -49,11 +49,6 @@ type Extra struct {
 	Value float64
 }
 
-func (r *Row) knows(metric string) bool {
-	_, ok := r.Metadata[metric]
-	return ok || r.Measured
-}
-
 func (r *Row) warnf(format string, args ...any) {
 	r.Warnings = append(r.Warnings, Warning{Place: diag.Place{File: r.Path}, Message: fmt.Sprintf(format, args...), Count: 1})
 }
@@ -111,7 +106,8 @@ func Run(ctx context.Context, paths []string, load Loader, q Question, opts Opti
 
 func distinct(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
 
-// Warnings returns the warnings of all rows, each message once.
+// Warnings returns the warnings of all rows, each message once. Files that could
+// not be read are in Skipped.
 func (r *Result) Warnings() []Warning {
 	var all []Warning
 	for _, row := range r.Rows {

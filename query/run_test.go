@@ -69,6 +69,9 @@ func TestEachSecondCountsOnce(t *testing.T) {
 		"outermost":     {query.Query{Select: a}, under(a)},
 		"exclusion":     {aLessB, under(a).Minus(under(b))},
 		"difference":    {query.Query{Select: under(a).Minus(under(b))}, under(a).Minus(under(b))},
+		"complement":    {query.Query{Select: under(a).Intersect(calltree.Not(under(b)))}, under(a).Minus(under(b))},
+		"in a union":    {query.Query{Select: calltree.None().Union(under(a).Minus(under(b)))}, under(a).Minus(under(b))},
+		"put back":      {query.Query{Select: under(a).Minus(under(b)).Union(under(a))}, under(a)},
 		"a hole":        {query.Query{Select: under(a).Minus(b)}, under(a).Minus(b)},
 		"all but a few": {query.Query{Exclude: []calltree.Selection{a, b}}, calltree.Not(under(a.Union(b)))},
 	} {
@@ -88,6 +91,17 @@ func TestValueOfMetadataOrNothing(t *testing.T) {
 	got = append(got, testenv.Must(smallStudy().Values(query.Query{Metric: "time", Select: calltree.NameIs("io")}))...)
 	if diff := cmp.Diff([]float64{7.2, 7.2, math.NaN(), 4, math.NaN(), math.NaN()}, got, roughly); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestMisspeltSelectionsAreErrors(t *testing.T) {
+	for text, want := range map[string]error{`"Slove"`: query.ErrNoRegion, `metric("tiem") > 1`: calltree.ErrNoMetric} {
+		s := testenv.Must(calltree.Parse(text))
+		_, held := smallStudy().Values(query.Query{Metric: "time", Select: s})
+		_, streamed := query.Run(t.Context(), seeds(4), simulate, query.Query{Metric: "all", Select: s}, query.Options{})
+		if !errors.Is(held, want) || !errors.Is(streamed, want) {
+			t.Errorf("%s: got %v and %v, want %v", text, held, streamed, want)
+		}
 	}
 }
 

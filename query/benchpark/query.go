@@ -63,21 +63,14 @@ func (q Query) String() string {
 // Documented returns what benchpark's documentation means by q.
 func (q Query) Documented() query.Query {
 	d := query.Query{Metric: q.Metric, Columns: q.columns()}
-	var less []calltree.Selection // taken away last, so that they count as exclusions
 	if q.Select != nil {
 		d.Select = *q.Select
-		for from, s, ok := d.Select.CutMinus(); ok; from, s, ok = from.CutMinus() {
-			d.Select, less = from, append(less, s)
-		}
 	}
 	if len(q.Regions) > 0 {
 		d.Select = d.Select.Intersect(calltree.Subtree(anyOf(calltree.NameContains, q.Regions)))
 	}
 	if len(q.Filter) > 0 {
 		d.Select = d.Select.Intersect(anyOf(calltree.NameHasPrefix, q.Filter))
-	}
-	for _, s := range less {
-		d.Select = d.Select.Minus(s)
 	}
 	if len(q.Exclude) > 0 {
 		d.Exclude = []calltree.Selection{anyOf(calltree.NameContains, q.Exclude)}
@@ -132,14 +125,17 @@ func (q Query) isMetadata(r *query.Result) bool {
 	return slices.ContainsFunc(r.Rows, func(row query.Row) bool { _, ok := row.Metadata[q.Metric]; return ok })
 }
 
-// Check is [query.Query.Check], and also refuses a metric with no selector and
-// selectors that match nothing in any profile.
+// Check is [query.Query.Check], and also refuses a metric with no selector. It
+// names a pattern that matches nothing.
 func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) error {
 	if q.Compat && q.Select != nil {
 		return errors.New("benchpark has no --select, so --compat has nothing to reproduce")
 	}
 	required := query.Query{Metric: q.Metric, Columns: q.columns()[len(leadingColumns):]}
-	if err := required.Check(ctx, r, load); err != nil || q.isMetadata(r) {
+	if q.Select != nil {
+		required.Select = *q.Select
+	}
+	if err := required.Check(ctx, r, load); err != nil && !errors.Is(err, query.ErrNoRegion) || q.isMetadata(r) {
 		return err
 	}
 	if !q.selects() {
@@ -156,13 +152,12 @@ func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) er
 }
 
 func (q Query) noRegion(ctx context.Context, r *query.Result, load query.Loader) error {
-	const message = "no region in any profile is selected"
 	if load == nil {
-		return errors.New(message)
+		return query.ErrNoRegion
 	}
 	c, err := query.List(ctx, []string{r.Rows[0].Path, r.Rows[len(r.Rows)-1].Path}, load, query.Options{})
 	if err != nil {
-		return errors.New(message)
+		return query.ErrNoRegion
 	}
 	names := make([]string, c.Regions.Len())
 	for node := range names {
@@ -174,11 +169,11 @@ func (q Query) noRegion(ctx context.Context, r *query.Result, load query.Loader)
 			matches, verb = strings.HasPrefix, "starts with"
 		}
 		if !slices.ContainsFunc(names, func(name string) bool { return matches(name, pattern) }) {
-			return fmt.Errorf("%s: no name %s %q%s", message, verb, pattern, suggest.Hint(pattern, names))
+			return fmt.Errorf("%w: no name %s %q%s", query.ErrNoRegion, verb, pattern, suggest.Hint(pattern, names))
 		}
 	}
 	if len(q.Exclude) > 0 {
-		return errors.New(message + ", once the exclusions are taken away")
+		return fmt.Errorf("%w, once the exclusions are taken away", query.ErrNoRegion)
 	}
-	return errors.New(message)
+	return query.ErrNoRegion
 }
