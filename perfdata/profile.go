@@ -44,12 +44,12 @@ func (r *Recording) Profile(v View, opts ProfileOptions) (*calltree.Profile, err
 	if more := int64(len(measures) - freeMetrics); more > 0 {
 		maxNodes = min(maxNodes, opts.Limits.OrDefault().DocumentBytes/valueBytes/more)
 	}
-	b, counted := newTreeBuilder(r.threads(v), opts.Ordered, int(maxNodes)), r.route(measures...)
+	b, counted := newTreeBuilder(r.threads(v), opts.Ordered, int(maxNodes)), r.route(v, measures...)
 	for _, m := range measures {
 		b.Counter(calltree.Metric{Name: m.name, Unit: m.unit, Integer: true})
 	}
 	for _, t := range r.threads(v) {
-		if b.addThread(t, v, counted, opts.ByThread); b.Len() > b.maxNodes {
+		if b.addThread(t, counted, opts.ByThread); b.Len() > b.maxNodes {
 			return nil, diag.At(diag.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
 		}
 	}

@@ -214,8 +214,8 @@ func TestProfilesHaveTheFoldedStacks(t *testing.T) {
 		check(t, "wall time", byPath(map[string]uint64{}, mustProfile(t, r, View{Event: WallTime}, opts)), want)
 	}
 	windows := map[string]uint64{}
-	for from := r.Begin; from <= r.End; from += 7_000_000 {
-		byPath(windows, mustProfile(t, r, View{Event: WallTime, From: from, To: from + 7_000_000}, ProfileOptions{ByThread: true}))
+	for from := time.Duration(0); from <= time.Duration(r.End-r.Begin); from += 7 * time.Millisecond {
+		byPath(windows, mustProfile(t, r, View{Event: WallTime, From: from, To: from + 7*time.Millisecond}, ProfileOptions{ByThread: true}))
 	}
 	check(t, "the sum of windows", windows, want)
 }

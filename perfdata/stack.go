@@ -82,8 +82,12 @@ func (s *Stack) Names() []string {
 }
 
 // String returns the stack in folded form: the names from the root, joined by
-// semicolons. A semicolon inside a name becomes a colon.
+// semicolons. A semicolon inside a name becomes a colon. The nil stack is
+// "[no stack]", as in a profile.
 func (s *Stack) String() string {
+	if s == nil {
+		return noStackName
+	}
 	var room [1024]byte
 	return string(s.appendFolded(room[:0]))
 }

@@ -45,9 +45,9 @@ func (r *Recording) stackTotals(v View) ([]StackTotal, error) {
 	}
 	var totals []StackTotal
 	var costs []Cost
-	index, counted := make(map[*Stack]int), r.route(m)
+	index, counted := make(map[*Stack]int), r.route(v, m)
 	for _, t := range r.threads(v) {
-		costs = v.appendCosts(costs[:0], t.Costs, counted)
+		costs = counted.appendCosts(costs[:0], t.Costs)
 		for _, c := range costs {
 			i, ok := index[c.Stack]
 			if !ok {

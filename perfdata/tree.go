@@ -50,11 +50,11 @@ func newTreeBuilder(threads []*Thread, ordered bool, maxNodes int) *treeBuilder 
 
 // addThread takes costs in chunks, and each chunk in short loops, so that the
 // processor waits for many cache misses at once.
-func (b *treeBuilder) addThread(t *Thread, v View, measures *routing, named bool) {
+func (b *treeBuilder) addThread(t *Thread, measures *routing, named bool) {
 	root := calltree.Top
 	b.path = b.path[:0]
 	for chunk := range slices.Chunk(t.Costs, len(b.nodes)) {
-		b.costs = v.appendCosts(b.costs[:0], chunk, measures)
+		b.costs = measures.appendCosts(b.costs[:0], chunk)
 		if named && root == calltree.Top && len(b.costs) > 0 {
 			root = b.child(calltree.Top, b.Name(t.Name()))
 		}

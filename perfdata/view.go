@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/perfwarp/perfwarp/calltree"
 )
 
 // These names stand for kinds of time, wherever an event's name is asked for,
@@ -26,9 +29,10 @@ type View struct {
 	Event string
 	// Threads are those to keep, or nil for all.
 	Threads []*Thread
-	// From and To keep the times in [From, To), where a To of 0 is the end. A
-	// wait is cut to fit. A window leaves out the costs that have no time.
-	From, To uint64
+	// From and To keep the window [From, To), counted from [Recording.Begin]; a To
+	// of 0 leaves it open. A wait is cut to fit. A window leaves out the costs that
+	// have no time.
+	From, To time.Duration
 }
 
 // DefaultEvent returns the name of the first event that has samples, or else
@@ -48,14 +52,20 @@ type measure struct {
 	states     [Preempted + 1]bool
 }
 
-// A routing tells towards which of some measures a cost counts.
+// A routing tells which costs lie in a view's window, and towards which of some
+// measures each counts.
 type routing struct {
-	byEvent [][]int
-	byState [Preempted + 1][]int
+	whole    bool
+	from, to uint64
+	byEvent  [][]int
+	byState  [Preempted + 1][]int
 }
 
-func (r *Recording) route(measures ...measure) *routing {
-	t := &routing{byEvent: make([][]int, len(r.Events))}
+func (r *Recording) route(v View, measures ...measure) *routing {
+	t := &routing{whole: v.From == 0 && v.To == 0, to: math.MaxUint64, byEvent: make([][]int, len(r.Events))}
+	if t.from = addUp(r.Begin, uint64(max(v.From, 0))); v.To != 0 {
+		t.to = addUp(r.Begin, uint64(max(v.To, 0)))
+	}
 	for i, m := range measures {
 		for _, e := range m.events {
 			t.byEvent[e] = append(t.byEvent[e], i)
@@ -98,7 +108,7 @@ func (r *Recording) measure(name string) (measure, error) {
 	if len(near) == 1 {
 		return r.measure(near[0])
 	}
-	return measure{}, fmt.Errorf("the recording has no event %q; it has %q", name, names)
+	return measure{}, fmt.Errorf("%w: the recording has no event %q; it has %q", calltree.ErrNoMetric, name, names)
 }
 
 func (r *Recording) eventMeasure(name string) (m measure, ok bool) {
@@ -139,11 +149,10 @@ func (r *Recording) threads(v View) []*Thread {
 	return v.Threads
 }
 
-// appendCosts appends the costs that lie in the window of v and count for any measure.
-func (v View) appendCosts(dst, costs []Cost, measures *routing) []Cost {
-	whole, to := v.From == 0 && v.To == 0, cmp.Or(v.To, math.MaxUint64)
+// appendCosts appends the costs that lie in the window and count for any measure.
+func (t *routing) appendCosts(dst, costs []Cost) []Cost {
 	for _, c := range costs {
-		if (whole || c.clip(v.From, to)) && measures.of(c) != nil {
+		if (t.whole || c.clip(t.from, t.to)) && t.of(c) != nil {
 			dst = append(dst, c)
 		}
 	}

@@ -57,7 +57,7 @@ func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.Pr
 	keep := opts.Select
 	switch {
 	case r.Recording != nil:
-		shape.Limits = r.limits
+		shape.Limits, shape.AllEvents = r.limits, shape.AllEvents || len(keep.Metrics()) > 0
 		p, err = r.Recording.Profile(perfdata.View{Event: opts.Event, Threads: threads}, shape)
 		keep = keep.Union(calltree.Depth(calltree.Equal, 0))
 	case r.Profile != nil:
