@@ -257,7 +257,7 @@ func TestImbalanceEqualsTheRanksProfiles(t *testing.T) {
 				values = append(values, p.Rank(rank).Metric(metric).Values[node])
 			}
 			s := query.Summarize(values)
-			want := query.Spread{Min: s.Min, Mean: s.Mean, Max: s.Max, Slowest: slices.Index(values, s.Max), Ratio: s.Max / s.Mean, Saving: s.Max - s.Mean}
+			want := query.Spread{Min: s.Min, Mean: s.Mean, Max: s.Max, Slowest: slices.Index(values, s.Max), LoadBalance: s.Mean / s.Max, Saving: s.Max - s.Mean}
 			if diff := cmp.Diff(want, got, roughly); diff != "" || len(values) < 2 {
 				t.Errorf("%s %v: %s", file, p.Tree.Path(node), diff)
 			}
@@ -268,5 +268,5 @@ func TestImbalanceEqualsTheRanksProfiles(t *testing.T) {
 	b.AddRank(b.Path("main"), m, 0, 1)
 	b.AddRank(b.Path("main", "io"), m, 1, 6)
 	checkTable(t, testenv.Must(query.ImbalanceOf(b.Profile(), "time")).Record(),
-		"node,parent,name,min,mean,max,ratio,saving,slowest_rank  0,,main,0,0.5,1,2,0.5,0  1,0,io,0,3,6,2,3,1")
+		"node,parent,name,min,mean,max,load_balance,saving,slowest_rank  0,,main,0,0.5,1,0.5,0.5,0  1,0,io,0,3,6,0.5,3,1")
 }

@@ -92,8 +92,8 @@ func ExampleImbalanceOf() {
 		log.Fatal(err)
 	}
 	for node, s := range b.Nodes {
-		if s.Ratio > 2.5 {
-			fmt.Printf("%v: rank %d takes %.1f times the mean\n", b.Tree.Path(node), s.Slowest, s.Ratio)
+		if s.LoadBalance < 0.4 {
+			fmt.Printf("%v: rank %d takes %.1f times the mean\n", b.Tree.Path(node), s.Slowest, s.Max/s.Mean)
 		}
 	}
 	// Output:

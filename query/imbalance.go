@@ -16,7 +16,7 @@ import (
 type Spread struct {
 	Min, Mean, Max float64
 	Slowest        int     // the lowest rank that has Max
-	Ratio          float64 // Max over Mean: 1 is perfect balance. NaN if all are 0
+	LoadBalance    float64 // Mean over Max, as in the POP model: 1 is perfect. NaN if all are 0
 	Saving         float64 // Max less Mean: the most that balancing the node could save
 }
 
@@ -73,15 +73,15 @@ func spread(values []calltree.RankValue, ranks []int) Spread {
 		s.Min, sum = min(s.Min, v.Value), sum+v.Value
 	}
 	s.Mean = sum / count
-	s.Ratio, s.Saving = s.Max/s.Mean, s.Max-s.Mean
+	s.LoadBalance, s.Saving = s.Mean/s.Max, s.Max-s.Mean
 	return s
 }
 
 // Record returns the imbalance as a table by node. The caller releases it.
 //
-//	node, parent, name              as in [Ensemble.ByNode]
-//	min, mean, max, ratio, saving   float64
-//	slowest_rank                    int32
+//	node, parent, name                     as in [Ensemble.ByNode]
+//	min, mean, max, load_balance, saving   float64
+//	slowest_rank                           int32
 func (b *Imbalance) Record() arrow.Record {
 	var t column.Table
 	n := b.Nodes
@@ -89,7 +89,7 @@ func (b *Imbalance) Record() arrow.Record {
 	addFloats(&t, "min", b.Unit, len(n), func(i int) float64 { return n[i].Min })
 	addFloats(&t, "mean", b.Unit, len(n), func(i int) float64 { return n[i].Mean })
 	addFloats(&t, "max", b.Unit, len(n), func(i int) float64 { return n[i].Max })
-	addFloats(&t, "ratio", "", len(n), func(i int) float64 { return n[i].Ratio })
+	addFloats(&t, "load_balance", "", len(n), func(i int) float64 { return n[i].LoadBalance })
 	addFloats(&t, "saving", b.Unit, len(n), func(i int) float64 { return n[i].Saving })
 	addInts(&t, "slowest_rank", len(n), func(i int) int { return n[i].Slowest })
 	return t.Record(nil)

@@ -33,7 +33,7 @@ type Step struct {
 //
 //	step     string   such as RUN HW
 //	side     string   device or host
-//	time     float64  ns
+//	time_ns  float64
 //	percent  float64  of the total
 //
 // The caller releases the record.
@@ -49,7 +49,7 @@ func (r *Report) Record() arrow.Record {
 	var t column.Table
 	t.Add("step", "", column.Strings(nil, steps, nil))
 	t.Add("side", "", column.Strings(nil, sides, nil))
-	t.Add("time", "ns", column.WrapFloat64s(times))
+	t.Add("time_ns", "ns", column.WrapFloat64s(times))
 	t.Add("percent", "%", column.WrapFloat64s(percents))
 	return t.Record(nil)
 }

@@ -75,9 +75,7 @@ func TestProfilesAndQueriesGiveTheSameBars(t *testing.T) {
 		t.Error(err)
 	}
 	header, _, _ := strings.Cut(string(testenv.ReadFile(t, filepath.Join(dir, "breakdown.csv"))), "\n")
-	if header != "application_name,cluster,packages.dependencies.hip.version,region,time,trials" {
-		t.Errorf("the header is %s", header)
-	}
+	testenv.Golden(t, "testdata/columns.txt", []byte(header+"\n"))
 }
 
 func TestLAMMPSTakesTheSystemOfItsNeighbours(t *testing.T) {

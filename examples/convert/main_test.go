@@ -37,7 +37,7 @@ var tables = []struct{ input, table, column string }{
 	{trace, "timeline", "duration"}, {trace, "profile", "time"},
 	{recording, "samples", "weight"}, {recording, "timeline", "duration"}, {recording, "profile", "blocked"},
 	{profile, "profile", "time"}, {profile, "records", "time"},
-	{report, "steps", "time"}, {report, "profile", "time"},
+	{report, "steps", "time_ns"}, {report, "profile", "time"},
 }
 
 func convert(t *testing.T, input, name string, args ...string) string {

@@ -57,9 +57,10 @@ func TestResumedSearchEqualsAnUnbrokenOne(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	want := string(testenv.ReadFile(t, once))
-	if got := string(testenv.ReadFile(t, twice)); got != want || !strings.Contains(got, "\nx,objective,failure\n") || !strings.Contains(got, ",,exit status 3: out of memory") {
+	if got := string(testenv.ReadFile(t, twice)); got != want || !strings.Contains(got, ",,exit status 3: out of memory") {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
+	testenv.Golden(t, "testdata/columns.txt", []byte(strings.Join(strings.SplitAfter(want, "\n")[:2], "")))
 }
 
 func TestObjectiveFromAProfile(t *testing.T) {

@@ -48,7 +48,7 @@ func Example() {
 		fmt.Println(err)
 	}
 	// Output:
-	// application_name,cluster,region,time,trials
+	// application_name,cluster,part,time,trials
 	// kripke,alder,Computation,7.5,2
 	// kripke,alder,Communication,2,2
 	// kripke,birch,Computation,5,1

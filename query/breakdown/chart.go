@@ -37,7 +37,7 @@ func (m *Means) Bars() (charts []Chart, _ error) {
 		application := rows[0].metadata[ApplicationKey]
 		opts := chart.BarOptions{
 			Title: cmp.Or(application, "Runs") + ": computation and communication",
-			Value: "time", Stack: "region", Group: m.opts.Group, Hatch: m.opts.Hatch,
+			Value: "time", Stack: "part", Group: m.opts.Group, Hatch: m.opts.Hatch,
 		}
 		if size := m.opts.Resources; size != "" && size != opts.Group && size != opts.Hatch {
 			opts.Group += ", " + size
@@ -46,7 +46,7 @@ func (m *Means) Bars() (charts []Chart, _ error) {
 				rows[i].metadata[opts.Group] = r.label(", ", m.opts.Group, size)
 			}
 		}
-		means := mean(rows, m.unit, opts.Group, cmp.Or(opts.Hatch, ApplicationKey))
+		means := mean(rows, m.unit, "part", opts.Group, cmp.Or(opts.Hatch, ApplicationKey))
 		figure, err := chart.StackedBars(means, opts)
 		if means.Release(); err != nil {
 			return nil, fmt.Errorf("%s: %w", opts.Title, err)
@@ -70,7 +70,7 @@ func (m *Means) Scaling(study query.Study) (charts []Chart, _ error) {
 			continue
 		}
 		title := fmt.Sprintf("%s: %s scaling by region", cmp.Or(rows[0].label(", ", keys...), "Runs"), study)
-		means := mean(rows, m.unit, size)
+		means := mean(rows, m.unit, "region", size)
 		figure, err := chart.Scaling(means, chart.ScalingOptions{Title: title, Value: "time", Resources: size, Series: "region", Study: study})
 		if means.Release(); err != nil {
 			return nil, fmt.Errorf("%s: %w", title, err)

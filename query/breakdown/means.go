@@ -90,7 +90,7 @@ func (m *Means) Resources() string { return m.opts.Resources }
 // Record returns the mean of each part. The caller releases it.
 //
 //	KEY     text     [ApplicationKey] and each key of the [Options]; null where the runs lack it
-//	region  text     the [Part]
+//	part    text     the [Part]
 //	time    float64  in the unit of the runs
 //	trials  int64    the values in that mean
 func (m *Means) Record() arrow.Record {
@@ -100,5 +100,5 @@ func (m *Means) Record() arrow.Record {
 			keys = append(keys, key)
 		}
 	}
-	return mean(m.parts, m.unit, keys...)
+	return mean(m.parts, m.unit, "part", keys...)
 }

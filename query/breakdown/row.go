@@ -44,8 +44,9 @@ func groupBy(rows []row, keys ...string) (groups [][]row) {
 }
 
 // mean averages the rows of one region that agree on some metadata keys, into the
-// table of [Means.Record]. It skips NaN. Groups are in the order of their first rows.
-func mean(rows []row, unit string, keys ...string) arrow.Record {
+// table of [Means.Record], with the region in the column called last. It skips NaN.
+// Groups are in the order of their first rows.
+func mean(rows []row, unit, last string, keys ...string) arrow.Record {
 	var (
 		labels = make([][]string, len(keys)+1)
 		sums   []float64
@@ -76,7 +77,7 @@ func mean(rows []row, unit string, keys ...string) arrow.Record {
 	}
 
 	var t column.Table
-	for k, name := range append(keys[:len(keys):len(keys)], "region") {
+	for k, name := range append(keys[:len(keys):len(keys)], last) {
 		t.Add(name, "", column.Strings(nil, labels[k], func(i int) bool { return labels[k][i] != "" }))
 	}
 	t.Add("time", unit, column.WrapFloat64s(sums))
