@@ -4,7 +4,8 @@
 // Four readers turn files into Arrow records and call trees: caliper, paraver,
 // perfdata and snprof. Package calltree selects nodes in any of those trees,
 // and query sets many profiles side by side. Packages gsom, fscm and dbscan
-// cluster the rows of any record, and fscm/pipeline runs them in one call.
+// cluster the rows of any record, and fscm/pipeline runs them in one call. Package
+// fscm/phase does that for a trace.
 //
 // Every package keeps the same contract:
 //

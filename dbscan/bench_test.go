@@ -109,7 +109,7 @@ func neighbours(set points.Set, i int, eps float64) (n int) {
 
 // renumber numbers clusters in the order of their first points.
 func renumber(labels []int64) []int32 {
-	names, renumbered := map[int64]int32{Noise: Noise}, make([]int32, len(labels))
+	names, renumbered := map[int64]int32{int64(Noise): Noise}, make([]int32, len(labels))
 	for i, label := range labels {
 		if _, ok := names[label]; !ok {
 			names[label] = int32(len(names) - 1)

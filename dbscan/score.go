@@ -28,7 +28,7 @@ type Scores struct {
 }
 
 // Score compares found labels with the truth. Labels may be any numbers, and
-// [Noise] is noise. Nil weights are equal. With nothing to compare, such as no
+// all below 0 are [Noise]. Nil weights are equal. With nothing to compare, such as no
 // points, no weight or no true cluster, agreement is 1.
 func Score(truth, found []int32, weights []float64) (Scores, error) {
 	if len(truth) != len(found) {
@@ -76,11 +76,11 @@ func tabulate(truth, found []int32, weights []float64) *contingency {
 		if !(w > 0) {
 			continue
 		}
-		key := [2]int32{truth[i], found[i]}
+		key := [2]int32{max(truth[i], Noise), max(found[i], Noise)}
 		k, ok := at[key]
 		if !ok {
 			k, at[key] = len(c.overlaps), len(c.overlaps)
-			c.overlaps = append(c.overlaps, overlap{truth: truth[i], found: found[i]})
+			c.overlaps = append(c.overlaps, overlap{truth: key[0], found: key[1]})
 		}
 		c.overlaps[k].weight += w
 		c.overlaps[k].squares += w * w

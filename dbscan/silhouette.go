@@ -29,7 +29,7 @@ type SilhouetteScore struct {
 }
 
 // Silhouette returns the mean silhouette (Rousseeuw, 1987) of the rows of rec
-// that are not [Noise]. A point that is alone in its cluster scores 0.
+// whose label is not below 0. A point that is alone in its cluster scores 0.
 //
 // A sample takes from each cluster by its size, but at least two points, so that
 // small clusters still count as neighbours. With more clusters than SampleSize,
@@ -98,7 +98,7 @@ func sampleClusters(set points.Set, labels []int32, opts SilhouetteOptions) clus
 func rowsByCluster(labels []int32) (clusters [][]int32, clustered int) {
 	at := map[int32]int{}
 	for row, label := range labels {
-		if label == Noise {
+		if label < 0 {
 			continue
 		}
 		k, ok := at[label]

@@ -85,7 +85,7 @@ func TestSampleByPhase(t *testing.T) {
 	}
 }
 
-func TestTableAndSummary(t *testing.T) {
+func TestSummary(t *testing.T) {
 	text := "#Paraver (d):9:1:1:1(1:1)\n1:1:1:1:1:0:1:1\n1:1:1:1:1:1:3:1\n1:1:1:1:1:3:5:1\n1:1:1:1:1:5:10:1\n"
 	opts := BurstOptions{MinDuration: 1001, Options: Options{Allocator: testenv.Allocator(t)}}
 	b := testenv.Must(ReadBursts(t.Context(), strings.NewReader(text), opts))
@@ -94,13 +94,10 @@ func TestTableAndSummary(t *testing.T) {
 		t.Errorf("%d bursts and %d filtered, the last %v", b.Len(), b.Filtered(), b.At(2))
 	}
 	c := testenv.Must(b.Label([]int32{-1, -2, 1}, "Duration"))
-	table := testenv.Must(c.Table(b.Record, b.Record))
-	defer table.Release()
 	info := c.Info()
 	defer info.Release()
-	got := fmt.Sprint(c.IDs, c.NumClusters(), c.Share(DurationFiltered), c.Duration(FirstCluster+1), c.Count(99), table.NumCols(),
-		ints(table, "Duration"), ints(table, "ClusterID"), column.Named(info, "Cluster 1"))
-	if want := "[Noise Missing Data Cluster 2] 2 0.1 5µs 0 9 [2000 5000] [5 7] [0 0 (null) 0]"; got != want {
+	got := fmt.Sprint(c.IDs, c.NumClusters(), c.Share(DurationFiltered), c.Duration(FirstCluster+1), c.Count(99), column.Named(info, "Cluster 1"))
+	if want := "[Noise Missing Data Cluster 2] 2 0.1 5µs 0 [0 0 (null) 0]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	var names bytes.Buffer

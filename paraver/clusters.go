@@ -3,12 +3,8 @@ package paraver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
-	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -36,42 +32,6 @@ func (b *Bursts) Label(labels []int32, needs ...string) (*Clusters, error) {
 		return nil, err
 	}
 	return c, nil
-}
-
-// Table joins records that have a row for each row of [Bursts.Record], such as
-// that record and its features. It keeps the rows of noise and clusters, and adds
-// the int32 column ClusterID. Of columns with one name, the first is kept.
-func (c *Clusters) Table(records ...arrow.Record) (arrow.Record, error) {
-	rows := make([]int, 0, len(c.IDs))
-	for row, id := range c.IDs {
-		if id >= Noise {
-			rows = append(rows, row)
-		}
-	}
-	var t column.Table
-	defer t.Release()
-	taken := map[string]bool{"ClusterID": true}
-	for _, rec := range records {
-		if rec.NumRows() != int64(len(c.IDs)) {
-			return nil, fmt.Errorf("paraver: a record has %d rows, and the bursts have %d", rec.NumRows(), len(c.IDs))
-		}
-		for i, field := range rec.Schema().Fields() {
-			if taken[field.Name] {
-				continue
-			}
-			if taken[field.Name] = true; len(rows) == len(c.IDs) {
-				t.Borrow(rec, i)
-				continue
-			}
-			a, err := column.Take(c.mem, rec.Column(i), rows)
-			if err != nil {
-				return nil, err
-			}
-			t.AddField(field, a)
-		}
-	}
-	t.Add("ClusterID", "", int32s(each(rows, func(row int) int32 { return int32(c.IDs[row]) })))
-	return t.Record(nil), nil
 }
 
 // WriteTrace writes the .prv that [ReadBurstsFile] read, with an event of type

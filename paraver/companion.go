@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -21,6 +22,12 @@ func Stem(path string) string {
 		}
 	}
 	return path
+}
+
+// Files returns the path of a trace, and those of the .pcf and .row that [Open]
+// finds beside it.
+func Files(trace string) []string {
+	return slices.DeleteFunc([]string{trace, companion(trace, ".pcf"), companion(trace, ".row")}, func(path string) bool { return path == "" })
 }
 
 // companion returns the path of the regular file beside a trace with the given

@@ -6,19 +6,14 @@
 //
 // # Clustering a trace
 //
-// [ReadBurstsFile] gives the bursts and their counters as an Arrow record, any
-// method labels its rows, and [Bursts.Label] turns the labels into Paraver's ids:
+// Package fscm/phase does that whole job. For another method of clustering:
 //
-//	bursts, err := paraver.ReadBurstsFile(ctx, "run.prv", paraver.BurstOptions{})
-//	result, err := pipeline.Run(ctx, bursts.Record, pipeline.Options{
-//		Features: []string{"PAPI_TOT_INS", "IPC"}, Weight: "Duration",
-//	})
-//	clusters, err := bursts.Label(result.Labels, result.Model.Columns()...)
-//
-// [Clusters.WriteTrace], [Summary.WritePCF] and [Summary.WriteRow] then write the
-// clustered trace, and [Clusters.Table] and [Summary.Info] give its tables. A
-// burst is a Running state. Where those say little, [SuggestEvents] finds event
-// types to delimit bursts by.
+//  1. [ReadBurstsFile] gives the bursts and their counters as an Arrow record. A
+//     burst is a Running state. Where those say little, [SuggestEvents] finds event
+//     types to delimit bursts by.
+//  2. Label its rows, and give the labels to [Bursts.Label] for Paraver's ids.
+//  3. [Clusters.WriteTrace], [Summary.WritePCF] and [Summary.WriteRow] write the
+//     clustered trace, and [Summary.Info] gives its table of clusters.
 //
 // # Reading records
 //
@@ -28,18 +23,13 @@
 //
 // # Traces larger than memory
 //
-// Two passes cluster any trace, and a [Plan] gives both the same bursts. In the
-// first, [Plan.Each] streams them, to be sampled and fitted. In the second,
-// [Plan.LabelFile] asks a function for the labels of each batch and writes the
-// clustered trace as it goes.
+// [OpenBursts] streams the bursts, and [LabelFile] asks a function for the labels
+// of each batch and writes the clustered trace as it goes.
 //
-// To share a pass among machines, give each a [Shard] of the trace's bytes. A burst
-// belongs to the shard in which its line starts, and the reader goes on past the
-// shard's end until its bursts are whole. Together the shards give the bursts of
-// one pass, each with the same Offset. [Plan.WriteLabels] stores the labels of
-// one, and [Plan.OpenLabels] joins those of all for Plan.LabelFile.
-//
-// Beneath that lie [OpenBursts], [Split] with [Options.Bytes], and [LabelFile].
+// To share a pass among machines, give each a range from [Split] as [Options.Bytes].
+// A burst belongs to the range in which its line starts, and the reader goes on past
+// the end until its bursts are whole. Together the ranges give the bursts of one
+// pass, each with the same Offset.
 //
 // # Bad input
 //

@@ -1,6 +1,7 @@
 package paraver
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -41,7 +42,8 @@ type Options struct {
 	// counts at its logical send.
 	From, To time.Duration
 	// Tasks selects tasks of any application, counted from 1 as in the trace;
-	// none selects all. A message counts for its sender.
+	// none selects all. One that the trace lacks is an error. A message counts for
+	// its sender.
 	Tasks []int
 	// Bytes selects the records or bursts whose line starts in a range of the text.
 	Bytes Range
@@ -101,6 +103,19 @@ func newWindow(h *Header, opts Options) window {
 		}
 	}
 	return w
+}
+
+func (h *Header) checkTasks(tasks []int) error {
+	most := 0
+	for _, a := range h.Applications {
+		most = max(most, len(a.Tasks))
+	}
+	for _, task := range tasks {
+		if task < 1 || task > most {
+			return fmt.Errorf("there is no task %d: the trace has tasks 1 to %d", task, most)
+		}
+	}
+	return nil
 }
 
 // holds reports whether a stretch, or an instant if begin equals end, is selected.

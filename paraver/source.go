@@ -66,6 +66,9 @@ func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) 
 	if err := s.readHeader(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.header.checkTasks(opts.Tasks); err != nil {
+		return nil, diag.At(diag.Place{File: opts.Name}, err)
+	}
 	if from := opts.Bytes.From; from > t.offset {
 		s.line = 0
 		if err := t.skipTo(from, ctx.Err); err != nil && ctx.Err() != nil {

@@ -223,6 +223,9 @@ func TestSelectionEqualsFiltering(t *testing.T) {
 		defer whole.Release()
 		from, length := rapid.Int64Range(0, 30).Draw(t, "from"), rapid.Int64Range(1, 30).Draw(t, "length")
 		opts.From, opts.To, opts.Tasks = time.Duration(from), time.Duration(from+length), []int{1, 3}
+		if len(whole.Header.Applications[0].Tasks) < 3 {
+			opts.Tasks = opts.Tasks[:1]
+		}
 		want := slices.DeleteFunc(rows(whole.Record), func(r row) bool {
 			return r.Task == 2 || r.Begin >= from+length || max(r.End, r.Begin+1) <= from
 		})

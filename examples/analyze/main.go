@@ -29,7 +29,7 @@ type flags struct {
 	Prefixes      []string          `arg:"--communication-regions" placeholder:"[APP=]PREFIX" help:"regions that communicate; by default MPI_, and for LAMMPS Comm and Sync"`
 	Set           map[string]string `arg:"--set" placeholder:"KEY=VALUE" help:"metadata for runs that lack it, such as application_name=lulesh"`
 	Strict        bool              `arg:"--strict" help:"stop at a file that cannot be read"`
-	cli.Partial
+	cli.Reading
 
 	Group     string       `arg:"--group" default:"cluster" placeholder:"KEY" help:"metadata by which bars stand together"`
 	Hatch     string       `arg:"--hatch" placeholder:"KEY" help:"metadata that hatching tells; by default the ROCm version, if the runs have one"`
@@ -128,7 +128,7 @@ func (f *flags) readProfiles(ctx context.Context, env *cli.Env, runs *breakdown.
 		return err
 	}
 	env.Protect(files.Paths...)
-	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial})
+	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()})
 	ensemble, err := query.Load(ctx, files.Paths, loader, query.Options{Strict: f.Strict, Progress: env.Progress("reading")})
 	if err != nil {
 		return err
@@ -170,7 +170,7 @@ func (f *flags) rule(application string) breakdown.Rule {
 func (f *flags) readTables(ctx context.Context, env *cli.Env, runs *breakdown.Runs, part breakdown.Part, paths []string) error {
 	env.Protect(paths...)
 	for _, path := range paths {
-		t, err := benchpark.ReadCSVFile(ctx, path, benchpark.ReadOptions{KeepPartial: f.KeepPartial})
+		t, err := benchpark.ReadCSVFile(ctx, path, benchpark.ReadOptions{KeepPartial: f.KeepPartial, Limits: f.Limits()})
 		if err != nil {
 			return err
 		}

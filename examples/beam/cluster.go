@@ -10,11 +10,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
 )
@@ -57,11 +56,13 @@ func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	return nil
 }
 
-func (j clusterJob) plan(ctx context.Context) (*paraver.Plan, error) {
-	return paraver.NewPlan(ctx, j.Trace, paraver.BurstOptions{MinDuration: j.MinDuration})
+func (j clusterJob) plan(ctx context.Context) (*phase.Plan, error) {
+	var opts phase.PlanOptions
+	opts.Features, opts.Bursts.MinDuration = j.Features, j.MinDuration
+	return phase.NewPlan(ctx, j.Trace, opts)
 }
 
-func (j clusterJob) planAndModel(ctx context.Context, stored []byte) (*paraver.Plan, *pipeline.Model, error) {
+func (j clusterJob) planAndModel(ctx context.Context, stored []byte) (*phase.Plan, *pipeline.Model, error) {
 	plan, err1 := j.plan(ctx)
 	model, err2 := pipeline.ReadModel(ctx, bytes.NewReader(stored), pipeline.ReadOptions{})
 	return plan, model, errors.Join(err1, err2)
@@ -74,16 +75,8 @@ func (f *sampleShard) ProcessElement(ctx context.Context, index int) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	opts := pipeline.Options{Features: f.Job.Features, Weight: "Duration"}
-	if len(opts.Features) == 0 {
-		opts.Features = feature.ForBursts(plan.Head) // the same in every shard
-	}
-	sample, err := pipeline.NewSample(plan.Head.Schema(), opts)
+	sample, _, err := plan.Sample(ctx, phase.Shard{Index: index, Count: f.Job.Shards})
 	if err != nil {
-		return nil, err
-	}
-	add := func(bursts arrow.Record) error { return sample.Add(bursts, nil) }
-	if _, err := plan.Each(ctx, paraver.Shard{Index: index, Count: f.Job.Shards}, 0, add); err != nil {
 		return nil, err
 	}
 	return bytesOf(sample.Write)
@@ -121,10 +114,9 @@ func (f *labelShard) ProcessElement(ctx context.Context, index int, stored []byt
 	if err != nil {
 		return "", err
 	}
-	labeler := paraver.Labeler{Label: func(bursts arrow.Record) ([]int32, error) { return model.Label(ctx, bursts, nil) }}
 	path = filepath.Join(f.Job.Outdir, "shards", fmt.Sprintf("labels-%d-of-%d.arrow", index, f.Job.Shards))
 	return path, writeFile(path, func(w io.Writer) error {
-		_, err := plan.WriteLabels(ctx, w, paraver.Shard{Index: index, Count: f.Job.Shards}, labeler, model.Digest())
+		_, err := plan.WriteLabels(ctx, w, model, phase.Shard{Index: index, Count: f.Job.Shards})
 		return err
 	})
 }
@@ -136,15 +128,10 @@ func (f *writeTrace) ProcessElement(ctx context.Context, stored []byte, paths []
 	if err != nil {
 		return err
 	}
-	labels, err := plan.OpenLabels(ctx, paths, model.Digest())
-	if err != nil {
-		return err
-	}
-	defer labels.Close()
-	var summary *paraver.Summary
+	var summary *phase.Summary
 	stem := filepath.Join(f.Job.Outdir, filepath.Base(paraver.Stem(f.Job.Trace))+".clustered")
 	err = writeFile(stem+".prv", func(w io.Writer) (err error) {
-		summary, err = plan.LabelFile(ctx, w, paraver.Labeler{Label: labels.Label, Needs: model.Columns()})
+		summary, err = plan.Write(ctx, phase.Outputs{Trace: w}, model, paths...)
 		return err
 	})
 	if err != nil {

@@ -10,12 +10,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 
-	"github.com/perfwarp/perfwarp/fscm/pipeline"
-	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/paraver/simulate"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/benchpark"
@@ -74,18 +72,15 @@ func testCluster(t *testing.T, runner string) {
 	check(t, writeFile(trace, func(w io.Writer) error { return simulate.WriteTrace(ctx, w, opts) }))
 	check(t, run(ctx, runner, []string{"cluster", "-shards", "5", "-outdir", dir, trace}))
 
-	plan, err := paraver.NewPlan(ctx, trace, paraver.BurstOptions{})
+	plan, err := phase.NewPlan(ctx, trace, phase.PlanOptions{})
 	check(t, err)
-	sample, err := pipeline.NewSample(plan.Head.Schema(), pipeline.Options{Features: []string{"d_PAPI_TOT_INS", "d_IPC"}, Weight: "Duration"})
-	check(t, err)
-	_, err = plan.Each(ctx, paraver.Shard{Count: 1}, 0, func(bursts arrow.Record) error { return sample.Add(bursts, nil) })
+	sample, _, err := plan.Sample(ctx, phase.Shard{})
 	check(t, err)
 	model, err := sample.Fit(ctx)
 	check(t, err)
 	expectFile(t, filepath.Join(dir, "model.arrow"), model.Write)
-	label := func(bursts arrow.Record) ([]int32, error) { return model.Label(ctx, bursts, nil) }
 	expectFile(t, filepath.Join(dir, "simulated.clustered.prv"), func(w io.Writer) error {
-		_, err := plan.LabelFile(ctx, w, paraver.Labeler{Label: label, Needs: model.Columns()})
+		_, err := plan.Write(ctx, phase.Outputs{Trace: w}, model)
 		return err
 	})
 }

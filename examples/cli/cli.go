@@ -95,22 +95,10 @@ func (e *Env) fail(ctx context.Context, err error, flags any) int {
 		e.Notef("run %s --help for the options", e.Name)
 		return exitUsage
 	}
-	if p, ok := flags.(interface{ wouldKeep(error) bool }); ok && p.wouldKeep(err) {
-		e.Notef("to use the part that is whole, pass --keep-partial")
+	if r, ok := flags.(interface{ remedy(error) string }); ok && r.remedy(err) != "" {
+		e.Notef("%s", r.remedy(err))
 	}
 	return exitFailed
-}
-
-// Partial is the flag for files that end early. Embed it in the flags of a
-// program that reads traces, profiles or recordings.
-type Partial struct {
-	KeepPartial bool `arg:"--keep-partial" help:"use the whole part of a file that is cut short, with a warning"`
-}
-
-// wouldKeep reports whether adding the flag could get past err.
-func (p Partial) wouldKeep(err error) bool {
-	var cut interface{ Keepable() bool }
-	return !p.KeepPartial && errors.Is(err, io.ErrUnexpectedEOF) && (!errors.As(err, &cut) || cut.Keepable())
 }
 
 type usageError string

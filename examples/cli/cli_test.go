@@ -17,7 +17,7 @@ import (
 )
 
 type flags struct {
-	cli.Partial
+	cli.Reading
 	Names []string `arg:"--names"`
 }
 
@@ -46,6 +46,7 @@ func TestStatusAndMessages(t *testing.T) {
 		{args: []string{"--help"}, stdout: "--keep-partial"},
 		{args: []string{"--version"}, stdout: "demo, perfwarp "},
 		{args: []string{"--nonsense"}, stderr: "demo --help", status: 2},
+		{err: diag.Limit("threads", 4, "Limits.Threads"), stderr: "--raise-limits N", status: 1},
 		{err: io.ErrUnexpectedEOF, stderr: "--keep-partial", status: 1},
 	} {
 		var stdout strings.Builder
@@ -119,10 +120,10 @@ func TestKeepPartialIsNamedOnlyWhereItHelps(t *testing.T) {
 		stderr string
 		want   bool
 	}{
-		"a cut trace":        {failWith[cli.Partial](t, cut), true},
-		"given already":      {failWith[cli.Partial](t, cut, "--keep-partial"), false},
+		"a cut trace":        {failWith[cli.Reading](t, cut), true},
+		"given already":      {failWith[cli.Reading](t, cut, "--keep-partial"), false},
 		"no such flag":       {failWith[struct{}](t, cut), false},
-		"only of use if all": {failWith[cli.Partial](t, diag.Indivisible(file, diag.ErrTruncated)), false},
+		"only of use if all": {failWith[cli.Reading](t, diag.Indivisible(file, diag.ErrTruncated)), false},
 	} {
 		if strings.Contains(c.stderr, "--keep-partial") != c.want {
 			t.Errorf("%s: %q", name, c.stderr)

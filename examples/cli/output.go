@@ -47,6 +47,17 @@ func (e *Env) Write(path string, write func(io.Writer) error) error {
 	return e.stage(path, true, write)
 }
 
+// WriteAll is [Env.Write] for files that are filled together. Write gets a writer
+// for each path.
+func (e *Env) WriteAll(paths []string, write func([]io.Writer) error) error {
+	if len(paths) == 0 {
+		return write(nil)
+	}
+	return e.Write(paths[0], func(first io.Writer) error {
+		return e.WriteAll(paths[1:], func(rest []io.Writer) error { return write(append([]io.Writer{first}, rest...)) })
+	})
+}
+
 // WriteNew is [Env.Write] for a file that must not exist yet. If it does, the
 // error matches [fs.ErrExist].
 func (e *Env) WriteNew(path string, write func(io.Writer) error) error {

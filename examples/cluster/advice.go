@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/fscm/phase"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
@@ -16,16 +17,14 @@ const (
 )
 
 // checkBursts refuses a trace with no bursts to cluster, and says what may give more.
-func checkBursts(ctx context.Context, env *cli.Env, f *flags, bursts *paraver.Bursts) error {
-	if err := f.checkTasks(bursts.Header); err != nil {
-		return err
-	}
+func (j *job) checkBursts(ctx context.Context, bursts *paraver.Bursts) error {
+	f, env := j.f, j.env
 	found := bursts.Len() + bursts.Filtered()
 	switch {
-	case found == 0 && f.windowed():
+	case found == 0 && (f.From != 0 || f.To != 0 || len(f.Tasks) > 0):
 		return fmt.Errorf("%s has no bursts within --from, --to and --tasks", f.Trace)
 	case found == 0:
-		return fmt.Errorf("%s has no bursts%s", f.Trace, suggestEvents(ctx, f, found))
+		return j.noBursts(ctx)
 	case bursts.Len() == 0:
 		return fmt.Errorf("%s: the filters leave none of its %d bursts; lower --min-duration or --min-tot-ins", f.Trace, found)
 	case found < fewBursts || found <= len(bursts.Header.Threads):
@@ -33,7 +32,7 @@ func checkBursts(ctx context.Context, env *cli.Env, f *flags, bursts *paraver.Bu
 	case bursts.Len() < fewBursts:
 		env.Notef("the filters leave only %d of %d bursts", bursts.Len(), found)
 	}
-	if f.MinInstructions > 0 && !f.IgnoreInstruction {
+	if f.MinInstructions > 0 {
 		if _, err := feature.Resolve(bursts.Record.Schema(), "PAPI_TOT_INS"); err != nil {
 			env.Notef("--min-tot-ins filters nothing, as the trace does not count instructions")
 		}
@@ -41,10 +40,14 @@ func checkBursts(ctx context.Context, env *cli.Env, f *flags, bursts *paraver.Bu
 	return nil
 }
 
+func (j *job) noBursts(ctx context.Context) error {
+	return fmt.Errorf("%s has no bursts%s", j.f.Trace, suggestEvents(ctx, j.f, 0))
+}
+
 // suggestEvents returns the end of a sentence, with event types that give more bursts than were found.
 func suggestEvents(ctx context.Context, f *flags, found int) string {
 	const most = 4
-	delimiters, _ := paraver.SuggestEvents(ctx, f.Trace, paraver.Options{KeepPartial: true}) // advice may fail silently
+	delimiters, _ := paraver.SuggestEvents(ctx, f.Trace, paraver.Options{KeepPartial: true, Limits: f.Limits()}) // advice may fail silently
 	var choices []string
 	for _, d := range delimiters {
 		if d.Bursts > int64(found) && len(choices) < most {
@@ -58,8 +61,21 @@ func suggestEvents(ctx context.Context, f *flags, found int) string {
 	return "; delimit them by events, with --burst-events " + strings.Join(choices, " or ")
 }
 
-// printFates prints what became of the time of all bursts, and warns if clusters hold little of it.
-func printFates(env *cli.Env, f *flags, s *paraver.Summary) {
+func (j *job) printStages(result *pipeline.Result) {
+	if j.Model == nil && len(j.f.Features) == 0 && len(result.Original) == 1 {
+		j.env.Notef("the bursts lack the counters for d_PAPI_TOT_INS and d_IPC, so the feature is Duration")
+	}
+	j.PrintStages(result)
+}
+
+// printClusters also prints what became of the time of all bursts, and warns if
+// clusters hold little of it.
+func (j *job) printClusters(model *pipeline.Model, s *phase.Summary) {
+	if s == nil {
+		return
+	}
+	j.PrintClusters(model, s.Totals, "bursts", "time", clusterName)
+	f, env := j.f, j.env
 	var inClusters float64
 	for label := range s.NumClusters() {
 		inClusters += s.Share(clusterID(label))

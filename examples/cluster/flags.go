@@ -1,30 +1,38 @@
 package main
 
 import (
-	"fmt"
-	"math"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
 	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
 type flags struct {
-	Trace             string   `arg:"positional,required" help:"a .prv file, gzipped or not; its .pcf and .row are optional"`
-	Features          []string `arg:"--features" placeholder:"NAME" help:"columns, counters, IPC, CPI, branch_miss_rate, stall_ratio, l3_miss_rate or NAME=A/B; add :log or :linear to choose a scale [default: d_PAPI_TOT_INS d_IPC, or Duration without counters]"`
-	FeatureSet        string   `arg:"--feature-set" placeholder:"SET" help:"computational, memory, temporal, phase, speculation, stall or cache"`
-	MinDuration       duration `arg:"--min-duration" placeholder:"TIME" help:"filter out shorter bursts: nanoseconds, or with a unit as in 10us"`
-	MinInstructions   count    `arg:"--min-tot-ins" placeholder:"N" help:"filter out bursts of fewer instructions"`
-	IgnoreInstruction bool     `arg:"--ignore-instruction-filters" help:"switch --min-tot-ins off"`
-	IgnoreUseColumn   bool     `arg:"--ignore-use-column" help:"accepted for GeeWarp's command lines: there is no hidden filter for it to lift, and it cancels none that you give"`
-	BurstEvents       []uint32 `arg:"--burst-events" placeholder:"TYPE" help:"event types that delimit bursts, in place of Running states"`
+	Trace             string       `arg:"positional,required" help:"a .prv file, gzipped or not; its .pcf and .row are optional"`
+	Features          []string     `arg:"--features" placeholder:"NAME" help:"columns, counters, IPC, CPI, branch_miss_rate, stall_ratio, l3_miss_rate or NAME=A/B; add :log or :linear to choose a scale [default: d_PAPI_TOT_INS d_IPC, or Duration without counters]"`
+	FeatureSet        string       `arg:"--feature-set" placeholder:"SET" help:"computational, memory, temporal, phase, speculation, stall or cache"`
+	MinDuration       cli.Duration `arg:"--min-duration" placeholder:"TIME" help:"filter out shorter bursts: nanoseconds, or with a unit as in 10us"`
+	MinInstructions   cli.Count    `arg:"--min-tot-ins" placeholder:"N" help:"filter out bursts of fewer instructions"`
+	IgnoreInstruction bool         `arg:"--ignore-instruction-filters" help:"switch --min-tot-ins off"`
+	IgnoreUseColumn   bool         `arg:"--ignore-use-column" help:"accepted for GeeWarp's command lines: there is no hidden filter for it to lift, and it cancels none that you give"`
+	BurstEvents       []uint32     `arg:"--burst-events" placeholder:"TYPE" help:"event types that delimit bursts, in place of Running states"`
 	clustering.Flags
 	Scale
-	cli.Partial
+	cli.Reading
+}
+
+// Scale holds the flags for traces that are too large to take whole.
+type Scale struct {
+	From   cli.Duration `arg:"--from" placeholder:"TIME" help:"take only bursts that end after this time, as in 1.5s"`
+	To     cli.Duration `arg:"--to" placeholder:"TIME" help:"take only bursts that begin before this time"`
+	Tasks  []cli.Range  `arg:"--tasks" placeholder:"TASK" help:"take only these tasks, counted from 1 as in Paraver: 1 5 9-16"`
+	Memory cli.Size     `arg:"--memory" placeholder:"SIZE" help:"stay within this much memory, as in 512MB: one pass samples and fits, a second labels and writes"`
+	Shard  *phase.Shard `arg:"--shard" placeholder:"I/N" help:"sample share I (from 0) of N of the trace into sample-I-of-N.arrow; with --model, label it into labels-I-of-N.arrow"`
+	Merge  []string     `arg:"--merge" placeholder:"FILE" help:"fit the model and draw the pictures from the samples of all shards; with --model, write the other outputs from their labels"`
 }
 
 func (flags) Description() string {
@@ -49,53 +57,32 @@ On many machines, with each I from 0 to N-1:
   cluster huge.prv --model model.arrow --merge labels-*.arrow`
 }
 
-// features returns those that the user named, if any.
-func (f *flags) features() ([]string, error) {
-	if f.FeatureSet == "" {
-		return f.Features, nil
+// check also turns a feature set into its features.
+func (f *flags) check() (err error) {
+	switch {
+	case f.To != 0 && f.To <= f.From:
+		return cli.Usagef("--to must come after --from")
+	case f.Shard != nil && len(f.Merge) > 0:
+		return cli.Usagef("give --shard or --merge, not both")
+	case f.FeatureSet != "" && len(f.Features) > 0:
+		return cli.Usagef("give --features or --feature-set, not both")
+	case f.FeatureSet != "":
+		if f.Features, err = feature.Set(f.FeatureSet); err != nil {
+			return cli.Usagef("%v", err)
+		}
 	}
-	if len(f.Features) > 0 {
-		return nil, cli.Usagef("give --features or --feature-set, not both")
+	if f.IgnoreInstruction {
+		f.MinInstructions = 0
 	}
-	names, err := feature.Set(f.FeatureSet)
-	if err != nil {
-		return nil, cli.Usagef("%v", err)
-	}
-	return names, nil
+	return nil
 }
 
 func (f *flags) burstOptions(env *cli.Env) paraver.BurstOptions {
-	opts := paraver.BurstOptions{Options: f.window(), MinDuration: time.Duration(f.MinDuration), Events: f.BurstEvents}
-	opts.KeepPartial, opts.Progress = f.KeepPartial, env.Progress("trace")
-	if !f.IgnoreInstruction {
-		opts.MinInstructions = int64(f.MinInstructions)
+	return paraver.BurstOptions{
+		MinDuration: time.Duration(f.MinDuration), MinInstructions: int64(f.MinInstructions), Events: f.BurstEvents,
+		Options: paraver.Options{
+			From: time.Duration(f.From), To: time.Duration(f.To), Tasks: slices.Concat(f.Tasks...),
+			KeepPartial: f.KeepPartial, Limits: f.Limits(), Progress: env.Progress("trace"),
+		},
 	}
-	return opts
-}
-
-// A count is a whole number that is not negative, and may be written as 1e6.
-type count int64
-
-func (c *count) UnmarshalText(text []byte) error {
-	v, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || !(v >= 0 && v < math.MaxInt64) {
-		return fmt.Errorf("%q is no number from 0 up", text)
-	}
-	*c = count(math.Ceil(v))
-	return nil
-}
-
-// A duration is a count of nanoseconds, or a number with a unit.
-type duration count
-
-func (d *duration) UnmarshalText(text []byte) error {
-	if (*count)(d).UnmarshalText(text) == nil {
-		return nil
-	}
-	v, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", "")))
-	if err != nil || v < 0 {
-		return fmt.Errorf("%q is no time, such as 10000 (nanoseconds), 10us or 1.5ms", text)
-	}
-	*d = duration(v)
-	return nil
 }

@@ -3,35 +3,48 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"image/color"
+	"io"
+	"path/filepath"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
-	"github.com/perfwarp/perfwarp/fscm/feature"
+	"github.com/perfwarp/perfwarp/fscm/chart"
+	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/query/table"
 )
 
 func main() { cli.Main(run) }
 
+// A job is a checked command line.
+type job struct {
+	*clustering.Job
+	f    *flags
+	env  *cli.Env
+	stem string // of the trace's name
+}
+
 func run(ctx context.Context, env *cli.Env, f *flags) error {
-	if err := f.checkScale(); err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
-	features, err := f.features()
+	started, err := f.Start(ctx, env, f.Features)
 	if err != nil {
 		return err
 	}
-	job, err := f.Start(ctx, env, features)
-	if err != nil {
-		return err
-	}
-	env.Protect(f.Trace, paraver.Stem(f.Trace)+".pcf", paraver.Stem(f.Trace)+".row")
-	if f.inPasses() {
-		return runPasses(ctx, env, f, job)
+	env.Protect(slices.Concat(paraver.Files(f.Trace), f.Merge)...)
+	j := &job{started, f, env, filepath.Base(paraver.Stem(f.Trace))}
+	if f.Memory != 0 || f.Shard != nil || len(f.Merge) > 0 {
+		return j.inPasses(ctx)
 	}
 
 	bursts, err := paraver.ReadBurstsFile(ctx, f.Trace, f.burstOptions(env))
@@ -40,47 +53,56 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	defer bursts.Release()
 	cli.Warn(env, bursts.Warnings)
-	if err := checkBursts(ctx, env, f, bursts); err != nil {
+	if err := j.checkBursts(ctx, bursts); err != nil {
 		return err
 	}
-
-	result, err := cluster(ctx, env, job, bursts)
+	found, err := phase.Find(ctx, bursts, phase.Options{Options: j.Options, Model: j.Model})
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Trace, err)
 	}
-	var clusters *paraver.Clusters
-	if !f.NoDBSCAN {
-		if clusters, err = bursts.Label(result.Labels, result.Model.Columns()...); err != nil {
-			return err
-		}
-	}
-	if err := write(ctx, env, job, f.Trace, bursts, result, clusters); err != nil {
+
+	var group errgroup.Group // the pictures are drawn while the trace is written
+	group.Go(func() error { return j.describe(ctx, bursts.Record, found.Result, bursts.PCF, j.stem) })
+	summary, err := j.write(func(out phase.Outputs) (*phase.Summary, error) { return found.Write(ctx, out) })
+	if err = cmp.Or(group.Wait(), err); err != nil {
 		return err
 	}
-
-	job.PrintStages(result)
-	if clusters != nil {
-		job.PrintClusters(result, "bursts", "time", clusterName)
-		printFates(env, f, &clusters.Summary)
-	}
+	j.printStages(found.Result)
+	j.printClusters(found.Result.Model, summary)
 	return nil
 }
 
-// cluster runs the pipeline, in which a burst counts by its duration.
-func cluster(ctx context.Context, env *cli.Env, job *clustering.Job, bursts *paraver.Bursts) (*pipeline.Result, error) {
-	job.Options.Weight = "Duration"
-	if job.Model == nil && len(job.Options.Features) == 0 {
-		job.Options.Features = defaultFeatures(env, bursts.Record, "no burst")
+// describe writes the model and the pictures.
+func (j *job) describe(ctx context.Context, rec arrow.Record, result *pipeline.Result, pcf *paraver.PCF, title string) error {
+	opts := chart.Options{Title: title, Measure: "time", Name: clusterName, Color: func(label int) color.Color { return pcf.Color(clusterID(label)) }}
+	if rec.Schema().HasField("Offset") { // a sample keeps only its features
+		opts.Time = "Begin_Time"
 	}
-	return job.Run(ctx, bursts.Record)
+	if err := j.WriteModel(result.Model); err != nil {
+		return err
+	}
+	return j.WritePictures(ctx, rec, result, opts)
 }
 
-func defaultFeatures(env *cli.Env, bursts arrow.Record, none string) []string {
-	names := feature.ForBursts(bursts)
-	if len(names) == 1 {
-		env.Notef("%s has the counters for d_PAPI_TOT_INS and d_IPC, so the feature is Duration", none)
+// write has fill write the trace and its tables, and adds the files of its summary.
+func (j *job) write(fill func(phase.Outputs) (*phase.Summary, error)) (s *phase.Summary, err error) {
+	stem := j.Path(j.stem + ".clustered")
+	paths := []string{j.Path("normalized_points.csv"), j.Path("warped_points.csv")}
+	if !j.f.NoDBSCAN {
+		paths = append(paths, j.Path("original_units_with_clusters.csv"), stem+".prv")
 	}
-	return names
+	err = j.env.WriteAll(paths, func(w []io.Writer) (err error) {
+		out := phase.Outputs{Normalized: table.NewCSVWriter(w[0]), Warped: table.NewCSVWriter(w[1])}
+		if !j.f.NoDBSCAN {
+			out.Original, out.Trace = table.NewCSVWriter(w[2]), w[3]
+		}
+		s, err = fill(out)
+		return err
+	})
+	if err != nil || s == nil {
+		return nil, err
+	}
+	return s, cmp.Or(j.env.Write(stem+".pcf", s.WritePCF), j.env.Write(stem+".row", s.WriteRow), j.WriteTable("clusters_info.csv", s.Info()))
 }
 
 func clusterID(label int) paraver.ClusterID { return paraver.FirstCluster + paraver.ClusterID(label) }

@@ -174,7 +174,7 @@ func TestWrongScaleFlags(t *testing.T) {
 	trace := simulated(t, simulate.Options{Steps: 5})
 	for args, want := range map[string]string{
 		"--memory 512":                  "no size, such as 512MB",
-		"--memory 10MiB":                "needs --memory 129MB or more",
+		"--memory 10MiB":                "needs 129MB of memory or more",
 		"--from 2s --to 1s":             "--to must come after --from",
 		"--from 1h":                     "no bursts within --from",
 		"--from 1h --memory 1G":         "no burst both passes the filters",

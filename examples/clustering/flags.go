@@ -8,7 +8,6 @@ import (
 	"math"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -50,7 +49,7 @@ type Fitting struct {
 
 // A Job is a checked command line.
 type Job struct {
-	// Options still lack the features and the weight.
+	// Options have the features that the user named, and no weight yet.
 	Options pipeline.Options
 	// Model is that of --model, or nil.
 	Model *pipeline.Model
@@ -67,7 +66,7 @@ func (f *Flags) Start(ctx context.Context, env *cli.Env, features []string) (*Jo
 	if err != nil {
 		return nil, err
 	}
-	opts.Features = features
+	opts.Features, opts.Progress = features, env.Progress("clustering")
 	job := &Job{Options: opts, flags: f, env: env}
 	if f.Model == "" {
 		return job, nil
@@ -78,22 +77,22 @@ func (f *Flags) Start(ctx context.Context, env *cli.Env, features []string) (*Jo
 	if len(features) > 0 {
 		return nil, cli.Usagef("--model brings its own features, so name none")
 	}
-	job.Model, err = pipeline.ReadModelFile(ctx, f.Model, pipeline.ReadOptions{})
-	return job, err
+	env.Protect(f.Model)
+	if job.Model, err = pipeline.ReadModelFile(ctx, f.Model, pipeline.ReadOptions{}); err != nil {
+		return nil, err
+	}
+	if job.Model.NumClusters() == 0 {
+		return nil, fmt.Errorf("%s has no clusters to label by, as when it was made with --no-dbscan", f.Model)
+	}
+	return job, nil
 }
 
 // Run clusters rec, or labels it by the saved model.
 func (j *Job) Run(ctx context.Context, rec arrow.Record) (*pipeline.Result, error) {
-	opts := j.Options
-	opts.Progress = j.env.Progress("clustering")
 	if j.Model == nil {
-		return pipeline.Run(ctx, rec, opts)
+		return pipeline.Run(ctx, rec, j.Options)
 	}
-	result, err := j.Model.Apply(ctx, rec, opts)
-	if err == nil && slices.Max(result.Labels) == pipeline.Unlabeled {
-		return nil, fmt.Errorf("%s was made with --no-dbscan, so it has no clusters to label by", j.flags.Model)
-	}
-	return result, err
+	return j.Model.Apply(ctx, rec, j.Options)
 }
 
 // Path returns that of an output.

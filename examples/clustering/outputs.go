@@ -18,29 +18,16 @@ func (j *Job) WriteTable(name string, rec arrow.Record) error {
 	return j.env.Write(j.Path(name), func(w io.Writer) error { return table.WriteCSV(w, rec) })
 }
 
-// WritePoints writes the normalised and the warped points, which are the same if
-// nothing was warped. Tabulate makes a record of either.
-func (j *Job) WritePoints(result *pipeline.Result, tabulate func(pipeline.Points) arrow.Record) error {
-	if err := j.WriteTable("normalized_points.csv", tabulate(result.Normalized)); err != nil {
-		return err
-	}
-	if result.Warped == nil {
-		return j.WriteTable("warped_points.csv", tabulate(result.Normalized))
-	}
-	return j.WriteTable("warped_points.csv", tabulate(result.Warped))
-}
-
 // WriteModel writes the model, unless that would replace the file it came from.
-func (j *Job) WriteModel(result *pipeline.Result) error {
+func (j *Job) WriteModel(model *pipeline.Model) error {
 	path := j.Path("model.arrow")
 	if j.Model != nil {
-		j.env.Protect(j.flags.Model)
 		source, _ := os.Stat(j.flags.Model)
 		if target, err := os.Stat(path); err == nil && os.SameFile(source, target) {
 			return nil
 		}
 	}
-	return j.env.Write(path, result.Model.Write)
+	return j.env.Write(path, model.Write)
 }
 
 // WritePictures writes those that the flags ask for.

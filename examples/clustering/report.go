@@ -38,11 +38,11 @@ func (j *Job) PrintStages(result *pipeline.Result) {
 
 // PrintClusters prints a line for each cluster and one for noise: its name, its
 // size and share under the given headings, and the mean of each feature.
-func (j *Job) PrintClusters(result *pipeline.Result, size, share string, name func(label int) string) {
+func (j *Job) PrintClusters(model *pipeline.Model, totals pipeline.Totals, size, share string, name func(label int) string) {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(w, "\t%s\t%s\t", size, share)
-	for _, f := range result.Model.Features() {
+	for _, f := range model.Features() {
 		fmt.Fprintf(w, "mean %s\t", strings.Join(strings.Fields(f.Name), " "))
 	}
 	row := func(name string, c pipeline.Cluster) {
@@ -51,18 +51,18 @@ func (j *Job) PrintClusters(result *pipeline.Result, size, share string, name fu
 			fmt.Fprintf(w, "%s\t", number(mean))
 		}
 	}
-	rest := pipeline.Cluster{Mean: slices.Repeat([]float64{math.NaN()}, len(result.Model.Features()))}
-	for rank, label := range byShare(result.Clusters) {
-		if c := result.Clusters[label]; rank < mostPrinted {
+	rest := pipeline.Cluster{Mean: slices.Repeat([]float64{math.NaN()}, len(model.Features()))}
+	for rank, label := range byShare(totals.Clusters) {
+		if c := totals.Clusters[label]; rank < mostPrinted {
 			row(name(label), c)
 		} else {
 			rest.Rows, rest.Share = rest.Rows+c.Rows, rest.Share+c.Share
 		}
 	}
-	if more := len(result.Clusters) - mostPrinted; more > 0 {
+	if more := len(totals.Clusters) - mostPrinted; more > 0 {
 		row(fmt.Sprintf("%d more", more), rest)
 	}
-	row("Noise", result.Noise)
+	row("Noise", totals.Noise)
 	fmt.Fprintln(w)
 	_ = w.Flush() // a strings.Builder cannot fail
 	j.env.Printf("\n%s", text.String())

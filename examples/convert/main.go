@@ -12,8 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
-	"github.com/perfwarp/perfwarp/fscm/feature"
-	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/query/table"
@@ -26,9 +25,9 @@ type flags struct {
 	Output     string `arg:"positional,required" help:"a name that ends in .arrow, .parquet, .csv or .json, or - for standard output"`
 	Format     string `arg:"--format" help:"arrow, parquet, csv or perfetto; by default the output's name tells, and - is csv"`
 	Table      string `arg:"--table" placeholder:"NAME" help:"the table to write; by default the first of those below"`
-	SymFS      string `arg:"--symfs" placeholder:"DIR" help:"folder under which a recording's binaries are looked up"`
+	SymFS      string `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of a perf recording under this folder"`
 	NoClusters bool   `arg:"--no-clusters" help:"do not cluster a trace that has no cluster ids for its timeline"`
-	cli.Partial
+	cli.Reading
 }
 
 func (flags) Description() string {
@@ -70,15 +69,15 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return cli.Usagef("give the output a known ending, or a --format of arrow, parquet, csv or perfetto")
 	}
 
-	opts := load.TableOptions{Table: f.Table, SymFS: f.SymFS, Progress: env.Progress("converting")}
-	opts.KeepPartial = f.KeepPartial
+	opts := load.TableOptions{Table: f.Table, Progress: env.Progress("converting")}
+	opts.Options = load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), SymFS: f.SymFS}
 	if format == "perfetto" {
 		opts.Table = cmp.Or(f.Table, "timeline")
 	}
 	if !f.NoClusters {
-		opts.Cluster = func(bursts *paraver.Bursts) (*paraver.Clusters, error) { return cluster(ctx, bursts) }
+		opts.Cluster = phase.Label
 	}
-	env.Protect(f.Input, paraver.Stem(f.Input)+".pcf", paraver.Stem(f.Input)+".row")
+	env.Protect(paraver.Files(f.Input)...)
 	t, err := load.OpenTable(ctx, f.Input, opts)
 	if err != nil {
 		return err
@@ -93,16 +92,4 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		env.Notef("wrote the table %s; --table chooses another: %s", t.Name, strings.Join(t.Others, ", "))
 	}
 	return nil
-}
-
-// cluster finds what the cluster example finds with no flags.
-func cluster(ctx context.Context, bursts *paraver.Bursts) (*paraver.Clusters, error) {
-	if bursts.Len() == 0 {
-		return nil, nil
-	}
-	result, err := pipeline.Run(ctx, bursts.Record, pipeline.Options{Features: feature.ForBursts(bursts.Record), Weight: "Duration"})
-	if err != nil {
-		return nil, err
-	}
-	return bursts.Label(result.Labels)
 }

@@ -3,12 +3,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"strconv"
 
-	"github.com/perfwarp/perfwarp/dbscan"
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
 	"github.com/perfwarp/perfwarp/fscm/chart"
@@ -22,7 +24,7 @@ type flags struct {
 	Label    string   `arg:"--label-column" placeholder:"NAME" help:"true clusters to score against, -1 being noise; never a feature"`
 	Weight   string   `arg:"--weight-column" placeholder:"NAME" help:"how much each point matters, such as a duration"`
 	clustering.Flags
-	cli.Partial
+	cli.Reading
 }
 
 func (flags) Description() string {
@@ -48,14 +50,17 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		env.Notef("nothing is scored, as --no-dbscan finds no clusters")
 	}
 	env.Protect(f.Data)
-	data, err := table.ReadFile(ctx, f.Data, table.Options{KeepPartial: f.KeepPartial, Text: f.textColumns()})
+	opts := table.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()}
+	if f.Label != "" { // labels need not be numbers
+		opts.Text = []string{f.Label, "column" + f.Label}
+	}
+	data, err := table.ReadFile(ctx, f.Data, opts)
 	if err != nil {
 		return err
 	}
 	defer data.Release()
 	cli.Warn(env, data.Warnings)
-	truth, err := f.assignColumns(env, data, job)
-	if err != nil {
+	if err := f.assignColumns(env, data, job); err != nil {
 		return err
 	}
 
@@ -74,47 +79,41 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if f.NoDBSCAN {
 		return nil
 	}
-	job.PrintClusters(result, "points", "share", func(label int) string { return "Cluster " + strconv.Itoa(label) })
-	if truth == nil {
+	job.PrintClusters(result.Model, pipeline.Totals{Clusters: result.Clusters, Noise: result.Noise}, "points", "share", func(label int) string { return "Cluster " + strconv.Itoa(label) })
+	if f.Label == "" {
 		return nil
 	}
-	return printScores(env, truth, result)
+	return printScores(env, data.Column(data.Schema().FieldIndices(f.Label)[0]), result)
 }
 
 func write(ctx context.Context, job *clustering.Job, f *flags, data *table.Table, result *pipeline.Result) error {
 	if !f.NoDBSCAN {
-		if err := job.WriteTable("clusters.csv", withClusters(data, result)); err != nil {
+		clustered, err := result.Table(data)
+		if err == nil {
+			err = job.WriteTable("clusters.csv", clustered)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if err := job.WritePoints(result, result.PointsRecord); err != nil {
-		return err
+	warped := result.Warped
+	if warped == nil {
+		warped = result.Normalized
 	}
-	if err := job.WriteModel(result); err != nil {
-		return err
-	}
-	return job.WritePictures(ctx, data.Record, result, chart.Options{Title: filepath.Base(f.Data)})
+	return cmp.Or(
+		job.WriteTable("normalized_points.csv", result.PointsRecord(result.Normalized)),
+		job.WriteTable("warped_points.csv", result.PointsRecord(warped)),
+		job.WriteModel(result.Model),
+		job.WritePictures(ctx, data, result, chart.Options{Title: filepath.Base(f.Data)}),
+	)
 }
 
-// printScores scores the rows that have both a cluster and a true label.
-func printScores(env *cli.Env, truth []int32, result *pipeline.Result) error {
-	var want, got []int32
-	var weights []float64
-	for k, row := range result.Rows {
-		if truth[row] != pipeline.Unlabeled {
-			if want, got = append(want, truth[row]), append(got, result.Labels[row]); result.Weights != nil {
-				weights = append(weights, result.Weights[k])
-			}
-		}
-	}
-	if left := len(result.Rows) - len(want); left > 0 {
+func printScores(env *cli.Env, truth arrow.Array, result *pipeline.Result) error {
+	s, scored, err := result.Score(truth)
+	if left := len(result.Rows) - scored; left > 0 {
 		env.Notef("%d of %d rows have no true label, so they are not scored", left, len(result.Rows))
 	}
-	if want == nil {
-		return nil
-	}
-	s, err := dbscan.Score(want, got, weights)
-	if err != nil {
+	if err != nil || scored == 0 {
 		return err
 	}
 	env.Printf("\nScores against the labels:\nARI=%.4f\nF=%.4f\nB3=%.4f\n", s.ARI, s.F, s.BCubed)

@@ -256,7 +256,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"x,y\n1,2\n3,oops\n5,6\n", "", 1, "points.csv:3:2"},
 		{"x,y\n1,2\n3,oops\n5,6\n", "--features x y", 1, "points.csv:3:2"},
 		{"x,y\n", "", 1, "points.csv"},
-		{good, "--label-column truth", 1, `no column "truth", only x, y, label`},
+		{good, "--label-column truth", 1, `no column is called "truth"; there are ["x" "y" "label"]`},
 		{good, "--features z", 1, "x, y"},
 		{good, "--label-column x --features x y", 2, "neither a feature"},
 		{good, "--alpha 0", 2, "--alpha must be above 0"},

@@ -16,7 +16,7 @@ import (
 
 func (j *job) perfOptions() perfdata.Options {
 	return perfdata.Options{
-		KeepPartial: j.KeepPartial, SourceLines: j.HTML != "",
+		KeepPartial: j.KeepPartial, Limits: j.Limits(), SourceLines: j.HTML != "",
 		SymFS: j.SymFS, Kallsyms: j.Kallsyms, JITDir: j.JITDir, NoDemangle: j.NoDemangle,
 	}
 }
@@ -37,7 +37,7 @@ func (j *job) read(ctx context.Context, paths []string) (*report.Run, error) {
 	}
 	profiles := make([]*calltree.Profile, len(paths))
 	for i, path := range paths {
-		if profiles[i], err = load.ReadFile(ctx, path, load.Options{KeepPartial: j.KeepPartial}); err != nil {
+		if profiles[i], err = load.ReadFile(ctx, path, load.Options{KeepPartial: j.KeepPartial, Limits: j.Limits()}); err != nil {
 			return nil, err
 		}
 	}
@@ -54,7 +54,7 @@ func (j *job) readCeilings(ctx context.Context) (*roofline.Machine, error) {
 		}
 		return &machine, nil
 	}
-	file, err := roofline.ReadCARMFile(ctx, j.Ceilings, roofline.ReadOptions{KeepPartial: j.KeepPartial})
+	file, err := roofline.ReadCARMFile(ctx, j.Ceilings, roofline.ReadOptions{KeepPartial: j.KeepPartial, Limits: j.Limits()})
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ const refresh = 2 * time.Second
 func (j *job) record(ctx context.Context, command []string) error {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = j.env.Stdin, j.env.Stdout, j.env.Stderr
-	if slices.Contains([]string{j.HTML, j.SVG, j.Pprof, j.Folded, j.ThreadsCSV, j.Keep}, "-") {
+	if slices.Contains([]string{j.HTML, j.SVG, j.Pprof, j.Folded, j.ThreadsCSV, j.Recording}, "-") {
 		cmd.Stdout = j.env.Stderr
 	}
 	opts := record.Options{Frequency: j.Frequency}
@@ -48,10 +48,10 @@ func (j *job) record(ctx context.Context, command []string) error {
 		return nil
 	}
 	var err error
-	if j.Keep == "" {
+	if j.Recording == "" {
 		err = run(nil)
 	} else {
-		err = j.env.Write(j.Keep, run)
+		err = j.env.Write(j.Recording, run)
 	}
 	if err != nil {
 		return err

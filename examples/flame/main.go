@@ -18,7 +18,7 @@ import (
 type flags struct {
 	Files []string `arg:"positional" placeholder:"FILE" help:"perf recordings (- is standard input), Adaptyst folders, or Caliper, pprof or folded profiles"`
 
-	HTML       string `arg:"-o,--html" placeholder:"FILE" help:"write the report here; with no output named, to flame.html"`
+	HTML       string `arg:"--html" placeholder:"FILE" help:"write the report here; with no output named, to flame.html"`
 	SVG        string `arg:"--svg" placeholder:"FILE" help:"write a flame graph"`
 	Pprof      string `arg:"--pprof" placeholder:"FILE" help:"write a profile for go tool pprof"`
 	Folded     string `arg:"--folded" placeholder:"FILE" help:"write folded stacks, each led by its thread's name"`
@@ -35,10 +35,10 @@ type flags struct {
 	NoDemangle bool     `arg:"--no-demangle" help:"keep C++ and Rust names as the linker has them"`
 	SourceDirs []string `arg:"--source-dir,separate" placeholder:"DIR" help:"show source from this folder, besides the working one; may be repeated"`
 	Ceilings   string   `arg:"--ceilings" placeholder:"CSV" help:"the roofline's ceilings: the CARM Tool's file, or GB/s and Gflop/s as L1=288,DRAM=12,FP=24"`
-	cli.Partial
+	cli.Reading
 
 	Frequency int    `arg:"--frequency" placeholder:"HZ" help:"for a command, the samples in a second [default: 999]"`
-	Keep      string `arg:"--keep" placeholder:"FILE" help:"for a command, keep the recording in this file"`
+	Recording string `arg:"--recording" placeholder:"FILE" help:"for a command, keep the recording in this file"`
 }
 
 func (flags) Description() string {
@@ -72,9 +72,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if cmp.Or(f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV) == "" {
 		f.HTML = "flame.html"
 	}
-	env.Protect(append([]string{f.Diff, f.Kallsyms, f.Ceilings}, f.Files...)...)
-	for _, file := range f.Files { // a trace brings its names along
-		env.Protect(paraver.Stem(file)+".pcf", paraver.Stem(file)+".row")
+	env.Protect(f.Kallsyms, f.Ceilings)
+	for _, file := range append([]string{f.Diff}, f.Files...) {
+		env.Protect(paraver.Files(file)...) // a trace brings its names along
 	}
 
 	j := &job{flags: f, env: env}
@@ -92,15 +92,17 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 }
 
 func (f *flags) check(command []string) error {
-	outputs := slices.DeleteFunc([]string{f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV, f.Keep}, func(s string) bool { return s == "" })
+	outputs := slices.DeleteFunc([]string{f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV, f.Recording}, func(s string) bool { return s == "" })
 	slices.Sort(outputs)
 	switch {
 	case (len(command) == 0) == (len(f.Files) == 0):
 		return cli.Usagef("name either files, or a command after --")
-	case len(command) == 0 && (f.Frequency != 0 || f.Keep != ""):
-		return cli.Usagef("--frequency and --keep need a command after --")
+	case len(command) == 0 && (f.Frequency != 0 || f.Recording != ""):
+		return cli.Usagef("--frequency and --recording need a command after --")
 	case f.Frequency < 0:
 		return cli.Usagef("--frequency must be positive")
+	case f.Ordered && f.SVG == "" && f.Folded == "":
+		return cli.Usagef("--ordered needs --svg or --folded")
 	case f.Ordered && f.Diff != "":
 		return cli.Usagef("--ordered and --diff do not go together")
 	case len(f.Files) > 1 && slices.Contains(f.Files, "-"):

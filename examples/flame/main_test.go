@@ -136,7 +136,7 @@ func TestOnlyNamedOutputsAreWritten(t *testing.T) {
 	for want, args := range map[string][]string{
 		"[flame.html]":  nil,
 		"[a.svg]":       {"--svg", "a.svg", "--ordered"},
-		"[a.html b.pb]": {"--pprof", "b.pb", "-o", "a.html", "--diff", data("callgraph.data")},
+		"[a.html b.pb]": {"--pprof", "b.pb", "--html", "a.html", "--diff", data("callgraph.data")},
 		"[]":            {"--svg", "-", "--diff", data("callgraph.data")},
 	} {
 		t.Chdir(t.TempDir())
@@ -175,7 +175,7 @@ func TestInputs(t *testing.T) {
 	if got := folded(filepath.Join(repo, "caliper/testdata/own/no-cluster/profile.cali")); !strings.Contains(got, "main;") {
 		t.Errorf("Caliper: got %s", got)
 	}
-	if page := clitest.OK(t, run, filepath.Join(repo, "perfdata/adaptyst/testdata/constructed"), "-o", "-").Stdout; !strings.Contains(page, `alt="Roofline`) {
+	if page := clitest.OK(t, run, filepath.Join(repo, "perfdata/adaptyst/testdata/constructed"), "--html", "-").Stdout; !strings.Contains(page, `alt="Roofline`) {
 		t.Error("the report of the Adaptyst folder has no roofline")
 	}
 }
@@ -208,7 +208,7 @@ func TestMistakes(t *testing.T) {
 
 func TestLiveCommand(t *testing.T) {
 	t.Chdir(t.TempDir())
-	got := clitest.Run(t, run, "--threads-csv", "-", "--keep", "kept.data", "--", "sh", "-c", "echo noise; sleep 0.2; exit 3")
+	got := clitest.Run(t, run, "--threads-csv", "-", "--recording", "kept.data", "--", "sh", "-c", "echo noise; sleep 0.2; exit 3")
 	if strings.Contains(got.Stderr, "cannot record") {
 		t.Skip(got.Stderr)
 	}
@@ -240,5 +240,12 @@ func TestATracesPCFIsAnInputToo(t *testing.T) {
 	}
 	if r := clitest.Run(t, run, trace, "--svg", pcf); r.Status != 1 || !strings.Contains(r.Stderr, "would replace") {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestSelectionMayTestAnotherEvent(t *testing.T) {
+	folded := clitest.OK(t, run, data("switch-stacks.data"), "--select", `metric("blocked") == 0`, "--folded", "-").Stdout
+	if !strings.Contains(folded, ";") {
+		t.Errorf("got %q", folded)
 	}
 }

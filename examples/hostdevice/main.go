@@ -18,7 +18,7 @@ type flags struct {
 	JSON    bool     `arg:"--json" help:"print one JSON object, or an array of them for several paths"`
 	Outdir  string   `arg:"--outdir" default:"." placeholder:"DIR" help:"where to draw hostdevice.png"`
 	NoPlots bool     `arg:"--no-plots" help:"draw nothing"`
-	cli.Partial
+	cli.Reading
 }
 
 func (flags) Description() string {
@@ -42,7 +42,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	var results []result
 	var runs []chart.Run
 	for _, path := range f.Paths {
-		report, err := snprof.ReadFile(ctx, path, snprof.Options{KeepPartial: f.KeepPartial})
+		report, err := snprof.ReadFile(ctx, path, snprof.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()})
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
-	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 	"github.com/perfwarp/perfwarp/paraver/insight/chart"
@@ -26,7 +25,7 @@ type flags struct {
 	NoClusters bool     `arg:"--no-clusters" help:"do not cluster a trace that has no cluster ids"`
 	Outdir     string   `arg:"--outdir" default:"." placeholder:"DIR" help:"where to draw the table and the timelines"`
 	NoPlots    bool     `arg:"--no-plots" help:"draw nothing"`
-	cli.Partial
+	cli.Reading
 }
 
 func (flags) Description() string {
@@ -40,7 +39,7 @@ func (flags) Epilogue() string {
 func main() { cli.Main(run) }
 
 type result struct {
-	Trace string `json:"trace"`
+	Trace string `json:"path"`
 	*insight.Report
 	insight.Scaling
 	Warnings []string `json:"warnings,omitempty"`
@@ -88,23 +87,15 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 }
 
 func analyze(ctx context.Context, env *cli.Env, f *flags, path string) (*insight.Report, error) {
-	trace, err := insight.ReadFile(ctx, path, insight.Options{KeepPartial: f.KeepPartial, Progress: env.Progress("reading")})
+	trace, err := insight.ReadFile(ctx, path, insight.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), Progress: env.Progress("reading")})
 	if err != nil {
 		return nil, err
 	}
 	cli.Warn(env, trace.Warnings)
-	labels := trace.Labels()
-	if labels == nil && !f.NoClusters {
-		bursts := trace.Bursts()
-		defer bursts.Release()
-		switch found, err := pipeline.Run(ctx, bursts, pipeline.Options{Features: trace.Features(), Weight: "Duration"}); {
-		case err == nil:
-			labels = found.Labels
-		case !errors.Is(err, pipeline.ErrNoRows):
-			return nil, err
-		}
+	if f.NoClusters {
+		return trace.Analyze(ctx, insight.AnalyzeOptions{})
 	}
-	return trace.Analyze(ctx, labels)
+	return trace.Analyze(ctx, insight.AnalyzeOptions{Cluster: phase.Label})
 }
 
 func draw(env *cli.Env, dir string, results []result, series []insight.Efficiency) error {
@@ -118,10 +109,10 @@ func draw(env *cli.Env, dir string, results []result, series []insight.Efficienc
 			stem = fmt.Sprint(stem, "-", i+1)
 		}
 		if r.Useful > 0 {
-			figures[stem+".timeline.png"] = chart.Timeline(r.Report, stem)
+			figures[stem+".timeline.png"] = chart.Timeline(r.Report, chart.Options{Title: stem})
 		}
 		if r.Steps > 0 {
-			figures[stem+".lateness.png"] = chart.Lateness(r.Report, stem)
+			figures[stem+".lateness.png"] = chart.Lateness(r.Report, chart.Options{Title: stem})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(figures)) {

@@ -24,7 +24,7 @@ type flags struct {
 	Metric  string              `arg:"--metric" help:"the metric or metadata key to write"`
 	Regions []string            `arg:"--query-regions-byname" placeholder:"REGION" help:"keep regions whose name contains one of these, with all below them"`
 	Filter  []string            `arg:"--filter-regions-byname" placeholder:"PREFIX" help:"keep only regions whose name starts with one of these"`
-	Exclude []string            `arg:"--exclude-regions" placeholder:"PATTERN" help:"drop regions whose name contains one of these, with all below them"`
+	Exclude []string            `arg:"--exclude-regions" placeholder:"REGION" help:"drop regions whose name contains one of these, with all below them"`
 	Select  *calltree.Selection `arg:"--select" placeholder:"EXPR" help:"keep the regions of a selection or a Hatchet query"`
 	Columns []string            `arg:"--metadata-columns" placeholder:"COLUMN" help:"more metadata to write; profile.path is the file"`
 	Compat  string              `arg:"--compat" placeholder:"benchpark" help:"give benchpark's own values, which count nested time at every level"`
@@ -32,7 +32,8 @@ type flags struct {
 	Plain   bool                `arg:"--plain" help:"write no comment lines"`
 	List    bool                `arg:"--list" help:"show the metrics, metadata keys and regions that the files have"`
 	Strict  bool                `arg:"--strict" help:"fail on an unreadable file, which is otherwise skipped with a warning"`
-	cli.Partial
+	SymFS   string              `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of perf recordings under this folder"`
+	cli.Reading
 	Shard *query.Shard `arg:"--shard" placeholder:"I/N" help:"query share I (from 0) of N of the files, and write a partial result [default output: query-shard-I-of-N.arrow]"`
 	Merge bool         `arg:"--merge" help:"the arguments are the partial results of all shards: write their CSV"`
 }
@@ -85,7 +86,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	env.Protect(files.Paths...)
 	cli.Warn(env, files.Warnings)
-	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial})
+	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), SymFS: f.SymFS})
 	opts := query.Options{Strict: f.Strict, Progress: env.Progress("reading")}
 	if f.List {
 		catalog, err := query.List(ctx, files.Paths, loader, opts)
@@ -110,7 +111,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 
 func merge(ctx context.Context, env *cli.Env, f *flags) error {
 	env.Protect(f.Paths...)
-	result, err := query.MergeFiles(ctx, f.Paths, query.ReadOptions{})
+	result, err := query.MergeFiles(ctx, f.Paths, query.ReadOptions{Limits: f.Limits()})
 	if err != nil {
 		return err
 	}

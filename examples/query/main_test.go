@@ -190,3 +190,10 @@ func TestShardsMergeToTheWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestRecordingsGetTheirSymbols(t *testing.T) {
+	const samples = "../../perfdata/testdata/"
+	if list := clitest.OK(t, run, samples+"switch-stacks.data", "--list", "--symfs", samples+"symfs").Stdout; !strings.Contains(list, "sleeper") {
+		t.Errorf("got %s", list)
+	}
+}

@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -110,7 +111,10 @@ func (r ratio) bind(schema *arrow.Schema) (Feature, error) {
 }
 
 func unknown(schema *arrow.Schema, name, needs string) error {
-	if needs != "" {
+	switch {
+	case schema.HasField(cmp.Or(needs, name)):
+		needs = fmt.Sprintf(" (column %q is not numeric)", cmp.Or(needs, name))
+	case needs != "":
 		needs = fmt.Sprintf(" (it needs %q)", needs)
 	}
 	have := "there is no numeric column"

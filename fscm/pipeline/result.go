@@ -8,19 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfwarp/perfwarp/dbscan"
 	"github.com/perfwarp/perfwarp/fscm"
-	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // The labels of rows that are in no cluster. Clusters count from 0.
 const (
-	Noise     = dbscan.Noise
-	Unlabeled = -2 // the row lacks a feature, or is masked out
+	Noise           = dbscan.Noise
+	Unlabeled int32 = -2 // the row lacks a feature, or is masked out
 )
 
 // A Result is the clustering of a record. It holds no Arrow memory.
@@ -98,34 +96,6 @@ func (t *Trial) String() string {
 		fmt.Fprintf(&b, "silhouette=%.4f", s.Mean)
 	}
 	return b.String()
-}
-
-// Record returns a row for each row of the input, with one int32 column
-// "cluster", which is null where the label is Unlabeled. The caller releases it.
-func (r *Result) Record() arrow.Record {
-	var t column.Table
-	t.Add("cluster", "", labelColumn(r.Labels))
-	return t.Record(nil)
-}
-
-// PointsRecord returns one of the result's three sets of points, with a row for
-// each of Rows: a float64 column for each feature, and "cluster" as in
-// [Result.Record]. The caller releases it.
-func (r *Result) PointsRecord(p Points) arrow.Record {
-	var t column.Table
-	for a, values := range p {
-		t.Add(r.Model.Features()[a].Name, "", column.WrapFloat64s(values))
-	}
-	labels := make([]int32, len(r.Rows))
-	for k, row := range r.Rows {
-		labels[k] = r.Labels[row]
-	}
-	t.Add("cluster", "", labelColumn(labels))
-	return t.Record(nil)
-}
-
-func labelColumn(labels []int32) arrow.Array {
-	return column.Wrap(arrow.PrimitiveTypes.Int32, labels, func(i int) bool { return labels[i] != Unlabeled })
 }
 
 // setLabels takes a label for each of n rows that took part, or nil, and sums up the clusters.

@@ -2,8 +2,11 @@ package pipeline
 
 import (
 	"context"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
 // The stages that Progress counts.
@@ -47,6 +50,9 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 		return nil, err
 	}
 	r.X, r.XPrime, r.Notes = f.x, f.xPrime, f.model.Notes()
+	if len(opts.Features) == 0 {
+		r.Notes = append(r.Notes, plain.Line("No features were named, so they are the numeric columns: "+strings.Join(s.names(), ", ")+"."))
+	}
 	r.setLabels(int(rec.NumRows()), in, labels)
 	s.opts.Progress(stages, stages)
 	return r, nil

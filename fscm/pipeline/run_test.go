@@ -20,6 +20,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/burstset"
 	"github.com/perfwarp/perfwarp/internal/points"
 	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/query/table"
 )
 
 // quick trains a coarse mesh, for tests that are not about the mesh.
@@ -63,10 +64,12 @@ func TestResultAddsUp(t *testing.T) {
 		}
 	}
 
-	labels, warped := r.Record(), r.PointsRecord(r.Warped)
+	rec := set.Record()
+	defer rec.Release()
+	labels, warped := testenv.Must(r.Table(rec)), r.PointsRecord(r.Warped)
 	defer labels.Release()
 	defer warped.Release()
-	if labels.NumRows() != 1500 || labels.Column(0).NullN() != 3 || warped.NumRows() != 1497 || warped.NumCols() != 3 {
+	if labels.NumRows() != 1500 || labels.Column(int(rec.NumCols())).NullN() != 3 || warped.NumRows() != 1497 || warped.NumCols() != 3 {
 		t.Errorf("the records are\n%v\n%v", labels.Schema(), warped.Schema())
 	}
 	if r.Projection.Found != 1497 || r.X.Chosen == r.XPrime.Chosen || !strings.Contains(r.X.String(), "\nsilhouette=0.") {
@@ -190,5 +193,26 @@ func TestCancel(t *testing.T) {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("after stage %d: %v", stage+1, err)
 		}
+	}
+}
+
+func TestOwnTableGetsItsClustersAndAScore(t *testing.T) {
+	const text = "x,Cluster,bad\n0,a,1\n0,a,2\n,b,3\n0,,?!\n0,noise,5\n"
+	data := testenv.Must(table.Read(t.Context(), strings.NewReader(text), table.Options{}))
+	defer data.Release()
+	r := testenv.Must(pipeline.Run(t.Context(), data, pipeline.Options{Mesh: quick}))
+	joined := testenv.Must(r.Table(data))
+	defer joined.Release()
+	var got strings.Builder
+	if want := "x,input_Cluster,bad,cluster\n0,a,1,0\n0,a,2,0\n,b,3,\n0,,?!,0\n0,noise,5,0\n"; table.WriteCSV(&got, joined) != nil || got.String() != want {
+		t.Errorf("got\n%swant\n%s", &got, want)
+	}
+	// The one true cluster is two of the three rows that were found together.
+	if s, scored, err := r.Score(data.Column(1)); err != nil || scored != 3 || s.F != 0.8 {
+		t.Errorf("%d rows score %+v, %v", scored, s, err)
+	}
+	_, err := pipeline.Run(t.Context(), data, pipeline.Options{Features: []string{"bad"}})
+	if said := fmt.Sprint(r.Notes, err); !strings.Contains(said, "the numeric columns: x.") || !strings.Contains(said, `"bad" is not numeric`) {
+		t.Errorf("got %s", said)
 	}
 }

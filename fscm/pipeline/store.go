@@ -218,7 +218,7 @@ func (a *atlas) restore(landmarks points.Set, labels, reach []float64) error {
 	}
 	a.landmarks, a.reach, a.labels = landmarks, reach, make([]int32, len(labels))
 	for i, label := range labels {
-		if label < Noise || label >= float64(a.Clusters) || label != math.Trunc(label) {
+		if label < float64(Noise) || label >= float64(a.Clusters) || label != math.Trunc(label) {
 			return fmt.Errorf("%g is not one of the %d clusters", label, a.Clusters)
 		}
 		a.labels[i] = int32(label)

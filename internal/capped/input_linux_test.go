@@ -183,7 +183,7 @@ func elfFile(sections ...elfSection) writer {
 		all := append(sections, elfSection{kind: elf.SHT_STRTAB, content: text(names)})
 		header := elf.Header64{
 			Type: uint16(elf.ET_DYN), Machine: uint16(elf.EM_X86_64), Version: 1,
-			Shoff: 64, Shentsize: 64, Shnum: uint16(len(all) + 1), Shstrndx: uint16(len(all)),
+			Phoff: 64, Phentsize: 56, Phnum: 1, Shoff: 120, Shentsize: 64, Shnum: uint16(len(all) + 1), Shstrndx: uint16(len(all)),
 		}
 		copy(header.Ident[:], elf.ELFMAG+"\x02\x01\x01")
 		table, body := make([]elf.Section64, 1), new(bytes.Buffer)
@@ -192,10 +192,12 @@ func elfFile(sections ...elfSection) writer {
 			_ = s.content.to(body)
 			table = append(table, elf.Section64{
 				Name: uint32(strings.Index(names, s.name+"\x00")), Type: uint32(s.kind), Link: s.link,
-				Off: uint64(64*(len(all)+2) + start), Size: uint64(body.Len() - start),
+				Off: uint64(120 + 64*(len(all)+1) + start), Size: uint64(body.Len() - start),
 			})
 		}
-		_, _ = binary.Write(w, binary.LittleEndian, header), binary.Write(w, binary.LittleEndian, table)
+		for _, part := range []any{header, elf.Prog64{Type: uint32(elf.PT_LOAD), Filesz: 0x1000}, table} {
+			_ = binary.Write(w, binary.LittleEndian, part)
+		}
 		_, _ = body.WriteTo(w)
 	}
 }

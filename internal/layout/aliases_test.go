@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/perfwarp/perfwarp/fscm/chart"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
@@ -20,8 +21,8 @@ func TestAliasedTypesKeepTheirMembers(t *testing.T) {
 		reflect.TypeFor[paraver.Error]():   append([]string{"Err error"}, place...),
 		reflect.TypeFor[paraver.Warning](): append([]string{"Message string", "Count int"}, place...),
 		reflect.TypeFor[paraver.Limits]():  {"LineBytes int", "Threads int", "Depth int", "DocumentBytes int64", "Expansion int"},
-		reflect.TypeFor[paraver.Shard]():   {"Index int", "Count int"},
-		reflect.TypeFor[paraver.Source]():  {"Input string", "Options string"},
+		reflect.TypeFor[pipeline.Shard]():  {"Index int", "Count int"},
+		reflect.TypeFor[pipeline.Source](): {"Input string", "Options string"},
 	} {
 		var fields []string
 		for _, f := range reflect.VisibleFields(typ) {
@@ -40,8 +41,8 @@ var (
 	_ interface{ Unwrap() error }             = (*paraver.Error)(nil)
 	_ interface{ Keepable() bool }            = (*paraver.Error)(nil)
 	_ fmt.Stringer                            = paraver.Warning{}
-	_ fmt.Stringer                            = paraver.Shard{}
-	_ encoding.TextUnmarshaler                = (*paraver.Shard)(nil)
+	_ fmt.Stringer                            = pipeline.Shard{}
+	_ encoding.TextUnmarshaler                = (*pipeline.Shard)(nil)
 	_ interface{ OrDefault() paraver.Limits } = paraver.Limits{}
 	_ interface{ WritePNG(io.Writer) error }  = (*chart.Figure)(nil)
 	_ interface{ WriteSVG(io.Writer) error }  = (*chart.Figure)(nil)

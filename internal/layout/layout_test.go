@@ -62,6 +62,8 @@ func mayImport(from, to string) bool {
 		return target == "calltree" || slices.Contains(readers, target)
 	case family == "query":
 		return to == "calltree"
+	case from == "fscm/phase":
+		return to == "paraver"
 	case family == "fscm":
 		return to == "gsom" || to == "dbscan" && from != "fscm"
 	}

@@ -62,7 +62,7 @@ func TestReadmeCommandsRun(t *testing.T) {
 
 func TestReadmeProgramRuns(t *testing.T) {
 	const preamble = `package main
-import ("context"; "log"; "os"; "` + module + `paraver"; "` + module + `fscm/pipeline")
+import ("context"; "log"; "os"; "` + module + `paraver"; "` + module + `fscm/phase")
 func must[T any](v T, err error) T { if err != nil { log.Fatal(err) }; return v }
 `
 	for _, program := range blocks(t, "go") {

@@ -48,7 +48,7 @@ func BenchmarkFindings(b *testing.B) {
 			compare(b, path, func() error {
 				trace, err := insight.ReadFile(b.Context(), path, insight.Options{})
 				if err == nil {
-					_, err = trace.Analyze(b.Context(), nil)
+					_, err = trace.Analyze(b.Context(), insight.AnalyzeOptions{})
 				}
 				return err
 			})

@@ -9,7 +9,7 @@ import (
 // A Cluster sums up the bursts that have one label. Times are in seconds, and a
 // mean is over all threads that compute.
 type Cluster struct {
-	Number  int     `json:"number"` // the label + 1, as in the name that Paraver shows
+	Number  int     `json:"cluster"` // the label + 1, as in the name that Paraver shows
 	Bursts  int     `json:"bursts"`
 	Seconds float64 `json:"seconds"` // of all threads
 	Share   Ratio   `json:"share"`   // of the useful time

@@ -1,11 +1,11 @@
 // Package insight says what limits the run in a Paraver trace.
 //
 //  1. [ReadFile] reads a [Trace].
-//  2. Take the cluster ids that it holds from [Trace.Labels], or cluster
-//     [Trace.Bursts] by [Trace.Features] with package fscm/pipeline, or use none.
-//  3. [Trace.Analyze] gives a [Report]: its findings, largest first, and under
-//     them the efficiencies, the blame for waiting, the critical path, lateness
-//     and the clusters. Its Gaps say what the trace does not allow.
+//  2. [Trace.Analyze] it. If it holds no cluster ids, give the options a function
+//     that finds some, such as Label of package fscm/phase.
+//  3. Read the [Report]: its findings, largest first, and under them the
+//     efficiencies, the blame for waiting, the critical path, lateness and the
+//     clusters. Its Gaps say what the trace does not allow.
 //  4. [Scale] and [Table] compare the efficiencies of a series of runs, and
 //     package chart draws the table and the timelines.
 //

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
@@ -15,7 +15,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	report, err := trace.Analyze(ctx, nil)
+	report, err := trace.Analyze(ctx, insight.AnalyzeOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -34,13 +34,7 @@ func Example_imbalance() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	bursts := trace.Bursts()
-	found, err := pipeline.Run(ctx, bursts, pipeline.Options{Features: trace.Features(), Weight: "Duration"})
-	bursts.Release()
-	if err != nil {
-		log.Fatal(err)
-	}
-	report, err := trace.Analyze(ctx, found.Labels)
+	report, err := trace.Analyze(ctx, insight.AnalyzeOptions{Cluster: phase.Label})
 	if err != nil {
 		log.Fatal(err)
 	}

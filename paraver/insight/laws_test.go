@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
@@ -88,13 +89,7 @@ func checkInput(t *testing.T, name string, data []byte, pcf *paraver.PCF) {
 	if err != nil {
 		return
 	}
-	bursts := trace.Bursts()
-	defer bursts.Release()
-	labels := make([]int32, bursts.NumRows())
-	for i := range labels {
-		labels[i] = int32(i%4 - 1)
-	}
-	if r := report(t, trace, labels); efficiencyErr != nil || r.Useful != e.Useful || r.Cycles != e.Cycles {
+	if r := report(t, trace, func(i int) int32 { return int32(i%4 - 1) }); efficiencyErr != nil || r.Useful != e.Useful || r.Cycles != e.Cycles {
 		t.Errorf("%s: streaming gives %+v, %v and not %+v", name, e, efficiencyErr, r.Efficiency)
 	}
 }
@@ -185,12 +180,13 @@ func TestRefusals(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := trace.Analyze(t.Context(), []int32{0}); err == nil {
+	one := func(context.Context, arrow.Record) ([]int32, error) { return []int32{0}, nil }
+	if _, err := trace.Analyze(t.Context(), insight.AnalyzeOptions{Cluster: one}); err == nil {
 		t.Error("one label served 992 bursts")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := trace.Analyze(ctx, nil); !errors.Is(err, context.Canceled) {
+	if _, err := trace.Analyze(ctx, insight.AnalyzeOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
 }

@@ -97,7 +97,7 @@ func TestLabelsOfClusteringSuite(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := report(t, trace, trace.Labels())
+	r := report(t, trace, nil)
 	clustered := 0
 	for _, c := range r.Clusters {
 		clustered += c.Bursts

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+
+	"github.com/apache/arrow/go/v17/arrow"
 )
 
 // A Report says what limits a run. Times are in seconds. A part that the trace
@@ -55,13 +57,26 @@ func clusterID(labels []int32, burst int32) int {
 	return max(int(labels[burst])+1, 0)
 }
 
-// Analyze finds what limits the run. Labels has a cluster for each row of
-// [Trace.Bursts], counted from 0 and negative for none, as package fscm/pipeline
-// and [Trace.Labels] give them. With nil, the report has no clusters. The report
-// keeps the labels, which must not change afterwards.
-func (t *Trace) Analyze(ctx context.Context, labels []int32) (*Report, error) {
-	if labels != nil && len(labels) != len(t.bursts) {
-		return nil, fmt.Errorf("insight: %d labels for %d bursts", len(labels), len(t.bursts))
+// AnalyzeOptions adjust [Trace.Analyze]. The zero value is the default.
+type AnalyzeOptions struct {
+	// Cluster labels the bursts of a trace that holds no cluster ids; without it,
+	// the report of such a trace has no clusters. Package fscm/phase has Label for it.
+	// It borrows a record with a row for each burst:
+	//
+	//	Duration      int64  ns
+	//	PAPI_TOT_INS  int64  null without a reading
+	//	PAPI_TOT_CYC  int64  likewise
+	//
+	// It returns nil, or for each row a cluster from 0, or a negative label for
+	// none. The report keeps the labels, which must not change afterwards.
+	Cluster func(ctx context.Context, bursts arrow.Record) ([]int32, error)
+}
+
+// Analyze finds what limits the run.
+func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (*Report, error) {
+	labels, err := t.labels(ctx, opts)
+	if err != nil {
+		return nil, err
 	}
 	o, err := newOrder(ctx, t)
 	if err != nil {

@@ -101,7 +101,7 @@ func TestProfileAndSites(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := report(t, trace, []int32{0, -1, -1}).Clusters[0].Sites[0].String(); got != "a_long_name, before MPI_Send in swap (halo.f90:71)" {
+	if got := report(t, trace, func(burst int) int32 { return int32(-burst) }).Clusters[0].Sites[0].String(); got != "a_long_name, before MPI_Send in swap (halo.f90:71)" {
 		t.Errorf("the site is %s", got)
 	}
 }

@@ -2,11 +2,14 @@ package insight_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
@@ -157,12 +160,22 @@ func analyze(t *testing.T, text string) *insight.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return report(t, trace, trace.Labels())
+	return report(t, trace, nil)
 }
 
-func report(t *testing.T, trace *insight.Trace, labels []int32) *insight.Report {
+func report(t *testing.T, trace *insight.Trace, label func(burst int) int32) *insight.Report {
 	t.Helper()
-	r, err := trace.Analyze(t.Context(), labels)
+	var opts insight.AnalyzeOptions
+	if label != nil {
+		opts.Cluster = func(_ context.Context, bursts arrow.Record) ([]int32, error) {
+			labels := make([]int32, bursts.NumRows())
+			for i := range labels {
+				labels[i] = label(i)
+			}
+			return labels, nil
+		}
+	}
+	r, err := trace.Analyze(t.Context(), opts)
 	if err != nil {
 		t.Fatal(err)
 	}

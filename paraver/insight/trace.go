@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -102,15 +103,8 @@ func (s Site) call() string {
 	return text
 }
 
-// Bursts returns a row for each burst, by thread and then by time, to be
-// clustered for [Trace.Analyze]:
-//
-//	Duration      int64  ns
-//	PAPI_TOT_INS  int64  null without a reading
-//	PAPI_TOT_CYC  int64  likewise
-//
-// The caller releases the record.
-func (t *Trace) Bursts() arrow.Record {
+// burstRecord returns what [AnalyzeOptions.Cluster] takes.
+func (t *Trace) burstRecord() arrow.Record {
 	var table column.Table
 	add := func(name, unit string, value func(*burst) int64) {
 		values := make([]int64, len(t.bursts))
@@ -125,26 +119,25 @@ func (t *Trace) Bursts() arrow.Record {
 	return table.Record(nil)
 }
 
-// Features returns the features of [Trace.Bursts] that tell phases apart best:
-// instructions and IPC if the trace has them, and otherwise the duration.
-func (t *Trace) Features() []string {
-	if t.efficiency.Instructions > 0 {
-		return []string{"PAPI_TOT_INS", "IPC"}
+// labels returns the cluster of each burst, or nil.
+func (t *Trace) labels(ctx context.Context, opts AnalyzeOptions) ([]int32, error) {
+	if t.labelled {
+		labels := make([]int32, len(t.bursts))
+		for i := range labels {
+			labels[i] = t.bursts[i].label
+		}
+		return labels, nil
 	}
-	return []string{"Duration"}
-}
-
-// Labels returns the cluster ids that the trace holds, as [Trace.Analyze] takes
-// them, or nil if it has not been clustered.
-func (t *Trace) Labels() []int32 {
-	if !t.labelled {
-		return nil
+	if opts.Cluster == nil {
+		return nil, nil
 	}
-	labels := make([]int32, len(t.bursts))
-	for i := range labels {
-		labels[i] = t.bursts[i].label
+	bursts := t.burstRecord()
+	defer bursts.Release()
+	labels, err := opts.Cluster(ctx, bursts)
+	if err == nil && labels != nil && len(labels) != len(t.bursts) {
+		err = fmt.Errorf("insight: %d labels for %d bursts", len(labels), len(t.bursts))
 	}
-	return labels
+	return labels, err
 }
 
 // trace joins the logs of the threads.

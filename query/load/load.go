@@ -13,6 +13,8 @@ import (
 type Options struct {
 	KeepPartial bool // keep the whole part of a file that is cut short, with a warning
 	Limits      Limits
+	// SymFS is the folder under which the binaries of a perf recording are looked up.
+	SymFS string
 }
 
 type (

@@ -176,7 +176,11 @@ func (o opener) cluster(opts paraver.Options) (*paraver.Bursts, *paraver.Cluster
 	if err != nil {
 		return nil, nil, err
 	}
-	clusters, err := o.Cluster(bursts)
+	labels, err := o.Cluster(o.ctx, bursts.Record)
+	if err != nil || labels == nil {
+		return bursts, nil, err
+	}
+	clusters, err := bursts.Label(labels)
 	return bursts, clusters, err
 }
 

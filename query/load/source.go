@@ -150,7 +150,7 @@ func (s *source) readRecording(f *os.File, r io.Reader) (*calltree.Profile, erro
 }
 
 func (s *source) perfOptions() perfdata.Options {
-	return perfdata.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+	return perfdata.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits, SymFS: s.SymFS}
 }
 
 func (o Options) recordingProfile(r *perfdata.Recording, err error) (*calltree.Profile, error) {

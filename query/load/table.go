@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/paraver"
 )
 
 // TableOptions adjust [OpenTable]. The zero value is the default.
@@ -16,11 +16,9 @@ type TableOptions struct {
 	Options
 	// Table is the name of the table to open. The default is the file's first.
 	Table string
-	// SymFS is as in [perfdata.Options].
-	SymFS string
-	// Cluster, unless nil, gives ids to the bursts of a trace that has none, for
-	// its timeline.
-	Cluster func(*paraver.Bursts) (*paraver.Clusters, error)
+	// Cluster, unless it is nil, labels the bursts of a trace that has no cluster
+	// ids, for its timeline. Package fscm/phase has Label for it.
+	Cluster func(ctx context.Context, bursts arrow.Record) ([]int32, error)
 	// Progress is called with the bytes read of a trace, recording or Caliper file.
 	Progress func(done, total int64)
 }

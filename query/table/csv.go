@@ -22,20 +22,11 @@ import (
 // same. Durations and time stamps are integers in their column's unit. Text that
 // a spreadsheet would run as a formula gets a leading apostrophe, which [Read]
 // removes; control characters other than tab and newline become Go escapes.
-func WriteCSV(w io.Writer, rec arrow.Record) error {
-	c := csvWriter{w: w}
-	if err := c.header(rec.Schema()); err != nil {
-		return err
-	}
-	return c.rows(rec)
-}
-
-// AppendCSV writes rec as more rows of the table that [WriteCSV] began.
-func AppendCSV(w io.Writer, rec arrow.Record) error { return (&csvWriter{w: w}).rows(rec) }
+func WriteCSV(w io.Writer, rec arrow.Record) error { return NewCSVWriter(w).Write(rec) }
 
 // CopyCSV is [WriteCSV] for a table of any size, batch by batch.
 func CopyCSV(w io.Writer, batches array.RecordReader) error {
-	c := csvWriter{w: w}
+	c := NewCSVWriter(w)
 	if err := c.header(batches.Schema()); err != nil {
 		return err
 	}
@@ -47,11 +38,14 @@ func CopyCSV(w io.Writer, batches array.RecordReader) error {
 	return batches.Err()
 }
 
-// A csvWriter formats blocks of rows on all cores, while it writes those of the
-// round before. Arrow's own writer makes a string for each cell, and is several
-// times slower (BenchmarkWriteCSV).
-type csvWriter struct {
-	w               io.Writer
+// A CSVWriter is [WriteCSV] for a table that comes in batches. It buffers nothing
+// between them, so it needs no closing.
+type CSVWriter struct {
+	w     io.Writer
+	begun bool
+	// Blocks of rows are formatted on all cores, while those of the round before
+	// are written. Arrow's own writer makes a string for each cell, and is several
+	// times slower (BenchmarkWriteCSV).
 	formatted, next [roundBlocks][]byte
 }
 
@@ -60,7 +54,21 @@ const (
 	roundBlocks = 8
 )
 
-func (c *csvWriter) header(schema *arrow.Schema) error {
+// NewCSVWriter returns a writer that has written nothing yet.
+func NewCSVWriter(w io.Writer) *CSVWriter { return &CSVWriter{w: w} }
+
+// Write writes the rows of rec, and before the first batch its header.
+func (c *CSVWriter) Write(rec arrow.Record) error {
+	if !c.begun {
+		if err := c.header(rec.Schema()); err != nil {
+			return err
+		}
+	}
+	return c.rows(rec)
+}
+
+func (c *CSVWriter) header(schema *arrow.Schema) error {
+	c.begun = true
 	var line []byte
 	for i, f := range schema.Fields() {
 		if i > 0 {
@@ -72,7 +80,7 @@ func (c *csvWriter) header(schema *arrow.Schema) error {
 	return err
 }
 
-func (c *csvWriter) rows(rec arrow.Record) error {
+func (c *CSVWriter) rows(rec arrow.Record) error {
 	cells := make([]appender, rec.NumCols())
 	for i, a := range rec.Columns() {
 		cells[i] = appenderFor(a)
@@ -97,7 +105,7 @@ func (c *csvWriter) rows(rec arrow.Record) error {
 	return c.write(ready)
 }
 
-func (c *csvWriter) write(blocks [][]byte) error {
+func (c *CSVWriter) write(blocks [][]byte) error {
 	for _, b := range blocks {
 		if _, err := c.w.Write(b); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -192,20 +193,41 @@ func unsignedColumn(cells *sheet.Table, col int) arrow.Array {
 	return column.Wrap(arrow.PrimitiveTypes.Uint64, values, func(row int) bool { return cells.Cell(row, col) != "" })
 }
 
+// ColumnNamed returns the name of the column that a person means: by that name,
+// else in any letter case or by its number from 1. The error lists the choices.
+func (t *Table) ColumnNamed(given string) (string, error) {
+	if t.Schema().HasField(given) {
+		return given, nil
+	}
+	for i, f := range t.Schema().Fields() {
+		if strings.EqualFold(f.Name, given) || strconv.Itoa(i+1) == given {
+			return f.Name, nil
+		}
+	}
+	return "", t.noColumn(given)
+}
+
+func (t *Table) noColumn(name string) error {
+	var all []string
+	for _, f := range t.Schema().Fields() {
+		all = append(all, f.Name)
+	}
+	return diag.Errorf(diag.Place{File: t.file}, "no column is called %q; there are %q", name, all)
+}
+
 // RequireNumbers returns an [*Error] unless the named columns exist and are
 // numeric. It gives the line and column of the first cell that is no number.
 // With no names, it checks the columns that hold mostly numbers.
 func (t *Table) RequireNumbers(names ...string) error {
-	var all []string
 	for _, f := range t.Schema().Fields() {
-		if all = append(all, f.Name); len(names) == 0 && t.faults[f.Name].stray {
+		if len(names) == 0 && t.faults[f.Name].stray {
 			return t.faults[f.Name].err
 		}
 	}
 	for _, name := range names {
 		switch a := column.Named(t, name); {
 		case a == nil:
-			return diag.Errorf(diag.Place{File: t.file}, "no column is called %q; there are %q", name, all)
+			return t.noColumn(name)
 		case t.faults[name].err != nil:
 			return t.faults[name].err
 		case !column.Numeric(a.DataType()):

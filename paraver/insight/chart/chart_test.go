@@ -35,7 +35,7 @@ func analyze(t *testing.T, text *bytes.Buffer) *insight.Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := trace.Analyze(t.Context(), nil)
+	r, err := trace.Analyze(t.Context(), insight.AnalyzeOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,10 +75,10 @@ func TestADelayShows(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := analyze(t, &text)
-		if waiting := redShare(render(t, chart.Timeline(r, "run"))); waiting < 0.3 {
+		if waiting := redShare(render(t, chart.Timeline(r, chart.Options{Title: "run"}))); waiting < 0.3 {
 			t.Errorf("%d tasks wait for most of the run, but %.2f of the timeline is red", tasks, waiting)
 		}
-		if late := redShare(render(t, chart.Lateness(r, "run"))); late < 0.0005 || late > 0.2 {
+		if late := redShare(render(t, chart.Lateness(r, chart.Options{Title: "run"}))); late < 0.0005 || late > 0.2 {
 			t.Errorf("a few of %d tasks are late, and %.4f of the picture is red", tasks, late)
 		}
 	}
@@ -86,7 +86,7 @@ func TestADelayShows(t *testing.T) {
 
 func TestATraceWithNothingInIt(t *testing.T) {
 	r := analyze(t, bytes.NewBufferString("#Paraver (01/01/2026 at 00:00):0:1(1):1:1(1:1)\n"))
-	for _, f := range []*chart.Figure{chart.Timeline(r, "<&>\x1b"), chart.Lateness(r, "<&>\x1b"), chart.Efficiencies(r.Efficiency), chart.Efficiencies()} {
+	for _, f := range []*chart.Figure{chart.Timeline(r, chart.Options{Title: "<&>\x1b"}), chart.Lateness(r, chart.Options{Title: "<&>\x1b"}), chart.Efficiencies(r.Efficiency), chart.Efficiencies()} {
 		var svg strings.Builder
 		if err := f.WriteSVG(&svg); err != nil || strings.Contains(svg.String(), "<&>") || strings.Contains(svg.String(), "\x1b") {
 			t.Errorf("the error is %v, or the name is not escaped", err)

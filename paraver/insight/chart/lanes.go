@@ -106,3 +106,16 @@ func (o overlay) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	o(c, func(x, y float64) vg.Point { return vg.Point{X: toX(x), Y: toY(y)} })
 }
+
+// Options adjust a timeline. The zero value is the default.
+type Options struct {
+	// Title starts the title, and usually names the trace.
+	Title string
+}
+
+func (o Options) title() string {
+	if o.Title == "" {
+		return ""
+	}
+	return figure.Label(o.Title, 80) + ": "
+}

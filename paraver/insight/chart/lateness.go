@@ -17,7 +17,7 @@ import (
 // that a delay shows as a wedge that spreads from where it began. A ring marks
 // the largest delay. A pixel shows the greatest lateness of its steps. The
 // figure is blank for a report that has no steps.
-func Lateness(r *insight.Report, name string) *Figure {
+func Lateness(r *insight.Report, opts Options) *Figure {
 	b, steps := newBoard(r), max(r.Steps, 1)
 	latest := make([]float64, b.rows*columns)
 	for i := range latest {
@@ -33,7 +33,7 @@ func Lateness(r *insight.Report, name string) *Figure {
 		}
 		most = max(most, c.Lateness)
 	}
-	p := b.plot(figure.Label(name, 80)+": lateness in logical time", "logical step", 0.5, float64(steps)+0.5, func(row, column int) color.RGBA {
+	p := b.plot(opts.title()+"lateness in logical time", "logical step", 0.5, float64(steps)+0.5, func(row, column int) color.RGBA {
 		if v := latest[row*columns+column]; v >= 0 {
 			return heat(v / most)
 		}

@@ -31,7 +31,7 @@ const mostClusters = 5
 
 // Timeline draws each thread over time: its bursts by cluster, its waits, and
 // the critical path. A pixel shows what takes most of its time.
-func Timeline(r *insight.Report, name string) *Figure {
+func Timeline(r *insight.Report, opts Options) *Figure {
 	inks, inkOf := timelineInks(r)
 	b, end := newBoard(r), max(r.Runtime, 1e-9)
 	cover := make([][clusterInk + mostClusters]float32, b.rows*columns)
@@ -48,7 +48,7 @@ func Timeline(r *insight.Report, name string) *Figure {
 		paint(s, waitInk)
 	}
 	lanesInRow := float32(len(r.Lanes)) / float32(b.rows)
-	p := b.plot(figure.Label(name, 80)+": physical time", "seconds", 0, end, func(row, column int) color.RGBA {
+	p := b.plot(opts.title()+"physical time", "seconds", 0, end, func(row, column int) color.RGBA {
 		shares := cover[row*columns+column]
 		rest := lanesInRow
 		for _, share := range shares {

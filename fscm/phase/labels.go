@@ -1,4 +1,4 @@
-package paraver
+package phase
 
 import (
 	"context"
@@ -13,11 +13,13 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/shard"
+	"github.com/perfwarp/perfwarp/paraver"
 )
 
 const (
@@ -38,11 +40,17 @@ func labelCheck(offset int64, label int32) uint32 {
 	return uint32((uint64(offset)*odd+1)*odd>>32) ^ uint32(label)
 }
 
-// WriteLabels labels the bursts of a shard and stores the labels as an Arrow IPC
-// file, with the columns Offset, label and check. Model identifies what the
-// labeler labels by, such as with a digest.
-func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, part Shard, labeler Labeler, model string) ([]Warning, error) {
-	stamp, err := json.Marshal(shard.Stamp{Source: p.Source, Model: model, Index: part.Index, Count: part.Count})
+// WriteLabels labels the bursts of a shard by a model, for [Plan.Write]. It stores
+// them as an Arrow IPC file, with the columns Offset, label and check.
+func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, model *pipeline.Model, part Shard) ([]paraver.Warning, error) {
+	if model.NumClusters() == 0 {
+		return nil, errNoClusters
+	}
+	return p.writeLabels(ctx, w, orWhole(part), labelBy(ctx, model), model.Digest())
+}
+
+func (p *Plan) writeLabels(ctx context.Context, w io.Writer, part Shard, label labelFunc, model string) ([]paraver.Warning, error) {
+	stamp, err := json.Marshal(shard.Stamp{Source: p.source, Model: model, Index: part.Index, Count: part.Count})
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +59,7 @@ func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, part Shard, labeler
 		return nil, err
 	}
 	defer r.Close()
-	bursts := r.Batches(labeler.Rows)
+	bursts := r.Batches(p.rows)
 	defer bursts.Release()
 	metadata := arrow.NewMetadata([]string{labelsVersionKey, labelsStampKey}, []string{labelsVersion, string(stamp)})
 	schema := arrow.NewSchema(labelsFields, &metadata)
@@ -59,48 +67,41 @@ func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, part Shard, labeler
 		if !bursts.Next() {
 			return nil, bursts.Err()
 		}
-		return labelsRecord(schema, bursts.Record(), labeler)
+		return labelsRecord(schema, bursts.Record(), label)
 	}, nil)
 	defer stored.Release()
 	err = arrowipc.WriteBatches(w, stored)
 	return r.Warnings(), err
 }
 
-func labelsRecord(schema *arrow.Schema, bursts arrow.Record, labeler Labeler) (arrow.Record, error) {
-	labels, err := labeler.Label(bursts)
+func labelsRecord(schema *arrow.Schema, bursts arrow.Record, label labelFunc) (arrow.Record, error) {
+	labels, err := label(bursts)
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := offsetsOf(bursts)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := toIDs(labels, len(offsets)); err != nil {
-		return nil, err
-	}
+	offsets := offsetsOf(bursts)
 	checks := make([]uint32, len(labels))
 	for row, label := range labels {
 		checks[row] = labelCheck(offsets[row], label)
 	}
-	columns := []arrow.Array{int64s(offsets), int32s(labels), column.Wrap(arrow.PrimitiveTypes.Uint32, checks, nil)}
+	columns := []arrow.Array{
+		column.Wrap(arrow.PrimitiveTypes.Int64, offsets, nil),
+		column.Wrap(arrow.PrimitiveTypes.Int32, labels, nil),
+		column.Wrap(arrow.PrimitiveTypes.Uint32, checks, nil),
+	}
 	return array.NewRecord(schema, columns, bursts.NumRows()), nil
 }
 
-func offsetsOf(bursts arrow.Record) ([]int64, error) {
-	offsets, ok := column.Named(bursts, "Offset").(*array.Int64)
-	if !ok {
-		return nil, errors.New("paraver: the bursts have no column Offset")
-	}
-	return offsets.Int64Values(), nil
+func offsetsOf(bursts arrow.Record) []int64 {
+	return column.Named(bursts, "Offset").(*array.Int64).Int64Values()
 }
 
-// Labels are the stored labels of all shards of a trace. They are read as they
-// are asked for, in little memory if that is near the trace's order, as it is
-// with [Plan.LabelFile]. They must be closed.
-type Labels struct {
+// storedLabels are those of all shards of a trace. They are read as they are asked
+// for, in little memory if that is near the trace's order.
+type storedLabels struct {
 	all  iter.Seq2[labelBatch, error]
 	next func() (labelBatch, error, bool)
-	stop func()
+	stop func() // closes the file that is being read
 
 	threads int
 	ahead   map[int64]int32 // by offset: next has read them, and no one has asked yet
@@ -112,13 +113,10 @@ type labelBatch struct {
 	labels  []int32
 }
 
-// OpenLabels opens what [Plan.WriteLabels] stored for all shards, in any order. A
-// shard that is there twice counts once. It is an error, which names the shard,
-// if one is missing or is of another trace, options, model or split.
-func (p *Plan) OpenLabels(ctx context.Context, paths []string, model string) (*Labels, error) {
-	roll := shard.Roll{Source: p.Source, Model: model}
+func (p *Plan) openLabels(ctx context.Context, paths []string, model string) (*storedLabels, error) {
+	roll := shard.Roll{Source: p.source, Model: model}
 	for _, path := range paths {
-		err := readLabels(path, p.opts.Limits, func(stamp shard.Stamp, _ array.RecordReader) error {
+		err := readLabels(path, p.reading.Limits, func(stamp shard.Stamp, _ array.RecordReader) error {
 			_, err := roll.Add(path, stamp)
 			return errors.Join(err, ctx.Err())
 		})
@@ -130,18 +128,14 @@ func (p *Plan) OpenLabels(ctx context.Context, paths []string, model string) (*L
 	if err != nil {
 		return nil, err
 	}
-	l := &Labels{all: labelBatches(ctx, ordered, p.opts.Limits), threads: len(p.Header.Threads), ahead: map[int64]int32{}, early: map[int64]bool{}}
+	l := &storedLabels{all: labelBatches(ctx, ordered, p.reading.Limits), threads: len(p.Header.Threads), ahead: map[int64]int32{}, early: map[int64]bool{}}
 	l.next, l.stop = iter.Pull2(l.all)
 	return l, nil
 }
 
-// Label returns the stored labels of some bursts, and serves as [Labeler.Label].
-// Each burst may be asked for once.
-func (l *Labels) Label(bursts arrow.Record) ([]int32, error) {
-	offsets, err := offsetsOf(bursts)
-	if err != nil {
-		return nil, err
-	}
+// label returns the labels of some bursts. Each burst may be asked for once.
+func (l *storedLabels) label(bursts arrow.Record) ([]int32, error) {
+	offsets := offsetsOf(bursts)
 	labels, wanted := make([]int32, len(offsets)), make(map[int64]*int32, len(offsets))
 	for row, offset := range offsets {
 		if label, ok := l.ahead[offset]; ok {
@@ -158,8 +152,8 @@ func (l *Labels) Label(bursts arrow.Record) ([]int32, error) {
 }
 
 // readOn reads until it has what is wanted, or is too far ahead.
-func (l *Labels) readOn(wanted map[int64]*int32, room int) error {
-	for len(wanted) > 0 && len(l.ahead) < max(room, 2*defaultRows) {
+func (l *storedLabels) readOn(wanted map[int64]*int32, room int) error {
+	for len(wanted) > 0 && len(l.ahead) < max(room, 1<<17) {
 		b, err, ok := l.next()
 		if err != nil || !ok {
 			return err
@@ -181,7 +175,7 @@ func (l *Labels) readOn(wanted map[int64]*int32, room int) error {
 
 // search goes through all shards for the few bursts that lie far ahead, which
 // are the long ones.
-func (l *Labels) search(wanted map[int64]*int32) error {
+func (l *storedLabels) search(wanted map[int64]*int32) error {
 	for b, err := range l.all {
 		if err != nil {
 			return err
@@ -199,11 +193,8 @@ func (l *Labels) search(wanted map[int64]*int32) error {
 	return fmt.Errorf("no shard has a label for the burst at byte %d, so the trace has changed since", slices.Min(slices.Collect(maps.Keys(wanted))))
 }
 
-// Close closes the file that is being read.
-func (l *Labels) Close() { l.stop() }
-
 // labelBatches yields the rows of the files, one after the other.
-func labelBatches(ctx context.Context, paths []string, limits Limits) iter.Seq2[labelBatch, error] {
+func labelBatches(ctx context.Context, paths []string, limits paraver.Limits) iter.Seq2[labelBatch, error] {
 	return func(yield func(labelBatch, error) bool) {
 		more := true
 		read := func(_ shard.Stamp, batches array.RecordReader) error {
@@ -239,7 +230,7 @@ func checkedBatch(rec arrow.Record) (labelBatch, error) {
 }
 
 // readLabels opens a file of labels for f, and gives any error the file's name.
-func readLabels(path string, limits Limits, f func(shard.Stamp, array.RecordReader) error) error {
+func readLabels(path string, limits paraver.Limits, f func(shard.Stamp, array.RecordReader) error) error {
 	file, err := input.Open(path)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package paraver_test
+package phase
 
 import (
 	"bytes"
@@ -21,18 +21,18 @@ import (
 
 // byDigits labels a burst by its place and its last column, a counter if there
 // is one, so that any mix-up shows.
-var byDigits = paraver.Labeler{Rows: 64, Label: func(bursts arrow.Record) ([]int32, error) {
+func byDigits(bursts arrow.Record) ([]int32, error) {
 	offsets, last := column.Named(bursts, "Offset").(*array.Int64), bursts.Column(int(bursts.NumCols())-1).(*array.Int64)
 	labels := make([]int32, bursts.NumRows())
 	for row := range labels {
 		labels[row] = int32((offsets.Value(row)+max(last.Value(row), 0))%11) - 2
 	}
 	return labels, nil
-}}
+}
 
 // unevenTrace returns a plan for n short bursts of one thread, beside which
 // another has three long ones.
-func unevenTrace(t testing.TB, n int) *paraver.Plan {
+func unevenTrace(t testing.TB, n int) *Plan {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "#Paraver (01/01/2026 at 00:00):%d_ns:1(2):1:2(1:1,1:1)\n", 10*n)
 	for i := range n {
@@ -41,18 +41,19 @@ func unevenTrace(t testing.TB, n int) *paraver.Plan {
 		}
 		fmt.Fprintf(&b, "1:1:1:1:1:%d:%d:1\n2:1:1:1:1:%[2]d:42000050:%d\n", 10*i, 10*i+1+i%7, i)
 	}
-	plan, err := paraver.NewPlan(t.Context(), testenv.WriteFile(t, "uneven.prv", b.Bytes()), paraver.BurstOptions{})
+	plan, err := NewPlan(t.Context(), testenv.WriteFile(t, "uneven.prv", b.Bytes()), PlanOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
+	plan.rows = 64
 	return plan
 }
 
-func labelShards(tb rapid.TB, plan *paraver.Plan, dir string, n int) (paths []string) {
+func labelShards(tb rapid.TB, plan *Plan, dir string, n int) (paths []string) {
 	for i := range n {
 		var b bytes.Buffer
 		paths = append(paths, filepath.Join(dir, fmt.Sprint(i)))
-		_, err := plan.WriteLabels(context.Background(), &b, paraver.Shard{Index: i, Count: n}, byDigits, "digits")
+		_, err := plan.writeLabels(context.Background(), &b, Shard{Index: i, Count: n}, byDigits, "digits")
 		if err == nil {
 			err = os.WriteFile(paths[i], b.Bytes(), 0o666)
 		}
@@ -64,18 +65,18 @@ func labelShards(tb rapid.TB, plan *paraver.Plan, dir string, n int) (paths []st
 }
 
 // clustered returns the clustered trace, by stored labels unless paths is nil.
-func clustered(plan *paraver.Plan, paths []string) ([]byte, error) {
-	labeler := byDigits
+func clustered(plan *Plan, paths []string) ([]byte, error) {
+	labeler := paraver.Labeler{Label: byDigits, Rows: plan.rows}
 	if paths != nil {
-		labels, err := plan.OpenLabels(context.Background(), paths, "digits")
+		labels, err := plan.openLabels(context.Background(), paths, "digits")
 		if err != nil {
 			return nil, err
 		}
-		defer labels.Close()
-		labeler.Label = labels.Label
+		defer labels.stop()
+		labeler.Label = labels.label
 	}
 	var b bytes.Buffer
-	_, err := plan.LabelFile(context.Background(), &b, labeler)
+	_, err := paraver.LabelFile(context.Background(), &b, plan.path, labeler, plan.reading)
 	return b.Bytes(), err
 }
 
@@ -126,7 +127,7 @@ func FuzzLabels(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) { expectRightOrRefused(t, "labels", plan, data, want) })
 }
 
-func expectRightOrRefused(t *testing.T, name string, plan *paraver.Plan, labels, want []byte) {
+func expectRightOrRefused(t *testing.T, name string, plan *Plan, labels, want []byte) {
 	got, err := clustered(plan, []string{testenv.WriteFile(t, "labels.arrow", labels)})
 	switch {
 	case err == nil && !bytes.Equal(got, want):
@@ -137,7 +138,7 @@ func expectRightOrRefused(t *testing.T, name string, plan *paraver.Plan, labels,
 }
 
 func TestPlanRefusesAShardThatIsNone(t *testing.T) {
-	if _, err := unevenTrace(t, 30).WriteLabels(t.Context(), io.Discard, paraver.Shard{}, byDigits, ""); err == nil {
+	if _, err := unevenTrace(t, 30).writeLabels(t.Context(), io.Discard, Shard{Index: 2, Count: 2}, byDigits, ""); err == nil {
 		t.Error("no error")
 	}
 }

@@ -1,0 +1,29 @@
+// Package phase finds the phases of a Paraver trace. It joins package paraver,
+// which reads bursts and writes their ids back, to package fscm/pipeline, which
+// clusters them. A burst counts by its duration, and the default features are
+// those of feature.ForBursts.
+//
+//  1. Read the bursts with paraver.ReadBurstsFile.
+//  2. [Find] their [Phases].
+//  3. [Phases.Write] the clustered trace and the tables to some [Outputs]. The
+//     [Summary] has the rest: the .pcf, the .row, and what each cluster holds.
+//
+// Where only labels are needed, as by package paraver/insight, pass [Label].
+//
+// # Traces larger than memory
+//
+// A [Plan] takes two passes, and holds no more than a batch of bursts:
+//
+//  1. [Plan.Sample] samples them, and [Plan.Fit] gives a result with the model.
+//  2. [Plan.Write] labels them by that model, and writes as it goes.
+//
+// # Many machines
+//
+// Each machine makes its own plan and takes one [Shard] of the trace's bytes. A
+// burst belongs to the shard in which its line starts.
+//
+//  1. Each calls [Plan.WriteSample]. One calls [Plan.MergeSamples] and Plan.Fit.
+//  2. Each calls [Plan.WriteLabels]. One gives those files to Plan.Write.
+//
+// Any split, in any order, gives the bytes that one machine does.
+package phase

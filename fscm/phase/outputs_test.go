@@ -1,0 +1,60 @@
+package phase
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/query/table"
+)
+
+// written holds the outputs of a clustering.
+type written struct{ trace, original, normalized, warped bytes.Buffer }
+
+func (w *written) outputs() Outputs {
+	return Outputs{Trace: &w.trace, Original: table.NewCSVWriter(&w.original), Normalized: table.NewCSVWriter(&w.normalized), Warped: table.NewCSVWriter(&w.warped)}
+}
+
+func (w *written) texts() []string {
+	return []string{w.trace.String(), w.original.String(), w.normalized.String(), w.warped.String()}
+}
+
+func TestPassesWriteWhatFindWrites(t *testing.T) {
+	testenv.CheckGoroutines(t)
+	ctx, path := t.Context(), unevenTrace(t, 300).path
+	reading := paraver.BurstOptions{MinDuration: 2, Options: paraver.Options{Allocator: testenv.Allocator(t)}}
+	bursts := testenv.Must(paraver.ReadBurstsFile(ctx, path, reading))
+	defer bursts.Release()
+	for _, opts := range []pipeline.Options{{}, {NoDBSCAN: true}, {Mode: pipeline.None, Features: []string{"Duration", "TaskId"}}} {
+		var want, got written
+		testenv.Must(testenv.Must(Find(ctx, bursts, Options{Options: opts})).Write(ctx, want.outputs()))
+
+		plan := testenv.Must(NewPlan(ctx, path, PlanOptions{Options: Options{Options: opts}, Bursts: reading}))
+		plan.rows = 64
+		sample, _, err := plan.Sample(ctx, Shard{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		testenv.Must(plan.Write(ctx, got.outputs(), testenv.Must(plan.Fit(ctx, sample)).Model))
+		if !slices.Equal(want.texts(), got.texts()) || strings.Count(want.warped.String(), "\n") != 1+bursts.Len() {
+			t.Errorf("%+v: the outputs differ, or lack bursts", opts)
+		}
+	}
+}
+
+func TestTablesLeaveOutBurstsThatLackAFeature(t *testing.T) {
+	const text = "#Paraver (d):9_ns:1:1:1(1:1)\n1:1:1:1:1:0:1:1\n2:1:1:1:1:1:42000050:7\n1:1:1:1:1:1:3:1\n1:1:1:1:1:3:9:1\n2:1:1:1:1:9:42000050:7\n"
+	bursts := testenv.Must(paraver.ReadBursts(t.Context(), strings.NewReader(text), paraver.BurstOptions{}))
+	defer bursts.Release()
+	counter := bursts.Record.ColumnName(int(bursts.Record.NumCols()) - 1)
+	found := testenv.Must(Find(t.Context(), bursts, Options{Options: pipeline.Options{Features: []string{counter}}}))
+	var csv strings.Builder
+	s := testenv.Must(found.Write(t.Context(), Outputs{Normalized: table.NewCSVWriter(&csv)}))
+	if want := "Instance," + counter + ",ClusterID\n0,0,6\n2,0,6\n"; csv.String() != want || s.Count(paraver.MissingData) != 1 {
+		t.Errorf("got %d missing and\n%swant\n%s", s.Count(paraver.MissingData), &csv, want)
+	}
+}

@@ -1,0 +1,132 @@
+package phase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/paraver"
+)
+
+// Sample is the first pass, over one shard or, for the zero Shard, the whole
+// trace. Its warnings come again in the summary of [Plan.Write].
+func (p *Plan) Sample(ctx context.Context, part Shard) (*pipeline.Sample, []paraver.Warning, error) {
+	sample, err := p.newSample()
+	if err != nil {
+		return nil, nil, err
+	}
+	warnings, err := p.each(ctx, part, func(bursts arrow.Record) error { return sample.Add(bursts, nil) })
+	if err != nil {
+		return nil, nil, err
+	}
+	return sample, warnings, nil
+}
+
+func (p *Plan) newSample() (*pipeline.Sample, error) {
+	if p.model != nil {
+		return p.model.NewSample(p.schema, p.fitting)
+	}
+	return pipeline.NewSample(p.schema, p.fitting)
+}
+
+// WriteSample stores the [Plan.Sample] of a shard, for [Plan.MergeSamples].
+func (p *Plan) WriteSample(ctx context.Context, w io.Writer, part Shard) ([]paraver.Warning, error) {
+	sample, warnings, err := p.Sample(ctx, part)
+	if err != nil {
+		return nil, err
+	}
+	return warnings, sample.WriteShard(w, p.source, orWhole(part))
+}
+
+// MergeSamples joins the stored samples of all shards, in any order. A shard that
+// is there twice counts once. It is an error, which names the shard, if one is
+// missing or is of another trace, options or split.
+func (p *Plan) MergeSamples(ctx context.Context, paths []string) (*pipeline.Sample, error) {
+	sample, err := p.newSample()
+	if err == nil {
+		err = sample.MergeShards(ctx, paths, p.source, pipeline.ReadOptions{Limits: p.reading.Limits})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sample, nil
+}
+
+// Fit returns the clusters of a sample, under a new model or that of the options.
+// The result's rows are the sample's, as in [pipeline.Sample.Run].
+func (p *Plan) Fit(ctx context.Context, sample *pipeline.Sample) (*pipeline.Result, error) {
+	switch {
+	case sample.Rows() == 0:
+		return nil, fmt.Errorf("%w: no burst both passes the filters and has all features", pipeline.ErrNoRows)
+	case p.model != nil:
+		return p.model.ApplySample(ctx, sample)
+	}
+	return sample.Run(ctx)
+}
+
+// Write is the second pass, which writes what [Phases.Write] does. It labels the
+// bursts by the model, or takes what [Plan.WriteLabels] stored for that model in
+// the given files, under the rules of [Plan.MergeSamples].
+func (p *Plan) Write(ctx context.Context, out Outputs, model *pipeline.Model, labelFiles ...string) (*Summary, error) {
+	if p.fitting.NoDBSCAN && p.model == nil {
+		return nil, p.writePoints(ctx, out, model)
+	}
+	label := labelBy(ctx, model)
+	if len(labelFiles) > 0 {
+		stored, err := p.openLabels(ctx, labelFiles, model.Digest())
+		if err != nil {
+			return nil, err
+		}
+		defer stored.stop()
+		label = stored.label
+	}
+	if out.Trace == nil {
+		out.Trace = io.Discard
+	}
+	var s Summary
+	var err error
+	s.Summary, err = paraver.LabelFile(ctx, out.Trace, p.path, paraver.Labeler{
+		Needs: model.Columns(), Rows: p.rows,
+		Label: func(bursts arrow.Record) ([]int32, error) {
+			labels, err := label(bursts)
+			if err != nil {
+				return nil, err
+			}
+			result, err := model.ApplyLabels(ctx, bursts, labels, p.fitting)
+			if err != nil {
+				return nil, err
+			}
+			s.Totals.Add(result)
+			return labels, out.writeTables(bursts, result)
+		},
+	}, p.reading)
+	if err != nil {
+		return nil, err
+	}
+	return &s, nil
+}
+
+// A labelFunc gives each of a batch of bursts its label.
+type labelFunc func(bursts arrow.Record) ([]int32, error)
+
+func labelBy(ctx context.Context, model *pipeline.Model) labelFunc {
+	return func(bursts arrow.Record) ([]int32, error) { return model.Label(ctx, bursts, nil) }
+}
+
+// writePoints is the second pass for a model with no clusters.
+func (p *Plan) writePoints(ctx context.Context, out Outputs, model *pipeline.Model) error {
+	_, err := p.each(ctx, Shard{}, func(bursts arrow.Record) error {
+		result, err := model.Apply(ctx, bursts, p.fitting)
+		if errors.Is(err, pipeline.ErrNoRows) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return out.writePoints(result)
+	})
+	return err
+}
