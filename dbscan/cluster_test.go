@@ -53,7 +53,7 @@ func textbook(set points.Set, eps float64, minPoints int, weights []float64) *Re
 
 // bruteBorder labels point i by the first points of set, which have the given labels.
 func bruteBorder(set points.Set, i int, labels []int32, eps float64, border Border) int32 {
-	best, least := int32(Noise), math.Inf(1)
+	best, least := Noise, math.Inf(1)
 	for j, label := range labels {
 		square := burstset.Square(set, i, j)
 		if label == Noise || square > eps*eps {

@@ -180,7 +180,7 @@ func elfFile(sections ...elfSection) writer {
 		for _, s := range sections {
 			names += s.name + "\x00"
 		}
-		all := append(sections, elfSection{kind: elf.SHT_STRTAB, content: text(names)})
+		all := slices.Concat(sections, []elfSection{{kind: elf.SHT_STRTAB, content: text(names)}})
 		header := elf.Header64{
 			Type: uint16(elf.ET_DYN), Machine: uint16(elf.EM_X86_64), Version: 1,
 			Phoff: 64, Phentsize: 56, Phnum: 1, Shoff: 120, Shentsize: 64, Shnum: uint16(len(all) + 1), Shstrndx: uint16(len(all)),
