@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -48,7 +49,7 @@ type Meter struct {
 //	energy-delay  J·s  the product of the two, inclusive
 //
 // Time before the first reading and after the last is left out, with a warning.
-func Energy(m Meter, onto Intervals, region string) (*calltree.Profile, error) {
+func Energy(ctx context.Context, m Meter, onto Intervals, region string) (*calltree.Profile, error) {
 	c, err := m.curve()
 	if err != nil {
 		return nil, fmt.Errorf("energy: %w", err)
@@ -72,7 +73,10 @@ func Energy(m Meter, onto Intervals, region string) (*calltree.Profile, error) {
 	}
 	descend, nodes := pathColumn(&b, names, false), make([]calltree.Ref, len(uses))
 	_, wholePaths := names.(array.ListLike)
-	for _, row := range line.order {
+	for i, row := range line.order {
+		if cancelled(ctx, i) {
+			return nil, ctx.Err()
+		}
 		if parent := line.parent[row]; parent >= 0 && !wholePaths {
 			nodes[row] = nodes[parent]
 		}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -19,7 +20,7 @@ const Outside = "[outside]"
 // list gives a frame for each element, and text one for each part between
 // semicolons. So folding the [Join] of perf samples by ClusterID and stack gives
 // each cluster its flame graph.
-func Fold(rec arrow.Record, path []string, metrics ...string) (*calltree.Profile, error) {
+func Fold(ctx context.Context, rec arrow.Record, path []string, metrics ...string) (*calltree.Profile, error) {
 	var b calltree.Builder
 	nodes := make([]calltree.Ref, rec.NumRows())
 	for _, name := range path {
@@ -29,6 +30,9 @@ func Fold(rec arrow.Record, path []string, metrics ...string) (*calltree.Profile
 		}
 		descend := pathColumn(&b, a, true)
 		for row := range nodes {
+			if cancelled(ctx, row) {
+				return nil, ctx.Err()
+			}
 			nodes[row] = descend(nodes[row], row)
 		}
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -32,8 +33,8 @@ type Samples struct {
 // result has a row for each sample, in order, so every total is kept. It has the
 // samples' columns and then the named columns of the intervals, which are null
 // for a sample that lies in none. [Fold] turns it into a profile.
-func Join(samples Samples, onto Intervals, columns ...string) (arrow.Record, error) {
-	rows, err := samples.locate(onto)
+func Join(ctx context.Context, samples Samples, onto Intervals, columns ...string) (arrow.Record, error) {
+	rows, err := samples.locate(ctx, onto)
 	if err != nil {
 		return nil, fmt.Errorf("join: %w", err)
 	}
@@ -60,7 +61,7 @@ func Join(samples Samples, onto Intervals, columns ...string) (arrow.Record, err
 }
 
 // locate returns the interval of each sample, or -1.
-func (s Samples) locate(onto Intervals) ([]int, error) {
+func (s Samples) locate(ctx context.Context, onto Intervals) ([]int, error) {
 	line, err := onto.timeline()
 	if err != nil {
 		return nil, err
@@ -75,12 +76,18 @@ func (s Samples) locate(onto Intervals) ([]int, error) {
 	}
 	rows := make([]int, len(times))
 	for i, t := range times {
+		if cancelled(ctx, i) {
+			return nil, ctx.Err()
+		}
 		if rows[i] = -1; known[i] && t != noTime {
 			rows[i] = line.at(lanes[i], t)
 		}
 	}
 	return rows, nil
 }
+
+// cancelled looks at ctx every so many rows.
+func cancelled(ctx context.Context, row int) bool { return row%(1<<14) == 0 && ctx.Err() != nil }
 
 // lanes returns the thread of each sample as intervals with so many thread
 // columns know it.
@@ -91,7 +98,7 @@ func (s Samples) lanes(width int) (lanes []lane, known []bool, err error) {
 	case width == 0 || s.Thread == "":
 		return nil, nil, errors.New("name the threads of both the samples and the intervals, or of neither")
 	case s.ThreadMap == nil && width > 1:
-		return nil, nil, fmt.Errorf("%d columns tell an interval's thread, so the samples need a map of Threads", width)
+		return nil, nil, fmt.Errorf("%d columns tell an interval's thread, so the samples need a ThreadMap", width)
 	}
 	if lanes, known, err = lanesOf(s.Record, []string{s.Thread}); err != nil || s.ThreadMap == nil {
 		return lanes, known, err

@@ -38,7 +38,7 @@ func ExampleJoin() {
 `)
 	defer samples.Release()
 
-	joined, err := query.Join(
+	joined, err := query.Join(context.Background(),
 		query.Samples{
 			Record: samples, Time: "time", Offset: -9000, // the trace began at 9000 on perf's clock
 			Thread: "tid", ThreadMap: map[int64][]int64{4711: {0, 0}, 4712: {1, 0}},
@@ -49,7 +49,7 @@ func ExampleJoin() {
 		panic(err)
 	}
 	defer joined.Release()
-	profile, err := query.Fold(joined, []string{"ClusterID", "stack"}, "weight")
+	profile, err := query.Fold(context.Background(), joined, []string{"ClusterID", "stack"}, "weight")
 	if err != nil {
 		panic(err)
 	}
@@ -72,7 +72,7 @@ func ExampleEnergy() {
 	defer readings.Release()
 
 	meter := query.Meter{Record: readings, Time: "seconds", Unit: time.Second, Counter: "energy_uj", Wrap: 260e6, Scale: 1e-6}
-	profile, err := query.Energy(meter, query.Intervals{Record: regions, Begin: "begin", End: "end"}, "name")
+	profile, err := query.Energy(context.Background(), meter, query.Intervals{Record: regions, Begin: "begin", End: "end"}, "name")
 	if err != nil {
 		panic(err)
 	}

@@ -30,10 +30,10 @@ func TestPerfSamplesJoinOntoBursts(t *testing.T) {
 	for _, thread := range whole.Threads {
 		samples.ThreadMap[int64(thread.TID)] = []int64{0}
 	}
-	joined := testenv.Must(query.Join(samples, query.Intervals{Record: bursts.Record, Begin: "Begin_Time", End: "End_Time", Thread: []string{"TaskId"}}, "Instance"))
+	joined := testenv.Must(query.Join(t.Context(), samples, query.Intervals{Record: bursts.Record, Begin: "Begin_Time", End: "End_Time", Thread: []string{"TaskId"}}, "Instance"))
 	defer joined.Release()
 
-	p := testenv.Must(query.Fold(joined, []string{"Instance", "stack"}, "weight"))
+	p := testenv.Must(query.Fold(t.Context(), joined, []string{"Instance", "stack"}, "weight"))
 	got, want := testenv.Must(p.Total("weight", calltree.All())), testenv.Must(testenv.Must(whole.Profile(perfdata.View{}, perfdata.ProfileOptions{})).Total(whole.Events[0].Name, calltree.All()))
 	inside := testenv.Must(p.Total("weight", calltree.Not(calltree.Subtree(calltree.NameIs(query.Outside)))))
 	if got != want || !(inside > 0) {
@@ -52,7 +52,7 @@ func TestEnergyOfACaliperTrace(t *testing.T) {
 		t.Fatal(batches.Err())
 	}
 	steady := query.Meter{Record: integers([][]int64{{-10, 100}, {10, 100}}, "t:s", "w"), Time: "t", Power: "w"}
-	got := testenv.Must(query.Energy(steady, query.Intervals{Record: batches.Record(), End: "time.offset.ns", Duration: "time.duration.ns"}, "path"))
+	got := testenv.Must(query.Energy(t.Context(), steady, query.Intervals{Record: batches.Record(), End: "time.offset.ns", Duration: "time.duration.ns"}, "path"))
 
 	want := testenv.Must(caliper.ReadFile(t.Context(), path, caliper.Options{}))
 	for node, ns := range want.Metric("time.duration.ns").Values {

@@ -1,6 +1,8 @@
 package query_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -13,8 +15,9 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
-	_ "github.com/perfwarp/perfwarp/internal/testenv" // seeds rapid
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/query"
+	"github.com/perfwarp/perfwarp/query/table"
 )
 
 // integers returns rows as a record. A name may end in ":unit".
@@ -67,7 +70,7 @@ func TestJoinEqualsBruteForceAndKeepsTotals(t *testing.T) {
 			samples[i] = []int64{rapid.Int64Range(100, 103).Draw(t, "tid"), epoch + rapid.Int64Range(-1, 31).Draw(t, "time"), int64(i + 1)}
 			total += float64(i + 1)
 		}
-		joined, err := query.Join(query.Samples{
+		joined, err := query.Join(t.Context(), query.Samples{
 			Record: integers(samples, "tid", "time", "weight"), Time: "time", Offset: -epoch,
 			Thread: "tid", ThreadMap: map[int64][]int64{100: {0}, 101: {1}, 102: {2}},
 		}, onto, "id")
@@ -81,7 +84,7 @@ func TestJoinEqualsBruteForceAndKeepsTotals(t *testing.T) {
 				t.Fatalf("sample %d is in %s, want %d", i, ids.ValueStr(i), want)
 			}
 		}
-		p, err := query.Fold(joined, []string{"id", "tid"}, "weight")
+		p, err := query.Fold(t.Context(), joined, []string{"id", "tid"}, "weight")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,7 +124,7 @@ func TestEnergyEqualsBruteForce(t *testing.T) {
 		onto := query.Intervals{Record: integers(rows, "task", "b:s", "e:s", "d", "id"), Begin: "b", End: "e", Thread: []string{"task"}}
 		for _, m := range []query.Meter{{Power: "power"}, {Counter: "counter", Wrap: wrap}} {
 			m.Record, m.Time, m.Unit = integers(log, "t", "power", "counter"), "t", time.Second
-			p, err := query.Energy(m, onto, "id")
+			p, err := query.Energy(t.Context(), m, onto, "id")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -142,7 +145,7 @@ func TestEnergyEqualsBruteForce(t *testing.T) {
 func TestEnergyBetweenReadingsAndBeyondThem(t *testing.T) {
 	ramp := query.Meter{Record: integers([][]int64{{10, 100}, {0, 0}}, "t:s", "w"), Time: "t", Power: "w"}
 	onto := query.Intervals{Record: integers([][]int64{{5, 12, 1}}, "b:s", "e:s", "id"), Begin: "b", End: "e"}
-	p, err := query.Energy(ramp, onto, "id")
+	p, err := query.Energy(t.Context(), ramp, onto, "id")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -156,10 +159,10 @@ func TestJoinAndEnergyNameTheFault(t *testing.T) {
 	good := query.Intervals{Record: rec, Begin: "t", End: "v"}
 	join := func(s query.Samples, onto query.Intervals, columns ...string) error {
 		s.Record = rec
-		_, err := query.Join(s, onto, columns...)
+		_, err := query.Join(t.Context(), s, onto, columns...)
 		return err
 	}
-	_, fell := query.Energy(query.Meter{Record: rec, Time: "t", Counter: "v"}, good, "t")
+	_, fell := query.Energy(t.Context(), query.Meter{Record: rec, Time: "t", Counter: "v"}, good, "t")
 	for want, err := range map[string]error{
 		"set Wrap":              fell,
 		"no column is called":   join(query.Samples{}, good),
@@ -171,6 +174,22 @@ func TestJoinAndEnergyNameTheFault(t *testing.T) {
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestJoinsStopWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	rec := testenv.Must(table.Read(t.Context(), strings.NewReader("t,end,v\n0,5,1\n5,9,2\n"), table.Options{}))
+	defer rec.Release()
+	onto := query.Intervals{Record: rec, Begin: "t", End: "end"}
+	_, join := query.Join(ctx, query.Samples{Record: rec, Time: "t"}, onto)
+	_, fold := query.Fold(ctx, rec, []string{"t"}, "v")
+	_, energy := query.Energy(ctx, query.Meter{Record: rec, Time: "t", Power: "v"}, onto, "t")
+	for _, err := range []error{join, fold, energy} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
 		}
 	}
 }
