@@ -63,14 +63,19 @@ func TestSquashKeepsTheTotal(t *testing.T) {
 	})
 }
 
-func TestTotalOfADifferenceIsThatOfItsNodes(t *testing.T) {
+func TestTotalLeavesOutWhatIsTakenAway(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p, a, b := anyProfile.Draw(t, "profile"), Subtree(anySelection(1).Draw(t, "a")), anySelection(1).Draw(t, "b")
+		p, a, b := anyProfile.Draw(t, "profile"), anySelection(0).Draw(t, "a"), Children(anySelection(1).Draw(t, "b"))
 		alone := &Profile{Tree: p.Tree, Metrics: slices.Clone(p.Metrics)}
 		alone.Metrics[1].Twin = ""
-		for _, s := range []Selection{a.Minus(b), a.Intersect(Not(b)), Not(b).Intersect(a).Union(None())} {
-			equal(t, "with a twin", total(p, "total", s), total(p, "own", s))
-			equal(t, "with none", total(alone, "total", s), total(p, "own", s))
+		a = Outermost(a) // so that it takes nothing away itself
+		for _, p := range []*Profile{p, alone} {
+			for _, s := range []Selection{a.Minus(b), a.Intersect(Not(b)), Not(b).Intersect(a).Union(None())} {
+				equal(t, "a less b", total(p, "total", s), total(p, "own", Subtree(a.Minus(b)).Minus(b)))
+			}
+			for _, s := range []Selection{a.Minus(None()), Not(Not(a)), a.Xor(None())} {
+				equal(t, "a less nothing", total(p, "total", s), total(p, "own", Subtree(a)))
+			}
 		}
 	})
 }

@@ -7,10 +7,10 @@ import "math"
 //
 //   - An exclusive metric is summed over the selected nodes.
 //   - An inclusive one is summed over the outermost, and so covers all below them.
-//   - If the selection takes nodes away, with [Selection.Minus] or [Not] outside any
-//     axis or path, their cost goes too. An inclusive metric then gives the sum of
-//     its exclusive twin, or with none, the outermost nodes less what is taken away
-//     just below selected ones. For a [Min] or [Max] that is only an estimate.
+//   - What the selection takes away is not covered: by [Selection.Minus],
+//     [Selection.Xor] or [Not], outside any axis or path. The total then comes from
+//     the exclusive twin, or with none by subtraction. For a [Min] or [Max] that is
+//     only an estimate.
 func (p *Profile) Total(metric string, s Selection) (float64, error) {
 	m, err := p.find(metric)
 	if err != nil {
@@ -20,48 +20,47 @@ func (p *Profile) Total(metric string, s Selection) (float64, error) {
 	if err != nil || !m.Inclusive {
 		return m.Sum(kept), err
 	}
-	var dropped Set
-	if less, ok := s.takenAway(); ok {
-		if twin := p.Metric(m.Twin); twin != nil && m.Twin != "" {
-			return twin.Sum(kept), nil
-		}
-		dropped, _ = p.Select(less) // a part of s, which did not fail
+	// These are made of s and its parts, so they cannot fail.
+	below := Subtree(s.Intersect(Has(m.Name)))
+	whole, _ := p.Select(below)
+	covered, _ := p.Select(below.Minus(s.takenAway().Minus(s)))
+	if twin := p.Metric(m.Twin); twin != nil && m.Twin != "" && covered.Len() < whole.Len() {
+		return twin.Sum(covered), nil
 	}
-	return outermostLess(p.Tree, m.Values, kept, dropped), nil
+	return sumCovered(p.Tree, m.Values, covered), nil
 }
 
-// takenAway returns what the set operators at the top of s subtract, if anything.
-func (s Selection) takenAway() (less Selection, ok bool) {
+// takenAway returns what the set operators at the top of s subtract.
+func (s Selection) takenAway() Selection {
 	switch s.op {
 	case opNot:
-		return s.args[0], true
+		if inner := s.args[0]; inner.op == opNot {
+			return inner.args[0].takenAway()
+		}
+		return s.args[0]
 	case opMinus:
-		less, _ = s.args[0].takenAway()
-		return less.Union(s.args[1]), true
+		return s.args[0].takenAway().Union(s.args[1])
 	case opIntersect, opUnion:
-		a, inA := s.args[0].takenAway()
-		b, inB := s.args[1].takenAway()
-		return a.Union(b), inA || inB
+		return s.args[0].takenAway().Union(s.args[1].takenAway())
+	case opXor:
+		return s.args[0].Intersect(s.args[1])
 	}
-	return None(), false
+	return None()
 }
 
-// outermostLess adds an inclusive value where the tree enters what is counted,
-// and subtracts one where it leaves: at a dropped child of a kept node.
-func outermostLess(t *Tree, inclusive []float64, kept, dropped Set) float64 {
+// sumCovered adds an inclusive value where the tree enters a set, and subtracts
+// one where it leaves. A node with no value is passed over.
+func sumCovered(t *Tree, inclusive []float64, covered Set) float64 {
 	sum := math.NaN()
 	counted := make([]bool, t.Len())
 	for node, v := range inclusive {
 		parent := t.Parent(node)
-		counted[node] = parent >= 0 && counted[parent]
-		switch {
-		case math.IsNaN(v):
-		case kept.Has(node):
-			if !counted[node] {
-				sum, counted[node] = plus(sum, v), true
-			}
-		case counted[node] && dropped.Has(node) && kept.Has(parent):
+		switch counted[node] = parent >= 0 && counted[parent]; {
+		case math.IsNaN(v) || counted[node] == covered.Has(node):
+		case counted[node]:
 			sum, counted[node] = sum-v, false
+		default:
+			sum, counted[node] = plus(sum, v), true
 		}
 	}
 	return sum

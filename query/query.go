@@ -22,7 +22,9 @@ type Query struct {
 	Metric string
 	// Select gives the regions to keep. The zero value keeps all.
 	Select calltree.Selection
-	// Exclude gives regions to leave out, with all below them.
+	// Exclude gives regions to leave out, with all below them. An inclusive metric
+	// then gives the sum of its exclusive twin over the kept regions. With no twin,
+	// the excluded regions just below kept ones are subtracted from the outermost.
 	Exclude []calltree.Selection
 	// Columns are the metadata keys that each [Row] carries.
 	Columns []string
@@ -109,16 +111,33 @@ func (q Query) kept() calltree.Selection {
 	return kept
 }
 
+// subtracting selects what kept does, but takes away only the excluded regions
+// just below kept ones. A path of one step hides what it takes away from Total.
+func (q Query) subtracting() calltree.Selection {
+	s := q.Select
+	for _, x := range q.Exclude {
+		justBelow := x.Intersect(calltree.Children(q.kept()))
+		s = s.Intersect(calltree.Path(calltree.One(calltree.Not(calltree.Subtree(x))))).Minus(calltree.Subtree(justBelow))
+	}
+	return s
+}
+
 // measure sets the value of a row. Its selections cannot fail, as kept did not.
 func (q Query) measure(row *Row, p *calltree.Profile, m *calltree.Metric, kept calltree.Set) {
 	if !m.Inclusive {
 		row.Value = m.Sum(kept)
 		return
 	}
-	if row.Value, _ = p.Total(m.Name, q.kept()); m.Statistic == calltree.Sum {
+	if twin := p.Metric(m.Twin); twin != nil && m.Twin != "" && len(q.Exclude) > 0 {
+		row.Value = twin.Sum(kept)
+	} else {
+		row.Value, _ = p.Total(m.Name, q.subtracting())
+	}
+	if m.Statistic == calltree.Sum {
 		return
 	}
-	if whole, _ := p.Total(m.Name, calltree.Outermost(q.kept().Intersect(calltree.Has(m.Name)))); whole != row.Value && !math.IsNaN(whole) {
+	outermost := calltree.Outermost(q.kept().Intersect(calltree.Has(m.Name)))
+	if whole, _ := p.Total(m.Name, outermost); whole != row.Value && !math.IsNaN(whole) {
 		row.warnf("%q is a minimum or maximum over ranks, from which regions cannot be subtracted exactly, so the value is an estimate", m.Name)
 	}
 }
