@@ -53,11 +53,19 @@ func UnwrapJSON(text []byte) {
 	blank(text[:preamble(text)])
 	for {
 		text = bytes.TrimRight(text, blanks)
-		last := text[bytes.LastIndexAny(text, "\r\n")+1:]
-		if !isRemark(bytes.TrimLeft(last, blanks)) {
-			return
+		remark := text[bytes.LastIndexAny(text, "\r\n")+1:]
+		if !isRemark(bytes.TrimLeft(remark, blanks)) {
+			if !bytes.HasSuffix(text, []byte("*/")) {
+				return
+			}
+			start := bytes.LastIndex(text, []byte("/*"))
+			if start < 0 {
+				return
+			}
+			remark = text[start:]
 		}
-		blank(last)
+		blank(remark)
+		text = text[:len(text)-len(remark)]
 	}
 }
 

@@ -47,7 +47,7 @@ func SavedForms(text []byte) map[string][]byte {
 func JSONForms(text []byte) map[string][]byte {
 	forms := SavedForms(text)
 	forms["fenced"] = fmt.Appendf(nil, "```json\n%s\n```\n", text)
-	forms["commented"] = fmt.Appendf(nil, "// from run 3\r\n/* on {two}\nlines */\n# more\n%s\n// the end", text)
+	forms["commented"] = fmt.Appendf(nil, "// from run 3\r\n/* on {two}\nlines */\n# more\n%s\n/* the\nend */\n// at last", text)
 	return forms
 }
 
