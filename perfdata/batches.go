@@ -25,7 +25,7 @@ const defaultBatchRows = 1 << 15
 //	ip, addr  uint64  null if not recorded
 //	function  text    the name of the leaf frame
 //	binary    text    its path; null outside all mappings
-//	stack     text    as [Stack.String] gives it
+//	stack     text    as [Stack.String] gives it; null if there is none
 //
 // Text is dictionary-encoded, with a dictionary for each record. The schema's
 // metadata are those of [Recording.Metadata] that are known at the call.

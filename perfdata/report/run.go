@@ -54,12 +54,9 @@ type Options struct {
 var errNoRun = errors.New("the run has neither a recording nor a profile")
 
 func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.ProfileOptions) (p *calltree.Profile, err error) {
-	keep := opts.Select
 	switch {
 	case r.Recording != nil:
-		shape.Limits, shape.AllEvents = r.limits, shape.AllEvents || len(keep.Metrics()) > 0
-		p, err = r.Recording.Profile(perfdata.View{Event: opts.Event, Threads: threads}, shape)
-		keep = keep.Union(calltree.Depth(calltree.Equal, 0))
+		return r.recorded(opts, threads, shape)
 	case r.Profile != nil:
 		p, err = withFirst(r.Profile, opts.Event)
 	default:
@@ -68,7 +65,29 @@ func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.Pr
 	if err != nil || opts.selectsAll() {
 		return p, err
 	}
-	return p.Filter(keep)
+	return p.Filter(opts.Select)
+}
+
+// recorded selects among the stacks of the recording, by any of its events.
+func (r *Run) recorded(opts Options, threads []*perfdata.Thread, shape perfdata.ProfileOptions) (*calltree.Profile, error) {
+	shape.Limits = r.limits
+	view := perfdata.View{Event: opts.Event, Threads: threads}
+	p, err := r.Recording.Profile(view, shape)
+	if err != nil || opts.selectsAll() {
+		return p, err
+	}
+	shown := p
+	if !shape.AllEvents && len(opts.Select.Metrics()) > 0 {
+		shape.AllEvents = true
+		if p, err = r.Recording.Profile(view, shape); err != nil {
+			return nil, err
+		}
+	}
+	if p, err = p.Filter(opts.Select.Union(calltree.Depth(calltree.Equal, 0))); err != nil {
+		return nil, err
+	}
+	p.Metrics = slices.DeleteFunc(slices.Clone(p.Metrics), func(m calltree.Metric) bool { return shown.Metric(m.Name) == nil })
+	return p, nil
 }
 
 func (o Options) selectsAll() bool { return o.Select.String() == calltree.All().String() }
