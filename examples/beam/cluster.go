@@ -131,7 +131,7 @@ func (f *writeTrace) ProcessElement(ctx context.Context, stored []byte, paths []
 	var summary *phase.Summary
 	stem := filepath.Join(f.Job.Outdir, filepath.Base(paraver.Stem(f.Job.Trace))+".clustered")
 	err = writeFile(stem+".prv", func(w io.Writer) (err error) {
-		summary, err = plan.Write(ctx, phase.Outputs{Trace: w}, model, paths...)
+		summary, err = plan.MergeLabels(ctx, phase.Outputs{Trace: w}, model, paths)
 		return err
 	})
 	if err != nil {

@@ -22,7 +22,6 @@ type flags struct {
 	BurstEvents       []uint32     `arg:"--burst-events" placeholder:"TYPE" help:"event types that delimit bursts, in place of Running states"`
 	clustering.Flags
 	Scale
-	cli.Reading
 }
 
 // Scale holds the flags for traces that are too large to take whole.

@@ -34,7 +34,9 @@ func (j *job) inPasses(ctx context.Context) error {
 	}
 
 	model := j.Model
+	fill := func(out phase.Outputs) (*phase.Summary, error) { return plan.Write(ctx, out, model) }
 	if len(f.Merge) > 0 && model != nil {
+		fill = func(out phase.Outputs) (*phase.Summary, error) { return plan.MergeLabels(ctx, out, model, f.Merge) }
 		err = j.WriteModel(model)
 	} else if model, err = j.fit(ctx, plan); len(f.Merge) > 0 {
 		return err
@@ -42,7 +44,7 @@ func (j *job) inPasses(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	summary, err := j.write(func(out phase.Outputs) (*phase.Summary, error) { return plan.Write(ctx, out, model, f.Merge...) })
+	summary, err := j.write(fill)
 	if summary != nil {
 		cli.Warn(j.env, summary.Warnings)
 		j.printClusters(model, summary)

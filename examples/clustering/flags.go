@@ -24,6 +24,7 @@ type Flags struct {
 	AreaHeatmap bool   `arg:"--plot-area-heatmap" help:"also draw how much each cell is magnified"`
 	Model       string `arg:"--model" placeholder:"FILE" help:"label by the model.arrow of an earlier run, so with its cluster ids"`
 	Fitting
+	cli.Reading
 }
 
 // Fitting holds the flags that shape a new model. One that is not given is nil.
@@ -78,7 +79,7 @@ func (f *Flags) Start(ctx context.Context, env *cli.Env, features []string) (*Jo
 		return nil, cli.Usagef("--model brings its own features, so name none")
 	}
 	env.Protect(f.Model)
-	if job.Model, err = pipeline.ReadModelFile(ctx, f.Model, pipeline.ReadOptions{}); err != nil {
+	if job.Model, err = pipeline.ReadModelFile(ctx, f.Model, pipeline.ReadOptions{Limits: f.Limits()}); err != nil {
 		return nil, err
 	}
 	if job.Model.NumClusters() == 0 {

@@ -24,7 +24,6 @@ type flags struct {
 	Label    string   `arg:"--label-column" placeholder:"NAME" help:"true clusters to score against, -1 being noise; never a feature"`
 	Weight   string   `arg:"--weight-column" placeholder:"NAME" help:"how much each point matters, such as a duration"`
 	clustering.Flags
-	cli.Reading
 }
 
 func (flags) Description() string {

@@ -32,6 +32,7 @@ type flags struct {
 	Metric  string             `arg:"--metric" help:"metric or metadata key of that profile"`
 	Select  calltree.Selection `arg:"--select" placeholder:"EXPR" help:"regions of that profile to count; all if not given"`
 	Command []string           `arg:"positional,required" help:"the command, after --, with {NAME} where a parameter's value goes"`
+	cli.Reading
 }
 
 func (flags) Description() string {
@@ -71,10 +72,10 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	command := tune.Command{
 		Args: f.Command, Timeout: f.Timeout, Match: f.Match,
-		Profile: f.Profile, Load: load.Loader(load.Options{}), Query: query.Query{Metric: f.Metric, Select: f.Select},
+		Profile: f.Profile, Load: load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()}), Query: query.Query{Metric: f.Metric, Select: f.Select},
 	}
 	var runs []tune.Run
-	switch table, err := tune.ReadRunsFile(ctx, f.RunsCSV, space, tune.ReadOptions{}); {
+	switch table, err := tune.ReadRunsFile(ctx, f.RunsCSV, space, tune.ReadOptions{KeepPartial: f.KeepPartial, Limits: f.Limits()}); {
 	case err == nil:
 		runs = table.Runs
 		cli.Warn(env, table.Warnings)

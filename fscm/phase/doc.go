@@ -23,7 +23,7 @@
 // burst belongs to the shard in which its line starts.
 //
 //  1. Each calls [Plan.WriteSample]. One calls [Plan.MergeSamples] and Plan.Fit.
-//  2. Each calls [Plan.WriteLabels]. One gives those files to Plan.Write.
+//  2. Each calls [Plan.WriteLabels]. One calls [Plan.MergeLabels].
 //
 // Any split, in any order, gives the bytes that one machine does.
 package phase

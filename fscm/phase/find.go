@@ -19,7 +19,8 @@ type Options struct {
 	// Options shape a new model. The default Weight is Duration.
 	pipeline.Options
 	// Model, unless it is nil, labels the bursts in place of a new one, so that
-	// they get the cluster ids of an earlier run.
+	// they get the cluster ids of an earlier run. It brings its own features, and
+	// of the other options only Weight and Mask then apply.
 	Model *pipeline.Model
 }
 
@@ -32,13 +33,13 @@ func (o Options) forBursts(bursts arrow.Record) pipeline.Options {
 	return o.Options
 }
 
-var errNoClusters = errors.New("the model has no clusters to label by")
+var errNoClusters = errors.New("there is no model with clusters to label by")
 
 // Phases are the clusters of bursts that are held in memory.
 type Phases struct {
 	// Result has the model, and a label for each burst. Package fscm/chart draws it.
 	Result *pipeline.Result
-	// Clusters has Paraver's id for each burst. It is nil under NoDBSCAN.
+	// Clusters has Paraver's id for each burst. It is nil if NoDBSCAN stopped the fit.
 	Clusters *paraver.Clusters
 
 	bursts arrow.Record
@@ -68,7 +69,7 @@ func Find(ctx context.Context, bursts *paraver.Bursts, opts Options) (*Phases, e
 }
 
 // Write writes the outputs. The trace is read once more, so the bursts must come
-// from [paraver.ReadBurstsFile]. The summary is nil under NoDBSCAN.
+// from [paraver.ReadBurstsFile]. The summary is nil if NoDBSCAN stopped the fit.
 func (p *Phases) Write(ctx context.Context, out Outputs) (*Summary, error) {
 	if p.Clusters == nil {
 		return nil, out.writePoints(p.Result)

@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,10 +41,11 @@ func labelCheck(offset int64, label int32) uint32 {
 	return uint32((uint64(offset)*odd+1)*odd>>32) ^ uint32(label)
 }
 
-// WriteLabels labels the bursts of a shard by a model, for [Plan.Write]. It stores
-// them as an Arrow IPC file, with the columns Offset, label and check.
+// WriteLabels labels the bursts of a shard by a model, or if that is nil by the
+// options', for [Plan.MergeLabels]. It stores them as an Arrow IPC file, with the
+// columns Offset, label and check.
 func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, model *pipeline.Model, part Shard) ([]paraver.Warning, error) {
-	if model.NumClusters() == 0 {
+	if model = cmp.Or(model, p.model); model == nil || model.NumClusters() == 0 {
 		return nil, errNoClusters
 	}
 	return p.writeLabels(ctx, w, orWhole(part), labelBy(ctx, model), model.Digest())

@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"errors"
 	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -16,14 +17,14 @@ type Outputs struct {
 	// Trace takes the clustered .prv.
 	Trace io.Writer
 	// The tables have a row for each burst in a cluster or in noise, and come in
-	// batches, as a table.CSVWriter or Arrow's IPC and Parquet writers take them:
+	// batches of one schema, which a table.CSVWriter takes as they are:
 	//
 	//	Original    the columns of paraver.Bursts.Record, the features, ClusterID
 	//	Normalized  Instance, the features scaled to [0, 1], ClusterID
 	//	Warped      the same after the warp, or with none as in Normalized
 	//
-	// Under NoDBSCAN there are only the last two, as [pipeline.Result.PointsRecord]
-	// gives them.
+	// If NoDBSCAN stopped the fit, there are only the last two, as
+	// [pipeline.Result.PointsRecord] gives them, and the others must be nil.
 	Original, Normalized, Warped arrio.Writer
 }
 
@@ -89,6 +90,9 @@ func tabulate(bursts arrow.Record, columns int, r *pipeline.Result, points pipel
 
 // writePoints writes a result that has no clusters.
 func (o Outputs) writePoints(r *pipeline.Result) error {
+	if o.Trace != nil || o.Original != nil {
+		return errors.New("with NoDBSCAN there are no clusters for the trace and the original table")
+	}
 	if err := writeAndRelease(o.Normalized, r.PointsRecord(r.Normalized)); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package phase
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +17,12 @@ import (
 // written holds the outputs of a clustering.
 type written struct{ trace, original, normalized, warped bytes.Buffer }
 
-func (w *written) outputs() Outputs {
-	return Outputs{Trace: &w.trace, Original: table.NewCSVWriter(&w.original), Normalized: table.NewCSVWriter(&w.normalized), Warped: table.NewCSVWriter(&w.warped)}
+func (w *written) outputs(opts pipeline.Options) Outputs {
+	out := Outputs{Normalized: table.NewCSVWriter(&w.normalized), Warped: table.NewCSVWriter(&w.warped)}
+	if !opts.NoDBSCAN {
+		out.Trace, out.Original = &w.trace, table.NewCSVWriter(&w.original)
+	}
+	return out
 }
 
 func (w *written) texts() []string {
@@ -31,7 +37,7 @@ func TestPassesWriteWhatFindWrites(t *testing.T) {
 	defer bursts.Release()
 	for _, opts := range []pipeline.Options{{}, {NoDBSCAN: true}, {Mode: pipeline.None, Features: []string{"Duration", "TaskId"}}} {
 		var want, got written
-		testenv.Must(testenv.Must(Find(ctx, bursts, Options{Options: opts})).Write(ctx, want.outputs()))
+		testenv.Must(testenv.Must(Find(ctx, bursts, Options{Options: opts})).Write(ctx, want.outputs(opts)))
 
 		plan := testenv.Must(NewPlan(ctx, path, PlanOptions{Options: Options{Options: opts}, Bursts: reading}))
 		plan.rows = 64
@@ -39,7 +45,7 @@ func TestPassesWriteWhatFindWrites(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		testenv.Must(plan.Write(ctx, got.outputs(), testenv.Must(plan.Fit(ctx, sample)).Model))
+		testenv.Must(plan.Write(ctx, got.outputs(opts), testenv.Must(plan.Fit(ctx, sample)).Model))
 		if !slices.Equal(want.texts(), got.texts()) || strings.Count(want.warped.String(), "\n") != 1+bursts.Len() {
 			t.Errorf("%+v: the outputs differ, or lack bursts", opts)
 		}
@@ -56,5 +62,25 @@ func TestTablesLeaveOutBurstsThatLackAFeature(t *testing.T) {
 	s := testenv.Must(found.Write(t.Context(), Outputs{Normalized: table.NewCSVWriter(&csv)}))
 	if want := "Instance," + counter + ",ClusterID\n0,0,6\n2,0,6\n"; csv.String() != want || s.Count(paraver.MissingData) != 1 {
 		t.Errorf("got %d missing and\n%swant\n%s", s.Count(paraver.MissingData), &csv, want)
+	}
+}
+
+func TestMistakesAreErrors(t *testing.T) {
+	ctx, plan := t.Context(), unevenTrace(t, 30)
+	bursts := testenv.Must(paraver.ReadBurstsFile(ctx, plan.path, paraver.BurstOptions{}))
+	defer bursts.Release()
+	warped, model := testenv.Must(Find(ctx, bursts, Options{Options: pipeline.Options{NoDBSCAN: true}})), testenv.Must(Find(ctx, bursts, Options{})).Result.Model
+	failure := func(_ any, err error) string { return fmt.Sprint(err) }
+	for _, c := range []struct{ got, want string }{
+		{failure(plan.Write(ctx, Outputs{}, nil)), "no model"},
+		{failure(plan.Write(ctx, Outputs{}, warped.Result.Model)), "no model with clusters"},
+		{failure(plan.WriteLabels(ctx, io.Discard, nil, Shard{})), "no model"},
+		{failure(plan.MergeLabels(ctx, Outputs{}, model, nil)), "no shards"},
+		{failure(warped.Write(ctx, Outputs{Trace: io.Discard})), "no clusters for the trace"},
+		{failure(NewPlan(ctx, plan.path, PlanOptions{Options: Options{Options: pipeline.Options{Features: []string{"nought"}}}})), "nought"},
+	} {
+		if !strings.Contains(c.got, c.want) {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,29 +62,40 @@ func (p *Plan) MergeSamples(ctx context.Context, paths []string) (*pipeline.Samp
 func (p *Plan) Fit(ctx context.Context, sample *pipeline.Sample) (*pipeline.Result, error) {
 	switch {
 	case sample.Rows() == 0:
-		return nil, fmt.Errorf("%w: no burst both passes the filters and has all features", pipeline.ErrNoRows)
+		return nil, fmt.Errorf("%w: no burst both passes the filters, the window included, and has all features", pipeline.ErrNoRows)
 	case p.model != nil:
 		return p.model.ApplySample(ctx, sample)
 	}
 	return sample.Run(ctx)
 }
 
-// Write is the second pass, which writes what [Phases.Write] does. It labels the
-// bursts by the model, or takes what [Plan.WriteLabels] stored for that model in
-// the given files, under the rules of [Plan.MergeSamples].
-func (p *Plan) Write(ctx context.Context, out Outputs, model *pipeline.Model, labelFiles ...string) (*Summary, error) {
-	if p.fitting.NoDBSCAN && p.model == nil {
+// Write is the second pass, which labels the bursts and writes what [Phases.Write]
+// does. The model is that of [Plan.Fit], or nil for that of the options.
+func (p *Plan) Write(ctx context.Context, out Outputs, model *pipeline.Model) (*Summary, error) {
+	if model = cmp.Or(model, p.model); model == nil {
+		return nil, errNoClusters
+	}
+	if p.fitting.NoDBSCAN && model.NumClusters() == 0 {
 		return nil, p.writePoints(ctx, out, model)
 	}
-	label := labelBy(ctx, model)
-	if len(labelFiles) > 0 {
-		stored, err := p.openLabels(ctx, labelFiles, model.Digest())
-		if err != nil {
-			return nil, err
-		}
-		defer stored.stop()
-		label = stored.label
+	return p.write(ctx, out, model, labelBy(ctx, model))
+}
+
+// MergeLabels is [Plan.Write] with the labels that [Plan.WriteLabels] stored for
+// all shards, under the rules of [Plan.MergeSamples] and for the same model.
+func (p *Plan) MergeLabels(ctx context.Context, out Outputs, model *pipeline.Model, paths []string) (*Summary, error) {
+	if model = cmp.Or(model, p.model); model == nil {
+		return nil, errNoClusters
 	}
+	stored, err := p.openLabels(ctx, paths, model.Digest())
+	if err != nil {
+		return nil, err
+	}
+	defer stored.stop()
+	return p.write(ctx, out, model, stored.label)
+}
+
+func (p *Plan) write(ctx context.Context, out Outputs, model *pipeline.Model, label labelFunc) (*Summary, error) {
 	if out.Trace == nil {
 		out.Trace = io.Discard
 	}
@@ -97,7 +109,9 @@ func (p *Plan) Write(ctx context.Context, out Outputs, model *pipeline.Model, la
 				return nil, err
 			}
 			result, err := model.ApplyLabels(ctx, bursts, labels, p.fitting)
-			if err != nil {
+			if err != nil && model.NumClusters() == 0 && ctx.Err() == nil { // it stopped after the warp
+				return nil, errNoClusters
+			} else if err != nil {
 				return nil, err
 			}
 			s.Totals.Add(result)

@@ -20,7 +20,8 @@ import (
 )
 
 // A Shard is one of Count equal ranges of a trace's bytes. Index counts from 0.
-// The zero value is the whole trace.
+// So Shard{Index: 3, Count: 4} is the last quarter, and the zero value is the whole
+// trace. As a flag, it reads the text "3/4".
 type Shard = shard.Shard
 
 func orWhole(part Shard) Shard {
@@ -83,6 +84,9 @@ func NewPlan(ctx context.Context, path string, opts PlanOptions) (*Plan, error) 
 		}
 	}
 	p.source.Options = selection(p.reading)
+	if _, err := p.newSample(); err != nil { // so that a mistake shows before a long pass
+		return nil, err
+	}
 	if err := p.sizeBatches(opts.Memory); err != nil {
 		return nil, err
 	}
