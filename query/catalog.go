@@ -130,6 +130,15 @@ func (c *Catalog) noKey(name string) error {
 	return fmt.Errorf("no metadata key %q in any profile%s", name, cmp.Or(suggest.Hint(name, c.Keys), suggest.Nearest(name, c.Keys)))
 }
 
+// noValue returns the error for values that no profile has under a metadata key.
+func (c *Catalog) noValue(key string, values []string) error {
+	i, known := slices.BinarySearch(c.Keys, key)
+	if !known {
+		return c.noKey(key)
+	}
+	return fmt.Errorf("no profile has any of %q under the metadata key %q; they have %s", values, key, c.keys[i].sample())
+}
+
 // A cataloger gives the same catalog for profiles in any order.
 type cataloger struct {
 	profiles int

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -65,8 +66,15 @@ type Comparison struct {
 }
 
 // Compare compares a metric between two ensembles, taking the profiles of each
-// for independent trials. Some profile must have the metric.
+// for independent trials. Some profile on each side must have the metric, so that
+// a comparison with nothing is not taken for one without a change.
 func Compare(before, after *Ensemble, metric string) (*Comparison, error) {
+	if err := before.measures(metric); err != nil {
+		return nil, fmt.Errorf("before the change: %w", err)
+	}
+	if err := after.measures(metric); err != nil {
+		return nil, fmt.Errorf("after the change: %w", err)
+	}
 	s, err := sample(slices.Concat(before.Profiles, after.Profiles), metric)
 	if err != nil {
 		return nil, err
@@ -78,6 +86,14 @@ func Compare(before, after *Ensemble, metric string) (*Comparison, error) {
 	}
 	holm(c.Nodes)
 	return c, nil
+}
+
+// measures returns an error unless some profile has the metric.
+func (e *Ensemble) measures(metric string) error {
+	if slices.ContainsFunc(e.Profiles, func(p *calltree.Profile) bool { return p.Metric(metric) != nil }) {
+		return nil
+	}
+	return cmp.Or(e.filled(), e.Catalog().noMetric(metric))
 }
 
 // holm applies the step-down correction of Holm (1979).

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -17,6 +18,16 @@ import (
 type Ensemble struct {
 	Profiles []*calltree.Profile
 	Skipped  []Skip
+
+	unmatched error // why Where kept no profile
+}
+
+// filled returns an error if there is no profile to take a number from.
+func (e *Ensemble) filled() error {
+	if len(e.Profiles) > 0 {
+		return nil
+	}
+	return cmp.Or(e.unmatched, errors.New("the ensemble has no profile"))
 }
 
 // Load reads the profiles at the given paths on all cores, keeps them in that
@@ -37,7 +48,7 @@ func Load(ctx context.Context, paths []string, load Loader, opts Options) (*Ense
 	if len(skipped) == len(paths) {
 		return nil, noneRead(skipped)
 	}
-	return &Ensemble{slices.DeleteFunc(profiles, func(p *calltree.Profile) bool { return p == nil }), skipped}, nil
+	return &Ensemble{Profiles: slices.DeleteFunc(profiles, func(p *calltree.Profile) bool { return p == nil }), Skipped: skipped}, nil
 }
 
 // Warnings returns the warnings of all profiles, each message once. Files that
@@ -52,21 +63,27 @@ func (e *Ensemble) Warnings() []Warning {
 
 // WhereFunc returns the ensemble of the profiles that keep accepts.
 func (e *Ensemble) WhereFunc(keep func(*calltree.Profile) bool) *Ensemble {
-	return &Ensemble{Profiles: slices.DeleteFunc(slices.Clone(e.Profiles), func(p *calltree.Profile) bool { return !keep(p) })}
+	kept := slices.DeleteFunc(slices.Clone(e.Profiles), func(p *calltree.Profile) bool { return !keep(p) })
+	return &Ensemble{Profiles: kept, unmatched: e.unmatched}
 }
 
 // Where returns the ensemble of the profiles whose metadata has one of the given
-// values under key. It compares the stored text, so "7.20" is not "7.2".
+// values under key. It compares the stored text, so "7.20" is not "7.2". If none
+// has, the ensemble is empty, and what needs a profile of it fails with that cause.
 func (e *Ensemble) Where(key string, values ...string) *Ensemble {
-	return e.WhereFunc(func(p *calltree.Profile) bool {
+	kept := e.WhereFunc(func(p *calltree.Profile) bool {
 		text, ok := p.Metadata[key]
 		return ok && slices.Contains(values, text)
 	})
+	if len(kept.Profiles) == 0 && len(e.Profiles) > 0 {
+		kept.unmatched = e.Catalog().noValue(key, values)
+	}
+	return kept
 }
 
 // Intersection returns the ensemble with only the nodes that every profile has.
 func (e *Ensemble) Intersection() *Ensemble {
-	return &Ensemble{Profiles: calltree.Intersection(e.Profiles...)}
+	return &Ensemble{Profiles: calltree.Intersection(e.Profiles...), unmatched: e.unmatched}
 }
 
 // A Group is the profiles that agree on some metadata.
@@ -76,8 +93,17 @@ type Group struct {
 }
 
 // GroupBy splits the ensemble by the values of metadata keys. The groups are in
-// the order of their values, with numbers by size and before other text.
-func (e *Ensemble) GroupBy(keys ...string) []Group {
+// the order of their values, with numbers by size and before other text. It fails
+// for a key that no profile has.
+func (e *Ensemble) GroupBy(keys ...string) ([]Group, error) {
+	if err := e.filled(); err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if !slices.ContainsFunc(e.Profiles, func(p *calltree.Profile) bool { _, ok := p.Metadata[key]; return ok }) {
+			return nil, e.Catalog().noKey(key)
+		}
+	}
 	members := make([]Group, len(e.Profiles))
 	for i, p := range e.Profiles {
 		members[i].Ensemble = &Ensemble{Profiles: []*calltree.Profile{p}}
@@ -94,7 +120,7 @@ func (e *Ensemble) GroupBy(keys ...string) []Group {
 			groups = append(groups, m)
 		}
 	}
-	return groups
+	return groups, nil
 }
 
 func compareValues(a, b string) int {
@@ -120,6 +146,9 @@ func number(text string) float64 {
 // the mean over the profiles that have a value at a node, and the metadata is
 // that on which all agree.
 func (e *Ensemble) Mean() (*calltree.Profile, error) {
+	if err := e.filled(); err != nil {
+		return nil, err
+	}
 	mean, err := calltree.Merge(e.Profiles...)
 	if err != nil {
 		return nil, err

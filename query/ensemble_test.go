@@ -164,7 +164,7 @@ func TestTables(t *testing.T) {
 
 func TestGroupsAscendByNumber(t *testing.T) {
 	var got []string
-	for _, g := range smallStudy().GroupBy("ranks") {
+	for _, g := range testenv.Must(smallStudy().GroupBy("ranks")) {
 		mean := testenv.Must(g.Mean())
 		got = append(got, fmt.Sprint(g.Values, len(g.Profiles), mean.Metrics[0].Values, mean.Metadata))
 	}
@@ -175,15 +175,24 @@ func TestGroupsAscendByNumber(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	e, mixed := smallStudy(), smallStudy()
+	unmeasured := &query.Ensemble{Profiles: []*calltree.Profile{{Tree: e.Profiles[0].Tree}}}
 	mixed.Profiles[1].Metrics[0].Unit = "ns"
 	failure := func(_ any, err error) error { return err }
 	for want, err := range map[string]error{
-		`did you mean "time"?`:       failure(e.Statistics("Time")),
-		`did you mean "ranks"?`:      failure(e.Scaling("time", "rank", query.Strong)),
-		`its "v" is ""`:              failure(e.Scaling("time", "v", query.Strong)),
-		`"sec" in one profile`:       failure(mixed.Statistics("time")),
-		"has no values by rank":      failure(query.ImbalanceOf(e.Profiles[0], "time")),
-		`no metric "time" in any pr`: failure(e.Where("ranks").Values(query.Query{Metric: "time"})),
+		`did you mean "time"?`:        failure(e.Statistics("Time")),
+		`did you mean "ranks"?`:       failure(e.Scaling("time", "rank", query.Strong)),
+		`its "v" is ""`:               failure(e.Scaling("time", "v", query.Strong)),
+		`"sec" in one profile`:        failure(mixed.Statistics("time")),
+		"has no values by rank":       failure(query.ImbalanceOf(e.Profiles[0], "time")),
+		`no metric "time" in any pr`:  failure(unmeasured.Values(query.Query{Metric: "time"})),
+		`no metadata key "Ranks"`:     failure(e.GroupBy("v", "Ranks")),
+		`no metadata key "V"`:         failure(e.Where("V", "7.2").Where("ranks", "2").Intersection().Mean()),
+		"they have 7.2, 7.20":         failure(e.Where("v", "7.3").Statistics("time")),
+		`no profile has any of ["3"]`: failure(e.Where("ranks", "3").Values(query.Query{Metric: "time"})),
+		"has no profile":              failure(new(query.Ensemble).Scaling("time", "ranks", query.Weak)),
+
+		`before the change: no profile has any of ["7"]`: failure(query.Compare(e.Where("v", "7"), e, "time")),
+		`after the change: no metric "time"`:             failure(query.Compare(e, unmeasured, "time")),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -42,6 +42,9 @@ var ErrNoRegion = errors.New("no region in any profile is selected")
 // Values returns the value of q in each profile. It fails if none has the metric,
 // or a region that q keeps.
 func (e *Ensemble) Values(q Query) ([]float64, error) {
+	if err := e.filled(); err != nil {
+		return nil, err
+	}
 	values, rows := make([]float64, len(e.Profiles)), make([]Row, len(e.Profiles))
 	for i, p := range e.Profiles {
 		rows[i], _ = q.Answer(p)

@@ -60,6 +60,9 @@ type Scaling struct {
 // Scaling returns the scaling of a metric, which is a time per rank, along a
 // metadata key such as "jobsize". Every profile needs a positive number there.
 func (e *Ensemble) Scaling(metric, key string, study Study) (*Scaling, error) {
+	if err := e.filled(); err != nil {
+		return nil, err
+	}
 	size := func(p *calltree.Profile) float64 { return number(p.Metadata[key]) }
 	for _, p := range e.Profiles {
 		if v := size(p); !(v > 0) || math.IsInf(v, 0) {

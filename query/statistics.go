@@ -60,6 +60,9 @@ type Statistics struct {
 
 // Statistics returns the statistics of a metric, which some profile must have.
 func (e *Ensemble) Statistics(metric string) (*Statistics, error) {
+	if err := e.filled(); err != nil {
+		return nil, err
+	}
 	samples, err := sample(e.Profiles, metric)
 	if err != nil {
 		return nil, err
