@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,12 @@ func TestSavedForms(t *testing.T) {
 		forms := testenv.SavedForms(text)
 		if file == jsonFile {
 			forms = testenv.JSONForms(text)
+			parent := regexp.MustCompile(`("parent": *)(\d+)`)
+			if !parent.Match(text) {
+				t.Fatal("the sample has no parent to rewrite")
+			}
+			forms["parents as fractions"] = parent.ReplaceAll(text, []byte("$1$2.0"))
+			forms["parents as text"] = parent.ReplaceAll(text, []byte(`$1"$2"`))
 		}
 		forms["CR"] = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 		forms["trailing blanks"] = bytes.ReplaceAll(text, []byte("\n"), []byte("  \n"))
@@ -75,6 +82,7 @@ func TestBadInput(t *testing.T) {
 		"long JSON":        {text: split, limits: Limits{DocumentBytes: 10}, want: "Limits.DocumentBytes", kind: ErrLimit},
 		"cut JSON":         {text: split, want: "f:1: the file is cut short", kind: ErrTruncated},
 		"JSON cycle":       {text: split + `"nodes":[{"parent":0}],"data":[]}`, want: "cycle"},
+		"JSON bad parent":  {text: split + `"nodes":[{},{"parent":0.5}],"data":[]}`, want: `"0.5" is not the index of a node`},
 		"JSON bad index":   {text: split + `"nodes":[],"data":[[0]]}`, want: `row 1 of the data: "0" is not the index of a node`},
 		"JSON ragged rows": {text: split + `"nodes":[],"data":[[null],[]]}`, want: "row 2 of the data: it has 0 plain cells"},
 	} {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -30,8 +32,25 @@ type splitColumn struct {
 }
 
 type splitNode struct {
-	Label  string `json:"label"`
-	Parent *int   `json:"parent"`
+	Label  string     `json:"label"`
+	Parent *nodeIndex `json:"parent"`
+}
+
+// A nodeIndex is a place in the list of nodes.
+type nodeIndex int
+
+// UnmarshalJSON also takes "3" and 3.0, as pandas writes a column with gaps.
+func (n *nodeIndex) UnmarshalJSON(value []byte) error {
+	index, err := strconv.Atoi(strings.TrimSuffix(unquoted(value), ".0"))
+	if err != nil {
+		return notAnIndex(value)
+	}
+	*n = nodeIndex(index)
+	return nil
+}
+
+func notAnIndex(value []byte) error {
+	return fmt.Errorf("%.40q is not the index of a node", unquoted(value))
 }
 
 // transcribe returns a json-split document as .cali text. The two formats hold
@@ -109,7 +128,7 @@ func parseSplit(text []byte, limits Limits) (*splitFile, error) {
 		f.columns[i].name = name
 	}
 	for i, n := range f.nodes {
-		if n.Parent != nil && (*n.Parent < 0 || *n.Parent >= i) {
+		if n.Parent != nil && (*n.Parent < 0 || int(*n.Parent) >= i) {
 			return nil, fmt.Errorf("node %d comes before its parent %d: that is missing, or the parents form a cycle", i, *n.Parent)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // The ids in a transcript.
@@ -105,9 +104,9 @@ func (t *transcript) writeRow(row [][]byte) error {
 			t.attributes = appendID(t.attributes, firstColumnID+i)
 			t.data = appendEscaped(append(t.data, '='), unquoted(cell))
 		default:
-			index, err := strconv.Atoi(strings.TrimSuffix(unquoted(cell), ".0")) // as pandas writes a column with gaps
-			if err != nil || index < 0 || index >= len(t.nodes) {
-				return fmt.Errorf("%.40q is not the index of a node", unquoted(cell))
+			var index nodeIndex
+			if index.UnmarshalJSON(cell) != nil || index < 0 || int(index) >= len(t.nodes) {
+				return notAnIndex(cell)
 			}
 			t.refs = appendID(t.refs, t.writeChain(i, index))
 		}
@@ -155,15 +154,15 @@ func (c *splitColumn) admit(cell []byte) {
 
 // writeChain returns the id of a node as a value of a column, once it and its
 // ancestors are written.
-func (t *transcript) writeChain(column, index int) int {
+func (t *transcript) writeChain(column int, index nodeIndex) int {
 	var missing []int
 	id := none
 	for at := &index; at != nil; at = t.nodes[*at].Parent {
-		if known, ok := t.written[[2]int{column, *at}]; ok {
+		if known, ok := t.written[[2]int{column, int(*at)}]; ok {
 			id = known
 			break
 		}
-		missing = append(missing, *at)
+		missing = append(missing, int(*at))
 	}
 	for _, i := range slices.Backward(missing) {
 		id = t.writeNode(firstColumnID+column, t.nodes[i].Label, id)
