@@ -2,6 +2,7 @@ package pprof
 
 import (
 	"encoding/binary"
+	"slices"
 	"errors"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -21,7 +22,9 @@ const (
 
 // startsLikeProfile is a guess, as the format has no magic number.
 func startsLikeProfile(head []byte) bool {
-	if input.Detect(head) != input.OtherBinary {
+	// Tags and short lengths are control characters. NULs alone are found in text too.
+	control := func(c byte) bool { return 0 < c && c < ' ' && c != '\t' && c != '\n' && c != '\r' }
+	if input.Detect(head) != input.OtherBinary || !slices.ContainsFunc(head, control) {
 		return false
 	}
 	field, wire := head[0]>>3, head[0]&7

@@ -60,7 +60,7 @@ func (o opener) tables(kind input.Kind) ([]string, func(name string) (*Table, er
 	// The rest are told apart by reading them, so what was read is kept.
 	s := &source{ctx: o.ctx, path: o.path, Options: o.Options}
 	p, err := s.read()
-	if kind == input.OtherText && errors.Is(err, ErrFormat) {
+	if (kind == input.OtherText || kind == input.OtherBinary) && errors.Is(err, ErrFormat) {
 		return []string{"rows"}, o.rows, nil
 	}
 	names := []string{"profile"}

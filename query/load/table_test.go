@@ -53,8 +53,11 @@ func TestVersion1TableOpensWithItsProvenance(t *testing.T) {
 }
 
 func TestCSVIsATableOfRows(t *testing.T) {
-	if got := firstBatch(t, testenv.WriteFile(t, "points", []byte("x;y\n1,5;2\n3;4\n")), load.TableOptions{}); got.Name != "rows" || got.Record().NumRows() != 2 {
-		t.Errorf("got %s: %v", got.Name, got.Record())
+	// The header with a NUL-padded cell below it starts like a field of a pprof profile.
+	for _, text := range []string{"x;y\n1,5;2\n3;4\n", "phase,time\nsolve\x00\x00,2\nsetup,4\n"} {
+		if got := firstBatch(t, testenv.WriteFile(t, "points", []byte(text)), load.TableOptions{}); got.Name != "rows" || got.Record().NumRows() != 2 {
+			t.Errorf("%q: got %s: %v", text, got.Name, got.Record())
+		}
 	}
 }
 
