@@ -30,6 +30,7 @@ type burst struct {
 	instructions, cycles int64 // -1 without a reading
 	site                 int32 // in Trace.sites
 	label                int32 // from the trace's own cluster ids, or -1
+	atEnd                seen
 }
 
 // A pause is a state other than Running.
@@ -55,6 +56,8 @@ type log struct {
 	// sealed is the time of the last change of counter set. What follows it at
 	// that instant belongs to the new set.
 	sealed int64
+	// cyclesRead is the time of the last reading of cycles within a burst.
+	cyclesRead int64
 
 	root  calltree.Ref
 	stack []frame
@@ -111,6 +114,9 @@ func (r *recorder) add(rec *paraver.Record) error {
 		r.addState(l, span{time, r.nanos(rec.End)}, rec.State)
 	case paraver.Events:
 		l.life = span{min(l.life.begin, time), max(l.life.end, time)}
+		if b := l.burstAt(time); b != nil && b.end == time {
+			b.atEnd |= seenEvent
+		}
 		for _, e := range rec.Events {
 			r.addEvent(l, time, e)
 		}
@@ -178,26 +184,6 @@ func (r *recorder) addEvent(l *log, time int64, e paraver.Event) {
 			r.move(l, time, e)
 		}
 	}
-}
-
-// addReading adds a counter to the burst with begin < time <= end, if there is one.
-func (r *recorder) addReading(l *log, time int64, e paraver.Event) {
-	i := len(l.bursts) - 1
-	for tries := 4; i >= 0 && tries > 0 && l.bursts[i].begin >= time; tries-- {
-		i--
-	}
-	if i < 0 || l.bursts[i].begin >= time || l.bursts[i].end < time || l.sealed == time || int64(e.Value) < 0 {
-		return
-	}
-	b := &l.bursts[i]
-	count, total := &b.instructions, &r.instructions
-	if e.Type == cyclesEvent {
-		if count, total = &b.cycles, &r.cycles; b.cycles < 0 {
-			r.counted += float64(b.length())
-		}
-	}
-	*count = max(*count, 0) + int64(e.Value)
-	*total += float64(e.Value)
 }
 
 // annotate records an event that describes a call, a region or a burst.

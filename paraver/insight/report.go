@@ -64,7 +64,7 @@ type AnalyzeOptions struct {
 	// It borrows a record with a row for each burst:
 	//
 	//	Duration      int64  ns
-	//	PAPI_TOT_INS  int64  null without a reading
+	//	PAPI_TOT_INS  int64  null as in [paraver.Bursts]
 	//	PAPI_TOT_CYC  int64  likewise
 	//
 	// It returns nil, or for each row a cluster from 0, or a negative label for
@@ -185,7 +185,7 @@ func (a *analysis) gaps() []string {
 		note(true, "The trace has no messages between different threads, so %s cannot be computed.", waiting)
 	}
 	note(a.labels == nil && e.Useful > 0, "The bursts have no cluster labels, so the imbalance by cluster and the SPMD score cannot be computed.")
-	note(e.Instructions == 0 && e.Useful > 0, "The trace lacks counts of instructions and cycles, so IPC and frequency cannot be computed.")
+	note(e.Instructions == 0 && e.Useful > 0, "The trace lacks counts of instructions and cycles for over a tenth of its useful time, so IPC and frequency cannot be computed.")
 	note(a.strays > 0, "No partner was found for %s, as at the edges of a cut trace; waiting there counts as time in the call.", count(a.strays, "collective call"))
 	note(a.untied > 0, "Waiting for non-blocking or neighbourhood collectives (%s) cannot be computed, and counts as time in a call.", count(a.untied, "call"))
 	note(a.skewed > 0, "%d calls end before a call that they need has begun, so the clocks disagree and short waits are unreliable.", a.skewed)

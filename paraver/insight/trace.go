@@ -114,8 +114,8 @@ func (t *Trace) burstRecord() arrow.Record {
 		table.Add(name, unit, column.Wrap(arrow.PrimitiveTypes.Int64, values, func(i int) bool { return values[i] >= 0 }))
 	}
 	add("Duration", "ns", func(b *burst) int64 { return b.length() })
-	add("PAPI_TOT_INS", "", func(b *burst) int64 { return b.instructions })
-	add("PAPI_TOT_CYC", "", func(b *burst) int64 { return b.cycles })
+	add("PAPI_TOT_INS", "", func(b *burst) int64 { return b.whole(b.instructions, seenInstructions) })
+	add("PAPI_TOT_CYC", "", func(b *burst) int64 { return b.whole(b.cycles, seenCycles) })
 	return table.Record(nil)
 }
 
