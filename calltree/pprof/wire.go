@@ -2,8 +2,8 @@ package pprof
 
 import (
 	"encoding/binary"
-	"slices"
 	"errors"
+	"slices"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
