@@ -56,24 +56,18 @@ func (p *Plan) writeLabels(ctx context.Context, w io.Writer, part Shard, label l
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.open(ctx, part)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	bursts := r.Batches(p.rows)
-	defer bursts.Release()
 	metadata := arrow.NewMetadata([]string{labelsVersionKey, labelsStampKey}, []string{labelsVersion, string(stamp)})
 	schema := arrow.NewSchema(labelsFields, &metadata)
-	stored := column.Stream(schema, func() (arrow.Record, error) {
-		if !bursts.Next() {
-			return nil, bursts.Err()
-		}
-		return labelsRecord(schema, bursts.Record(), label)
-	}, nil)
-	defer stored.Release()
-	err = arrowipc.WriteBatches(w, stored)
-	return r.Warnings(), err
+	return p.read(ctx, part, func(bursts array.RecordReader) error {
+		stored := column.Stream(schema, func() (arrow.Record, error) {
+			if !bursts.Next() {
+				return nil, bursts.Err()
+			}
+			return labelsRecord(schema, bursts.Record(), label)
+		}, nil)
+		defer stored.Release()
+		return arrowipc.WriteBatches(w, stored)
+	})
 }
 
 func labelsRecord(schema *arrow.Schema, bursts arrow.Record, label labelFunc) (arrow.Record, error) {

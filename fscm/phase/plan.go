@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -165,22 +166,18 @@ func (p *Plan) sizeBatches(memory int64) error {
 
 // each lends the bursts of a shard to f, a batch at a time.
 func (p *Plan) each(ctx context.Context, part Shard, f func(bursts arrow.Record) error) ([]paraver.Warning, error) {
-	r, err := p.open(ctx, part)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	batches := r.Batches(p.rows)
-	defer batches.Release()
-	for batches.Next() {
-		if err := f(batches.Record()); err != nil {
-			return nil, err
+	return p.read(ctx, part, func(batches array.RecordReader) error {
+		for batches.Next() {
+			if err := f(batches.Record()); err != nil {
+				return err
+			}
 		}
-	}
-	return r.Warnings(), batches.Err()
+		return batches.Err()
+	})
 }
 
-func (p *Plan) open(ctx context.Context, part Shard) (*paraver.BurstReader, error) {
+// read lends the batches of a shard to f, and returns the warnings of what f took.
+func (p *Plan) read(ctx context.Context, part Shard, f func(batches array.RecordReader) error) ([]paraver.Warning, error) {
 	part = orWhole(part)
 	if err := shard.Check(part); err != nil {
 		return nil, err
@@ -191,5 +188,13 @@ func (p *Plan) open(ctx context.Context, part Shard) (*paraver.BurstReader, erro
 	if part.Index == part.Count-1 {
 		opts.Bytes.To = math.MaxInt64 // not 0, so that it closes the bursts of silent threads as the others do
 	}
-	return paraver.OpenBursts(ctx, p.path, opts)
+	r, err := paraver.OpenBursts(ctx, p.path, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	batches := r.Batches(p.rows)
+	defer batches.Release()
+	err = f(batches)
+	return r.Warnings(), err
 }
