@@ -19,15 +19,18 @@ type Ensemble struct {
 	Profiles []*calltree.Profile
 	Skipped  []Skip
 
-	unmatched error // why Where kept no profile
+	unmatched func() error // says why Where kept no profile, which takes a catalog
 }
 
 // filled returns an error if there is no profile to take a number from.
 func (e *Ensemble) filled() error {
-	if len(e.Profiles) > 0 {
+	switch {
+	case len(e.Profiles) > 0:
 		return nil
+	case e.unmatched != nil:
+		return e.unmatched()
 	}
-	return cmp.Or(e.unmatched, errors.New("the ensemble has no profile"))
+	return errors.New("the ensemble has no profile")
 }
 
 // Load reads the profiles at the given paths on all cores, keeps them in that
@@ -76,7 +79,8 @@ func (e *Ensemble) Where(key string, values ...string) *Ensemble {
 		return ok && slices.Contains(values, text)
 	})
 	if len(kept.Profiles) == 0 && len(e.Profiles) > 0 {
-		kept.unmatched = e.Catalog().noValue(key, values)
+		values = slices.Clone(values)
+		kept.unmatched = func() error { return e.Catalog().noValue(key, values) }
 	}
 	return kept
 }
