@@ -31,19 +31,24 @@ func (j *job) inPasses(ctx context.Context) error {
 		return j.writeShard("sample", func(w io.Writer) ([]paraver.Warning, error) { return plan.WriteSample(ctx, w, *f.Shard) })
 	case f.Shard != nil:
 		return j.writeShard("labels", func(w io.Writer) ([]paraver.Warning, error) { return plan.WriteLabels(ctx, w, j.Model, *f.Shard) })
-	}
-
-	model := j.Model
-	fill := func(out phase.Outputs) (*phase.Summary, error) { return plan.Write(ctx, out, model) }
-	if len(f.Merge) > 0 && model != nil {
-		fill = func(out phase.Outputs) (*phase.Summary, error) { return plan.MergeLabels(ctx, out, model, f.Merge) }
-		err = j.WriteModel(model)
-	} else if model, err = j.fit(ctx, plan); len(f.Merge) > 0 {
+	case len(f.Merge) > 0 && j.Model == nil:
+		_, err := j.fit(ctx, plan)
 		return err
+	case len(f.Merge) > 0:
+		if err := j.WriteModel(j.Model); err != nil {
+			return err
+		}
+		return j.finish(j.Model, func(out phase.Outputs) (*phase.Summary, error) { return plan.MergeLabels(ctx, out, j.Model, f.Merge) })
 	}
+	model, err := j.fit(ctx, plan)
 	if err != nil {
 		return err
 	}
+	return j.finish(model, func(out phase.Outputs) (*phase.Summary, error) { return plan.Write(ctx, out, model) })
+}
+
+// finish runs the last pass, and prints what it found.
+func (j *job) finish(model *pipeline.Model, fill func(phase.Outputs) (*phase.Summary, error)) error {
 	summary, err := j.write(fill)
 	if summary != nil {
 		cli.Warn(j.env, summary.Warnings)
