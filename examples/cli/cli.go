@@ -95,8 +95,10 @@ func (e *Env) fail(ctx context.Context, err error, flags any) int {
 		e.Notef("run %s --help for the options", e.Name)
 		return exitUsage
 	}
-	if r, ok := flags.(interface{ remedy(error) string }); ok && r.remedy(err) != "" {
-		e.Notef("%s", r.remedy(err))
+	if r, ok := flags.(interface{ remedy(error) string }); ok {
+		if remedy := r.remedy(err); remedy != "" {
+			e.Notef("%s", remedy)
+		}
 	}
 	return exitFailed
 }
