@@ -107,7 +107,7 @@ func TestTopLevelNames(t *testing.T) {
 	if _, statErr := os.Stat("../../.git"); err != nil || statErr != nil {
 		t.Skip("not a git checkout")
 	}
-	allowed := append([]string{"doc.go", "go.mod", "go.sum", "README.md", "examples", "internal", "docs"}, named...)
+	allowed := append([]string{"doc.go", "go.mod", "go.sum", "README.md", "CHANGELOG.md", "examples", "internal", "docs"}, named...)
 	for path := range strings.FieldsSeq(string(tracked)) {
 		if name := top(path); name[0] != '.' && !slices.Contains(allowed, name) {
 			t.Errorf("%s does not belong at the top level", path)
