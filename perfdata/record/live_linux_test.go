@@ -169,7 +169,7 @@ func timesAgree(t *testing.T, r *perfdata.Recording, truths []truth) bool {
 		within(fmt.Sprintf("CPU time of thread %d", i), th.OnCPU, want.CPU, want.CPU)
 		// What the thread measured around a nap includes any preemption there.
 		within(fmt.Sprintf("sleep of thread %d", i), longWaits(th), want.Planned, want.Asleep)
-		if readPermit().forks && th.Spawn == nil {
+		if readPermit().forkID != "" && th.Spawn == nil {
 			t.Errorf("thread %d has no spawning stack", i)
 		}
 		if readPermit().kernel && slices.ContainsFunc(th.Costs, func(c perfdata.Cost) bool { return c.State == perfdata.Blocked && c.Stack == nil }) {
@@ -258,5 +258,21 @@ func TestCommandDoesNotRunIfPerfFails(t *testing.T) {
 				t.Error("the command ran")
 			}
 		})
+	}
+}
+
+func TestPerfThatRefusesTracepointsStillRecords(t *testing.T) {
+	if _, err := exec.LookPath("perf"); err != nil || readPermit().forkID == "" {
+		t.Skip("needs perf, and the right to use tracepoints")
+	}
+	refusing := filepath.Join(t.TempDir(), "perf")
+	const script = "#!/bin/sh\ncase \"$*\" in *sched*) echo unsupported tracepoint >&2; exit 129; esac\nexec perf \"$@\"\n"
+	if err := os.WriteFile(refusing, []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	s := start(t.Context(), t, exec.Command("true"), Options{Perf: refusing})
+	r, err := perfdata.Read(t.Context(), s, perfdata.Options{})
+	if err = errors.Join(err, s.Wait()); err != nil || len(r.Threads) == 0 {
+		t.Errorf("nothing was recorded: %v", err)
 	}
 }

@@ -35,7 +35,12 @@ func unavailablef(format string, args ...any) error {
 }
 
 // A permit says what the kernel lets this process record.
-type permit struct{ kernel, forks bool }
+type permit struct {
+	kernel bool
+	// forkID is the number of the tracepoint for new threads, or "" if that is
+	// out of reach.
+	forkID string
+}
 
 const (
 	paranoidFile = "/proc/sys/kernel/perf_event_paranoid"
@@ -48,10 +53,11 @@ func readPermit() permit {
 	capabilities, _ := strconv.ParseUint(readValue("/proc/self/status", "CapEff:"), 16, 64)
 	// Capabilities count only outside a user namespace, where all ids map to themselves.
 	privileged := capabilities&(sysAdmin|perfmon) != 0 && strings.HasSuffix(readValue("/proc/self/uid_map", ""), " 4294967295")
-	return permit{
-		kernel: privileged || err == nil && level <= 1,
-		forks:  (privileged || err == nil && level < 0) && readValue("/sys/kernel/tracing/events/sched/sched_process_fork/id", "") != "",
+	p := permit{kernel: privileged || err == nil && level <= 1}
+	if privileged || err == nil && level < 0 {
+		p.forkID = readValue("/sys/kernel/tracing/events/sched/sched_process_fork/id", "")
 	}
+	return p
 }
 
 // readValue returns what follows a key on its line of a file, or "".
@@ -81,8 +87,10 @@ func (o Options) arguments(pid int, p permit) []string {
 	if p.kernel {
 		ensure("context-switches/period=1/", "context-switches", "sched:sched_switch")
 	}
-	if p.forks {
-		ensure(forkEvent+"/period=1/", forkEvent)
+	if p.forkID != "" {
+		// Asked for by name, a tracepoint needs a perf with libtraceevent, and takes
+		// no period of its own. Asked for by number, it has neither drawback.
+		ensure(fmt.Sprintf("tracepoint/config=%s,period=1,name='%s'/", p.forkID, forkEvent), forkEvent)
 	}
 	args := []string{
 		"record", "--output=-", "--control=fd:3,4", "--pid=" + strconv.Itoa(pid), "--no-bpf-event",

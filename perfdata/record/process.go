@@ -51,7 +51,12 @@ func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	perf, err := startRecorder(ctx, program, opts.arguments(cmd.Process.Pid, readPermit()))
+	allowed := readPermit()
+	perf, err := startRecorder(ctx, program, opts.arguments(cmd.Process.Pid, allowed))
+	if err != nil && allowed.forkID != "" { // the stacks that start threads are not worth a failure
+		allowed.forkID = ""
+		perf, err = startRecorder(ctx, program, opts.arguments(cmd.Process.Pid, allowed))
+	}
 	if err != nil {
 		abort(cmd, release)
 		return nil, err

@@ -33,7 +33,7 @@ func TestEvents(t *testing.T) {
 	}{
 		{nil, permit{}, []string{"cpu-clock"}},
 		{[]string{"cycles:u"}, permit{kernel: true}, []string{"cycles:u", "cpu-clock", "context-switches/period=1/"}},
-		{[]string{"task-clock", "sched:sched_switch"}, permit{true, true}, []string{"task-clock", "sched:sched_switch", forkEvent + "/period=1/"}},
+		{[]string{"task-clock", "sched:sched_switch"}, permit{true, "7"}, []string{"task-clock", "sched:sched_switch", "tracepoint/config=7,period=1,name='sched:sched_process_fork'/"}},
 	} {
 		var got []string
 		for _, arg := range (Options{Events: c.events}).arguments(1, c.permit) {
