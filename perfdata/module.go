@@ -149,7 +149,7 @@ func (z *resolver) fileSymbols(m *module, key siteKey, f *Frame) (*symbol.Table,
 		var err error
 		if f.File, f.Line, err = m.binary.Line(instruction); err != nil && !m.linesFailed {
 			m.linesFailed = true
-			z.warnf("source lines of %s are missing: %v", m.path, err)
+			z.warnf("source lines of %q are missing: %v", m.path, err)
 		}
 	}
 	return m.binary.Symbols, address
@@ -163,13 +163,13 @@ func (z *resolver) loadBinary(m *module) *symbol.Binary {
 	b, err := z.store.Binary(m.path, id)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && z.opts.SymFS != "":
-		z.warnf("no symbols for %s: it is not under %s", m.path, z.opts.SymFS)
+		z.warnf("no symbols for %q: it is not under %q", m.path, z.opts.SymFS)
 	case errors.Is(err, fs.ErrNotExist):
-		z.warnf("no symbols for %s: it is not on this machine; name a folder of the recorded binaries as the symfs", m.path)
+		z.warnf("no symbols for %q: it is not on this machine; name a folder of the recorded binaries as the symfs", m.path)
 	case errors.Is(err, symbol.ErrOtherBuild):
-		z.warnf("no symbols for %s: its build id is not the recorded one; name a folder of the recorded binaries as the symfs", m.path)
+		z.warnf("no symbols for %q: its build id is not the recorded one; name a folder of the recorded binaries as the symfs", m.path)
 	case err != nil:
-		z.warnf("no symbols for %s: %v", m.path, err)
+		z.warnf("no symbols for %q: %v", m.path, err)
 	}
 	return b
 }

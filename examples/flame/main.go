@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ type flags struct {
 	Kallsyms   string   `arg:"--kallsyms" placeholder:"FILE" help:"a copy of /proc/kallsyms from the recording's boot"`
 	JITDir     string   `arg:"--jit-dir" placeholder:"DIR" help:"the folder of the perf-PID.map files"`
 	NoDemangle bool     `arg:"--no-demangle" help:"keep C++ and Rust names as the linker has them"`
-	SourceDirs []string `arg:"--source-dir,separate" placeholder:"DIR" help:"show source from this folder, besides the working one; may be repeated"`
+	SourceDirs []string `arg:"--source-dir,separate" placeholder:"DIR" help:"put the sampled functions into the report, from the source in this folder; may be repeated"`
 	Ceilings   string   `arg:"--ceilings" placeholder:"CSV" help:"the roofline's ceilings: the CARM Tool's file, or GB/s and Gflop/s as L1=288,DRAM=12,FP=24"`
 	cli.Reading
 
@@ -78,7 +79,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 
 	j := &job{flags: f, env: env}
-	if err := j.prepare(ctx, slices.Concat(command, f.Files)); err != nil {
+	if err := j.prepare(ctx, title(command, f.Files)); err != nil {
 		return err
 	}
 	if len(command) > 0 {
@@ -113,6 +114,18 @@ func (f *flags) check(command []string) error {
 	return nil
 }
 
+// title names a run without its folders and arguments, which may be private.
+func title(command, files []string) string {
+	if len(command) > 0 {
+		return filepath.Base(command[0])
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = filepath.Base(file)
+	}
+	return strings.Join(names, " ")
+}
+
 // A job is the flags, with what they name read and parsed.
 type job struct {
 	*flags
@@ -121,8 +134,8 @@ type job struct {
 	machine *roofline.Machine
 }
 
-func (j *job) prepare(ctx context.Context, subject []string) (err error) {
-	j.view = report.Options{Title: strings.Join(subject, " "), Event: j.Event, Ordered: j.Ordered, SourceDirs: append(j.SourceDirs, ".")}
+func (j *job) prepare(ctx context.Context, title string) (err error) {
+	j.view = report.Options{Title: title, Event: j.Event, Ordered: j.Ordered, SourceDirs: j.SourceDirs}
 	if j.view.Select, err = calltree.Parse(cmp.Or(j.Select, "all")); err != nil {
 		return cli.Usagef("--select: %v", err)
 	}

@@ -2,13 +2,16 @@
 // no network.
 //
 //  1. Get a [Run] from [ReadFiles], or put a [perfdata.Recording] or any
-//     [calltree.Profile] in one. Read with SourceLines to see the source.
+//     [calltree.Profile] in one. Read with SourceLines to see the cost of lines.
 //  2. Call [Run.WriteHTML].
 //
 // The page has the warnings about the data; a timeline of the threads, on and
 // off the CPU; a flame graph for each thread and event, shaded by the share off
 // the CPU, with zoom and a search that gives totals; the costliest functions;
-// source files with the cost of each line; and a roofline if there are counters.
+// the cost of each source line; and a roofline if there are counters.
+//
+// What is written is safe to pass on: it has no absolute paths, no command line,
+// and no source unless [Options.SourceDirs] asks for it.
 //
 // Names and source text are only ever shown as text, and the page's content
 // security policy lets no other script run and nothing be fetched.

@@ -21,6 +21,6 @@ func Example() {
 	if err := run.WriteHTML(ctx, &page, report.Options{Title: "demo", SourceDirs: []string{"../testdata/src"}}); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("has source:", bytes.Contains(page.Bytes(), []byte("namespace physics")))
+	fmt.Println("has source:", bytes.Contains(page.Bytes(), []byte("descend(")))
 	// Output: has source: true
 }

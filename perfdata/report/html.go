@@ -63,10 +63,35 @@ func (r *Run) WriteHTML(ctx context.Context, w io.Writer, opts Options) error {
 			return err
 		}
 	}
+	data.shortenPaths()
 	if p.Roofline == "" && len(r.Machine.Levels) > 0 {
 		p.Notes = append(p.Notes, "There is no roofline: the run lacks the counters of floating-point operations and memory accesses.")
 	}
 	return p.write(w, data)
+}
+
+// shortenPaths replaces every path with what [shortPaths] makes of it.
+func (d *pageData) shortenPaths() {
+	var places []*string
+	for i := range d.Functions {
+		places = append(places, &d.Functions[i].File)
+	}
+	for i := range d.Files {
+		places = append(places, &d.Files[i].Path)
+	}
+	if d.Timeline != nil {
+		for i := range d.Timeline.Lanes {
+			places = append(places, &d.Timeline.Lanes[i].Source)
+		}
+	}
+	paths := make([]string, len(places))
+	for i, place := range places {
+		paths[i] = *place
+	}
+	short := shortPaths(paths)
+	for _, place := range places {
+		*place = short[*place]
+	}
 }
 
 func (p page) write(w io.Writer, data pageData) error {

@@ -24,7 +24,7 @@ func (r *Run) facts(opts Options) [][2]string {
 		if q := rec.Quality; q.Stacks > 0 {
 			add("stacks", fmt.Sprintf("%d (%.1f%% look broken, %.1f%% cut)", q.Stacks, share(q.Broken, q.Stacks), share(q.Cut, q.Stacks)))
 		}
-		for _, key := range []string{"host", "cpu", "kernel", "command"} {
+		for _, key := range publicMetadata {
 			add(key, rec.Metadata[key])
 		}
 	}
@@ -43,11 +43,11 @@ func (r *Run) notes(opts Options) []string {
 		notes = append(notes, "The run goes on. This page shows it so far, and reloads itself.")
 	}
 	for _, w := range r.Warnings() {
-		notes = append(notes, w.String())
+		notes = append(notes, publicText(w))
 	}
 	if opts.Base != nil {
 		for _, w := range opts.Base.Warnings() {
-			notes = append(notes, "In the base: "+w.String())
+			notes = append(notes, "In the base: "+publicText(w))
 		}
 	}
 	return notes

@@ -67,7 +67,7 @@ func TestPageInBrowser(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.tb = t
-			b.open(html(t, simulated(), Options{Title: script}))
+			b.open(html(t, simulated(), Options{Title: script, SourceDirs: []string{t.TempDir()}}))
 			test(t, b)
 			b.screenshot(name)
 		})

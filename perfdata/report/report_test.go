@@ -41,8 +41,8 @@ func TestSourceComesOnlyFromAllowedFolders(t *testing.T) {
 	} {
 		r := simulated()
 		r.Recording.Threads[0].Costs[0].Stack = (*perfdata.Stack)(nil).Push(&perfdata.Frame{Name: "f", File: c.path, Line: c.line})
-		_, rest, _ := strings.Cut(string(html(t, r, Options{SourceDirs: []string{allowed}})), `"text":"text of `)
-		if got, _, _ := strings.Cut(rest, `\n`); got != c.want {
+		_, rest, _ := strings.Cut(string(html(t, r, Options{SourceDirs: []string{allowed}})), `"text":{"1":"text of `)
+		if got, _, _ := strings.Cut(rest, `"`); got != c.want {
 			t.Errorf("for %s:%d the page has the text of %q, want %q", c.path, c.line, got, c.want)
 		}
 	}

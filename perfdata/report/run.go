@@ -20,7 +20,8 @@ type Run struct {
 	Recording *perfdata.Recording
 	// Profile is used if there is no Recording. It has no threads or source lines.
 	Profile *calltree.Profile
-	// Sources holds source text that came with the run, by recorded path.
+	// Sources holds source text that came with the run, by recorded path. It is
+	// shown only if [Options.SourceDirs] asks for source.
 	Sources map[string]string
 	// Machine has the ceilings of the roofline, if they are known.
 	Machine roofline.Machine
@@ -43,8 +44,9 @@ type Options struct {
 	Ordered bool
 	// Base is a run to compare with. The page then colours frames by their change.
 	Base *Run
-	// SourceDirs are the only folders from which source is read, as a recording
-	// can name any path. A file is looked for by ever shorter ends of its
+	// SourceDirs puts the source of the sampled functions into the page, which
+	// otherwise has none. They are the only folders from which it is read, as a
+	// recording can name any path. A file is looked for by ever shorter ends of its
 	// recorded path. Hidden files and links that lead out are passed over.
 	SourceDirs []string
 	// Refresh makes the page reload at this interval, for a run that goes on.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,9 +21,11 @@ const (
 )
 
 type sourceFile struct {
-	Path  string `json:"path"`            // as recorded
-	Found string `json:"found,omitempty"` // where the text is from
-	Text  string `json:"text,omitempty"`
+	Path string `json:"path"`
+	// Text has the lines that may be shown, by number. Origin says where they are
+	// from, or why there are none.
+	Text   map[int]string `json:"text,omitempty"`
+	Origin string         `json:"origin"`
 	// Costs has, by metric, each line's number, own cost and total cost.
 	Costs [][][3]uint64 `json:"costs"`
 
@@ -48,16 +49,35 @@ func (r *Run) sourceFiles(ctx context.Context, metrics []metric, dirs []string) 
 		roots = append(roots, root)
 	}
 	room := maxSourceBytes
-	for i := 0; i < len(files) && room > 0; i++ {
+	for i := range files {
 		f := &files[i]
-		if text, ok := r.Sources[f.Path]; ok {
-			f.Text, f.Found = text, "the run's own archive"
-		} else {
-			f.find(roots)
+		switch text, archived := r.Sources[f.Path]; {
+		case len(dirs) == 0:
+			f.Origin = "The page holds no source. To add that of the sampled functions, run flame with --source-dir DIR."
+		case room <= 0:
+			f.Origin = "The page has no room for more source."
+		case archived:
+			room -= f.excerpt(text, "the run's own archive")
+		default:
+			room -= f.find(roots)
 		}
-		room -= len(f.Text)
 	}
 	return files, nil
+}
+
+// excerpt takes the lines that have costs from the file's text, and returns their size.
+func (f *sourceFile) excerpt(text, origin string) (size int) {
+	lines := strings.Split(text, "\n")
+	f.Text, f.Origin = make(map[int]string), "Text from "+origin+"."
+	for _, cost := range slices.Concat(f.Costs...) {
+		if number := int(cost[0]); number <= len(lines) {
+			f.Text[number] = strings.TrimSuffix(lines[number-1], "\r")
+		}
+	}
+	for _, line := range f.Text {
+		size += len(line)
+	}
+	return size
 }
 
 func lineCosts(ctx context.Context, rec *perfdata.Recording, metrics []metric) ([]sourceFile, error) {
@@ -82,23 +102,21 @@ func lineCosts(ctx context.Context, rec *perfdata.Recording, metrics []metric) (
 	return files, nil
 }
 
-// find tries ever shorter ends of the recorded path in each folder. A file with
-// too few lines is another one of the same name.
-func (f *sourceFile) find(roots []*os.Root) {
-	parts := strings.Split(path.Clean("/" + f.Path)[1:], "/")
-	const maxParts = 64
-	for parts = parts[max(len(parts)-maxParts, 0):]; len(parts) > 0; parts = parts[1:] {
-		if slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(part, ".") }) {
+// find tries ever shorter ends of the recorded path in each folder, and returns
+// the size of its excerpt. A file with too few lines is another one of the same name.
+func (f *sourceFile) find(roots []*os.Root) (size int) {
+	for _, name := range slices.Backward(ends(f.Path)) {
+		if strings.Contains("/"+name, "/.") {
 			continue
 		}
 		for _, root := range roots {
-			name := filepath.Join(parts...)
-			if text := readSource(root, name); text != "" && strings.Count(text, "\n")+1 >= f.lastLine {
-				f.Text, f.Found = text, filepath.Join(root.Name(), name)
-				return
+			if text := readSource(root, filepath.FromSlash(name)); text != "" && strings.Count(text, "\n")+1 >= f.lastLine {
+				return f.excerpt(text, "a source folder")
 			}
 		}
 	}
+	f.Origin = "The file is in none of the source folders."
+	return 0
 }
 
 // readSource returns the text of a regular file inside root, or "".

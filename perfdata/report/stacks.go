@@ -65,4 +65,5 @@ func (s *Stacks) WriteSVG(w io.Writer) error {
 func (s *Stacks) WriteFolded(w io.Writer) error { return flame.WriteFolded(w, s.costs, "") }
 
 // WritePprof writes a pprof profile, less that of the base if there is one.
-func (s *Stacks) WritePprof(w io.Writer) error { return pprof.Write(w, s.costs) }
+// Like the page, it has no absolute paths and no command line.
+func (s *Stacks) WritePprof(w io.Writer) error { return pprof.Write(w, publicProfile(s.costs)) }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -189,9 +190,21 @@ func (s *Store) parseJIT(r io.Reader, file string) (*Table, error) {
 		start, rest, ok1 := cutHex(line)
 		size, name, ok2 := cutHex(rest)
 		if ok1 && ok2 && size > 0 && len(name) > 0 {
-			t.add(start, size, name, len(t.symbols))
+			t.add(start, size, withoutFolders(name), len(t.symbols))
 		}
 	})
 	t.finish()
 	return t, err
+}
+
+// scriptFolders matches the folders of the absolute path that Python and Node.js
+// put into the name of a function.
+var scriptFolders = regexp.MustCompile(`([ :])/.*/`)
+
+// withoutFolders makes a name the same wherever the script lies, and fit to pass on.
+func withoutFolders(name []byte) []byte {
+	if bytes.IndexByte(name, '/') < 0 {
+		return name
+	}
+	return scriptFolders.ReplaceAll(name, []byte("$1"))
 }

@@ -1,7 +1,5 @@
 // A Source shows one file with the cost of each line.
 class Source {
-  static context = 3000; // a longer file shows only the lines near a cost
-
   constructor(files) {
     this.files = files;
     this.file = files.find((file) => file.text) ?? files[0];
@@ -24,18 +22,19 @@ class Source {
     const file = (this.file = this.files.find((file) => file.path === path));
     this.line = line;
     $("#file").selectedIndex = this.files.indexOf(file);
-    $("#origin").textContent = "Costs of all threads and frames. " +
-      (file.text ? `Text from ${file.found}.` : "The file was not found in the folders that were allowed.");
+    $("#origin").textContent = "Costs of all threads and frames. " + file.origin;
 
     const costs = file.costs[this.metric] ?? [];
     const [hottest, most] = costs.reduce((a, b) => (b[1] > a[1] ? b : a), costs[0] ?? []);
     const mostTotal = costs.reduce((a, b) => Math.max(a, b[2]), 0);
     const byLine = new Map(costs.map(([number, ...cost]) => [number, cost]));
-    const text = file.text?.replace(/\r?\n$/, "").split(/\r?\n/) ?? [];
+    const text = file.text ?? {};
+    const numbers = file.text ? Object.keys(text).map(Number) : [...byLine.keys()];
     let current;
-    fill($("#lines tbody"), this.numbers(text, byLine).map((number) => {
+    fill($("#lines tbody"), numbers.map((number, i) => {
       const [own, total] = byLine.get(number) ?? [];
-      const row = tableRow(own ? amount(own, this.unit) : "", total ? amount(total, this.unit) : "", number, text[number - 1]);
+      const row = tableRow(own ? amount(own, this.unit) : "", total ? amount(total, this.unit) : "", number, text[number]);
+      row.classList.toggle("apart", i > 0 && numbers[i - 1] !== number - 1);
       if (own) row.style.background = css(colors.running, 0.12 + (0.55 * own) / most);
       if (total) row.cells[1].style.background = css(colors.amber, 0.15 + (0.5 * total) / mostTotal);
       if (number === (line ?? hottest)) current = row;
@@ -43,14 +42,6 @@ class Source {
     }));
     current?.classList.toggle("current", line !== undefined);
     $("#lines").scrollTop = (current?.offsetTop ?? 0) - 160;
-  }
-
-  numbers(text, byLine) {
-    if (!text.length) return [...byLine.keys()];
-    const all = text.map((_, i) => i + 1);
-    if (text.length <= Source.context) return all;
-    const near = new Set([...byLine.keys(), this.line].flatMap((n) => Array.from({ length: 21 }, (_, i) => n - 10 + i)));
-    return all.filter((n) => near.has(n));
   }
 }
 
