@@ -26,11 +26,10 @@ var samples = []string{spotFile, jsonFile, "testdata/own/trace/rank-1.cali", "te
 
 func TestSavedForms(t *testing.T) {
 	for _, file := range samples {
-		text := bytes.ReplaceAll(testenv.ReadFile(t, file), []byte("-λ-日本"), nil) // so that Latin-1 can hold it
+		text := testenv.ReadFile(t, file)
 		want := read(t, string(text), Options{})
 		forms := testenv.SavedForms(text)
 		if file == jsonFile {
-			forms = testenv.JSONForms(text)
 			parent := regexp.MustCompile(`("parent": *)(\d+)`)
 			if !parent.Match(text) {
 				t.Fatal("the sample has no parent to rewrite")
@@ -38,7 +37,6 @@ func TestSavedForms(t *testing.T) {
 			forms["parents as fractions"] = parent.ReplaceAll(text, []byte("$1$2.0"))
 			forms["parents as text"] = parent.ReplaceAll(text, []byte(`$1"$2"`))
 		}
-		forms["CR"] = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 		forms["trailing blanks"] = bytes.ReplaceAll(text, []byte("\n"), []byte("  \n"))
 		for name, form := range forms {
 			got := read(t, string(form), Options{})
@@ -49,6 +47,18 @@ func TestSavedForms(t *testing.T) {
 				t.Errorf("%s as %s: warnings %v", file, name, got.Warnings)
 			}
 		}
+	}
+}
+
+func TestAStrayByteInANameIsEscaped(t *testing.T) {
+	text := preamble + "__rec=node,id=40,attr=21,data=caf\xe9\n__rec=node,id=41,attr=21,data=caf\xe8\n" +
+		"__rec=ctx,ref=40,attr=23,data=1\n__rec=ctx,ref=41,attr=23,data=2\n__rec=globals\n"
+	if tree := read(t, text, Options{}).Tree; tree.Find(`caf\xe9`) < 0 || tree.Find(`caf\xe8`) < 0 {
+		t.Errorf("got %v", tree)
+	}
+	split := `{"columns":["time","path"],"column_metadata":[{"is_value":true},{}],"nodes":[{"label":"caf` + "\xe9" + `"}],"data":[[1,0]]}`
+	if tree := read(t, split, Options{}).Tree; tree.Find("caf\ufffd") < 0 {
+		t.Errorf("got %v", tree)
 	}
 }
 

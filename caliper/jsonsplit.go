@@ -10,6 +10,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -57,11 +58,14 @@ func notAnIndex(value []byte) error {
 // the same nodes and records, so one decoder serves both.
 func transcribe(ctx context.Context, r io.Reader, opts Options) (io.Reader, error) {
 	place := diag.Place{File: opts.Name}
-	text, err := input.ReadUTF8(r, input.Share(opts.Limits, 4)) // as it is copied, decoded and transcribed
+	text, err := input.ReadAll(r, input.Share(opts.Limits, 4)) // as it is copied, decoded and transcribed
 	if err != nil {
 		return nil, diag.Indivisible(place, err)
 	}
-	input.UnwrapJSON(text)
+	// Each stray byte becomes a replacement character, of three bytes.
+	if !utf8.Valid(text) && int64(3*len(text)-2*len(bytes.ToValidUTF8(text, nil))) > opts.Limits.DocumentBytes/4 {
+		return nil, diag.At(place, tooLarge("names", opts.Limits))
+	}
 	f, err := parseSplit(text, opts.Limits)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		place.Line = 1 + int64(bytes.Count(text[:min(syntax.Offset, int64(len(text)))], []byte("\n")))

@@ -197,7 +197,6 @@ func TestCutsThatOnlyWarn(t *testing.T) {
 
 func savedForms(text []byte) map[string][]byte {
 	forms := testenv.SavedForms(text)
-	forms["CR"] = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 	forms["stray blanks"] = bytes.ReplaceAll(text, []byte("\n"), []byte(" \t\n "))
 	return forms
 }

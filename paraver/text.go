@@ -24,7 +24,6 @@ type text struct {
 	kind    input.Kind
 	head    []byte
 	plain   bool // the file's bytes are the text's
-	bareCR  bool // lines end in CR alone, which next turns into LF
 	limit   int  // of a line's length
 	size    int  // of the last block; the first ones are small, so that a small trace costs little
 	offset  int64
@@ -71,13 +70,6 @@ func (t *text) next(buf []byte) ([]byte, error) {
 	buf = append(buf[:0], t.pending...)
 	for end, searched := 0, 0; ; searched = len(buf) {
 		buf = t.fill(buf)
-		if t.offset == 0 && !t.bareCR {
-			t.bareCR = endsInBareCR(buf, t.err != nil)
-			searched = 0
-		}
-		if t.bareCR {
-			replaceCR(buf[searched:])
-		}
 		if i := bytes.LastIndexByte(buf[searched:], '\n'); i >= 0 {
 			end = searched + i + 1
 		} else if errors.Is(t.err, io.EOF) {
@@ -159,21 +151,4 @@ func (t *text) skipTo(offset int64, check func() error) error {
 		}
 	}
 	return nil
-}
-
-func endsInBareCR(start []byte, whole bool) bool {
-	i := bytes.IndexAny(start, "\r\n")
-	if i < 0 {
-		return false
-	}
-	after := bytes.TrimLeft(start[i:], "\r")
-	return len(after) == 0 && whole || len(after) > 0 && after[0] != '\n'
-}
-
-func replaceCR(b []byte) {
-	for i, c := range b {
-		if c == '\r' {
-			b[i] = '\n'
-		}
-	}
 }

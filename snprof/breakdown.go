@@ -3,7 +3,6 @@ package snprof
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,31 +25,21 @@ var documented = []struct{ name, advice string }{
 
 // documentedStep returns the index of a label in documented, or -1.
 func documentedStep(label string) int {
-	key := sheet.Key(label)
-	return slices.IndexFunc(documented, func(s struct{ name, advice string }) bool { return sheet.Key(s.name) == key })
+	return slices.Index(documentedKeys, sheet.Key(label))
 }
 
-// A measure is a column of a breakdown.
-type measure struct {
-	col   int
-	nanos float64 // in one of its units; 0 for a percentage
-}
-
-var unitNames = []struct {
-	pattern *regexp.Regexp
-	nanos   float64
-}{
-	{regexp.MustCompile(`percent|pct|share|%`), 0},
-	{regexp.MustCompile(`nanos|nsec|\bns\b|timens$`), 1},
-	{regexp.MustCompile(`micros|usec|\bus\b|µs`), 1e3},
-	{regexp.MustCompile(`millis|msec|\bms\b`), 1e6},
-	{regexp.MustCompile(`second|secs?\b|\bs\b`), 1e9},
-}
+var documentedKeys = func() (keys []string) {
+	for _, s := range documented {
+		keys = append(keys, sheet.Key(s.name))
+	}
+	return keys
+}()
 
 // A breakdown is a grid with the steps as rows, on its way to a Report.
 type breakdown struct {
 	grid
 	labels   int // the column that names the steps
+	device   int // the row of RUN HW
 	first    int // the first row that is a step
 	times    []measure
 	percents []measure
@@ -61,80 +50,50 @@ type breakdown struct {
 // findBreakdown returns nil unless g has RUN HW in line with another step, and
 // a number for it.
 func findBreakdown(g grid) *breakdown {
-	for _, g := range []grid{g, g.transposed()} {
-		row, col := g.find(deviceName)
-		if row < 0 || !slices.ContainsFunc(g[row], cell.isValue) {
-			continue
+	if b := stepsAsRows(g); b != nil {
+		return b
+	}
+	return stepsAsRows(g.transposed())
+}
+
+func stepsAsRows(g grid) *breakdown {
+	row, col := g.findDevice()
+	if row < 0 {
+		return nil
+	}
+	b := &breakdown{grid: g, labels: col, device: row, first: -1}
+	steps := 0
+	for i, cells := range g {
+		known := documentedStep(cells[col].text) >= 0
+		if known {
+			steps++
 		}
-		b := &breakdown{grid: g, labels: col, first: -1}
-		steps := 0
-		for i, cells := range g {
-			known := documentedStep(cells[col].text) >= 0
-			if known {
-				steps++
-			}
-			if b.first < 0 && (known || cells[col].text != "" && i > 0 && slices.ContainsFunc(cells, cell.isValue)) {
-				b.first = i
-			}
+		if b.first < 0 && (known || cells[col].text != "" && i > 0 && slices.ContainsFunc(cells, cell.isValue)) {
+			b.first = i
 		}
-		if steps > 1 {
-			return b
+	}
+	if steps < 2 {
+		return nil
+	}
+	return b
+}
+
+// checkOneRun refuses a second RUN HW, wherever it stands.
+func (b *breakdown) checkOneRun() error {
+	for row, cells := range b.grid {
+		for col, c := range cells {
+			if (row != b.device || col != b.labels) && isDevice(c.text) {
+				return diag.Errorf(c.place, twiceFormat, deviceName)
+			}
 		}
 	}
 	return nil
 }
 
-// title returns the words of a column that stand in rows without numbers.
-func (b *breakdown) title(col int) string {
-	var words string
-	for _, cells := range b.grid {
-		if !slices.ContainsFunc(cells, cell.isValue) && documentedStep(cells[b.labels].text) < 0 {
-			words += " " + cells[col].text
-		}
-	}
-	return strings.ToLower(strings.ReplaceAll(words, "_", " "))
-}
-
-// findMeasures tells the columns apart by their titles.
-func (b *breakdown) findMeasures() error {
-	device, _ := b.find(deviceName)
-	unnamed := -1
-columns:
-	for col := range b.grid[0] {
-		if col == b.labels {
-			continue
-		}
-		title := b.title(col)
-		for _, u := range unitNames {
-			switch {
-			case !u.pattern.MatchString(title):
-				continue
-			case u.nanos == 0:
-				b.percents = append(b.percents, measure{col, 0})
-			default:
-				b.times = append(b.times, measure{col, u.nanos})
-			}
-			continue columns
-		}
-		if c := b.grid[device][col]; c.isValue() && (unnamed < 0 || c.value > b.grid[device][unnamed].value) {
-			unnamed = col
-		}
-	}
-	slices.SortStableFunc(b.times, func(x, y measure) int { return cmp.Compare(x.nanos, y.nanos) })
-	switch {
-	case len(b.times) > 1 && b.times[0].nanos == b.times[1].nanos:
-		b.warnings.Addf(b.file, "the steps have several times in one unit; the first is read")
-	case len(b.times) > 0:
-	case unnamed >= 0:
-		b.times = []measure{{unnamed, 1}}
-		b.warnings.Addf(b.file, "no unit is named, so the largest numbers are read as nanoseconds")
-	default:
-		return diag.Errorf(b.file, `the steps have no times, such as a column "Time in nsec"`)
-	}
-	return nil
-}
+const twiceFormat = "the step %.60q comes twice; give each run a file of its own"
 
 // time returns the nanoseconds of a row from the finest unit that has them, or NaN.
+// If no unit is named, it returns the number as it is.
 func (b *breakdown) time(cells []cell) (float64, error) {
 	name := cells[b.labels].text
 	for i, m := range b.times {
@@ -142,24 +101,28 @@ func (b *breakdown) time(cells []cell) (float64, error) {
 		case c.err != nil:
 			return 0, c.err
 		case math.IsNaN(c.value):
-		case c.value < 0 || c.value*m.nanos > math.MaxInt64:
+		case c.value < 0 || c.value*max(m.nanos, 1) > math.MaxInt64:
 			return 0, diag.Errorf(c.place, "the time of %.60q is %s, which is no duration", name, c.text)
 		default:
 			if i > 0 {
 				b.warnings.Addf(c.place, "%.60q has its time only in a coarser unit", name)
 			}
-			return c.value * m.nanos, nil
+			return c.value * max(m.nanos, 1), nil
 		}
 	}
 	return math.NaN(), nil
 }
 
 func (b *breakdown) report() (*Report, error) {
+	if err := b.checkOneRun(); err != nil {
+		return nil, err
+	}
 	if err := b.findMeasures(); err != nil {
 		return nil, err
 	}
-	r := &Report{Total: math.NaN(), Device: math.NaN()}
+	r := &Report{Total: math.NaN(), Device: math.NaN(), Unitless: b.times[0].nanos == 0}
 	seen := make(map[string]bool)
+	var gap error
 	times := make(map[int]float64) // by row
 	for row := b.first; row < len(b.grid); row++ {
 		label := b.grid[row][b.labels]
@@ -174,13 +137,14 @@ func (b *breakdown) report() (*Report, error) {
 		case err != nil:
 			return nil, err
 		case name == "" || math.IsNaN(time):
+			gap = diag.Errorf(label.place, "the step %.60q lacks a name or a time, and there is no TOTAL to make up for it", name)
 			b.warnings.Addf(label.place, "skipped the step %.60q, which lacks a name or a time", name)
 			continue
 		case seen[name] && name == totalName && row == len(b.grid)-1:
 			b.warnings.Addf(label.place, "skipped a second total below the steps")
 			continue
 		case seen[name]:
-			return nil, diag.Errorf(label.place, "the step %.60q comes twice; give each run a file of its own", name)
+			return nil, diag.Errorf(label.place, twiceFormat, name)
 		case name == totalName:
 			r.Total = time
 		case name == deviceName:
@@ -189,6 +153,9 @@ func (b *breakdown) report() (*Report, error) {
 			r.Host = append(r.Host, Step{name, time})
 		}
 		seen[name], times[row] = true, time
+	}
+	if gap != nil && math.IsNaN(r.Total) {
+		return nil, gap
 	}
 	slices.SortStableFunc(r.Host, func(x, y Step) int { // as unsigned, the unknown come last
 		return cmp.Compare(uint(documentedStep(x.Name)), uint(documentedStep(y.Name)))
@@ -219,14 +186,24 @@ func (b *breakdown) checkTotal(r *Report) error {
 	switch {
 	case math.IsNaN(r.Device):
 		return diag.Errorf(b.file, "RUN HW has no time")
-	case r.Total < 1:
+	case r.Total == 0:
 		return diag.Errorf(b.file, "the run took no time, so it has no shares")
 	case r.Device > r.Total:
-		return diag.Errorf(b.file, "RUN HW (%.0f ns) is longer than TOTAL (%.0f ns)", r.Device, r.Total)
+		return diag.Errorf(b.file, "RUN HW (%s) is longer than TOTAL (%s)", r.text(r.Device), r.text(r.Total))
+	case sum-r.Total > 0.01*r.Total+b.rounding(len(r.Host)+2):
+		return diag.Errorf(b.file, "the steps overlap: their sum is %s, but TOTAL is %s", r.text(sum), r.text(r.Total))
 	case math.Abs(sum-r.Total) > 1e-6*r.Total:
-		b.warnings.Addf(b.file, "the steps do not add up: their sum is %.0f ns, but TOTAL is %.0f ns; the host's time is TOTAL less RUN HW", sum, r.Total)
+		b.warnings.Addf(b.file, "the steps do not add up: their sum is %s, but TOTAL is %s; the host's time is TOTAL less RUN HW", r.text(sum), r.text(r.Total))
+		if sum < r.Total {
+			r.Host = append(r.Host, Step{unlistedName, r.Total - sum})
+		}
 	}
 	return nil
+}
+
+// rounding returns how far the rounding of n times can move their sum.
+func (b *breakdown) rounding(n int) float64 {
+	return float64(n) * b.precision(b.times[0]) / 2 * max(b.times[0].nanos, 1)
 }
 
 func (b *breakdown) checkPercents(times map[int]float64, total float64) {

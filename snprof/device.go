@@ -117,9 +117,10 @@ type deviceTable struct {
 }
 
 func readDeviceTable(ctx context.Context, r io.Reader, opts Options) (*deviceTable, error) {
-	o := opts.sheet()
-	o.DropTotals = true
-	t, err := sheet.Read(ctx, r, o)
+	t, err := sheet.Read(ctx, r, opts.sheet())
+	if err == nil {
+		err = t.CheckTotals()
+	}
 	return &deviceTable{Table: t, file: opts.Name}, err
 }
 

@@ -2,6 +2,7 @@ package snprof
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -18,10 +19,13 @@ const (
 
 // A Diagnosis says what limits a run, with the evidence.
 type Diagnosis struct {
-	Verdict       Verdict `json:"verdict"`
-	TotalSeconds  float64 `json:"total_seconds"`
-	DeviceSeconds float64 `json:"device_seconds"`
-	HostSeconds   float64 `json:"host_seconds"` // all that is not on the device
+	Verdict Verdict `json:"verdict"`
+	// Unitless means that the report names no unit. All seconds are then unknown,
+	// which is 0 here and absent in JSON.
+	Unitless      bool    `json:"unitless,omitzero"`
+	TotalSeconds  float64 `json:"total_seconds,omitzero"`
+	DeviceSeconds float64 `json:"device_seconds,omitzero"`
+	HostSeconds   float64 `json:"host_seconds,omitzero"` // all that is not on the device
 	HostPercent   float64 `json:"host_percent"`
 	// TopHostStep names the first of HostSteps, or is "" if none takes time.
 	TopHostStep string `json:"top_host_step"`
@@ -41,18 +45,36 @@ type Cost struct {
 	PercentOfHost float64 `json:"percent_of_host"`
 }
 
+// MarshalJSON leaves out the seconds if they are unknown.
+func (c Cost) MarshalJSON() ([]byte, error) {
+	type fields Cost // without this method
+	if c.Seconds > 0 || c.Percent == 0 {
+		return json.Marshal(fields(c))
+	}
+	return json.Marshal(struct {
+		fields
+		Seconds float64 `json:"seconds,omitzero"`
+	}{fields: fields(c)})
+}
+
 // Diagnose weighs the host against the device.
 func (r *Report) Diagnose() Diagnosis {
 	host := r.Total - r.Device
+	seconds := func(time float64) float64 {
+		if r.Unitless {
+			return 0
+		}
+		return time / 1e9
+	}
 	d := Diagnosis{
-		TotalSeconds: r.Total / 1e9, DeviceSeconds: r.Device / 1e9, HostSeconds: host / 1e9,
+		Unitless: r.Unitless, TotalSeconds: seconds(r.Total), DeviceSeconds: seconds(r.Device), HostSeconds: seconds(host),
 		HostPercent: percent(host, r.Total), HostSteps: []Cost{},
 	}
 	for _, s := range r.Host {
-		d.HostSteps = append(d.HostSteps, Cost{s.Name, s.Time / 1e9, percent(s.Time, r.Total), percent(s.Time, host)})
+		d.HostSteps = append(d.HostSteps, Cost{s.Name, seconds(s.Time), percent(s.Time, r.Total), percent(s.Time, host)})
 	}
-	slices.SortStableFunc(d.HostSteps, func(a, b Cost) int { return cmp.Compare(b.Seconds, a.Seconds) })
-	if len(d.HostSteps) > 0 && d.HostSteps[0].Seconds > 0 {
+	slices.SortStableFunc(d.HostSteps, func(a, b Cost) int { return cmp.Compare(b.Percent, a.Percent) })
+	if len(d.HostSteps) > 0 && d.HostSteps[0].Percent > 0 {
 		d.TopHostStep = d.HostSteps[0].Step
 	}
 	const rounding = 1e-9 // so that exactly 5% and 20% lie inside the band
@@ -95,7 +117,7 @@ func (d *Diagnosis) deviceAdvice() string {
 }
 
 func (d *Diagnosis) hostAdvice() string {
-	if d.TopHostStep == "" {
+	if d.TopHostStep == "" || d.TopHostStep == unlistedName {
 		return "Profile the host: the report does not say which step takes its time."
 	}
 	advice := "find out what it does"
@@ -103,5 +125,8 @@ func (d *Diagnosis) hostAdvice() string {
 		advice = documented[i].advice
 	}
 	top := d.HostSteps[0]
+	if d.Unitless {
+		return fmt.Sprintf("Start with %s, which costs %.3g%% of the run: %s.", top.Step, top.Percent, advice)
+	}
 	return fmt.Sprintf("Start with %s, which costs %.3g s (%.3g%% of the run): %s.", top.Step, top.Seconds, top.Percent, advice)
 }

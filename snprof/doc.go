@@ -12,6 +12,7 @@
 // The steps may be rows or columns. Labels match whatever their letter case and
 // punctuation, and an unknown step counts as work of the host. Times come from
 // the finest unit that the file has, and shares are always recomputed from them.
+// If it names no unit, only the shares are known. A file holds one run.
 //
 // The layouts follow the tables in SambaTune's manual; no file written by
 // SambaTune was available to check against. The manual does not give the shape

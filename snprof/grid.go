@@ -2,15 +2,13 @@ package snprof
 
 import (
 	"math"
+	"slices"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/sheet"
 )
 
-// gridSide bounds the rows and columns in which a breakdown is sought. It has 8 steps.
-const gridSide = 128
-
-// A grid is a small rectangle of cells, header included: what CSV and JSON have in common.
+// A grid is a rectangle of cells, header included: what CSV and JSON have in common.
 type grid [][]cell
 
 type cell struct {
@@ -26,13 +24,20 @@ func label(text string, place diag.Place) cell {
 
 func (c cell) isValue() bool { return c.err == nil && !math.IsNaN(c.value) }
 
-// tableGrid returns nil for a table that is too large to be a breakdown.
+// tableGrid returns nil for a table that does not name the device's step.
 func tableGrid(t *sheet.Table, file string) grid {
-	if t.Len() > gridSide || len(t.Header) > gridSide {
+	found := slices.ContainsFunc(t.Header, isDevice)
+	for i := 0; !found && i < t.Len()*len(t.Header); i++ {
+		found = isDevice(t.Cell(i/len(t.Header), i%len(t.Header)))
+	}
+	if !found {
 		return nil
 	}
 	g := make(grid, t.Len()+1)
 	for col, name := range t.Header {
+		if col < len(t.Units) && documentedStep(name) < 0 {
+			name += " " + t.Units[col]
+		}
 		g[0] = append(g[0], label(name, diag.Place{File: file}))
 		for row := range t.Len() {
 			value, err := t.Float(row, col)
@@ -41,6 +46,10 @@ func tableGrid(t *sheet.Table, file string) grid {
 	}
 	return g
 }
+
+var deviceKey = sheet.Key(deviceName)
+
+func isDevice(label string) bool { return sheet.Key(label) == deviceKey }
 
 func (g grid) transposed() grid {
 	if len(g) == 0 {
@@ -55,14 +64,13 @@ func (g grid) transposed() grid {
 	return t
 }
 
-// find returns the first cell with the given label, or -1, -1.
-func (g grid) find(name string) (row, col int) {
-	key := sheet.Key(name)
+// findDevice returns the first cell that names the device's step in a row with a
+// number, or -1, -1.
+func (g grid) findDevice() (row, col int) {
 	for row, cells := range g {
-		for col, c := range cells {
-			if c.text != "" && sheet.Key(c.text) == key {
-				return row, col
-			}
+		col := slices.IndexFunc(cells, func(c cell) bool { return isDevice(c.text) })
+		if col >= 0 && slices.ContainsFunc(cells, cell.isValue) {
+			return row, col
 		}
 	}
 	return -1, -1

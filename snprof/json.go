@@ -2,6 +2,7 @@ package snprof
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +23,6 @@ func readJSON(r io.Reader, opts Options) (*breakdown, error) {
 	if err != nil {
 		return nil, err
 	}
-	input.UnwrapJSON(data)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	lineAt := func(offset int64) diag.Place {
@@ -37,7 +37,7 @@ func readJSON(r io.Reader, opts Options) (*breakdown, error) {
 		}
 		switch {
 		case errors.Is(err, io.EOF):
-			return searchJSON(documents, diag.Place{File: opts.Name}), nil
+			return onlyBreakdown(documents, data, opts)
 		case err != nil:
 			return nil, diag.At(lineAt(int64(len(data))), diag.Truncatedf("the JSON has no end"))
 		}
@@ -45,26 +45,103 @@ func readJSON(r io.Reader, opts Options) (*breakdown, error) {
 	}
 }
 
-// searchJSON returns the outermost value that is a breakdown when seen as a grid.
-func searchJSON(v any, file diag.Place) *breakdown {
+// onlyBreakdown returns the breakdown in the documents that data holds, or nil.
+func onlyBreakdown(documents []any, data []byte, opts Options) (*breakdown, error) {
+	s := search{file: diag.Place{File: opts.Name}, cells: input.Small(opts.Limits).DocumentBytes / 8}
+	var root any = documents
+	if len(documents) == 1 {
+		root = documents[0]
+	}
+	if err := s.visit(root, ""); err != nil || s.found == nil {
+		return nil, err
+	}
+	if len(s.found) > 1 {
+		return nil, fmt.Errorf("this holds several runs, such as %q and %q; give each a file of its own", s.paths[0], s.paths[1])
+	}
+	for d := json.NewDecoder(bytes.NewReader(data)); d.More(); {
+		d.UseNumber()
+		if err := checkKeys(d); err != nil {
+			return nil, err
+		}
+	}
+	return s.found[0], nil
+}
+
+// checkKeys refuses an object that has a key twice, of which encoding/json would
+// keep the last. The decoder stands before a value, whose syntax is checked already.
+func checkKeys(d *json.Decoder) error {
+	open, _ := d.Token()
+	if open != json.Delim('{') && open != json.Delim('[') {
+		return nil
+	}
+	seen := make(map[json.Token]bool)
+	for d.More() {
+		if open == json.Delim('{') {
+			key, _ := d.Token()
+			if seen[key] {
+				return fmt.Errorf("the key %.60q comes twice in one object; give each run a file of its own", key)
+			}
+			seen[key] = true
+		}
+		if err := checkKeys(d); err != nil {
+			return err
+		}
+	}
+	_, err := d.Token()
+	return err
+}
+
+// A search finds the breakdowns in a JSON document.
+type search struct {
+	file  diag.Place
+	cells int64 // that grids may still take
+	found []*breakdown
+	paths []string
+}
+
+// visit takes v for a breakdown if it is one when seen as a grid, and else looks inside it.
+func (s *search) visit(v any, path string) error {
 	if object, ok := v.(map[string]any); ok { // as pandas and many web services write tables
 		columns, named := object["columns"].([]any)
 		if rows, ok := object["data"].([]any); ok && named {
-			if b := findBreakdown(jsonGrid(append([]any{columns}, rows...), file)); b != nil {
-				return b
-			}
+			v = append([]any{columns}, rows...)
 		}
 	}
-	if b := findBreakdown(jsonGrid(v, file)); b != nil {
-		return b
+	keys, values := members(v)
+	if namesDevice(v, 2) {
+		g, err := s.grid(keys, values)
+		if err != nil {
+			return err
+		}
+		if b := findBreakdown(g); b != nil {
+			s.found, s.paths = append(s.found, b), append(s.paths, cmp.Or(path, "/"))
+			values = grandchildren(values) // the grid has taken two levels
+			keys = make([]string, len(values))
+		}
 	}
-	_, values := members(v)
-	for _, child := range values {
-		if b := searchJSON(child, file); b != nil {
-			return b
+	for i := 0; i < len(values) && len(s.found) < 2; i++ {
+		if err := s.visit(values[i], fmt.Sprintf("%.200s/%s", path, cmp.Or(keys[i], strconv.Itoa(i)))); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func grandchildren(children []any) (all []any) {
+	for _, child := range children {
+		_, values := members(child)
+		all = append(all, values...)
+	}
+	return all
+}
+
+// namesDevice reports whether the device's step is a key or a text within so many levels of v.
+func namesDevice(v any, levels int) bool {
+	if text, ok := v.(string); ok || levels == 0 {
+		return isDevice(text)
+	}
+	keys, values := members(v)
+	return slices.ContainsFunc(keys, isDevice) || slices.ContainsFunc(values, func(v any) bool { return namesDevice(v, levels-1) })
 }
 
 // members returns the content of an object by sorted key, or that of an array.
@@ -81,16 +158,13 @@ func members(v any) (keys []string, values []any) {
 	return keys, values
 }
 
-// jsonGrid lays out two levels of v: a row for each member, under its key, and
+// grid lays out two levels of a value: a row for each member, under its key, and
 // a column for each key or position inside the members.
-func jsonGrid(v any, file diag.Place) grid {
+func (s *search) grid(keys []string, values []any) (grid, error) {
+	file := s.file
 	type heading struct {
 		key string
 		nth int
-	}
-	keys, values := members(v)
-	if len(values) == 0 || len(values) > gridSide {
-		return nil
 	}
 	g, columns := grid{{label("", file)}}, make(map[heading]int)
 	for i, member := range values {
@@ -107,8 +181,8 @@ func jsonGrid(v any, file diag.Place) grid {
 			if columns[h] == 0 {
 				columns[h], g[0] = len(g[0]), append(g[0], label(h.key, file))
 			}
-			if len(g[0]) > gridSide {
-				return nil
+			if int64(len(g[0]))*int64(len(values)) > s.cells {
+				return nil, diag.Limit("cells in a report", s.cells, "Limits.DocumentBytes")
 			}
 			row = pad(row, columns[h]+1, file)
 			row[columns[h]] = jsonCell(value, file)
@@ -118,7 +192,8 @@ func jsonGrid(v any, file diag.Place) grid {
 	for i := range g {
 		g[i] = pad(g[i], len(g[0]), file)
 	}
-	return g
+	s.cells -= int64(len(g) * len(g[0]))
+	return g, nil
 }
 
 func pad(row []cell, n int, file diag.Place) []cell {

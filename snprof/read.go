@@ -42,8 +42,8 @@ func (o Options) sheet() sheet.Options {
 	return sheet.Options{Name: o.Name, KeepPartial: o.KeepPartial, Limits: input.Small(o.Limits)}
 }
 
-// Read reads a host-device breakdown, as CSV or JSON. It warns if the steps do
-// not add up to the total, which is also how a cut between two rows shows.
+// Read reads a host-device breakdown, as CSV or JSON. Several runs, or columns
+// of times that differ, are an error.
 func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
 	file := diag.Place{File: opts.Name}
 	text, err := input.Text(r, opts.Limits)

@@ -1,6 +1,9 @@
 package snprof
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/calltree"
@@ -8,19 +11,33 @@ import (
 )
 
 const (
-	totalName  = "TOTAL"
-	deviceName = "RUN HW"
+	totalName    = "TOTAL"
+	deviceName   = "RUN HW"
+	unlistedName = "(not listed)"
 )
 
 // A Report is what SambaTune measured of one run. Times are in nanoseconds,
 // which SambaTune writes with fractions.
 type Report struct {
-	Total    float64   // the run without the setup and teardown of its context; above 0
-	Device   float64   // the step RUN HW
-	Host     []Step    // the other steps, in the manual's order and then the file's
+	Total  float64 // the run without the setup and teardown of its context; above 0
+	Device float64 // the step RUN HW
+	// Host has the other steps, in the manual's order and then the file's. If they
+	// fall short of the total, as in a cut file, the last is the rest, "(not listed)".
+	Host []Step
+	// Unitless means that the file names no unit. The times are then its bare
+	// numbers, of which only the shares mean something.
+	Unitless bool
 	Sections []Section // nil without a section report
 	Stages   []Stage   // nil without a stage report
 	Warnings []Warning
+}
+
+// text returns a time for a message.
+func (r *Report) text(time float64) string {
+	if r.Unitless {
+		return fmt.Sprintf("%g", time)
+	}
+	return fmt.Sprintf("%.0f ns", time)
 }
 
 // A Step is one kind of work on the host.
@@ -33,7 +50,7 @@ type Step struct {
 //
 //	step     string   such as RUN HW
 //	side     string   device or host
-//	time_ns  float64
+//	time_ns  float64  null if the file names no unit
 //	percent  float64  of the total
 //
 // The caller releases the record.
@@ -45,6 +62,9 @@ func (r *Report) Record() arrow.Record {
 	percents := make([]float64, len(times))
 	for i, time := range times {
 		percents[i] = percent(time, r.Total)
+		if r.Unitless {
+			times[i] = math.NaN()
+		}
 	}
 	var t column.Table
 	t.Add("step", "", column.Strings(nil, steps, nil))
@@ -56,15 +76,20 @@ func (r *Report) Record() arrow.Record {
 
 // Profile returns the run as the tree TOTAL, with the children RUN HW and HOST,
 // and the host's steps under the latter. Its one metric is the inclusive "time"
-// in seconds, and its metadata has the "verdict".
+// in seconds, or "share" in percent if the file names no unit. Its metadata has
+// the "verdict".
 func (r *Report) Profile() *calltree.Profile {
 	var b calltree.Builder
-	time := b.Metric(calltree.Metric{Name: "time", Unit: "sec", Inclusive: true})
-	b.Add(b.Path(totalName), time, r.Total/1e9)
-	b.Add(b.Path(totalName, deviceName), time, r.Device/1e9)
-	b.Add(b.Path(totalName, "HOST"), time, (r.Total-r.Device)/1e9)
+	metric, unit := calltree.Metric{Name: "time", Unit: "sec", Inclusive: true}, 1e9
+	if r.Unitless {
+		metric.Name, metric.Unit, unit = "share", "%", r.Total/100
+	}
+	time := b.Metric(metric)
+	b.Add(b.Path(totalName), time, r.Total/unit)
+	b.Add(b.Path(totalName, deviceName), time, r.Device/unit)
+	b.Add(b.Path(totalName, "HOST"), time, (r.Total-r.Device)/unit)
 	for _, s := range r.Host {
-		b.Add(b.Path(totalName, "HOST", s.Name), time, s.Time/1e9)
+		b.Add(b.Path(totalName, "HOST", s.Name), time, s.Time/unit)
 	}
 	p := b.Profile()
 	p.Metadata = map[string]string{"verdict": string(r.Diagnose().Verdict)}

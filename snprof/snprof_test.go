@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,6 +88,7 @@ func TestTheManualsReportInEveryForm(t *testing.T) {
 		"index":             ",Breakdown,s,ns\n" + each("%[1]d,%[2]s,%[4]s,%[3]s\n", ""),
 		"units last":        each("%[2]s", ",") + ",\n" + each("%[4]s", ",") + ",sec\n" + each("%[3]s", ",") + ",nsec\n",
 		"renamed total":     strings.Replace(clean, "TOTAL", "End to end", 1),
+		"units below":       "Breakdown,Time\n,(ns)\n" + each("%[2]s,%[3]s\n", ""),
 		"title":             "Host-device breakdown\n\n" + clean,
 		"JSON records":      "[" + each(records, ",") + "]",
 		"JSON lines":        each(records, "\n"),
@@ -100,10 +102,8 @@ func TestTheManualsReportInEveryForm(t *testing.T) {
 		"JSON split":        `{"columns": ["Breakdown", "ns"], "data": [` + each(`[%[2]q, %[3]s]`, ",") + "]}",
 		"JSON list of rows": `[["Breakdown", "ns"], ` + each(`[%[2]q, %[3]s]`, ",") + "]",
 	}
-	for base, save := range map[string]func([]byte) map[string][]byte{
-		"tabs": testenv.SavedForms, "transposed": testenv.SavedForms, "JSON lines": testenv.JSONForms,
-	} {
-		for name, text := range save([]byte(forms[base])) {
+	for _, base := range []string{"tabs", "transposed", "JSON lines"} {
+		for name, text := range testenv.SavedForms([]byte(forms[base])) {
 			forms[base+", "+name] = string(text)
 		}
 	}
@@ -113,7 +113,10 @@ func TestTheManualsReportInEveryForm(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		got.Warnings = nil
+		if unitless := slices.Contains([]string{"one row", "no header", "JSON flat", "JSON lists"}, name); got.Unitless != unitless {
+			t.Errorf("%s: Unitless is %v", name, got.Unitless)
+		}
+		got.Warnings, got.Unitless = nil, false
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
@@ -139,22 +142,24 @@ func TestWarningsAndErrors(t *testing.T) {
 	clean := join(manual, ",")
 	change := func(old, with string) string { return strings.Replace(clean, old, with, 1) }
 	for text, want := range map[string]string{
-		join(manual[:8], ","):              "do not add up",
-		clean + "DMA,5000000,0,0\n":        "do not add up",
-		change("99.13", "90"):              "stated as 90%",
-		change("123753560", ""):            "coarser unit",
-		join(manual[2:], ","):              "no TOTAL",
-		change("7459136", "-1"):            "error r:7:2: the time of \"XFER\" is -1",
-		change("7459136", "inf"):           "error r:7:2",
-		change("7459136", "fast"):          "error r:7:2: \"fast\"",
-		change("XFER", "samba"):            "error r:7:1: the step \"SAMBA\" comes twice",
-		change("32148064851.76", "5"):      "error r: RUN HW (31867292494 ns) is longer",
-		"step,ns\nTOTAL,0\nRUN HW,0\n":     "error r: the run took no time",
-		"step,%\nTOTAL,100\nRUN HW,90\n":   "error r: the steps have no times",
-		change("RUN HW", "RUN"):            "error r: this is a table without the step RUN HW",
-		`{"Overview": "RUN HW is long."}`:  "error r: this is JSON without",
-		"{\n\"TOTAL\": 5,\n\"RUN HW\": 4":  "error r:3",
-		"#Paraver (01/01/2020 at 10:00):1": "error r: this is a Paraver trace",
+		join(manual[:8], ","):                    "do not add up",
+		clean + "DMA,5000000,0,0\n":              "do not add up",
+		change("99.13", "90"):                    "stated as 90%",
+		change("123753560", ""):                  "coarser unit",
+		join(manual[2:], ","):                    "no TOTAL",
+		change("7459136", "-1"):                  "error r:7:2: the time of \"XFER\" is -1",
+		change("7459136", "inf"):                 "error r:7:2",
+		change("7459136", "fast"):                "error r:7:2: \"fast\"",
+		change("XFER", "samba"):                  "error r:7:1: the step \"SAMBA\" comes twice",
+		"step,ns\nTOTAL,5\nRUN HW,9\n":           "error r: RUN HW (9 ns) is longer",
+		"step,s\nTOTAL,50\nRUN HW,40\nXFER,30\n": "error r: the steps overlap",
+		"step,s\nRUN HW,40\nXFER,\nSAMBA,1\n":    `error r:3:1: the step "XFER" lacks`,
+		"step,ns\nTOTAL,0\nRUN HW,0\n":           "error r: the run took no time",
+		"step,%\nTOTAL,100\nRUN HW,90\n":         "error r: the steps have no times",
+		change("RUN HW", "RUN"):                  "error r: this is a table without the step RUN HW",
+		`{"Overview": "RUN HW is long."}`:        "error r: this is JSON without",
+		"{\n\"TOTAL\": 5,\n\"RUN HW\": 4":        "error r:3",
+		"#Paraver (01/01/2020 at 10:00):1":       "error r: this is a Paraver trace",
 	} {
 		r, err := read(text)
 		got := fmt.Sprint("error ", err)
@@ -167,12 +172,80 @@ func TestWarningsAndErrors(t *testing.T) {
 	}
 }
 
+func TestNoRunIsChosenInSilence(t *testing.T) {
+	const before = `[{"step":"TOTAL","seconds":10},{"step":"RUN HW","seconds":9.9},{"step":"XFER","seconds":0.1}]`
+	after := strings.NewReplacer("9.9", "2", "0.1", "8").Replace(before)
+	for text, want := range map[string]string{
+		`{"before":` + before + `,"after":` + after + `}`:                 `several runs, such as "/after" and "/before"`,
+		`{"run":` + before + `,"run":` + after + `}`:                      `the key "run" comes twice`,
+		before + "\n" + after:                                             "several runs",
+		`{"a":{"TOTAL":10,"RUN HW":9},"b":{"TOTAL":10,"RUN HW":2}}`:       "two times that differ",
+		`{"TOTAL":10,"RUN HW":9,"baseline":{"TOTAL":10,"RUN HW":2}}`:      "comes twice",
+		`{"TOTAL":10,"RUN HW":9,"old":{"run":` + after + `}}`:             "several runs",
+		"step,before,after\nTOTAL,10,10\nRUN HW,9,8\nXFER,1,2\n":          `r:3:3: "RUN HW" has two times that differ`,
+		"step,old (s),new (s)\nTOTAL,10,20\nRUN HW,9,18\nXFER,1,2\n":      "two times that differ",
+		"step,old ms,new s\nTOTAL,10000,10\nRUN HW,9000,2\nXFER,1000,8\n": "two times that differ",
+		"TOTAL,RUN HW,XFER\n10,9,1\n10,2,8\n":                             "two times that differ",
+		"step,s,step,s\nTOTAL,10,TOTAL,10\nRUN HW,9,RUN HW,2\n":           "comes twice",
+	} {
+		if r, err := read(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, %v; want %s", text, r, err, want)
+		}
+	}
+}
+
+func TestTheRestOfACutTableIsAStep(t *testing.T) {
+	r := testenv.Must(read("step,s\nTOTAL,10\nSAMBA,1\nRUN HW,4\n"))
+	if d := r.Diagnose(); d.HostPercent != 60 || d.TopHostStep != "(not listed)" || strings.Contains(d.NextStep, "SAMBA") {
+		t.Errorf("got %+v", d)
+	}
+}
+
+// manySteps returns a run in each layout, in which step i of n takes i ms and the device as long as all of them.
+func manySteps(n int) map[string]string {
+	host := n * (n + 1) / 2
+	rows := [][]string{{"step", "ms"}, {"TOTAL", fmt.Sprint(2 * host)}}
+	for i := 1; i <= n; i++ {
+		rows = append(rows, []string{fmt.Sprint("op", i), fmt.Sprint(i)})
+	}
+	rows = append(rows, []string{"RUN HW", fmt.Sprint(host)})
+	return map[string]string{"rows": join(rows, ","), "columns": join(transpose(rows), ","), "JSON": string(testenv.Must(json.Marshal(rows)))}
+}
+
+func TestManySteps(t *testing.T) {
+	for _, n := range []int{200, 2000} {
+		for layout, text := range manySteps(n) {
+			r, err := read(text)
+			if err != nil {
+				t.Fatalf("%d steps as %s: %v", n, layout, err)
+			}
+			if d := r.Diagnose(); d.HostPercent != 50 || len(d.HostSteps) != n || d.TopHostStep != fmt.Sprint("op", n) || r.Warnings != nil {
+				t.Errorf("%d steps as %s: %g%% in %d steps, %v", n, layout, d.HostPercent, len(d.HostSteps), r.Warnings)
+			}
+		}
+	}
+}
+
+func BenchmarkSteps(b *testing.B) {
+	for _, layout := range []string{"rows", "columns", "JSON"} {
+		for _, n := range []int{200, 2000} {
+			text := manySteps(n)[layout]
+			b.Run(fmt.Sprint(layout, "/", n), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					testenv.Must(read(text)).Diagnose()
+				}
+			})
+		}
+	}
+}
+
 func TestCutsAndLimits(t *testing.T) {
 	cut := strings.TrimSuffix(join(manual, ","), "126,0,0.01\n")
 	if _, err := read(cut); !errors.Is(err, snprof.ErrTruncated) {
 		t.Errorf("a cut row: %v", err)
 	}
-	if r, err := snprof.Read(t.Context(), strings.NewReader(cut), snprof.Options{KeepPartial: true}); err != nil || len(r.Host) != 5 || len(r.Warnings) != 2 {
+	if r, err := snprof.Read(t.Context(), strings.NewReader(cut), snprof.Options{KeepPartial: true}); err != nil || len(r.Host) != 6 || len(r.Warnings) != 2 {
 		t.Errorf("KeepPartial: %v, %v", r, err)
 	}
 	for _, text := range []string{cut, `{"TOTAL": 5, "RUN HW": 4}`} {

@@ -47,6 +47,33 @@ func convert(t *testing.T, input, name string, args ...string) string {
 	return output
 }
 
+func TestATableLosesNothing(t *testing.T) {
+	for text, want := range map[string]string{
+		"kernel,time,calls\nsum,0.4,2\ndot,2.0,1\naxpy,3.5,1\n":                     "",
+		"phase,s\nsetup,1\nsolve,2\ntotal,3\n":                                      "",
+		"job,version,ip\n000100,1.10,192.168.100.101\n000101,1.2,192.168.100.102\n": "",
+		"event_type,n\n#pragma omp,2\n":                                             "event_type,n\n\"#pragma omp\",2\n",
+		"ipc\tsecs\tcpus\n1.473\t12.704\t0,4\n1.571\t12.397\t1,5\n":                 "ipc,secs,cpus\n1.473,12.704,\"0,4\"\n1.571,12.397,\"1,5\"\n",
+		"x;y\r1,5;2\r":        "x,y\n1.5,2\n",
+		"# x y\n1.5 2\n3 4\n": "x,y\n1.5,2\n3,4\n",
+		"Run 3\n\nx,y\n1,2\n": "x,y\n1,2\n",
+	} {
+		if want == "" {
+			want = text
+		}
+		if got := clitest.OK(t, run, testenv.WriteFile(t, "t.csv", []byte(text)), "-").Stdout; got != want {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+	ambiguous := testenv.WriteFile(t, "t.csv", []byte("x;v\n1,5;1.100\n"))
+	if got := clitest.Run(t, run, ambiguous, "-"); got.Status != 1 || !strings.Contains(got.Stderr, `t.csv:2:2: "1.100"`) {
+		t.Errorf("got %+v", got)
+	}
+	if got := clitest.OK(t, run, ambiguous, "-", "--text", "v").Stdout; got != "x,v\n1.5,1.100\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func sumOf(t *testing.T, path, name string) (sum float64) {
 	t.Helper()
 	rec, err := table.ReadFile(t.Context(), path, table.Options{})

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
 	"github.com/perfwarp/perfwarp/fscm/feature"
@@ -24,10 +26,10 @@ func (f *flags) assignColumns(env *cli.Env, data *table.Table, job *clustering.J
 		}
 	}
 	if job.Model == nil && len(f.Features) == 0 {
-		if err := data.RequireNumbers(); err != nil {
+		if opts.Features, err = defaultFeatures(env, data, f.Label, opts.Weight); err != nil {
 			return err
 		}
-		if opts.Features = defaultFeatures(env, data, f.Label, opts.Weight); opts.Features == nil {
+		if opts.Features == nil {
 			return fmt.Errorf("%s: no column of numbers is left to cluster", f.Data)
 		}
 	}
@@ -35,47 +37,57 @@ func (f *flags) assignColumns(env *cli.Env, data *table.Table, job *clustering.J
 		name, _ := data.ColumnNamed(given) // else it is a formula, which the pipeline resolves
 		opts.Features[k] = cmp.Or(name, given)
 	}
-	return checkColumns(data, job, f.Label)
+	used := usedColumns(data, job)
+	if slices.Contains(used, f.Label) {
+		return cli.Usagef("column %q holds the true labels, so it can be neither a feature nor the weight", f.Label)
+	}
+	for _, name := range used {
+		if err := data.RequireNumbers(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// defaultFeatures returns the numeric columns, less those that have another job or hold an answer.
-func defaultFeatures(env *cli.Env, data *table.Table, taken ...string) (names []string) {
-	numeric := feature.Available(data.Schema())
+// defaultFeatures returns the measurements, less those that have another job or hold an answer.
+func defaultFeatures(env *cli.Env, data *table.Table, taken ...string) (names []string, err error) {
+	measured, err := data.Measurements(taken...)
+	if err != nil {
+		return nil, fmt.Errorf("%w; or name the columns to cluster with --features", err)
+	}
 	for _, field := range data.Schema().Fields() {
 		switch name := field.Name; {
 		case slices.Contains(taken, name):
-		case !slices.Contains(numeric, name):
-			env.Notef("column %q is not numeric, so it is no feature", name)
+		case !slices.Contains(measured, name):
+			env.Notef("column %q is empty or holds text, ids, an index or dates, so it is no feature; see --features", name)
 		case slices.Contains([]string{"label", "class", "cluster", "clusterid"}, strings.ToLower(name)):
 			env.Notef("column %q looks like an answer, so it is no feature; see --label-column and --features", name)
 		default:
 			names = append(names, name)
 		}
 	}
-	return names
+	return names, nil
 }
 
-// checkColumns names the first cell that should be a number and is not, and keeps
-// the truth out of the features.
-func checkColumns(data *table.Table, job *clustering.Job, label string) error {
-	used := append([]string{job.Options.Weight}, job.Options.Features...)
-	features, _ := feature.Resolve(data.Schema(), job.Options.Features...) // the pipeline reports an unknown one
+// usedColumns returns the columns that the job computes with, be they numeric yet or not.
+func usedColumns(data *table.Table, job *clustering.Job) []string {
+	fields := data.Schema().Fields()
+	for i := range fields {
+		fields[i].Type = arrow.PrimitiveTypes.Float64
+	}
+	names := job.Options.Features
 	if job.Model != nil {
-		features = job.Model.Features()
-	}
-	for _, f := range features {
-		used = append(used, f.Column, f.Divisor)
-	}
-	for _, name := range used {
-		if name == "" || !data.Schema().HasField(name) {
-			continue
-		}
-		if name == label {
-			return cli.Usagef("column %q holds the true labels, so it can be neither a feature nor the weight", label)
-		}
-		if err := data.RequireNumbers(name); err != nil {
-			return err
+		names = nil
+		for _, f := range job.Model.Features() {
+			names = append(names, f.Column, f.Divisor)
 		}
 	}
-	return nil
+	used := []string{job.Options.Weight}
+	for _, name := range names {
+		features, _ := feature.Resolve(arrow.NewSchema(fields, nil), name) // the pipeline reports an unknown one
+		for _, f := range features {
+			used = append(used, f.Column, f.Divisor)
+		}
+	}
+	return slices.DeleteFunc(used, func(name string) bool { return name == "" })
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -20,7 +21,7 @@ import (
 
 type flags struct {
 	Data     string   `arg:"--data,required" placeholder:"FILE" help:"a table of points: delimited text or Arrow IPC, gzipped or not"`
-	Features []string `arg:"--features" placeholder:"NAME" help:"columns, or NAME=A/B; add :log for a log scale [default: all numeric columns]"`
+	Features []string `arg:"--features" placeholder:"NAME" help:"columns, or NAME=A/B; add :log for a log scale [default: all numeric columns but ids, an index and dates]"`
 	Label    string   `arg:"--label-column" placeholder:"NAME" help:"true clusters to score against, -1 being noise; never a feature"`
 	Weight   string   `arg:"--weight-column" placeholder:"NAME" help:"how much each point matters, such as a duration"`
 	clustering.Flags
@@ -49,7 +50,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		env.Notef("nothing is scored, as --no-dbscan finds no clusters")
 	}
 	env.Protect(f.Data)
-	opts := table.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()}
+	opts := table.Options{KeepAmbiguous: true, KeepPartial: f.KeepPartial, Limits: f.Limits()}
 	if f.Label != "" { // labels need not be numbers
 		opts.Text = []string{f.Label, "column" + f.Label}
 	}
@@ -87,7 +88,10 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 
 func write(ctx context.Context, job *clustering.Job, f *flags, data *table.Table, result *pipeline.Result) error {
 	if !f.NoDBSCAN {
-		clustered, err := result.Table(data)
+		used := usedColumns(data, job)
+		typed := data.AsTyped(slices.DeleteFunc(data.Localized(), func(name string) bool { return !slices.Contains(used, name) })...)
+		defer typed.Release()
+		clustered, err := result.Table(typed)
 		if err == nil {
 			err = job.WriteTable("clusters.csv", clustered)
 		}

@@ -246,6 +246,29 @@ func TestEveryFormOfTableReadsTheSame(t *testing.T) {
 	}
 }
 
+func TestOtherColumnsComeOutAsTyped(t *testing.T) {
+	data := testenv.ReadFile(t, "testdata/ids.csv")
+	got := curvature(t, string(data), "--no-plots --features secs watts").file("clusters.csv")
+	if diff := cmp.Diff(string(data), regexp.MustCompile(`(?m),[^,\n]*$`).ReplaceAllString(string(got), "")); diff != "" {
+		t.Error(diff)
+	}
+	got = curvature(t, "id;x;cpus;n\n07;0,5;0,4;1.234\n08;-1,50;1,5;7\n", "--no-plots --eps 0.1 --features r=x/id").file("clusters.csv")
+	if want := "07,0.5,\"0,4\",1.234,"; !strings.Contains(string(got), want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAnIndexOrADateIsNoFeature(t *testing.T) {
+	text := string(testenv.ReadFile(t, "testdata/filtered.csv"))
+	want := curvature(t, text, "--no-plots --features x y").clusters()
+	dated := "date" + regexp.MustCompile(`(?m)^\d*(\d),`).ReplaceAllString(text, "46${1}00,")
+	for name, data := range map[string]string{"CSV": text, "Arrow": string(testenv.ReadFile(t, "testdata/filtered.arrow")), "dates": dated} {
+		if o := curvature(t, data, "--no-plots"); !slices.Equal(o.clusters(), want) || slices.Contains(want, "2") || !strings.Contains(o.Stderr, "is no feature") {
+			t.Errorf("%s gives other clusters:\n%s%s", name, o.Stdout, o.Stderr)
+		}
+	}
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	const good = "x,y,label\n1,2,a\n3,4,b\n5,6,b\n"
 	for _, c := range []struct {
@@ -255,6 +278,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	}{
 		{"x,y\n1,2\n3,oops\n5,6\n", "", 1, "points.csv:3:2"},
 		{"x,y\n1,2\n3,oops\n5,6\n", "--features x y", 1, "points.csv:3:2"},
+		{"x,y\n1,(2)\n3,(4)\n5,6\n", "", 1, "points.csv:2:2"},
+		{"x,y\n1,2\n3,4\nTotal,6\n", "", 1, "points.csv:4:1"},
 		{"x,y\n", "", 1, "points.csv"},
 		{good, "--label-column truth", 1, `no column is called "truth"; there are ["x" "y" "label"]`},
 		{good, "--features z", 1, "x, y"},

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"path/filepath"
 
@@ -86,10 +87,18 @@ func report(env *cli.Env, results []result, asJSON bool) error {
 
 func describe(env *cli.Env, r result) {
 	env.Printf("%s: %s\n", r.Path, r.Verdict)
-	env.Printf("Of %.3f s, %.3f%% is on the host and %.3f%% on the device (RUN HW).\n\n", r.TotalSeconds, r.HostPercent, 100-r.HostPercent)
+	total := "the run"
+	if !r.Unitless {
+		total = fmt.Sprintf("%.3f s", r.TotalSeconds)
+	}
+	env.Printf("Of %s, %.3f%% is on the host and %.3f%% on the device (RUN HW).\n\n", total, r.HostPercent, 100-r.HostPercent)
 	env.Printf("  %-14s %10s %9s %10s\n", "host step", "seconds", "% of run", "% of host")
 	for _, s := range r.HostSteps {
-		env.Printf("  %-14s %10.6f %9.3f %10.1f\n", s.Step, s.Seconds, s.Percent, s.PercentOfHost)
+		seconds := "n/a"
+		if !r.Unitless {
+			seconds = fmt.Sprintf("%.6f", s.Seconds)
+		}
+		env.Printf("  %-14s %10s %9.3f %10.1f\n", s.Step, seconds, s.Percent, s.PercentOfHost)
 	}
 	env.Printf("\n")
 	if s := r.SlowestSection; s != nil {

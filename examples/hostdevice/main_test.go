@@ -44,6 +44,16 @@ func TestSeveralRuns(t *testing.T) {
 	}
 }
 
+func TestTimesAreNotTakenFromCalls(t *testing.T) {
+	path := testenv.WriteFile(t, "calls.csv", []byte("Breakdown,Calls,Time\nTOTAL,110,10\nRUN HW,10,9.9\nXFER,100,0.1\n"))
+	if got := clitest.OK(t, run, "--no-plots", path).Stdout; !strings.Contains(got, "Of the run, 1.000% is on the host") || !strings.Contains(got, "n/a") {
+		t.Errorf("got %s", got)
+	}
+	if got := clitest.OK(t, run, "--no-plots", "--json", path).Stdout; strings.Contains(got, "seconds") {
+		t.Errorf("the file names no unit, but got %s", got)
+	}
+}
+
 func TestTheWrongFileIsNamed(t *testing.T) {
 	if r := clitest.Run(t, run, sample+"/reports/section_report.csv"); r.Status != 1 || !strings.Contains(r.Stderr, "this is a section report") {
 		t.Errorf("got %+v", r)

@@ -140,7 +140,7 @@ func arrowMessage(size uint32) writer {
 }
 
 const (
-	prv   = "#Paraver (01/01/2026 at 00:00):1000000000_ns:1(1):1:"
+	prv   = "#Paraver (01/01/2026 at 00:00):5_ns:1(1):1:"
 	trace = prv + "1(1:1)\n"
 	cali  = "__rec=node,id=20,attr=10,data=276,parent=3\n__rec=node,id=21,attr=8,data=region,parent=20\n" +
 		"__rec=node,id=23,attr=8,data=time,parent=5\n__rec=node,id=25,attr=8,data=mpi.rank,parent=1\n__rec=node,id=99,attr=21,data=main\n"
@@ -157,7 +157,7 @@ const (
 )
 
 var trials = []trial{
-	{"prv/long line", fill(line, trace+"2:1:1:1:1:0", ":1:1", "\n"), bursts, accepted},
+	{"prv/long line", fill(line, trace+"2:1:1:1:1:5", ":1:1", "\n"), bursts, accepted},
 	{"prv/too long line", fill(document, trace+"2:1:1:1:1:0", ":1:1", "\n"), bursts, "Limits.LineBytes"},
 	{"prv/many threads", text(prv + "1(1048576:1)\n1:1:1:1:1:0:5:1\n"), bursts, accepted},
 	{"prv/many threads as a profile", text(prv + "1(1048576:1)\n1:1:1:1:1:0:5:1\n"), profile, accepted},
@@ -212,7 +212,7 @@ var trials = []trial{
 	{"adaptyst/too deep", times(6000, `{"children":[`), inResult(timed), "5,000 calls"},
 	{"adaptyst/large source", sources(times(document, "a"), 0), inResult(archive), accepted},
 	{"adaptyst/too large source", sources(times(2*document, "a"), 0), inResult(archive), "Limits.DocumentBytes"},
-	{"adaptyst/latin-1 source", sources(times(document, "\xe9"), 0), inResult(archive), "Limits.DocumentBytes"},
+	{"adaptyst/latin-1 source", sources(times(document, "\xe9"), 0), inResult(archive), accepted},
 	{"adaptyst/too many sources", sources(text("a"), 2.8e6), inResult(archive), "Limits.DocumentBytes"},
 	{"adaptyst/too many waits", fill(document, "", "@ 1\n", ""), inResult(thread + "offcpu.dat"), "Limits.DocumentBytes"},
 
@@ -223,7 +223,7 @@ var trials = []trial{
 	{"table/too many cells", fill(document, "x\n", "1\n", ""), rows, "Limits.DocumentBytes"},
 	{"table/too many names", fill(document, "x\n", "n@\n", ""), rows, "Limits.DocumentBytes"},
 	{"table/decimal commas", fill(document, "x;y\n", "0,123456;1234,567\n", ""), rows, accepted},
-	{"table/latin-1", fill(document, "x\n", "\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\n", ""), rows, "Limits.DocumentBytes"},
+	{"table/latin-1", fill(document, "x\n", "\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\xe9\n", ""), rows, "not valid text"},
 	{"table/many columns", join(times(65000, "c@,"), text("c\n"), times(65000, "1,"), text("1\n")), rows, accepted},
 	{"table/too many columns", fill(document, "", "1,", "1\n"), rows, "Limits.Threads"},
 	{"table/blank lines", fill(document, "x\n1\n", "\n", ""), rows, accepted},

@@ -2,6 +2,9 @@ package input
 
 import (
 	"bytes"
+	"regexp"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -48,6 +51,8 @@ var magics = []struct {
 	{"\x28\xb5\x2f\xfd", "zstd data (unpack it first)"},
 	{"\xfd7zXZ", "xz data (unpack it first)"},
 	{"BZh9", "bzip2 data (unpack it first)"},
+	{"```", "text in a Markdown fence (remove the fence)"},
+	{"// ", "text under a comment (remove the comment)"}, {"/* ", "text under a comment (remove the comment)"},
 	{"\x89PNG", "a PNG picture"},
 	{"%PDF-", "a PDF document"},
 	{"<!DOCTYPE html", "an HTML page"}, {"<html", "an HTML page"}, {"<?xml", "XML"},
@@ -60,7 +65,7 @@ func Detect(head []byte) Kind {
 		return Empty
 	}
 	for _, m := range magics {
-		if n := len(m.prefix); len(text) >= n && equalFoldASCII(text[:n], m.prefix) {
+		if isPrefix(text, m.prefix) && !isHeading(text) {
 			return m.kind
 		}
 	}
@@ -78,20 +83,20 @@ func Detect(head []byte) Kind {
 	return OtherText
 }
 
-func equalFoldASCII(b []byte, s string) bool {
-	lower := func(c byte) byte {
-		if 'A' <= c && c <= 'Z' {
-			return c + 'a' - 'A'
-		}
-		return c
-	}
-	for i, c := range b {
-		if lower(c) != lower(s[i]) {
-			return false
-		}
-	}
-	return true
+const blanks = " \t\r\n"
+
+// isPrefix reports whether text starts with prefix, in any letter case if that is text.
+func isPrefix(text []byte, prefix string) bool {
+	start := string(text[:min(len(text), len(prefix))])
+	return start == prefix || utf8.ValidString(prefix) && strings.EqualFold(start, prefix)
 }
+
+// isJSON looks past the bracket, as a folded stack may start with "[unknown]".
+var isJSON = regexp.MustCompile(`^(\{\s*(["}]|$)|\[\s*([][{"]|$))`).Match
+
+// isHeading tells the header of a table, such as "event_type,count", from the
+// keyword or the magic number that it starts with.
+var isHeading = regexp.MustCompile(`^(?i:states|event_type|level|par1)[\w ]*[,;\t] *[\w"]`).Match
 
 // WrongKind returns the error for a file that starts with head and is not the
 // wanted kind.

@@ -42,21 +42,18 @@ func TestSavedFormsReadTheSame(t *testing.T) {
 	long := strings.Repeat("x", 200_000)
 	want := []string{"one", "", "café", long}
 	clean := strings.Join(want, "\n") + "\n"
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
-		s, _ := unicode.UTF16(order, mark).NewEncoder().String(clean)
+	utf16 := func(order unicode.Endianness) string {
+		s, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean)
 		return s
 	}
 	for name, text := range map[string]string{
 		"clean":           clean,
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR CR LF":        strings.ReplaceAll(clean, "\n", "\r\r\n"),
-		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"BOM":             "\ufeff" + clean,
 		"no last newline": strings.TrimSuffix(clean, "\n"),
-		"Latin-1":         strings.ReplaceAll(clean, "é", "\xe9"),
-		"UTF-16LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":        utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 no mark":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-16LE":        utf16(unicode.LittleEndian),
+		"UTF-16BE":        utf16(unicode.BigEndian),
 		"gzip with a BOM": pack(t, strings.NewReader("\ufeff"+clean)),
 	} {
 		for _, r := range []io.Reader{strings.NewReader(text), iotest.HalfReader(strings.NewReader(text))} {
@@ -64,6 +61,15 @@ func TestSavedFormsReadTheSame(t *testing.T) {
 				t.Errorf("%s: got %d lines, %v", name, len(got), err)
 			}
 		}
+	}
+}
+
+func TestNothingIsGuessed(t *testing.T) {
+	if got, err := readLines(strings.NewReader("\xe9t\xe9\n"), Limits{}); err != nil || !slices.Equal(got, []string{`\xe9t\xe9`}) {
+		t.Errorf("stray bytes give %q, %v", got, err)
+	}
+	if got, err := readLines(strings.NewReader("a 1\rb 2\r"), Limits{}); !errors.Is(err, ErrLineEnds) {
+		t.Errorf("lines that end in CR give %q, %v", got, err)
 	}
 }
 
@@ -99,9 +105,10 @@ func TestDetect(t *testing.T) {
 		"\nDEFAULT_OPTIONS\n":        ParaverPCF,
 		"id=1,__rec=node":            Caliper,
 		"{\n \"data\": []":           JSON,
-		"```json\n{\"a\": 1}":        JSON,
-		"// run 3\n/* b */ [{":       JSON,
-		"```csv\nx,y\n":              OtherText,
+		"[ {\"a\": 1}":               JSON,
+		"EVENT_TYPE\t\n0 1 a":        ParaverPCF,
+		"event_type,count\n":         OtherText,
+		"States;time\n":              OtherText,
 		"# only a comment":           OtherText,
 		"[unknown];main 3":           OtherText,
 		"version https://git-lfs.gi": LFSPointer,

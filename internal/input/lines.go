@@ -9,8 +9,11 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
+// ErrLineEnds refuses a text that would otherwise pass for one long line.
+var ErrLineEnds = errors.New("its lines end in CR alone; save it with LF or CRLF")
+
 // Lines splits text into lines with no allocation per line. A line ends in LF
-// or CRLF, and also in CR alone if the first line does.
+// or CRLF.
 type Lines struct {
 	r       io.Reader
 	place   diag.Place
@@ -18,7 +21,6 @@ type Lines struct {
 	buf     []byte
 	rest    []byte // the part of buf that is read and not yet returned
 	line    []byte
-	end     byte // what ends a line; 0 until known
 	unended bool
 	err     error
 }
@@ -39,20 +41,18 @@ func (l *Lines) Reset(r io.Reader, file string, limits Limits) {
 // Scan advances to the next line, blank or not, and reports whether there is one.
 func (l *Lines) Scan() bool {
 	for searched := 0; ; {
-		if l.end == 0 {
-			l.end = lineEnd(l.rest, l.err != nil)
-		}
-		if i := l.indexEnd(l.rest[searched:]); i >= 0 {
+		if i := bytes.IndexByte(l.rest[searched:], '\n'); i >= 0 {
 			return l.take(searched+i, 1)
 		}
-		if l.end != 0 {
-			searched = len(l.rest)
-		}
+		searched = len(l.rest)
 		switch {
 		case len(l.rest) > l.limit:
 			return l.take(len(l.rest), 0)
 		case l.err == nil:
 			l.fill()
+		case l.place.Line == 0 && bytes.ContainsRune(bytes.TrimSpace(l.rest), '\r'):
+			l.rest, l.err = nil, ErrLineEnds
+			return false
 		case len(l.rest) > 0 && errors.Is(l.err, io.EOF):
 			l.unended = true
 			return l.take(len(l.rest), 0)
@@ -60,32 +60,6 @@ func (l *Lines) Scan() bool {
 			return false
 		}
 	}
-}
-
-func (l *Lines) indexEnd(text []byte) int {
-	switch l.end {
-	case '\n':
-		return bytes.IndexByte(text, '\n')
-	case '\r':
-		return bytes.IndexAny(text, "\r\n")
-	}
-	return -1
-}
-
-// lineEnd tells from the start of a text which byte ends its lines, or returns
-// 0 if it takes more text to tell.
-func lineEnd(text []byte, whole bool) byte {
-	i := bytes.IndexAny(text, "\r\n")
-	if i < 0 {
-		return 0
-	}
-	switch after := bytes.TrimLeft(text[i:], "\r"); {
-	case len(after) == 0 && !whole:
-		return 0
-	case len(after) > 0 && after[0] == '\n':
-		return '\n'
-	}
-	return '\r'
 }
 
 func (l *Lines) take(n, skip int) bool {
@@ -113,12 +87,10 @@ func (l *Lines) fill() {
 
 // Block fills buf with whole lines and their LF, for the caller to split and count;
 // see [Lines.Advance]. It takes the fewest that have the least bytes, or else all
-// that fit in the most. It returns nothing where Scan is needed: at the end, at a
-// longer line, and if lines end in CR.
+// that fit in the most. It returns nothing where Scan is needed: at the end, and at a
+// longer line.
 func (l *Lines) Block(buf []byte, least, most int) []byte {
-	if buf = buf[:0]; l.end != '\n' {
-		return buf
-	}
+	buf = buf[:0]
 	const usualLine = 1024
 	most = min(most, l.limit)
 	for size := min(least+usualLine, most); ; size = min(2*size, most) {

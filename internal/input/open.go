@@ -1,6 +1,5 @@
-// Package input opens files as people really have them: compressed under any
-// name, with a byte order mark, in UTF-16 or Latin-1, with any line ending.
-// Every reader goes through it, so each of those is handled once.
+// Package input is how every reader opens a file: it undoes gzip and a byte order
+// mark, tells the kind of file, splits lines, and keeps to the [Limits].
 package input
 
 import (

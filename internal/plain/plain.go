@@ -20,6 +20,14 @@ func Text(s string) string {
 	return escape(s, func(r rune) bool { return acts(r) && r != '\t' && r != '\n' })
 }
 
+// Valid returns s with only the bytes that are not UTF-8 as Go escapes.
+func Valid(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return escape(s, func(rune) bool { return false })
+}
+
 func escape(s string, acts func(rune) bool) string {
 	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
 		return s

@@ -1,210 +1,119 @@
 package sheet
 
 import (
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/perfwarp/perfwarp/internal/input"
 )
 
 // sampleRows is how many rows decide the separator and the header.
 const sampleRows = 100
 
-// A sample is the first rows of a text that have cells, split one way.
+// A sample is the first rows of a text under one separator, without the comments.
 type sample struct {
+	sep   rune
 	rows  []row
-	marks []splitter // before each row, and after the last
-	width int        // the commonest number of cells
-	votes int        // rows of that width
+	width int // the commonest number of cells
+	votes int // rows of that width
 }
 
-func takeSample(s splitter) sample {
-	var p sample
-	votes := make(map[int]int)
-	var r row
-	for cells := 0; s.rest != "" && len(p.rows) < sampleRows && cells < 16*s.most; {
-		before := s
-		if s.next(&r) != nil {
-			s = before // the full reading reports it, if this is the separator
+func takeSample(s *scanner) sample {
+	p, votes := sample{sep: s.csv.Comma}, make(map[int]int)
+	for range 10 * sampleRows {
+		r, err := s.next()
+		if err != nil || len(r.cells) == 0 || len(p.rows) == sampleRows { // reading the table reports the error
 			break
 		}
-		if r.filled() == 0 {
+		if r.comment != "" {
 			continue
 		}
-		p.rows, p.marks = append(p.rows, r), append(p.marks, before)
-		n := len(r.cells)
-		cells += n
-		if votes[n]++; votes[n] > p.votes || votes[n] == p.votes && n > p.width {
-			p.width, p.votes = n, votes[n]
+		r.cells = slices.Clone(r.cells)
+		p.rows = append(p.rows, r)
+		if votes[r.width]++; votes[r.width] > p.votes || votes[r.width] == p.votes && r.width > p.width {
+			p.width, p.votes = r.width, votes[r.width]
 		}
-		r = row{}
 	}
-	p.marks = append(p.marks, s)
 	return p
 }
 
-// sniff returns the sample of the separator that gives the most rows of one
-// width. Of equals it takes the one less likely to occur inside a cell.
-func sniff(s splitter) sample {
-	if sep, ok := declaredSeparator(&s); ok {
-		s.sep = sep
-		return takeSample(s)
-	}
-	s.skipPreamble()
+// sniff returns the sample of the separator that gives the most rows of one width.
+// Of equals it takes the earlier, and if none parts any cells, the comma.
+func sniff(text []byte, line int, separators string, limits input.Limits) sample {
 	var best sample
-	for _, s.sep = range []byte{'\t', ';', ',', blanks} {
-		if p := takeSample(s); p.width > 1 && p.votes > best.votes && (s.sep != blanks || p.looksAligned()) {
+	for _, sep := range separators {
+		p := takeSample(newScanner(text, line, sep, limits))
+		if p.width < 2 || sep == blanks && !p.looksAligned() {
+			p.votes = 0
+		}
+		if p.votes > best.votes || best.sep == 0 || best.votes == 0 && sep == ',' {
 			best = p
 		}
-	}
-	if best.width == 0 {
-		s.sep = ','
-		return takeSample(s)
 	}
 	return best
 }
 
-// skipPreamble passes the empty lines and comments at the top, once for all separators.
-func (s *splitter) skipPreamble() {
-	for s.rest != "" && (s.rest[0] == '#' || s.rest[0] == '\n' || s.rest[0] == '\r') {
-		s.until('\n')
-		s.endLine()
-	}
+// looksAligned tells columns parted by blanks from words, and from cells that have
+// a space after their comma.
+func (p sample) looksAligned() bool {
+	last := p.rows[len(p.rows)-1]
+	return last.holdsNumbers() && !slices.ContainsFunc(last.cells, func(cell string) bool { return strings.Trim(cell, ",;") != cell })
 }
 
-// declaredSeparator reads the first line if it is Excel's "sep=X".
-func declaredSeparator(s *splitter) (byte, bool) {
-	after := *s
-	line := strings.Trim(after.until('\n'), `"`)
-	if len(line) < 5 || !strings.EqualFold(line[:4], "sep=") || strings.Trim(line[5:], line[4:5]+" ") != "" {
-		return 0, false
-	}
-	after.endLine()
-	*s = after
-	return line[4], true
-}
-
-// looksAligned tells columns parted by blanks from words and from cells that
-// have a space after their comma.
-func (p *sample) looksAligned() bool {
-	last := p.rows[len(p.rows)-1].cells
-	parted := func(cell string) bool { return strings.Trim(cell, ",;") != cell }
-	return slices.ContainsFunc(last, looksNumeric) && !slices.ContainsFunc(last, parted)
-}
-
-// headerRow returns the index of the first row that is not a title.
-func (p *sample) headerRow() int {
-	widest := 0
-	for i := range p.rows {
-		if len(p.rows[i].cells) == p.width {
-			widest = max(widest, p.rows[i].filled())
+// titles returns how many rows stand above the header: a title, details such as
+// "Nodes:,4", or group names. They name fewer columns than the header, or are set apart.
+// Without a clear header below them there are none, so no row of data can be lost.
+func (p sample) titles() int {
+	columns, lone := 0, true
+	for _, r := range p.rows {
+		if r.width == p.width {
+			columns = max(columns, len(r.cells))
 		}
 	}
-	for i := range len(p.rows) - 1 {
-		if !p.isTitle(i, widest) {
+	for i, r := range p.rows {
+		named := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }):] // an index has no name
+		if len(r.cells) != columns || slices.Contains(named, "") || strings.HasSuffix(r.cells[0], ":") || p.isSetApart(i) {
+			lone = lone && len(r.cells) == 1
+			continue
+		}
+		below := p.rows[i+1 : min(i+3, len(p.rows))]
+		if !p.isData(i) && (lone || slices.ContainsFunc(below, row.holdsNumbers)) {
 			return i
 		}
+		break
 	}
-	return max(len(p.rows)-1, 0)
+	return 0
 }
 
-// isTitle reports whether row i is too thin for a header, or is a detail or a
-// row of group names with the true header further down.
-func (p *sample) isTitle(i, width int) bool {
-	r := &p.rows[i]
-	gaps := width - r.filled()
-	for _, cell := range r.cells[min(1, r.filled()):r.filled()] {
-		if cell == "" {
-			gaps++
-		}
-	}
-	apart := p.rows[i+1].line > r.line+1
-	if gaps <= 0 && !apart && !strings.HasSuffix(r.cells[0], ":") && !repeats(r.cells[:r.filled()]) && len(r.cells) <= p.width {
+// isSetApart reports whether an empty line follows row i, and then words right above numbers.
+func (p sample) isSetApart(i int) bool {
+	if i+2 >= len(p.rows) {
 		return false
 	}
-	for j := i + 1; j < len(p.rows); j++ {
-		if p.rows[j].filled() >= width-1 && p.namesNumbers(j) && !isUnits(p.rows[j].cells) && !slices.Equal(p.rows[j].cells, r.cells) {
-			return true
-		}
-		if j > i+10 || len(p.rows[j].cells) >= p.width && p.holdsNumbers(j) && j > i+1 && !apart && gaps <= 0 {
-			break
-		}
-	}
-	// With no numbers to go by, only a lone cell is a title.
-	return width > 1 && r.filled() == 1 && !p.holdsNumbers(i) && !p.holdsNumbers(i+1)
+	header, data := p.rows[i+1], p.rows[i+2]
+	words := !header.holdsNumbers() && !header.isUnits() && !slices.ContainsFunc(header.cells, isMissing)
+	return header.line > p.rows[i].line+1 && data.line == header.line+1 && words && data.holdsNumbers()
 }
 
-func repeats(cells []string) bool {
-	return len(slices.Compact(slices.Clone(cells))) < len(cells)
-}
-
-func (p *sample) holdsNumbers(i int) bool { return slices.ContainsFunc(p.rows[i].cells, looksNumeric) }
-
-// numericBelow reports whether most values of a column below row i are numbers.
-func (p *sample) numericBelow(i, col int) bool {
-	lead := 0
-	for _, r := range p.rows[i+1:] {
-		switch {
-		case col >= len(r.cells) || isMissing(r.cells[col]):
-		case looksNumeric(r.cells[col]):
-			lead++
-		default:
-			lead--
-		}
-	}
-	return lead > 0
-}
-
-// namesNumbers reports whether row i has no number, and a word above numbers.
-func (p *sample) namesNumbers(i int) bool {
-	return !p.holdsNumbers(i) && p.wordAboveNumbers(i)
-}
-
-func (p *sample) wordAboveNumbers(i int) bool {
+// isData reports whether row i holds numbers, and no word that stands above numbers.
+func (p sample) isData(i int) bool {
 	for col, cell := range p.rows[i].cells {
-		if !isMissing(cell) && !looksNumeric(cell) && p.numericBelow(i, col) {
-			return true
-		}
-	}
-	return false
-}
-
-// isData reports whether row i, the first of the table, is no header.
-func (p *sample) isData(i int) bool {
-	return p.holdsNumbers(i) && !p.wordAboveNumbers(i) && !p.isCounting(i)
-}
-
-// isCounting recognises the header 0, 1, 2, ... that pandas gives columns
-// without names, above an index or above fractions.
-func (p *sample) isCounting(i int) bool {
-	cells := p.rows[i].cells
-	indexed := cells[0] == ""
-	if indexed {
-		cells = cells[1:]
-	}
-	for n, cell := range cells {
-		if cell != strconv.Itoa(n) {
+		other := func(r row) bool { return col >= len(r.cells) || !looksNumeric(r.cells[col]) }
+		if below := p.rows[i+1:]; len(below) > 0 && !isMissing(cell) && !looksNumeric(cell) && !slices.ContainsFunc(below[:min(len(below), 3)], other) {
 			return false
 		}
 	}
-	whole := func(cell string) bool { return !strings.Contains(cell, ".") }
-	return indexed || len(cells) > 1 && i+1 < len(p.rows) && !slices.ContainsFunc(p.rows[i+1].cells, whole)
+	return p.rows[i].holdsNumbers()
 }
 
-var units = strings.Fields("- % # unit units s sec seconds ms us µs ns min h b bytes kb mb gb kib mib gib " +
-	"mb/s gb/s hz mhz ghz w j v m mm cm km kg g cycles count pcs")
+var unit = regexp.MustCompile(`^(|-|\(\D*\)|\[\D*\])$`)
 
-// isUnitsRow reports whether row i holds units above numbers, or only the dashes
-// that stand for no unit.
-func (p *sample) isUnitsRow(i int) bool {
-	cells := p.rows[i].cells
-	return isUnits(cells) && (p.wordAboveNumbers(i) || !slices.ContainsFunc(cells, func(c string) bool { return c != "" && c != "-" }))
+// isUnits reports whether a row holds nothing but dashes and units in brackets,
+// with one of them beyond its first cell.
+func (r row) isUnits() bool {
+	return len(r.cells) > 1 && !slices.ContainsFunc(r.cells, func(cell string) bool { return !unit.MatchString(cell) })
 }
 
-// isUnits reports whether cells are all units of measure.
-func isUnits(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool {
-		n := len(cell)
-		bracketed := n > 1 && (cell[0] == '(' && cell[n-1] == ')' || cell[0] == '[' && cell[n-1] == ']')
-		return cell != "" && !bracketed && !slices.Contains(units, strings.ToLower(cell))
-	})
-}
+// numbering matches the header 0, 1, 2, ... that pandas gives to columns without names.
+var numbering = regexp.MustCompile(`^ 0( 1.*)?$|^0 1( 2( 3.*)?)?$`)

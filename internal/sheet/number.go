@@ -3,143 +3,173 @@ package sheet
 import (
 	"errors"
 	"math"
+	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A mark is the set of decimal marks under which a text is a number.
-type mark uint8
-
-const (
-	point mark = 1 << iota
-	comma
-	either = point | comma
-)
-
+// Why a cell has no value, for [errors.Is].
 var (
-	errNotNumber = errors.New("is not a number")
-	errRange     = errors.New("is too large for a number")
-	errAmbiguous = errors.New("reads both as a fraction and as thousands, and no other number in the file tells which; " +
+	ErrNotNumber = errors.New("is not a number")
+	ErrAmbiguous = errors.New("reads both as a fraction and as thousands, and no other number in its column tells which; " +
 		"save the numbers without group marks, or one of them with more decimals")
 )
 
-var missing = []string{"", "-", "--", "–", "—", "na", "n/a", "nan", "-nan", "null", "none", "<na>",
-	"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+// A mark says how the numbers of a column are written.
+type mark uint8
 
-// isMissing reports whether a cell stands for no value.
-func isMissing(cell string) bool {
-	cell = strings.TrimSpace(cell)
-	return len(cell) < 8 && slices.ContainsFunc(missing, func(m string) bool { return strings.EqualFold(cell, m) })
-}
+const (
+	unmarked mark = iota // whole numbers; a cell with a point or a comma is none
+	point                // a decimal point, and perhaps commas between thousands
+	comma                // a decimal comma, and perhaps points between thousands
+	listed               // like comma, but each cell might also be a list, such as 0,4
+	either               // 1,234 or 1.234, and nothing to tell what it means
+)
 
-func looksNumeric(cell string) bool { return marksOf(cell) != 0 }
-
-func marksOf(cell string) (marks mark) {
-	for _, m := range []mark{point, comma} {
-		if v, err := parse(cell, m); err == nil && !math.IsNaN(v) {
-			marks |= m
-		}
-	}
-	return marks
-}
-
-// parse returns the value of a cell under the given mark, or NaN if it is missing.
-func parse(cell string, m mark) (float64, error) {
-	if isBare(cell, m) {
-		if v, err := strconv.ParseFloat(cell, 64); err == nil {
-			return v, nil
-		}
-	}
-	if i := strings.IndexByte(cell, ','); m == comma && i > 0 && isBare(cell[:i], m) && isBare(cell[i+1:], m) {
-		if v, err := strconv.ParseFloat(cell[:i]+"."+cell[i+1:], 64); err == nil {
-			return v, nil
-		}
-	}
-	if isMissing(cell) {
-		return math.NaN(), nil
-	}
-	if m == either {
-		a, errA := parse(cell, point)
-		if b, errB := parse(cell, comma); errA == nil && errB == nil && a != b {
-			return 0, errAmbiguous
-		}
-		return a, errA
-	}
-	v, err := strconv.ParseFloat(bare(cell, m), 64)
-	switch {
-	case errors.Is(err, strconv.ErrRange):
-		return 0, errRange
-	case err != nil:
-		return 0, errNotNumber
+// Float returns the number in a cell, or NaN if it is empty or says that it has
+// no value, as "n/a", "NaN" and "#DIV/0!" do. "12.5%" is 12.5.
+func (t *Table) Float(row, col int) (float64, error) {
+	_, v, err := t.Number(row, col)
+	if err != nil {
+		return 0, t.Fault(row, col, err)
 	}
 	return v, nil
 }
 
-// isBare reports whether a cell has only what strconv reads as we do.
-func isBare(cell string, m mark) bool {
-	for i := range len(cell) {
-		if c := cell[i]; c-'0' > 9 && (c != '.' || m != point) && c != '-' && c != '+' && c|0x20 != 'e' {
-			return false
-		}
-	}
-	return cell != ""
-}
-
-// bare rewrites a number as strconv reads it, or returns "" for what is none.
-func bare(cell string, m mark) string {
-	text := strings.TrimSuffix(strings.TrimSpace(strings.Map(plainRune, cell)), "%")
-	text, sign := strings.TrimSpace(text), ""
-	if text != "" && (text[0] == '-' || text[0] == '+') {
-		sign, text = text[:1], text[1:]
-	}
-	if strings.EqualFold(text, "inf") || strings.EqualFold(text, "infinity") || text == "∞" {
-		return sign + "inf"
-	}
-	decimal, group := ".", ","
-	if m == comma {
-		decimal, group = ",", "."
-	}
-	whole, rest := text, ""
-	if i := strings.IndexAny(text, decimal+"eE"); i >= 0 {
-		whole, rest = text[:i], text[i:]
-	}
-	if strings.Contains(rest, group) {
-		return ""
-	}
-	if i := strings.IndexAny(whole, group+" '"); i >= 0 {
-		whole = ungroup(whole, whole[i:i+1])
-		if whole == "" || strings.ContainsAny(rest, "eE") {
-			return ""
-		}
-	}
-	if text = whole + strings.Replace(rest, decimal, ".", 1); !isBare(text, point) {
-		return ""
-	}
-	return sign + text
-}
-
-// ungroup removes the marks between groups of three digits, or returns "".
-func ungroup(digits, mark string) string {
-	groups := strings.Split(digits, mark)
-	if n := len(groups[0]); n == 0 || n > 3 || groups[0][0] == '0' ||
-		slices.ContainsFunc(groups[1:], func(g string) bool { return len(g) != 3 }) {
-		return ""
-	}
-	return strings.Join(groups, "")
-}
-
-// plainRune maps the typographic and full-width forms of a number's characters to ASCII.
-func plainRune(r rune) rune {
+// Number returns a cell as strconv reads it and its value, or "" and NaN if it has
+// none. The error is [ErrNotNumber] or [ErrAmbiguous].
+func (t *Table) Number(row, col int) (text string, value float64, err error) {
+	cell, m := t.Cell(row, col), t.marks[col]
+	text, value = parse(cell, m)
 	switch {
-	case r == '−':
-		return '-'
-	case r == '\u00a0', r == '\u202f', r == '\u2009':
-		return ' '
-	case r == '’':
-		return '\''
-	case '！' <= r && r <= '～':
-		return r - '！' + '!'
+	case text == "" && !isMissing(cell):
+		err = ErrNotNumber
+	case m == either && hasMark(cell):
+		err = ErrAmbiguous
 	}
-	return r
+	return text, value, err
+}
+
+// MostlyNumbers reports whether a column has more numbers than other values.
+func (t *Table) MostlyNumbers(col int) bool {
+	lead := 0
+	for row := 0; row < t.Len() && lead > -1<<12; row++ { // so many words spare the rest of a long column
+		if number, _, err := t.Number(row, col); errors.Is(err, ErrNotNumber) {
+			lead--
+		} else if number != "" {
+			lead++
+		}
+	}
+	return lead > 0
+}
+
+// MayBeLists reports whether the cells of a column read as numbers with a decimal
+// comma but could as well be lists, such as the CPUs 0,4.
+func (t *Table) MayBeLists(col int) bool { return t.marks[col] == listed }
+
+// settleMarks gives each column the mark that its own numbers prove. Where they
+// prove nothing, the separator has a custom: with semicolons a comma is decimal, and
+// otherwise a point. Other columns can cast doubt on that, but never change a value.
+func (t *Table) settleMarks(sep rune) {
+	t.marks = make([]mark, len(t.Header))
+	doubts := make([]string, len(t.Header))
+	for col := range t.marks {
+		t.marks[col], doubts[col] = t.provenMark(col, sep)
+	}
+	points, commas, lists := slices.Contains(t.marks, point), slices.Contains(t.marks, comma), slices.Contains(t.marks, listed)
+	dotted := slices.ContainsFunc(doubts, func(cell string) bool { return strings.Contains(cell, ".") })
+	for col, m := range t.marks {
+		switch hasComma := strings.Contains(doubts[col], ","); {
+		case m == listed && sep != ',' && !points && !dotted, m == either && hasComma && sep == ';' && !points:
+			t.marks[col] = comma
+		case m == either && !commas && (sep == ',' && !lists || sep != ';' && !hasComma):
+			t.marks[col] = point
+		}
+	}
+}
+
+var (
+	pair    = regexp.MustCompile(`^(0|[1-9]\d{0,3}),(0|[1-9]\d{0,3})$`)
+	triples = regexp.MustCompile(`^\d{3}(,\d{3}){2,}$`)
+)
+
+// provenMark returns the mark of the first cell in a column that is a number under
+// only one. If that is either, it also returns a cell that reads two ways.
+func (t *Table) provenMark(col int, sep rune) (m mark, doubt string) {
+	for row := range t.Len() {
+		cell := t.Cell(row, col)
+		if !hasMark(cell) {
+			continue
+		}
+		switch byPoint, byComma := isNumber(cell, point), isNumber(cell, comma); {
+		case byPoint && byComma:
+			if m != listed && !strings.Contains(doubt, ",") {
+				m, doubt = either, cell
+			}
+		case !byPoint && !byComma, isAddressOrList(cell):
+		case byPoint:
+			return point, ""
+		case sep != ';' && pair.MatchString(cell):
+			m, doubt = listed, ""
+		default:
+			return comma, ""
+		}
+	}
+	return m, doubt
+}
+
+// isAddressOrList recognises 192.168.100.101 and 100,101,102, which only look like thousands.
+func isAddressOrList(cell string) bool {
+	_, err := netip.ParseAddr(cell)
+	return err == nil || triples.MatchString(cell) && slices.IsSorted(strings.Split(cell, ","))
+}
+
+var missing = []string{"", "-", "--", "–", "—", "na", "n/a", "nan", "-nan", "null", "none", "<na>",
+	"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+
+func isMissing(cell string) bool {
+	return len(cell) < 8 && slices.ContainsFunc(missing, func(m string) bool { return strings.EqualFold(cell, m) })
+}
+
+func hasMark(cell string) bool { return strings.Contains(cell, ".") || strings.Contains(cell, ",") }
+
+func looksNumeric(cell string) bool { return isNumber(cell, point) || isNumber(cell, comma) }
+
+var (
+	// typographic maps the minus sign, and the group marks that no list uses, to ASCII.
+	typographic = strings.NewReplacer("−", "-", "\u00a0", ",", "\u202f", ",", "’", ",", "'", ",")
+	swapMarks   = strings.NewReplacer(",", ".", ".", ",")
+	grouped     = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
+)
+
+// parse returns a cell as strconv reads it and its value, or "" and NaN if it is no
+// number under the mark. Unlike strconv, it takes 0x10 and 1_000 for words.
+func parse(cell string, m mark) (string, float64) {
+	if m == unmarked && hasMark(cell) {
+		return "", math.NaN()
+	}
+	if m == comma || m == listed {
+		cell = swapMarks.Replace(cell)
+	}
+	if strings.ContainsFunc(cell, func(r rune) bool { return r > '9' && r != 'e' || r < '-' }) {
+		cell = typographic.Replace(strings.TrimSpace(strings.TrimSuffix(cell, "%")))
+		if strings.Contains(cell, ",") && grouped.MatchString(cell) {
+			cell = strings.ReplaceAll(cell, ",", "")
+		}
+		if strings.ContainsAny(cell, "xX_,") {
+			return "", math.NaN()
+		}
+	}
+	v, err := strconv.ParseFloat(cell, 64)
+	if err != nil || math.IsNaN(v) {
+		return "", math.NaN()
+	}
+	return cell, v
+}
+
+func isNumber(cell string, m mark) bool {
+	text, _ := parse(cell, m)
+	return text != ""
 }

@@ -1,23 +1,25 @@
 package sheet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
+	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
-// Options say what the caller knows about a table. The zero value guesses.
+// Options say what the caller knows about a table.
 type Options struct {
 	Name        string // of the file, in errors
 	KeepPartial bool   // drop a last row that is cut short, with a warning
@@ -26,240 +28,249 @@ type Options struct {
 	Limits input.Limits
 	// HasHeader takes the first row for the header even if it holds numbers.
 	HasHeader bool
-	// DropTotals drops a first or last row that is labelled as a total and
-	// holds the sum of a column. Otherwise it stays, and [Table.IsTotal] tells.
-	DropTotals bool
 }
 
-// ReadFile is [Read] for the file at path.
-func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
-	opts.Name = cmp.Or(opts.Name, path)
-	return input.ReadFile(ctx, path, opts, Read)
-}
+var declaredSeparator = regexp.MustCompile(`^(?i)"?sep=([\t ,;|:])["\t ,;|:]*\n`)
+
+const (
+	cutWarning = "the file is cut short: only the rows above this line are read"
+	howToSave  = `save it as UTF-8, which a spreadsheet calls "CSV UTF-8"`
+)
 
 // Read reads a whole table. A header alone gives a table of no rows.
 func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 	opts.Limits = opts.Limits.OrDefault()
 	opts.Limits.DocumentBytes = min(opts.Limits.DocumentBytes, math.MaxInt32) // offsets have 32 bits
-	p := parser{opts: opts, table: &Table{file: opts.Name}}
-	text, err := readText(r, opts)
-	if err := p.keepWholeLines(text, err); err != nil {
-		return nil, err
-	}
-	body, err := p.readHeader(splitter{rest: text, line: 1, most: max(opts.Limits.Threads/16, min(opts.Limits.Threads, 1024))})
+	p := parser{Table: &Table{file: opts.Name}, opts: opts}
+	text, err := p.readText(r)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.readRows(ctx, body); err != nil {
+	if err := p.readHeader(text); err != nil {
 		return nil, err
 	}
-	p.table.settleMarks(body.sep)
-	p.tidy()
-	p.table.Warnings = p.warnings.List()
-	return p.table, nil
-}
-
-func readText(r io.Reader, opts Options) (string, error) {
-	br, err := input.Text(r, opts.Limits)
-	if err != nil {
-		return "", err
+	if err := p.readRows(ctx); err != nil {
+		return nil, err
 	}
-	head := slices.Clone(input.Head(br))
-	if kind := input.Detect(head); kind != input.OtherText && !startsTable(head, kind) {
-		if _, err := br.Peek(1); err != nil && !errors.Is(err, io.EOF) {
-			return "", err
-		}
-		return "", input.WrongKind(opts.Name, head, "a table")
-	}
-	data, err := input.ReadUTF8(input.Sized{Reader: br, Size: input.SizeOf(r)}, opts.Limits)
-	return unsafe.String(unsafe.SliceData(data), len(data)), err //nolint:gosec // nothing else holds data
-}
-
-// keepWholeLines decides on the error that ended text, such as a cut in its gzip stream.
-func (p *parser) keepWholeLines(text string, err error) error {
-	if !errors.Is(err, diag.ErrTruncated) {
-		return diag.At(p.at(0), err)
-	}
-	place := p.at(1 + strings.Count(text, "\n"))
-	if !p.opts.KeepPartial || text == "" {
-		return diag.At(place, err)
-	}
-	p.warnings.Addf(place, cutWarning)
-	return nil
-}
-
-const cutWarning = "the file is cut short: only the rows above this line are read"
-
-// startsTable reports whether a text only seems to be of another kind because
-// of its first column's name, such as "event_type", or of NULs that pad a cell.
-func startsTable(head []byte, kind input.Kind) bool {
-	first, _, _ := strings.Cut(string(head), "\n")
-	doubtful := kind == input.ParaverPCF || kind == input.ParaverRow || kind == input.Parquet || kind == input.OtherBinary
-	control := func(r rune) bool { return r < ' ' && r != '\t' && r != '\r' }
-	return doubtful && strings.ContainsAny(first, ",;\t") && !strings.ContainsFunc(first, control)
+	p.text = unsafe.String(unsafe.SliceData(p.kept), len(p.kept)) // nothing else holds these bytes
+	p.settleMarks(p.scanner.csv.Comma)
+	p.Warnings = p.warnings.List()
+	return p.Table, nil
 }
 
 type parser struct {
-	opts     Options
-	table    *Table
+	*Table
+	opts Options
+	// kept has the cells so far. They overwrite the lines that they came from, which
+	// are longer, so a large table is in memory only once.
+	kept     []byte
+	scanner  *scanner
 	warnings diag.Warnings
 }
 
-func (p *parser) at(line int) diag.Place { return diag.Place{File: p.opts.Name, Line: int64(line)} }
+func (p *parser) at(line int) diag.Place { return diag.Place{File: p.file, Line: int64(line)} }
 
-// readHeader settles the separator and the header, and returns the text below.
-func (p *parser) readHeader(s splitter) (splitter, error) {
-	t, top := p.table, sniff(s)
+// readText returns the text of a table, with LF at the ends of its lines.
+func (p *parser) readText(r io.Reader) ([]byte, error) {
+	decoded, err := input.Text(r, p.opts.Limits)
+	if err != nil {
+		return nil, diag.At(p.at(0), err)
+	}
+	head := slices.Clone(input.Head(decoded))
+	data, err := input.ReadAll(decoded, p.opts.Limits)
+	if err != nil {
+		data = data[:bytes.LastIndexByte(data, '\n')+1]
+		place := p.at(1 + bytes.Count(data, []byte("\n")))
+		if !errors.Is(err, diag.ErrTruncated) || !p.opts.KeepPartial || len(data) == 0 {
+			return nil, diag.At(place, err)
+		}
+		p.warnings.Addf(place, cutWarning)
+	}
+	data = UnixLines(data)
+	if len(data) > 128<<20 {
+		runtime.GC() // The collector would otherwise size the heap by the copies that reading has made.
+	}
+	first, _, _ := bytes.Cut(head, []byte("\n"))
+	switch kind := input.Detect(first); {
+	case kind == input.OtherBinary:
+		return nil, diag.At(p.at(0), diag.Formatf("this is not text; if it is a table, %s", howToSave))
+	case kind != input.OtherText && kind != input.Empty, input.Detect(head) == input.Empty:
+		return nil, input.WrongKind(p.file, head, "a table")
+	}
+	if utf8.Valid(data) {
+		return data, nil
+	}
+	line := 1 + bytes.Count(data[:bytes.IndexRune(data, utf8.RuneError)], newline)
+	return nil, diag.Errorf(p.at(line), "this line is not valid text; %s", howToSave)
+}
+
+// UnixLines returns text with LF in the place of each CRLF and each CR.
+func UnixLines(text []byte) []byte {
+	for _, end := range []string{"\r\n", "\r"} {
+		if bytes.Contains(text, []byte(end)) {
+			text = bytes.ReplaceAll(text, []byte(end), newline)
+		}
+	}
+	return text
+}
+
+// readHeader settles the separator and the header, and leaves the scanner at the first row of data.
+func (p *parser) readHeader(text []byte) error {
+	separators, line := "\t;, ", 1
+	if m := declaredSeparator.FindSubmatch(text); m != nil {
+		separators, text, line = string(m[1]), text[len(m[0]):], 2
+	}
+	var last []byte // the comment that may be the header
+	lastLine := 0
+	for ; len(text) > 0 && (text[0] == '#' || text[0] == '\n'); line++ {
+		var comment []byte
+		comment, text, _ = bytes.Cut(text, newline)
+		if len(comment) > 0 {
+			last, lastLine = comment, line
+			p.addComment(string(comment))
+		}
+	}
+	top := sniff(text, line, separators, p.opts.Limits)
+	p.scanner = newScanner(text, line, top.sep, p.opts.Limits)
 	if len(top.rows) == 0 {
-		if s = top.marks[0]; s.rest != "" {
-			return s, diag.At(p.at(s.line), s.next(new(row)))
-		}
-		return s, diag.At(p.at(0), diag.Formatf("this holds only comments or empty rows, not a table"))
+		r, err := p.scanner.next()
+		return diag.At(p.at(r.line), cmp.Or(err, diag.Formatf("this holds only comments or empty rows, not a table")))
 	}
-	i := top.headerRow()
+	i := top.titles()
 	for _, title := range top.rows[:i] {
-		p.warnings.Addf(p.at(title.line), "skipped the title row %.60q", strings.Join(title.cells[:title.filled()], " "))
+		p.warnings.Addf(p.at(title.line), "skipped the title row %.60q", strings.Join(title.cells, " "))
 	}
-	first, body := top.rows[i], top.marks[i]
-	s.sep = body.sep
-	t.Comments = commentsAbove(s, first.line)
-	if top.isData(i) && !p.opts.HasHeader {
-		if t.Header = commentedHeader(s, t.Comments, len(first.cells)); t.Header == nil {
-			t.Header, t.Headless = make([]string, len(first.cells)), true
-			p.warnings.Addf(p.at(first.line), "the first row holds numbers, so it is read as data and not as a header")
+	first := top.rows[i]
+	if !p.opts.HasHeader && top.isData(i) {
+		if numbering.MatchString(strings.Join(first.cells, " ")) && last == nil {
+			return diag.Errorf(p.at(first.line), "this row may be data, or the numbers that pandas gives to columns; give the columns names")
 		}
-		return body, nil
+		return p.headerAbove(first, last, lastLine)
 	}
-	t.Header = first.cells
-	if i+1 < len(top.rows) && top.isUnitsRow(i+1) {
-		i++
-		p.warnings.Addf(p.at(top.rows[i].line), "skipped a row of units")
+	p.Header = slices.Concat(first.cells, make([]string, first.width-len(first.cells)))
+	for { // the sample has read these rows without an error
+		r, _ := p.scanner.next()
+		if r.line == first.line {
+			return nil
+		}
+		p.addComment(r.comment)
 	}
-	if i+1 < len(top.rows) && top.width == len(first.cells)+1 && top.width > 2 && top.countsRows(i+1) {
-		t.Header = slices.Insert(t.Header, 0, "") // R leaves the index out of the header
-	}
-	body = top.marks[i]
-	return body, body.next(new(row))
 }
 
-// countsRows reports whether the first cells from row i on are 1, 2, 3, ...
-func (p *sample) countsRows(i int) bool {
-	for n, r := range p.rows[i:] {
-		if r.cells[0] != strconv.Itoa(n+1) {
-			return false
-		}
+func (p *parser) addComment(line string) {
+	const most = 1 << 16
+	if line != "" && len(p.Comments) < most {
+		p.Comments = append(p.Comments, strings.TrimSpace(line[1:]))
 	}
-	return len(p.rows)-i > 1
 }
 
-func commentsAbove(s splitter, line int) []string {
-	var comments []string
-	for s.line < line && len(comments) < s.most {
-		if text, ok := strings.CutPrefix(strings.TrimSpace(s.until('\n')), "#"); ok {
-			comments = append(comments, strings.Clone(strings.TrimSpace(text)))
-		}
-		if !s.endLine() {
-			break
-		}
+// headerAbove names the columns of a table that starts with data. NumPy and gnuplot
+// write the names as the last comment.
+func (p *parser) headerAbove(first row, comment []byte, line int) error {
+	names, _ := p.scanner.split(bytes.TrimLeft(comment[:min(len(comment), 1<<20)], "# "))
+	if len(names) > 1 && names[0] == "" {
+		names[0] = "#" // the heading of a column that numbers the rows
 	}
-	return comments
+	numeric := slices.ContainsFunc(names, looksNumeric)
+	switch {
+	case len(names) == first.width && !numeric:
+		p.Header = slices.Clone(names)
+	case len(names) == first.width && !bytes.HasPrefix(comment, []byte("# ")):
+		return diag.At(p.at(line), errCommentOrRow)
+	default:
+		p.Header, p.Headless = make([]string, first.width), true
+		p.warnings.Addf(p.at(first.line), "the first row holds numbers, so it is read as data and not as a header")
+	}
+	return nil
 }
 
-// commentedHeader returns the last comment as a header, as NumPy and gnuplot
-// users write it, if it has a word for each column.
-func commentedHeader(s splitter, comments []string, width int) []string {
-	if len(comments) == 0 {
-		return nil
-	}
-	cells := s.split(comments[len(comments)-1])
-	if len(cells) != width || slices.ContainsFunc(cells, looksNumeric) {
-		return nil
-	}
-	return cells
-}
+var errCommentOrRow = errors.New("this line may be a comment or a row; delete it, or put quotes around its first cell")
 
-func (p *parser) readRows(ctx context.Context, s splitter) error {
-	t := p.table
-	t.stride = len(t.Header)
-	named := max((&row{cells: t.Header}).filled(), 1)
-	if t.Headless {
-		named = t.stride
+func (p *parser) readRows(ctx context.Context) error {
+	s, width := p.scanner, len(p.Header)
+	named := width
+	p.stride = width
+	for named > 1 && p.Header[named-1] == "" {
+		named--
 	}
 	mostCells := int(p.opts.Limits.DocumentBytes / 8)
-	rows := min(strings.Count(s.rest, "\n")+1, len(s.rest)/t.stride+1, mostCells/t.stride)
-	t.text, t.sep, t.lines, t.tails = s.rest, s.sep, make([]uint32, 0, rows), make([]uint32, 0, rows*t.stride)
-	ended := strings.HasSuffix(s.rest, "\n") || strings.HasSuffix(s.rest, "\r")
-	var r row
-	for n := 0; s.rest != ""; n++ {
+	rows := min(bytes.Count(s.rest, newline)+1, len(s.rest)/width+1, mostCells/width)
+	p.lines, p.ends = make([]uint32, 0, rows), make([]uint32, 1, 1+rows*width)
+	p.kept = s.rest[:0]
+	ended := bytes.HasSuffix(s.rest, newline)
+	used := named
+	defer func() { p.Header = p.Header[:used] }() // a separator at the end of each line makes no column
+	for n := 0; ; n++ {
 		if n%(1<<14) == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		err := s.next(&r)
-		if err == nil && !p.isRow(&r, s) {
+		r, err := s.next()
+		last := len(s.rest) == 0 && !ended
+		switch {
+		case err != nil:
+		case len(r.cells) == 0:
+			return nil
+		case p.skips(r):
 			continue
-		}
-		last := s.rest == "" && !ended
-		if err == nil && (len(r.cells) < named || r.filled() > t.stride) {
-			err = p.ragged(&r, s.sep, last)
+		case strings.HasPrefix(r.comment, "# "):
+			err = errCommentOrRow
+		case r.width < named || p.Headless && r.width < width || len(r.cells) > width:
+			err = p.ragged(r, last)
+		case len(p.ends)+width > mostCells+1:
+			err = diag.Limit("cells in one table", int64(mostCells), "Limits.DocumentBytes")
+		case last:
+			p.warnings.Addf(p.at(r.line), "the last line has no line end, so its last cell may be cut short")
 		}
 		if errors.Is(err, diag.ErrTruncated) && p.opts.KeepPartial {
 			p.warnings.Addf(p.at(r.line), cutWarning)
-			break
-		}
-		if err == nil && len(t.tails)+t.stride > mostCells {
-			err = diag.Limit("cells in one table", int64(mostCells), "Limits.DocumentBytes")
+			return nil
 		}
 		if err != nil {
 			return diag.At(p.at(r.line), err)
 		}
-		if last {
-			p.warnings.Addf(p.at(r.line), "the last line has no line end, so its last cell may be cut short")
-		}
-		t.add(&r)
+		p.add(r)
+		used = max(used, len(r.cells))
 	}
-	return nil
 }
 
-func (t *Table) add(r *row) {
-	t.tails = append(t.tails, r.tails[:min(len(r.tails), t.stride)]...)
-	for range t.stride - len(r.tails) {
-		t.tails = append(t.tails, 0)
+func (p *parser) add(r row) {
+	for col := range p.stride {
+		if col < len(r.cells) {
+			p.kept = append(p.kept, r.cells[col]...)
+		}
+		p.ends = append(p.ends, uint32(len(p.kept)))
 	}
-	t.lines = append(t.lines, uint32(r.line))
+	p.lines = append(p.lines, uint32(r.line))
 }
 
-// isRow reports whether r is data. A line such as "#pragma omp,3" is, if it has
-// the table's width; it then gets its cells.
-func (p *parser) isRow(r *row, s splitter) bool {
-	t := p.table
-	if r.comment == "" {
-		if len(r.cells) > 1 && slices.Equal(r.cells, t.Header) && r.filled() > 0 && !slices.ContainsFunc(r.cells, looksNumeric) {
-			p.warnings.Addf(p.at(r.line), "skipped a repetition of the header")
-			return false
-		}
-		return r.filled() > 0
-	}
-	if len(r.comment) > 1 && unicode.IsLetter(rune(r.comment[1])) && s.sep != blanks {
-		if cells := s.split(r.comment); len(cells) == t.stride && (t.stride > 1 || isMissing(cells[0])) {
-			s.rest = t.text[len(t.text)-int(r.tails[0]):]
-			r.tails = r.tails[:0]
-			return s.cells(r) == nil
-		}
-	}
-	p.warnings.Addf(p.at(r.line), "skipped the comment %.60q", r.comment)
-	return false
-}
-
-func (p *parser) ragged(r *row, sep byte, last bool) error {
-	width := p.table.stride
-	text := strings.Join(r.cells[:min(len(r.cells), 60)], string(sep))
-	problem := fmt.Sprintf("the row %.60q has %d cells, but the table has %d columns", text, len(r.cells), width)
+// skips reports whether r is no row of data. A line such as "#pragma omp,3" is
+// one, as it has the table's width.
+func (p *parser) skips(r row) bool {
+	prose := strings.HasPrefix(r.comment, "# ") && (p.scanner.csv.Comma == blanks || !r.holdsNumbers())
 	switch {
-	case len(r.cells) < width && last:
+	case r.comment != "" && (r.width != len(p.Header) || prose):
+		p.warnings.Addf(p.at(r.line), "skipped the comment %.60q", r.comment)
+	case p.Len() == 0 && p.Units == nil && r.isUnits():
+		p.Units = slices.Clone(r.cells)
+		p.warnings.Addf(p.at(r.line), "skipped a row of units")
+	case len(r.cells) > 1 && slices.Equal(r.cells, p.Header) && !r.holdsNumbers():
+		p.warnings.Addf(p.at(r.line), "skipped a repetition of the header")
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) ragged(r row, last bool) error {
+	sep, width := p.scanner.csv.Comma, len(p.Header)
+	text := strings.Join(r.cells[:min(len(r.cells), 60)], string(sep))
+	problem := fmt.Sprintf("the row %.60q has %d cells, but the table has %d columns", text, r.width, width)
+	switch {
+	case r.width < width && last:
 		return diag.Truncatedf("%s", problem)
-	case len(r.cells) > width && sep == ',' && width == 1:
+	case r.width > width && sep == ',' && width == 1:
 		return fmt.Errorf(`%s; if that is a decimal comma, add a first line "sep=;"`, problem)
-	case len(r.cells) > width && sep == ',':
+	case r.width > width && sep == ',':
 		return fmt.Errorf("%s; a comma inside a number or a name needs quotes around the cell", problem)
 	}
 	return errors.New(problem)

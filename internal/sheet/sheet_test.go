@@ -24,20 +24,24 @@ import (
 // show reads a text and writes each column as its name and its values.
 func show(text string, opts sheet.Options) (string, []diag.Warning, error) {
 	t, err := sheet.Read(context.Background(), strings.NewReader(text), opts)
+	if err == nil {
+		err = t.CheckTotals()
+	}
 	if err != nil {
 		return "", nil, err
 	}
 	var columns []string
 	for col, name := range t.Header {
-		if t.Kind(col) == sheet.Text {
-			for row := range t.Len() {
+		numeric := t.MostlyNumbers(col) && !t.MayBeLists(col)
+		values := make([]float64, t.Len())
+		for row := range values {
+			if !numeric {
 				name += "/" + t.Cell(row, col)
-			}
-		} else {
-			values, err := t.Floats(col)
-			if err != nil {
+			} else if values[row], err = t.Float(row, col); err != nil {
 				return "", nil, err
 			}
+		}
+		if numeric {
 			name += fmt.Sprint(values)
 		}
 		columns = append(columns, name)
@@ -58,10 +62,10 @@ func TestFormsReadAlike(t *testing.T) {
 		{"aligned", "name    x   n\n  é  1.5\t 1234 \nb  -2250.125  7\n", ""},
 		{"aligned with decimal commas", "name x n\né 1,5 1234\nb -2250,125 7\n", ""},
 		{"spaces after commas", strings.ReplaceAll(clean, ",", " , "), ""},
-		{"decimal commas", "name;x;n\né;1,5;1.234\nb;-2.250,125;7\n", ""},
+		{"decimal commas", "name;x;n\né;1,5;1234\nb;-2.250,125;7\n", ""},
 		{"quoted decimal commas", "name,x,n\né,\"1,5\",1234\nb,\"-2250,125\",7\n", ""},
 		{"quoted thousands", "name,x,n\né,1.5,\"1,234\"\nb,\"-2,250.125\",7\n", ""},
-		{"spaces as group marks", "name;x;n\né;1,5;1\u00a0234\nb;−2 250,125;7\n", ""},
+		{"spaces as group marks", "name;x;n\né;1,5;1\u00a0234\nb;−2\u202f250,125;7\n", ""},
 		{"percent signs", "name,x,n\né,1.5%,1234\nb,-2250.125 %,7\n", ""},
 		{"sep line", "sep=|\n" + strings.ReplaceAll(clean, ",", "|"), ""},
 		{"old Mac", strings.ReplaceAll(clean, "\n", "\r"), ""},
@@ -69,19 +73,18 @@ func TestFormsReadAlike(t *testing.T) {
 		{"comments", "# a, b; c\n" + clean + "# end\n", "comment"},
 		{"commented header", "# made by hand\n# " + clean, ""},
 		{"title", "Results of the run\n\n" + clean, "title"},
+		{"title with commas", "Results, run 3, Monday\n\n" + clean, "title"},
 		{"padded title", "Results,,\n,,\n" + clean, "title"},
 		{"details", "Exported:,today\nRuns,12\n\n" + clean, "title"},
 		{"group names", ",Measured,\n" + clean, "title"},
-		{"units", "name,x,n\n,(s),count\n" + body, "units"},
-		{"total", clean + "Total,-2248.625,1241\n", "totals"},
-		{"total first", "name,x,n\nTOTAL:,,1241\n" + body, "totals"},
-		{"pandas index", ",name,x,n\n0,é,1.5,1234\n4,b,-2250.125,7\n", "index"},
-		{"R index", "name x n\n1 é 1.5 1234\n2 b -2250.125 7\n", "index"},
+		{"units", "name,x,n\n,(s),-\n" + body, "units"},
+		{"comment with a quote", clean + "# say,\"hi\n", "comment"},
+		{"all quoted", "\"name\", \"x\", \"n\"\n\"é\", \"1.5\", \"1234\"\n\"b\", \"-2250.125\", \"7\"\n", ""},
 		{"two files joined", "name,x,n\né,1.5,1234\nname,x,n\nb,-2250.125,7\n", "repetition"},
 		{"padded with NUL", strings.Replace(clean, "b,", "b\x00,", 1), ""},
 	}
 	for _, test := range tests {
-		got, warnings, err := show(test.text, sheet.Options{DropTotals: true})
+		got, warnings, err := show(test.text, sheet.Options{})
 		if got != want || !strings.Contains(fmt.Sprint(warnings), test.warning) || test.warning == "" && warnings != nil {
 			t.Errorf("%s: got %q, %v, %v", test.name, got, warnings, err)
 		}
@@ -95,30 +98,57 @@ func TestFormsReadAlike(t *testing.T) {
 
 func TestShapes(t *testing.T) {
 	for text, want := range map[string]string{
-		"1,2\n3,4\n":                          "column1[1 3] column2[2 4]",
-		"1,5;2\n3;4,5\n":                      "column1[1.5 3] column2[2 4.5]",
-		"a,1\nb,2\n":                          "column1/a/b column2[1 2]",
-		"0,1\n0.5,1.5\n":                      "0[0.5] 1[1.5]",
+		"1,2\n3,4\n":                          "[1 3] [2 4]",
+		"1,5;2\n3;4,5\n":                      "[1.5 3] [2 4.5]",
+		"a,1\nb,2\n":                          "/a/b [1 2]",
 		"time (s)\n1.234\n2\n":                "time (s)[1.234 2]",
-		"x,y\n":                               "x[] y[]",
+		"x,y\n":                               "x y",
 		"x,y\n\n1,2\n":                        "x[1] y[2]",
 		"a,b\nRUN SETUP,x y\n":                "a/RUN SETUP b/x y",
-		"x,y\n,n/a\n#N/A,inf\n":               "x[NaN NaN] y[NaN +Inf]",
-		"x,y\n1,2\n3,4\nsum,6\n":              "x[1 3] y[2 4]",
-		"a,y\nb,2\ntotal,5\n":                 "a/b/total y[2 5]",
-		",y\nb,2\n":                           "column1/b y[2]",
+		"x,y\n1,n/a\n#N/A,inf\n":              "x[1 NaN] y[NaN +Inf]",
+		",y\nb,2\n":                           "/b y[2]",
+		"#,name,t\n1,a,2\n":                   "#[1] name/a t[2]",
 		"event_type,y\n#pragma omp,2\n":       "event_type/#pragma omp y[2]",
-		"a,y\n\"b,\"\"\nc\",2\n\"d\" e,3\n":   "a/b,\"\nc/\"d\" e y[2 3]",
+		"a,y\n\"b,\"\"\n# c\",2\n5\" e,3\n":   "a/b,\"\n# c/5\" e y[2 3]",
 		"a,y\n0x10,18446744073709551616\n":    "a/0x10 y[1.8446744073709552e+19]",
-		"Runs,12\n\nx,y\n1,2\n3,4\n5,6\n":     "x[1 3 5] y[2 4 6]",
+		"Runs:,12\n\nx,y\n1,2\n3,4\n5,6\n":    "x[1 3 5] y[2 4 6]",
 		"Name,Note,n\n\na,b,1\n\nc,d,2\n\n\n": "Name/a/c Note/b/d n[1 2]",
 	} {
-		if got, _, err := show(text, sheet.Options{DropTotals: true}); got != want {
+		if got, _, err := show(text, sheet.Options{}); got != want {
 			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
 		}
 	}
 	if got, _, _ := show("name,1,2\na,3,4\n", sheet.Options{HasHeader: true}); got != "name/a 1[3] 2[4]" {
 		t.Errorf("numbers in a header: got %q", got)
+	}
+}
+
+func TestNoRowIsDroppedForItsName(t *testing.T) {
+	for _, name := range []string{"sum", "Total", "s", "count", "name", "#1", "#pragma omp", "(other)", "-"} {
+		for _, rows := range [][]string{{name + ",0.4,2", "dot,2,1", "axpy,3.5,4"}, {"dot,2,1", "axpy,3.5,4", name + ",0.4,2"}} {
+			text := "name,time,calls\n" + strings.Join(rows, "\n") + "\n"
+			table, err := sheet.Read(t.Context(), strings.NewReader(text), sheet.Options{})
+			if err != nil || table.Len() != 3 || table.Warnings != nil || table.CheckTotals() != nil {
+				t.Errorf("%q: got %v, %v", text, table, err)
+			}
+		}
+	}
+}
+
+func TestEachColumnHasItsOwnMark(t *testing.T) {
+	for text, want := range map[string]string{
+		"ipc\tcpus\n1.473\t0,4\n1.571\t1,5\n":        "ipc[1.473 1.571] cpus/0,4/1,5",
+		"n,cpus\n1,\"0,4\"\n2,\"1,5\"\n":             "n[1 2] cpus/0,4/1,5",
+		"n,cpus\n1,\"100,101,102\"\n":                "n[1] cpus/100,101,102",
+		"x;ip\n1,5;192.168.100.101\n":                "x[1.5] ip/192.168.100.101",
+		"x\ty\n0,4\t1\n1,5\t2\n":                     "x[0.4 1.5] y[1 2]",
+		"x;y\n1,234;5\n":                             "x[1.234] y[5]",
+		"x;y\n1.234;0.5\n2.345,5;1.25\n":             "x[1234 2345.5] y[0.5 1.25]",
+		"x,y\n\"1,234\",5\n\"321,123,456\",6\n7,7\n": "x[1234 3.21123456e+08 7] y[5 6 7]",
+	} {
+		if got, _, err := show(text, sheet.Options{}); got != want {
+			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+		}
 	}
 }
 
@@ -128,14 +158,27 @@ func TestRefusals(t *testing.T) {
 		kind          error
 		limits        input.Limits
 	}{
-		{text: "x;y\n1,234;5\n", message: `t:2:1: "1,234" in column "x" reads both`},
+		{text: "x;y\n1,234;0.5\n", message: `t:2:1: "1,234" in column "x" reads both`},
+		{text: "x;y\n1.234;0,5\n", message: `t:2:1: "1.234" in column "x" reads both`},
+		{text: "x\ty\n1.234\t-0,5\n", message: "reads both"},
+		{text: "x,y\n\"1,234\",\"0,5\"\n", message: "reads both"},
+		{text: clean + "Total,-2248.625,1241\n", message: `t:4:1: "Total" in column "name" labels a row that holds the sums`},
+		{text: "x,y\nTOTAL:,6\n1,2\n3,4\n", message: "t:2:1: "},
+		{text: clean + "# c,2,3\n", message: "t:4: this line may be a comment or a row"},
+		{text: "#1,2\n3,4\n", message: "t:1: this line may be a comment or a row"},
+		{text: ",0,1\n0,5,6\n", message: "t:1: this row may be data"},
+		{text: "0,1\n0.5,1.5\n", message: "t:1: this row may be data"},
+		{text: "a,y\n\"d\" e,3\nf,4\n\"g\",5\n", message: "t:2: a quote opens a cell"},
+		{text: "x y\n1 0.5 0.6\n2 0.7 0.8\n", message: "has 3 cells"},
+		{text: "name,x\nb,1\ncaf\xe9,2\n", message: "t:3: this line is not valid text; save it as UTF-8"},
+		{text: "x\x00,\x00y\x00\n\x00", message: "save it as UTF-8", kind: diag.ErrFormat},
 		{text: "x\ty\n1,234\t5\n", message: "reads both"},
 		{text: "x\n1,5\n2,5\n", message: "decimal comma"},
 		{text: "x,y\n1,2\n1,234,5\n3,4\n", message: `t:3: the row "1,234,5" has 3 cells`},
 		{text: "x,y\n1,2,3\n4,5,6\n", message: `t:2: the row "1,2,3" has 3 cells`},
 		{text: "x,y\n1\n2,3\n", message: `t:2: the row "1" has 1 cells`},
 		{text: "x,y\n1,2\nabout 3,4\n5,6\n", message: `t:3:1: "about 3" in column "x" is not a number`},
-		{text: "x,y\n1e999,2\n1,2\n", message: "too large"},
+		{text: "x,y\n1e999,2\n1,2\n3,4\n", message: "is not a number"},
 		{text: "x,y\n1,2\n3", message: "t:3:", kind: diag.ErrTruncated},
 		{text: "x,y\n1,2\n\"3,4\n", message: "t:3:", kind: diag.ErrTruncated},
 		{text: `{"x": 1}`, message: "JSON", kind: diag.ErrFormat},
@@ -163,11 +206,10 @@ func TestCellsAndColumns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	big, _ := table.Int(0, 1)
-	grouped, _ := table.Int(1, 1)
-	got := fmt.Sprint(table.Comments, table.Column("none", "run setup"), table.Column("none"), big, grouped,
-		table.Kind(1) == sheet.Integer, table.Percent(1), table.Percent(2), table.IsTotal(0), table.IsTotal(1), table.Place(1, 2).Line)
-	if want := "[unit: ns] 0 -1 9007199254740993 1000 true false true false true 4"; got != want {
+	big, _, _ := table.Number(0, 1)
+	grouped, _, _ := table.Number(1, 1)
+	got := fmt.Sprint(table.Comments, table.Column("none", "run setup"), table.Column("none"), " "+big, " "+grouped+" ", table.Place(1, 2).Line)
+	if want := "[unit: ns] 0 -1 9007199254740993 1000 4"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -220,30 +262,26 @@ func TestACutInGzipKeepsTheWholeRows(t *testing.T) {
 
 func TestDamaged(t *testing.T) {
 	for name, text := range testenv.Damaged([]byte("Title\n# c\n,\"a\";x\n"+clean+"total,1,1241\n"), 300) {
-		_, _, err := show(string(text), sheet.Options{DropTotals: true})
+		_, _, err := show(string(text), sheet.Options{})
 		testenv.CheckTyped(t, name, err)
 	}
 }
 
-// FuzzRead checks that a column's kind keeps its promise, and that a number
-// that strconv reads has the same value here unless a point may group it.
+// FuzzRead checks that a number that strconv reads has the same value here, unless a
+// point may group it.
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{clean, "sep=;\nx;y\n1.234,5;2%\n", "T\n\n,a\n0,\"1\"\ntotal,1", "# x y\n1 2\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		table, err := sheet.Read(t.Context(), strings.NewReader(text), sheet.Options{DropTotals: true})
+		table, err := sheet.Read(t.Context(), strings.NewReader(text), sheet.Options{})
 		if testenv.CheckTyped(t, "read", err); err != nil {
 			return
 		}
 		for col := range table.Header {
-			kind := table.Kind(col)
 			for row := range table.Len() {
 				cell := table.Cell(row, col)
 				v, err := table.Float(row, col)
-				if n, ok := table.Int(row, col); ok && float64(n) != v || kind == sheet.Integer && !ok && !math.IsNaN(v) {
-					t.Fatalf("%q is %v as a float and %v, %v as an integer", cell, v, n, ok)
-				}
 				if plain, bad := strconv.ParseFloat(cell, 64); err == nil && bad == nil && v != plain && !math.IsNaN(v) && !strings.Contains(cell, ".") {
 					t.Fatalf("%q is read as %v", cell, v)
 				}
@@ -265,8 +303,10 @@ func BenchmarkMillionRows(b *testing.B) {
 			b.Fatal(err)
 		}
 		for col := range table.Header {
-			if _, err := table.Floats(col); err != nil {
-				b.Fatal(err)
+			for row := range table.Len() {
+				if _, err := table.Float(row, col); err != nil {
+					b.Fatal(err)
+				}
 			}
 		}
 	}

@@ -1,6 +1,9 @@
 package sheet
 
 import (
+	"errors"
+	"math"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -10,19 +13,18 @@ import (
 // A Table is a rectangle of text cells under a header. Rows and columns count
 // from 0. It is safe for concurrent use.
 type Table struct {
-	Header   []string // a column without a name is called column1, column2, ...
+	Header   []string // "" for a column without a name
 	Headless bool     // the file has no header
-	Comments []string // the "#" lines above the first row, without the "#"
+	Units    []string // the row of units below the header, up to the last of them; or nil
+	Comments []string // the "#" lines above the header, without the "#"
 	Warnings []diag.Warning
 
 	file   string
-	text   string // below the header, as it is in the file
-	sep    byte
-	tails  []uint32 // cell i starts tails[i] bytes before the end of text
-	lines  []uint32 // of each row
 	stride int      // cells stored for each row
-	shift  int      // leading cells of each row that are hidden
-	marks  []mark   // of each stored column
+	text   string   // the cells, row by row
+	ends   []uint32 // cell i is text[ends[i]:ends[i+1]]
+	lines  []uint32 // of each row
+	marks  []mark   // of each column
 }
 
 // Len returns the number of rows below the header.
@@ -31,14 +33,18 @@ func (t *Table) Len() int { return len(t.lines) }
 // Cell returns the text of a cell, without its quotes or the spaces outside
 // them. It shares the table's memory, so clone what outlives a large table.
 func (t *Table) Cell(row, col int) string {
-	s := splitter{rest: t.text[len(t.text)-int(t.tails[row*t.stride+t.shift+col]):], sep: t.sep}
-	cell, _ := s.cell() // it was read once before
-	return cell
+	i := row*t.stride + col
+	return t.text[t.ends[i]:t.ends[i+1]]
 }
 
 // Place returns where a cell stands in the file.
 func (t *Table) Place(row, col int) diag.Place {
-	return diag.Place{File: t.file, Line: int64(t.lines[row]), Column: t.shift + col + 1}
+	return diag.Place{File: t.file, Line: int64(t.lines[row]), Column: col + 1}
+}
+
+// Fault returns an error that quotes a cell, and goes on with the given cause.
+func (t *Table) Fault(row, col int, cause error) error {
+	return diag.Errorf(t.Place(row, col), "%.60q in column %.60q %w", t.Cell(row, col), t.Header[col], cause)
 }
 
 // Column returns the column with the first of the names that the header has,
@@ -59,6 +65,43 @@ func (t *Table) Column(names ...string) int {
 		}
 	}
 	return -1
+}
+
+var totalLabel = regexp.MustCompile(`^(?i)(grand )?(total[es]?|totaal|sum(a|me)?|somme|gesamt):?$`)
+
+// CheckTotals returns an error if the first or last row is labelled as a total and
+// its numbers are the sums of the others. Whether that is data, only the user knows.
+func (t *Table) CheckTotals() error {
+	for _, row := range []int{0, t.Len() - 1} {
+		for col := 0; col < len(t.Header) && t.Len() > 2; col++ {
+			if label := t.Cell(row, col); totalLabel.MatchString(label) && t.holdsSums(row, Key(label) == "sum") {
+				return t.Fault(row, col, errors.New("labels a row that holds the sums of the others; delete the row, or rename it if it is data"))
+			}
+		}
+	}
+	return nil
+}
+
+// holdsSums reports whether some number in a row, or each, is the sum of the rest of its column.
+func (t *Table) holdsSums(row int, each bool) (found bool) {
+	for col := range t.Header {
+		stated, err := t.Float(row, col)
+		if err != nil || math.IsNaN(stated) || stated == 0 {
+			continue
+		}
+		sum := -stated
+		for other := range t.Len() {
+			if v, _ := t.Float(other, col); !math.IsNaN(v) {
+				sum += v
+			}
+		}
+		if math.Abs(stated-sum) <= 0.005*math.Abs(stated) { // the parts may each be rounded
+			found = true
+		} else if each {
+			return false
+		}
+	}
+	return found
 }
 
 // Key returns the letters and digits of a label in lower case, so that

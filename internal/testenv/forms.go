@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -37,17 +36,6 @@ func SavedForms(text []byte) map[string][]byte {
 	}
 	forms["UTF-16LE"], _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(lines("\r\n"))
 	forms["UTF-16BE"], _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
-	if latin, err := charmap.ISO8859_1.NewEncoder().Bytes(text); err == nil {
-		forms["Latin-1"] = latin
-	}
-	return forms
-}
-
-// JSONForms is [SavedForms] for JSON, with the ways in which that gets pasted.
-func JSONForms(text []byte) map[string][]byte {
-	forms := SavedForms(text)
-	forms["fenced"] = fmt.Appendf(nil, "```json\n%s\n```\n", text)
-	forms["commented"] = fmt.Appendf(nil, "// from run 3\r\n/* on {two}\nlines */\n# more\n%s\n/* the\nend */\n// at last", text)
 	return forms
 }
 

@@ -47,11 +47,7 @@ func TestSavedForms(t *testing.T) {
 		if base == archiveFile {
 			continue
 		}
-		save := testenv.SavedForms
-		if path.Ext(base) == ".json" {
-			save = testenv.JSONForms
-		}
-		for form, data := range save(f.Data) {
+		for form, data := range testenv.SavedForms(f.Data) {
 			if forms[form] == nil {
 				forms[form] = maps.Clone(clean)
 			}

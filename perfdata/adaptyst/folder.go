@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -134,9 +133,6 @@ func decodeJSON(at diag.Place, data []byte, into any, limits Limits) error {
 	}
 	if most := limits.DocumentBytes / 112; int64(bytes.Count(data, []byte{'{'})) > most {
 		return diag.At(at, diag.Limit("objects in a file", most, "Limits.DocumentBytes"))
-	}
-	if input.UnwrapJSON(data); !utf8.Valid(data) {
-		data = []byte(input.String(data))
 	}
 	err := json.Unmarshal(data, into)
 	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

@@ -88,7 +88,7 @@ func openArchive(entity *folder) (map[string]*zip.File, error) {
 	return members, nil
 }
 
-// unpack returns a member as UTF-8. It can trust the stated size, as package zip
+// unpack returns the content of a member. It can trust the stated size, as package zip
 // refuses to yield more.
 func (r *reader) unpack(member *zip.File) ([]byte, error) {
 	tooMuch := diag.Limit("bytes of unpacked sources", r.opts.Limits.DocumentBytes, "Limits.DocumentBytes")
@@ -102,7 +102,7 @@ func (r *reader) unpack(member *zip.File) ([]byte, error) {
 		return nil, err
 	}
 	defer content.Close()
-	data, err := input.ReadUTF8(input.Sized{Reader: content, Size: int64(member.UncompressedSize64)}, Limits{DocumentBytes: r.sourceBytes})
+	data, err := input.ReadAll(content, Limits{DocumentBytes: r.sourceBytes})
 	if errors.Is(err, ErrLimit) {
 		return nil, tooMuch
 	}

@@ -63,8 +63,16 @@ sapé;a,b;2;0,000025
 	}
 }
 
+func TestTheCommandNamesTheMetric(t *testing.T) {
+	table, err := readCSV(t, "# benchpark query a --metric 'Avg time/rank'\nCluster,Application_Name,Avg time/rank,Remarks\nalder,amg,1.5,7\n")
+	if err != nil || table.Metric != "Avg time/rank" || table.Rows[0].Value != 1.5 || table.Rows[0].Metadata["cluster"] != "alder" {
+		t.Errorf("got %+v, %v", table, err)
+	}
+}
+
 func TestReadNamesTheFault(t *testing.T) {
 	for text, want := range map[string]string{
+		"cluster,application_name,time,Remarks\na,b,1.5,slow\n": "move the metric",
 		"x,y\n1,2\n": "not the CSV of a query",
 		appended + "cluster,application_name,other\n": `f:11: this header lacks the metric "Avg time/rank"`,
 		appended + "a,b,3,4\na,b,3,5\na,b,3,six\n":    "f:13:4: ",

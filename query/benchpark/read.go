@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,8 +45,8 @@ var (
 // spreadsheet has saved it another way. It skips the comments.
 //
 // The file may be several that were appended, each with its own comments and
-// header. Their columns are matched by name. The metric is the last column of the
-// first header, and the others must have it too.
+// header. Their columns are matched by name. The metric is the column that the
+// first command names, or else the last, and the other headers must have it too.
 func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error) {
 	place := diag.Place{File: opts.Name}
 	decoded, err := input.Text(r, opts.Limits)
@@ -53,16 +54,16 @@ func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error)
 		return nil, diag.At(place, err)
 	}
 	t := new(Table)
-	text, err := input.ReadUTF8(decoded, input.Small(opts.Limits))
+	text, err := input.ReadAll(decoded, input.Small(opts.Limits))
+	if err != nil {
+		text = text[:bytes.LastIndexByte(text, '\n')+1]
+	}
 	if opts.KeepPartial && errors.Is(err, diag.ErrTruncated) && len(text) > 0 {
 		t.Warnings = append(t.Warnings, diag.Warning{Place: place, Message: fmt.Sprintf("the table is partial: %v", err), Count: 1})
 	} else if err != nil {
 		return nil, diag.At(place, err)
 	}
-	if !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
-	parts := splitAtHeaders(text)
+	parts := splitAtHeaders(sheet.UnixLines(text))
 	if len(parts) == 0 {
 		return nil, input.WrongKind(opts.Name, text[:min(len(text), input.HeadBytes)], "the CSV of a query, with the columns cluster and application_name")
 	}
@@ -87,20 +88,27 @@ func ReadCSVFile(ctx context.Context, path string, opts ReadOptions) (*Table, er
 type part struct {
 	text        []byte
 	linesBefore int64
+	metric      string // as the command in the comment above it says, or ""
 }
+
+var metricFlag = regexp.MustCompile(`benchpark query .*--metric[ =]('[^']*'|[^\s,;"]+)`)
 
 func splitAtHeaders(text []byte) []part {
 	var parts []part
 	var number int64
+	metric := ""    // of the next part
 	quoted := false // within a cell that spans lines
 	for line := range bytes.Lines(text) {
 		if !quoted {
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
 			switch {
 			case isComment(line):
+				if m := metricFlag.FindSubmatch(line); m != nil {
+					metric = strings.Trim(string(m[1]), "'")
+				}
 				line = []byte("\n")
-			case bytes.Contains(line, []byte(leadingColumns[0])) && isHeader(line):
-				parts = append(parts, part{linesBefore: number})
+			case bytes.Contains(bytes.ToLower(line), []byte(leadingColumns[0])) && isHeader(line):
+				parts, metric = append(parts, part{linesBefore: number, metric: metric}), ""
 			}
 		}
 		if number++; len(parts) > 0 {
@@ -123,7 +131,13 @@ func isComment(line []byte) bool {
 
 func isHeader(line []byte) bool {
 	cells := roughCells(line)
-	return slices.Contains(cells, leadingColumns[0]) && slices.Contains(cells, leadingColumns[1])
+	return slices.ContainsFunc(cells, spelled(leadingColumns[0])) && slices.ContainsFunc(cells, spelled(leadingColumns[1]))
+}
+
+// spelled returns a test for a name in any letter case and punctuation.
+func spelled(name string) func(string) bool {
+	key := sheet.Key(name)
+	return func(other string) bool { return sheet.Key(other) == key }
 }
 
 // roughCells returns the cells of a line that are not empty, whatever parts them.
@@ -145,25 +159,31 @@ func roughCells(line []byte) []string {
 
 // read appends the rows of a part. An error is placed within the part.
 func (t *Table) read(ctx context.Context, p part, opts ReadOptions) error {
-	s, err := sheet.Read(ctx, bytes.NewReader(p.text), sheet.Options{
-		Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, HasHeader: true, DropTotals: true,
-	})
+	s, err := sheet.Read(ctx, bytes.NewReader(p.text), sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, HasHeader: true})
+	if err == nil {
+		err = s.CheckTotals()
+	}
 	if err != nil {
 		return err
 	}
 	header := make([]string, len(s.Header))
 	for i, name := range s.Header {
 		header[i] = plain.Uncell(name)
+		if k := slices.IndexFunc(leadingColumns, spelled(name)); k >= 0 {
+			header[i] = leadingColumns[k]
+		}
 	}
-	metric, err := t.adopt(header)
+	metric, err := t.adopt(header, p.metric)
 	if err != nil {
 		return diag.At(diag.Place{File: opts.Name, Line: 1}, err)
 	}
-	isText := s.Kind(metric) == sheet.Text
+	isText := !s.MostlyNumbers(metric)
 	for i := range s.Len() {
 		row := Row{Metadata: map[string]string{}, Text: plain.Uncell(s.Cell(i, metric))}
 		if row.Value, err = s.Float(i, metric); err != nil && !isText {
 			return err
+		} else if err != nil && p.metric == "" && metric > len(leadingColumns) && s.MostlyNumbers(metric-1) {
+			return fmt.Errorf("%w, and no command says that it is the metric; move the metric to the last column", err)
 		} else if err != nil {
 			row.Value = math.NaN()
 		}
@@ -187,12 +207,20 @@ func (t *Table) read(ctx context.Context, p part, opts ReadOptions) error {
 const maxColumns = 4096
 
 // adopt adds the new columns of a header to t, and returns that of the metric.
-func (t *Table) adopt(header []string) (int, error) {
+func (t *Table) adopt(header []string, named string) (int, error) {
 	metric := len(header) - 1
 	if metric < len(leadingColumns) {
 		return 0, errors.New("the header has no metric after cluster and application_name")
 	}
 	if t.Columns == nil {
+		if header[metric] != named {
+			if col := slices.IndexFunc(header, func(name string) bool { return named != "" && strings.EqualFold(name, named) }); col >= 0 {
+				metric = col
+			}
+		}
+		if slices.Contains(leadingColumns, header[metric]) {
+			return 0, errors.New("the last column is not the metric; move that to the end")
+		}
 		t.Metric = header[metric]
 	}
 	if header[metric] != t.Metric {

@@ -76,11 +76,21 @@ func (o opener) tables(kind input.Kind) ([]string, func(name string) (*Table, er
 }
 
 func (o opener) rows(name string) (*Table, error) {
-	rows, err := table.ReadFile(o.ctx, o.path, table.Options{KeepPartial: o.KeepPartial, Limits: o.Limits})
+	rows, err := table.ReadFile(o.ctx, o.path, table.Options{Text: o.Text, KeepTotals: true, KeepPartial: o.KeepPartial, Limits: o.Limits})
 	if err != nil {
 		return nil, err
 	}
-	return o.whole(name, rows.Record, rows.Warnings)
+	for _, text := range o.Text {
+		if !rows.Schema().HasField(text) {
+			rows.Release()
+			return nil, diag.Errorf(diag.Place{File: o.path}, "no column is called %q", text)
+		}
+	}
+	if !o.AsTyped {
+		return o.whole(name, rows.Record, rows.Warnings)
+	}
+	defer rows.Release()
+	return o.whole(name, rows.AsTyped(rows.Localized()...), rows.Warnings)
 }
 
 // profile takes what a reader returned.

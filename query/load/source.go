@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/sheet"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/adaptyst"
@@ -117,15 +119,41 @@ const reportBytes = 1 << 20
 // readUnmarked reads a host-device report or folded stacks.
 func (s *source) readUnmarked(r io.Reader) (*calltree.Profile, error) {
 	start, _ := io.ReadAll(io.LimitReader(r, reportBytes)) // r repeats an error
-	opts := flame.ReadOptions{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
-	p, err := flame.ReadFolded(s.ctx, io.MultiReader(bytes.NewReader(start), r), opts)
 	// Stacks go first, as any of them also look like a ragged table.
-	if errors.Is(err, ErrFormat) && len(start) < reportBytes {
-		if p, err := s.readReport(start); !errors.Is(err, ErrFormat) {
+	if !s.isTable(start) {
+		opts := flame.ReadOptions{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+		p, err := flame.ReadFolded(s.ctx, io.MultiReader(bytes.NewReader(start), r), opts)
+		if !errors.Is(err, ErrFormat) {
 			return p, err
 		}
 	}
-	return p, err
+	if len(start) == reportBytes {
+		return nil, ErrFormat
+	}
+	return s.readReport(start)
+}
+
+var endsInNumber = regexp.MustCompile(`(^|\s)[-+.\deE]*\d$`)
+
+// isTable recognises the tables that would pass for folded stacks, as their first
+// line ends in a number: columns of numbers, or a header under a title such as "Run 3".
+func (s *source) isTable(text []byte) bool {
+	const sample = 64 << 10
+	head := text
+	if len(text) > sample {
+		head = text[:bytes.LastIndexAny(text[:sample], "\r\n")+1]
+	}
+	t, err := sheet.Read(s.ctx, bytes.NewReader(head), sheet.Options{})
+	if err != nil || t.Len() == 0 || t.Len() == 1 && len(head) < len(text) || endsInNumber.MatchString(t.Header[len(t.Header)-1]) {
+		return false
+	}
+	numbers := 0
+	for col := range t.Header {
+		if t.MostlyNumbers(col) {
+			numbers++
+		}
+	}
+	return numbers == len(t.Header) || numbers > 0 && !t.Headless
 }
 
 func (s *source) readReport(text []byte) (*calltree.Profile, error) {

@@ -16,6 +16,12 @@ type TableOptions struct {
 	Options
 	// Table is the name of the table to open. The default is the file's first.
 	Table string
+	// Text names the columns of a CSV file that stay text though they look like numbers.
+	Text []string
+	// AsTyped gives the columns of a CSV file as the text of their cells, for an
+	// output that is text too. Numbers with a decimal comma, group marks or a
+	// percent sign are still given as numbers.
+	AsTyped bool
 	// Cluster, unless it is nil, labels the bursts of a trace that has no cluster
 	// ids, for its timeline. Package fscm/phase has Label for it.
 	Cluster func(ctx context.Context, bursts arrow.Record) ([]int32, error)

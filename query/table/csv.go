@@ -185,7 +185,10 @@ func appendFloat(b []byte, v float64, bits int) []byte {
 }
 
 func appendText(b []byte, s string) []byte {
-	s = plain.Cell(plain.Text(s))
+	// A dash, or a negative number in any spelling, is no formula.
+	if s = plain.Text(s); strings.TrimRight(s, "0123456789.,%") != "-" {
+		s = plain.Cell(s)
+	}
 	// Other separators, comment marks and outer blanks are quoted too, for readers that guess.
 	if !strings.ContainsAny(s, ",;\t\"\n") && !strings.HasPrefix(s, "#") && strings.TrimSpace(s) == s {
 		return append(b, s...)

@@ -3,10 +3,14 @@ package table
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -37,9 +41,14 @@ var (
 
 // Options adjust [Read]. The zero value is the default.
 type Options struct {
-	Name        string   // of the file, in errors
-	Text        []string // columns that stay text though they look like numbers, such as the version 7.20
-	KeepPartial bool     // drop a last row of text that is cut short, with a warning
+	Name string   // of the file, in errors
+	Text []string // columns that stay text though they look like numbers, such as the version 7.20
+	// KeepAmbiguous keeps a column as text if a number in it reads two ways, as 1,234
+	// may. The error then comes from [Table.RequireNumbers], if the column is needed.
+	KeepAmbiguous bool
+	// KeepTotals reads a row of totals as any other, with a warning in place of the error.
+	KeepTotals  bool
+	KeepPartial bool // drop a last row of text that is cut short, with a warning
 	Limits      Limits
 	Allocator   memory.Allocator
 }
@@ -49,13 +58,17 @@ type Table struct {
 	arrow.Record
 	Warnings []Warning
 
-	file   string
-	faults map[string]fault // why a column is not numeric
+	file    string
+	cells   *sheet.Table // nil for Arrow IPC
+	record  *revisable   // the same as Record
+	origins []origin     // of each column
 }
 
-type fault struct {
-	err   error
-	stray bool // most of the column is numbers
+// An origin says where a column came from.
+type origin struct {
+	col   int   // in the table's cells
+	index bool  // pandas wrote it as its index
+	doubt error // why it is text though it looks numeric
 }
 
 // ReadFile is [Read] for the file at path.
@@ -67,11 +80,16 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
 // Read reads a whole table from Arrow IPC or delimited text, gzipped or not.
 //
 // Text may be parted by commas, tabs, semicolons or blanks, and have decimal
-// commas, grouped thousands and percent signs. Titles, comments, an unnamed index
-// column and a row of totals are skipped with a warning. Without a header, the
-// columns are column1, column2 and so on. A column is int64, uint64 or float64
-// if all its cells allow that, and otherwise dictionary-encoded text. An empty
-// cell is null, as is NaN or n/a among numbers.
+// commas, grouped thousands and percent signs. Titles and comments are skipped
+// with a warning. A row of totals, or a number that reads two ways, is an error.
+// Without a header, the columns are column1, column2 and so on.
+//
+// A column is int64, uint64 or float64 if that keeps what its cells say, and
+// otherwise dictionary-encoded text, as are the ids 007 and 008, or the versions 1.1
+// and 1.10. An empty cell is null, as is NaN or n/a among numbers.
+//
+// An index without a name, as pandas writes it, becomes the last column, which is
+// text and is called __index_level_0__. If it only counts the rows it is left out.
 func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 	br, err := input.Decompress(r, opts.Limits)
 	if err != nil {
@@ -82,157 +100,131 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Table{Record: rec, file: opts.Name}, nil
+		return fromArrow(rec, opts), nil
 	}
-	cells, err := sheet.Read(ctx, input.Sized{Reader: br, Size: input.SizeOf(r)}, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits, DropTotals: true})
+	cells, err := sheet.Read(ctx, br, sheet.Options{Name: opts.Name, KeepPartial: opts.KeepPartial, Limits: opts.Limits})
 	if err != nil {
 		return nil, err
 	}
 	return fromCells(ctx, cells, opts)
 }
 
+// unnamedIndex matches what pyarrow calls an index without a name, and what pandas
+// calls one that it has read back from CSV.
+var unnamedIndex = regexp.MustCompile(`^(__index_level_\d+__|Unnamed: 0(\.\d+)?)$`)
+
+// fromArrow takes over a record.
+func fromArrow(rec arrow.Record, opts Options) *Table {
+	var pandas struct {
+		Index []any `json:"index_columns"` // names, or descriptions of ranges
+	}
+	metadata, _ := rec.Schema().Metadata().GetValue("pandas")
+	_ = json.Unmarshal([]byte(metadata), &pandas) // most files have none
+	record := &revisable{Record: rec}
+	t := &Table{Record: record, record: record, file: opts.Name, origins: make([]origin, rec.NumCols())}
+	for i, f := range t.Schema().Fields() {
+		t.origins[i].index = unnamedIndex.MatchString(f.Name) || slices.Contains(pandas.Index, any(f.Name))
+		if a := t.Column(i); unnamedIndex.MatchString(f.Name) && column.Numeric(f.Type) {
+			record.replace(i, "", stringColumn(opts.Allocator, a.Len(), func(row int) string { return a.ValueStr(row) }))
+		}
+	}
+	return t
+}
+
 func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, error) {
-	t := &Table{Warnings: cells.Warnings, file: opts.Name, faults: make(map[string]fault)}
+	t := &Table{Warnings: cells.Warnings, file: opts.Name, cells: cells}
+	if err := cells.CheckTotals(); err != nil && opts.KeepTotals {
+		t.warn(err, "kept: ")
+	} else if err != nil {
+		return nil, err
+	}
 	var columns column.Table
 	defer columns.Release()
 	budget := input.NewBudget(opts.Limits)
 	_ = budget.Spend(6*cells.Len()*len(cells.Header), "cells") // which have a limit of their own
-	for col, name := range cells.Header {
+	for i, name := range t.arrange() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		name = plain.Uncell(name)
-		kind := cells.Kind(col)
-		if kind == sheet.Mixed || kind == sheet.Text {
-			t.faults[name] = fault{firstWord(cells, col), kind == sheet.Mixed && !slices.Contains(opts.Text, name)}
-		}
-		if t.faults[name].err != nil || slices.Contains(opts.Text, name) {
-			text, err := textColumn(opts.Allocator, cells, col, &budget)
-			if err != nil {
-				return nil, err
+		o := &t.origins[i]
+		numbers, fault := numberColumn(cells, o.col)
+		if !o.index && !slices.Contains(opts.Text, name) {
+			if errors.Is(fault, sheet.ErrAmbiguous) && !opts.KeepAmbiguous {
+				return nil, fault
 			}
-			columns.Add(name, "", text)
-			continue
+			if o.doubt = doubt(cells, o.col, fault); o.doubt != nil {
+				t.warn(o.doubt, "the column stays text: ")
+			} else if fault == nil && !holdsIDs(cells, o.col) {
+				columns.Add(name, unitOf(cells, o.col), numbers)
+				continue
+			}
 		}
-		numbers, err := numberColumn(cells, col, kind)
+		text, err := textColumn(opts.Allocator, cells, o.col, &budget)
 		if err != nil {
 			return nil, err
 		}
-		unit := ""
-		if cells.Percent(col) {
-			unit = "%"
-		}
-		columns.Add(name, unit, numbers)
+		columns.Add(name, "", text)
 	}
-	t.Record = columns.Record(nil)
+	t.record = &revisable{Record: columns.Record(nil)}
+	t.Record = t.record
 	return t, nil
 }
 
-// firstWord returns the error of a column's first cell that is no number.
-func firstWord(cells *sheet.Table, col int) (err error) {
-	for row := 0; row < cells.Len() && err == nil; row++ {
-		_, err = cells.Float(row, col)
-	}
-	return err
-}
-
-func textColumn(mem memory.Allocator, cells *sheet.Table, col int, budget *input.Budget) (arrow.Array, error) {
-	const nameBytes = 128 // in the index and the list, as they grow
-	var names []string
-	index, indices := map[string]int32{"": -1}, make([]int32, cells.Len())
-	for row := range indices {
-		name := plain.Uncell(cells.Cell(row, col))
-		at, ok := index[name]
-		if !ok {
-			if err := budget.Spend(nameBytes+2*len(name), "distinct texts in a table"); err != nil {
-				return nil, diag.At(cells.Place(row, col), err)
-			}
-			at = int32(len(names))
-			index[name], names = at, append(names, name)
-		}
-		indices[row] = at
-	}
-	return column.Text(mem, names, indices), nil
-}
-
-func numberColumn(cells *sheet.Table, col int, kind sheet.Kind) (arrow.Array, error) {
-	if kind == sheet.Integer {
-		values, valid := make([]int64, cells.Len()), make([]bool, cells.Len())
-		for row := range values {
-			values[row], valid[row] = cells.Int(row, col)
-		}
-		return column.Wrap(arrow.PrimitiveTypes.Int64, values, func(row int) bool { return valid[row] }), nil
-	}
-	if kind == sheet.Real && isUnsigned(cells, col) {
-		return unsignedColumn(cells, col), nil
-	}
-	values, err := cells.Floats(col)
-	if err != nil {
-		return nil, err
-	}
-	return column.WrapFloat64s(values), nil
-}
-
-func isUnsigned(cells *sheet.Table, col int) bool {
-	for row := range cells.Len() {
-		if cell := cells.Cell(row, col); cell != "" {
-			if _, err := strconv.ParseUint(cell, 10, 64); err != nil {
-				return false
-			}
+// arrange chooses the columns of the record, and returns their names. An index
+// goes last, as in pyarrow, so that the others keep their numbers.
+func (t *Table) arrange() (names []string) {
+	header := t.cells.Header
+	var indexNames []string
+	var indices []origin
+	for col, name := range header {
+		leading := name == "" && len(names) == 0 && !t.cells.Headless && col < len(header)-1
+		switch {
+		case !unnamedIndex.MatchString(name) && (!leading || !t.cells.MostlyNumbers(col)):
+			names = append(names, cmp.Or(plain.Uncell(name), "column"+strconv.Itoa(len(names)+1)))
+			t.origins = append(t.origins, origin{col: col})
+		case countsRows(t.cells, col) && len(header) > 1:
+			t.Warnings = append(t.Warnings, Warning{Place: diag.Place{File: t.file}, Message: "skipped an index that only counts the rows", Count: 1})
+		default:
+			indexNames = append(indexNames, fmt.Sprintf("__index_level_%d__", len(indices)))
+			indices = append(indices, origin{col: col, index: true})
 		}
 	}
-	return true
+	t.origins = append(t.origins, indices...)
+	return append(names, indexNames...)
 }
 
-// unsignedColumn keeps all the bits of integers above 2^63.
-func unsignedColumn(cells *sheet.Table, col int) arrow.Array {
-	values := make([]uint64, cells.Len())
-	for row := range values {
-		values[row], _ = strconv.ParseUint(cells.Cell(row, col), 10, 64) // an empty cell is null
+func (t *Table) warn(err error, outcome string) {
+	if e, ok := errors.AsType[*Error](err); ok {
+		t.Warnings = append(t.Warnings, Warning{Place: e.Place, Message: outcome + e.Err.Error(), Count: 1})
 	}
-	return column.Wrap(arrow.PrimitiveTypes.Uint64, values, func(row int) bool { return cells.Cell(row, col) != "" })
 }
 
-// ColumnNamed returns the name of the column that a person means: by that name,
-// else in any letter case or by its number from 1. The error lists the choices.
-func (t *Table) ColumnNamed(given string) (string, error) {
-	if t.Schema().HasField(given) {
-		return given, nil
+// A revisable is a record that can change the type of a column while it is held,
+// as by a deferred Release.
+type revisable struct {
+	arrow.Record
+	retained atomic.Int64 // beyond the first reference
+}
+
+func (r *revisable) Retain() { r.retained.Add(1) }
+
+func (r *revisable) Release() {
+	if r.retained.Add(-1) == -1 {
+		r.Record.Release()
 	}
-	for i, f := range t.Schema().Fields() {
-		if strings.EqualFold(f.Name, given) || strconv.Itoa(i+1) == given {
-			return f.Name, nil
+}
+
+// replace makes a the column i, and takes it over.
+func (r *revisable) replace(i int, unit string, a arrow.Array) {
+	var columns column.Table
+	for k, f := range r.Schema().Fields() {
+		if k == i {
+			columns.Add(f.Name, unit, a)
+		} else {
+			columns.Borrow(r.Record, k)
 		}
 	}
-	return "", t.noColumn(given)
-}
-
-func (t *Table) noColumn(name string) error {
-	var all []string
-	for _, f := range t.Schema().Fields() {
-		all = append(all, f.Name)
-	}
-	return diag.Errorf(diag.Place{File: t.file}, "no column is called %q; there are %q", name, all)
-}
-
-// RequireNumbers returns an [*Error] unless the named columns exist and are
-// numeric. It gives the line and column of the first cell that is no number.
-// With no names, it checks the columns that hold mostly numbers.
-func (t *Table) RequireNumbers(names ...string) error {
-	for _, f := range t.Schema().Fields() {
-		if len(names) == 0 && t.faults[f.Name].stray {
-			return t.faults[f.Name].err
-		}
-	}
-	for _, name := range names {
-		switch a := column.Named(t, name); {
-		case a == nil:
-			return t.noColumn(name)
-		case t.faults[name].err != nil:
-			return t.faults[name].err
-		case !column.Numeric(a.DataType()):
-			return diag.Errorf(diag.Place{File: t.file}, "column %q holds %s, not numbers", name, a.DataType())
-		}
-	}
-	return nil
+	old := r.Record
+	r.Record = columns.Record(old.Schema().Metadata().ToMap())
+	old.Release()
 }

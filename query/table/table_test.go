@@ -102,6 +102,90 @@ func TestRequireNumbers(t *testing.T) {
 	}
 }
 
+func types(rec arrow.Record) (names []string) {
+	for _, f := range rec.Schema().Fields() {
+		names = append(names, f.Name+":"+f.Type.Name())
+	}
+	return names
+}
+
+func TestNumbersThatWouldChangeStayText(t *testing.T) {
+	const text = "job,version,ip,cpus,hash,secs\n000100,1.10,192.168.100.101,\"0,4\",123456789012345678901234,1.25\n000101,1.1,192.168.100.102,\"1,5\",7,2.5\n"
+	got := read(t, []byte(text), table.Options{})
+	if diff := cmp.Diff(text, asCSV(t, got)); diff != "" || len(got.Warnings) != 2 {
+		t.Error(diff, got.Warnings)
+	}
+	if _, err := got.Measurements(); !strings.Contains(fmt.Sprint(err), `t.csv:3:2: "1.1" in column "version"`) {
+		t.Errorf("got %v", err)
+	}
+	if err := got.RequireNumbers("job", "cpus"); err != nil || got.Column(0).ValueStr(1) != "101" || got.Column(3).ValueStr(1) != "1.5" {
+		t.Errorf("asking for numbers gives %v, %v", got.Record, err)
+	}
+}
+
+func TestAsTyped(t *testing.T) {
+	got := read(t, []byte("a;b;c;d\n+1;-1,50;1e3;5%\nn/a;2,0;-;7%\n"), table.Options{})
+	for want, except := range map[string][]string{
+		"a,b,c,d\n+1,\"-1,50\",1e3,5%\nn/a,\"2,0\",-,7%\n": nil,
+		"a,b,c,d\n+1,-1.5,1e3,5\nn/a,2,-,7\n":              got.Localized(),
+	} {
+		typed := got.AsTyped(except...)
+		if diff := cmp.Diff(want, asCSV(t, typed)); diff != "" {
+			t.Error(diff)
+		}
+		typed.Release()
+	}
+}
+
+func TestWhatReadsTwoWaysIsAnError(t *testing.T) {
+	for _, c := range []struct {
+		text, want string
+		keep       table.Options
+	}{
+		{"x;y\n1.234;0,5\n7;1\n", `line 2, column 1: "1.234"`, table.Options{KeepAmbiguous: true}},
+		{"phase,s\na,1\nb,2\ntotal,3\n", `line 4, column 1: "total"`, table.Options{KeepTotals: true}},
+	} {
+		if _, err := table.Read(t.Context(), strings.NewReader(c.text), table.Options{}); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+		if kept := read(t, []byte(c.text), c.keep); int(kept.NumRows()) != strings.Count(c.text, "\n")-1 || len(kept.Warnings) != 1 {
+			t.Errorf("got %v, %v", kept.Record, kept.Warnings)
+		}
+	}
+	for text, want := range map[string]string{"x\n50%\n0.3\n": "lacks the percent sign", "x\n(1.5)\n2-\n": "is not a number", "x,x\n1,2\n": `2 columns are called "x"`} {
+		if err := read(t, []byte(text), table.Options{}).RequireNumbers("x"); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestIndicesAndDatesAreNoMeasurements(t *testing.T) {
+	for text, want := range map[string]string{
+		",x\n0,1\n1,2\n":                     "[x] of [x:int64]",
+		",x\n0,1\n7,2\n":                     "[x] of [x:int64 __index_level_0__:dictionary]",
+		",,x\n3,0.5,1\n7,1.5,2\n":            "[x] of [x:int64 __index_level_0__:dictionary __index_level_1__:dictionary]",
+		"Unnamed: 0,index,x\n3,4,1\n7,9,2\n": "[x] of [index:int64 x:int64 __index_level_0__:dictionary]",
+		"run_date,StartDate,updates,day\n46095,46095.5,46095,3\n": "[updates day] of [run_date:int64 StartDate:float64 updates:int64 day:int64]",
+	} {
+		got := read(t, []byte(text), table.Options{})
+		if got := fmt.Sprint(testenv.Must(got.Measurements()), " of ", types(got)); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+	var columns column.Table
+	for _, name := range []string{"x", "step", "__index_level_1__"} {
+		columns.Add(name, "", column.WrapFloat64s([]float64{1, 5}))
+	}
+	var ipc bytes.Buffer
+	if err := table.WriteIPC(&ipc, columns.Record(map[string]string{"pandas": `{"index_columns": [{"kind": "range"}, "step", "__index_level_1__"]}`})); err != nil {
+		t.Fatal(err)
+	}
+	got := read(t, ipc.Bytes(), table.Options{})
+	if got := fmt.Sprint(testenv.Must(got.Measurements()), " of ", types(got)); got != "[x] of [x:float64 step:float64 __index_level_1__:utf8]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	names := []string{"=cmd()", "a,\"b\"\nc", "#1", " padded ", "\x1b[2J"}
 	var columns column.Table

@@ -52,7 +52,7 @@ func Breakdown(runs []Run, opts Options) *Figure {
 		height += lineStep * vg.Length(5+len(runs[i].HostSteps))
 	}
 	return figure.New(width, height, func(c draw.Canvas) {
-		p := pen{c, c.Max.Y - lineStep/2}
+		p := pen{Canvas: c, y: c.Max.Y - lineStep/2}
 		for _, r := range runs {
 			p.run(r)
 		}
@@ -62,10 +62,12 @@ func Breakdown(runs []Run, opts Options) *Figure {
 // A pen writes lines from the top down.
 type pen struct {
 	draw.Canvas
-	y vg.Length // the middle of the next line
+	y        vg.Length // the middle of the next line
+	unitless bool      // the run's seconds are unknown
 }
 
 func (p *pen) run(r Run) {
+	p.unitless = r.Unitless
 	device, host := figure.Color(0), figure.Color(1)
 	p.heading(13, figure.Label(r.Name, 60)+": "+string(r.Verdict))
 	p.y -= lineStep / 4
@@ -91,7 +93,9 @@ func (p *pen) bar(name string, seconds, percent float64, whole string, fill colo
 	p.write(left-8, 10, text.XRight, figure.Label(name, 15))
 	p.box(left, right, color.Gray{Y: 0xee})
 	p.box(left, left+(right-left)*vg.Length(min(percent, 100)/100), fill)
-	p.write(right+62, 10, text.XRight, fmt.Sprintf("%.3f s", seconds))
+	if !p.unitless {
+		p.write(right+62, 10, text.XRight, fmt.Sprintf("%.3f s", seconds))
+	}
 	p.write(right+108, 10, text.XRight, fmt.Sprintf("%.2f%%", percent))
 	p.write(right+111, 10, text.XLeft, "of the "+whole)
 	p.y -= lineStep
