@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -45,6 +46,27 @@ type Ceilings struct {
 	// Machines has at least one element. The tool appends, so the last is the newest.
 	Machines []Machine
 	Warnings []Warning
+
+	file string
+}
+
+// Machine returns the machine in a row of the file, counted from 1. Row 0 stands
+// for the only one: ceilings for other threads or instructions would mislead, so a
+// file with several is an error that lists them.
+func (c *Ceilings) Machine(row int) (Machine, error) {
+	n := len(c.Machines)
+	switch {
+	case row == 0 && n == 1:
+		return c.Machines[0], nil
+	case 1 <= row && row <= n:
+		return c.Machines[row-1], nil
+	}
+	const shown = 20
+	var choices []string
+	for i := max(n-shown, 0); i < n; i++ {
+		choices = append(choices, fmt.Sprintf("%d (%s)", i+1, c.Machines[i].Name))
+	}
+	return Machine{}, diag.Errorf(diag.Place{File: c.file}, "choose the row of ceilings that fits the run: %s", strings.Join(choices, ", "))
 }
 
 const carmKind input.Kind = "a roofline table of the CARM Tool"
@@ -84,16 +106,25 @@ func ReadCARM(ctx context.Context, r io.Reader, opts ReadOptions) (*Ceilings, er
 	if err != nil {
 		return nil, err
 	}
-	first := slices.IndexFunc(t.Header, func(name string) bool { return sheet.Key(name) == "gbs" })
+	var units string
+	var rates []int // their columns
+	for col, name := range t.Header {
+		if key := sheet.Key(name); key == "gbs" || key == "gflops" {
+			units, rates = units+key+" ", append(rates, col)
+		}
+	}
 	switch {
 	case t.Len() == 0:
 		return nil, diag.At(file, diag.Truncatedf("the table has no row of ceilings"))
-	case first < 0 || len(t.Header) < first+2*carmRates-1:
-		return nil, diag.At(file, diag.Formatf("this table lacks the %d rates of %s", carmRates, carmKind))
+	case units != strings.Repeat("gbs ", len(carmLevels))+"gflops gflops ":
+		return nil, diag.At(file, diag.Formatf("this table lacks the %d rates of %s: four columns of GB/s and then two of Gflop/s", carmRates, carmKind))
 	}
-	c := &Ceilings{Warnings: t.Warnings}
+	if err := t.CheckTotals(); err != nil {
+		return nil, err
+	}
+	c := &Ceilings{Warnings: t.Warnings, file: opts.Name}
 	for row := range t.Len() {
-		m, err := carmMachine(t, row, first)
+		m, err := carmMachine(t, row, rates)
 		if err != nil {
 			return nil, err
 		}
@@ -114,10 +145,9 @@ func dropTitle(data []byte) []byte {
 	return slices.Concat(data[:at[0]], data[at[1]:])
 }
 
-func carmMachine(t *sheet.Table, row, first int) (Machine, error) {
+func carmMachine(t *sheet.Table, row int, columns []int) (Machine, error) {
 	var rates [carmRates]float64
-	for i := range rates {
-		col := first + 2*i
+	for i, col := range columns {
 		rate, err := t.Float(row, col)
 		switch {
 		case err != nil:

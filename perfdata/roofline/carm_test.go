@@ -49,6 +49,16 @@ func TestRowsAndRefusals(t *testing.T) {
 	if diff := cmp.Diff(want, testenv.Must(read(text+row, ReadOptions{})).Machines); diff != "" {
 		t.Error(diff)
 	}
+	two := testenv.Must(read(text+row, ReadOptions{}))
+	for _, row := range []int{0, 3} {
+		if _, err := two.Machine(row); err == nil || !strings.Contains(err.Error(), "1 (avx2, dp, 1 thread), 2 (sse, sp, 8 threads)") {
+			t.Errorf("row %d of two gave %v", row, err)
+		}
+	}
+	chosen := []Machine{testenv.Must(testenv.Must(read(text, ReadOptions{})).Machine(0)), testenv.Must(two.Machine(2))}
+	if diff := cmp.Diff(want, chosen); diff != "" {
+		t.Error(diff)
+	}
 	if c := testenv.Must(read(text+row[:50], ReadOptions{KeepPartial: true})); len(c.Machines) != 1 || len(c.Warnings) == 0 {
 		t.Errorf("a cut row gave %+v", c)
 	}
