@@ -31,6 +31,13 @@ const (
 // Float returns the number in a cell, or NaN if it is empty or says that it has
 // no value, as "n/a", "NaN" and "#DIV/0!" do. "12.5%" is 12.5.
 func (t *Table) Float(row, col int) (float64, error) {
+	// A plain decimal comma is common enough to spare it the allocations of Number.
+	if t.marks[col] == comma {
+		whole, fraction, _ := strings.Cut(t.Cell(row, col), ",")
+		if v, err := strconv.ParseFloat(whole+"."+fraction, 64); err == nil && whole != "" && !strings.ContainsAny(whole, "xX") {
+			return v, nil
+		}
+	}
 	_, v, err := t.Number(row, col)
 	if err != nil {
 		return 0, t.Fault(row, col, err)

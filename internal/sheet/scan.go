@@ -91,6 +91,9 @@ func (s *scanner) split(line []byte) (cells []string, open bool) {
 	cells, _ = s.csv.Read() // with lazy quotes, only an empty line fails
 	open = len(cells) > 0 && strings.HasSuffix(cells[len(cells)-1], "\n")
 	for i, cell := range cells {
+		if n := len(cell); n == 0 || int8(cell[0]) > ' ' && int8(cell[n-1]) > ' ' {
+			continue // both ends are visible ASCII
+		}
 		if _, column := s.csv.FieldPos(i); s.buf[column-1] != '"' {
 			cells[i] = strings.TrimFunc(cell, isPadding)
 		}

@@ -49,16 +49,15 @@ func integers[T int64 | uint64](cells *sheet.Table, col int, t arrow.DataType, p
 	var values []T
 	var valid []bool
 	for row := range cells.Len() {
-		number, _, err := cells.Number(row, col)
-		if err != nil {
-			return nil
-		}
-		if number == "" {
-			continue
-		}
-		v, err := parse(number, 10, 64)
-		if err != nil {
-			return nil
+		v, err := parse(cells.Cell(row, col), 10, 64)
+		if err != nil { // it may be missing, or have group marks
+			number, _, bad := cells.Number(row, col)
+			if bad == nil && number == "" {
+				continue
+			}
+			if v, err = parse(number, 10, 64); bad != nil || err != nil {
+				return nil
+			}
 		}
 		if values == nil {
 			values, valid = make([]T, cells.Len()), make([]bool, cells.Len())
