@@ -85,6 +85,9 @@ func (e *Ensemble) Catalog() *Catalog {
 func (c *Catalog) WriteText(w io.Writer) error {
 	var text bytes.Buffer
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, skip := range c.Skipped {
+		fmt.Fprintln(table, skip)
+	}
 	fmt.Fprint(table, "METRIC\tPROFILES\tFORM\tUNIT\n")
 	for _, m := range c.metrics {
 		form := "exclusive"

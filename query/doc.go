@@ -7,6 +7,9 @@
 //  2. [Run] it over any number of files. It holds a few profiles at a time.
 //  3. Read the [Result]'s rows, or take them as a table from [Result.Record].
 //
+// A file that cannot be read is in the result's Skipped, and the answer is then a
+// partial one. A misspelt name is an error; see [Names.Check].
+//
 // # Every node of every profile
 //
 //  1. [Load] the files as an [Ensemble], or make one of profiles that you have.

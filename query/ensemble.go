@@ -17,7 +17,7 @@ import (
 // match nodes by their paths, over the union of the trees, and change nothing.
 type Ensemble struct {
 	Profiles []*calltree.Profile
-	Skipped  []Skip
+	Skipped  []Skip // They stay with a narrowed ensemble, to which they might have belonged.
 
 	unmatched func() error // says why Where kept no profile, which takes a catalog
 }
@@ -48,10 +48,11 @@ func Load(ctx context.Context, paths []string, load Loader, opts Options) (*Ense
 	if err != nil {
 		return nil, err
 	}
-	if len(skipped) == len(paths) {
+	profiles = slices.DeleteFunc(profiles, func(p *calltree.Profile) bool { return p == nil })
+	if len(profiles) == 0 {
 		return nil, noneRead(skipped)
 	}
-	return &Ensemble{Profiles: slices.DeleteFunc(profiles, func(p *calltree.Profile) bool { return p == nil }), Skipped: skipped}, nil
+	return &Ensemble{Profiles: profiles, Skipped: skipped}, nil
 }
 
 // Warnings returns the warnings of all profiles, each message once. Files that
@@ -67,7 +68,7 @@ func (e *Ensemble) Warnings() []Warning {
 // WhereFunc returns the ensemble of the profiles that keep accepts.
 func (e *Ensemble) WhereFunc(keep func(*calltree.Profile) bool) *Ensemble {
 	kept := slices.DeleteFunc(slices.Clone(e.Profiles), func(p *calltree.Profile) bool { return !keep(p) })
-	return &Ensemble{Profiles: kept, unmatched: e.unmatched}
+	return &Ensemble{Profiles: kept, Skipped: e.Skipped, unmatched: e.unmatched}
 }
 
 // Where returns the ensemble of the profiles whose metadata has one of the given
@@ -87,7 +88,7 @@ func (e *Ensemble) Where(key string, values ...string) *Ensemble {
 
 // Intersection returns the ensemble with only the nodes that every profile has.
 func (e *Ensemble) Intersection() *Ensemble {
-	return &Ensemble{Profiles: calltree.Intersection(e.Profiles...), unmatched: e.unmatched}
+	return &Ensemble{Profiles: calltree.Intersection(e.Profiles...), Skipped: e.Skipped, unmatched: e.unmatched}
 }
 
 // A Group is the profiles that agree on some metadata.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/perfwarp/perfwarp/calltree"
@@ -29,6 +30,9 @@ type Loader func(ctx context.Context, path string, metrics []string) (*calltree.
 type Options struct {
 	// Strict makes an unreadable file an error. Otherwise it is skipped.
 	Strict bool
+	// Skipped are the files and folders that were lost in finding the paths. They
+	// join the Skipped of the result, and of each shard.
+	Skipped []Skip
 	// Shard limits the work to a share of the paths.
 	Shard Shard
 	// Progress is told the number of files done, by one goroutine at a time.
@@ -51,7 +55,8 @@ var (
 	ErrFormat    = diag.ErrFormat    // it is some other kind of file
 )
 
-// A Skip is a file that was left out because it could not be read.
+// A Skip is a file or folder that was left out because it could not be read. An
+// answer with any is only a part of the whole.
 type Skip struct {
 	Path      string
 	Cause     string // the loader's error, which names the file
@@ -100,10 +105,11 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 		}
 		return nil
 	})
-	var list []Skip
+	list := slices.Clone(opts.Skipped)
 	for _, i := range slices.Sorted(maps.Keys(skipped)) {
 		list = append(list, skipped[i])
 	}
+	slices.SortStableFunc(list, func(a, b Skip) int { return strings.Compare(a.Path, b.Path) })
 	return list, err
 }
 

@@ -39,21 +39,23 @@ func (q Query) Value(p *calltree.Profile) float64 {
 // ErrNoRegion means that a query keeps no region in any profile, as when a name is misspelt.
 var ErrNoRegion = errors.New("no region in any profile is selected")
 
-// Values returns the value of q in each profile. It fails if none has the metric,
-// or a region that q keeps.
+// Values returns the value of q in each profile. It fails if none has the metric
+// or a region that q keeps, or if q has a misspelt name; see [Names.Check].
 func (e *Ensemble) Values(q Query) ([]float64, error) {
 	if err := e.filled(); err != nil {
 		return nil, err
 	}
 	values, rows := make([]float64, len(e.Profiles)), make([]Row, len(e.Profiles))
+	names := new(Names)
 	for i, p := range e.Profiles {
+		names.Add(p)
 		rows[i], _ = q.Answer(p)
 		values[i] = rows[i].Value
 	}
 	if !q.known(rows) {
 		return nil, e.Catalog().noMetric(q.Metric)
 	}
-	if err := q.checkRegions(rows, e.Catalog); err != nil {
+	if err := q.checkRegions(rows, names, e.Catalog); err != nil {
 		return nil, err
 	}
 	return values, nil
@@ -146,9 +148,10 @@ func (q Query) measure(row *Row, p *calltree.Profile, m *calltree.Metric, kept c
 }
 
 // Check returns an error if the result of q lacks shards, which it names, if not
-// one profile could be read, if the unit of the metric varies, or if no profile
-// has the metric, one of the columns or a region that q keeps. To suggest the
-// nearest names it reads some of the profiles again, unless load is nil.
+// one profile could be read, if the unit of the metric varies, if no profile
+// has the metric, one of the columns or a region that q keeps, or if a name is
+// misspelt. To suggest the nearest metrics and keys it
+// reads some of the profiles again, unless load is nil.
 func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 	if err := r.complete(); err != nil {
 		return err
@@ -167,7 +170,7 @@ func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 			return diag.At(diag.Place{File: row.Path}, mixedUnits(q.Metric, unit, row.Unit))
 		}
 	}
-	return q.checkRegions(r.Rows, func() *Catalog { return r.glance(ctx, load) })
+	return q.checkRegions(r.Rows, r.Names, func() *Catalog { return r.glance(ctx, load) })
 }
 
 // known reports whether some row has the metric, or metadata of that name.
@@ -180,16 +183,28 @@ func (q Query) inMetadata(row Row) bool {
 	return ok
 }
 
-// checkRegions refuses rows of which none has kept a region or needs one.
-func (q Query) checkRegions(rows []Row, catalog func() *Catalog) error {
-	if slices.ContainsFunc(rows, func(row Row) bool { return row.NumRegions > 0 || q.inMetadata(row) }) {
+// checkRegions refuses a misspelt name, and rows of which none has kept a region or needs one.
+func (q Query) checkRegions(rows []Row, names *Names, catalog func() *Catalog) error {
+	if slices.ContainsFunc(rows, q.inMetadata) {
 		return nil
+	}
+	unmatched, misspelt := names.Check(q.kept())
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.NumRegions > 0 }) {
+		return misspelt
 	}
 	if tested := q.kept().Metrics(); len(tested) > 0 {
 		c := catalog()
 		if i := slices.IndexFunc(tested, func(name string) bool { return !slices.Contains(c.Metrics, name) }); i >= 0 && c.Profiles > 0 {
 			return c.noMetric(tested[i])
 		}
+	}
+	switch {
+	case misspelt != nil:
+		return fmt.Errorf("%w: %w", ErrNoRegion, misspelt)
+	case len(unmatched) > 0:
+		return fmt.Errorf("%w: %s", ErrNoRegion, unmatched[0].Message)
+	case len(q.Exclude) > 0:
+		return fmt.Errorf("%w, once the exclusions are taken away", ErrNoRegion)
 	}
 	return ErrNoRegion
 }

@@ -62,6 +62,9 @@ type Result struct {
 	// Regions is the union of the regions that the profiles kept, each below its
 	// nearest kept ancestor, with siblings by name.
 	Regions *calltree.Tree
+	// Names are those in all the profiles, kept or not. They are nil if any part of
+	// the result was stored in version 1.
+	Names *Names
 
 	split split
 }
@@ -80,16 +83,18 @@ func Run(ctx context.Context, paths []string, load Loader, q Question, opts Opti
 	rows := make([]Row, len(paths))
 	answered := make([]bool, len(paths))
 	regions := make([]regionUnion, max(1, parallel.Workers(len(paths))))
+	names := make([]Names, len(regions))
 	skipped, err := each(ctx, paths, load, q.Metrics(), opts, func(worker, i int, p *calltree.Profile) {
 		row, kept := q.Answer(p)
 		row.Path = paths[i]
 		rows[i], answered[i] = row, true
 		regions[worker].add(p.Tree, kept.Has)
+		names[worker].Add(p)
 	})
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Question: q.String(), Rows: rows[:0], Skipped: skipped, split: newSplit(all, opts.Shard)}
+	r := &Result{Question: q.String(), Rows: rows[:0], Skipped: skipped, Names: &names[0], split: newSplit(all, opts.Shard)}
 	for i, row := range rows {
 		if answered[i] {
 			r.Rows = append(r.Rows, row)
@@ -97,6 +102,7 @@ func Run(ctx context.Context, paths []string, load Loader, q Question, opts Opti
 	}
 	for i := 1; i < len(regions); i++ {
 		regions[0].add(regions[i].tree(), everyNode)
+		r.Names.addAll(&names[i])
 	}
 	if r.Regions = regions[0].tree(); opts.Shard != (Shard{}) {
 		return r, nil

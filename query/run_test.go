@@ -141,7 +141,7 @@ func restore(data []byte) (*query.Result, error) {
 
 // content prints all of a result that a user sees, with every bit of its numbers.
 func content(r *query.Result) string {
-	return fmt.Sprintf("%s\n%+v\n%#v\n%q", r.Question, r.Rows, r.Skipped, allPaths(r.Regions))
+	return fmt.Sprintf("%s\n%+v\n%#v\n%q\n%v", r.Question, r.Rows, r.Skipped, allPaths(r.Regions), r.Names)
 }
 
 func shard(paths []string, q query.Query, index, count int) *query.Result {
@@ -214,6 +214,25 @@ func TestVersion1StillOpens(t *testing.T) {
 	}
 	if _, err := restore(bytes.ReplaceAll(store(want), []byte("result.version"), []byte("others.version"))); !errors.Is(err, diag.ErrFormat) {
 		t.Errorf("another table: %v", err)
+	}
+}
+
+func TestVersion2Opens(t *testing.T) {
+	got := testenv.Must(query.MergeFiles(t.Context(), []string{"testdata/result-v2.arrow"}, query.ReadOptions{}))
+	if diff := cmp.Diff(shard(seeds(16), aLessB, 1, 2).Rows, got.Rows, roughly); diff != "" {
+		t.Error(diff)
+	}
+	if _, err := got.Names.Check(calltree.NameIs("D")); !errors.Is(err, query.ErrMisspelt) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A name that the newer shard lacks may be in the older, which does not tell.
+func TestShardsOfBothVersionsMerge(t *testing.T) {
+	old := testenv.Must(query.MergeFiles(t.Context(), []string{storedV1}, query.ReadOptions{}))
+	merged := testenv.Must(query.Merge(shard(seeds(16), aLessB, 0, 2), old))
+	if err := aLessB.Check(t.Context(), merged, nil); err != nil || len(merged.Rows) != 14 || merged.Names != nil {
+		t.Errorf("got %v, %v", merged, err)
 	}
 }
 

@@ -81,7 +81,7 @@ func Merge(results ...*Result) (*Result, error) {
 	if len(results) == 0 {
 		return nil, errors.New("there are no results to merge")
 	}
-	merged := &Result{Question: results[0].Question, split: results[0].split}
+	merged := &Result{Question: results[0].Question, Names: new(Names), split: results[0].split}
 	merged.split.shards = nil
 	var regions regionUnion
 	rows, skips := map[string]Row{}, map[string]Skip{}
@@ -94,6 +94,11 @@ func Merge(results ...*Result) (*Result, error) {
 		}
 		merged.split.shards = append(merged.split.shards, r.split.shards...)
 		regions.add(r.Regions, everyNode)
+		if r.Names == nil || merged.Names == nil {
+			merged.Names = nil
+		} else {
+			merged.Names.addAll(r.Names)
+		}
 	}
 	slices.Sort(merged.split.shards)
 	merged.split.shards, merged.Regions = slices.Compact(merged.split.shards), regions.tree()

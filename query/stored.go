@@ -21,7 +21,7 @@ import (
 
 const (
 	versionKey    = "perfwarp.result.version"
-	resultVersion = "1"
+	resultVersion = "2"
 )
 
 // A fact is one row of a stored result.
@@ -37,7 +37,7 @@ func (f *fact) texts() []*string   { return []*string{&f.kind, &f.path, &f.name,
 func (f *fact) integers() []*int64 { return []*int64{&f.count, &f.line, &f.column, &f.offset} }
 
 // Write stores r as an Arrow IPC file for [ReadResult]. The schema's metadata
-// has the version, 1, under "perfwarp.result.version". Each row is one fact, in the
+// has the version, 2, under "perfwarp.result.version". Each row is one fact, in the
 // columns kind, path, name, text (text), value (float64), and count, line, column
 // and offset (int64):
 //
@@ -51,7 +51,11 @@ func (f *fact) integers() []*int64 { return []*int64{&f.count, &f.line, &f.colum
 //	warning   path  file               message         of occurrences
 //	skip      path  cut, ""            cause
 //	region          name                               its depth, in pre-order
+//	names                                              (the facts of kind name follow)
+//	name            name, binary, ...  its text
 //	end                                                of the facts before it
+//
+// Version 1 lacks the kinds names and name.
 func (r *Result) Write(w io.Writer) error {
 	facts := r.facts()
 	var t column.Table
@@ -88,6 +92,12 @@ func (r *Result) facts() []fact {
 	}
 	for node := range r.Regions.Len() {
 		facts = append(facts, fact{kind: "region", name: r.Regions.Name(node), count: int64(r.Regions.Depth(node))})
+	}
+	if r.Names != nil {
+		facts = append(facts, fact{kind: "names"})
+		for _, l := range r.Names.sorted() {
+			facts = append(facts, fact{kind: "name", name: l.field, text: l.text})
+		}
 	}
 	return append(facts, fact{kind: "end", count: int64(len(facts))})
 }
@@ -159,8 +169,8 @@ func factsOf(rec arrow.Record) ([]fact, error) {
 	switch version, ok := rec.Schema().Metadata().GetValue(versionKey); {
 	case !ok:
 		return nil, diag.Formatf("this is an Arrow table of another kind, not the result of a query")
-	case version != resultVersion:
-		return nil, diag.Formatf("this result has version %.20q, and this release reads only %s", version, resultVersion)
+	case version != "1" && version != resultVersion:
+		return nil, diag.Formatf("this result has version %.20q, and this release reads only up to %s", version, resultVersion)
 	}
 	var facts []fact
 	for c, name := range factColumns {
@@ -249,6 +259,13 @@ func (r *restorer) take(f fact) bool {
 			return false
 		}
 		r.path = append(r.path[:n+1], r.regions.Child(r.path[n], r.regions.Name(f.name)))
+	case "names":
+		r.Names = new(Names)
+	case "name":
+		if r.Names == nil {
+			return false
+		}
+		r.Names.add(label{f.name, f.text})
 	default:
 		return len(r.Rows) > 0 && r.Rows[len(r.Rows)-1].take(f)
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,6 @@ import (
 	"github.com/perfwarp/perfwarp/query/benchpark"
 	"github.com/perfwarp/perfwarp/query/breakdown"
 	"github.com/perfwarp/perfwarp/query/load"
-	"github.com/perfwarp/perfwarp/query/table"
 )
 
 type flags struct {
@@ -28,7 +28,7 @@ type flags struct {
 	Exclude       []string          `arg:"--exclude-regions" placeholder:"[APP=]REGION" help:"leave out regions whose name contains this, and all below them"`
 	Prefixes      []string          `arg:"--communication-regions" placeholder:"[APP=]PREFIX" help:"regions that communicate; by default MPI_, and for LAMMPS Comm and Sync"`
 	Set           map[string]string `arg:"--set" placeholder:"KEY=VALUE" help:"metadata for runs that lack it, such as application_name=lulesh"`
-	Strict        bool              `arg:"--strict" help:"stop at a file that cannot be read"`
+	Strict        bool              `arg:"--strict" help:"write nothing if a file cannot be read; otherwise the outputs tell of it, and the exit status is 3"`
 	cli.Reading
 
 	Group     string       `arg:"--group" default:"cluster" placeholder:"KEY" help:"metadata by which bars stand together"`
@@ -59,13 +59,16 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	err := errors.Join(f.readProfiles(ctx, env, &runs),
 		f.readTables(ctx, env, &runs, breakdown.Computation, f.Computation),
 		f.readTables(ctx, env, &runs, breakdown.Communication, f.Communication))
-	if cli.Warn(env, runs.Warnings()); err != nil {
+	cli.Warn(env, runs.Warnings())
+	partial := cli.Skipped(env, runs.Skipped)
+	if err != nil {
 		return err
 	}
 	means, err := runs.Means(breakdown.Options{Group: f.Group, Hatch: f.Hatch, Resources: f.Resources, Defaults: f.Set})
 	if err != nil {
 		return err
 	}
+	cli.Warn(env, means.Warnings)
 	charts, err := means.Bars()
 	if err != nil {
 		return err
@@ -80,13 +83,11 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		env.Notef("the runs differ in %s: --scaling strong or --scaling weak draws how their regions scale", key)
 	}
 
-	rec := means.Record()
-	defer rec.Release()
-	err = f.write(env, "breakdown.csv", func(w io.Writer) error { return table.WriteCSV(w, rec) })
+	err = f.write(env, "breakdown.csv", means.WriteCSV)
 	for _, c := range charts {
 		err = cmp.Or(err, f.write(env, c.Name+".png", c.Figure.WritePNG), f.write(env, c.Name+".svg", c.Figure.WriteSVG))
 	}
-	return err
+	return cmp.Or(err, partial)
 }
 
 func (f *flags) write(env *cli.Env, name string, write func(io.Writer) error) error {
@@ -116,6 +117,9 @@ func (f *flags) check() error {
 	if f.Paths = rest; len(f.Paths)+len(f.Computation)+len(f.Communication) == 0 {
 		return cli.Usagef("name a folder of profiles, or the CSVs of queries")
 	}
+	if len(f.Paths) == 0 && (f.Metric != "" || len(f.Regions)+len(f.Exclude)+len(f.Prefixes) > 0) {
+		return cli.Usagef("the metric and the regions of a CSV are fixed: give those flags to query")
+	}
 	return nil
 }
 
@@ -129,42 +133,29 @@ func (f *flags) readProfiles(ctx context.Context, env *cli.Env, runs *breakdown.
 	}
 	env.Protect(files.Paths...)
 	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()})
-	ensemble, err := query.Load(ctx, files.Paths, loader, query.Options{Strict: f.Strict, Progress: env.Progress("reading")})
+	ensemble, err := query.Load(ctx, files.Paths, loader, query.Options{Strict: f.Strict, Skipped: files.Skipped, Progress: env.Progress("reading")})
 	if err != nil {
 		return err
 	}
+	runs.Skipped = ensemble.Skipped
 	if _, err := ensemble.Values(query.Query{Metric: f.Metric}); f.Metric != "" && err != nil {
 		return err
 	}
-	cli.Warn(env, ensemble.Skipped)
 	profiles, assumed := breakdown.Inherit(ensemble.Profiles, breakdown.SystemKey, f.Group, cmp.Or(f.Hatch, breakdown.ROCmKey))
-	cli.Warn(env, slices.Concat(files.Warnings, ensemble.Warnings(), assumed))
+	changes := breakdown.Changes{
+		Metric: f.Metric, Regions: f.Regions, Exclude: f.Exclude, Communication: f.Prefixes, Application: f.Set[breakdown.ApplicationKey],
+	}
+	unmatched, err := changes.Check(profiles)
+	cli.Warn(env, slices.Concat(ensemble.Warnings(), assumed, unmatched))
+	if err != nil {
+		return err
+	}
 	for _, p := range profiles {
-		if err := runs.AddProfile(p, f.rule(p.Metadata[breakdown.ApplicationKey])); err != nil {
+		if err := runs.AddProfile(p, changes.Rule(p)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// rule returns the usual rule of an application with what the flags change.
-func (f *flags) rule(application string) breakdown.Rule {
-	r := breakdown.RuleFor(application)
-	r.Metric = f.Metric
-	for list, words := range map[*[]string][]string{&r.Regions: f.Regions, &r.Exclude: f.Exclude, &r.Communication: f.Prefixes} {
-		var own []string
-		for _, word := range words {
-			if app, region, scoped := strings.Cut(word, "="); !scoped {
-				own = append(own, word)
-			} else if app == "" || strings.EqualFold(app, application) {
-				own = append(own, region)
-			}
-		}
-		if own != nil {
-			*list = own
-		}
-	}
-	return r
 }
 
 func (f *flags) readTables(ctx context.Context, env *cli.Env, runs *breakdown.Runs, part breakdown.Part, paths []string) error {
@@ -173,6 +164,9 @@ func (f *flags) readTables(ctx context.Context, env *cli.Env, runs *breakdown.Ru
 		t, err := benchpark.ReadCSVFile(ctx, path, benchpark.ReadOptions{KeepPartial: f.KeepPartial, Limits: f.Limits()})
 		if err != nil {
 			return err
+		}
+		if f.Strict && len(t.Skipped) > 0 {
+			return fmt.Errorf("%s is partial: %v", path, t.Skipped[0])
 		}
 		cli.Warn(env, t.Warnings)
 		runs.AddTable(t, part)

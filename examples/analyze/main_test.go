@@ -63,7 +63,7 @@ func TestProfilesAndQueriesGiveTheSameBars(t *testing.T) {
 	dir, direct := analyze(t, workspace, "--query-regions-byname", "MiniSolve=Solve", "other=Setup")
 	_, queried := analyze(t, appendedQueries(t, "computation-time.csv", benchpark.Query{Exclude: []string{"MPI_"}}),
 		"--communication", appendedQueries(t, "query.csv", benchpark.Query{Filter: []string{"MPI_"}}))
-	if len(direct) != 8 || len(queried) != 8 {
+	if len(direct) != 12 || len(queried) != 8 {
 		t.Fatalf("got %v and %v", direct, queried)
 	}
 	for bar, want := range queried {
@@ -126,6 +126,12 @@ func TestMistakes(t *testing.T) {
 		`no run has the meta`:   {workspace, "--hatch", "rocm"},
 		"Avg time/rank":         {workspace, "--metric", "avg time"},
 		"no run has time":       {workspace, "--query-regions-byname", "nowhere"},
+		`did you mean "MPI_"`:   {workspace, "--exclude-regions", "mpi_"},
+		`mean "MPI_Allreduce"`:  {workspace, "--communication-regions", "Allreduce"},
+		`mean "Solve"`:          {workspace, "--query-regions-byname", "Setup", "minisolve=solve"},
+		`mean "minisolve"`:      {workspace, "--query-regions-byname", "minisolv=Solve"},
+		`mean "cluster"`:        {workspace, "--set", "clutser=alder"},
+		"of a CSV are fixed":    {"computation.csv", "--exclude-regions", "MPI_"},
 		"do not differ in size": {workspace, "--scaling", "weak"},
 	} {
 		if r := clitest.Run(t, run, append(args, "--outdir", t.TempDir())...); r.Status == 0 || !strings.Contains(r.Stderr, want) {
@@ -134,9 +140,27 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
-func TestASkippedFileIsNamed(t *testing.T) {
+func TestSkippedFilesAreNamedInTheOutputs(t *testing.T) {
 	broken := testenv.WriteFile(t, "broken.cali", []byte("no profile\n"))
-	if r := clitest.OK(t, run, workspace, broken, "--outdir", t.TempDir()); strings.Count(r.Stderr, "skipped "+broken) != 1 {
-		t.Errorf("got %s", r.Stderr)
+	partial := testenv.WriteFile(t, "computation.csv", []byte("cluster,application_name,time\nalder,minisolve,1\n# skipped: "+broken+": no profile\n"))
+	for _, inputs := range [][]string{{workspace, broken}, {partial}} {
+		dir := t.TempDir()
+		r := clitest.Run(t, run, append(inputs, "--outdir", dir)...)
+		table, picture := testenv.ReadFile(t, filepath.Join(dir, "breakdown.csv")), testenv.ReadFile(t, filepath.Join(dir, "minisolve-bars.svg"))
+		if r.Status != 3 || strings.Count(r.Stderr, "skipped "+broken) != 1 || !bytes.Contains(table, []byte("# skipped: "+broken)) || !bytes.Contains(picture, []byte("partial")) {
+			t.Errorf("got %+v and\n%s", r, table)
+		}
+		if r := clitest.Run(t, run, append(inputs, "--outdir", dir, "--strict")...); r.Status != 1 {
+			t.Errorf("got %+v", r)
+		}
+	}
+}
+
+func TestANameWithNoNearSpellingIsAWarning(t *testing.T) {
+	r := clitest.OK(t, run, workspace, "--exclude-regions", "cudaMemcpy", "kripke=Solve", "--set", "colour=red", "--outdir", t.TempDir())
+	for _, want := range []string{`no name contains "cudaMemcpy"`, `application "kripke"`, `metadata "colour"`} {
+		if !strings.Contains(r.Stderr, want) {
+			t.Errorf("no %s in %s", want, r.Stderr)
+		}
 	}
 }

@@ -9,6 +9,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ const (
 	exitOK          = 0
 	exitFailed      = 1
 	exitUsage       = 2
+	exitPartial     = 3
 	exitInterrupted = 130
 )
 
@@ -54,7 +56,8 @@ func Main[Flags any](run func(context.Context, *Env, *Flags) error) {
 }
 
 // Run parses env.Args, calls run and, if that succeeds, commits its outputs. It
-// returns the exit status: 1 for a failure, 2 for wrong usage, 130 if cancelled.
+// returns the exit status: 1 for a failure, 2 for wrong usage, 3 for the error of
+// [Skipped], which keeps the outputs, and 130 if cancelled.
 func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *Env, *Flags) error) int {
 	var flags Flags
 	parser, err := arg.NewParser(arg.Config{Program: env.Name}, &flags, &version{env.Name})
@@ -75,8 +78,9 @@ func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *En
 
 	env.cancelled = ctx.Err
 	defer env.discard()
-	if err = run(ctx, env, &flags); err == nil {
-		err = env.Commit()
+	err = run(ctx, env, &flags)
+	if err == nil || errors.Is(err, errPartial) {
+		err = cmp.Or(env.Commit(), err)
 	}
 	if err != nil {
 		return env.fail(ctx, err, &flags)
@@ -91,6 +95,9 @@ func (e *Env) fail(ctx context.Context, err error, flags any) int {
 		return exitInterrupted
 	}
 	e.Notef("%v", err)
+	if errors.Is(err, errPartial) {
+		return exitPartial
+	}
 	if _, ok := errors.AsType[usageError](err); ok {
 		e.Notef("run %s --help for the options", e.Name)
 		return exitUsage

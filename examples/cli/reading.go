@@ -2,8 +2,10 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/query"
@@ -36,4 +38,19 @@ func (r Reading) remedy(err error) string {
 		return "if the file is sound and there is memory for it, multiply the limits with --raise-limits N"
 	}
 	return ""
+}
+
+var errPartial = errors.New("the result is partial")
+
+// Skipped tells of the inputs that could not be read. If there are any, it returns
+// the error with which the program should end once it has written what it has.
+func Skipped(e *Env, skipped []query.Skip) error {
+	if len(skipped) == 0 {
+		return nil
+	}
+	Warn(e, skipped)
+	if slices.ContainsFunc(skipped, func(s query.Skip) bool { return s.Truncated }) {
+		e.Notef("to use the whole part of a file that is cut short, pass --keep-partial")
+	}
+	return fmt.Errorf("%w: %d of the inputs could not be read", errPartial, len(skipped))
 }

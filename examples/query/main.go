@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/perfwarp/perfwarp/calltree"
@@ -31,7 +30,7 @@ type flags struct {
 	Output  string              `arg:"--output" placeholder:"FILE" help:"where to write, or - for standard output [default: query-YYYYMMDD-HHMMSS.csv]"`
 	Plain   bool                `arg:"--plain" help:"write no comment lines"`
 	List    bool                `arg:"--list" help:"show the metrics, metadata keys and regions that the files have"`
-	Strict  bool                `arg:"--strict" help:"fail on an unreadable file, which is otherwise skipped with a warning"`
+	Strict  bool                `arg:"--strict" help:"write nothing if a file cannot be read; otherwise the output names it, and the exit status is 3"`
 	SymFS   string              `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of perf recordings under this folder"`
 	cli.Reading
 	Shard *query.Shard `arg:"--shard" placeholder:"I/N" help:"query share I (from 0) of N of the files, and write a partial result [default output: query-shard-I-of-N.arrow]"`
@@ -85,26 +84,23 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return err
 	}
 	env.Protect(files.Paths...)
-	cli.Warn(env, files.Warnings)
 	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), SymFS: f.SymFS})
-	opts := query.Options{Strict: f.Strict, Progress: env.Progress("reading")}
+	opts := query.Options{Strict: f.Strict, Skipped: files.Skipped, Progress: env.Progress("reading")}
 	if f.List {
 		catalog, err := query.List(ctx, files.Paths, loader, opts)
 		if err != nil {
 			return err
 		}
-		noteSkipped(env, catalog.Skipped)
 		cli.Warn(env, catalog.Warnings)
-		return env.Write(cmp.Or(f.Output, "-"), catalog.WriteText)
+		return cmp.Or(env.Write(cmp.Or(f.Output, "-"), catalog.WriteText), cli.Skipped(env, catalog.Skipped))
 	}
 	if f.Shard != nil {
 		opts.Shard = *f.Shard
 	}
 	result, err := query.Run(ctx, files.Paths, loader, f.query(), opts)
 	if f.Shard != nil && err == nil {
-		noteSkipped(env, result.Skipped)
 		name := fmt.Sprintf("query-shard-%d-of-%d.arrow", f.Shard.Index, f.Shard.Count)
-		return write(env, cmp.Or(f.Output, name), result.Write)
+		return cmp.Or(write(env, cmp.Or(f.Output, name), result.Write), cli.Skipped(env, result.Skipped))
 	}
 	return report(env, f, f.query(), result, err)
 }
@@ -129,8 +125,9 @@ func merge(ctx context.Context, env *cli.Env, f *flags) error {
 
 // report writes the CSV of a result, or says what may explain its error.
 func report(env *cli.Env, f *flags, q benchpark.Query, result *query.Result, err error) error {
+	var partial error
 	if result != nil && len(result.Rows)+len(result.Skipped) > 1 {
-		noteSkipped(env, result.Skipped)
+		partial = cli.Skipped(env, result.Skipped)
 	}
 	if err != nil {
 		if result != nil {
@@ -141,28 +138,26 @@ func report(env *cli.Env, f *flags, q benchpark.Query, result *query.Result, err
 	table := q.Table(result)
 	cli.Warn(env, table.Warnings)
 	if table.Args = env.Args; f.Plain {
-		table.Args, table.Regions = nil, nil
+		table.Args, table.Skipped, table.Regions = nil, nil, nil
 	}
-	if f.Output != "" {
-		return write(env, f.Output, table.WriteCSV)
+	return cmp.Or(writeTable(env, f.Output, table), partial)
+}
+
+func writeTable(env *cli.Env, output string, table *benchpark.Table) error {
+	if output != "" {
+		return write(env, output, table.WriteCSV)
 	}
 	// Queries are quick enough to meet within a second, so a name that is taken
 	// moves on to the next second's.
 	for at := time.Now(); ; at = at.Add(time.Second) {
 		name := at.Format("query-20060102-150405.csv")
-		if err = env.WriteNew(name, table.WriteCSV); err == nil {
+		err := env.WriteNew(name, table.WriteCSV)
+		if err == nil {
 			err = announce(env, name)
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-	}
-}
-
-func noteSkipped(env *cli.Env, skipped []query.Skip) {
-	cli.Warn(env, skipped)
-	if slices.ContainsFunc(skipped, func(s query.Skip) bool { return s.Truncated }) {
-		env.Notef("to use the whole part of a file that is cut short, pass --keep-partial")
 	}
 }
 

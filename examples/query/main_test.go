@@ -114,9 +114,9 @@ func TestUnreadableFiles(t *testing.T) {
 		status, rows int
 		notes        []string
 	}{
-		"skipped": {[]string{"w"}, 0, 1, []string{"cut.cali:", "empty.cali: this is an empty file", "--keep-partial"}},
+		"skipped": {[]string{"w"}, 3, 1, []string{"cut.cali:", "empty.cali: this is an empty file", "--keep-partial"}},
 		"strict":  {[]string{"w", "--strict"}, 1, 0, []string{"cut.cali:", "--keep-partial"}},
-		"kept":    {[]string{"w", "--keep-partial"}, 0, 2, []string{"cut short", "empty.cali"}},
+		"kept":    {[]string{"w", "--keep-partial"}, 3, 2, []string{"cut short", "empty.cali"}},
 		"alone":   {[]string{"w/cut.cali"}, 1, 0, []string{"cut short", "--keep-partial"}},
 	} {
 		r := clitest.Run(t, run, slices.Concat(c.args, setup, []string{"--plain", "--output", "-"})...)
@@ -166,15 +166,25 @@ func TestShardsMergeToTheWhole(t *testing.T) {
 	samples := workspace(t)
 	put(t, "bad/empty.cali", nil)
 	withoutCommand := func(r clitest.Result) string { _, rest, _ := strings.Cut(r.Stdout, "\n"); return rest + r.Stderr }
+	partial := func(args ...string) clitest.Result {
+		r := clitest.Run(t, run, args...)
+		if r.Status != 3 {
+			t.Fatalf("%q: %+v", args, r)
+		}
+		return r
+	}
+	if err := os.Mkdir("barren", 0o750); err != nil { // It is skipped before the files are dealt out.
+		t.Fatal(err)
+	}
 	var parts []string
-	for _, mode := range [][]string{{"--compat", "benchpark"}, {"--exclude-regions", "MPI_"}} {
-		args := slices.Concat([]string{samples + "/wkp", samples + "/ragged", "bad", "--metric", "Avg time/rank", "--query-regions-byname", "Solve", "init"}, mode)
+	for _, mode := range [][]string{{"--compat", "benchpark"}, {"--exclude-regions", "MPI_", "nowhere"}} {
+		args := slices.Concat([]string{samples + "/wkp", samples + "/ragged", "bad", "barren", "--metric", "Avg time/rank", "--query-regions-byname", "Solve", "init"}, mode)
 		parts = nil
 		for _, i := range []int{2, 0, 1, 2} {
-			parts = append(parts, strings.TrimSpace(clitest.OK(t, run, append(args, "--shard", fmt.Sprintf("%d/3", i))...).Stdout))
+			parts = append(parts, strings.TrimSpace(partial(append(args, "--shard", fmt.Sprintf("%d/3", i))...).Stdout))
 		}
-		want := withoutCommand(clitest.OK(t, run, append(args, "--output", "-")...))
-		if got := withoutCommand(clitest.OK(t, run, append(parts, "--merge", "--output", "-")...)); got != want {
+		want := withoutCommand(partial(append(args, "--output", "-")...))
+		if got := withoutCommand(partial(append(parts, "--merge", "--output", "-")...)); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	}
@@ -195,5 +205,59 @@ func TestRecordingsGetTheirSymbols(t *testing.T) {
 	const samples = "../../perfdata/testdata/"
 	if list := clitest.OK(t, run, samples+"switch-stacks.data", "--list", "--symfs", samples+"symfs").Stdout; !strings.Contains(list, "sleeper") {
 		t.Errorf("got %s", list)
+	}
+}
+
+func TestSkippedFilesAreNamedInTheOutput(t *testing.T) {
+	profile := testenv.ReadFile(t, workspace(t)+"/ragged/base/profile.cali")
+	put(t, "w/a.cali", profile)
+	put(t, "w/cut.cali", profile[:len(profile)/2])
+	put(t, "died/job.err", nil)
+	if err := os.Symlink("gone", "w/link.cali"); err != nil {
+		t.Skip(err)
+	}
+	r := clitest.Run(t, run, append([]string{"w", "died", "--output", "q.csv"}, setup...)...)
+	table, err := benchpark.ReadCSVFile(t.Context(), "q.csv", benchpark.ReadOptions{})
+	if r.Status != 3 || err != nil || len(table.Rows) != 1 || len(table.Skipped) != 3 {
+		t.Fatalf("got %+v, %+v, %v", r, table, err)
+	}
+	list := clitest.Run(t, run, "w", "died", "--list")
+	for i, name := range []string{"died", "w/cut.cali", "w/link.cali"} {
+		if name = filepath.FromSlash(name); !strings.HasPrefix(table.Skipped[i].Cause, name) || list.Status != 3 || !strings.Contains(list.Stdout, "skipped "+name) {
+			t.Errorf("%s is missing from %v or from %+v", name, table.Skipped, list)
+		}
+	}
+}
+
+func TestNamesThatMatchNothing(t *testing.T) {
+	samples := workspace(t) + "/wkp"
+	for _, c := range []struct {
+		args   []string
+		status int
+		want   string
+	}{
+		{[]string{"--exclude-regions", "mpi_"}, 1, `no name contains "mpi_"; did you mean "MPI_"?`},
+		{[]string{"--exclude-regions", "mpi_", "--compat", "benchpark"}, 1, `did you mean "MPI_"?`},
+		{[]string{"--exclude-regions", "MPI_*"}, 1, `did you mean "MPI_"`},
+		{[]string{"--exclude-regions", "MPI_,Setup"}, 1, `did you mean "MPI_"`},
+		{[]string{"--exclude-regions", "MPI_", "cudaMemcpy"}, 0, `warning: no name contains "cudaMemcpy"`},
+		{[]string{"--exclude-regions", "MPI_", "mpi_"}, 0, `warning: no name contains "mpi_"`},
+		{[]string{"Slove"}, 1, `did you mean "Solve"?`},
+		{[]string{"--filter-regions-byname", "Setup", "Allreduce"}, 1, `no name starts with "Allreduce"; did you mean "MPI_Allreduce"?`},
+		{[]string{"--select", `all - subtree("solve")`}, 1, `no name is "solve"; did you mean "Solve"?`},
+		{[]string{"--select", `!(name =~ "^mpi_")`}, 1, `did you mean "(?i)^mpi_"?`},
+		{[]string{"--select", `!(binary $= "libc.so")`}, 0, `warning: no binary ends with "libc.so"`},
+		{[]string{"--select", `!has("bytes")`}, 0, `warning: no metric is "bytes"`},
+	} {
+		args := slices.Concat([]string{samples, "--metric", "Avg time/rank", "--query-regions-byname", "Setup"}, c.args)
+		for _, shard := range []string{"0/2", "1/2"} {
+			clitest.OK(t, run, append(args, "--shard", shard)...)
+		}
+		for _, args := range [][]string{args, {"query-shard-0-of-2.arrow", "query-shard-1-of-2.arrow", "--merge"}} {
+			r := clitest.Run(t, run, append(args, "--output", "-")...)
+			if r.Status != c.status || !strings.Contains(r.Stderr, c.want) || (r.Stdout == "") != (c.status != 0) {
+				t.Errorf("%q, %q: got %+v", c.args, args[0], r)
+			}
+		}
 	}
 }

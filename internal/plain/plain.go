@@ -4,6 +4,7 @@ package plain
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -63,6 +64,14 @@ func Cell(s string) string {
 	}
 	return s
 }
+
+// liveCell finds where a reader that knows no comments would see a cell start
+// with a formula or a quote.
+var liveCell = regexp.MustCompile(`([,;] *)(["=+\-@])`)
+
+// Comment returns s as a whole comment line of a CSV file. An apostrophe keeps any
+// part of it from opening a formula or a quoted cell in a spreadsheet.
+func Comment(s string) string { return "# " + liveCell.ReplaceAllString(Line(s), "$1'$2") + "\n" }
 
 // Uncell removes the apostrophe that [Cell] added.
 func Uncell(s string) string {

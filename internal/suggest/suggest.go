@@ -18,6 +18,13 @@ func Hint(typed string, names []string) string {
 	return "; did you mean " + quote(ranked[:min(3, len(ranked))], " or ") + "?"
 }
 
+// Closest returns `"a" or "b"` with up to three of the names: those nearest to typed.
+func Closest(typed string, names []string) string {
+	ranked := rank(typed, names)
+	ranked = slices.DeleteFunc(slices.Clone(ranked), func(c candidate) bool { return c.distance > ranked[0].distance })
+	return quote(ranked[:min(3, len(ranked))], " or ")
+}
+
 // Nearest returns `; the nearest are "a", "b"` with up to five of the names,
 // however far they are, or "" if there are none.
 func Nearest(typed string, names []string) string {

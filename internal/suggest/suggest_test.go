@@ -21,3 +21,24 @@ func TestNearest(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestParts(t *testing.T) {
+	for _, c := range [][3]string{
+		{"mpi_", "MPI_Send", "MPI_"},
+		{"MIP_", "MPI_Send", "MPI_"},
+		{"solv", "doSolve", "Solv"},
+		{"Alreduce", "MPI_Allreduce", "Allreduce"},
+		{"mpi", "compile", ""},
+		{"MPI_", "API_call", ""},
+		{"level2", "level3", ""},
+		{"MPI_Reduce", "MPI_Allreduce", ""},
+	} {
+		var got string
+		for _, part := range Parts(c[0], c[1]) {
+			got = c[1][part[0]:part[1]]
+		}
+		if got != c[2] {
+			t.Errorf("%q: got %q", c, got)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package benchpark
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/internal/suggest"
 	"github.com/perfwarp/perfwarp/query"
 )
 
@@ -125,55 +125,34 @@ func (q Query) isMetadata(r *query.Result) bool {
 	return slices.ContainsFunc(r.Rows, func(row query.Row) bool { _, ok := row.Metadata[q.Metric]; return ok })
 }
 
-// Check is [query.Query.Check], and also refuses a metric with no selector. It
-// names a pattern that matches nothing.
+// Check is [query.Query.Check], and also refuses a metric with no selector.
 func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) error {
 	if q.Compat && q.Select != nil {
 		return errors.New("benchpark has no --select, so --compat has nothing to reproduce")
 	}
-	required := query.Query{Metric: q.Metric, Columns: q.columns()[len(leadingColumns):]}
-	if q.Select != nil {
-		required.Select = *q.Select
-	}
-	if err := required.Check(ctx, r, load); err != nil && !errors.Is(err, query.ErrNoRegion) || q.isMetadata(r) {
+	required := q.Documented()
+	required.Columns = required.Columns[len(leadingColumns):]
+	err := required.Check(ctx, r, load)
+	ofRegions := errors.Is(err, query.ErrNoRegion) || errors.Is(err, query.ErrMisspelt)
+	switch {
+	case err != nil && !ofRegions, q.isMetadata(r):
+		return err
+	case !q.selects():
+		return fmt.Errorf("%q is measured for each region: choose some with --query-regions-byname, --filter-regions-byname or --select", q.Metric)
+	case upstreamValues(r.Rows) != nil:
+		_, err := q.checkNames(r)
+		return err
+	case !q.Compat:
 		return err
 	}
-	if !q.selects() {
-		return fmt.Errorf("%q is measured for each region: choose some with --query-regions-byname, --filter-regions-byname or --select", q.Metric)
-	}
-	documented := slices.ContainsFunc(r.Rows, func(row query.Row) bool { return row.NumRegions > 0 })
-	switch {
-	case upstreamValues(r.Rows) != nil, documented && !q.Compat:
-		return nil
-	case documented:
-		return errors.New("benchpark finds no region here, as it drops one that any profile lacks: leave out --compat")
-	}
-	return q.noRegion(ctx, r, load)
+	return cmp.Or(err, errors.New("benchpark finds no region here, as it drops one that any profile lacks: leave out --compat"))
 }
 
-func (q Query) noRegion(ctx context.Context, r *query.Result, load query.Loader) error {
-	if load == nil {
-		return query.ErrNoRegion
+// checkNames is [query.Names.Check] for all the selectors.
+func (q Query) checkNames(r *query.Result) ([]Warning, error) {
+	if q.Compat { // There a filter matches anywhere in a name, as a region does.
+		q.Regions, q.Filter = slices.Concat(q.Regions, q.Filter), nil
 	}
-	c, err := query.List(ctx, []string{r.Rows[0].Path, r.Rows[len(r.Rows)-1].Path}, load, query.Options{})
-	if err != nil {
-		return query.ErrNoRegion
-	}
-	names := make([]string, c.Regions.Len())
-	for node := range names {
-		names[node] = c.Regions.Name(node)
-	}
-	for i, pattern := range slices.Concat(q.Regions, q.Filter) {
-		matches, verb := strings.Contains, "contains"
-		if i >= len(q.Regions) {
-			matches, verb = strings.HasPrefix, "starts with"
-		}
-		if !slices.ContainsFunc(names, func(name string) bool { return matches(name, pattern) }) {
-			return fmt.Errorf("%w: no name %s %q%s", query.ErrNoRegion, verb, pattern, suggest.Hint(pattern, names))
-		}
-	}
-	if len(q.Exclude) > 0 {
-		return fmt.Errorf("%w, once the exclusions are taken away", query.ErrNoRegion)
-	}
-	return query.ErrNoRegion
+	d := q.Documented()
+	return r.Names.Check(append([]calltree.Selection{d.Select}, d.Exclude...)...)
 }

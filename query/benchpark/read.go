@@ -16,6 +16,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/sheet"
+	"github.com/perfwarp/perfwarp/query"
 )
 
 // ReadOptions adjust [ReadCSV]. The zero value is the default.
@@ -42,7 +43,7 @@ var (
 )
 
 // ReadCSV reads what [Table.WriteCSV] or benchpark wrote, also after a
-// spreadsheet has saved it another way. It skips the comments.
+// spreadsheet has saved it another way. Of the comments it keeps the skipped files.
 //
 // The file may be several that were appended, each with its own comments and
 // header. Their columns are matched by name. The metric is the column that the
@@ -67,6 +68,7 @@ func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error)
 	if len(parts) == 0 {
 		return nil, input.WrongKind(opts.Name, text[:min(len(text), input.HeadBytes)], "the CSV of a query, with the columns cluster and application_name")
 	}
+	t.Skipped = skippedIn(text)
 	for _, p := range parts {
 		if err := t.read(ctx, p, opts); err != nil {
 			if e, ok := errors.AsType[*Error](err); ok && e.Line > 0 {
@@ -82,6 +84,16 @@ func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error)
 func ReadCSVFile(ctx context.Context, path string, opts ReadOptions) (*Table, error) {
 	opts.Name = cmp.Or(opts.Name, path)
 	return input.ReadFile(ctx, path, opts, ReadCSV)
+}
+
+// skippedIn returns the files that the comments of a table name as skipped.
+func skippedIn(text []byte) (skipped []query.Skip) {
+	for line := range bytes.Lines(text) {
+		if cause, ok := bytes.CutPrefix(bytes.TrimLeft(line, ` "`), []byte("# "+skippedMark)); ok {
+			skipped = append(skipped, query.Skip{Cause: strings.TrimRight(string(cause), "\",; \t\r\n")})
+		}
+	}
+	return skipped
 }
 
 // A part is one header with the rows below it. Comments are blank lines there.

@@ -18,6 +18,7 @@ type Table struct {
 	Columns []string // the metadata keys, from cluster and application_name on
 	Metric  string
 	Rows    []Row
+	Skipped []query.Skip   // for the comments below the rows; reading gives only their Cause
 	Regions *calltree.Tree // for the last comment; nil for no comment
 
 	Warnings []Warning
@@ -33,7 +34,7 @@ type Row struct {
 // Table lays out a result of q that has passed [Query.Check]. It leaves Args nil.
 // The rows are in the order of their paths, unless q is for compatibility.
 func (q Query) Table(r *query.Result) *Table {
-	t := &Table{Columns: q.columns(), Metric: q.Metric, Rows: make([]Row, len(r.Rows)), Warnings: r.Warnings()}
+	t := &Table{Columns: q.columns(), Metric: q.Metric, Rows: make([]Row, len(r.Rows)), Skipped: r.Skipped, Warnings: r.Warnings()}
 	for i, row := range r.Rows {
 		t.Rows[i].Metadata = row.Metadata
 	}
@@ -80,6 +81,8 @@ func (t *Table) showMetadata() {
 }
 
 func (q Query) showValues(t *Table, r *query.Result) {
+	unmatched, _ := q.checkNames(r) // Check has reported any error.
+	t.Warnings = append(t.Warnings, unmatched...)
 	upstream := upstreamValues(r.Rows)
 	integer := !slices.ContainsFunc(r.Rows, func(row query.Row) bool { return row.Measured && !row.Integer })
 	for i, row := range r.Rows {

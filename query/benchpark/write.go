@@ -3,7 +3,6 @@ package benchpark
 import (
 	"bufio"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,8 @@ import (
 )
 
 // WriteCSV writes t in benchpark's layout: a comment with the command, the header
-// and rows, then a blank line and the regions as a comment. Lines end in LF.
+// and rows, then a blank line and the regions as a comment. Lines end in LF. Each
+// skipped file gets a comment just below the rows.
 //
 // Text that a spreadsheet would run as a formula gets a leading apostrophe, which
 // [ReadCSV] removes, and control characters become Go escapes. The same holds
@@ -35,6 +35,9 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		}
 		cells[len(t.Columns)] = row.Text
 		writeRow(out, cells)
+	}
+	for _, skip := range t.Skipped {
+		writeComment(out, skippedMark+skip.Cause)
 	}
 	if t.Regions != nil {
 		writeRow(out, nil)
@@ -65,13 +68,10 @@ func cell(text string) string {
 	return text
 }
 
-// liveCell finds where a reader that knows no comments would see a cell start
-// with a formula or a quote.
-var liveCell = regexp.MustCompile(`([,;] *)(["=+\-@])`)
+// skippedMark starts the comment about a skipped file.
+const skippedMark = "skipped: "
 
-func writeComment(out *bufio.Writer, text string) {
-	_, _ = out.WriteString("# " + liveCell.ReplaceAllString(plain.Line(text), "$1'$2") + "\n")
-}
+func writeComment(out *bufio.Writer, text string) { _, _ = out.WriteString(plain.Comment(text)) }
 
 // shellWord quotes an argument where a POSIX shell needs it, as Python's shlex does.
 func shellWord(arg string) string {

@@ -31,12 +31,20 @@ func appendChart(charts []Chart, subject, kind string, figure *chart.Figure) []C
 	return append(charts, Chart{name, figure})
 }
 
+// partialMark ends the title of a chart, which travels without its table.
+func (m *Means) partialMark() string {
+	if len(m.skipped) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (partial: %d of the inputs skipped)", len(m.skipped))
+}
+
 // Bars draws computation against communication, in a chart for each application.
 func (m *Means) Bars() (charts []Chart, _ error) {
 	for _, rows := range groupBy(m.parts, ApplicationKey) {
 		application := rows[0].metadata[ApplicationKey]
 		opts := chart.BarOptions{
-			Title: cmp.Or(application, "Runs") + ": computation and communication",
+			Title: cmp.Or(application, "Runs") + ": computation and communication" + m.partialMark(),
 			Value: "time", Stack: "part", Group: m.opts.Group, Hatch: m.opts.Hatch,
 		}
 		if size := m.opts.Resources; size != "" && size != opts.Group && size != opts.Hatch {
@@ -71,7 +79,7 @@ func (m *Means) Scaling(study query.Study) (charts []Chart, _ error) {
 		}
 		title := fmt.Sprintf("%s: %s scaling by region", cmp.Or(rows[0].label(", ", keys...), "Runs"), study)
 		means := mean(rows, m.unit, "region", size)
-		figure, err := chart.Scaling(means, chart.ScalingOptions{Title: title, Value: "time", Resources: size, Series: "region", Study: study})
+		figure, err := chart.Scaling(means, chart.ScalingOptions{Title: title + m.partialMark(), Value: "time", Resources: size, Series: "region", Study: study})
 		if means.Release(); err != nil {
 			return nil, fmt.Errorf("%s: %w", title, err)
 		}

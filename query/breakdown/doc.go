@@ -3,9 +3,10 @@
 //
 //  1. Load the profiles. [Inherit] gives those that do not know their system, as
 //     LAMMPS logs do not, the metadata of their neighbours.
-//  2. Take the [Rule] of each one's application from [RuleFor], adjust it, and
-//     call [Runs.AddProfile]. [Runs.AddTable] takes the rows of a query instead.
+//  2. Take the [Rule] of each one's application from [RuleFor], or from a user's
+//     [Changes], and call [Runs.AddProfile]. [Runs.AddTable] takes the rows of a
+//     query instead.
 //  3. Show [Runs.Warnings], and average with [Runs.Means].
-//  4. Take the table from [Means.Record], and the pictures from [Means.Bars] and
-//     [Means.Scaling].
+//  4. Take the table from [Means.Record] or [Means.WriteCSV], and the pictures from
+//     [Means.Bars] and [Means.Scaling].
 package breakdown

@@ -4,9 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/plain"
+	"github.com/perfwarp/perfwarp/internal/suggest"
+	"github.com/perfwarp/perfwarp/query"
+	"github.com/perfwarp/perfwarp/query/table"
 )
 
 // Options name the metadata by which runs differ. Runs of one application that
@@ -30,6 +38,11 @@ type Means struct {
 	parts, regions []row
 	unit           string
 	opts           Options // with the defaults chosen
+	skipped        []query.Skip
+	leftOut        []Warning
+
+	// Warnings tell of defaults that have no effect.
+	Warnings []Warning
 }
 
 // Means averages the runs so far. It fails if there are none, or if none has a key
@@ -39,10 +52,22 @@ func (r *Runs) Means(opts Options) (*Means, error) {
 		return nil, errors.New("no run has time in the chosen regions")
 	}
 	opts.Group = cmp.Or(opts.Group, SystemKey)
-	m := &Means{opts.pick(r.parts), opts.pick(r.regions), r.unit, opts}
+	m := &Means{parts: opts.pick(r.parts), regions: opts.pick(r.regions), unit: r.unit, opts: opts, skipped: r.Skipped, leftOut: r.leftOut}
+	if !slices.ContainsFunc(m.parts, func(r row) bool { return r.region == string(Other) && r.value > 0 }) {
+		m.parts = slices.DeleteFunc(m.parts, func(r row) bool { return r.region == string(Other) })
+	}
 	for _, key := range []string{opts.Hatch, opts.Resources, opts.Group} {
 		if key != "" && key != SystemKey && !m.has(key) {
-			return nil, fmt.Errorf("no run has the metadata %q", key)
+			return nil, fmt.Errorf("no run has the metadata %q%s", key, suggest.Hint(key, r.keys()))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(opts.Defaults)) {
+		if !slices.Contains(opts.keys(), key) {
+			found, err := unmatched("the runs are not told apart by the metadata", key, opts.keys())
+			if err != nil {
+				return nil, err
+			}
+			m.Warnings = append(m.Warnings, found...)
 		}
 	}
 	if opts.Hatch == "" && m.has(ROCmKey) {
@@ -54,9 +79,22 @@ func (r *Runs) Means(opts Options) (*Means, error) {
 	return m, nil
 }
 
-// pick returns the rows with metadata of their own: the keys that may matter.
+// keys returns the keys of the metadata that the runs have.
+func (r *Runs) keys() (keys []string) {
+	for _, part := range r.parts {
+		keys = slices.AppendSeq(keys, maps.Keys(part.metadata))
+	}
+	return keys
+}
+
+// keys returns the keys of the metadata that may matter.
+func (o Options) keys() []string {
+	return append([]string{ApplicationKey, ROCmKey, o.Group, o.Hatch, o.Resources}, resourceKeys...)
+}
+
+// pick returns the rows with metadata of their own, under the keys that may matter.
 func (o Options) pick(rows []row) []row {
-	keys := append([]string{ApplicationKey, ROCmKey, o.Group, o.Hatch, o.Resources}, resourceKeys...)
+	keys := o.keys()
 	picked := slices.Clone(rows)
 	for i, r := range rows {
 		picked[i].metadata = make(map[string]string)
@@ -101,4 +139,23 @@ func (m *Means) Record() arrow.Record {
 		}
 	}
 	return mean(m.parts, m.unit, "part", keys...)
+}
+
+// WriteCSV writes [Means.Record], and below it a comment for each file that was
+// skipped and each run that was left out.
+func (m *Means) WriteCSV(w io.Writer) error {
+	rec := m.Record()
+	defer rec.Release()
+	if err := table.WriteCSV(w, rec); err != nil {
+		return err
+	}
+	var comments strings.Builder
+	for _, skip := range m.skipped {
+		comments.WriteString(plain.Comment("skipped: " + skip.Cause))
+	}
+	for _, run := range m.leftOut {
+		comments.WriteString(plain.Comment(run.String()))
+	}
+	_, err := io.WriteString(w, comments.String())
+	return err
 }

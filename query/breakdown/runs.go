@@ -13,13 +13,17 @@ import (
 	"github.com/perfwarp/perfwarp/query/benchpark"
 )
 
-// A Part is one of the two into which a run's time is split.
+// A Part is one of those into which a run's time is split.
 type Part string
 
 // The parts, as tables and charts name them.
 const (
 	Computation   Part = "Computation"
 	Communication Part = "Communication"
+	// Other is the time that neither of benchpark's two queries counts, as it lies
+	// below a communicating region and is not named like one. Runs have this part only
+	// if some of them have such time.
+	Other Part = "Other"
 )
 
 // A Warning tells of something that was skipped or assumed.
@@ -27,14 +31,14 @@ type Warning = diag.Warning
 
 // Runs gathers the times of many runs. The zero value has none.
 type Runs struct {
+	// Skipped are the files that could not be read. The table and the charts tell of
+	// them. Add those of the profiles; [Runs.AddTable] adds those that a table names.
+	Skipped []query.Skip
+
 	parts, regions []row
 	unit           string
 	tableMetrics   []string
 	leftOut        []Warning
-
-	// The time in neither part is told once, for the run with the largest share of it.
-	uncounted      Warning
-	uncountedShare float64
 }
 
 // AddProfile adds a run, split by a rule. A run that has no time under the rule is
@@ -57,27 +61,23 @@ func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 	if r.unit = cmp.Or(r.unit, m.Unit); m.Unit != "" && m.Unit != r.unit {
 		return diag.Errorf(place, "its time is in %s, but that of others in %s: choose a metric", m.Unit, r.unit)
 	}
-	r.noteUncounted(place, total-computing-communicating, total, m.Unit)
-	r.parts = append(r.parts, row{p.Metadata, string(Computation), computing}, row{p.Metadata, string(Communication), communicating})
+	other := total - computing - communicating
+	if other < 1e-3*total { // That little is the rounding of the stored times.
+		other = 0
+	}
+	r.parts = append(r.parts, row{p.Metadata, string(Computation), computing},
+		row{p.Metadata, string(Communication), communicating}, row{p.Metadata, string(Other), other})
 	r.regions = append(r.regions, rule.byRegion(p, m)...)
 	return nil
 }
 
-func (r *Runs) noteUncounted(place diag.Place, rest, total float64, unit string) {
-	const notable = 1e-3
-	share := rest / total
-	if !(share > notable) {
-		return
-	}
-	if r.uncounted.Count++; share > r.uncountedShare {
-		r.uncounted.Place, r.uncountedShare = place, share
-		r.uncounted.Message = fmt.Sprintf("%.1f%% of the time (%s) is in neither part, as it lies below a communicating region and is not named like one",
-			100*share, strings.TrimSpace(fmt.Sprintf("%.3g %s", rest, unit)))
-	}
-}
-
 // AddTable adds the rows of a query's table, each as one part of a run.
 func (r *Runs) AddTable(t *benchpark.Table, part Part) {
+	for _, skip := range t.Skipped { // The table of the other part has the same.
+		if !slices.Contains(r.Skipped, skip) {
+			r.Skipped = append(r.Skipped, skip)
+		}
+	}
 	for _, run := range t.Rows {
 		added := row{run.Metadata, string(part), run.Value}
 		r.parts, r.regions = append(r.parts, added), append(r.regions, added)
@@ -90,13 +90,9 @@ func (r *Runs) AddTable(t *benchpark.Table, part Part) {
 	}
 }
 
-// Warnings returns what the runs so far leave out or mix. Time in neither part is
-// told for the run that has the largest share of it.
+// Warnings returns what the runs so far leave out or mix.
 func (r *Runs) Warnings() []Warning {
 	all := slices.Clone(r.leftOut)
-	if r.uncounted.Count > 0 {
-		all = append(all, r.uncounted)
-	}
 	if len(r.tableMetrics) > 1 {
 		all = append(all, Warning{Message: fmt.Sprintf("the CSVs hold different metrics: %q", slices.Sorted(slices.Values(r.tableMetrics))), Count: 1})
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/query"
 )
 
@@ -46,24 +47,28 @@ func TestRegionsAreSummedByName(t *testing.T) {
 }
 
 func TestRunsTellWhatTheyLeaveOut(t *testing.T) {
-	for name, c := range map[string]struct {
-		rule Rule
-		rows int
-	}{
-		"no such region":       {Rule{Regions: []string{"Problem"}}, 0},
-		"no such metric":       {Rule{Metric: "bytes"}, 0},
-		"time in neither part": {Rule{Communication: []string{"Output"}}, 2},
-	} {
-		if runs := gather(t, c.rule, solver("a", 0.5)); len(runs.parts) != c.rows || len(runs.Warnings()) != 1 {
-			t.Errorf("%s: got %v, %v", name, runs.parts, runs.Warnings())
+	for _, rule := range []Rule{{Regions: []string{"Problem"}}, {Metric: "bytes"}} {
+		runs := gather(t, rule, solver("a", 0.5))
+		if err := runs.AddProfile(solver("b", 0.5), Rule{}); err != nil {
+			t.Fatal(err)
+		}
+		var table strings.Builder
+		err := testenv.Must(runs.Means(Options{})).WriteCSV(&table)
+		if err != nil || len(runs.parts) != 3 || len(runs.Warnings()) != 1 || !strings.Contains(table.String(), "# a: left out") {
+			t.Errorf("%v: got %v, %v, %v\n%s", rule, runs.parts, runs.Warnings(), err, &table)
 		}
 	}
 }
 
-func TestTimeInNeitherPartIsToldByItsLargestShare(t *testing.T) {
-	got := gather(t, Rule{Communication: []string{"Output"}}, solver("a", 0.5), solver("b", 32.1), solver("c", 1), solver("d", 0)).Warnings()
-	if len(got) != 1 || got[0].Count != 3 || !strings.HasPrefix(got[0].String(), "b: 20.0% of the time (32.1 sec) is in neither part") {
-		t.Errorf("got %v", got)
+func TestThePartsAddUpToTheRun(t *testing.T) {
+	for prefix, want := range map[string][]float64{"Output": {127.5, 1, 32}, "MPI_": {126.5, 34}} {
+		var got []float64
+		for _, part := range testenv.Must(gather(t, Rule{Communication: []string{prefix}}, solver("a", 32)).Means(Options{})).parts {
+			got = append(got, part.value)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", prefix, diff)
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/query"
 )
 
 // FindOptions adjust [Find]. The zero value is the default.
@@ -23,14 +24,17 @@ type FindOptions struct {
 	Suffixes []string
 	// LAMMPS also takes the files log.*, *.log and *.out that are logs of LAMMPS.
 	LAMMPS bool
-	// Strict makes an error of what would be skipped with a warning.
+	// Strict makes an error of what would be skipped.
 	Strict bool
 }
 
 // Files are the profiles that [Find] found.
 type Files struct {
-	Paths    []string // sorted; each starts with its argument as it was typed
-	Warnings []Warning
+	Paths []string // sorted; each starts with its argument as it was typed
+	// Skipped are the folders that cannot be read or that were named and hold no
+	// profile, and the profiles that are broken links or no regular files. Pass them
+	// on in [query.Options].
+	Skipped []query.Skip
 }
 
 // Find returns the profiles at or under the given paths, or an error if there are none.
@@ -43,7 +47,7 @@ func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error)
 	if opts.Suffixes == nil {
 		opts.Suffixes = []string{".cali"}
 	}
-	f := finder{ctx: ctx, opts: opts, seen: map[string]bool{}}
+	f := finder{ctx: ctx, opts: opts, seen: map[string]bool{}, skipped: map[string]bool{}}
 	var barren []string
 	for _, path := range paths {
 		if err := f.addArgument(path); errors.Is(err, errBarren) {
@@ -64,7 +68,7 @@ func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error)
 	slices.Sort(f.paths)
 	found := &Files{Paths: f.paths}
 	for _, p := range f.problems {
-		found.Warnings = append(found.Warnings, Warning{Place: p.Place, Message: "skipped: " + p.Err.Error(), Count: 1})
+		found.Skipped = append(found.Skipped, query.Skip{Path: p.File, Cause: p.Error()})
 	}
 	return found, nil
 }
@@ -77,10 +81,15 @@ type finder struct {
 	seen     map[string]bool // by real path; true for a file, and a folder that led to one
 	links    []string        // still to follow
 	paths    []string
+	skipped  map[string]bool
 	problems []*Error
 }
 
 func (f *finder) skip(path string, err error) {
+	if f.skipped[path] { // A folder that cannot be read is also one that holds no profile.
+		return
+	}
+	f.skipped[path] = true
 	e, _ := errors.AsType[*diag.Error](input.PathError(path, err))
 	f.problems = append(f.problems, e)
 }

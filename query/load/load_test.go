@@ -145,8 +145,8 @@ func TestFind(t *testing.T) {
 		if err != nil {
 			files = &load.Files{Paths: []string{err.Error()}}
 		}
-		if diff := cmp.Diff(c.want, filepath.ToSlash(strings.Join(files.Paths, " "))); diff != "" || len(files.Warnings) != c.warnings {
-			t.Errorf("%s: warnings %v\n%s", name, files.Warnings, diff)
+		if diff := cmp.Diff(c.want, filepath.ToSlash(strings.Join(files.Paths, " "))); diff != "" || len(files.Skipped) != c.warnings {
+			t.Errorf("%s: warnings %v\n%s", name, files.Skipped, diff)
 		}
 	}
 }
