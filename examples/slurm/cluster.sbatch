@@ -8,6 +8,7 @@
 # Flags before the -- choose bursts, and go to every step. Those after it shape
 # the model. The script submits itself for each step, and prints the last job's id.
 # If a shard fails, run the same command again: only missing shards are redone.
+# Another command, or a change in the trace, redoes all.
 #
 # Add your account and partition here, or set SBATCH_ACCOUNT and SBATCH_PARTITION.
 #SBATCH --ntasks=1
@@ -59,8 +60,20 @@ submit() {
   echo "${id%%;*}"
 }
 
-# A step that merges runs even if a shard failed, so that its log names the shard.
+trace=${arguments[0]}
+stem=${trace%.prv*}
+# Shards are kept only for the same command, program and inputs.
 mkdir -p "$parts"
+job=$({
+  printf '%q ' "$PWD" "${arguments[@]}"
+  find -L "$(command -v "$cluster")" "$trace" "$stem".{pcf,row}{,.gz} -printf '%p %s %T@ %C@\n' 2>&1 || true
+} | LC_ALL=C sort | sha256sum)
+if [[ ! -e $parts/job || $(<"$parts/job") != "$job" ]]; then
+  rm -f "$parts"/{sample,labels}-*-of-*.arrow
+  echo "$job" >"$parts/job"
+fi
+
+# A step that merges runs even if a shard failed, so that its log names the shard.
 unsampled=$(missing sample) unlabelled=$(missing labels) sample='' label=''
 [[ -z $unsampled ]] || sample=$(submit sample "$unsampled" '')
 fit=$(submit fit '' "${sample:+afterany:$sample}")

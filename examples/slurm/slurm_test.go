@@ -22,8 +22,8 @@ type job struct {
 }
 
 func newJob(t *testing.T, name string, args ...string) job {
-	if testing.Short() || runtime.GOOS == "windows" {
-		t.Skip("builds a program, and needs bash")
+	if testing.Short() || runtime.GOOS != "linux" {
+		t.Skip("builds a program, and needs bash and the GNU tools")
 	}
 	return job{t, bench.Build(t, "../"+name), "./" + name + ".sbatch", args}
 }
@@ -95,4 +95,61 @@ func TestQuerySurvivesAKilledShard(t *testing.T) {
 
 	j.alone(append(query, "--output", filepath.Join(one, "query.csv"))...)
 	expectSameFiles(t, one, out, 1)
+}
+
+func put(t *testing.T, path string, data []byte) {
+	t.Helper()
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestQueryInAReusedFolder(t *testing.T) {
+	profile, runs := testenv.ReadFile(t, "../../caliper/testdata/own/ragged/base/profile.cali"), t.TempDir()
+	out := filepath.Join(runs, "results") // The job's own files are no change of its input.
+	j := newJob(t, "query", out, "2", runs, "--plain", "--metric", "trial")
+	all := []string{"query-shard 0", "query-shard 1", "query-merge -"}
+	expect := func(text string, rows int) {
+		t.Helper()
+		if got := string(testenv.ReadFile(t, filepath.Join(out, "query.csv"))); !strings.Contains(got, text) || strings.Count(got, "\n") != 1+rows {
+			t.Errorf("got\n%swant %d rows and %s", got, rows, text)
+		}
+	}
+	put(t, runs+"/a.cali", profile)
+	j.submit("", all...)
+	j.submit("", "query-merge -")
+	expect("alder", 1)
+
+	put(t, runs+"/a.cali", bytes.ReplaceAll(profile, []byte("alder"), []byte("birch")))
+	j.submit("", all...)
+	expect("birch", 1)
+
+	put(t, runs+"/b.cali", profile)
+	put(t, runs+"/c.cali", nil)
+	j.submit("", all...)
+	expect("alder", 2)
+	expectLog(t, out, "merge", "partial")
+	j.submit("", "query-shard 0", "query-merge -")
+
+	j.args[len(j.args)-1] = "cluster"
+	j.submit("query-merge -", all...)
+	if _, err := os.Stat(filepath.Join(out, "query.csv")); err == nil {
+		t.Error("the rows of the job before stand for those of a job that failed")
+	}
+}
+
+func TestClusterInAReusedFolder(t *testing.T) {
+	data := testenv.ReadFile(t, "../../paraver/testdata/phases.prv")
+	trace, out := testenv.WriteFile(t, "t.prv", data), t.TempDir()
+	j := newJob(t, "cluster", trace, out, "1", "--no-plots")
+	all := []string{"cluster-sample 0", "cluster-fit -", "cluster-label 0", "cluster-merge -"}
+	j.submit("", all...)
+	put(t, trace, data)
+	j.submit("", all...)
+	j.args = append(j.args, "--", "--features", "Duration")
+	j.submit("", all...)
+
+	one := t.TempDir()
+	j.alone(trace, "--outdir", one, "--memory", "1GB", "--no-plots", "--features", "Duration")
+	expectSameFiles(t, one, out, 8)
 }
