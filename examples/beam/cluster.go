@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
@@ -68,6 +69,12 @@ func (j clusterJob) planAndModel(ctx context.Context, stored []byte) (*phase.Pla
 	return plan, model, errors.Join(err1, err2)
 }
 
+// write makes a file appear whole or not at all, as a runner may do a step twice,
+// even at the same time.
+func (j clusterJob) write(ctx context.Context, path string, write func(io.Writer) error) error {
+	return cli.WriteFile(ctx, path, paraver.Files(j.Trace), write)
+}
+
 type sampleShard struct{ Job clusterJob }
 
 func (f *sampleShard) ProcessElement(ctx context.Context, index int) ([]byte, error) {
@@ -115,7 +122,7 @@ func (f *labelShard) ProcessElement(ctx context.Context, index int, stored []byt
 		return "", err
 	}
 	path = filepath.Join(f.Job.Outdir, "shards", fmt.Sprintf("labels-%d-of-%d.arrow", index, f.Job.Shards))
-	return path, writeFile(path, func(w io.Writer) error {
+	return path, f.Job.write(ctx, path, func(w io.Writer) error {
 		_, err := plan.WriteLabels(ctx, w, model, phase.Shard{Index: index, Count: f.Job.Shards})
 		return err
 	})
@@ -130,7 +137,7 @@ func (f *writeTrace) ProcessElement(ctx context.Context, stored []byte, paths []
 	}
 	var summary *phase.Summary
 	stem := filepath.Join(f.Job.Outdir, filepath.Base(paraver.Stem(f.Job.Trace))+".clustered")
-	err = writeFile(stem+".prv", func(w io.Writer) (err error) {
+	err = f.Job.write(ctx, stem+".prv", func(w io.Writer) (err error) {
 		summary, err = plan.MergeLabels(ctx, phase.Outputs{Trace: w}, model, paths)
 		return err
 	})
@@ -139,9 +146,9 @@ func (f *writeTrace) ProcessElement(ctx context.Context, stored []byte, paths []
 	}
 	warn(ctx, summary.Warnings) // those of the shards' passes too
 	return errors.Join(
-		writeFile(stem+".pcf", summary.WritePCF),
-		writeFile(stem+".row", summary.WriteRow),
-		writeFile(filepath.Join(f.Job.Outdir, "model.arrow"), model.Write),
+		f.Job.write(ctx, stem+".pcf", summary.WritePCF),
+		f.Job.write(ctx, stem+".row", summary.WriteRow),
+		f.Job.write(ctx, filepath.Join(f.Job.Outdir, "model.arrow"), model.Write),
 	)
 }
 

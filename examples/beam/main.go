@@ -9,16 +9,12 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness/init" // lets the program be a worker
@@ -59,24 +55,6 @@ func indices(s beam.Scope, n int) beam.PCollection {
 		list[i] = i
 	}
 	return beam.Reshuffle(s, beam.CreateList(s, list))
-}
-
-// writeFile makes a file appear whole or not at all, as a runner may do a step
-// twice, even at the same time.
-func writeFile(path string, write func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	f, err := os.Create(path + "." + rand.Text() + ".tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	w := bufio.NewWriter(f)
-	if err := errors.Join(write(w), w.Flush(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }
 
 // addTo returns the function of a flag that may be repeated.

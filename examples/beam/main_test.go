@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 
+	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/paraver/simulate"
 	"github.com/perfwarp/perfwarp/query"
@@ -66,10 +67,19 @@ func testQuery(t *testing.T, runner string) {
 	expectFile(t, output, q.Table(result).WriteCSV)
 }
 
+func TestASkippedFileIsNamedAndFailsTheJob(t *testing.T) {
+	broken, output := filepath.Join(t.TempDir(), "broken.cali"), filepath.Join(t.TempDir(), "query.csv")
+	check(t, os.WriteFile(broken, nil, 0o600))
+	err := run(t.Context(), "direct", []string{"query", "-output", output, "-metric", "trial", "../../caliper/testdata/own/wkp", broken})
+	if got, _ := os.ReadFile(output); err == nil || !bytes.Contains(got, []byte("# skipped: "+broken)) {
+		t.Errorf("got %v and\n%s", err, got)
+	}
+}
+
 func testCluster(t *testing.T, runner string) {
 	ctx, dir := t.Context(), t.TempDir()
 	trace, opts := filepath.Join(dir, "simulated.prv"), simulate.Options{Tasks: 16, Steps: 400} // more bursts than the sample holds
-	check(t, writeFile(trace, func(w io.Writer) error { return simulate.WriteTrace(ctx, w, opts) }))
+	check(t, cli.WriteFile(ctx, trace, nil, func(w io.Writer) error { return simulate.WriteTrace(ctx, w, opts) }))
 	check(t, run(ctx, runner, []string{"cluster", "-shards", "5", "-outdir", dir, trace}))
 
 	plan, err := phase.NewPlan(ctx, trace, phase.PlanOptions{})

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/benchpark"
 	"github.com/perfwarp/perfwarp/query/load"
@@ -51,11 +53,9 @@ func (f *queryShard) ProcessElement(ctx context.Context, index int) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	if index == 0 {
-		warn(ctx, files.Warnings)
-	}
 	q := benchpark.Query{Metric: f.Metric, Regions: f.Regions, Exclude: f.Exclude}
-	return storeResult(query.Run(ctx, files.Paths, load.Loader(load.Options{}), q, query.Options{Shard: query.Shard{Index: index, Count: f.Shards}}))
+	opts := query.Options{Skipped: files.Skipped, Shard: query.Shard{Index: index, Count: f.Shards}}
+	return storeResult(query.Run(ctx, files.Paths, load.Loader(load.Options{}), q, opts))
 }
 
 func mergeResults(a, b []byte) ([]byte, error) {
@@ -91,7 +91,14 @@ func (f *writeCSV) ProcessElement(ctx context.Context, stored []byte) error {
 	}
 	table := q.Table(result)
 	warn(ctx, table.Warnings)
-	return writeFile(f.Path, table.WriteCSV)
+	var inputs []string
+	for _, row := range result.Rows {
+		inputs = append(inputs, row.Path)
+	}
+	if err := cli.WriteFile(ctx, f.Path, inputs, table.WriteCSV); err != nil || len(result.Skipped) == 0 {
+		return err
+	}
+	return fmt.Errorf("%s is partial: it names the %d inputs that could not be read", f.Path, len(result.Skipped))
 }
 
 func warn[W any](ctx context.Context, warnings []W) {

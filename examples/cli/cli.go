@@ -46,13 +46,29 @@ type Env struct {
 }
 
 // Main runs a program on the process's arguments and exits. The first Ctrl-C
-// cancels the context; a second one ends the process at once.
+// cancels the context, and so do SIGTERM and the loss of the terminal. A second
+// Ctrl-C or SIGTERM ends the process at once.
 func Main[Flags any](run func(context.Context, *Env, *Flags) error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is an error, so that we clean up
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-	os.Exit(Run(ctx, &Env{Name: name, Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, run))
+	env := &Env{Name: name, Args: os.Args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup the program must go on.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is an error, so that we clean up
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		cancel()
+		for s := range signals {
+			if s != syscall.SIGHUP { // A closing terminal and its shell each send one.
+				env.discard()
+				os.Exit(exitInterrupted)
+			}
+		}
+	}()
+	os.Exit(Run(ctx, env, run))
 }
 
 // Run parses env.Args, calls run and, if that succeeds, commits its outputs. It
@@ -76,7 +92,7 @@ func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *En
 		return env.fail(ctx, Usagef("%v", err), &flags)
 	}
 
-	env.cancelled = ctx.Err
+	env.ctx = ctx
 	defer env.discard()
 	err = run(ctx, env, &flags)
 	if err == nil || errors.Is(err, errPartial) {

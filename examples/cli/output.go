@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -12,14 +13,20 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/perfwarp/perfwarp/query/load"
 )
 
 // outputs are the files that a run has written under temporary names.
 type outputs struct {
-	files     sync.Mutex // guards inputs and staged while files are written
-	inputs    []string
-	staged    []stagedFile
-	cancelled func() error
+	files      sync.Mutex // guards the fields below while files are written
+	inputs     []string
+	inputsSeen int // how many of them the audience knows
+	audience   audience
+	temps      []string // all that were made, finished or not
+	staged     []stagedFile
+
+	ctx context.Context // ends the writing
 }
 
 type stagedFile struct {
@@ -28,7 +35,8 @@ type stagedFile struct {
 }
 
 // Protect names inputs. No output may replace one, under any of its names, nor
-// a data file within one that is a folder.
+// a data file within one that is a folder. Nobody gets to read an output whom the
+// permissions of an input keep out.
 func (e *Env) Protect(paths ...string) {
 	e.files.Lock()
 	defer e.files.Unlock()
@@ -37,12 +45,14 @@ func (e *Env) Protect(paths ...string) {
 
 // WriteAfterInterrupt lets outputs be written after Ctrl-C, for a program that
 // takes it as the end of its input. A second Ctrl-C still ends the process.
-func (e *Env) WriteAfterInterrupt() { e.cancelled = func() error { return nil } }
+func (e *Env) WriteAfterInterrupt() { e.ctx = context.WithoutCancel(e.ctx) }
 
 // Write has write fill the file at path, and makes its folder if need be. The
 // file takes its name at [Env.Commit], together with the others; until then an
 // earlier file of that name stays whole. The path "-" is standard output.
-// Several goroutines may write files at once.
+//
+// It refuses to replace a read-only file, or a trace, recording or profile with a
+// file of another kind. Several goroutines may write files at once.
 func (e *Env) Write(path string, write func(io.Writer) error) error {
 	return e.stage(path, true, write)
 }
@@ -80,26 +90,55 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 			return fmt.Errorf("cannot write %s: %w", path, fs.ErrExist)
 		case !old.Mode().IsRegular(): // a device or a pipe cannot be renamed over
 			return e.fillFile(path, path, os.O_WRONLY, write)
+		case readOnly(path, old):
+			return fmt.Errorf("cannot write %s: it is read-only", path)
 		}
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			path = target
-		}
+		path = resolved(path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	temp := filepath.Join(filepath.Dir(path), ".perfwarp-"+rand.Text()+".tmp")
-	if err := e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
+	temp := tempName(filepath.Dir(path))
+	e.files.Lock()
+	e.temps = append(e.temps, temp)
+	e.files.Unlock()
+	if err := e.prepare(path, temp, old, write); err != nil {
 		_ = os.Remove(temp)
 		return err
-	}
-	if old != nil {
-		_ = os.Chmod(temp, old.Mode().Perm()) // not every file system has modes
 	}
 	e.files.Lock()
 	defer e.files.Unlock()
 	e.staged = append(e.staged, stagedFile{temp, path, replace})
 	return nil
+}
+
+// prepare fills temp, which is private until it is whole, and makes it fit to take
+// the name path. The file that has that name is old, or nil.
+func (e *Env) prepare(path, temp string, old fs.FileInfo, write func(io.Writer) error) error {
+	if err := e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
+		return err
+	}
+	if old != nil {
+		if err := load.CheckReplace(e.ctx, path, temp); err != nil {
+			return fmt.Errorf("will not replace %s: %w; choose another output, or remove that file", path, err)
+		}
+	}
+	mode, err := e.modeOf(temp, old)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	_ = os.Chmod(temp, mode) // not every file system has modes
+	return nil
+}
+
+func tempName(dir string) string { return filepath.Join(dir, ".perfwarp-"+rand.Text()+".tmp") }
+
+// resolved returns the file that a link leads to, or else the path itself.
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }
 
 func (e *Env) inputAt(path string, file fs.FileInfo) string {
@@ -129,7 +168,7 @@ func isDataIn(folder fs.FileInfo, path string) bool {
 
 // fillFile writes the file at, whose errors go by the name path.
 func (e *Env) fillFile(path, at string, mode int, write func(io.Writer) error) error {
-	f, err := os.OpenFile(at, mode, 0o666)
+	f, err := os.OpenFile(at, mode, 0o600)
 	if err == nil {
 		err = e.fill(f, write)
 		if closeErr := f.Close(); err == nil {
@@ -143,7 +182,7 @@ func (e *Env) fillFile(path, at string, mode int, write func(io.Writer) error) e
 }
 
 func (e *Env) fill(w io.Writer, write func(io.Writer) error) error {
-	buffer := bufio.NewWriterSize(cancellable{w, e.cancelled}, 64<<10)
+	buffer := bufio.NewWriterSize(cancellable{w, e.ctx.Err}, 64<<10)
 	if err := write(buffer); err != nil {
 		return err
 	}
@@ -189,9 +228,23 @@ func (s stagedFile) commit() error {
 	return os.Rename(s.temp, s.path)
 }
 
+// discard removes the files that have not got their names.
 func (o *outputs) discard() {
-	for _, s := range o.staged {
-		_ = os.Remove(s.temp)
+	o.files.Lock()
+	defer o.files.Unlock()
+	for _, temp := range o.temps {
+		_ = os.Remove(temp)
 	}
-	o.staged = nil
+	o.temps = nil
+}
+
+// WriteFile is [Env.Protect], [Env.Write] and [Env.Commit] for code that does not
+// run under [Main], such as a worker of a pipeline.
+func WriteFile(ctx context.Context, path string, inputs []string, write func(io.Writer) error) error {
+	env := Env{Stdout: os.Stdout, outputs: outputs{ctx: ctx, inputs: inputs}}
+	defer env.discard()
+	if err := env.Write(path, write); err != nil {
+		return err
+	}
+	return env.Commit()
 }

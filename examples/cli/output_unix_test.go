@@ -1,0 +1,179 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/perfwarp/perfwarp/calltree/pprof"
+	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/query/load"
+	"github.com/perfwarp/perfwarp/query/table"
+)
+
+// With CLI_TEST_OUTPUT set, the test binary is a program that has finished one file
+// and is writing another, until its input ends.
+func TestMain(m *testing.M) {
+	path := os.Getenv("CLI_TEST_OUTPUT")
+	if path == "" {
+		syscall.Umask(0o022)
+		os.Exit(m.Run())
+	}
+	cli.Main(func(ctx context.Context, env *cli.Env, _ *struct{}) error {
+		return errors.Join(env.Write(path, text("first")), env.Write(path+"2", func(io.Writer) error {
+			context.AfterFunc(ctx, func() { _, _ = os.Stdout.WriteString("cancelled\n") })
+			_, _ = os.Stdout.WriteString("writing\n")
+			_, _ = io.ReadAll(env.Stdin)
+			return ctx.Err()
+		}))
+	})
+}
+
+func TestSignalsLeaveNoFile(t *testing.T) {
+	for name, c := range map[string]struct {
+		shell         string
+		signals       []os.Signal
+		status, files int
+	}{
+		"hangup":       {"", []os.Signal{syscall.SIGHUP}, 130, 0},
+		"two hangups":  {"", []os.Signal{syscall.SIGHUP, syscall.SIGHUP}, 130, 0},
+		"Ctrl-C twice": {"", []os.Signal{os.Interrupt, os.Interrupt}, 130, 0},
+		"nohup":        {"trap '' HUP;", []os.Signal{syscall.SIGHUP}, 0, 2},
+	} {
+		dir := t.TempDir()
+		cmd := exec.CommandContext(t.Context(), "sh", "-c", c.shell+`exec "$0"`, os.Args[0])
+		cmd.Env = append(os.Environ(), "CLI_TEST_OUTPUT="+dir+"/out", "GORACE=atexit_sleep_ms=0")
+		stdin, lines := testenv.Must(cmd.StdinPipe()), bufio.NewScanner(testenv.Must(cmd.StdoutPipe()))
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		lines.Scan()
+		for i, s := range c.signals {
+			if _ = cmd.Process.Signal(s); c.status != 0 && (i == 0 || s == os.Interrupt) {
+				lines.Scan() // It says that it is cancelled, or it ends.
+			}
+		}
+		_, _ = stdin.Close(), cmd.Wait()
+		if files, _ := os.ReadDir(dir); cmd.ProcessState.ExitCode() != c.status || len(files) != c.files {
+			t.Errorf("%s: %v, %v", name, cmd.ProcessState, files)
+		}
+	}
+}
+
+func TestAMeasurementGivesWayOnlyToItsOwnKind(t *testing.T) {
+	sample := func(pattern string) string {
+		return string(testenv.ReadFile(t, testenv.Must(filepath.Glob("../../" + pattern))[0]))
+	}
+	p := testenv.Must(load.ReadFile(t.Context(), "../../caliper/testdata/own/ragged/base/profile.cali", load.Options{}))
+	rec := p.Record()
+	defer rec.Release()
+	var inPprof, inArrow bytes.Buffer
+	if err := errors.Join(pprof.Write(&inPprof, p), table.WriteIPC(&inArrow, rec)); err != nil {
+		t.Fatal(err)
+	}
+	measurements := map[string]string{
+		"trace": sample("paraver/testdata/phases.prv"), "pcf": sample("paraver/testdata/phases.pcf"),
+		"recording": sample("perfdata/testdata/switch-stacks.data"), "cali": sample("caliper/testdata/own/ragged/base/profile.cali"),
+		"json-split": sample("caliper/testdata/own/json-split/*.json"), "report": sample("snprof/testdata/run/reports/snprof/summary.csv"),
+		"folded": "main;solve 3\n", "pprof": inPprof.String(), "stored": inArrow.String(),
+	}
+	outputs := map[string]string{"page": "<!DOCTYPE html>", "table": "a,b\n1,2\n", "timeline": `{"traceEvents":[]}`, "empty": ""}
+	try := func(name, old, next string, replaced bool) {
+		path := testenv.WriteFile(t, "out", []byte(old))
+		stderr, status := execute(t.Context(), io.Discard, func(env *cli.Env) error { return env.Write(path, text(next)) })
+		if want := map[bool]string{true: next, false: old}[replaced]; (status == 0) != replaced || string(testenv.ReadFile(t, path)) != want {
+			t.Errorf("%s: status %d, %s", name, status, stderr)
+		}
+	}
+	for name, old := range measurements {
+		for other, next := range measurements {
+			try(other+" over "+name, old, next, name == other)
+		}
+		for other, next := range outputs {
+			try(other+" over "+name, old, next, false)
+			try(name+" over "+other, next, old, true)
+		}
+	}
+	var zipped strings.Builder
+	w := gzip.NewWriter(&zipped)
+	_, _ = text(measurements["trace"])(w), w.Close()
+	try("a table over a gzipped trace", zipped.String(), outputs["table"], false)
+}
+
+func TestAReadOnlyFileStays(t *testing.T) {
+	path := testenv.WriteFile(t, "out", []byte("old"))
+	if err := os.Chmod(path, 0o444); err != nil {
+		t.Fatal(err)
+	}
+	if err := cli.WriteFile(t.Context(), path, nil, text("new")); err == nil || string(testenv.ReadFile(t, path)) != "old" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnOutputIsNoMoreReadableThanItsInputs(t *testing.T) {
+	file := func(mode fs.FileMode) string {
+		path := testenv.WriteFile(t, "file", nil)
+		if err := os.Chmod(path, mode); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	foreign, ofForeign := file(0o640), fs.FileMode(0o600)
+	if os.Chown(foreign, -1, os.Getegid()+1) != nil { // Only the superuser may.
+		ofForeign = 0o640
+	}
+	for name, c := range map[string]struct {
+		inputs        []string
+		path, content string
+		want          fs.FileMode
+	}{
+		"public":           {inputs: []string{file(0o444), os.DevNull}, want: 0o644},
+		"one is private":   {inputs: []string{file(0o644), file(0o600)}, want: 0o600},
+		"for the group":    {inputs: []string{file(0o640)}, want: 0o640},
+		"another group":    {inputs: []string{foreign}, want: ofForeign},
+		"within a folder":  {inputs: []string{filepath.Dir(file(0o600))}, want: 0o600},
+		"over a public":    {inputs: []string{file(0o600)}, path: file(0o666), want: 0o600},
+		"over a private":   {inputs: []string{file(0o644)}, path: file(0o600), want: 0o600},
+		"a perf recording": {content: "PERFILE2", want: 0o600},
+	} {
+		if c.path == "" {
+			c.path = filepath.Join(t.TempDir(), "out")
+		}
+		if err := cli.WriteFile(t.Context(), c.path, c.inputs, text(c.content)); err != nil {
+			t.Fatal(err)
+		}
+		if got := testenv.Must(os.Stat(c.path)).Mode(); got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestLock(t *testing.T) {
+	path := testenv.WriteFile(t, "table", nil)
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(path, link); err != nil {
+		t.Fatal(err)
+	}
+	unlock := testenv.Must(cli.Lock(path))
+	if _, err := cli.Lock(link); err == nil {
+		t.Error("two hold the lock")
+	}
+	unlock()
+	testenv.Must(cli.Lock(link))()
+	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
+		t.Errorf("left %v", files)
+	}
+}
