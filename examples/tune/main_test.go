@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/clitest"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -47,9 +48,9 @@ func TestHelp(t *testing.T) {
 func TestResumedSearchEqualsAnUnbrokenOne(t *testing.T) {
 	once, twice := filepath.Join(t.TempDir(), "once.csv"), filepath.Join(t.TempDir(), "twice.csv")
 	upTo := func(table, runs string) clitest.Result {
-		return search(t, table, "--runs", runs, "--param", "x=1..20", "--match", `cost (\d+)`, "--", os.Args[0], "simulate", "{x}")
+		return search(t, table, "--repeats", map[string]string{"8": "0", "12": "3"}[runs], "--runs", runs, "--param", "x=1..20", "--match", `cost (\d+)`, "--", os.Args[0], "simulate", "{x}")
 	}
-	if r := upTo(once, "12"); r.Stdout != "best of 12 runs: x=7: 1\n" {
+	if r := upTo(once, "12"); !strings.HasSuffix(r.Stdout, "\nbest of 12 runs: x=7: 1\n") || strings.Count(r.Stderr, "warm-up") != 1 {
 		t.Errorf("got %+v", r)
 	}
 	upTo(twice, "8")
@@ -60,7 +61,8 @@ func TestResumedSearchEqualsAnUnbrokenOne(t *testing.T) {
 	if got := string(testenv.ReadFile(t, twice)); got != want || !strings.Contains(got, ",,exit status 3: out of memory") {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	testenv.Golden(t, "testdata/columns.txt", []byte(strings.Join(strings.SplitAfter(want, "\n")[:2], "")))
+	lines := strings.SplitAfter(want, "\n")
+	testenv.Golden(t, "testdata/columns.txt", []byte(lines[0]+lines[4]+lines[5]))
 }
 
 func TestObjectiveFromAProfile(t *testing.T) {
@@ -68,7 +70,7 @@ func TestObjectiveFromAProfile(t *testing.T) {
 	profile := filepath.Join(dir, "x{x}.folded")
 	r := search(t, filepath.Join(dir, "runs.csv"), "--runs", "3", "--param", "x=6..8", "--profile", profile, "--metric", "samples",
 		"--select", `name = "solve"`, "--", os.Args[0], "simulate", "{x}", profile)
-	if r.Stdout != "best of 3 runs: x=7: 1\n" {
+	if !strings.HasSuffix(r.Stdout, "\nbest of 3 runs: x=7: 1\n") {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -76,6 +78,7 @@ func TestObjectiveFromAProfile(t *testing.T) {
 func TestFailures(t *testing.T) {
 	for want, args := range map[string][]string{
 		"stopped after 10ms": {"--param", "x=0..0", "--runs", "1", "--timeout", "10ms", "--", os.Args[0], "simulate", "{x}"},
+		"--select needs":     {"--param", "x=1..2", "--select", "leaf", "--", os.Args[0], "{x}"},
 		"has no {x}":         {"--param", "x=1..2", "--", os.Args[0]},
 		"no-such-program":    {"--param", "x=1..2", "--", "./no-such-program", "{x}"},
 		"the lower one":      {"--param", "x=2..1", "--", os.Args[0], "{x}"},
@@ -83,6 +86,53 @@ func TestFailures(t *testing.T) {
 		if r := search(t, filepath.Join(t.TempDir(), "runs.csv"), args...); r.Status == 0 || !strings.Contains(r.Stderr, want) {
 			t.Errorf("got %+v, want %q", r, want)
 		}
+	}
+}
+
+func TestAMisspeltRegionEndsTheSearch(t *testing.T) {
+	profile := filepath.Join(t.TempDir(), "run.folded")
+	r := search(t, profile+".csv", "--param", "x=6..8", "--profile", profile, "--metric", "samples",
+		"--select", `all - "Setup"`, "--", os.Args[0], "simulate", "{x}", profile)
+	if r.Status != 1 || !strings.Contains(r.Stderr, `did you mean "setup"`) || strings.Contains(r.Stderr, "run 1") {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestOnlyATableThatFitsIsResumed(t *testing.T) {
+	table := filepath.Join(t.TempDir(), "runs.csv")
+	try := func(parameter, match string, more ...string) clitest.Result {
+		return search(t, table, append([]string{"--runs", "4", "--repeats", "0", "--param", parameter, "--match", match, os.Args[0], "simulate", "{x}"}, more...)...)
+	}
+	if r := try("x=5..8", `cost (\d+)`); r.Stdout != "best of 4 runs: x=7: 1\n" {
+		t.Fatalf("got %+v", r)
+	}
+	before := string(testenv.ReadFile(t, table))
+	unlock := testenv.Must(cli.Lock(table))
+	locked := try("x=5..8", `cost (\d+)`)
+	unlock()
+	for _, c := range []struct {
+		clitest.Result
+		want string
+	}{
+		{locked, "another program is using it"},
+		{try("x=5..8", `cost (\d+)`, "more"), "another command"},
+		{try("x=5..8", `cost (\d)`), "another objective"},
+		{try("x=5..8", `cost (\d+)`, "--maximize"), "another objective"},
+	} {
+		if c.Status != 1 || !strings.Contains(c.Stderr, c.want) || string(testenv.ReadFile(t, table)) != before {
+			t.Errorf("got %+v", c)
+		}
+	}
+	if r := try("x=8..11", `cost (\d+)`); r.Stdout != "best of 4 runs: x=8: 2\n" || strings.Count(r.Stderr, " of 4:") != 3 {
+		t.Errorf("with other bounds: %+v", r)
+	}
+}
+
+func TestVersion1ResumesAndIsMeasuredAgain(t *testing.T) {
+	table := testenv.WriteFile(t, "runs.csv", []byte("# perfwarp tuning runs version 1\nx,objective,failure\n5,0.5,\n7,1,\n30,0,\n"))
+	r := search(t, table, "--runs", "2", "--param", "x=1..10", "--match", `cost (\d+)`, "--", os.Args[0], "simulate", "{x}")
+	if !strings.HasSuffix(r.Stdout, "best of 2 runs: x=7: 1\n") || !strings.Contains(string(testenv.ReadFile(t, table)), "\n30,0,") {
+		t.Errorf("got %+v", r)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,35 +56,41 @@ func fill(text string, setting Setting) string {
 }
 
 // Run runs the command once. A failure of the command is a result like any
-// other; an error ends the search.
+// other; an error ends the search, as when the query has a misspelt name.
 func (c Command) Run(ctx context.Context, setting Setting) (Run, error) {
 	if err := c.check(); err != nil {
 		return Run{}, err
 	}
-	objective, err := c.measure(ctx, setting)
+	run := Run{Setting: setting}
+	objective, err := c.measure(ctx, &run)
 	if ctx.Err() != nil {
 		return Run{}, ctx.Err()
 	}
 	if _, unstarted := errors.AsType[startError](err); unstarted && fill(c.Args[0], setting) == c.Args[0] {
 		return Run{}, err // no setting would start it
 	}
+	if errors.Is(err, query.ErrMisspelt) {
+		return Run{}, err
+	}
 	if err == nil && (math.IsNaN(objective) || math.IsInf(objective, 0)) {
 		err = fmt.Errorf("the objective is %v", objective)
 	}
 	if err != nil {
-		return Run{Setting: setting, Failure: err.Error()}, nil
+		run.Failure = err.Error()
 	}
-	return Run{Setting: setting, Objective: objective}, nil
+	run.Objective = objective
+	return run, nil
 }
 
 // A startError means that the program did not even start.
 type startError struct{ error }
 
-func (c Command) measure(ctx context.Context, setting Setting) (float64, error) {
-	profile := fill(c.Profile, setting)
+// measure returns the objective of a run, and gives the run its warnings.
+func (c Command) measure(ctx context.Context, run *Run) (float64, error) {
+	profile := fill(c.Profile, run.Setting)
 	old, _ := os.Stat(profile)
 	start := time.Now()
-	stdout, err := c.execute(ctx, setting)
+	stdout, err := c.execute(ctx, run.Setting)
 	switch {
 	case err != nil:
 		return 0, err
@@ -97,15 +104,19 @@ func (c Command) measure(ctx context.Context, setting Setting) (float64, error) 
 		if now, err := os.Stat(profile); err == nil && old != nil && now.ModTime().Equal(old.ModTime()) {
 			return 0, fmt.Errorf("the command did not write %s", profile)
 		}
-		p, err := c.Load(ctx, profile, c.Query.Metrics())
+		p, err := c.Load(ctx, profile, nil)
 		if err != nil {
 			return 0, err
 		}
-		run := measured(p, c.Query)
-		if run.Failure != "" {
-			return 0, errors.New(run.Failure)
+		unmatched, err := checkNames(c.Query, p)
+		if run.Warnings = slices.Concat(p.Warnings, unmatched); err != nil {
+			return 0, err
 		}
-		return run.Objective, nil
+		outcome := measured(p, c.Query)
+		if outcome.Failure != "" {
+			return 0, errors.New(outcome.Failure)
+		}
+		return outcome.Objective, nil
 	}
 	return time.Since(start).Seconds(), nil
 }
@@ -124,13 +135,14 @@ func (c Command) execute(ctx context.Context, setting Setting) ([]byte, error) {
 	var stdout, stderr tail
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	// An interrupt lets mpirun or srun stop their ranks; the kill follows.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 5*time.Second
+	cmd.WaitDelay = 5 * time.Second
+	kill := isolate(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, startError{err}
 	}
 	err := cmd.Wait()
 	if ctx.Err() != nil {
+		kill() // What went on running would slow the runs that follow.
 		return nil, fmt.Errorf("stopped after %v", c.Timeout)
 	}
 	if said := bytes.TrimSpace(stderr); err != nil && len(said) > 0 {

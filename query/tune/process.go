@@ -4,11 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // A process is a Gaussian process with a Matérn 5/2 kernel and one length for each
@@ -23,23 +22,32 @@ type process struct {
 	signal  float64
 	factor  mat.Cholesky // of the covariance K of the points
 	weights mat.VecDense // K⁻¹ values
+	scratch []float64
 }
 
 // minNoise keeps K positive definite when a setting was run twice.
 const minNoise = 1e-5
 
-// fit returns the process whose theta is the most probable.
+// fit returns the process whose theta is the most probable, as judged by an even
+// spread of up to fitRuns of the points.
 func fit(space Space, points []point, values []float64) *process {
-	g := &process{space: space, points: points, values: mat.NewVecDense(len(values), values)}
+	n := min(len(points), fitRuns)
+	few := &process{space: space, values: mat.NewVecDense(n, nil)}
+	for i := range n {
+		from := i * (len(points) - 1) / (n - 1)
+		few.points = append(few.points, points[from])
+		few.values.SetVec(i, values[from])
+	}
 	start := make([]float64, len(space)+2)
 	for i := range start {
-		start[i], _ = g.prior(i)
+		start[i], _ = few.prior(i)
 	}
-	problem := optimize.Problem{Func: g.cost, Grad: g.gradient}
+	problem := optimize.Problem{Func: few.cost, Grad: few.gradient}
 	// A search that stops early still returns its best, which will do.
 	result, _ := optimize.Minimize(problem, start, &optimize.Settings{MajorIterations: 12, GradientThreshold: 0.1}, &optimize.LBFGS{})
-	if result == nil || math.IsInf(g.cost(result.X), 1) {
-		g.cost(start)
+	g := &process{space: space, points: points, values: mat.NewVecDense(len(values), values)}
+	if result == nil || !g.condition(result.X) {
+		g.condition(start)
 	}
 	return g
 }
@@ -133,14 +141,40 @@ func (g *process) gradient(grad, theta []float64) {
 	}
 }
 
-// predict returns the belief about the value at x, free of noise.
-func (g *process) predict(x point) (mean, deviation float64) {
-	k := make([]float64, len(g.points))
-	for i, p := range g.points {
-		k[i], _ = g.kernel(x, p)
+// least returns the least belief about the value at any of the points. That belief
+// is the value less the noise's share of it.
+func (g *process) least() float64 {
+	var means mat.VecDense
+	means.AddScaledVec(g.values, -math.Exp(g.theta[len(g.space)+1])-minNoise, &g.weights)
+	return mat.Min(&means)
+}
+
+// improvement returns how far below target the value at x is expected to lie, free of
+// noise. It may return 0 in place of a result that is not above floor.
+func (g *process) improvement(x point, target, floor float64) float64 {
+	k := g.scratch[:0]
+	for _, p := range g.points {
+		covariance, _ := g.kernel(x, p)
+		k = append(k, covariance)
 	}
-	mean = floats.Dot(k, g.weights.RawVector().Data)
-	upper := g.factor.RawU().(mat.RawTriangular).RawTriangular()
-	blas64.Trsv(blas.Trans, upper, blas64.Vector{N: len(k), Inc: 1, Data: k})
-	return mean, math.Sqrt(max(g.signal-floats.Dot(k, k), 1e-12))
+	g.scratch = k
+	lead := target - floats.Dot(k, g.weights.RawVector().Data)
+	expected := func(variance float64) float64 {
+		deviation := math.Sqrt(max(variance, 1e-12))
+		z := lead / deviation
+		return deviation * (z*distuv.UnitNormal.CDF(z) + distuv.UnitNormal.Prob(z))
+	}
+	// Each step of solving Uᵀv = k lowers the variance, and with it the result, so
+	// most candidates are out of the race long before the last.
+	upper, variance := g.factor.RawU().(mat.RawTriangular).RawTriangular(), g.signal
+	for i := range k {
+		if i%16 == 8 && expected(variance) <= floor {
+			return 0
+		}
+		row := upper.Data[i*upper.Stride:][i:len(k)]
+		v := k[i] / row[0]
+		floats.AddScaled(k[i+1:], -v, row[1:])
+		variance -= v * v
+	}
+	return expected(variance)
 }

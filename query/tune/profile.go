@@ -27,6 +27,16 @@ func FromProfiles(space Space, profiles []*calltree.Profile, objective query.Que
 	return runs, nil
 }
 
+// checkNames is [query.Names.Check] for the metric and the regions of an objective.
+func checkNames(objective query.Query, p *calltree.Profile) ([]Warning, error) {
+	if _, ok := p.Metadata[objective.Metric]; ok && p.Metric(objective.Metric) == nil {
+		return nil, nil
+	}
+	var names query.Names
+	names.Add(p)
+	return names.Check(append([]calltree.Selection{calltree.Has(objective.Metric), objective.Select}, objective.Exclude...)...)
+}
+
 // measured returns a run with no setting.
 func measured(p *calltree.Profile, objective query.Query) Run {
 	run := Run{Objective: objective.Value(p)}

@@ -67,6 +67,21 @@ func (p *Parameter) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// String returns p as [ParseParameter] reads it.
+func (p Parameter) String() string {
+	if p.choices != nil {
+		return p.name + "=" + strings.Join(p.choices, ",")
+	}
+	text := p.name + "=" + formatNumber(p.min) + ".." + formatNumber(p.max)
+	if !p.whole && p.max == math.Trunc(p.max) {
+		text += ".0"
+	}
+	if p.log {
+		text += ":log"
+	}
+	return text
+}
+
 func (p Parameter) check() error {
 	fault := ""
 	switch {
@@ -187,6 +202,17 @@ func (s Space) check() error {
 		}
 	}
 	return nil
+}
+
+// contains reports whether each parameter may take its value in a setting.
+func (s Space) contains(setting Setting) bool {
+	return !slices.ContainsFunc(s, func(p Parameter) bool {
+		if p.choices != nil {
+			return !slices.Contains(p.choices, setting[p.name])
+		}
+		v, err := strconv.ParseFloat(strings.TrimSpace(setting[p.name]), 64)
+		return err != nil || !(p.min <= v && v <= p.max) || p.whole && v != math.Trunc(v)
+	})
 }
 
 // A point is a setting as its place on each parameter's axis.

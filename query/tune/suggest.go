@@ -16,8 +16,12 @@ type Options struct {
 	Seed     uint64
 }
 
-// modelRuns bounds the runs in the model, whose cost is cubic in them.
-const modelRuns = 200
+// The cost of a model is cubic in its runs, and fitting its lengths takes dozens of
+// models. These bound the runs for each.
+const (
+	modelRuns = 96
+	fitRuns   = 40
+)
 
 // Suggest returns the setting to try next. It depends on its arguments alone, so
 // a search that resumes from its runs goes on as if it had never stopped.
@@ -28,10 +32,14 @@ func Suggest(space Space, runs []Run, opts Options) (Setting, error) {
 	if err := space.check(); err != nil {
 		return nil, err
 	}
-	s := search{space: space, random: rand.New(rand.NewPCG(opts.Seed, uint64(len(runs))))}
+	s := suggester{space: space, random: rand.New(rand.NewPCG(opts.Seed, uint64(len(runs))))}
 	for _, r := range runs {
 		if x, ok := space.point(r.Setting); ok {
-			s.trials = append(s.trials, trial{x, r.loss(opts)})
+			t := trial{x, opts.loss(r.Objective)}
+			if r.Failed() {
+				t.loss = math.Inf(1)
+			}
+			s.trials = append(s.trials, t)
 		}
 	}
 	if design := s.hypercube(opts.Seed); len(s.trials) < len(design) {
@@ -49,16 +57,19 @@ type trial struct {
 	loss float64 // +Inf if the run failed
 }
 
-type search struct {
+// A suggester is one call of Suggest.
+type suggester struct {
 	space  Space
 	trials []trial
 	random *rand.Rand
 }
 
+func (s Space) openingRuns() int { return len(s) + 5 }
+
 // hypercube returns the opening points, which cover each axis evenly.
-func (s *search) hypercube(seed uint64) []point {
+func (s *suggester) hypercube(seed uint64) []point {
 	random := rand.New(rand.NewPCG(seed, math.MaxUint64))
-	design := make([]point, len(s.space)+5)
+	design := make([]point, s.space.openingRuns())
 	for range s.space {
 		for i, stratum := range random.Perm(len(design)) {
 			design[i] = append(design[i], (float64(stratum)+random.Float64())/float64(len(design)))
@@ -67,7 +78,7 @@ func (s *search) hypercube(seed uint64) []point {
 	return design
 }
 
-func (s *search) anywhere() point {
+func (s *suggester) anywhere() point {
 	x := make(point, len(s.space))
 	for i := range x {
 		x[i] = s.random.Float64()
@@ -76,7 +87,7 @@ func (s *search) anywhere() point {
 }
 
 // near returns a point around x, at a scale between a third and 1/300 of an axis.
-func (s *search) near(x point) point {
+func (s *suggester) near(x point) point {
 	y, scale := slices.Clone(x), math.Pow(100, -s.random.Float64())/3
 	for i := range y {
 		if s.random.IntN(3*len(y)) == 0 { // a leap, the only way to change a choice
@@ -90,7 +101,7 @@ func (s *search) near(x point) point {
 }
 
 // history reports whether x was run, and whether such a run failed.
-func (s *search) history(x point) (tried, failed bool) {
+func (s *suggester) history(x point) (tried, failed bool) {
 	for _, t := range s.trials {
 		if s.space.same(x, t.point) {
 			tried, failed = true, failed || math.IsInf(t.loss, 1)
@@ -100,7 +111,7 @@ func (s *search) history(x point) (tried, failed bool) {
 }
 
 // untried returns x, or some other point if x was run.
-func (s *search) untried(x point) point {
+func (s *suggester) untried(x point) point {
 	x = s.space.snap(x)
 	for range 1000 {
 		if tried, _ := s.history(x); !tried {
@@ -113,19 +124,18 @@ func (s *search) untried(x point) point {
 
 // mostPromising searches for the greatest expected improvement: everywhere, then
 // around the best trials, then around the best candidate so far.
-func (s *search) mostPromising() point {
+func (s *suggester) mostPromising() point {
 	model := s.model()
-	target := math.Inf(1)
-	for _, x := range model.points {
-		mean, _ := model.predict(x)
-		target = min(target, mean)
+	target := model.least()
+	// A model of only some trials takes the places of the others for unexplored. An
+	// easier target makes up for that, as it favours the places known to be good.
+	if len(s.trials) > modelRuns {
+		target += 1.5
 	}
 	var best point
 	bestGain := math.Inf(-1)
 	consider := func(x point) {
-		mean, deviation := model.predict(x)
-		z := (target - mean) / deviation
-		gain := deviation * (z*distuv.UnitNormal.CDF(z) + distuv.UnitNormal.Prob(z))
+		gain := model.improvement(x, target, bestGain)
 		if gain <= bestGain {
 			return
 		}
@@ -154,13 +164,13 @@ func (s *search) mostPromising() point {
 
 // model fits the normal scores of the trials' ranks. Of very many trials it takes
 // the best, and an even spread of the rest.
-func (s *search) model() *process {
+func (s *suggester) model() *process {
 	kept := s.trials
 	if n := len(kept); n > modelRuns {
-		const half = modelRuns / 2
-		kept = slices.Clone(kept[:half])
-		for i := range half {
-			kept = append(kept, s.trials[half+(i+1)*(n-half)/half-1])
+		const best, rest = modelRuns / 4, modelRuns * 3 / 4
+		kept = slices.Clone(kept[:best])
+		for i := range rest {
+			kept = append(kept, s.trials[best+(i+1)*(n-best)/rest-1])
 		}
 	}
 	points, scores := make([]point, len(kept)), make([]float64, len(kept))

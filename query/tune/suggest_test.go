@@ -37,9 +37,9 @@ func number(s Setting, name string) float64 {
 	return v
 }
 
-// regret searches l in 40 runs whose noise is 5% of the excess over the least
+// regret searches l in so many runs, whose noise is 5% of the excess over the least
 // value, plus 0.02. It returns the true excess at the setting that measured best.
-func (l landscape) regret(seed uint64, next func(Space, []Run) Setting) float64 {
+func (l landscape) regret(length int, seed uint64, next func(Space, []Run) Setting) float64 {
 	var space Space
 	for i := range l.lo {
 		space = append(space, Real(fmt.Sprint("x", i), l.lo[i], l.hi[i]))
@@ -53,7 +53,7 @@ func (l landscape) regret(seed uint64, next func(Space, []Run) Setting) float64 
 	}
 	noise := rand.New(rand.NewPCG(seed, 1))
 	var runs []Run
-	for range 40 {
+	for range length {
 		s := next(space, runs)
 		runs = append(runs, Run{Setting: s, Objective: excess(s)*(1+0.05*noise.NormFloat64()) + 0.02*noise.NormFloat64()})
 	}
@@ -61,7 +61,7 @@ func (l landscape) regret(seed uint64, next func(Space, []Run) Setting) float64 
 	return excess(best.Setting)
 }
 
-func suggest(t *testing.T, space Space, runs []Run, opts Options) Setting {
+func suggest(t testing.TB, space Space, runs []Run, opts Options) Setting {
 	t.Helper()
 	s, err := Suggest(space, runs, opts)
 	if err != nil {
@@ -80,10 +80,10 @@ func TestBeatsRandomSearch(t *testing.T) {
 			t.Parallel()
 			var tuned, random []float64
 			for seed := range uint64(20) {
-				tuned = append(tuned, l.regret(seed, func(space Space, runs []Run) Setting { return suggest(t, space, runs, Options{Seed: seed}) }))
+				tuned = append(tuned, l.regret(40, seed, func(space Space, runs []Run) Setting { return suggest(t, space, runs, Options{Seed: seed}) }))
 				dice := rand.New(rand.NewPCG(seed, 2))
-				random = append(random, l.regret(seed, func(space Space, _ []Run) Setting {
-					return space.setting((&search{space: space, random: dice}).anywhere())
+				random = append(random, l.regret(40, seed, func(space Space, _ []Run) Setting {
+					return space.setting((&suggester{space: space, random: dice}).anywhere())
 				}))
 			}
 			t.Logf("median regret: tuned %.3g, random %.3g", median(tuned), median(random))
@@ -156,7 +156,7 @@ func TestManyRuns(t *testing.T) {
 }
 
 func TestGradientEqualsFiniteDifferences(t *testing.T) {
-	s := search{space: Space{Real("x", 0, 1), Choice("c", "a", "b", "c")}, random: rand.New(rand.NewPCG(1, 1))}
+	s := suggester{space: Space{Real("x", 0, 1), Choice("c", "a", "b", "c")}, random: rand.New(rand.NewPCG(1, 1))}
 	for range 12 {
 		s.trials = append(s.trials, trial{s.anywhere(), float64(len(s.trials))})
 	}

@@ -19,15 +19,25 @@ import (
 
 const (
 	versionPrefix = "perfwarp tuning runs version "
-	version       = "1"
+	version       = "2"
 )
 
-// runColumns follow the parameters in a table of runs.
-var runColumns = []string{"objective", "failure"}
+const repeatColumn = "tune.repeat"
 
-// WriteRuns writes runs as CSV: a comment with the format's version, then a column
-// for each parameter, "objective" and "failure".
+// runColumns follow the parameters in a table of runs.
+var runColumns = []string{"objective", "failure", repeatColumn}
+
+// WriteRuns is [Table.Write] for runs of an unknown origin.
 func WriteRuns(w io.Writer, space Space, runs []Run) error {
+	return (&Table{Runs: runs}).Write(w, space)
+}
+
+// Write writes the runs as CSV. Comments give the format's version, the origin and
+// the space. There is a column for each parameter, "objective", "failure", and
+// "tune.repeat", which is "yes" or empty. Version 1 lacks that column and has only
+// the first comment.
+func (t *Table) Write(w io.Writer, space Space) error {
+	runs := t.Runs
 	var columns column.Table
 	addText := func(name string, cell func(Run) string) {
 		cells := make([]string, len(runs))
@@ -47,10 +57,15 @@ func WriteRuns(w io.Writer, space Space, runs []Run) error {
 	}
 	columns.Add("objective", "", column.WrapFloat64s(objectives))
 	addText("failure", func(r Run) string { return r.Failure })
+	addText(repeatColumn, func(r Run) string { return map[bool]string{true: "yes"}[r.Repeat] })
 	rec := columns.Record(nil)
 	defer rec.Release()
 
-	if _, err := fmt.Fprintf(w, "# %s%s\n", versionPrefix, version); err != nil {
+	comments := plain.Comment(versionPrefix+version) + t.Origin.comments()
+	for _, p := range space {
+		comments += plain.Comment("parameter " + p.String())
+	}
+	if _, err := io.WriteString(w, comments); err != nil {
 		return err
 	}
 	return table.WriteCSV(w, rec)
@@ -82,6 +97,7 @@ var (
 // A Table is the runs that a file holds.
 type Table struct {
 	Runs     []Run
+	Origin   Origin
 	Warnings []Warning
 }
 
@@ -109,12 +125,12 @@ func ReadRuns(ctx context.Context, r io.Reader, space Space, opts ReadOptions) (
 			return nil, err
 		}
 	}
-	return &Table{runs, cells.Warnings}, nil
+	return &Table{runs, originIn(cells.Comments), cells.Warnings}, nil
 }
 
 func checkLayout(cells *sheet.Table, space Space) error {
 	for _, comment := range cells.Comments {
-		if v, ok := strings.CutPrefix(strings.Trim(comment, " \t,;"), versionPrefix); ok && v != version {
+		if v, ok := strings.CutPrefix(strings.Trim(comment, " \t,;"), versionPrefix); ok && v != "1" && v != version {
 			return fmt.Errorf("this table of runs has version %s, which needs a newer perfwarp", v)
 		}
 	}
@@ -126,7 +142,7 @@ func checkLayout(cells *sheet.Table, space Space) error {
 	for _, name := range want {
 		if col := cells.Column(name); col >= 0 {
 			known[col] = true
-		} else if name != "failure" {
+		} else if name != "failure" && name != repeatColumn {
 			return fmt.Errorf("the table of runs has no column %q", name)
 		}
 	}
@@ -152,6 +168,9 @@ func runAt(cells *sheet.Table, row int, space Space) (run Run, err error) {
 	}
 	if col := cells.Column("failure"); col >= 0 {
 		run.Failure = plain.Uncell(cells.Cell(row, col))
+	}
+	if col := cells.Column(repeatColumn); col >= 0 {
+		run.Repeat = cells.Cell(row, col) != ""
 	}
 	run.Objective, err = cells.Float(row, cells.Column("objective"))
 	return run, err

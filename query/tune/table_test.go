@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -40,15 +41,36 @@ func TestVersion1Opens(t *testing.T) {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
 	}
+}
+
+func TestVersion2Opens(t *testing.T) {
+	command := Command{Args: []string{"no-such-solver", `-b={block},"{omega}"`, "{flag};x"}, Match: regexp.MustCompile(`time, (\S+)`)}
+	want := &Table{Runs: append(storedRuns[:2:2], Run{Setting: storedRuns[0].Setting, Objective: 0.75, Repeat: true}), Origin: command.Origin(Options{})}
 	var written bytes.Buffer
-	if err := WriteRuns(&written, storedSpace, storedRuns); err != nil || !bytes.Equal(written.Bytes(), stored) {
-		t.Errorf("wrote %q, %v", &written, err)
+	if err := want.Write(&written, storedSpace); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Golden(t, "testdata/runs-v2.csv", written.Bytes())
+	forms := testenv.SavedForms(written.Bytes())
+	forms["as stored"] = written.Bytes()
+	forms["decimal commas"] = []byte(strings.NewReplacer(",", ";", "0.", "0,", "1.", "1,").Replace(written.String()))
+	for name, data := range forms {
+		got, err := ReadRuns(t.Context(), bytes.NewReader(data), storedSpace, ReadOptions{})
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if diff := cmp.Diff(want.Runs, got.Runs, cmpopts.EquateNaNs()); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+		if want.Origin.Check(got.Origin) != nil || command.Origin(Options{Maximize: true}).Check(got.Origin) == nil {
+			t.Errorf("%s: the origin is %v", name, got.Origin)
+		}
 	}
 }
 
 func TestForeignTablesAreRefused(t *testing.T) {
 	for want, text := range map[string]string{
-		"version 2":         "# perfwarp tuning runs version 2\nn,objective\n1,1\n",
+		"version 3":         "# perfwarp tuning runs version 3\nn,objective\n1,1\n",
 		`no column "n"`:     "m,objective\n1,1\n",
 		`has a column "m"`:  "n,m,objective\n1,1,1\n",
 		"line 3, column 2:": "n,objective\n1,1\n2,fast\n",
