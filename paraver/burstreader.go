@@ -3,6 +3,7 @@ package paraver
 import (
 	"context"
 	"io"
+	"math"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -83,6 +84,21 @@ func (r *BurstReader) Header() *Header { return r.source.header }
 
 // PCF returns the names of states and events. It is never nil.
 func (r *BurstReader) PCF() *PCF { return r.source.pcf }
+
+// Extent returns a range of the file that holds all the records on which the bursts so far
+// depend. For a file that is compressed or in UTF-16, it is the whole file.
+func (r *BurstReader) Extent() Range {
+	const mark = 3 // These are the bytes of a byte order mark, which offsets leave out.
+	s := r.source
+	if !s.text.plain {
+		return Range{To: math.MaxInt64}
+	}
+	end := s.whole
+	if s.block != nil {
+		end = max(end, s.block.offset+int64(len(s.block.text)))
+	}
+	return Range{From: max(s.opts.Bytes.From-1, 0), To: end + mark}
+}
 
 // Warnings returns what was skipped or assumed so far.
 func (r *BurstReader) Warnings() []Warning { return r.source.warnings.List() }

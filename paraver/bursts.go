@@ -28,7 +28,7 @@ type BurstOptions struct {
 }
 
 func (o BurstOptions) source() Options {
-	o.Kinds, o.Types = 0, nil
+	o.Kinds, o.Types, o.Bytes.From = 0, nil, max(o.Bytes.From-horizon, 0)
 	return o.Options
 }
 
@@ -48,10 +48,15 @@ type Bursts struct {
 	//	Duration                  int64  in nanoseconds
 	//	Offset                    int64  of the line that opens the burst
 	//	x_NAME ...                int64  each counter of the .pcf or the bursts, by ascending type
+	//	Call_Before, Call_After   text   the calls of MPI, OpenMP and the like around the burst, or ""
+	//	Site                      text   as in "solve, before MPI_Bcast in main (a.c:7)", or ""
 	//
 	// Offset identifies a burst however the trace is filtered or split, while
 	// Instance counts within one selection. A counter's type is in its field's
 	// metadata, as event_type.
+	//
+	// A call before a burst counts if it was entered within 8 MiB of text. The reader of
+	// a range looks that far back, so its Site lacks a function that was entered earlier.
 	Record arrow.Record
 
 	Header   *Header
@@ -124,6 +129,10 @@ func (s *source) room(n int) int {
 	}
 	return max(int(final), n+n/4, least)
 }
+
+// Table returns a new record that equals b.Record, which the caller releases. It copies
+// no counter, and may be called after [Bursts.Release].
+func (b *Bursts) Table() arrow.Record { return b.batch.record(b.Header) }
 
 // Len returns the number of bursts that pass the filters.
 func (b *Bursts) Len() int { return len(b.batch.threads) }

@@ -104,7 +104,7 @@ func TestSummary(t *testing.T) {
 	if err := c.WriteRow(&names); err != nil || names.String() != "LEVEL THREAD SIZE 1\nTHREAD 1.1.1\n" {
 		t.Errorf("the .row is %q, %v", &names, err)
 	}
-	for _, labels := range [][]int32{nil, {0}, {0, 0, -3}, {0, 0, 1 << 30}} {
+	for _, labels := range [][]int32{nil, {0}, {0, 0, -4}, {0, 0, 1 << 30}} {
 		if _, err := b.Label(labels); err == nil {
 			t.Errorf("the labels %v pass", labels)
 		}

@@ -23,10 +23,22 @@ const (
 	MissingData                        // the burst lacks a counter that a feature needs
 	DurationFiltered                   // it is shorter than MinDuration
 	RangeFiltered                      // it has fewer than MinInstructions
-	thresholdFiltered                  // named in the .pcf, and never written
+	ThresholdFiltered                  // its cluster holds too little of the time to be a phase
 	Noise
 	FirstCluster
 )
+
+// IDOf returns the id for a label of package fscm/pipeline: a cluster from 0, or -1 for
+// [Noise], -2 for [MissingData] and -3 for [ThresholdFiltered].
+func IDOf(label int32) ClusterID {
+	switch label {
+	case -2:
+		return MissingData
+	case -3:
+		return ThresholdFiltered
+	}
+	return FirstCluster + ClusterID(label)
+}
 
 // String returns the name that Paraver shows, such as "Noise" or "Cluster 1".
 func (id ClusterID) String() string {

@@ -18,8 +18,7 @@ type Clusters struct {
 }
 
 // Label gives each burst its id. There is a label for each row of b.Record, as
-// package fscm/pipeline gives them: clusters from 0, -1 for [Noise] and -2 for
-// [MissingData]. The numbering is kept; Paraver's users expect it to go by total
+// [IDOf] takes them. The numbering is kept; Paraver's users expect it to go by total
 // duration, the longest first.
 //
 // Needs names the columns that the features are made of. As in ClusteringSuite, a

@@ -11,7 +11,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/column"
 )
 
-// The columns of a table of bursts that are no counters.
+// burstColumns are the numeric columns of a table of bursts that are no counters.
 var burstColumns = []string{"Instance", "ApplId", "TaskId", "ThreadId", "Begin_Time", "End_Time", "Duration", "Offset"}
 
 // A batch is some bursts: rows for those that pass the filters, and of the others
@@ -22,6 +22,8 @@ type batch struct {
 	threads                                     []int32
 	values                                      [][]int64 // by slot, then by column; -1 for null
 	columns                                     []counterColumn
+	befores, afters, sites                      []int32 // indices of the names below
+	callNames, siteNames                        []string
 
 	filtered []filteredBurst
 	classes  []class
@@ -47,6 +49,8 @@ type collector struct {
 	minDuration     int64 // in the trace's unit
 	minInstructions int64
 	room            func(int) int
+	calls           *nameTable[entered]
+	siteTable       *nameTable[site]
 
 	instance  int64
 	classOf   map[string]int
@@ -57,6 +61,7 @@ type collector struct {
 func newCollector(s *source, opts BurstOptions, room func(int) int) *collector {
 	return &collector{
 		header: s.header, counters: newCounters(s.pcf, opts), room: room, classOf: map[string]int{},
+		calls: newNameTable(s.pcf.enteredName), siteTable: newNameTable(s.pcf.siteName),
 		minDuration: s.header.ticks(opts.MinDuration), minInstructions: opts.MinInstructions,
 	}
 }
@@ -114,10 +119,14 @@ func (c *collector) addRow(b *burst) {
 	}
 	c.instances, c.offsets, c.serials = append(c.instances, c.instance), append(c.offsets, b.offset), append(c.serials, b.serial)
 	c.begins, c.ends, c.threads = append(c.begins, b.begin), append(c.ends, b.end), append(c.threads, b.thread)
+	c.befores, c.afters = append(c.befores, c.calls.index(b.before)), append(c.afters, c.calls.index(b.after))
+	c.sites = append(c.sites, c.siteTable.index(b.site))
 }
 
 func (c *collector) reserve(rows int) {
-	c.threads = withRoom(c.threads, rows)
+	for _, s := range []*[]int32{&c.threads, &c.befores, &c.afters, &c.sites} {
+		*s = withRoom(*s, rows)
+	}
 	for _, s := range []*[]int64{&c.instances, &c.offsets, &c.serials, &c.begins, &c.ends} {
 		*s = withRoom(*s, rows)
 	}
@@ -140,6 +149,7 @@ func (c *collector) flush() *batch {
 	c.batch = batch{}
 	clear(c.classOf)
 	b.columns, b.slots = c.counters.columns(), c.counters.slots
+	b.callNames, b.siteNames = c.calls.names, c.siteTable.names
 	b.durations = make([]int64, len(b.begins))
 	for i := range b.durations {
 		b.durations[i] = (b.ends[i] - b.begins[i]) * int64(c.header.Unit)
@@ -173,6 +183,9 @@ func (b *batch) record(h *Header) arrow.Record {
 		field.Metadata = arrow.NewMetadata([]string{"event_type"}, []string{strconv.FormatUint(uint64(b.columns[i].typ), 10)})
 		t.AddField(field, column.Wrap(field.Type, values, func(row int) bool { return values[row] >= 0 }))
 	}
+	t.Add("Call_Before", "", column.Text(nil, b.callNames, b.befores))
+	t.Add("Call_After", "", column.Text(nil, b.callNames, b.afters))
+	t.Add("Site", "", column.Text(nil, b.siteNames, b.sites))
 	return t.Record(nil)
 }
 

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-)
 
-// isMPICall reports whether a type marks calls of MPI: point-to-point,
-// collective, other, one-sided or I/O.
-func isMPICall(t uint32) bool { return 50000001 <= t && t <= 50000005 }
+	"github.com/perfwarp/perfwarp/paraver/internal/extrae"
+)
 
 // opens reports whether an event of a delimiting type begins a burst. Work lies
 // inside most events, and between MPI calls.
-func opens(t uint32, value uint64) bool { return (value != 0) != isMPICall(t) }
+func opens(t uint32, value uint64) bool { return (value != 0) != extrae.IsMPI(t) }
 
 // delimit takes in an event line where chosen events delimit the bursts. A
 // thread then has at most one open burst.
@@ -33,7 +31,7 @@ func (t *tracker) delimit(index int32, time int64, f []uint64) {
 		case !hasType(t.delimiters, typ):
 		case opens(typ, p[1]):
 			delimited, opened, opener, fresh = true, true, typ, true
-		case !opened || typ == opener || isMPICall(typ): // leaving one type does not undo entering another
+		case !opened || typ == opener || extrae.IsMPI(typ): // leaving one type does not undo entering another
 			delimited, opened, fresh = true, false, false
 		}
 	}

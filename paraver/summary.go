@@ -89,17 +89,12 @@ func toIDs(labels []int32, rows int) ([]ClusterID, error) {
 	if len(labels) != rows {
 		return nil, fmt.Errorf("paraver: there are %d labels for %d bursts", len(labels), rows)
 	}
-	const unlabelled = -2
 	ids := make([]ClusterID, rows)
 	for row, label := range labels {
-		switch {
-		case label == unlabelled:
-			ids[row] = MissingData
-		case label < unlabelled || int(label) >= max(rows, 1<<20): // each id up to the last costs a line of the .pcf
-			return nil, fmt.Errorf("paraver: the label %d is not -2, -1 or a cluster counted from 0", label)
-		default:
-			ids[row] = FirstCluster + ClusterID(label)
+		if label < -3 || int(label) >= max(rows, 1<<20) { // Each id up to the last costs a line of the .pcf.
+			return nil, fmt.Errorf("paraver: the label %d is not -3, -2, -1 or a cluster counted from 0", label)
 		}
+		ids[row] = IDOf(label)
 	}
 	return ids, nil
 }

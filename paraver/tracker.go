@@ -29,7 +29,8 @@ type burst struct {
 	lastEvent   int64  // the time of the last event that belongs to it, or 0
 	setChange   int64  // the time of the last change of counter set, or 0
 	opener      uint32 // the type of the event that opened it
-	passed      bool   // the trace's time was beyond its end at the last sweep
+	place
+	passed bool // the trace's time was beyond its end at the last sweep
 
 	anchor    int64 // the offset of the line before which its id goes
 	endMarked bool
@@ -38,6 +39,7 @@ type burst struct {
 type threadState struct {
 	open   []*burst
 	latest int64 // of its events and Running states
+	position
 
 	instant int64 // of its last record
 	anchor  int64 // the offset of its first record at that instant
@@ -56,16 +58,16 @@ type tracker struct {
 	// silent, at the price of ClusteringSuite's numbering.
 	sweeps bool
 
-	threads   []threadState
-	spare     []*burst
-	opened    int64
-	open      int
-	clock     int64 // the time of the last state or event
-	lastSweep int64
-	rangeEnd  int64
-	start     int32 // of the current line in its block
-	offset    int64 // of the current line
-	done      bool
+	threads              []threadState
+	spare                []*burst
+	opened               int64
+	open                 int
+	clock                int64 // the time of the last state or event
+	lastSweep            int64
+	rangeStart, rangeEnd int64
+	start                int32 // of the current line in its block
+	offset               int64 // of the current line
+	done                 bool
 
 	fetched    []*burst
 	fetchedSum int64 // keeps the compiler from dropping the loads
@@ -74,7 +76,8 @@ type tracker struct {
 func newTracker(s *source, opts BurstOptions, c *counters) *tracker {
 	t := &tracker{
 		source: s, window: newWindow(s.header, s.opts), delimiters: slices.Sorted(slices.Values(opts.Events)), counters: c,
-		threads: make([]threadState, len(s.header.Threads)), rangeEnd: s.opts.Bytes.end(), sweeps: s.opts.Bytes.To != 0,
+		threads: make([]threadState, len(s.header.Threads)), sweeps: s.opts.Bytes.To != 0,
+		rangeStart: opts.Bytes.From, rangeEnd: s.opts.Bytes.end(),
 	}
 	for i := range t.threads {
 		t.threads[i].instant = -1
@@ -162,8 +165,10 @@ func (t *tracker) take(b *block) {
 		case l.kind == Events && byEvents:
 			t.advance(thread, time)
 			t.delimit(l.thread, time, f)
+			t.locate(thread, time, f[atRest:])
 		case l.kind == Events:
 			t.advance(thread, time)
+			t.locate(thread, time, f[atRest:])
 			t.count(thread, time, f[atRest:])
 		case l.kind == State && f[atRest+1] == Running && !byEvents:
 			t.advance(thread, time)
@@ -202,7 +207,7 @@ func (t *tracker) running(index int32, begin int64, f []uint64) {
 
 // begin opens a burst at the current line, unless that is another range's.
 func (t *tracker) begin(index int32, begin, end int64, f []uint64) *burst {
-	if t.offset >= t.rangeEnd {
+	if !t.inRange() {
 		return nil
 	}
 	var b *burst
@@ -215,6 +220,10 @@ func (t *tracker) begin(index int32, begin, end int64, f []uint64) *burst {
 	b.lastEvent, b.setChange, b.passed, b.endMarked = 0, 0, false, false
 	clear(b.readings)
 	thread := &t.threads[index]
+	b.place = place{since: begin}
+	if t.offset-thread.callOffset < horizon {
+		b.before = thread.call
+	}
 	thread.open = append(thread.open, b)
 	t.opened++
 	t.open++
@@ -229,6 +238,7 @@ func (t *tracker) close(thread *threadState, i int) {
 	b := thread.open[i]
 	thread.open = append(thread.open[:i], thread.open[i+1:]...)
 	if b.end != notEnded {
+		b.endStretch(thread.region(), b.end)
 		t.emit(b)
 	} else if t.drop != nil {
 		t.drop(b)
@@ -277,8 +287,11 @@ func (t *tracker) refuse(bound int, what string) {
 	}
 }
 
+// inRange reports whether the current line belongs to the range that is read.
+func (t *tracker) inRange() bool { return t.rangeStart <= t.offset && t.offset < t.rangeEnd }
+
 func (t *tracker) warnf(format string, args ...any) {
-	if t.offset < t.rangeEnd {
+	if t.inRange() {
 		t.source.warnf(t.start, format, args...)
 	}
 }

@@ -88,7 +88,7 @@ func rows(rec arrow.Record) []row {
 	for i := range out {
 		out[i] = row{Offset: offsets[i], Task: tasks[i] + 1, Begin: begins[i], End: ends[i]}
 	}
-	for _, a := range rec.Columns()[len(burstColumns):] {
+	for _, a := range rec.Columns()[len(burstColumns):rec.Schema().FieldIndices("Call_Before")[0]] {
 		for i, v := range testenv.Must(column.Values[int64](a)) {
 			if a.IsNull(i) {
 				v = -1

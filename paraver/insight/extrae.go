@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/paraver/internal/extrae"
 )
 
 // The event types that Extrae writes.
@@ -80,14 +81,6 @@ func roleOf(name string) role {
 	return local
 }
 
-// mpiNames serve a trace without its .pcf.
-var mpiNames = map[uint64]string{
-	1: "Send", 2: "Recv", 3: "Isend", 4: "Irecv", 5: "Wait", 6: "Waitall", 7: "Bcast", 8: "Barrier", 9: "Reduce",
-	10: "Allreduce", 11: "Alltoall", 12: "Alltoallv", 13: "Gather", 14: "Gatherv", 15: "Scatter", 16: "Scatterv",
-	17: "Allgather", 18: "Allgatherv", 19: "Comm_rank", 20: "Comm_size", 22: "Comm_dup", 25: "Comm_free",
-	31: "Init", 32: "Finalize", 41: "Sendrecv", 43: "Cart_create",
-}
-
 // stateRoles serve a thread that has states but no calls.
 var stateRoles = map[uint32]role{
 	3: completion, 4: blockingSend, 6: local, 8: completion, 9: completion, 10: local, 11: local, 13: loose, 16: exchange,
@@ -108,54 +101,8 @@ func stateName(pcf *paraver.PCF, state uint32) string {
 	return fmt.Sprint("state ", state)
 }
 
-func isMPI(event uint32) bool { return firstMPIEvent <= event && event <= lastMPIEvent }
+func isMPI(event uint32) bool { return extrae.IsMPI(event) }
 
-// frameName names what an event enters, or returns "" for a user's event whose
-// value has no name and so is a measure rather than a place.
 func frameName(pcf *paraver.PCF, e paraver.Event) string {
-	name := functionName(pcf.ValueName(e.Type, e.Value))
-	switch {
-	case e.Type == barrierEvent:
-		return "OpenMP barrier"
-	case name != "" || e.Type < firstTracerEvent:
-		return name
-	case !isMPI(e.Type):
-		return fmt.Sprint("function ", e.Value)
-	case mpiNames[e.Value] != "":
-		return "MPI_" + mpiNames[e.Value]
-	}
-	return fmt.Sprint("MPI_call_", e.Value)
-}
-
-// functionName returns the whole of a name that Extrae wrote as "sho..rt [whole]".
-func functionName(label string) string {
-	if short, whole, ok := strings.Cut(label, " ["); ok && strings.Contains(short, "..") {
-		label = strings.TrimSuffix(whole, "]")
-	}
-	return plain.Line(label)
-}
-
-// callerName returns "" for a caller that Extrae could not resolve.
-func callerName(label string) string {
-	if label == "Unresolved" || label == "_NOT_Found" {
-		return ""
-	}
-	name := functionName(label)
-	if _, procedure, ok := strings.Cut(name, "_MOD_"); ok && strings.HasPrefix(name, "__") {
-		return procedure // as gfortran writes one of a module
-	}
-	return name
-}
-
-// sourceLine turns "71 (balance.F90, program)" into "balance.F90:71".
-func sourceLine(label string) string {
-	if _, whole, ok := strings.Cut(label, " ["); ok {
-		label = strings.TrimSuffix(whole, "]")
-	}
-	line, rest, ok := strings.Cut(label, " (")
-	if !ok || line == "0" {
-		return ""
-	}
-	file, _, _ := strings.Cut(strings.TrimSuffix(rest, ")"), ", ")
-	return plain.Line(file + ":" + line)
+	return extrae.FrameName(e.Type, e.Value, pcf.ValueName(e.Type, e.Value))
 }

@@ -1,5 +1,7 @@
 package insight
 
+import "github.com/perfwarp/perfwarp/paraver/internal/extrae"
+
 type siteKey struct {
 	region, call int32
 	caller, line uint32
@@ -19,10 +21,10 @@ func (s *siteTable) intern(key siteKey) int32 {
 	}
 	site := Site{Region: s.tree.names[key.region], Call: s.tree.names[key.call]}
 	if key.caller != 0 {
-		site.Caller = callerName(s.pcf.ValueName(callerEvent, uint64(key.caller)))
+		site.Caller = extrae.CallerName(s.pcf.ValueName(callerEvent, uint64(key.caller)))
 	}
 	if key.line != 0 {
-		site.Line = sourceLine(s.pcf.ValueName(callerLineEvent, uint64(key.line)))
+		site.Line = extrae.SourceLine(s.pcf.ValueName(callerLineEvent, uint64(key.line)))
 	}
 	id, ok := s.byText[site]
 	if !ok {
