@@ -2,6 +2,7 @@ package dbscan
 
 import (
 	"context"
+	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -17,6 +18,10 @@ type AutoOptions struct {
 	// Weights say how much each point matters, such as a burst's duration. Points
 	// that lie apart and hold 0.1% of the weight are then a cluster, however few.
 	Weights []float64
+	// Warp, unless it is nil, returns where the rows of a record lie in a warped space.
+	// The clusters are then found there if the points lie in thin bands, which a warp
+	// sets apart. The method Warp of an fscm.Map serves for it.
+	Warp func(context.Context, arrow.Record) (arrow.Record, error)
 }
 
 // An AutoResult is a clustering, and the parameters that were chosen for it.
@@ -26,16 +31,19 @@ type AutoResult struct {
 	// Eps holds for each cluster the distance at which nine in ten of its points
 	// are core points.
 	Eps []float64
+	// Warped tells whether the clusters are those of the warped space.
+	Warped bool
 }
 
 // Auto clusters the rows of rec with no tuning. Of the clusters that DBSCAN gives
-// at any eps, it keeps those apart whose valley is too empty to be chance, so each
-// has an eps of its own. A sparse point joins the cluster that it trails from,
-// unless it lies far out, or in an even background. The method is described in
-// docs/clustering.md.
+// at any eps, it keeps those apart whose gap or valley is too empty to be chance, so
+// each has an eps of its own. A sparse point joins the cluster that it trails from,
+// unless it lies far out, or in an even background. Copies of a row count once,
+// the steps of rounded values are no gaps, and the columns need not be scaled alike.
+// The method is described in docs/clustering.md.
 //
-// Repeated rows count as evidence, and rounded values look like gaps. Package
-// fscm/pipeline takes care of both, and samples large inputs.
+// Clusters are numbered by their first rows. For more than some 20,000 rows, package
+// fscm/pipeline is much faster, as it clusters a sample and labels the rest by that.
 func Auto(ctx context.Context, rec arrow.Record, opts AutoOptions) (*AutoResult, error) {
 	set, err := points.FromRecord(rec)
 	switch {
@@ -44,17 +52,36 @@ func Auto(ctx context.Context, rec arrow.Record, opts AutoOptions) (*AutoResult,
 	case set.Len() == 0:
 		return &AutoResult{MinPoints: opts.MinPoints}, nil
 	}
-	survey, err := density.NewSurvey(ctx, set, opts.Weights, opts.MinPoints)
+	in := density.Input{Points: set, Axes: points.Axes(rec), Weights: opts.Weights, MinPoints: opts.MinPoints}
+	if opts.Warp != nil {
+		in.Warp = func(ctx context.Context, set points.Set) (points.Set, error) {
+			plain := set.Record(points.Names(rec)...)
+			defer plain.Release()
+			warped, err := opts.Warp(ctx, plain)
+			if err != nil {
+				return nil, err
+			}
+			defer warped.Release()
+			if warped.NumRows() != plain.NumRows() || warped.NumCols() != plain.NumCols() {
+				return nil, errors.New("the warp must keep the number of rows and of columns")
+			}
+			set, err = points.FromRecord(warped)
+			return set.Take(points.Indices(set.Len())), err // This copy outlives the record.
+		}
+	}
+	outcome, err := density.Find(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	found, err := survey.Cluster(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	core := make([]bool, set.Len())
+	found := outcome.Best()
+	r := &AutoResult{MinPoints: found.MinPoints, Warped: found == outcome.Warped}
+	r.Labels, r.Core, r.NumClusters = make([]int32, set.Len()), make([]bool, set.Len()), len(found.Eps)
+	ids := map[int32]int32{Noise: Noise}
 	for i, label := range found.Labels {
-		core[i] = label != Noise && found.Core[i] <= found.Eps[label]
+		if _, ok := ids[label]; !ok {
+			ids[label], r.Eps = int32(len(r.Eps)), append(r.Eps, found.Eps[label])
+		}
+		r.Labels[i], r.Core[i] = ids[label], label != Noise && found.Core[i] <= found.Eps[label]
 	}
-	return &AutoResult{Result{found.Labels, core, len(found.Eps)}, found.MinPoints, found.Eps}, nil
+	return r, nil
 }

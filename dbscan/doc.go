@@ -4,7 +4,7 @@
 // Points are the rows of an Arrow record whose columns are the coordinates. A
 // column may have any numeric type, but no null, NaN or infinity, and nothing
 // above 1e150 in magnitude. Distances are Euclidean, so scale the columns alike
-// first. Then:
+// first, unless you call Auto. Then:
 //
 //  1. [Cluster] runs DBSCAN at a given eps. [Auto] and [HDBSCAN] pick a density for
 //     each cluster, in two ways. All give a [Result] with a label for each row.

@@ -83,6 +83,12 @@ func (m *Map) Project(ctx context.Context, rec arrow.Record, opts Options) (arro
 	return to.Record(points.Names(rec)...), total, nil
 }
 
+// Warp is [Map.Project] with the default options and no report, as dbscan.AutoOptions takes it.
+func (m *Map) Warp(ctx context.Context, rec arrow.Record) (arrow.Record, error) {
+	warped, _, err := m.Project(ctx, rec, Options{})
+	return warped, err
+}
+
 // A group is a few points on their way through the map. Each stage takes all of
 // them in turn, so that the slow steps of different points overlap in the processor.
 type group struct {

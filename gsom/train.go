@@ -1,10 +1,10 @@
 package gsom
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -21,7 +21,7 @@ const margin = 0.3
 
 // Train fits a mesh to the rows of rec, each column being a coordinate. A column
 // that is not numeric, a null, NaN or infinite value, and no rows are errors.
-// The result does not depend on the columns' units.
+// The result does not depend on the columns' units, the order of the rows, or copies of a row.
 func Train(ctx context.Context, rec arrow.Record, opts Options) (*Mesh, error) {
 	set, err := points.FromRecord(rec)
 	if err != nil {
@@ -39,7 +39,7 @@ func Train(ctx context.Context, rec arrow.Record, opts Options) (*Mesh, error) {
 		return nil, err
 	}
 	random := rand.New(rand.NewPCG(opts.Seed, 0x67736f6d))
-	sample := set.Take(choose(set.Len(), opts.SampleSize, random))
+	sample := set.Take(choose(set, box, opts.SampleSize, opts.Seed))
 	box.toUnit(sample)
 
 	train := trainFull
@@ -76,18 +76,40 @@ func trainFull(ctx context.Context, sample points.Set, random *rand.Rand, opts *
 	return &Mesh{Shape: shape, Nodes: nodes}, nil
 }
 
-// choose returns up to k of the numbers below n, ascending, by Floyd's algorithm.
-func choose(n, k int, random *rand.Rand) []int {
-	k = min(k, n)
-	chosen := make(map[int]bool, k)
-	for limit := n - k; limit < n; limit++ {
-		i := random.IntN(limit + 1)
-		if chosen[i] {
-			i = limit
-		}
-		chosen[i] = true
+// choose returns up to k distinct points: those of least hash under the seed. So neither
+// the order of the points nor copies of them change the sample, nor the seed one of all points.
+func choose(set points.Set, b box, k int, seed uint64) []int {
+	type candidate struct {
+		hash, order uint64
+		index       int
 	}
-	return slices.Sorted(maps.Keys(chosen))
+	var chosen []candidate
+	bound, p := uint64(math.MaxUint64), make([]float64, set.Dim())
+	trim := func() {
+		slices.SortFunc(chosen, func(a, b candidate) int { return cmp.Compare(a.hash, b.hash) })
+		chosen = slices.CompactFunc(chosen, func(a, b candidate) bool { return a.hash == b.hash })
+		if len(chosen) >= k {
+			chosen, bound = chosen[:k], chosen[k-1].hash
+		}
+	}
+	for i := range set.Len() {
+		for a, values := range set { // Rounding in the unit box makes the hash the same in any units.
+			p[a] = float64(float32((values[i] - b.lo[a]) / b.span[a]))
+		}
+		if hash := points.Hash(seed, p); hash < bound {
+			chosen = append(chosen, candidate{hash, points.Hash(0, p), i})
+		}
+		if len(chosen)/2 > k {
+			trim()
+		}
+	}
+	trim()
+	slices.SortFunc(chosen, func(a, b candidate) int { return cmp.Compare(a.order, b.order) })
+	indices := make([]int, len(chosen))
+	for i, c := range chosen {
+		indices[i] = c.index
+	}
+	return indices
 }
 
 // A box maps the points' range to [0, 1] along each axis.

@@ -27,6 +27,13 @@
 //	stall_ratio       RESOURCE_STALLS / PAPI_TOT_CYC
 //	l3_miss_rate      PAPI_L3_TCM / PAPI_TOT_INS
 //
+// # Differences that matter
+//
+// Counters, their ratios, durations and all logarithmic features are measurements, in
+// which a difference below 2% is no structure. TaskId, ThreadId, rank, and any column
+// of consecutive integers from 0 or 1 that are all about as frequent, are identifiers,
+// in which no difference is. See [Feature.Differences].
+//
 // # Odd numbers
 //
 // A row lacks a feature if a column that it needs is null, NaN or infinite

@@ -1,6 +1,10 @@
 package feature
 
-import "math"
+import (
+	"math"
+
+	"github.com/perfwarp/perfwarp/internal/points"
+)
 
 // An Extent is the range of the values seen so far. The zero value has seen
 // none. It depends on the set of values alone, and not on their order.
@@ -74,6 +78,26 @@ func (s Scale) Invert(x float64) float64 {
 		return math.Exp(v)
 	}
 	return v
+}
+
+// Trim returns the scale without the extreme ones of some values that it spans, such as a
+// counter that wrapped or a slip in typing. Those then fall outside [0, 1], and do not
+// squeeze the others together. Weights may be nil; what holds a tenth of them is not extreme.
+func (s Scale) Trim(values, weights []float64) Scale {
+	bent := make([]float64, len(values))
+	for i, v := range values {
+		bent[i] = s.bend(v)
+	}
+	s.Low, s.High = points.Bulk(bent, weights)
+	return s
+}
+
+// width returns what a unit on the scale stands for.
+func (s Scale) width() float64 {
+	if s.High == s.Low {
+		return 1
+	}
+	return s.High - s.Low
 }
 
 func (s Scale) bend(v float64) float64 {

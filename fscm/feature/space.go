@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // A Space is the coordinates that [Normalize] made of a record.
@@ -20,7 +21,8 @@ type Space struct {
 
 // Normalize returns the named features of rec, scaled to [0, 1], as packages gsom,
 // fscm and dbscan take them: a float64 column for each feature, and a row for each
-// of [Space.Rows]. The caller releases the record.
+// of [Space.Rows]. Each field's metadata carries its [Feature.Differences], for
+// dbscan.Auto. The caller releases the record.
 func Normalize(rec arrow.Record, names ...string) (arrow.Record, *Space, error) {
 	features, err := Resolve(rec.Schema(), names...)
 	if err != nil {
@@ -38,32 +40,36 @@ func Normalize(rec arrow.Record, names ...string) (arrow.Record, *Space, error) 
 		}
 	}
 
-	var points column.Table
-	for i, f := range features {
+	var normalized column.Table
+	for i, kept := range points.Set(values).Take(s.Rows) {
 		var extent Extent
-		for _, row := range s.Rows {
-			extent.Add(values[i][row])
+		for _, v := range kept {
+			extent.Add(v)
 		}
-		scale, scaled := extent.Scale(f.Log), make([]float64, len(s.Rows))
-		for k, row := range s.Rows {
-			scaled[k] = scale.Apply(values[i][row])
+		scale := extent.Scale(features[i].Log)
+		var axis points.Axis
+		axis.Resolution, axis.Wide = features[i].Differences(scale, kept, nil)
+		for k, v := range kept {
+			kept[k] = scale.Apply(v)
 		}
 		s.Scales = append(s.Scales, scale)
-		points.Add(f.Name, "", column.WrapFloat64s(scaled))
+		field := column.Field(features[i].Name, arrow.PrimitiveTypes.Float64, "")
+		field.Metadata = axis.Metadata()
+		normalized.AddField(field, column.WrapFloat64s(kept))
 	}
-	return points.Record(nil), s, nil
+	return normalized.Record(nil), s, nil
 }
 
 // Restore returns points of the space, a column for each feature, in the features'
 // own units. The caller releases the record.
-func (s *Space) Restore(points arrow.Record) (arrow.Record, error) {
-	if int(points.NumCols()) != len(s.Features) {
-		return nil, fmt.Errorf("the points have %d columns, and the space %d features", points.NumCols(), len(s.Features))
+func (s *Space) Restore(rec arrow.Record) (arrow.Record, error) {
+	if int(rec.NumCols()) != len(s.Features) {
+		return nil, fmt.Errorf("the points have %d columns, and the space %d features", rec.NumCols(), len(s.Features))
 	}
 	var restored column.Table
 	defer restored.Release()
 	for i, f := range s.Features {
-		scaled, err := column.Float64s(points.Column(i))
+		scaled, err := column.Float64s(rec.Column(i))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Name, err)
 		}

@@ -1,154 +1,144 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
-	"github.com/perfwarp/perfwarp/dbscan"
 	"github.com/perfwarp/perfwarp/gsom"
 	"github.com/perfwarp/perfwarp/internal/density"
-	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// cluster finds the clusters of the sample in X and in X', and gives the model one of the two.
+// cluster finds the clusters of the sample in X and in X', and gives the model the better ones.
 func (f *fit) cluster(ctx context.Context) error {
-	r, err := f.model.place(ctx, rows{values: f.cloud.values})
+	m, picked := f.model, f.picked
+	placed, err := m.place(ctx, picked.rows)
 	if err != nil {
 		return err
 	}
-	var weights []float64
-	if f.model.Weight != "" {
-		weights = f.cloud.weights
+	in := density.Input{
+		Points: points.Set(placed.Normalized), Counts: picked.counts, Groups: numbered(picked.groups),
+		Draft: f.opts.Join != nil, MinPoints: f.opts.MinPoints,
 	}
-	axes := f.measuredAxes()
-	survey, err := density.NewSurvey(ctx, along(points.Set(r.Normalized), axes), weights, f.opts.MinPoints)
-	if err != nil {
-		return err
+	if m.Weight != "" {
+		in.Weights = picked.weights
 	}
-
-	spaces := []Points{r.Normalized}
-	if r.Warped != nil {
-		spaces = append(spaces, r.Warped)
+	for a, feature := range m.source.Features {
+		least, wide := feature.Differences(m.scales[a], picked.values[a], picked.counts)
+		axis := points.Axis{Resolution: least, Wide: wide}
+		// A draft errs towards too many clusters. It is also likely to be joined by the features that
+		// must match, so a stray point goes with those that are like it in them.
+		if in.Draft {
+			axis.Wide /= 2
+		}
+		if in.Draft && f.opts.Tolerance != nil && math.IsInf(f.opts.Tolerance[a], 1) {
+			axis.Emphasis = 0.25
+		}
+		in.Axes = append(in.Axes, axis)
 	}
-	var trials [2]*Trial
-	var atlases [2]*atlas
-	err = parallel.Each(ctx, len(spaces), func(i int) (err error) {
-		atlases[i] = &atlas{Warped: i == 1, Axes: axes, landmarks: points.Set(spaces[i])}
-		trials[i], err = f.trial(ctx, survey, atlases[i])
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	f.x, f.xPrime = trials[0], trials[1]
-	choice := 0
-	if f.prefersWarp(survey) {
-		choice = 1
-	}
-	trials[choice].Chosen, f.model.atlas = true, atlases[choice]
-	f.explain(survey)
-	f.opts.Progress(clustered, stages)
-	return f.model.atlas.index(ctx)
-}
-
-// measuredAxes returns the features that can set rows apart.
-func (f *fit) measuredAxes() []int {
-	all := indices(len(f.grains))
-	measured := slices.DeleteFunc(slices.Clone(all), func(a int) bool { return f.grains[a].identifier || f.grains[a].constant })
-	if len(measured) == 0 {
-		return all
-	}
-	for a, g := range f.grains {
-		switch name := f.model.source.Features[a].Name; {
-		case g.constant:
-			f.notef("%s is constant.", name)
-		case g.identifier:
-			f.notef("%s numbers things and measures nothing, so it is drawn but parts no clusters: those that behave alike share one.", name)
-		case g.rounded:
-			f.notef("%s is rounded, and its steps do not count as gaps.", name)
+	if m.warp != nil {
+		in.Warp = func(ctx context.Context, x points.Set) (points.Set, error) {
+			warped, _, err := m.project(ctx, x)
+			return warped, err
 		}
 	}
-	return measured
+	found, err := density.Find(ctx, in)
+	if err != nil {
+		return err
+	}
+	f.x = newTrial(placed.Normalized, found.Plain, found)
+	if found.Warped != nil {
+		f.xPrime = newTrial(placed.Warped, found.Warped, found)
+	}
+	m.labeler = f.newLabeler(in, found)
+	f.explain(in, found)
+	f.opts.Progress(clustered, stages)
+	return m.labeler.index(ctx)
 }
 
-// trial clusters the landmarks of an atlas, and fills in the rest of that.
-func (f *fit) trial(ctx context.Context, survey *density.Survey, a *atlas) (*Trial, error) {
-	var warped points.Set
-	if a.Warped {
-		warped = along(a.landmarks, a.Axes)
-	}
-	found, err := survey.Cluster(ctx, warped)
-	if err != nil {
-		return nil, err
-	}
-	a.Clusters, a.labels, a.reach = len(found.Eps), found.Labels, reaches(found.Core, survey.Background() > 0)
-	t := &Trial{Points: Points(a.landmarks), Labels: slices.Clone(found.Labels), MinPoints: found.MinPoints}
-	if eps := slices.Sorted(slices.Values(found.Eps)); len(eps) > 0 {
+func newTrial(p Points, c *density.Clustering, found *density.Outcome) *Trial {
+	t := &Trial{Points: p, Labels: slices.Clone(c.Labels), MinPoints: c.MinPoints, Chosen: c == found.Best()}
+	if eps := slices.Sorted(slices.Values(c.Eps)); len(eps) > 0 {
 		t.MinEps, t.Eps, t.MaxEps = eps[0], eps[len(eps)/2], eps[len(eps)-1]
 	}
-	a.IDs, err = t.sumUp(ctx, a.Clusters, a.Axes, f.cloud.rows, f.cloud.weights, f.opts.Seed)
-	return t, err
+	return t
 }
 
-// reaches returns how far from each landmark a row still takes its label. That is
-// far enough for the rows that the sample missed. Unless there is a background to
-// keep out, it also allows for the drift from one run of a program to the next.
-func reaches(core []float64, background bool) []float64 {
-	const drift = 0.05 // of a feature's range
-	reach := make([]float64, len(core))
-	for i, eps := range core {
-		if reach[i] = 2 * eps; !background {
-			reach[i] += drift
+// newLabeler makes a landmark of each point of the sample.
+func (f *fit) newLabeler(in density.Input, found *density.Outcome) *labeler {
+	best := found.Best()
+	l := &labeler{Clusters: len(best.Eps), Axes: found.Axes, IDs: unchanged(len(best.Eps))}
+	// The largest islands come first, where a search for a point's own ends soonest.
+	slices.SortStableFunc(found.Islands, func(a, b density.Island) int { return cmp.Compare(len(b.Points), len(a.Points)) })
+	var order []int
+	for _, land := range found.Islands {
+		own := island{Size: len(land.Points)}
+		if f.picked.groups != nil {
+			own.Group = f.picked.groups[land.Points[0]]
+		}
+		for _, side := range land.Sides {
+			own.Sides = append(own.Sides, max(side, 1/farthest))
+		}
+		l.Islands, order = append(l.Islands, own), append(order, land.Points...)
+	}
+	l.landmarks = in.Points.Take(order)
+	for _, i := range order {
+		l.labels, l.reach = append(l.labels, best.Labels[i]), append(l.reach, found.Reach[i])
+	}
+	for _, a := range l.Axes {
+		l.Slack = append(l.Slack, min(max(f.slack(a, found.Background > 0), 2*in.Axes[a].Resolution), farthest))
+	}
+	return l
+}
+
+// slack allows for the drift of a feature from one run of a program to the next, unless
+// there is a background to keep out.
+func (f *fit) slack(axis int, background bool) float64 {
+	const drift = 0.05 // of the range
+	scale := f.model.scales[axis]
+	width := cmp.Or(scale.High-scale.Low, 1)
+	switch {
+	case f.opts.Tolerance == nil && background:
+		return 0
+	case f.opts.Tolerance == nil:
+		return drift
+	case f.model.source.Features[axis].Log:
+		return math.Log1p(f.opts.Tolerance[axis]) / width
+	}
+	return f.opts.Tolerance[axis] * max(-scale.Low, scale.High, 1/farthest) / width
+}
+
+// explain notes what was chosen, and why.
+func (f *fit) explain(in density.Input, found *density.Outcome) {
+	for a, feature := range f.model.source.Features {
+		switch {
+		case slices.Min(in.Points[a]) == slices.Max(in.Points[a]):
+			f.notef("%s is constant.", feature.Name)
+		case !slices.Contains(found.Axes, a):
+			f.notef("%s numbers things and measures nothing, so it is drawn but parts no clusters: those that behave alike share one.", feature.Name)
+		case found.Rounded[a] && in.Axes[a].Resolution == 0:
+			f.notef("%s is rounded, and its steps do not count as gaps.", feature.Name)
 		}
 	}
-	return reach
-}
-
-// prefersWarp tells whether the clusters of X' are the better, and notes why. The
-// warp opens the gaps between thin bands, which is how bursts lie. But it can also
-// dent an even shape, so with no bands to open it must agree with X.
-func (f *fit) prefersWarp(survey *density.Survey) bool {
-	const banded, agreed = 2, 0.95
 	switch {
 	case f.model.mode == None:
 		f.notef("The clusters are those of X, as mode none asks.")
-		return false
-	case f.xPrime == nil:
+	case found.Warped == nil:
 		f.notef("The clusters are those of X, as a mesh in more than %d dimensions is flat and warps nothing.", gsom.MaxDim)
-		return false
+	case found.Best() == found.Warped && found.Uneven:
+		f.notef("The clusters of the light rows are those of X', while distance in X decides among the few that hold most of the weight.")
+	case found.Best() == found.Warped:
+		f.notef("The clusters are those of X', as the points lie in bands, %.1f times thinner than long, which the warp sets apart.", found.Thinness)
+	default:
+		f.notef("The clusters are those of X, as there are no thin bands for the warp to set apart.")
 	}
-	scores, _ := dbscan.Score(f.x.Labels, f.xPrime.Labels, nil) // it fails only if the lengths differ
-	if scores.ARI >= agreed {
-		f.notef("The clusters are those of X', which X confirms (ARI %.2f).", scores.ARI)
-		return true
+	f.notef("Each cluster has its own eps, at min-points up to %d: two are kept apart if the gap or the valley between them is too empty to be chance.", found.Best().MinPoints)
+	if found.Background > 0 {
+		f.notef("About %.2g%% of the rows lie evenly over the space, and are noise.", 100*found.Background)
 	}
-	if f.skipsIdentifier() {
-		f.notef("The clusters are those of X, as the warp would shift each task or thread by another amount.")
-		return false
-	}
-	if f.model.Weight != "" && len(f.x.Points) > 1 {
-		f.notef("The clusters are those of X', as weighted rows are taken for bursts, whose thin bands the warp sets apart (ARI %.2f with X).", scores.ARI)
-		return true
-	}
-	if thinness := survey.Thinness(); thinness >= banded {
-		f.notef("The clusters are those of X', as the points lie in bands, %.1f times thinner than long, which the warp sets apart.", thinness)
-		return true
-	}
-	f.notef("The clusters are those of X, as the warp changes them (ARI %.2f) though there are no thin bands for it to open.", scores.ARI)
-	return false
-}
-
-func (f *fit) skipsIdentifier() bool {
-	return slices.ContainsFunc(f.grains, func(g grain) bool { return g.identifier && !g.constant })
-}
-
-func (f *fit) explain(survey *density.Survey) {
-	f.notef("Each cluster has its own eps, at min-points %d: two are kept apart if the valley between them is too empty to be chance.", f.chosen().MinPoints)
-	if level := survey.Background(); level > 0 {
-		f.notef("About %.2g%% of the rows lie evenly over the whole space, and are noise.", 100*min(1, level/float64(len(f.cloud.rows))))
-	}
-	if f.model.Weight != "" {
-		f.notef("Rows that lie apart and hold %g%% of the total %s are a cluster, however few.", 100*density.Apart, f.model.Weight)
+	if found.Uneven {
+		f.notef("Rows that lie apart and hold %g%% of the total %s are a cluster, however few.", 100*density.Heavy, f.model.Weight)
 	}
 }

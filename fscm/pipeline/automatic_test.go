@@ -139,7 +139,10 @@ func TestAFewHeavyRowsAreACluster(t *testing.T) {
 // Bursts of one instruction count form a thin band, whose neighbour can be nearer
 // than the next burst of its own.
 func TestWarpPartsThinBands(t *testing.T) {
-	set, truth := simulate(600, func(i int, r *rand.Rand) ([]float64, int) {
+	set, truth := simulate(2000, func(i int, r *rand.Rand) ([]float64, int) {
+		if i/6%20 == 0 { // These strays leave no gap between the bands empty.
+			return []float64{r.Float64(), r.Float64()}, -1
+		}
 		band := i % 6
 		at := []float64{0, 0.5, 0.53, 0.56, 0.59, 1}[band]
 		return []float64{at + 0.0002*r.NormFloat64(), r.Float64()}, band

@@ -16,7 +16,7 @@ func (s *Sample) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := f.model.applyDraw(ctx, s, f.drawn)
+	r, err := f.model.applyPicks(ctx, s, f.picked)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (m *Model) NewSample(schema *arrow.Schema, opts Options) (*Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSample(source{m.source.Features, weight}, opts), opts.Check()
+	return newSample(m.sourceIn(schema, weight), opts), opts.Check()
 }
 
 // ApplySample is [Model.Apply] with the rows of [Sample.Run].
@@ -41,14 +41,17 @@ func (m *Model) ApplySample(ctx context.Context, s *Sample) (*Result, error) {
 	case s.total == 0:
 		return nil, ErrNoRows
 	}
-	return m.applyDraw(ctx, s, s.draw())
+	return m.applyPicks(ctx, s, s.picks(nil))
 }
 
-func (m *Model) applyDraw(ctx context.Context, s *Sample, d draw) (*Result, error) {
+func (m *Model) applyPicks(ctx context.Context, s *Sample, picked picks) (*Result, error) {
+	in := picked.rows
 	if s.counted() {
-		d.weights = s.census.weigh(d).weights[:len(d.weights)]
+		in.weights, _ = s.histogram.weigh(picked, s.located())
 	}
-	in := rows{index: completeRows(d.values, nil), values: d.values, weights: d.weights}
+	if !slices.Equal(s.Groups, m.Groups) {
+		in.groups = nil
+	}
 	r, labels, err := m.assign(ctx, in)
 	if err != nil {
 		return nil, err
@@ -69,7 +72,8 @@ func (m *Model) ApplyLabels(ctx context.Context, rec arrow.Record, labels []int3
 	}
 	taken := make([]int32, len(in.index))
 	for k, row := range in.index {
-		if taken[k] = labels[row]; taken[k] < Noise || int(taken[k]) >= m.NumClusters() {
+		taken[k] = labels[row]
+		if taken[k] < Minor || taken[k] == Unlabeled || int(taken[k]) >= m.NumClusters() {
 			return nil, fmt.Errorf("the label at index %d is %d, and the model has %d clusters", row, taken[k], m.NumClusters())
 		}
 	}
@@ -84,20 +88,21 @@ func (m *Model) ApplyLabels(ctx context.Context, rec arrow.Record, labels []int3
 // Totals sum up the results that one model gives for many batches. The zero
 // value is that of none.
 type Totals struct {
-	Clusters []Cluster // indexed by label
-	Noise    Cluster
+	Clusters     []Cluster // indexed by label
+	Noise, Minor Cluster
 }
 
 // Add takes in the clusters of r.
 func (t *Totals) Add(r *Result) {
 	t.Clusters = append(t.Clusters, make([]Cluster, max(len(r.Clusters)-len(t.Clusters), 0))...)
 	t.Noise.join(r.Noise)
-	total := t.Noise.Weight
+	t.Minor.join(r.Minor)
+	total := t.Noise.Weight + t.Minor.Weight
 	for label, c := range r.Clusters {
 		t.Clusters[label].join(c)
 		total += t.Clusters[label].Weight
 	}
-	t.Noise.Share = share(t.Noise.Weight, total)
+	t.Noise.Share, t.Minor.Share = share(t.Noise.Weight, total), share(t.Minor.Weight, total)
 	for label := range t.Clusters {
 		t.Clusters[label].Share = share(t.Clusters[label].Weight, total)
 	}

@@ -1,6 +1,6 @@
 // Package pipeline clusters the rows of any record in one call: it scales the
 // features, trains a mesh (package gsom), straightens it (package fscm) and
-// finds the dense places (package dbscan).
+// finds the dense places (package dbscan). The example "stages" calls those one by one.
 //
 //  1. Call [Run]. Name the features in [Options], and a column of weights such
 //     as Duration; nothing needs tuning.
@@ -21,9 +21,10 @@
 //  3. Give each batch to [Model.Label], or to [Model.Apply] and then [Totals.Add].
 //
 // However the rows were split, that gives one model, and it has the clusters of
-// Run. Run sees all rows at once, and so knows two things more: the exact weights,
-// which may swap the ids of two clusters that weigh nearly the same; and any row
-// that recurs exactly, weight and all, as a thousandth of a large input.
+// Run. Run sees all rows at once, and so knows three things more: the exact weights,
+// which may swap the ids of two clusters that weigh nearly the same; any row that
+// recurs exactly, weight and all, as a thousandth of a large input; and the whole
+// [Draft], if the options have a Join.
 //
 // # Odd inputs
 //

@@ -1,12 +1,12 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/gsom"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/points"
@@ -16,9 +16,7 @@ import (
 type fit struct {
 	opts      Options
 	total     int64 // rows
-	drawn     draw
-	grains    []grain // by feature
-	cloud     cloud
+	picked    picks
 	model     *Model
 	x, xPrime *Trial
 }
@@ -27,37 +25,25 @@ func (f *fit) notef(format string, args ...any) {
 	f.model.notes = append(f.model.notes, plain.Line(fmt.Sprintf(format, args...)))
 }
 
-func (f *fit) chosen() *Trial {
-	if f.x.Chosen {
-		return f.x
-	}
-	return f.xPrime
-}
-
-// train returns a fit to a draw of the sample, whose model has its scales and its mesh.
-func (s *Sample) train(ctx context.Context, d draw) (*fit, error) {
+// train returns a fit to the picks of the sample, whose model has its scales and its mesh.
+func (s *Sample) train(ctx context.Context, picked picks) (*fit, error) {
 	if s.total == 0 {
 		return nil, ErrNoRows
 	}
 	m := &Model{source: s.source, mode: s.opts.Mode}
-	f := &fit{opts: s.opts, total: s.total, drawn: d, model: m}
-	for a, feature := range s.Features {
-		m.scales = append(m.scales, s.extents[a].Scale(feature.Log))
-		f.grains = append(f.grains, grainOf(feature.Name, d.values[a], d.counts))
+	m.Keep = nil // Labelling has no use for those columns.
+	f := &fit{opts: s.opts, total: s.total, picked: picked, model: m}
+	for a := range s.Features {
+		m.scales = append(m.scales, s.scale(a, picked))
 	}
-	f.cloud = d.spread(f.grains, max(s.opts.SampleSize, len(d.counts)))
 	if s.partial() && s.opts.Eps == 0 {
-		f.notef("The model was fitted to a sample of %d of the %d rows, and each row is labelled by its nearest point of that.", len(f.cloud.rows), s.total)
+		f.notef("The model was fitted to a sample of %d of the %d rows, and each row is labelled by its nearest point of that.", len(picked.entries), s.total)
 	}
 	s.opts.Progress(sampled, stages)
 
-	x := m.normalize(f.cloud.values)
-	if s.partial() {
-		x = withCorners(x)
-	}
-	rec := x.Record()
+	rec := inUnitBox(m.normalize(picked.values), s.partial()).Record()
 	defer rec.Release()
-	mesh, err := gsom.Train(ctx, rec, f.meshOptions())
+	mesh, err := gsom.Train(ctx, rec, s.opts.Mesh)
 	if err != nil {
 		return nil, err
 	}
@@ -65,21 +51,37 @@ func (s *Sample) train(ctx context.Context, d draw) (*fit, error) {
 	return f, m.setMesh(mesh)
 }
 
-// withCorners adds two corners of the unit box, so that a mesh around the points
-// also holds the rows that the sample missed.
-func withCorners(x points.Set) points.Set {
-	for a, values := range x {
-		x[a] = append(values, 0, math.Ceil(min(1, slices.Max(values))))
+// scale returns the scale of a feature. With an Eps it spans all rows, as ClusteringSuite's does.
+func (s *Sample) scale(axis int, picked picks) feature.Scale {
+	extent := s.extents[axis]
+	scale := extent.Scale(s.Features[axis].Log)
+	if s.opts.Eps > 0 {
+		return scale
 	}
-	return x
+	values, weights := picked.values[axis], picked.weights
+	if s.partial() {
+		values, weights = slices.Concat(values, []float64{extent.Min, extent.Max}), slices.Concat(weights, []float64{0, 0})
+	}
+	if s.Weight == "" {
+		weights = nil
+	}
+	return scale.Trim(values, weights)
 }
 
-func (f *fit) meshOptions() gsom.Options {
-	opts := f.opts.Mesh
-	if f.opts.Eps == 0 {
-		// One eps needs an even density. With one for each cluster, the warp
-		// should go only half of the way, and leave the valleys their depth.
-		opts.Gamma = cmp.Or(opts.Gamma, 0.5)
+// inUnitBox returns the points that are not extreme. For a part of the rows, it adds two
+// corners of the box, so that a mesh around the points also holds the other rows.
+func inUnitBox(x points.Set, corners bool) points.Set {
+	inside := slices.DeleteFunc(points.Indices(x.Len()), func(i int) bool {
+		return slices.ContainsFunc(x, func(values []float64) bool { return values[i] < 0 || values[i] > 1 })
+	})
+	if len(inside) == 0 { // Each is extreme along some axis.
+		return x
 	}
-	return opts
+	x = x.Take(inside)
+	if corners {
+		for a, values := range x {
+			x[a] = append(values, 0, math.Ceil(slices.Max(values)))
+		}
+	}
+	return x
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/internal/points"
@@ -14,20 +16,22 @@ import (
 // fuzzFormat varies the header and the values of a file, and keeps its checksum
 // right, so that the checks behind that are reached.
 func fuzzFormat(f *testing.F, form format, check func(t *testing.T, file []byte)) {
-	var header json.RawMessage
-	columns, err := form.read(bytes.NewReader(testenv.ReadFile(f, "testdata/"+form.name+"-v1.arrow")), ReadOptions{}, &header)
-	if err != nil {
-		f.Fatal(err)
+	var tables []points.Set // by version, from 1
+	for version := range form.newest {
+		var header json.RawMessage
+		file := testenv.ReadFile(f, fmt.Sprintf("testdata/%s-v%d.arrow", form.name, version+1))
+		tables = append(tables, testenv.Must(form.read(bytes.NewReader(file), ReadOptions{}, &header)))
+		f.Add(uint8(version), []byte(header), []byte{})
+		f.Add(uint8(version), []byte(header), binary.LittleEndian.AppendUint64([]byte{2, 20}, math.Float64bits(7)))
 	}
-	f.Add([]byte(header), []byte{})
-	f.Add([]byte(header), binary.LittleEndian.AppendUint64([]byte{2, 20}, math.Float64bits(7)))
-	f.Fuzz(func(t *testing.T, header, edits []byte) {
-		edited := columns.Take(indices(columns.Len()))
+	f.Fuzz(func(t *testing.T, version uint8, header, edits []byte) {
+		columns := tables[int(version)%len(tables)]
+		edited := columns.Take(points.Indices(columns.Len()))
 		for ; len(edits) >= 10; edits = edits[10:] {
 			edited[int(edits[0])%edited.Dim()][int(edits[1])%edited.Len()] = math.Float64frombits(binary.LittleEndian.Uint64(edits[2:]))
 		}
 		var file bytes.Buffer
-		if form.write(&file, json.RawMessage(header), edited) == nil {
+		if form.write(&file, form.newest, json.RawMessage(header), edited) == nil {
 			check(t, file.Bytes())
 		}
 	})
@@ -40,16 +44,16 @@ func FuzzReadModel(f *testing.F) {
 		if testenv.CheckTyped(t, "model", err); err != nil {
 			return
 		}
-		r, err := m.place(t.Context(), rows{values: points.Set{{0, 9, -1e308}, {0, 9, 1e308}}})
+		r, err := m.place(t.Context(), rows{values: slices.Repeat(points.Set{{0, 9, -1e308}}, len(m.scales))})
 		if err != nil {
 			t.Fatal(err)
 		}
-		labels, err := m.label(t.Context(), r)
+		labels, err := m.label(t.Context(), r, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, label := range labels {
-			if label < Noise || int(label) >= m.NumClusters() {
+			if label != Noise && !validID(label, m.NumClusters()) {
 				t.Fatalf("label %d of %d clusters", label, m.NumClusters())
 			}
 		}

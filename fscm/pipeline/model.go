@@ -18,12 +18,12 @@ import (
 // clusters. It does not change, so many goroutines may use it at once.
 type Model struct {
 	source
-	scales []feature.Scale
-	mesh   *gsom.Mesh
-	mode   Mode
-	warp   *fscm.Map // nil in mode None, and for a flat mesh
-	atlas  *atlas    // nil if nothing was clustered
-	notes  []string
+	scales  []feature.Scale
+	mesh    *gsom.Mesh
+	mode    Mode
+	warp    *fscm.Map // nil in mode None, and for a flat mesh
+	labeler *labeler  // nil if nothing was clustered
+	notes   []string
 }
 
 // Features returns the features, in the order of the coordinates.
@@ -47,20 +47,55 @@ func (m *Model) Mesh() *gsom.Mesh { return m.mesh }
 
 // NumClusters returns the number of clusters.
 func (m *Model) NumClusters() int {
-	if m.atlas == nil {
+	if m.labeler == nil {
 		return 0
 	}
-	return m.atlas.Clusters
+	return m.labeler.Clusters
 }
 
 // Notes returns what was chosen when the model was fitted, and why.
 func (m *Model) Notes() []string { return slices.Clone(m.notes) }
 
-// Label returns a cluster, Noise or Unlabeled for each row of rec. Unless mask is
+// Ranges returns for each cluster the least and the greatest value of each feature, among
+// the rows that mark it in the model. Both are NaN for a cluster that none marks.
+func (m *Model) Ranges(ctx context.Context) (least, greatest [][]float64, err error) {
+	if m.labeler == nil {
+		return nil, nil, nil
+	}
+	x := m.labeler.landmarks
+	if m.labeler.Warped {
+		warped := x.Record()
+		defer warped.Release()
+		straight, err := m.warp.Unproject(ctx, warped)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer straight.Release()
+		if x, err = points.FromRecord(straight); err != nil {
+			return nil, nil, err
+		}
+	}
+	in := rows{index: points.Indices(x.Len()), values: points.New(x.Len(), x.Dim())}
+	for a, scale := range m.scales {
+		for i, v := range x[a] {
+			in.values[a][i] = scale.Invert(v)
+		}
+	}
+	r, labels := Result{Model: m}, slices.Clone(m.labeler.labels)
+	m.labeler.IDs.relabel(labels)
+	r.setLabels(len(labels), in, labels)
+	for _, c := range r.Clusters {
+		least, greatest = append(least, c.Min), append(greatest, c.Max)
+	}
+	return least, greatest, nil
+}
+
+// Label returns a label for each row of rec, as in [Result.Labels]. Unless mask is
 // nil, only rows that are true in it take part. A row's label depends on no other
-// row, and one that is far from all that the model has seen is noise.
+// row. One that is far from all that the model has seen of its group is noise, and
+// if rec lacks the columns of the groups, all groups count.
 func (m *Model) Label(ctx context.Context, rec arrow.Record, mask []bool) ([]int32, error) {
-	in, err := source{Features: m.source.Features}.read(rec, mask)
+	in, err := m.sourceIn(rec.Schema(), "").read(rec, mask)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +130,16 @@ func (m *Model) readRows(rec arrow.Record, opts Options) (rows, error) {
 	if err != nil {
 		return rows{}, err
 	}
-	return source{m.source.Features, weight}.read(rec, opts.Mask)
+	return m.sourceIn(rec.Schema(), weight).read(rec, opts.Mask)
+}
+
+// sourceIn returns what the model reads of a table, which need not have its groups.
+func (m *Model) sourceIn(schema *arrow.Schema, weight string) source {
+	s := source{Features: m.source.Features, Weight: weight}
+	if !slices.ContainsFunc(m.Groups, func(name string) bool { return !schema.HasField(name) }) {
+		s.Groups = m.Groups
+	}
+	return s
 }
 
 // assign places the rows, and returns a label for each beside that result.
@@ -104,7 +148,7 @@ func (m *Model) assign(ctx context.Context, in rows) (*Result, []int32, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	labels, err := m.label(ctx, r)
+	labels, err := m.label(ctx, r, in.groups)
 	return r, labels, err
 }
 
@@ -163,13 +207,13 @@ func (m *Model) project(ctx context.Context, x points.Set) (points.Set, fscm.Rep
 }
 
 // label returns a label for each point of r, or nil if the model has no clusters.
-func (m *Model) label(ctx context.Context, r *Result) ([]int32, error) {
+func (m *Model) label(ctx context.Context, r *Result, groups []group) ([]int32, error) {
 	switch {
-	case m.atlas == nil:
+	case m.labeler == nil:
 		return nil, nil
-	case m.atlas.Warped:
-		return m.atlas.label(ctx, points.Set(r.Warped))
+	case m.labeler.Warped:
+		return m.labeler.label(ctx, points.Set(r.Warped), groups)
 	default:
-		return m.atlas.label(ctx, points.Set(r.Normalized))
+		return m.labeler.label(ctx, points.Set(r.Normalized), groups)
 	}
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -22,6 +23,24 @@ type Options struct {
 	Weight string
 	// Mask, unless nil, tells for each row whether it takes part.
 	Mask []bool
+	// MinShare, from 0 to 1, gives the label [Minor] to the rows of each cluster
+	// that has a smaller share of the weight.
+	MinShare float64
+
+	// Groups name columns of any type. Rows that differ in one of them are clustered
+	// apart, and a model labels a row only by the clusters of its own group.
+	Groups []string
+	// Join, unless it is nil, has the last word on the clusters. It returns an id for
+	// each cluster of the draft, and those with one id become one cluster. So a caller
+	// can bring in evidence that density does not show. A draft calls no row noise, and
+	// errs towards too many clusters.
+	Join func(context.Context, *Draft) ([]int32, error)
+	// Keep names numeric columns that Join needs. A null counts as 0.
+	Keep []string
+	// Tolerance, unless it is nil, tells for each feature by what share a later row may
+	// differ from those that the model was fitted to, and still take their label. It may
+	// be infinite. The default is a twentieth of the feature's range.
+	Tolerance []float64
 
 	Mode Mode
 	// Mesh adjusts the training. A zero Seed takes the one below.
@@ -59,6 +78,12 @@ func (o Options) Check() error {
 		return fmt.Errorf("min-points is %d, but must be positive", o.MinPoints)
 	case o.SampleSize < 0 || o.SampleSize > maxSampleSize:
 		return fmt.Errorf("the sample size is %d, but must lie between 1 and %d", o.SampleSize, maxSampleSize)
+	case !(o.MinShare >= 0 && o.MinShare < 1):
+		return fmt.Errorf("the least share of a cluster is %g, but must lie from 0 up to 1", o.MinShare)
+	case slices.ContainsFunc(o.Tolerance, func(t float64) bool { return !(t >= 0) }):
+		return errors.New("a tolerance must not be negative")
+	case o.Eps > 0 && (o.Groups != nil || o.Join != nil || o.Tolerance != nil):
+		return errors.New("textbook DBSCAN, which an eps asks for, takes no groups, joins or tolerances")
 	case o.NoDBSCAN && (o.Eps > 0 || o.MinPoints > 0):
 		return errors.New("eps and min-points have no effect without clustering")
 	}

@@ -27,7 +27,19 @@ const taskRows = 1 << 14
 // A source says which columns of a record are clustered.
 type source struct {
 	Features []feature.Feature
-	Weight   string // a column, or ""
+	Weight   string   // a column, or ""
+	Groups   []string `json:",omitempty"`
+	Keep     []string `json:",omitempty"`
+}
+
+// located returns how many values tell where a row lies: its features, and the codes of its group.
+func (s source) located() int { return len(s.Features) + len(s.Groups) }
+
+// width returns how many values a sample holds of each row.
+func (s source) width() int { return s.located() + len(s.Keep) }
+
+func (s source) equal(o source) bool {
+	return slices.Equal(s.Features, o.Features) && s.Weight == o.Weight && slices.Equal(s.Groups, o.Groups) && slices.Equal(s.Keep, o.Keep)
 }
 
 func resolveSource(schema *arrow.Schema, opts Options) (s source, err error) {
@@ -37,12 +49,16 @@ func resolveSource(schema *arrow.Schema, opts Options) (s source, err error) {
 	names := opts.Features
 	if len(names) == 0 {
 		names = slices.DeleteFunc(feature.Available(schema), func(name string) bool {
-			return name == s.Weight || !schema.HasField(name)
+			return name == s.Weight || slices.Contains(opts.Groups, name) || !schema.HasField(name)
 		})
 	}
 	if s.Features, err = feature.Resolve(schema, names...); err != nil {
 		return source{}, err
 	}
+	if opts.Tolerance != nil && len(opts.Tolerance) != len(s.Features) {
+		return source{}, fmt.Errorf("there are %d tolerances for %d features", len(opts.Tolerance), len(s.Features))
+	}
+	s.Groups, s.Keep = opts.Groups, opts.Keep
 	return s, s.check()
 }
 
@@ -61,8 +77,8 @@ func (s source) check() error {
 	switch n := len(s.Features); {
 	case n == 0:
 		return errors.New("there is no numeric column to cluster")
-	case n > maxFeatures:
-		return fmt.Errorf("there are %d features, and at most %d can be clustered", n, maxFeatures)
+	case s.width() > maxFeatures:
+		return fmt.Errorf("there are %d features, and at most %d can be clustered", s.width(), maxFeatures)
 	}
 	return nil
 }
@@ -80,7 +96,13 @@ type rows struct {
 	index   []int      // in the record, ascending
 	values  points.Set // in the features' own units
 	weights []float64  // nil if each is 1
+
+	groups      []group // nil if there are none
+	codes, kept points.Set
 }
+
+// columns returns what a sample holds of the rows, besides their weights.
+func (r rows) columns() points.Set { return slices.Concat(r.values, r.codes, r.kept) }
 
 func (s source) read(rec arrow.Record, mask []bool) (r rows, err error) {
 	n := int(rec.NumRows())
@@ -98,9 +120,50 @@ func (s source) read(rec arrow.Record, mask []bool) (r rows, err error) {
 		r.values = r.values.Take(r.index)
 	}
 	if s.Weight != "" {
-		r.weights, err = readWeights(rec, s.Weight, r.index)
+		if r.weights, err = readWeights(rec, s.Weight, r.index); err != nil {
+			return rows{}, err
+		}
 	}
-	return r, err
+	if err := r.readGroups(rec, s.Groups); err != nil {
+		return rows{}, err
+	}
+	return r, r.readKept(rec, s.Keep)
+}
+
+func (r *rows) readGroups(rec arrow.Record, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	for _, name := range names {
+		codes, err := readCodes(rec, name, r.index)
+		if err != nil {
+			return err
+		}
+		r.codes = append(r.codes, codes)
+	}
+	r.groups = make([]group, len(r.index))
+	codes := make([]float64, len(names))
+	for i := range r.groups {
+		r.groups[i] = groupOf(r.codes.At(i, codes))
+	}
+	return nil
+}
+
+func (r *rows) readKept(rec arrow.Record, names []string) error {
+	for _, name := range names {
+		all, err := feature.Feature{Name: name, Column: name}.Values(rec)
+		if err != nil {
+			return err
+		}
+		for k, row := range r.index { // The values are a copy, so they can be moved down in place.
+			all[k] = all[row]
+			if math.IsNaN(all[k]) {
+				all[k] = 0
+			}
+		}
+		r.kept = append(r.kept, all[:len(r.index)])
+	}
+	return nil
 }
 
 func completeRows(values points.Set, mask []bool) []int {

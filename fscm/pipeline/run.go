@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -29,7 +30,7 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := s.train(ctx, s.drawWithRepeats(in, s.add(in)))
+	f, err := s.train(ctx, s.picks(s.repeats(in, s.add(in))))
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +43,9 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 	switch {
 	case opts.NoDBSCAN:
 	case opts.Eps > 0:
-		labels, err = f.clusterAtEps(ctx, r, nil)
+		labels, err = f.labelAtEps(ctx, r)
 	default:
-		labels, err = f.clusterAndLabel(ctx, r)
+		labels, err = f.clusterAndLabel(ctx, r, in)
 	}
 	if err != nil {
 		return nil, err
@@ -58,26 +59,38 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 	return r, nil
 }
 
-// clusterAndLabel labels the points of r by the clusters of the sample, which it
-// orders anew, now that their exact weights are known.
-func (f *fit) clusterAndLabel(ctx context.Context, r *Result) ([]int32, error) {
+// labelAtEps labels the points of r by textbook DBSCAN of them all.
+func (f *fit) labelAtEps(ctx context.Context, r *Result) ([]int32, error) {
+	if err := f.clusterAtEps(ctx, r, nil); err != nil {
+		return nil, err
+	}
+	labels := slices.Clone(f.chosen().Labels)
+	f.rank(labels, r.Weights)
+	return labels, f.sumUpTrials(ctx, nil, r.Weights)
+}
+
+// clusterAndLabel labels the rows, whose points r has, by the clusters of the sample.
+// Those are joined and ranked with all rows in view.
+func (f *fit) clusterAndLabel(ctx context.Context, r *Result, in rows) ([]int32, error) {
 	if err := f.cluster(ctx); err != nil {
 		return nil, err
 	}
-	labels, err := f.model.label(ctx, r)
+	labels, err := f.model.label(ctx, r, in.groups)
 	if err != nil {
 		return nil, err
 	}
-	f.renumber(labels, r.Weights)
-	return labels, nil
-}
-
-// renumber orders the clusters by the weights of some rows, and changes their labels to match.
-func (f *fit) renumber(labels []int32, weights []float64) {
-	ids := heaviestFirst(totals(labels, weights, f.model.NumClusters())[1:])
-	ids.relabel(labels)
-	ids.relabel(f.model.atlas.IDs)
-	f.chosen().renumber(ids)
+	if f.opts.Join != nil {
+		ids, err := f.join(ctx, &Draft{
+			Clusters: f.model.NumClusters(), Labels: labels, Weights: in.weights,
+			Points: r.Original, Groups: Points(in.codes), Kept: Points(in.kept),
+		})
+		if err != nil {
+			return nil, err
+		}
+		ids.relabel(labels)
+	}
+	f.rank(labels, in.weights)
+	return labels, f.sumUpTrials(ctx, f.picked.standFor, f.picked.weights)
 }
 
 // Fit returns the model of the rows that the sample stands for. With an Eps, each
@@ -91,26 +104,41 @@ func (s *Sample) Fit(ctx context.Context) (*Model, error) {
 }
 
 func (s *Sample) fit(ctx context.Context) (*fit, error) {
-	f, err := s.train(ctx, s.draw())
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case s.opts.NoDBSCAN:
-	case s.opts.Eps > 0:
-		var r *Result
-		if r, err = f.model.place(ctx, rows{values: f.drawn.values, weights: f.drawn.weights}); err == nil {
-			_, err = f.clusterAtEps(ctx, r, f.drawn.rows)
-		}
-	default:
-		err = f.cluster(ctx)
-	}
-	if err == nil && !s.opts.NoDBSCAN && s.counted() {
-		err = f.rank(ctx, &s.census)
+	f, err := s.train(ctx, s.picks(nil))
+	if err == nil && !s.opts.NoDBSCAN {
+		err = s.cluster(ctx, f)
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.opts.Progress(stages, stages)
 	return f, nil
+}
+
+// cluster completes a fit with nothing but the sample in view.
+func (s *Sample) cluster(ctx context.Context, f *fit) error {
+	if err := s.findClusters(ctx, f); err != nil {
+		return err
+	}
+	if !s.counted() {
+		f.rank(slices.Clone(f.chosen().Labels), f.picked.weights)
+	} else if err := s.rankByHistogram(ctx, f); err != nil {
+		return err
+	}
+	return f.sumUpTrials(ctx, f.picked.standFor, f.picked.weights)
+}
+
+func (s *Sample) findClusters(ctx context.Context, f *fit) error {
+	if s.opts.Eps > 0 {
+		r, err := f.model.place(ctx, f.picked.rows)
+		if err != nil {
+			return err
+		}
+		return f.clusterAtEps(ctx, r, f.picked.standFor)
+	}
+	if err := f.cluster(ctx); err != nil || s.opts.Join == nil {
+		return err
+	}
+	_, err := f.join(ctx, f.draft(s))
+	return err
 }

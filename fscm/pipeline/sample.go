@@ -10,12 +10,13 @@ import (
 
 	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // A Sample stands for any number of rows in bounded memory. It depends only on
 // which rows were added, not on their order or on how they were split.
 //
-// A hash of its features and weight gives each row a number u between 0 and 1.
+// A hash of its values and weight gives each row a number u between 0 and 1.
 // The sample holds the distinct rows of least u, and those of greatest weight/u
 // (priority sampling), so no row with a thousandth of the weight is missed. It
 // also knows the exact range of each feature.
@@ -23,10 +24,10 @@ import (
 // A Sample is not safe for use by several goroutines: give each its own, and merge.
 type Sample struct {
 	source
-	opts    Options
-	total   int64 // rows added
-	extents []feature.Extent
-	census  census
+	opts      Options
+	total     int64 // rows added
+	extents   []feature.Extent
+	histogram histogram
 
 	entries []entry
 	at      map[uint64]int // by hash
@@ -35,10 +36,13 @@ type Sample struct {
 	bar float64
 }
 
+// noCut is the cut of a sample that holds all its rows.
+const noCut = math.MaxUint64
+
 // An entry is a distinct row.
 type entry struct {
 	hash   uint64
-	values []float64
+	values []float64 // its features, the codes of its group, and what is kept
 	weight float64
 	count  int64
 }
@@ -65,7 +69,7 @@ func newSample(src source, opts Options) *Sample {
 	opts.Mask = nil
 	return &Sample{
 		source: src, opts: opts.withDefaults(), extents: make([]feature.Extent, len(src.Features)),
-		census: census{at: map[uint64]int{}}, at: map[uint64]int{}, cut: math.MaxUint64,
+		histogram: histogram{at: map[uint64]int{}}, at: map[uint64]int{}, cut: noCut,
 	}
 }
 
@@ -79,7 +83,7 @@ func (s *Sample) Add(rec arrow.Record, mask []bool) error {
 		return err
 	}
 	s.add(r)
-	s.census.add(r)
+	s.histogram.add(r)
 	return nil
 }
 
@@ -108,21 +112,21 @@ func (s *Sample) add(r rows) []uint64 {
 
 // offerBetween offers the rows with a hash from lo to hi, both included.
 func (s *Sample) offerBetween(r rows, hashes []uint64, lo, hi uint64) {
-	p := make([]float64, len(r.values))
+	columns, p := r.columns(), make([]float64, s.width())
 	for i, hash := range hashes {
 		if e := (entry{hash: hash, weight: r.weight(i), count: 1}); lo <= hash && hash <= hi && !s.rejects(e) {
-			e.values = r.values.At(i, p)
+			e.values = columns.At(i, p)
 			s.offer(e)
 		}
 	}
 }
 
 func (s *Sample) hashes(r rows) []uint64 {
-	hashes := make([]uint64, len(r.index))
+	hashes, columns := make([]uint64, len(r.index)), r.columns()
 	parallel.Do(len(hashes), taskRows, func(lo, hi int) {
-		p := make([]float64, len(r.values), len(r.values)+8) // the rest keeps other tasks off its cache line
+		p := make([]float64, len(columns), len(columns)+8) // the rest keeps other tasks off its cache line
 		for i := lo; i < hi; i++ {
-			hashes[i] = s.hash(r.values.At(i, p), r.weight(i))
+			hashes[i] = s.hash(columns.At(i, p), r.weight(i))
 		}
 	})
 	return hashes
@@ -133,19 +137,11 @@ func (s *Sample) hash(values []float64, weight float64) uint64 {
 }
 
 func hashRow(seed uint64, values []float64, weight float64) uint64 {
-	h := mix(mix(seed) ^ math.Float64bits(weight))
+	h := points.Mix(points.Mix(seed) ^ math.Float64bits(weight))
 	for _, v := range values {
-		h = mix(h ^ math.Float64bits(v))
+		h = points.Mix(h ^ math.Float64bits(v))
 	}
 	return h
-}
-
-// mix is a step of SplitMix64. Stored samples depend on it.
-func mix(z uint64) uint64 {
-	z += 0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
 }
 
 // offer takes in a copy of e, unless it can no longer be chosen.
@@ -187,14 +183,13 @@ func (s *Sample) prune() {
 }
 
 // Merge adds the rows that other stands for. Both samples must have the same
-// features, weight, size and seed.
+// features, weight, groups, size and seed.
 func (s *Sample) Merge(other *Sample) error {
-	if !slices.Equal(s.Features, other.Features) || s.Weight != other.Weight ||
-		s.opts.SampleSize != other.opts.SampleSize || s.opts.Seed != other.opts.Seed {
-		return errors.New("the samples differ in their features, weight, size or seed")
+	if !s.equal(other.source) || s.opts.SampleSize != other.opts.SampleSize || s.opts.Seed != other.opts.Seed {
+		return errors.New("the samples differ in their features, weight, groups, size or seed")
 	}
 	s.widen(other.total, other.extents)
-	s.census.merge(other.census)
+	s.histogram.merge(other.histogram)
 	for _, e := range slices.Clone(other.entries) {
 		s.offer(e)
 	}

@@ -14,12 +14,12 @@ import (
 type (
 	// A Shard is one of Count shares of the rows. Index counts from 0.
 	Shard = shard.Shard
-	// A Source says where the rows of all shards come from, in two strings of the
-	// caller's choice: Input identifies the data, and Options how it was read.
+	// A Source says where the rows of all shards come from, in strings of the caller's
+	// choice: Input identifies the data, Options how it was read, and Part what one shard read.
 	Source = shard.Source
 )
 
-var shardFormat = format{"sample-shard", 1}
+var shardFormat = format{"sample-shard", 2}
 
 type shardHeader struct {
 	sampleHeader
@@ -32,7 +32,11 @@ func (s *Sample) WriteShard(w io.Writer, of Source, part Shard) error {
 		return err
 	}
 	header, columns := s.stored()
-	return shardFormat.write(w, shardHeader{header, shard.Stamp{Source: of, Index: part.Index, Count: part.Count}}, columns)
+	version := s.version()
+	if of.Part != "" {
+		version = 2
+	}
+	return shardFormat.write(w, version, shardHeader{header, shard.Stamp{Source: of, Index: part.Index, Count: part.Count}}, columns)
 }
 
 // MergeShards adds the samples that [Sample.WriteShard] stored for all shards of
@@ -45,7 +49,7 @@ func (s *Sample) MergeShards(ctx context.Context, paths []string, of Source, opt
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.mergeShard(path, &roll, opts.Limits); err != nil {
+		if err := s.mergeShard(path, &roll, opts); err != nil {
 			return diag.At(diag.Place{File: path}, err)
 		}
 	}
@@ -53,14 +57,14 @@ func (s *Sample) MergeShards(ctx context.Context, paths []string, of Source, opt
 	return err
 }
 
-func (s *Sample) mergeShard(path string, roll *shard.Roll, limits Limits) error {
+func (s *Sample) mergeShard(path string, roll *shard.Roll, opts ReadOptions) error {
 	file, err := input.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	var h shardHeader
-	columns, err := shardFormat.read(file, ReadOptions{Name: path, Limits: limits}, &h)
+	columns, err := shardFormat.read(file, ReadOptions{Name: path, Limits: opts.Limits}, &h)
 	if err != nil {
 		return err
 	}
@@ -71,6 +75,14 @@ func (s *Sample) mergeShard(path string, roll *shard.Roll, limits Limits) error 
 	first, err := roll.Add(path, h.Stamp)
 	if err != nil {
 		return err
+	}
+	if opts.CheckPart != nil && h.Stamp.Part != "" {
+		if err := opts.CheckPart(h.Stamp.Part); err != nil {
+			return fmt.Errorf("shard %v is stale: %w", h.Stamp.Shard(), err)
+		}
+	}
+	if s.total == 0 && part.width() == len(part.Features) { // Version 1 has neither, and a fit can do without.
+		s.Groups, s.Keep = nil, nil
 	}
 	if !first {
 		s = newSample(s.source, s.opts) // a repeat is checked, but not counted

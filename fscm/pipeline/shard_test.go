@@ -123,7 +123,7 @@ func TestBatchesSumUpToTheWhole(t *testing.T) {
 		}
 		totals.Add(part)
 	}
-	want := pipeline.Totals{Clusters: whole.Clusters, Noise: whole.Noise}
+	want := pipeline.Totals{Clusters: whole.Clusters, Noise: whole.Noise, Minor: whole.Minor}
 	if diff := cmp.Diff(want, totals, cmpopts.EquateApprox(1e-12, 0), cmpopts.EquateNaNs()); diff != "" {
 		t.Error(diff)
 	}

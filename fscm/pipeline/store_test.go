@@ -136,6 +136,9 @@ func TestTwoPassesGiveTheClustersOfRun(t *testing.T) {
 // The files of version 1 hold 60 simulated points, around (0, 0) and (9, 9).
 func TestFilesOfVersion1(t *testing.T) {
 	m := testenv.Must(pipeline.ReadModelFile(t.Context(), "testdata/model-v1.arrow", pipeline.ReadOptions{}))
+	if !bytes.Equal(stored(m), testenv.ReadFile(t, "testdata/model-v1.arrow")) {
+		t.Error("the model has another digest than the labels that were stored under it")
+	}
 	s := testenv.Must(pipeline.ReadSample(t.Context(), bytes.NewReader(testenv.ReadFile(t, "testdata/sample-v1.arrow")), pipeline.ReadOptions{}))
 	for _, m := range []*pipeline.Model{m, testenv.Must(s.Fit(t.Context()))} {
 		if got := label(t, m, points.Set{{9, 0, 40}, {9, 0, 40}}); !slices.Equal(got, []int32{0, 1, pipeline.Noise}) {

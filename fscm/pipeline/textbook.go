@@ -3,58 +3,52 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/perfwarp/perfwarp/dbscan"
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// clusterAtEps runs textbook DBSCAN on each space of r, and returns the labels
-// in the last. Each point counts as some rows, or as one if rows is nil.
-func (f *fit) clusterAtEps(ctx context.Context, r *Result, rows []float64) (labels []int32, err error) {
+// clusterAtEps runs textbook DBSCAN on each space of r, and gives the model the clusters
+// of the last. Each point counts as some rows, or as one if rows is nil.
+func (f *fit) clusterAtEps(ctx context.Context, r *Result, rows []float64) (err error) {
 	var found *dbscan.Result
-	var ids ranking
-	if f.x, found, ids, err = f.trialAtEps(ctx, r.Normalized, rows, r.Weights); err != nil {
-		return nil, err
+	if f.x, found, err = f.trialAtEps(ctx, r.Normalized, rows); err != nil {
+		return err
 	}
+	t, space := f.x, "X"
 	if r.Warped != nil {
-		if f.xPrime, found, ids, err = f.trialAtEps(ctx, r.Warped, rows, r.Weights); err != nil {
-			return nil, err
+		if f.xPrime, found, err = f.trialAtEps(ctx, r.Warped, rows); err != nil {
+			return err
 		}
+		t, space = f.xPrime, "X'"
 	}
-	t := cmp.Or(f.xPrime, f.x)
 	t.Chosen = true
-	space := "X"
-	if t == f.xPrime {
-		space = "X'"
-	}
 	f.notef("The clusters are those of textbook DBSCAN in %s, at the given eps %g and min-points %d.", space, t.Eps, t.MinPoints)
 
-	a := &atlas{Clusters: found.NumClusters, Warped: r.Warped != nil, Eps: t.Eps, Axes: indices(len(t.Points)), IDs: ids}
+	l := &labeler{Clusters: found.NumClusters, Warped: r.Warped != nil, Eps: t.Eps, Axes: points.Indices(len(t.Points)), IDs: unchanged(found.NumClusters)}
 	var cores []int
 	for i, core := range found.Core {
 		if core {
-			cores, a.labels = append(cores, i), append(a.labels, found.Labels[i])
+			cores, l.labels = append(cores, i), append(l.labels, found.Labels[i])
 		}
 	}
-	a.landmarks = points.Set(t.Points).Take(cores)
-	f.model.atlas = a
+	l.landmarks = points.Set(t.Points).Take(cores)
+	f.model.labeler = l
 	f.opts.Progress(clustered, stages)
-	return slices.Clone(t.Labels), a.index(ctx)
+	return l.index(ctx)
 }
 
-func (f *fit) trialAtEps(ctx context.Context, p Points, rows, weights []float64) (*Trial, *dbscan.Result, ranking, error) {
+func (f *fit) trialAtEps(ctx context.Context, p Points, rows []float64) (*Trial, *dbscan.Result, error) {
 	eps := f.opts.Eps
 	t := &Trial{Points: p, Eps: eps, MinEps: eps, MaxEps: eps, MinPoints: cmp.Or(f.opts.MinPoints, usualMinPoints(f.total))}
 	rec := points.Set(p).Record()
 	defer rec.Release()
 	found, err := dbscan.Cluster(ctx, rec, eps, t.MinPoints, dbscan.Options{Weights: rows})
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
-	t.Labels = slices.Clone(found.Labels)
-	ids, err := t.sumUp(ctx, found.NumClusters, indices(len(p)), rows, weights, f.opts.Seed)
-	return t, found, ids, err
+	t.Labels = found.Labels
+	return t, found, nil
 }
 
 func usualMinPoints(rows int64) int {
@@ -65,13 +59,4 @@ func usualMinPoints(rows int64) int {
 		return 8
 	}
 	return 12
-}
-
-// indices returns the numbers below n.
-func indices(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

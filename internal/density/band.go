@@ -5,12 +5,11 @@ import (
 	"slices"
 )
 
-// Thinness returns how many times thinner the neighbourhood of a typical point is
+// thinness returns how many times thinner the neighbourhood of a typical point is
 // along one axis than along another. It is about 1 for round clusters and for
 // curves that run every way, and well above for parallel bands.
-func (s *Survey) Thinness() float64 {
+func (g *graph) thinness() float64 {
 	const most = 30 // so that ties do not decide alone
-	g := s.plain
 	thin, spread := make([]float64, g.set.Dim()), make([]float64, g.set.Dim())
 	offsets := make([]float64, g.listed)
 	for i := range int32(g.set.Len()) {

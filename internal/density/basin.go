@@ -40,12 +40,59 @@ func (g *groups) join(i, j int32) {
 	g.members[g.sets.Find(a)] = append(large, small...)
 }
 
+func (g *groups) count() (n int) {
+	for _, members := range g.members {
+		n += min(len(members), 1)
+	}
+	return n
+}
+
 func (g *groups) labels() []int32 {
 	labels := make([]int32, len(g.members))
 	for i := range labels {
 		labels[i] = g.sets.Find(int32(i))
 	}
 	return labels
+}
+
+// peaks labels each point by its peak of density. A label is the index of some point of the
+// peak. With rough set, it errs towards too many, for a caller that will join some.
+//
+// Chance seldom gives one valley that is only fairly empty, and hardly ever several. So if
+// there are several, as among small groups that touch, they are all taken to be true.
+func (g *graph) peaks(ctx context.Context, rough bool) ([]int32, error) {
+	const fairly = 0.6 // of the usual evidence
+	edges, err := g.tree.SpanningTree(ctx, g.core)
+	if err != nil {
+		return nil, err
+	}
+	basins, passes := findBasins(g, edges)
+	shares := []float64{fairly, 1}
+	switch {
+	case rough:
+		err := joinOverShallowPasses(ctx, g, basins, passes, fairly, false)
+		return basins.labels(), err
+	case g.set.Dim() == 1: // On a line, one chance gap makes a valley.
+		shares = shares[1:]
+	}
+	var labels []int32
+	lenient := 0.0
+	for _, share := range shares {
+		if err := joinOverShallowPasses(ctx, g, basins, passes, share, g.set.Dim() > 1); err != nil {
+			return nil, err
+		}
+		if g.set.Dim() == 2 {
+			joinNecks(g, basins, passes)
+		}
+		if g.set.Dim() > 1 {
+			joinCurves(g, basins, passes)
+		}
+		// It takes two such valleys, and more where there are more clusters for chance to cut.
+		if count := float64(basins.count()); lenient < 1.2+1.3*count {
+			labels, lenient = basins.labels(), count
+		}
+	}
+	return labels, nil
 }
 
 // findBasins lets eps grow along the edges of the spanning tree, as DBSCAN would,
@@ -72,8 +119,9 @@ func findBasins(g *graph, edges []spatial.Edge) (basins *groups, passes []spatia
 }
 
 // joinOverShallowPasses joins the groups on both sides of each pass that does not
-// lie in a true valley. Whenever a group grows, its other passes are tried again.
-func joinOverShallowPasses(ctx context.Context, g *graph, basins *groups, passes []spatial.Edge) error {
+// lie in a valley with a share of the usual evidence, or that may lie on a curve. Whenever
+// a group grows, its other passes are tried again.
+func joinOverShallowPasses(ctx context.Context, g *graph, basins *groups, passes []spatial.Edge, share float64, curves bool) error {
 	valleys := newValleyTest(g.set)
 	tried := make([]int, len(passes)) // how many points the two groups had then
 	for joined := true; joined; {
@@ -87,7 +135,7 @@ func joinOverShallowPasses(ctx context.Context, g *graph, basins *groups, passes
 				return err
 			}
 			tried[p] = len(a) + len(b)
-			if !g.farAbove(pass, a, b) && !valleys.parts(a, b, pass, g.neededEvidence(a, b)) {
+			if !g.farAbove(pass, a, b) && (!valleys.parts(a, b, pass, share*g.neededEvidence(a, b)) || curves && g.onCurve(pass, a, b)) {
 				basins.join(pass.A, pass.B)
 				joined = true
 			}

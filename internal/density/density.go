@@ -1,15 +1,18 @@
-// Package density cuts the tree of all DBSCAN clusterings at a level of each
-// cluster's own. It is the method behind dbscan.Auto and fscm/pipeline, and
-// docs/clustering.md gives the reasons for its rules.
+// Package density finds clusters with no tuning. It is the engine that dbscan.Auto
+// and fscm/pipeline share, and docs/clustering.md gives the reasons for its rules.
 //
-// A [Survey] learns what belongs to the points as they were measured: whether
-// they lie on a uniform background, and which of them their weights set apart.
-// [Survey.Cluster] then works on those points, or on a warped copy of them:
+// [Find] takes these steps:
 //
-//  1. It divides them into basins, one for each local peak of density.
-//  2. It joins neighbouring basins, unless the valley between them is too
-//     empty to be chance.
-//  3. It takes out the background, and applies the weights.
+//  1. It counts copies of a point once, and spreads rounded values over their steps,
+//     so that what is left can be taken for independent draws from a density.
+//  2. It cuts the points into islands, at gaps that are too wide to be chance.
+//  3. It divides each island into basins, one for each local peak of density, and
+//     joins neighbouring basins unless the valley between them is too empty to be chance.
+//  4. It takes out far outliers, and an even background if there is one.
+//  5. If a few points hold most of the weight, it lets plain distance decide among those.
+//
+// Each island is scaled to its own box. So nothing depends on the units of the
+// coordinates, and what lies on one island changes no cluster on another.
 package density
 
 import (
@@ -18,108 +21,193 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/points"
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// Noise is the label of a point that is in no cluster.
-const Noise = -1
+const (
+	// Noise is the label of a point that is in no cluster.
+	Noise = -1
+	// Heavy is the share of the weight that makes an island a cluster, however few its points are.
+	Heavy = 0.001
+	// maxMinPoints bounds the search for neighbours, whose cost grows with the square.
+	maxMinPoints = 1000
+	// farthest bounds a scaled coordinate, so that its square stays finite.
+	farthest = 1e100
+)
 
-// maxMinPoints bounds the search for neighbours, whose cost grows with the square.
-const maxMinPoints = 1000
-
-// A Survey is a point set that is ready to be clustered. It does not change, so
-// many goroutines may use it at once.
-type Survey struct {
-	plain      *graph
-	background *background // nil if there is none
-	islands    *islands    // nil without weights
-}
-
-// NewSurvey surveys a set of at least one point. A minPoints of 0 is automatic.
-// Weights may be nil.
-func NewSurvey(ctx context.Context, set points.Set, weights []float64, minPoints int) (*Survey, error) {
-	if err := spatial.CheckWeights(weights, set.Len()); err != nil {
-		return nil, err
-	}
-	if minPoints != 0 && (minPoints < 2 || minPoints > maxMinPoints) {
-		return nil, fmt.Errorf("min-points is %d, but without an eps it must lie between 2 and %d", minPoints, maxMinPoints)
-	}
-	k := minPoints - 1
-	if minPoints == 0 {
-		// In two dimensions, the k that estimates a density best grows as the cube root
-		// of n. Past 12 it only costs time, as the valley test looks wider by itself.
-		k = min(int(math.Round(0.8*math.Cbrt(float64(set.Len())))), 12)
-	}
-	s := new(Survey)
-	var err error
-	if s.plain, err = newGraph(ctx, set, min(k, set.Len()-1)); err != nil {
-		return nil, err
-	}
-	if s.background, err = findBackground(ctx, s.plain); err != nil {
-		return nil, err
-	}
-	s.islands, err = findIslands(ctx, s.plain, weights)
-	return s, err
-}
-
-// Background returns about how many of the points are uniform noise.
-func (s *Survey) Background() float64 {
-	if s.background == nil {
-		return 0
-	}
-	return s.background.level
-}
-
-// A Clustering labels the points of a survey.
-type Clustering struct {
-	Labels []int32 // clusters are numbered by their first points
-	// Eps holds for each cluster the distance at which nine in ten of its points
-	// are core points, and Core for each point the distance at which it is one.
-	Eps, Core []float64
+// An Input is at least one point, and what is known of the points. Only Points is needed.
+type Input struct {
+	Points points.Set
+	// Counts tell how often each point occurred, and Weights how much it matters.
+	Counts, Weights []float64
+	// Groups, numbered from 0, are clustered apart.
+	Groups []int32
+	Axes   []points.Axis
+	// Draft is for a caller that will join clusters by evidence of its own. No point is
+	// then noise, and no tight cluster is taken for copies of one point.
+	Draft bool
+	// MinPoints is the number of points, its own included, from which the density at a
+	// point is taken. At 0 it grows with the size of each island.
 	MinPoints int
+	// Warp returns where some points lie in a second space, which is clustered too.
+	Warp func(context.Context, points.Set) (points.Set, error)
 }
 
-// Cluster finds the clusters among the surveyed points if warped is nil, and
-// otherwise among the same points as they lie in warped.
-func (s *Survey) Cluster(ctx context.Context, warped points.Set) (*Clustering, error) {
-	g := s.plain
-	if warped != nil {
-		var err error
-		if g, err = newGraph(ctx, warped, g.k); err != nil {
-			return nil, err
-		}
+// An Outcome is what [Find] found.
+type Outcome struct {
+	// Plain and Warped are the clusterings of the two spaces. Warped is nil with no Warp.
+	Plain, Warped *Clustering
+	// Thinness is how many times thinner than long the neighbourhood of a typical point is.
+	Thinness float64
+	// Uneven tells whether a few points hold most of the weight, so that distance decides among those.
+	Uneven bool
+	// Background is about the share of the points that are spread evenly over their island.
+	Background float64
+	// Axes are those that part clusters, and Rounded tells for every axis whether its values are.
+	Axes    []int
+	Rounded []bool
+	Islands []Island
+	// Reach is for each point how far off another may lie and still belong with it, in
+	// the plain space, in units of its island's sides.
+	Reach []float64
+}
+
+// An Island is some points that wide gaps set apart from all others.
+type Island struct {
+	Points []int     // indices into the input
+	Sides  []float64 // of its box, along each of the outcome's axes
+}
+
+// A Clustering labels the points of an input.
+type Clustering struct {
+	Labels []int32 // Clusters are numbered from 0, in an order that does not depend on that of the points.
+	// Core is for each point the distance at which it is a core point, and Eps for
+	// each cluster the distance at which nine in ten of its points are.
+	Core, Eps []float64
+	MinPoints int // on the largest island
+}
+
+// Best returns the better of the two clusterings. A warp opens the gaps between thin
+// bands, but it can also dent an even shape, so it is trusted only where there are bands, or
+// where the points that matter are judged in the plain space anyway.
+func (o *Outcome) Best() *Clustering {
+	const banded = 2
+	if o.Warped != nil && (o.Thinness >= banded || o.Uneven) && len(o.Axes) == len(o.Rounded) {
+		return o.Warped
 	}
-	edges, err := g.tree.SpanningTree(ctx, g.core)
+	return o.Plain
+}
+
+// Find clusters the points. The result does not depend on their order.
+func Find(ctx context.Context, in Input) (*Outcome, error) {
+	if err := spatial.CheckWeights(in.Weights, in.Points.Len()); err != nil {
+		return nil, err
+	}
+	if in.MinPoints != 0 && (in.MinPoints < 2 || in.MinPoints > maxMinPoints) {
+		return nil, fmt.Errorf("min-points is %d, but without an eps it must lie between 2 and %d", in.MinPoints, maxMinPoints)
+	}
+	d, err := newDraws(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	basins, passes := findBasins(g, edges)
-	if err := joinOverShallowPasses(ctx, g, basins, passes); err != nil {
+	spaces := []points.Set{d.points.Along(d.axes)}
+	if in.Warp != nil {
+		warped, err := in.Warp(ctx, d.points)
+		if err != nil {
+			return nil, err
+		}
+		spaces = append(spaces, warped.Along(d.axes))
+	}
+	islands, uneven := d.islands(), !in.Draft && d.uneven()
+	err = parallel.Each(ctx, len(islands), func(i int) error {
+		return islands[i].cluster(ctx, d, spaces, in.MinPoints, in.Draft || uneven, !in.Draft)
+	})
+	if err != nil {
 		return nil, err
 	}
-	c := &Clustering{Labels: basins.labels(), Core: g.core, MinPoints: g.k + 1}
-	renumber(c.Labels)
-	markOutliers(c.Labels, s.plain)
-	s.background.mark(c.Labels)
-	s.islands.apply(c.Labels)
-	renumber(c.Labels)
-	c.Eps = quantiles(c.Labels, g.core, 0.9)
-	return c, nil
-}
-
-// markOutliers makes noise of the points that lie far out, by their own cluster's standard.
-func markOutliers(labels []int32, g *graph) {
-	far := 10.0
-	if g.set.Dim() == 1 {
-		far *= far // the same fall in density as in a plane
+	found := make([]*Clustering, len(spaces))
+	for s := range spaces {
+		found[s] = gather(islands, s, d.points.Len())
 	}
-	eps := quantiles(labels, g.core, 0.9)
-	for i, label := range labels {
-		if g.around(int32(i))[g.listed-1].Distance > far*eps[label] {
-			labels[i] = Noise
+	for _, c := range found {
+		c.MinPoints = max(c.MinPoints, min(in.MinPoints, d.points.Len()))
+	}
+	if uneven {
+		if err := d.weigh(ctx, found); err != nil {
+			return nil, err
 		}
 	}
+	o := d.outcome(islands, found)
+	o.Uneven = uneven
+	return o, nil
+}
+
+// outcome gathers what was found on each island, and gives each point of the input what its draw has.
+func (d *draws) outcome(islands []*island, found []*Clustering) *Outcome {
+	o := &Outcome{Axes: d.axes, Rounded: d.rounded, Islands: make([]Island, len(islands))}
+	n := d.points.Len()
+	islandOf, reach := make([]int, n), make([]float64, n)
+	for k, land := range islands {
+		o.Thinness += math.Log(land.thinness) * float64(len(land.members)) / float64(n)
+		o.Islands[k].Sides = land.sides
+		o.Background += land.background / float64(n)
+		for i, member := range land.members {
+			islandOf[member], reach[member] = k, land.reach[i]
+		}
+	}
+	o.Thinness, o.Reach = math.Exp(o.Thinness), take(reach, d.of)
+	for point, draw := range d.of {
+		land := &o.Islands[islandOf[draw]]
+		land.Points = append(land.Points, point)
+	}
+	o.Islands = slices.DeleteFunc(o.Islands, func(land Island) bool { return land.Points == nil })
+	o.Plain = d.ofInput(found[0])
+	if len(found) > 1 {
+		o.Warped = d.ofInput(found[1])
+	}
+	return o
+}
+
+// gather joins the clusterings that the islands have in one of the spaces. A label is
+// the index of one of the n draws.
+func gather(islands []*island, space, n int) *Clustering {
+	c := &Clustering{Labels: make([]int32, n), Core: make([]float64, n)}
+	for _, land := range islands {
+		found := land.found[space]
+		c.MinPoints = max(c.MinPoints, found.MinPoints)
+		for i, member := range land.members {
+			c.Labels[member], c.Core[member] = Noise, found.Core[i]
+			if found.Labels[i] != Noise {
+				c.Labels[member] = int32(land.members[found.Labels[i]])
+			}
+		}
+	}
+	return c
+}
+
+// ofInput turns a clustering of the draws into one of the input, whose points each go
+// with their first draw. A cluster that has none of those is dropped.
+func (d *draws) ofInput(c *Clustering) *Clustering {
+	firsts := slices.Compact(slices.Sorted(slices.Values(d.of)))
+	labels := take(c.Labels, firsts)
+	renumber(labels)
+	for k, draw := range firsts {
+		c.Labels[draw] = labels[k]
+	}
+	c.Labels, c.Core = take(c.Labels, d.of), take(c.Core, d.of)
+	c.Eps = quantiles(c.Labels, c.Core, 0.9)
+	return c
+}
+
+// take returns the values at some indices.
+func take[T any](values []T, indices []int) []T {
+	taken := make([]T, len(indices))
+	for k, i := range indices {
+		taken[k] = values[i]
+	}
+	return taken
 }
 
 // renumber numbers clusters from 0 by their first points.

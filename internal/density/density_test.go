@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfwarp/perfwarp/internal/points"
+	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
 // A part is some points of one shape in the plane.
@@ -34,6 +35,24 @@ func square(n int, side float64) part {
 	return part{n, func(r *rand.Rand) (float64, float64) { return side * (r.Float64() - 0.5), side * (r.Float64() - 0.5) }}
 }
 
+func wave(n int, height float64) part {
+	return part{n, func(r *rand.Rand) (float64, float64) {
+		x := 10 * r.Float64()
+		return x + 0.03*r.NormFloat64(), height + math.Sin(x) + 0.03*r.NormFloat64()
+	}}
+}
+
+// An hourglass leans, so that no gap along an axis parts it from the next.
+func hourglass(n int, offset float64) part {
+	return part{n, func(r *rand.Rand) (float64, float64) {
+		for {
+			if x, y := 2*r.Float64()-1, 2*r.Float64()-1; math.Abs(x) < 0.8*math.Abs(y)+0.12 {
+				return offset + x + y/2, y
+			}
+		}
+	}}
+}
+
 func draw(seed uint64, parts ...part) points.Set {
 	r, set := rand.New(rand.NewPCG(seed, 1)), make(points.Set, 2)
 	for _, p := range parts {
@@ -45,25 +64,24 @@ func draw(seed uint64, parts ...part) points.Set {
 	return set
 }
 
-func cluster(t *testing.T, set points.Set, weights []float64) (*Survey, *Clustering) {
+func cluster(t *testing.T, set points.Set, weights []float64) (*Outcome, *Clustering) {
 	t.Helper()
-	s, err := NewSurvey(t.Context(), set, weights, 0)
+	o, err := Find(t.Context(), Input{Points: set, Weights: weights})
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, err := s.Cluster(t.Context(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s, c
+	return o, o.Plain
 }
 
 func TestEachPartIsOneCluster(t *testing.T) {
 	for name, parts := range map[string][]part{
-		"a shallow valley":     {blob(1500, 0, 0, 1), blob(1500, 3.6, 0, 1)},
-		"densities 1:10000":    {blob(300, 0, 0, 0.01), blob(300, 0.06, 0, 0.01), blob(300, 5, 0, 1)},
-		"rings":                {ring(600, 1), ring(900, 2), blob(100, 0, 0, 0.1)},
-		"a handful, far apart": {blob(6, 0, 0, 0.01), blob(6, 1, 1, 0.01)},
+		"a shallow valley":        {blob(1500, 0, 0, 1), blob(1500, 3.6, 0, 1)},
+		"densities 1:10000":       {blob(300, 0, 0, 0.01), blob(300, 0.06, 0, 0.01), blob(300, 5, 0, 1)},
+		"rings":                   {ring(600, 1), ring(900, 2), blob(100, 0, 0, 0.1)},
+		"small groups that touch": {blob(60, 0, 0, 1), blob(60, 5, 0, 1), blob(60, 0, 5, 1), blob(60, 5, 5, 1)},
+		"thin curves":             {wave(400, 0), wave(400, 2), wave(400, 4)},
+		"necks":                   {hourglass(1200, 0), hourglass(1200, 2.6)},
+		"a handful, far apart":    {blob(6, 0, 0, 0.01), blob(6, 1, 1, 0.01)},
 	} {
 		_, c := cluster(t, draw(1, parts...), nil)
 		if len(c.Eps) != len(parts) {
@@ -96,15 +114,15 @@ func TestChanceSeldomCuts(t *testing.T) {
 
 func TestBackgroundIsNoiseAndTailsAreNot(t *testing.T) {
 	blobs := []part{blob(2000, -2, 0, 0.3), blob(1000, 2, 1, 0.1)}
-	if s, c := cluster(t, draw(2, blobs...), nil); s.Background() > 0 || slices.Contains(c.Labels, Noise) {
-		t.Errorf("tails alone gave a background of %g, or noise", s.Background())
+	if s, c := cluster(t, draw(2, blobs...), nil); s.Background > 0 || slices.Contains(c.Labels, Noise) {
+		t.Errorf("tails alone gave a background of %g, or noise", s.Background)
 	}
 	s, c := cluster(t, draw(2, append(blobs, square(300, 10))...), nil)
 	noise := func(labels []int32) int {
 		return len(slices.DeleteFunc(slices.Clone(labels), func(l int32) bool { return l != Noise }))
 	}
-	if lost, found := noise(c.Labels[:3000]), noise(c.Labels[3000:]); math.Abs(s.Background()-300) > 60 || lost > 5 || found < 240 {
-		t.Errorf("a background of %g; %d of 300 noise points found, and %d others", s.Background(), found, lost)
+	if lost, found := noise(c.Labels[:3000]), noise(c.Labels[3000:]); math.Abs(3300*s.Background-300) > 60 || lost > 5 || found < 240 {
+		t.Errorf("a background of %g; %d of 300 noise points found, and %d others", s.Background, found, lost)
 	}
 }
 
@@ -115,7 +133,7 @@ func TestOutlierIsNoiseUnlessHeavy(t *testing.T) {
 		t.Errorf("a light outlier has the label %d among %d clusters", c.Labels[1000], len(c.Eps))
 	}
 	weights[1000] = 50
-	if _, c := cluster(t, set, weights); c.Labels[1000] != 1 {
+	if _, c := cluster(t, set, weights); c.Labels[1000] == Noise || c.Labels[1000] == c.Labels[0] {
 		t.Errorf("a heavy outlier has the label %d", c.Labels[1000])
 	}
 }
@@ -134,8 +152,7 @@ func TestContrastIsTheGTest(t *testing.T) {
 }
 
 func TestBallsStopAtTheWalls(t *testing.T) {
-	s, _ := cluster(t, points.Set{{0, 2}, {0, 4}}, nil)
-	r, whole := newRoom(s.plain.tree.Box(0)), math.Pi*0.1*0.1/8
+	r, whole := newRoom(spatial.Box{{Lo: 0, Hi: 2}, {Lo: 0, Hi: 4}}), math.Pi*0.1*0.1/8
 	for share, centre := range map[float64][]float64{1: {1, 2}, 0.5: {0, 2}, 0.25: {2, 4}} {
 		if got := r.ball(centre, 0.1); math.Abs(got/whole-share) > 1e-9 {
 			t.Errorf("at %v: %g of a whole ball, want %g", centre, got/whole, share)

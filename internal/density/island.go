@@ -2,172 +2,116 @@ package density
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/perfwarp/perfwarp/internal/spatial"
+	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// Shares of the weight.
-const (
-	// Apart makes a cluster of points on an island of their own, however few they are.
-	Apart = 0.001
-	// heavy is where the weight of a cluster counts for more than its points.
-	heavy = 0.005
-)
+// An island is some draws that wide gaps set apart from all others.
+type island struct {
+	members []int // ascending
+	// stray is set if they are too few and too light to be a cluster.
+	stray bool
 
-// islands divide weighted points by plain distance. A few long bursts can hold
-// most of a run's time, and are too few for any test of density. Each thread also
-// repeats its own bursts closely, which looks like more evidence than it is. So
-// among heavy groups distance decides, unless a valley is beyond doubt.
-type islands struct {
-	*graph
-	shares []float64      // of the weight, by point
-	of     []int32        // the island of each point
-	links  []spatial.Edge // within islands, shortest first
+	found      []*Clustering // by space, with a value for each member
+	sides      []float64     // of its box in the plain space
+	reach      []float64
+	thinness   float64
+	background float64 // in points
 }
 
-// findIslands returns nil if the points have no weight. A gap parts two islands if
-// it is wide both for the points' range and for the heavier island's own spacing.
-func findIslands(ctx context.Context, g *graph, weights []float64) (*islands, error) {
-	const (
-		resolution = 0.025 // of the range, as the eps that analysts give ClusteringSuite
-		spacings   = 6
-	)
-	total := floats.Sum(weights)
-	if total == 0 {
-		return nil, nil
+// neighbours returns the k for the density of n points. In two dimensions, the k that
+// estimates a density best grows as the cube root of n. Past 12 it only costs time, as
+// the valley test looks wider by itself.
+func neighbours(n int) int {
+	return min(int(math.Round(0.8*math.Cbrt(float64(n)))), 12)
+}
+
+// cluster finds the clusters of the island in each space. What is noise belongs to
+// the points as they were measured, so the first space decides that for all. Rough is as for
+// [graph.peaks], and without noise every point is in a cluster.
+func (land *island) cluster(ctx context.Context, d *draws, spaces []points.Set, minPoints int, rough, noise bool) error {
+	// A small island is as likely to be one cluster as a part of a large one is.
+	k := max(neighbours(len(land.members)), min(neighbours(d.points.Len()), len(land.members)/5))
+	if minPoints > 0 {
+		k = minPoints - 1
 	}
-	edges, err := g.tree.SpanningTree(ctx, nil)
+	k = min(k, len(land.members)-1)
+	land.sides = sides(spaces[0].Take(land.members))
+	// Along an axis on which the island spans little more than the resolution, nothing matters.
+	axes := slices.DeleteFunc(points.Indices(len(d.axes)), func(a int) bool { return land.sides[a] <= 2*d.axis[d.axes[a]].Resolution })
+
+	graphs := make([]*graph, len(spaces))
+	land.found = make([]*Clustering, len(spaces))
+	err := parallel.Each(ctx, len(spaces), func(s int) (err error) {
+		set := spaces[s].Along(axes).Take(land.members)
+		if len(axes) == 0 {
+			set = points.New(len(land.members), 1)
+		}
+		unit := set.Unit()
+		for n, a := range axes {
+			floats.Scale(d.emphasis(a), unit[n])
+		}
+		if graphs[s], err = newGraph(ctx, unit, k); err != nil {
+			return err
+		}
+		c := &Clustering{Core: slices.Clone(graphs[s].core), MinPoints: k + 1}
+		floats.Scale(slices.Max(sides(set)), c.Core)
+		land.found[s] = c
+		c.Labels, err = graphs[s].peaks(ctx, rough)
+		return err
+	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &islands{graph: g, shares: make([]float64, len(weights)), of: make([]int32, len(weights))}
-	// An island's spacing is the mean length of its links, by the weight that each brought in.
-	type island struct{ share, linked, length float64 }
-	all := make([]island, len(weights))
-	for i, w := range weights {
-		s.shares[i] = w / total
-		all[i].share = s.shares[i]
+	plain := graphs[0]
+	land.thinness = plain.thinness()
+	for _, a := range axes {
+		land.sides[a] /= d.emphasis(a)
 	}
-	sets := spatial.NewSets(len(weights))
-	for _, e := range edges {
-		a, b := all[sets.Find(e.A)], all[sets.Find(e.B)]
-		if a.share < b.share {
-			a, b = b, a
+	for _, core := range plain.core {
+		land.reach = append(land.reach, 2*core)
+	}
+	if !noise {
+		return nil
+	}
+	// A background would have filled any gap, unless that lies before a few extreme points.
+	var background *background
+	if 10*len(land.members) >= 9*d.points.Len() {
+		background, err = findBackground(ctx, plain)
+	}
+	if background != nil {
+		land.background = min(background.level, float64(len(land.members)))
+	}
+	for _, c := range land.found {
+		markOutliers(c.Labels, plain)
+		background.mark(c.Labels)
+		if land.stray {
+			c.Labels = slices.Repeat([]int32{Noise}, len(c.Labels))
 		}
-		if e.Length <= resolution*g.extent || e.Length*a.linked < spacings*a.length {
-			sets.Join(e.A, e.B)
-			all[sets.Find(e.A)] = island{a.share + b.share, a.linked + b.linked + b.share, a.length + b.length + b.share*e.Length}
-			s.links = append(s.links, e)
-		}
 	}
-	for i := range s.of {
-		s.of[i] = sets.Find(int32(i))
-	}
-	return s, nil
+	return err
 }
 
-// apply changes labels so that heavy groups follow the islands, and slight ones do
-// not clutter them. It leaves gaps in the clusters' numbers.
-func (s *islands) apply(labels []int32) {
-	if s == nil {
-		return
+func sides(set points.Set) []float64 {
+	lo, hi := set.Bounds()
+	return floats.SubTo(hi, hi, lo)
+}
+
+// markOutliers makes noise of the points that lie far out, by their own cluster's standard.
+func markOutliers(labels []int32, g *graph) {
+	far := 10.0
+	if g.set.Dim() == 1 {
+		far *= far // This is the same fall in density as in a plane.
 	}
-	s.split(labels)
-	n := int(slices.Max(labels)) + 1
-	clusters, shares := &groups{spatial.NewSets(n), make([][]int32, n)}, make([]float64, n)
+	eps := quantiles(labels, g.core, 0.9)
 	for i, label := range labels {
-		if label != Noise {
-			clusters.members[label] = append(clusters.members[label], int32(i))
-			shares[label] += s.shares[i]
-		}
-	}
-	borders := s.borders(labels)
-	s.uniteHeavy(clusters, shares, borders)
-	s.absorbSlight(clusters, shares, borders)
-	for i, label := range labels {
-		if label != Noise {
-			labels[i] = clusters.sets.Find(label)
-		}
-	}
-}
-
-// split makes a cluster of each part of a cluster, or of the noise, that lies on an
-// island of its own and weighs enough. Other parts stay with the part that has most points.
-func (s *islands) split(labels []int32) {
-	type part struct{ label, island int32 }
-	shares, sizes, main := map[part]float64{}, map[part]int{}, map[int32]part{}
-	for i, label := range labels {
-		p := part{label, s.of[i]}
-		shares[p] += s.shares[i]
-		sizes[p]++
-		if most, ok := main[label]; !ok || sizes[p] > sizes[most] {
-			main[label] = p
-		}
-	}
-	apart := func(p part) bool {
-		if p.label != Noise {
-			return shares[p] >= Apart && p != main[p.label]
-		}
-		// Much background can weigh much too, by its mere number.
-		return shares[p] >= heavy && (sizes[p] <= s.k || shares[p]*float64(len(labels)) > 2*float64(sizes[p]))
-	}
-	next, ids := slices.Max(labels)+1, map[part]int32{}
-	for i, label := range labels {
-		p := part{label, s.of[i]}
-		if !apart(p) {
-			continue
-		}
-		if _, ok := ids[p]; !ok {
-			ids[p] = next
-			next++
-		}
-		labels[i] = ids[p]
-	}
-}
-
-// A border is the shortest link between two clusters on one island.
-type border struct {
-	a, b int32
-	link spatial.Edge
-}
-
-// borders returns them shortest first.
-func (s *islands) borders(labels []int32) (all []border) {
-	seen := map[[2]int32]bool{}
-	for _, e := range s.links {
-		a, b := min(labels[e.A], labels[e.B]), max(labels[e.A], labels[e.B])
-		if a != Noise && a != b && !seen[[2]int32{a, b}] {
-			all, seen[[2]int32{a, b}] = append(all, border{a, b, e}), true
-		}
-	}
-	return all
-}
-
-// uniteHeavy joins heavy clusters across each border that is not a valley of six standard deviations.
-func (s *islands) uniteHeavy(clusters *groups, shares []float64, borders []border) {
-	valleys := newValleyTest(s.set)
-	for _, b := range borders {
-		if min(shares[b.a], shares[b.b]) >= heavy && !clusters.together(b.a, b.b) &&
-			!valleys.parts(clusters.of(b.a), clusters.of(b.b), b.link, 6*6) {
-			clusters.join(b.a, b.b)
-		}
-	}
-}
-
-// absorbSlight joins a cluster with little weight and under a hundredth of the points
-// to its nearest neighbour. Counters are so exact that short bursts form hundreds of those.
-func (s *islands) absorbSlight(clusters *groups, shares []float64, borders []border) {
-	slight := func(label int32) bool {
-		return shares[clusters.sets.Find(label)] < heavy && 100*len(clusters.of(label)) < len(s.shares)
-	}
-	for _, b := range borders {
-		if !clusters.together(b.a, b.b) && (slight(b.a) || slight(b.b)) {
-			share := shares[clusters.sets.Find(b.a)] + shares[clusters.sets.Find(b.b)]
-			clusters.join(b.a, b.b)
-			shares[clusters.sets.Find(b.a)] = share
+		if g.around(int32(i))[g.listed-1].Distance > far*eps[label] {
+			labels[i] = Noise
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 // does not, as every tail is such a step there.
 func (g *graph) neededEvidence(a, b []int32) float64 {
 	const (
-		usual     = 12 // chance then cuts a blob, or even noise, in about one set of a hundred
+		usual     = 14
 		afterStep = 7
 		step      = 0.5 // in the log of the spacing
 		fewest    = 20  // points; fewer sparse ones are a tail
@@ -26,9 +26,63 @@ func (g *graph) neededEvidence(a, b []int32) float64 {
 		return sum / float64(len(group))
 	}
 	if g.set.Dim() > 1 && min(len(a), len(b)) >= fewest && math.Abs(mean(a)-mean(b)) > step {
-		return afterStep
+		return afterStep * g.dispersion(a, b)
 	}
-	return usual
+	return usual * g.dispersion(a, b)
+}
+
+// dispersion returns about the variance of a count of points in two groups, as a share of
+// that of independent points. Points that keep their distance from one another, as on a
+// lattice, leave no gap by chance. Among independent points in a plane, the nearest of k
+// neighbours lies within 1/k of their circle's area, on average.
+func (g *graph) dispersion(a, b []int32) float64 {
+	const least, doubt, inView = 0.3, 20, 200 // The doubt counts as so many independent points.
+	k := g.listed - 1
+	if k < 3 || g.set.Dim() != 2 {
+		return 1
+	}
+	sum, n := float64(doubt), float64(doubt)
+	for _, group := range [][]int32{a, b} {
+		for m := 0; m < len(group); m += 1 + len(group)/inView {
+			around := g.around(group[m])
+			r := around[1].Distance / max(around[k].Distance, g.tie())
+			sum, n = sum+r*r*float64(k), n+1
+		}
+	}
+	return min(max(n*n/(sum*sum), least), 1)
+}
+
+// onCurve reports whether both groups are thin curves, and the pass is about as dense as they
+// are. Where such a curve bends, it looks thin in the middle from afar.
+func (g *graph) onCurve(pass spatial.Edge, a, b []int32) bool {
+	const thin, spacings = 1.8, 1.5
+	if max(g.dimension(a), g.dimension(b)) >= thin {
+		return false
+	}
+	spacing := func(group []int32) float64 {
+		cores := make([]float64, len(group))
+		for m, i := range group {
+			cores[m] = g.core[i]
+		}
+		return quantile(cores, 0.5)
+	}
+	return pass.Length < spacings*max(spacing(a), spacing(b))
+}
+
+// dimension returns in how many dimensions the neighbours of some points spread, from 1 to 2.
+// In d of them, the log of the distance grows by 1/(j·d) from the j-th neighbour to the next.
+func (g *graph) dimension(group []int32) float64 {
+	last := g.listed - 1
+	middle := max(last/2, 1)
+	growth := 0.0
+	for _, i := range group {
+		around := g.around(i)
+		growth += math.Log(max(around[last].Distance, g.tie()) / max(around[middle].Distance, g.tie()))
+	}
+	if growth <= 0 || g.set.Dim() == 1 {
+		return 1
+	}
+	return min(max(float64(len(group))/growth*(mathext.Digamma(float64(last))-mathext.Digamma(float64(middle))), 1), 2)
 }
 
 // farAbove reports whether the points on both sides of a pass are far denser than
@@ -44,19 +98,14 @@ func (g *graph) farAbove(pass spatial.Edge, a, b []int32) bool {
 // so by many standard errors, on average.
 func (g *graph) towers(group []int32, level float64) bool {
 	const deviations = 4.2
-	var n, height, growth float64
-	middle, last := g.listed/2, g.listed-1
+	var above []int32
+	height := 0.0
 	for _, i := range group {
-		if around := g.around(i); g.level[i] < level {
-			n, height = n+1, height+level-g.level[i]
-			growth += math.Log(max(around[last].Distance, g.tie()) / max(around[middle].Distance, g.tie()))
+		if g.level[i] < level {
+			above, height = append(above, i), height+level-g.level[i]
 		}
 	}
-	// In d dimensions, the log of the distance grows by 1/(j·d) from the j-th neighbour to the next.
-	dim := 1.0
-	if growth > 0 && g.set.Dim() > 1 {
-		dim = min(max(n/growth*(mathext.Digamma(float64(last))-mathext.Digamma(float64(middle))), 1), 2)
-	}
+	n, dim := float64(len(above)), g.dimension(above)
 	// One factor turns spacing into density. The other is because one chance gap cuts a
 	// line, whereas in a plane the pass is the best of many ways.
 	return n > 0 && dim*dim*height/n >= deviations*math.Sqrt(1/float64(g.k)+1/n)

@@ -31,6 +31,9 @@ type valleyTest struct {
 	squares []float64
 }
 
+// firstView is how many points of each side the closest view of a pass has.
+const firstView = 16
+
 // A candidate is a point, and its squared distance from the pass.
 type candidate struct {
 	square float64
@@ -49,19 +52,12 @@ func newValleyTest(set points.Set) *valleyTest {
 // parts reports whether a valley between groups a and b has more than the needed
 // evidence, which is the square of a normal deviate.
 func (t *valleyTest) parts(a, b []int32, pass spatial.Edge, need float64) bool {
-	const (
-		firstView = 16 // points a side
-		imbalance = 4  // more points of the larger side only blur a view
-	)
+	const imbalance = 4 // More points of the larger side only blur a view.
 	smaller := min(len(a), len(b))
 	if contrast(float64(smaller), 0, sideWidth) <= need {
 		return false
 	}
-	for axis, x := range t.set {
-		t.pass[axis] = (x[pass.A] + x[pass.B]) / 2
-	}
-	t.nearest[0] = t.closest(t.nearest[0], a, imbalance*smaller)
-	t.nearest[1] = t.closest(t.nearest[1], b, imbalance*smaller)
+	t.look(a, b, pass, imbalance*smaller)
 	for m := firstView; ; m *= 2 {
 		view := [2][]candidate{t.nearest[0][:min(m, len(t.nearest[0]))], t.nearest[1][:min(m, len(t.nearest[1]))]}
 		// The groups have room for many small views, and the pass is the emptiest of
@@ -74,6 +70,14 @@ func (t *valleyTest) parts(a, b []int32, pass spatial.Edge, need float64) bool {
 			return false
 		}
 	}
+}
+
+// look finds up to so many points of each group that are nearest to the pass.
+func (t *valleyTest) look(a, b []int32, pass spatial.Edge, limit int) {
+	for axis, x := range t.set {
+		t.pass[axis] = (x[pass.A] + x[pass.B]) / 2
+	}
+	t.nearest[0], t.nearest[1] = t.closest(t.nearest[0], a, limit), t.closest(t.nearest[1], b, limit)
 }
 
 // closest returns up to limit points of a group, nearest to the pass first.

@@ -162,3 +162,21 @@ func (s Set) Unit() Set {
 	}
 	return unit
 }
+
+// Along returns the given coordinates of s, without a copy.
+func (s Set) Along(axes []int) Set {
+	kept := make(Set, len(axes))
+	for k, a := range axes {
+		kept[k] = s[a]
+	}
+	return kept
+}
+
+// Indices returns the numbers below n.
+func Indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

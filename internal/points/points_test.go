@@ -2,6 +2,7 @@ package points
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,5 +53,23 @@ func TestUnit(t *testing.T) {
 	got := Set{{2, 4, 3}, {7, 7, 7}, {-math.MaxFloat64, math.MaxFloat64, 0}}.Unit()
 	if diff := cmp.Diff(Set{{0, 1, 0.5}, {0, 0, 0}, {0, 1, 0.5}}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestBulkLeavesOutOnlyAFewFarValues(t *testing.T) {
+	usual := []float64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}
+	for name, c := range map[string]struct {
+		more, weights []float64
+		hi            float64
+	}{
+		"one far":       {[]float64{1e9}, nil, 14},
+		"two far":       {[]float64{1e3, 1e300}, nil, 14},
+		"a tail":        {[]float64{30, 90}, nil, 90},
+		"many far":      {[]float64{1e3, 1e3, 1e3, 1e3}, nil, 1e3},
+		"far and heavy": {[]float64{1e9}, append(slices.Repeat([]float64{1}, 14), 5), 1e9},
+	} {
+		if lo, hi := Bulk(slices.Concat(usual, c.more), c.weights); lo != 1 || hi != c.hi {
+			t.Errorf("%s: from %g to %g", name, lo, hi)
+		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 type Source struct {
 	Input   string // identifies what is read, such as by its size and a digest
 	Options string // say how it is read
+	// Part identifies the share of the input that one shard read. It differs from shard to shard.
+	Part string `json:",omitempty"`
 }
 
 // A Stamp is what a partial result says of itself.

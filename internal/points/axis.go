@@ -1,0 +1,43 @@
+package points
+
+import (
+	"strconv"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
+
+// An Axis says what differences along a coordinate mean, in the coordinate's own unit.
+// The zero value knows nothing.
+type Axis struct {
+	// Resolution is the least difference that matters. It is infinite if none does.
+	Resolution float64
+	// Wide is an empty gap that sets points apart, however few they are.
+	Wide float64
+	// Emphasis, unless it is 0, makes a difference along this axis count so many times as much.
+	// It belongs to one clustering, and no metadata carries it.
+	Emphasis float64
+}
+
+var axisKeys = []string{"perfwarp.resolution", "perfwarp.wide_gap"}
+
+// Metadata returns the axis in the form that a column's field carries from one stage to the next.
+func (a Axis) Metadata() arrow.Metadata {
+	if a == (Axis{}) {
+		return arrow.Metadata{}
+	}
+	return arrow.NewMetadata(axisKeys, []string{strconv.FormatFloat(a.Resolution, 'g', -1, 64), strconv.FormatFloat(a.Wide, 'g', -1, 64)})
+}
+
+// Axes returns what the fields of rec say of its columns. What is absent or is no positive number is 0.
+func Axes(rec arrow.Record) []Axis {
+	axes := make([]Axis, rec.NumCols())
+	for a, field := range rec.Schema().Fields() {
+		for k, into := range []*float64{&axes[a].Resolution, &axes[a].Wide} {
+			text, _ := field.Metadata.GetValue(axisKeys[k])
+			if v, _ := strconv.ParseFloat(text, 64); v > 0 {
+				*into = v
+			}
+		}
+	}
+	return axes
+}
