@@ -3,12 +3,22 @@
 // clusters them. A burst counts by its duration, and the default features are
 // those of feature.ForBursts.
 //
+// With those features, bursts are clustered at each place in the program, which is
+// known by the calls around it, and the order of the trace decides which clusters are
+// one phase. With any others, density alone decides. The page docs/clustering.md has
+// the rules.
+//
 //  1. Read the bursts with paraver.ReadBurstsFile.
 //  2. [Find] their [Phases].
 //  3. [Phases.Write] the clustered trace and the tables to some [Outputs]. The
-//     [Summary] has the rest: the .pcf, the .row, and what each cluster holds.
+//     [Summary] has the rest: the .pcf, the .row, and what each [Phase] holds.
 //
 // Where only labels are needed, as by package paraver/insight, pass [Label].
+//
+// # A series of runs
+//
+// [Track] gives a phase one id in the traces of several runs, and tells which phases
+// appear, vanish, split or merge.
 //
 // # Traces larger than memory
 //

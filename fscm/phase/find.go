@@ -8,32 +8,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/paraver"
 )
-
-// Options adjust the clustering. The zero value needs no tuning.
-type Options struct {
-	// Options shape a new model. The default Weight is Duration.
-	pipeline.Options
-	// Model, unless it is nil, labels the bursts in place of a new one, so that
-	// they get the cluster ids of an earlier run. It brings its own features, and
-	// of the other options only Weight and Mask then apply.
-	Model *pipeline.Model
-}
-
-// forBursts returns the pipeline's options, with the defaults that suit some bursts.
-func (o Options) forBursts(bursts arrow.Record) pipeline.Options {
-	o.Weight = cmp.Or(o.Weight, "Duration")
-	if len(o.Features) == 0 {
-		o.Features = feature.ForBursts(bursts)
-	}
-	return o.Options
-}
-
-var errNoClusters = errors.New("there is no model with clusters to label by")
 
 // Phases are the clusters of bursts that are held in memory.
 type Phases struct {
@@ -42,30 +20,43 @@ type Phases struct {
 	// Clusters has Paraver's id for each burst. It is nil if NoDBSCAN stopped the fit.
 	Clusters *paraver.Clusters
 
-	bursts arrow.Record
+	bursts func() arrow.Record // It returns a new record of them.
 }
 
-// Find clusters the bursts, which must not be released while the result is in
-// use. It returns [pipeline.ErrNoRows] if none has all features.
+// Find clusters the bursts. It returns [pipeline.ErrNoRows] if none has all features,
+// and [ErrUnlike] if the model of the options would give them wrong ids. The result
+// keeps what it needs of the bursts in memory of its own, so they may be released.
 func Find(ctx context.Context, bursts *paraver.Bursts, opts Options) (*Phases, error) {
-	run := pipeline.Run
-	if opts.Model != nil {
-		if run = opts.Model.Apply; opts.Model.NumClusters() == 0 {
-			return nil, errNoClusters
-		}
-	}
-	result, err := run(ctx, bursts.Record, opts.forBursts(bursts.Record))
+	result, err := opts.run(ctx, bursts.Record)
 	if err != nil {
 		return nil, err
 	}
-	p := &Phases{Result: result, bursts: bursts.Record}
 	if opts.NoDBSCAN && opts.Model == nil {
-		return p, nil
+		return &Phases{Result: result}, nil
 	}
-	if p.Clusters, err = bursts.Label(result.Labels, result.Model.Columns()...); err != nil {
+	return newPhases(bursts, result)
+}
+
+func (o Options) run(ctx context.Context, bursts arrow.Record) (*pipeline.Result, error) {
+	switch {
+	case o.Model == nil:
+		return pipeline.Run(ctx, bursts, o.forBursts(bursts, 0))
+	case o.Model.NumClusters() == 0:
+		return nil, errNoClusters
+	}
+	result, err := o.Model.Apply(ctx, bursts, o.forBursts(bursts, 0))
+	if err != nil {
 		return nil, err
 	}
-	return p, nil
+	return result, checkFit(ctx, result)
+}
+
+func newPhases(bursts *paraver.Bursts, result *pipeline.Result) (*Phases, error) {
+	clusters, err := bursts.Label(result.Labels, result.Model.Columns()...)
+	if err != nil {
+		return nil, err
+	}
+	return &Phases{Result: result, Clusters: clusters, bursts: bursts.Table}, nil
 }
 
 // Write writes the outputs. The trace is read once more, so the bursts must come
@@ -78,17 +69,22 @@ func (p *Phases) Write(ctx context.Context, out Outputs) (*Summary, error) {
 	if out.Trace != nil { // it takes one core, so the tables are written beside it
 		group.Go(parallel.Guard(func() error { return p.Clusters.WriteTrace(ctx, out.Trace) }))
 	}
-	err := out.writeTables(p.bursts, p.Result)
+	bursts := p.bursts()
+	defer bursts.Release()
+	var t tally
+	t.add(bursts, p.Result)
+	err := out.writeTables(bursts, p.Result)
 	if err = cmp.Or(group.Wait(), err); err != nil {
 		return nil, err
 	}
-	return &Summary{&p.Clusters.Summary, pipeline.Totals{Clusters: p.Result.Clusters, Noise: p.Result.Noise}}, nil
+	return t.summary(&p.Clusters.Summary), nil
 }
 
 // Label returns the labels that [Find] gives with no options, for any record of
-// bursts that has a column Duration. It returns nil if there are none.
+// bursts that has a column Duration. It goes by their order as far as the record has
+// the columns of [paraver.Bursts] for that. It returns nil if there are no bursts.
 func Label(ctx context.Context, bursts arrow.Record) ([]int32, error) {
-	result, err := pipeline.Run(ctx, bursts, Options{}.forBursts(bursts))
+	result, err := Options{}.run(ctx, bursts)
 	if errors.Is(err, pipeline.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {

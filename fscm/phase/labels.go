@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	labelsVersion    = "1"
+	labelsVersion    = "2"
 	labelsVersionKey = "perfwarp.labels.version"
 	labelsStampKey   = "perfwarp.labels.shard"
 )
@@ -43,7 +43,8 @@ func labelCheck(offset int64, label int32) uint32 {
 
 // WriteLabels labels the bursts of a shard by a model, or if that is nil by the
 // options', for [Plan.MergeLabels]. It stores them as an Arrow IPC file, with the
-// columns Offset, label and check.
+// columns Offset, label and check. The last two rows, whose offsets are negative, tell
+// which bytes of the trace were read.
 func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, model *pipeline.Model, part Shard) ([]paraver.Warning, error) {
 	if model = cmp.Or(model, p.model); model == nil || model.NumClusters() == 0 {
 		return nil, errNoClusters
@@ -58,34 +59,50 @@ func (p *Plan) writeLabels(ctx context.Context, w io.Writer, part Shard, label l
 	}
 	metadata := arrow.NewMetadata([]string{labelsVersionKey, labelsStampKey}, []string{labelsVersion, string(stamp)})
 	schema := arrow.NewSchema(labelsFields, &metadata)
-	return p.read(ctx, part, func(bursts array.RecordReader) error {
+	return p.read(ctx, part, func(r *paraver.BurstReader, bursts array.RecordReader) error {
+		ended := false
 		stored := column.Stream(schema, func() (arrow.Record, error) {
-			if !bursts.Next() {
+			if bursts.Next() {
+				labels, err := label(bursts.Record())
+				if err != nil {
+					return nil, err
+				}
+				return labelBatch{offsetsOf(bursts.Record()), labels}.record(schema), nil
+			}
+			if ended || bursts.Err() != nil {
 				return nil, bursts.Err()
 			}
-			return labelsRecord(schema, bursts.Record(), label)
+			ended = true
+			read, err := p.hash(ctx, r.Extent())
+			if err != nil {
+				return nil, err
+			}
+			return labelBatch{[]int64{^read.From, ^read.To}, []int32{int32(read.hash >> 32), int32(read.hash)}}.record(schema), nil
 		}, nil)
 		defer stored.Release()
 		return arrowipc.WriteBatches(w, stored)
 	})
 }
 
-func labelsRecord(schema *arrow.Schema, bursts arrow.Record, label labelFunc) (arrow.Record, error) {
-	labels, err := label(bursts)
-	if err != nil {
-		return nil, err
-	}
-	offsets := offsetsOf(bursts)
-	checks := make([]uint32, len(labels))
-	for row, label := range labels {
-		checks[row] = labelCheck(offsets[row], label)
+func (b labelBatch) record(schema *arrow.Schema) arrow.Record {
+	checks := make([]uint32, len(b.labels))
+	for row, label := range b.labels {
+		checks[row] = labelCheck(b.offsets[row], label)
 	}
 	columns := []arrow.Array{
-		column.Wrap(arrow.PrimitiveTypes.Int64, offsets, nil),
-		column.Wrap(arrow.PrimitiveTypes.Int32, labels, nil),
+		column.Wrap(arrow.PrimitiveTypes.Int64, b.offsets, nil),
+		column.Wrap(arrow.PrimitiveTypes.Int32, b.labels, nil),
 		column.Wrap(arrow.PrimitiveTypes.Uint32, checks, nil),
 	}
-	return array.NewRecord(schema, columns, bursts.NumRows()), nil
+	return array.NewRecord(schema, columns, int64(len(b.labels)))
+}
+
+// reading returns what the last batch of a file tells, if this is that batch.
+func (b labelBatch) reading() (reading, bool) {
+	if len(b.offsets) != 2 || b.offsets[0] >= 0 {
+		return reading{}, false
+	}
+	return reading{paraver.Range{From: ^b.offsets[0], To: ^b.offsets[1]}, uint64(uint32(b.labels[0]))<<32 | uint64(uint32(b.labels[1]))}, true
 }
 
 func offsetsOf(bursts arrow.Record) []int64 {
@@ -110,11 +127,22 @@ type labelBatch struct {
 }
 
 func (p *Plan) openLabels(ctx context.Context, paths []string, model string) (*storedLabels, error) {
-	roll := shard.Roll{Source: p.source, Model: model}
+	roll, check := shard.Roll{Source: p.source, Model: model}, p.checker(ctx)
 	for _, path := range paths {
-		err := readLabels(path, p.reading.Limits, func(stamp shard.Stamp, _ array.RecordReader) error {
-			_, err := roll.Add(path, stamp)
-			return errors.Join(err, ctx.Err())
+		err := readLabels(path, p.reading.Limits, func(stamp shard.Stamp, batches array.RecordReader) error {
+			if _, err := roll.Add(path, stamp); err != nil {
+				return err
+			}
+			for batches.Next() && ctx.Err() == nil {
+				b, err := checkedBatch(batches.Record())
+				if err != nil {
+					return err
+				}
+				if read, ok := b.reading(); ok {
+					return check(read)
+				}
+			}
+			return errors.Join(batches.Err(), ctx.Err()) // Version 1 does not tell what it read.
 		})
 		if err != nil {
 			return nil, err
@@ -199,7 +227,9 @@ func labelBatches(ctx context.Context, paths []string, limits paraver.Limits) it
 				if err = errors.Join(err, ctx.Err()); err != nil {
 					return err
 				}
-				more = yield(b, nil)
+				if _, last := b.reading(); !last {
+					more = yield(b, nil)
+				}
 			}
 			return batches.Err()
 		}
@@ -252,8 +282,8 @@ func stampOf(schema *arrow.Schema) (stamp shard.Stamp, err error) {
 	switch version, ok := schema.Metadata().GetValue(labelsVersionKey); {
 	case !ok:
 		return stamp, diag.Formatf("this is an Arrow table, not the labels of a shard")
-	case version != labelsVersion:
-		return stamp, diag.Formatf("the labels have version %q, and this program reads version %s", version, labelsVersion)
+	case version != "1" && version != labelsVersion:
+		return stamp, diag.Formatf("the labels have version %q, and this program reads versions up to %s", version, labelsVersion)
 	case !slices.EqualFunc(schema.Fields(), labelsFields, sameType):
 		return stamp, errors.New("the labels are damaged: their columns are wrong")
 	}

@@ -19,10 +19,10 @@ import (
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
-// byDigits labels a burst by its place and its last column, a counter if there
+// byDigits labels a burst by its place and its last numeric column, a counter if there
 // is one, so that any mix-up shows.
 func byDigits(bursts arrow.Record) ([]int32, error) {
-	offsets, last := column.Named(bursts, "Offset").(*array.Int64), bursts.Column(int(bursts.NumCols())-1).(*array.Int64)
+	offsets, last := column.Named(bursts, "Offset").(*array.Int64), bursts.Column(int(bursts.NumCols())-4).(*array.Int64)
 	labels := make([]int32, bursts.NumRows())
 	for row := range labels {
 		labels[row] = int32((offsets.Value(row)+max(last.Value(row), 0))%11) - 2
@@ -107,16 +107,17 @@ func TestStoredLabelsOfLongBurstsAreFoundFarAhead(t *testing.T) {
 	}
 }
 
-func TestLabelsOfVersion1Open(t *testing.T) {
-	const path = "testdata/labels-v1.arrow"
+func TestLabelsOfEachVersionOpen(t *testing.T) {
 	testenv.CheckGoroutines(t)
 	plan := unevenTrace(t, 30)
 	want, _ := clustered(plan, nil)
-	if got, err := clustered(plan, []string{path}); err != nil || !bytes.Equal(got, want) {
-		t.Fatalf("the traces differ: %v", err)
-	}
-	for name, data := range testenv.Damaged(testenv.ReadFile(t, path), 150) {
-		expectRightOrRefused(t, name, plan, data, want)
+	for _, path := range []string{"testdata/labels-v1.arrow", "testdata/labels-v2.arrow"} {
+		if got, err := clustered(plan, []string{path}); err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("%s: the traces differ: %v", path, err)
+		}
+		for name, data := range testenv.Damaged(testenv.ReadFile(t, path), 150) {
+			expectRightOrRefused(t, name, plan, data, want)
+		}
 	}
 }
 
@@ -124,6 +125,7 @@ func FuzzLabels(f *testing.F) {
 	plan := unevenTrace(f, 30)
 	want, _ := clustered(plan, nil)
 	f.Add(testenv.ReadFile(f, "testdata/labels-v1.arrow"))
+	f.Add(testenv.ReadFile(f, "testdata/labels-v2.arrow"))
 	f.Fuzz(func(t *testing.T, data []byte) { expectRightOrRefused(t, "labels", plan, data, want) })
 }
 

@@ -16,24 +16,16 @@ import (
 type Outputs struct {
 	// Trace takes the clustered .prv.
 	Trace io.Writer
-	// The tables have a row for each burst in a cluster or in noise, and come in
+	// The tables have a row for each burst that has all features and passes the filters, and come in
 	// batches of one schema, which a table.CSVWriter takes as they are:
 	//
-	//	Original    the columns of paraver.Bursts.Record, the features, ClusterID
+	//	Original    the numeric columns of paraver.Bursts.Record, the features, ClusterID
 	//	Normalized  Instance, the features scaled to [0, 1], ClusterID
 	//	Warped      the same after the warp, or with none as in Normalized
 	//
 	// If NoDBSCAN stopped the fit, there are only the last two, as
 	// [pipeline.Result.PointsRecord] gives them, and the others must be nil.
 	Original, Normalized, Warped arrio.Writer
-}
-
-// A Summary tells what became of the bursts of a trace.
-type Summary struct {
-	// Summary counts all bursts by id, and writes the .pcf and the .row.
-	*paraver.Summary
-	// Totals has the features of each cluster, by label.
-	Totals pipeline.Totals
 }
 
 // writeTables writes the bursts that took part in a result.
@@ -58,14 +50,18 @@ func (o Outputs) writeTables(bursts arrow.Record, r *pipeline.Result) error {
 	return nil
 }
 
-// tabulate returns the first columns of the bursts that took part in a result,
+// tabulate returns the numeric ones among the first columns of the bursts that took part in a result,
 // those of the points that have other names, and ClusterID.
 func tabulate(bursts arrow.Record, columns int, r *pipeline.Result, points pipeline.Points) (arrow.Record, error) {
 	var t column.Table
 	defer t.Release()
 	taken := map[string]bool{"ClusterID": true}
 	for i, field := range bursts.Schema().Fields()[:columns] {
-		if taken[field.Name] = true; len(r.Rows) == len(r.Labels) {
+		if !column.Numeric(field.Type) {
+			continue
+		}
+		taken[field.Name] = true
+		if len(r.Rows) == len(r.Labels) {
 			t.Borrow(bursts, i)
 			continue
 		}
@@ -82,7 +78,7 @@ func tabulate(bursts arrow.Record, columns int, r *pipeline.Result, points pipel
 	}
 	ids := make([]int32, len(r.Rows))
 	for k, row := range r.Rows {
-		ids[k] = int32(paraver.FirstCluster) + r.Labels[row]
+		ids[k] = int32(paraver.IDOf(r.Labels[row]))
 	}
 	t.Add("ClusterID", "", column.Wrap(arrow.PrimitiveTypes.Int32, ids, nil))
 	return t.Record(nil), nil

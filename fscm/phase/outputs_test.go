@@ -2,6 +2,7 @@ package phase
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -56,7 +57,7 @@ func TestTablesLeaveOutBurstsThatLackAFeature(t *testing.T) {
 	const text = "#Paraver (d):9_ns:1:1:1(1:1)\n1:1:1:1:1:0:1:1\n2:1:1:1:1:1:42000050:7\n1:1:1:1:1:1:3:1\n1:1:1:1:1:3:9:1\n2:1:1:1:1:9:42000050:7\n"
 	bursts := testenv.Must(paraver.ReadBursts(t.Context(), strings.NewReader(text), paraver.BurstOptions{}))
 	defer bursts.Release()
-	counter := bursts.Record.ColumnName(int(bursts.Record.NumCols()) - 1)
+	const counter = "x_PAPI_TOT_INS"
 	found := testenv.Must(Find(t.Context(), bursts, Options{Options: pipeline.Options{Features: []string{counter}}}))
 	var csv strings.Builder
 	s := testenv.Must(found.Write(t.Context(), Outputs{Normalized: table.NewCSVWriter(&csv)}))
@@ -82,5 +83,21 @@ func TestMistakesAreErrors(t *testing.T) {
 		if !strings.Contains(c.got, c.want) {
 			t.Errorf("got %q, want %q", c.got, c.want)
 		}
+	}
+}
+
+// A sample of version 1 has neither the calls nor the threads of its bursts.
+func TestASampleWithNoOrderIsFitted(t *testing.T) {
+	plan := testenv.Must(NewPlan(t.Context(), "../../paraver/testdata/phases.prv", PlanOptions{}))
+	old := *plan
+	old.fitting.Groups, old.fitting.Keep = nil, nil
+	sample, _, err := old.Sample(t.Context(), Shard{})
+	var file bytes.Buffer
+	if err = cmp.Or(err, sample.WriteShard(&file, plan.source, Shard{Count: 1})); err != nil {
+		t.Fatal(err)
+	}
+	merged := testenv.Must(plan.MergeSamples(t.Context(), []string{testenv.WriteFile(t, "sample.arrow", file.Bytes())}))
+	if r := testenv.Must(plan.Fit(t.Context(), merged)); merged.Rows() != 992 || len(r.Clusters) < 4 {
+		t.Errorf("%d bursts gave %+v", merged.Rows(), r.Clusters)
 	}
 }

@@ -16,15 +16,20 @@ import (
 // Sample is the first pass, over one shard or, for the zero Shard, the whole
 // trace. Its warnings come again in the summary of [Plan.Write].
 func (p *Plan) Sample(ctx context.Context, part Shard) (*pipeline.Sample, []paraver.Warning, error) {
+	sample, _, warnings, err := p.sample(ctx, part)
+	return sample, warnings, err
+}
+
+func (p *Plan) sample(ctx context.Context, part Shard) (*pipeline.Sample, paraver.Range, []paraver.Warning, error) {
 	sample, err := p.newSample()
 	if err != nil {
-		return nil, nil, err
+		return nil, paraver.Range{}, nil, err
 	}
-	warnings, err := p.each(ctx, part, func(bursts arrow.Record) error { return sample.Add(bursts, nil) })
+	extent, warnings, err := p.each(ctx, part, func(bursts arrow.Record) error { return sample.Add(bursts, nil) })
 	if err != nil {
-		return nil, nil, err
+		return nil, paraver.Range{}, nil, err
 	}
-	return sample, warnings, nil
+	return sample, extent, warnings, nil
 }
 
 func (p *Plan) newSample() (*pipeline.Sample, error) {
@@ -36,21 +41,35 @@ func (p *Plan) newSample() (*pipeline.Sample, error) {
 
 // WriteSample stores the [Plan.Sample] of a shard, for [Plan.MergeSamples].
 func (p *Plan) WriteSample(ctx context.Context, w io.Writer, part Shard) ([]paraver.Warning, error) {
-	sample, warnings, err := p.Sample(ctx, part)
+	sample, extent, warnings, err := p.sample(ctx, part)
 	if err != nil {
 		return nil, err
 	}
-	return warnings, sample.WriteShard(w, p.source, orWhole(part))
+	read, err := p.hash(ctx, extent)
+	if err != nil {
+		return nil, err
+	}
+	source := p.source
+	source.Part = read.String()
+	return warnings, sample.WriteShard(w, source, orWhole(part))
 }
 
 // MergeSamples joins the stored samples of all shards, in any order. A shard that
 // is there twice counts once. It is an error, which names the shard, if one is
-// missing or is of another trace, options or split.
+// missing, is of another trace, options or split, or read bytes that have changed since.
 func (p *Plan) MergeSamples(ctx context.Context, paths []string) (*pipeline.Sample, error) {
 	sample, err := p.newSample()
-	if err == nil {
-		err = sample.MergeShards(ctx, paths, p.source, pipeline.ReadOptions{Limits: p.reading.Limits})
+	if err != nil {
+		return nil, err
 	}
+	check := p.checker(ctx)
+	err = sample.MergeShards(ctx, paths, p.source, pipeline.ReadOptions{Limits: p.reading.Limits, CheckPart: func(part string) error {
+		var r reading
+		if _, err := fmt.Sscanf(part, readingFormat, &r.From, &r.To, &r.hash); err != nil {
+			return fmt.Errorf("%q tells no bytes of a trace", part)
+		}
+		return check(r)
+	}})
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +83,11 @@ func (p *Plan) Fit(ctx context.Context, sample *pipeline.Sample) (*pipeline.Resu
 	case sample.Rows() == 0:
 		return nil, fmt.Errorf("%w: no burst both passes the filters, the window included, and has all features", pipeline.ErrNoRows)
 	case p.model != nil:
-		return p.model.ApplySample(ctx, sample)
+		result, err := p.model.ApplySample(ctx, sample)
+		if err != nil {
+			return nil, err
+		}
+		return result, checkFit(ctx, result)
 	}
 	return sample.Run(ctx)
 }
@@ -99,9 +122,8 @@ func (p *Plan) write(ctx context.Context, out Outputs, model *pipeline.Model, la
 	if out.Trace == nil {
 		out.Trace = io.Discard
 	}
-	var s Summary
-	var err error
-	s.Summary, err = paraver.LabelFile(ctx, out.Trace, p.path, paraver.Labeler{
+	var t tally
+	summary, err := paraver.LabelFile(ctx, out.Trace, p.path, paraver.Labeler{
 		Needs: model.Columns(), Rows: p.rows,
 		Label: func(bursts arrow.Record) ([]int32, error) {
 			labels, err := label(bursts)
@@ -114,14 +136,14 @@ func (p *Plan) write(ctx context.Context, out Outputs, model *pipeline.Model, la
 			} else if err != nil {
 				return nil, err
 			}
-			s.Totals.Add(result)
+			t.add(bursts, result)
 			return labels, out.writeTables(bursts, result)
 		},
 	}, p.reading)
 	if err != nil {
 		return nil, err
 	}
-	return &s, nil
+	return t.summary(summary), nil
 }
 
 // A labelFunc gives each of a batch of bursts its label.
@@ -133,7 +155,7 @@ func labelBy(ctx context.Context, model *pipeline.Model) labelFunc {
 
 // writePoints is the second pass for a model with no clusters.
 func (p *Plan) writePoints(ctx context.Context, out Outputs, model *pipeline.Model) error {
-	_, err := p.each(ctx, Shard{}, func(bursts arrow.Record) error {
+	_, _, err := p.each(ctx, Shard{}, func(bursts arrow.Record) error {
 		result, err := model.Apply(ctx, bursts, p.fitting)
 		if errors.Is(err, pipeline.ErrNoRows) {
 			return nil

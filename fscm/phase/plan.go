@@ -94,8 +94,8 @@ func NewPlan(ctx context.Context, path string, opts PlanOptions) (*Plan, error) 
 	return p, nil
 }
 
-// identify takes the trace's size and a digest of 1 MiB from all over it, so a
-// copy under another name is the same trace.
+// identify takes the trace's size and a digest of 1 MiB from all over it, which tells at once
+// whether a shard is of another trace. A copy under another name is the same trace.
 func (p *Plan) identify() error {
 	const probes, probeBytes = 16, 64 << 10
 	file, err := input.Open(p.path)
@@ -135,7 +135,7 @@ func (p *Plan) readHead(ctx context.Context, opts Options) error {
 	defer batches.Release()
 	switch {
 	case batches.Next():
-		p.schema, p.fitting = batches.Schema(), opts.forBursts(batches.Record())
+		p.schema, p.fitting = batches.Schema(), opts.forBursts(batches.Record(), len(p.Header.Threads))
 	case batches.Err() == nil:
 		return diag.Errorf(diag.Place{File: p.path}, "%w: the trace has no bursts", pipeline.ErrNoRows)
 	}
@@ -164,20 +164,22 @@ func (p *Plan) sizeBatches(memory int64) error {
 	return nil
 }
 
-// each lends the bursts of a shard to f, a batch at a time.
-func (p *Plan) each(ctx context.Context, part Shard, f func(bursts arrow.Record) error) ([]paraver.Warning, error) {
-	return p.read(ctx, part, func(batches array.RecordReader) error {
+// each lends the bursts of a shard to f, a batch at a time. It returns the extent of the file that it read.
+func (p *Plan) each(ctx context.Context, part Shard, f func(bursts arrow.Record) error) (extent paraver.Range, _ []paraver.Warning, err error) {
+	warnings, err := p.read(ctx, part, func(r *paraver.BurstReader, batches array.RecordReader) error {
 		for batches.Next() {
 			if err := f(batches.Record()); err != nil {
 				return err
 			}
 		}
+		extent = r.Extent()
 		return batches.Err()
 	})
+	return extent, warnings, err
 }
 
 // read lends the batches of a shard to f, and returns the warnings of what f took.
-func (p *Plan) read(ctx context.Context, part Shard, f func(batches array.RecordReader) error) ([]paraver.Warning, error) {
+func (p *Plan) read(ctx context.Context, part Shard, f func(*paraver.BurstReader, array.RecordReader) error) ([]paraver.Warning, error) {
 	part = orWhole(part)
 	if err := shard.Check(part); err != nil {
 		return nil, err
@@ -195,6 +197,6 @@ func (p *Plan) read(ctx context.Context, part Shard, f func(batches array.Record
 	defer r.Close()
 	batches := r.Batches(p.rows)
 	defer batches.Release()
-	err = f(batches)
+	err = f(r, batches)
 	return r.Warnings(), err
 }

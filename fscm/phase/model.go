@@ -1,0 +1,42 @@
+package phase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+)
+
+// ErrUnlike means that a model would give its ids to bursts that do other work than its
+// clusters do, as those of a run at another scale. [Track] compares such runs.
+var ErrUnlike = errors.New("the model does not describe these bursts")
+
+var errNoClusters = errors.New("there is no model with clusters to label by")
+
+// checkFit returns [ErrUnlike] if a saved model has put much of the time in clusters whose
+// instruction counts it does not have. A model that reaches far, by its eps or its version, can.
+func checkFit(ctx context.Context, r *pipeline.Result) error {
+	const most = 0.1
+	m, ok := measuresOf(r.Model.Features())
+	if !ok || !m.counted {
+		return nil
+	}
+	least, greatest, err := r.Model.Ranges(ctx)
+	if err != nil {
+		return err
+	}
+	var unlike, total float64
+	margin := m.same() * m.same()
+	for k, row := range r.Rows {
+		label, work := r.Labels[row], r.Original[m.work][k]
+		if label >= 0 && (work*margin < least[label][m.work] || work > margin*greatest[label][m.work]) {
+			unlike += r.Weights[k]
+		}
+		total += r.Weights[k]
+	}
+	if unlike > most*total {
+		return fmt.Errorf("%w: %.0f%% of their time would go to clusters with other instruction counts; track the phases across both traces instead", ErrUnlike, 100*unlike/total)
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package plain
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ShortPaths returns the paths of some files as lines, without the folders at their start
+// and the extensions at their end that all of them share.
+func ShortPaths(paths []string) []string {
+	names := make([]string, len(paths))
+	for k, path := range paths {
+		names[k] = Line(filepath.ToSlash(path))
+	}
+	for len(names) > 0 {
+		folder, _, nested := strings.Cut(names[0], "/")
+		if !(nested && trimAll(names, folder+"/", strings.CutPrefix)) && !trimAll(names, filepath.Ext(names[0]), strings.CutSuffix) {
+			break
+		}
+	}
+	return names
+}
+
+// trimAll cuts a part off every name if each has it, and more besides. It reports whether it did.
+func trimAll(names []string, part string, cut func(s, part string) (string, bool)) bool {
+	lacks := func(name string) bool {
+		rest, found := cut(name, part)
+		return !found || rest == ""
+	}
+	if part == "" || slices.ContainsFunc(names, lacks) {
+		return false
+	}
+	for k := range names {
+		names[k], _ = cut(names[k], part)
+	}
+	return true
+}
