@@ -17,18 +17,18 @@ const (
 )
 
 // checkBursts refuses a trace with no bursts to cluster, and says what may give more.
-func (j *job) checkBursts(ctx context.Context, bursts *paraver.Bursts) error {
+func (j *job) checkBursts(ctx context.Context, trace string, bursts *paraver.Bursts) error {
 	f, env := j.f, j.env
 	found := bursts.Len() + bursts.Filtered()
 	switch {
 	case found == 0 && (f.From != 0 || f.To != 0 || len(f.Tasks) > 0):
-		return fmt.Errorf("%s has no bursts within --from, --to and --tasks", f.Trace)
+		return fmt.Errorf("%s has no bursts within --from, --to and --tasks", trace)
 	case found == 0:
-		return j.noBursts(ctx)
+		return j.noBursts(ctx, trace)
 	case bursts.Len() == 0:
-		return fmt.Errorf("%s: the filters leave none of its %d bursts; lower --min-duration or --min-tot-ins", f.Trace, found)
+		return fmt.Errorf("%s: the filters leave none of its %d bursts; lower --min-duration or --min-tot-ins", trace, found)
 	case found < fewBursts || found <= len(bursts.Header.Threads):
-		env.Notef("too few bursts for clusters to mean much: %d in %d threads%s", found, len(bursts.Header.Threads), suggestEvents(ctx, f, found))
+		env.Notef("too few bursts for clusters to mean much: %d in %d threads%s", found, len(bursts.Header.Threads), suggestEvents(ctx, f, trace, found))
 	case bursts.Len() < fewBursts:
 		env.Notef("the filters leave only %d of %d bursts", bursts.Len(), found)
 	}
@@ -40,14 +40,14 @@ func (j *job) checkBursts(ctx context.Context, bursts *paraver.Bursts) error {
 	return nil
 }
 
-func (j *job) noBursts(ctx context.Context) error {
-	return fmt.Errorf("%s has no bursts%s", j.f.Trace, suggestEvents(ctx, j.f, 0))
+func (j *job) noBursts(ctx context.Context, trace string) error {
+	return fmt.Errorf("%s has no bursts%s", trace, suggestEvents(ctx, j.f, trace, 0))
 }
 
 // suggestEvents returns the end of a sentence, with event types that give more bursts than were found.
-func suggestEvents(ctx context.Context, f *flags, found int) string {
+func suggestEvents(ctx context.Context, f *flags, trace string, found int) string {
 	const most = 4
-	delimiters, _ := paraver.SuggestEvents(ctx, f.Trace, paraver.Options{KeepPartial: true, Limits: f.Limits()}) // advice may fail silently
+	delimiters, _ := paraver.SuggestEvents(ctx, trace, paraver.Options{KeepPartial: true, Limits: f.Limits()}) // advice may fail silently
 	var choices []string
 	for _, d := range delimiters {
 		if d.Bursts > int64(found) && len(choices) < most {
@@ -61,44 +61,52 @@ func suggestEvents(ctx context.Context, f *flags, found int) string {
 	return "; delimit them by events, with --burst-events " + strings.Join(choices, " or ")
 }
 
-func (j *job) printStages(result *pipeline.Result) {
+// print prints the phases, and then how they were found. Either may be nil.
+func (j *job) print(s *phase.Summary, result *pipeline.Result) error {
+	if s != nil {
+		if err := j.env.Write("-", s.WriteText); err != nil {
+			return err
+		}
+		j.printShares(s)
+	}
+	if result == nil {
+		return nil
+	}
 	if j.Model == nil && len(j.f.Features) == 0 && len(result.Original) == 1 {
 		j.env.Notef("the bursts lack the counters for d_PAPI_TOT_INS and d_IPC, so the feature is Duration")
 	}
 	j.PrintStages(result)
+	return nil
 }
 
-// printClusters also prints what became of the time of all bursts, and warns if
-// clusters hold little of it.
-func (j *job) printClusters(model *pipeline.Model, s *phase.Summary) {
-	if s == nil {
-		return
-	}
-	j.PrintClusters(model, s.Totals, "bursts", "time", clusterName)
+// printShares prints what became of the time of all bursts, and warns if clusters hold little of it.
+func (j *job) printShares(s *phase.Summary) {
 	f, env := j.f, j.env
 	var inClusters float64
 	for label := range s.NumClusters() {
-		inClusters += s.Share(clusterID(label))
+		inClusters += s.Share(paraver.IDOf(int32(label)))
 	}
-	noise, missing := s.Share(paraver.Noise), s.Share(paraver.MissingData)
+	small, noise, missing := s.Share(paraver.ThresholdFiltered), s.Share(paraver.Noise), s.Share(paraver.MissingData)
 	filtered := s.Share(paraver.DurationFiltered) + s.Share(paraver.RangeFiltered)
 	whole := "Running time"
 	if len(f.BurstEvents) > 0 {
 		whole = "time in bursts"
 	}
-	env.Printf("\nShares of all %s:\nin clusters   %6.2f%%\nnoise         %6.2f%%\nfiltered      %6.2f%%\nMissing Data  %6.2f%%\n",
-		whole, 100*inClusters, 100*noise, 100*filtered, 100*missing)
+	env.Printf("\nShares of all %s:\nin clusters   %6.2f%%\ntoo small     %6.2f%%\nnoise         %6.2f%%\nfiltered      %6.2f%%\nMissing Data  %6.2f%%\n\n",
+		whole, 100*inClusters, 100*small, 100*noise, 100*filtered, 100*missing)
 	if inClusters >= enoughShare {
 		return
 	}
 	advice := "most of the rest is noise: try other --features, or another --eps"
 	switch {
+	case small > max(noise, filtered, missing):
+		advice = "most of the rest is in small clusters: lower --min-share"
 	case missing > max(noise, filtered):
 		advice = "most of the rest lacks a counter, as when counter sets rotate: try --features Duration"
 	case filtered > noise:
 		advice = "most of the rest is filtered out: lower --min-duration or --min-tot-ins"
 	case f.Model != "":
-		advice = "most of the rest is unlike anything that the model has seen"
+		advice = "most of the rest is unlike anything that the model has seen: give both traces to one command to track their phases"
 	}
 	env.Notef("warning: only %.1f%% of the %s is in clusters; %s", 100*inClusters, whole, advice)
 }

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
@@ -12,7 +15,8 @@ import (
 )
 
 type flags struct {
-	Trace             string       `arg:"positional,required" help:"a .prv file, gzipped or not; its .pcf and .row are optional"`
+	Traces            []string     `arg:"positional,required" placeholder:"TRACE" help:"a .prv file, gzipped or not, whose .pcf and .row are optional; several are a series, in which a phase keeps its id"`
+	MinShare          *percent     `arg:"--min-share" placeholder:"P%" help:"clusters with less of the time get the id 4, Threshold Filtered; 0 keeps all [default: 0.1%; 0 with --eps]"`
 	Features          []string     `arg:"--features" placeholder:"NAME" help:"columns, counters, IPC, CPI, branch_miss_rate, stall_ratio, l3_miss_rate or NAME=A/B; add :log or :linear to choose a scale [default: d_PAPI_TOT_INS d_IPC, or Duration without counters]"`
 	FeatureSet        string       `arg:"--feature-set" placeholder:"SET" help:"computational, memory, temporal, phase, speculation, stall or cache"`
 	MinDuration       cli.Duration `arg:"--min-duration" placeholder:"TIME" help:"filter out shorter bursts: nanoseconds, or with a unit as in 10us"`
@@ -40,11 +44,14 @@ func (flags) Description() string {
 
 func (flags) Epilogue() string {
 	return `Writes STEM.clustered.prv, .pcf and .row; original_units_with_clusters.csv, normalized_points.csv
-and warped_points.csv (ClusterID 5 is noise, 6 the first cluster); clusters_info.csv; model.arrow;
-and four pictures. With --eps, --min-points and --fscm-mode none it is textbook DBSCAN.
+and warped_points.csv (ClusterID 4 is too small a cluster, 5 noise, 6 the first cluster);
+clusters_info.csv; model.arrow; and four pictures. For a series, each of those starts with its
+trace's STEM, and tracking.csv and trends.png compare the traces. With --eps, --min-points and
+--fscm-mode none it is textbook DBSCAN.
 
 Examples:
   cluster trace.prv --outdir results
+  cluster run_4.prv run_8.prv run_16.prv --outdir series
   cluster trace.prv --features Duration TaskId --min-duration 1ms
   cluster second.prv --model results/model.arrow --outdir second
   cluster huge.prv --memory 512MB --outdir results
@@ -59,6 +66,10 @@ On many machines, with each I from 0 to N-1:
 // check also turns a feature set into its features.
 func (f *flags) check() (err error) {
 	switch {
+	case len(f.Traces) > 1 && (f.inPasses() || f.Model != "" || f.NoDBSCAN):
+		return cli.Usagef("--memory, --shard, --merge, --model and --no-dbscan take one trace")
+	case f.MinShare != nil && (f.Model != "" || f.NoDBSCAN):
+		return cli.Usagef("--min-share shapes a new model's clusters, so it cannot go with --model or --no-dbscan")
 	case f.To != 0 && f.To <= f.From:
 		return cli.Usagef("--to must come after --from")
 	case f.Shard != nil && len(f.Merge) > 0:
@@ -76,6 +87,8 @@ func (f *flags) check() (err error) {
 	return nil
 }
 
+func (f *flags) inPasses() bool { return f.Memory != 0 || f.Shard != nil || len(f.Merge) > 0 }
+
 func (f *flags) burstOptions(env *cli.Env) paraver.BurstOptions {
 	return paraver.BurstOptions{
 		MinDuration: time.Duration(f.MinDuration), MinInstructions: int64(f.MinInstructions), Events: f.BurstEvents,
@@ -84,4 +97,17 @@ func (f *flags) burstOptions(env *cli.Env) paraver.BurstOptions {
 			KeepPartial: f.KeepPartial, Limits: f.Limits(), Progress: env.Progress("trace"),
 		},
 	}
+}
+
+// A percent is a share that is written with its sign, so that nobody takes 0.5% for a half.
+type percent float64
+
+func (p *percent) UnmarshalText(text []byte) error {
+	number, signed := strings.CutSuffix(string(text), "%")
+	v, err := strconv.ParseFloat(number, 64)
+	if err != nil || !signed && v != 0 || !(v >= 0 && v < 100) {
+		return fmt.Errorf("%q is not a share below 100%%, such as 0.5%%", text)
+	}
+	*p = percent(v / 100)
+	return nil
 }

@@ -20,11 +20,11 @@ func (j *job) inPasses(ctx context.Context) error {
 	if f.Memory != 0 {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(f.Memory) / 2))
 	}
-	opts := phase.PlanOptions{Options: phase.Options{Options: j.Options, Model: j.Model}, Bursts: f.burstOptions(j.env), Memory: int64(f.Memory)}
-	plan, err := phase.NewPlan(ctx, f.Trace, opts)
+	opts := phase.PlanOptions{Options: j.options(), Bursts: f.burstOptions(j.env), Memory: int64(f.Memory)}
+	plan, err := phase.NewPlan(ctx, f.Traces[0], opts)
 	switch {
 	case errors.Is(err, pipeline.ErrNoRows):
-		return j.noBursts(ctx)
+		return j.noBursts(ctx, f.Traces[0])
 	case err != nil:
 		return err
 	case f.Shard != nil && j.Model == nil:
@@ -32,33 +32,38 @@ func (j *job) inPasses(ctx context.Context) error {
 	case f.Shard != nil:
 		return j.writeShard("labels", func(w io.Writer) ([]paraver.Warning, error) { return plan.WriteLabels(ctx, w, j.Model, *f.Shard) })
 	case len(f.Merge) > 0 && j.Model == nil:
-		_, err := j.fit(ctx, plan)
-		return err
+		result, err := j.fit(ctx, plan)
+		if err != nil {
+			return err
+		}
+		return j.print(nil, result)
 	case len(f.Merge) > 0:
 		if err := j.WriteModel(j.Model); err != nil {
 			return err
 		}
-		return j.finish(j.Model, func(out phase.Outputs) (*phase.Summary, error) { return plan.MergeLabels(ctx, out, j.Model, f.Merge) })
+		return j.finish(nil, func(out phase.Outputs) (*phase.Summary, error) { return plan.MergeLabels(ctx, out, j.Model, f.Merge) })
 	}
-	model, err := j.fit(ctx, plan)
+	result, err := j.fit(ctx, plan)
 	if err != nil {
 		return err
 	}
-	return j.finish(model, func(out phase.Outputs) (*phase.Summary, error) { return plan.Write(ctx, out, model) })
+	return j.finish(result, func(out phase.Outputs) (*phase.Summary, error) { return plan.Write(ctx, out, result.Model) })
 }
 
 // finish runs the last pass, and prints what it found.
-func (j *job) finish(model *pipeline.Model, fill func(phase.Outputs) (*phase.Summary, error)) error {
+func (j *job) finish(result *pipeline.Result, fill func(phase.Outputs) (*phase.Summary, error)) error {
 	summary, err := j.write(fill)
+	if err != nil {
+		return err
+	}
 	if summary != nil {
 		cli.Warn(j.env, summary.Warnings)
-		j.printClusters(model, summary)
 	}
-	return err
+	return j.print(summary, result)
 }
 
 // fit takes or merges the sample, and writes its model and its pictures.
-func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Model, err error) {
+func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Result, err error) {
 	var sample *pipeline.Sample
 	var warnings []paraver.Warning
 	if len(j.f.Merge) > 0 {
@@ -71,12 +76,11 @@ func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Model, err
 	}
 	result, err := plan.Fit(ctx, sample)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", j.f.Trace, err)
+		return nil, fmt.Errorf("%s: %w", j.f.Traces[0], err)
 	}
-	j.printStages(result)
 	points := result.PointsRecord(result.Original)
 	defer points.Release()
-	return result.Model, j.describe(ctx, points, result, plan.PCF, j.stem+" (sample)")
+	return result, j.describe(ctx, points, result, pictureOptions(j.stem+" (sample)", plan.PCF))
 }
 
 // writeShard writes a partial result, and prints its path.

@@ -135,7 +135,7 @@ func TestAnySplitAndOrderGiveWhatOneProcessGives(t *testing.T) {
 				t.Fatalf("round %d: %s differs", round, name)
 			}
 		}
-		if diff := cmp.Diff(one.Stdout, fit.Stdout+merged.Stdout); diff != "" {
+		if diff := cmp.Diff(one.Stdout, merged.Stdout+fit.Stdout); diff != "" {
 			t.Fatalf("round %d:\n%s", round, diff)
 		}
 	}

@@ -55,8 +55,9 @@ type Job struct {
 	// Model is that of --model, or nil.
 	Model *pipeline.Model
 
-	flags *Flags
-	env   *cli.Env
+	flags  *Flags
+	env    *cli.Env
+	prefix string
 }
 
 // Start checks the flags and loads any model, so that a mistake shows before a
@@ -96,8 +97,15 @@ func (j *Job) Run(ctx context.Context, rec arrow.Record) (*pipeline.Result, erro
 	return j.Model.Apply(ctx, rec, j.Options)
 }
 
-// Path returns that of an output.
-func (j *Job) Path(name string) string { return filepath.Join(j.flags.Outdir, name) }
+// Path returns the path of the output with the given name.
+func (j *Job) Path(name string) string { return filepath.Join(j.flags.Outdir, j.prefix+name) }
+
+// WithPrefix returns the job for one of several inputs, whose outputs' names start with a prefix.
+func (j *Job) WithPrefix(prefix string) *Job {
+	own := *j
+	own.prefix = prefix
+	return &own
+}
 
 func (f *Fitting) options() (pipeline.Options, error) {
 	var zero string // a flag given as 0, which the library would take for its default

@@ -12,9 +12,8 @@ import (
 	"github.com/perfwarp/perfwarp/query/table"
 )
 
-// WriteTable writes rec as a CSV file among the outputs, and releases it.
+// WriteTable writes rec as a CSV file among the outputs.
 func (j *Job) WriteTable(name string, rec arrow.Record) error {
-	defer rec.Release()
 	return j.env.Write(j.Path(name), func(w io.Writer) error { return table.WriteCSV(w, rec) })
 }
 

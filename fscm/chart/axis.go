@@ -18,7 +18,7 @@ type axis struct {
 	unit   string
 	scale  feature.Scale
 	values []float64
-	extent interval // of the values, and at least [0, 1]
+	extent interval // that is shown
 }
 
 // unitScale leaves values as they are.

@@ -102,8 +102,8 @@ func timeAxis(rec arrow.Record, rows []int, name string) (axis, error) {
 
 // legend returns the legend of clusters with the given shares. Unless it is nil, as
 // gives for each cluster the label whose name and colour it takes.
-func (c *Chart) legend(shares []float64, noise float64, as []int) *legend {
-	l := &legend{measure: figure.Label(c.opts.Measure, 20), noise: noise}
+func (c *Chart) legend(shares []float64, as []int) *legend {
+	l := &legend{measure: figure.Label(c.opts.Measure, 20)}
 	for k, share := range shares {
 		if as != nil {
 			k = as[k]

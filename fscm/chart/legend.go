@@ -3,10 +3,12 @@ package chart
 import (
 	"fmt"
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/figure"
 )
 
@@ -18,24 +20,48 @@ type entry struct {
 	name, tag string
 	color     color.RGBA
 	share     float64
+	empty     bool
 }
 
 type legend struct {
-	measure  string // what the shares are of
-	clusters []entry
-	noise    float64
+	measure  string  // what the shares are of
+	clusters []entry // by label
+	others   []entry // noise and the like
 }
 
+// rows leaves out the clusters that have no points here.
 func (l *legend) rows() []entry {
-	rows := l.clusters
+	rows := slices.DeleteFunc(slices.Clone(l.clusters), func(e entry) bool { return e.empty })
 	if len(rows) > mostListed {
 		rest := entry{name: fmt.Sprintf("%d more", len(rows)-mostListed)}
 		for _, e := range rows[mostListed:] {
 			rest.share += e.share
 		}
-		rows = append(rows[:mostListed:mostListed], rest)
+		rows = append(rows[:mostListed], rest)
 	}
-	return append(rows[:len(rows):len(rows)], entry{name: "Noise", color: noiseGrey, share: l.noise})
+	return append(rows, l.others...)
+}
+
+// complete adds noise and any minor clusters to the legend of some labels, and marks the clusters that those lack.
+func (l *legend) complete(labels []int32, noise, minor float64) *legend {
+	for k := range l.clusters {
+		l.clusters[k].empty = true
+	}
+	for _, label := range labels {
+		if label >= 0 {
+			l.clusters[label].empty = false
+		}
+	}
+	if slices.Contains(labels, pipeline.Minor) {
+		l.others = append(l.others, entry{name: "Too small", color: minorGrey, share: minor})
+	}
+	l.others = append(l.others, entry{name: "Noise", color: noiseGrey, share: noise})
+	return l
+}
+
+// count returns the number of clusters that have points, in words.
+func (l *legend) count() string {
+	return count(len(slices.DeleteFunc(slices.Clone(l.clusters), func(e entry) bool { return e.empty })), "cluster")
 }
 
 func (l *legend) width() vg.Length {

@@ -21,6 +21,8 @@ var (
 	white     = color.RGBA{R: 0xff, G: 0xff, B: 0xff, A: 0xff}
 	ink       = color.RGBA{R: 0x22, G: 0x22, B: 0x22, A: 0xff}
 	noiseGrey = color.RGBA{R: 0x9a, G: 0x9a, B: 0x9a, A: 0xff}
+	minorGrey = color.RGBA{R: 0xd0, G: 0xd0, B: 0xd0, A: 0xff}
+	faintGrey = color.RGBA{R: 0xec, G: 0xec, B: 0xec, A: 0xff}
 	meshBlue  = color.RGBA{R: 0x2f, G: 0x48, B: 0x66, A: 0xff}
 )
 
@@ -59,6 +61,7 @@ func (p *panel) Plot(c draw.Canvas, _ *plot.Plot) {
 	default:
 		p.grid(r)
 	}
+	r.stamp(newDisc(1.2), r.minorPlaces(p.x.values, p.y.values, p.labels), minorGrey)
 	places := r.places(p.x.values, p.y.values, p.labels, len(p.clusters))
 	switch {
 	case p.heat != nil:

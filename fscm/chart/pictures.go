@@ -3,10 +3,11 @@ package chart
 import (
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/gsom"
 	"github.com/perfwarp/perfwarp/internal/figure"
-	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // Spaces shows the clusters of the normalised space X beside those of the warped
@@ -32,7 +33,8 @@ func (c *Chart) space(name, adjective string, all pipeline.Points, trial *pipeli
 	}
 	heading, labels, key := name+", "+adjective, c.labels, c.finalLegend()
 	if trial != nil && !trial.Chosen {
-		key = c.legend(trial.Shares, trial.NoiseWeight, c.counterparts(trial))
+		minor := max(0, 1-trial.NoiseWeight-floats.Sum(trial.Shares))
+		key = c.legend(trial.Shares, c.counterparts(trial)).complete(trial.Labels, trial.NoiseWeight, minor)
 		if len(axes) == 1 {
 			labels = spreadLabels(all[0], trial)
 		} else {
@@ -43,21 +45,21 @@ func (c *Chart) space(name, adjective string, all pipeline.Points, trial *pipeli
 		}
 	}
 	if trial != nil {
-		heading += fmt.Sprintf(": %s, eps ≈ %.2g", count(len(key.clusters), "cluster"), trial.Eps)
+		heading += fmt.Sprintf(": %s, eps ≈ %.2g", key.count(), trial.Eps)
 		if trial.Chosen && c.result.Warped != nil {
 			heading += " (chosen)"
 		}
 	}
-	return clustered(heading, c.panels(axes), labels, key)
+	return clustered(heading, c.panels(axes, labels), labels, key)
 }
 
 // OriginalUnits shows the clusters on axes in the features' own units.
 func (c *Chart) OriginalUnits() *Figure {
-	heading := count(len(c.result.Rows), "point")
+	heading, key, panels := count(len(c.result.Rows), "point"), c.finalLegend(), c.panels(c.originalAxes(), c.labels)
 	if c.labels != nil {
-		heading = count(len(c.result.Clusters), "cluster") + " of " + heading
+		heading = key.count() + " of " + heading
 	}
-	return compose(c.title("original units"), clustered(heading, c.panels(c.originalAxes()), c.labels, c.finalLegend()))
+	return compose(c.title("original units"), clustered(heading, panels, c.labels, key))
 }
 
 // Curvature shows the trained mesh under the clusters.
@@ -92,10 +94,13 @@ func (c *Chart) finalLegend() *legend {
 	for k, cluster := range c.result.Clusters {
 		shares[k] = cluster.Share
 	}
-	return c.legend(shares, c.result.Noise.Share, nil)
+	return c.legend(shares, nil).complete(c.labels, c.result.Noise.Share, c.result.Minor.Share)
 }
 
 func clustered(heading string, panels []*panel, labels []int32, key *legend) block {
+	if beyond := countBeyond(panels); beyond > 0 {
+		heading += fmt.Sprintf("; %s off the axes", count(beyond, "point"))
+	}
 	if labels == nil {
 		return block{heading: heading, panels: panels}
 	}
@@ -130,14 +135,15 @@ func pairs(dim int) (all [][2]int) {
 	return all
 }
 
-// panels returns a panel for each pair of axes, or for a lone one against time.
-func (c *Chart) panels(axes []axis) (panels []*panel) {
+// panels returns a panel for each pair of axes, or for a lone one against time. Their
+// windows are those of the clusters that matter, if there are labels to tell.
+func (c *Chart) panels(axes []axis, labels []int32) (panels []*panel) {
 	if len(axes) == 1 {
 		axes = []axis{c.time, axes[0]}
 	}
+	focus := c.focus(labels)
 	for a := range axes {
-		least, most := points.Set{axes[a].values}.Bounds()
-		axes[a].extent = interval{min(0, least[0]), max(1, most[0])}
+		axes[a].extent = extentOf(axes[a].values, focus)
 		if axes[a].scale.Low == axes[a].scale.High {
 			axes[a].extent = interval{-0.5, 0.5} // a constant lies at 0, which is then the middle
 		}
@@ -151,7 +157,7 @@ func (c *Chart) panels(axes []axis) (panels []*panel) {
 
 // meshPanels returns panels in original units that show a mesh, and so much margin.
 func (c *Chart) meshPanels(mesh *gsom.Mesh, margin float64) []*panel {
-	panels, planes := c.panels(c.originalAxes()), pairs(max(2, mesh.Dim()))
+	panels, planes := c.panels(c.originalAxes(), nil), pairs(max(2, mesh.Dim()))
 	for k, p := range panels {
 		p.sheet, p.window = cut(mesh, c.factors, planes[k][0], planes[k][1]), p.window.grown(margin-0.04)
 	}

@@ -4,11 +4,15 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
 )
 
 // places returns the pixels that hold points, in a list for noise and one for each
 // cluster after it. A pixel goes to its highest label, which is the cluster with the
-// least time, so that small clusters show on top of large ones. Nil labels are all noise.
+// least time, so that small clusters show on top of large ones. Nil labels are all noise,
+// and minor points are left out.
 func (r *raster) places(xs, ys []float64, labels []int32, clusters int) [][]image.Point {
 	const offset = 2 // from a label to an owner, which is 0 for none
 	owners := make([]int32, r.width*r.height)
@@ -31,6 +35,21 @@ func (r *raster) places(xs, ys []float64, labels []int32, clusters int) [][]imag
 		}
 	}
 	return places
+}
+
+// minorPlaces returns the pixels that hold points of clusters too small to have a colour.
+func (r *raster) minorPlaces(xs, ys []float64, labels []int32) []image.Point {
+	if !slices.Contains(labels, pipeline.Minor) {
+		return nil
+	}
+	asNoise := make([]int32, len(labels))
+	for i, label := range labels {
+		asNoise[i] = pipeline.Minor
+		if label == pipeline.Minor {
+			asNoise[i] = pipeline.Noise
+		}
+	}
+	return r.places(xs, ys, asNoise, 0)[0]
 }
 
 // dotRadius shrinks the dots as they cover more of a panel.

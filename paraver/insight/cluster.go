@@ -2,17 +2,21 @@ package insight
 
 import (
 	"cmp"
+	"image/color"
 	"maps"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/paraver"
 )
 
 // A Cluster sums up the bursts that have one label. Times are in seconds, and a
 // mean is over all threads that compute.
 type Cluster struct {
-	Number  int     `json:"cluster"` // the label + 1, as in the name that Paraver shows
-	Bursts  int     `json:"bursts"`
-	Seconds float64 `json:"seconds"` // of all threads
-	Share   Ratio   `json:"share"`   // of the useful time
+	Number  int        `json:"cluster"` // the label + 1, as in the name that Paraver shows
+	Color   color.RGBA `json:"-"`       // in which Paraver shows it
+	Bursts  int        `json:"bursts"`
+	Seconds float64    `json:"seconds"` // of all threads
+	Share   Ratio      `json:"share"`   // of the useful time
 
 	Slowest     Thread `json:"slowest"`      // the thread with the most time in it
 	LoadBalance Ratio  `json:"load_balance"` // the mean time in it / the slowest's
@@ -92,7 +96,7 @@ func (a *analysis) groups() (groups []int32, clusters []Cluster) {
 		id := a.cluster(int32(i))
 		g, ok := index[id]
 		if !ok {
-			g, index[id], clusters = int32(len(clusters)), int32(len(clusters)), append(clusters, Cluster{Number: id})
+			g, index[id], clusters = int32(len(clusters)), int32(len(clusters)), append(clusters, Cluster{Number: id, Color: a.pcf.Color(paraver.IDOf(int32(id - 1)))})
 		}
 		groups[i] = g
 	}

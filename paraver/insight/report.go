@@ -66,6 +66,10 @@ type AnalyzeOptions struct {
 	//	Duration      int64  ns
 	//	PAPI_TOT_INS  int64  null as in [paraver.Bursts]
 	//	PAPI_TOT_CYC  int64  likewise
+	//	Begin_Time    int64  ns
+	//	ThreadId      int32  counts the threads of all tasks
+	//	Call_Before   text   the call before the burst, or null
+	//	Call_After    text   the call that ends it, or null
 	//
 	// It returns nil, or for each row a cluster from 0, or a negative label for
 	// none. The report keeps the labels, which must not change afterwards.

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/paraver"
 )
 
 // A Trace is the bursts, calls and messages of a run, and how they depend on
@@ -25,6 +26,7 @@ type Trace struct {
 	names      []string             // of calls
 	paused     map[uint32]stateTime // outside bursts and calls
 	labelled   bool
+	pcf        *paraver.PCF
 
 	senders  [][]int32 // for each call, those whose messages end in it
 	meetings []meeting
@@ -116,6 +118,23 @@ func (t *Trace) burstRecord() arrow.Record {
 	add("Duration", "ns", func(b *burst) int64 { return b.length() })
 	add("PAPI_TOT_INS", "", func(b *burst) int64 { return b.whole(b.instructions, seenInstructions) })
 	add("PAPI_TOT_CYC", "", func(b *burst) int64 { return b.whole(b.cycles, seenCycles) })
+	add("Begin_Time", "ns", func(b *burst) int64 { return b.begin })
+	threads, befores, afters := make([]int32, len(t.bursts)), make([]int32, len(t.bursts)), make([]int32, len(t.bursts))
+	for k, l := range t.lanes {
+		calls, before := t.calls[l.calls.first:l.calls.end], int32(-1)
+		for i := l.bursts.first; i < l.bursts.end; i++ {
+			for ; len(calls) > 0 && calls[0].burst <= i; calls = calls[1:] {
+				before = calls[0].name
+			}
+			threads[i], befores[i], afters[i] = int32(k), before, -1
+			if len(calls) > 0 && calls[0].begin == t.bursts[i].end {
+				afters[i] = calls[0].name
+			}
+		}
+	}
+	table.Add("ThreadId", "", column.Wrap(arrow.PrimitiveTypes.Int32, threads, nil))
+	table.Add("Call_Before", "", column.Text(nil, t.names, befores))
+	table.Add("Call_After", "", column.Text(nil, t.names, afters))
 	return table.Record(nil)
 }
 
@@ -142,7 +161,7 @@ func (t *Trace) labels(ctx context.Context, opts AnalyzeOptions) ([]int32, error
 
 // trace joins the logs of the threads.
 func (r *recorder) trace() *Trace {
-	t := &Trace{efficiency: *r.efficiency(), sent: len(r.messages), untied: r.untied, paused: make(map[uint32]stateTime)}
+	t := &Trace{efficiency: *r.efficiency(), pcf: r.pcf, sent: len(r.messages), untied: r.untied, paused: make(map[uint32]stateTime)}
 	t.Warnings = t.efficiency.Warnings
 	logs := slices.DeleteFunc(slices.Clone(r.logs), func(l *log) bool { return l == nil })
 	r.completeCalls(logs)

@@ -54,17 +54,20 @@ func render(t *testing.T, f *chart.Figure) image.Image {
 	return picture
 }
 
-// redShare returns the share of a picture that is dark red: waiting, or late.
-func redShare(picture image.Image) float64 {
-	red, size := 0, picture.Bounds().Size()
+func red(c color.RGBA) bool  { return c.R > 0x70 && c.G < 0x30 && c.B < 0x40 }
+func navy(c color.RGBA) bool { return c.R < 0x40 && c.G < 0x50 && c.B > 0x60 }
+
+// share returns how much of a picture has a colour.
+func share(picture image.Image, has func(color.RGBA) bool) float64 {
+	n, size := 0, picture.Bounds().Size()
 	for y := range size.Y {
 		for x := range size.X {
-			if c := color.RGBAModel.Convert(picture.At(x, y)).(color.RGBA); c.R > 0x70 && c.G < 0x30 && c.B < 0x40 {
-				red++
+			if has(color.RGBAModel.Convert(picture.At(x, y)).(color.RGBA)) {
+				n++
 			}
 		}
 	}
-	return float64(red) / float64(size.X*size.Y)
+	return float64(n) / float64(size.X*size.Y)
 }
 
 func TestADelayShows(t *testing.T) {
@@ -75,10 +78,10 @@ func TestADelayShows(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := analyze(t, &text)
-		if waiting := redShare(render(t, chart.Timeline(r, chart.Options{Title: "run"}))); waiting < 0.3 {
-			t.Errorf("%d tasks wait for most of the run, but %.2f of the timeline is red", tasks, waiting)
+		if waiting := share(render(t, chart.Timeline(r, chart.Options{Title: "run"})), navy); waiting < 0.3 {
+			t.Errorf("%d tasks wait for most of the run, but %.2f of the timeline is navy", tasks, waiting)
 		}
-		if late := redShare(render(t, chart.Lateness(r, chart.Options{Title: "run"}))); late < 0.0005 || late > 0.2 {
+		if late := share(render(t, chart.Lateness(r, chart.Options{Title: "run"})), red); late < 0.0005 || late > 0.2 {
 			t.Errorf("a few of %d tasks are late, and %.4f of the picture is red", tasks, late)
 		}
 	}

@@ -77,21 +77,20 @@ var pathStyle = draw.LineStyle{Color: color.Black, Width: 0.9}
 func timelineInks(r *insight.Report) ([]ink, map[int]int) {
 	inks := []ink{
 		restInk: {"in a call or another state", blank},
-		waitInk: {"waiting for another thread", color.RGBA{R: 0xc8, G: 0x1e, B: 0x32, A: 0xff}},
+		waitInk: {"waiting for another thread", color.RGBA{R: 0x2c, G: 0x3e, B: 0x6e, A: 0xff}}, // None of the first clusters is as dark.
 		workInk: {"other computation", color.RGBA{R: 0xa8, G: 0xb0, B: 0xb8, A: 0xff}},
 	}
 	if len(r.Clusters) == 0 {
 		inks[workInk] = ink{"computation", figure.Color(4)}
 	}
 	inkOf := make(map[int]int)
-	for i, c := range r.Clusters[:min(len(r.Clusters), mostClusters)] {
+	for _, c := range r.Clusters[:min(len(r.Clusters), mostClusters)] {
 		name := fmt.Sprint("cluster ", c.Number)
 		if site := c.Sites[0].Site; site != (insight.Site{}) {
 			site.Line = ""
 			name += ": " + site.String()
 		}
-		lightest := [mostClusters]int{4, 1, 2, 6, 3} // of the palette, on which the path and the waits stand out
-		inkOf[c.Number], inks = len(inks), append(inks, ink{figure.Label(name, 72), figure.Color(lightest[i])})
+		inkOf[c.Number], inks = len(inks), append(inks, ink{figure.Label(name, 72), c.Color})
 	}
 	return inks, inkOf
 }

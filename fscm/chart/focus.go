@@ -1,0 +1,73 @@
+package chart
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/internal/points"
+)
+
+// focus returns the points that a picture should spend its room on: those of the heaviest
+// clusters, until only a hundredth of the weight in clusters is left. It leaves out the extreme
+// rows, which would squeeze all others together, and returns nil if none is left.
+func (c *Chart) focus(labels []int32) (indices []int) {
+	clusters := c.result.Clusters
+	order, left := points.Indices(len(clusters)), 0.0
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(clusters[b].Share, clusters[a].Share) })
+	for _, cluster := range clusters {
+		left += cluster.Share
+	}
+	slight, least := make([]bool, len(clusters)), left/100
+	for _, label := range order {
+		slight[label] = c.result.Weights != nil && left < least || c.extreme(clusters[label])
+		left -= clusters[label].Share
+	}
+	for i, label := range labels {
+		if label >= 0 && (int(label) >= len(slight) || !slight[label]) {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
+// extreme reports whether a cluster is a few rows that lie beyond the scale of some feature.
+func (c *Chart) extreme(cluster pipeline.Cluster) bool {
+	const few = 3
+	for a, scale := range c.result.Model.Scales() {
+		if x := scale.Apply(cluster.Mean[a]); cluster.Rows <= few && (x < -1 || x > 2) {
+			return true
+		}
+	}
+	return false
+}
+
+// extentOf returns the stretch of an axis to show. With no focus it is the whole scale, and
+// otherwise that of the points in focus and some of their surroundings.
+func extentOf(values []float64, focus []int) interval {
+	const narrowest, surroundings = 0.02, 0.1
+	if focus == nil {
+		return interval{0, 1}
+	}
+	inside, all := interval{math.Inf(1), math.Inf(-1)}, interval{min(0, slices.Min(values)), max(1, slices.Max(values))}
+	for _, i := range focus {
+		inside = interval{min(inside.lo, values[i]), max(inside.hi, values[i])}
+	}
+	room := max(surroundings*(inside.hi-inside.lo), narrowest)
+	return interval{max(all.lo, inside.lo-room), min(all.hi, inside.hi+room)}
+}
+
+// countBeyond returns how many points lie outside the window of some panel.
+func countBeyond(panels []*panel) (n int) {
+	for i := range panels[0].x.values {
+		outside := func(p *panel) bool {
+			x, y := p.x.values[i], p.y.values[i]
+			return x < p.window.x.lo || x > p.window.x.hi || y < p.window.y.lo || y > p.window.y.hi
+		}
+		if slices.ContainsFunc(panels, outside) {
+			n++
+		}
+	}
+	return n
+}
