@@ -103,7 +103,7 @@ func (t *tracker) changeRegion(thread *threadState, e entered, time int64) {
 	for _, b := range thread.open {
 		b.endStretch(thread.region(), time)
 	}
-	for i := len(thread.regions) - 1; i >= 0 && !(enters && function); i-- {
+	for i := len(thread.regions) - 1; i >= 0 && (!enters || !function); i-- {
 		if thread.regions[i].typ == e.typ {
 			thread.regions = slices.Delete(thread.regions, i, i+1)
 			break

@@ -38,6 +38,9 @@ func (f Feature) Differences(s Scale, values, counts []float64) (least, wide flo
 		return math.Inf(1), 0
 	case f.Log:
 		return math.Log1p(resolution) / s.width(), math.Log(wideRatio) / s.width()
+	case f.IsIPC(): // Unlike other counts and ratios, it keeps to one order of magnitude.
+		typical := math.Abs(levels[len(levels)/2]) / s.width()
+		return resolution * typical, (wideRatio - 1) * typical
 	case f.Divisor != "" || isMeasurement(f.Column):
 		return resolution * math.Abs(levels[len(levels)/2]) / s.width(), 0
 	}

@@ -121,21 +121,21 @@ func TestMinShareSetsWhatIsAPhase(t *testing.T) {
 	}
 }
 
-func findIn(t *testing.T, path string, opts paraver.BurstOptions) (*paraver.Bursts, *pipeline.Result) {
+func findIn(t *testing.T, path string, opts paraver.BurstOptions) *pipeline.Result {
 	bursts := testenv.Must(paraver.ReadBurstsFile(t.Context(), path, opts))
 	t.Cleanup(bursts.Release)
-	return bursts, testenv.Must(phase.Find(t.Context(), bursts, phase.Options{})).Result
+	return testenv.Must(phase.Find(t.Context(), bursts, phase.Options{})).Result
 }
 
 func TestNoiseOfATenthPercentIsOnePhase(t *testing.T) {
-	if _, r := findIn(t, "testdata/one-phase.prv", paraver.BurstOptions{}); slices.Min(r.Labels) != 0 || len(r.Clusters) != 1 {
+	if r := findIn(t, "testdata/one-phase.prv", paraver.BurstOptions{}); slices.Min(r.Labels) != 0 || len(r.Clusters) != 1 {
 		t.Errorf("got %v", r.Labels)
 	}
 }
 
 // The program of this recording sleeps for 600 ms on one rank and 200 ms on the other.
 func TestLongBurstsAreApartFromShortOnes(t *testing.T) {
-	_, r := findIn(t, "testdata/far-bursts.prv", paraver.BurstOptions{})
+	r := findIn(t, "testdata/far-bursts.prv", paraver.BurstOptions{})
 	for label, c := range r.Clusters {
 		if c.Max[0] > 2*c.Min[0] {
 			t.Errorf("cluster %d lasts from %g to %g ns", label, c.Min[0], c.Max[0])

@@ -90,7 +90,7 @@ func TestPhasesFollowCallSitesThatTheyDoNotSee(t *testing.T) {
 }
 
 func TestUnevenRanksAreOnePhase(t *testing.T) {
-	if _, r := findIn(t, public(t, "cgpop"), paraver.BurstOptions{MinDuration: time.Millisecond}); len(r.Clusters) != 1 || r.Clusters[0].Rows != 120 {
+	if r := findIn(t, public(t, "cgpop"), paraver.BurstOptions{MinDuration: time.Millisecond}); len(r.Clusters) != 1 || r.Clusters[0].Rows != 120 {
 		t.Errorf("got %+v", r.Clusters)
 	}
 }
@@ -127,7 +127,7 @@ func TestEpochsKernelHoldsItsSlowBursts(t *testing.T) {
 }
 
 func TestSerialAndParallelBurstsStayApart(t *testing.T) {
-	_, r := findIn(t, public(t, "imagemagick_omp4"), paraver.BurstOptions{})
+	r := findIn(t, public(t, "imagemagick_omp4"), paraver.BurstOptions{})
 	for label, want := range []float64{20.6e6, 2.1e6, 5.2e6} {
 		if c := r.Clusters[label]; c.Min[0] < want/1.7 || c.Max[0] > 1.2*want || c.Rows < 4480 {
 			t.Errorf("cluster %d: %+v", label+1, c)

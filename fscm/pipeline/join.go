@@ -47,7 +47,7 @@ func (f *fit) join(ctx context.Context, d *Draft) (ranking, error) {
 		return nil, err
 	}
 	if len(ids) != d.Clusters || slices.Min(ids) < 0 || int(slices.Max(ids)) >= d.Clusters {
-		return nil, fmt.Errorf("Join must give each of the %d clusters an id from 0 to %d", d.Clusters, d.Clusters-1)
+		return nil, fmt.Errorf("the option Join must give each of the %d clusters an id from 0 to %d", d.Clusters, d.Clusters-1)
 	}
 	// Ids are made consecutive, in an order that does not depend on the caller's choice of them.
 	dense := make(map[int32]int32)

@@ -15,7 +15,8 @@ func ShortPaths(paths []string) []string {
 	}
 	for len(names) > 0 {
 		folder, _, nested := strings.Cut(names[0], "/")
-		if !(nested && trimAll(names, folder+"/", strings.CutPrefix)) && !trimAll(names, filepath.Ext(names[0]), strings.CutSuffix) {
+		trimmed := nested && trimAll(names, folder+"/", strings.CutPrefix) || trimAll(names, filepath.Ext(names[0]), strings.CutSuffix)
+		if !trimmed {
 			break
 		}
 	}
