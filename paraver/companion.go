@@ -3,6 +3,7 @@ package paraver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -44,17 +45,18 @@ func companion(trace, suffix string) string {
 	return ""
 }
 
-// readCompanions reads the .pcf and .row. The trace can do without them, so a
-// fault in one is a warning.
-func (s *source) readCompanions(ctx context.Context, trace string) {
+// readCompanions reads the .pcf and .row. The .pcf says what the counters and
+// events are, so results would differ without it and a fault in it is an error.
+// The .row has only labels.
+func (s *source) readCompanions(ctx context.Context, trace string) error {
 	opts := Options{Limits: s.opts.Limits, KeepPartial: s.opts.KeepPartial}
 	if path := companion(trace, ".pcf"); path != "" && s.opts.PCF == nil {
-		if pcf, err := ReadPCFFile(ctx, path, opts); err != nil {
-			s.warnings.Addf(diag.Place{}, "the .pcf was left out: %v", err)
-		} else {
-			s.pcf = pcf
-			s.warnings.Append(pcf.Warnings...)
+		pcf, err := ReadPCFFile(ctx, path, opts)
+		if err != nil {
+			return fmt.Errorf("%w; to read the trace without names, move this file away", err)
 		}
+		s.pcf = pcf
+		s.warnings.Append(pcf.Warnings...)
 	}
 	if path := companion(trace, ".row"); path != "" {
 		if row, err := ReadRowFile(ctx, path, opts); err != nil {
@@ -64,6 +66,7 @@ func (s *source) readCompanions(ctx context.Context, trace string) {
 			s.warnings.Append(row.Warnings...)
 		}
 	}
+	return nil
 }
 
 func readFile[T any](ctx context.Context, path string, opts Options, read func(context.Context, io.Reader, Options) (*T, error)) (*T, error) {

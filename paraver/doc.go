@@ -34,8 +34,8 @@
 // # Bad input
 //
 // A line that cannot be read is an [*Error] with its file and number, or its byte
-// offset in a range that starts mid-file. A file that is cut within a line or a
-// gzip stream gives [ErrTruncated], unless [Options.KeepPartial] is set. A cut
-// that leaves a well-formed last line gives a [Warning] if that line has no
-// ending, or if the records stop short of the header's end time.
+// offset in a range that starts mid-file. A file that is cut gives [ErrTruncated],
+// unless [Options.KeepPartial] is set. A cut between two lines shows in that the
+// records stop short of the header's end time, or stop while a process that Extrae
+// marked as begun has not ended. Of the ranges of a trace, the last reports it.
 package paraver

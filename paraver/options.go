@@ -33,7 +33,7 @@ var (
 // Options control reading. The zero value reads everything.
 type Options struct {
 	// Kinds selects records, as in State|Message; 0 selects all. Lines of other
-	// kinds are skipped unchecked, which is much faster.
+	// kinds may be skipped unchecked, which is much faster.
 	Kinds Kind
 	// Types selects events; none selects all. A record left without events is dropped.
 	Types []uint32

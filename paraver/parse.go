@@ -54,7 +54,7 @@ type parsed struct {
 	count   int64 // lines of text before the block's end or its bad line
 	bad     int32 // where the bad line starts, or -1
 	unended bool  // the block is a last line with no LF
-	latest  uint64
+	extent  extent
 
 	// Where the lines start that deserve a warning.
 	strays   []int32 // communicators
@@ -87,8 +87,9 @@ func (p *parser) parse(b *block) {
 	if len(b.numbers) < size/2+2 {
 		b.numbers = make([]uint64, cap(b.text)/2+2)
 	}
+	last := bytes.LastIndexByte(text[:size-1], '\n') + 1 // never skipped, as it tells how far the trace has come
 	for at, used := 0, 0; at < size; b.count++ {
-		if p.unwanted[text[at]] && text[at+1] == ':' && !b.unended {
+		if p.unwanted[text[at]] && text[at+1] == ':' && at < last {
 			at += bytes.IndexByte(text[at:], '\n') + 1
 			continue
 		}
@@ -174,8 +175,11 @@ func (p *parser) add(b *block, l line, f []uint64) error {
 		ids := 0
 		for i := atRest; i < len(f); i += 2 {
 			types |= f[i]
-			if uint32(f[i]) == ClusterEvent {
+			switch uint32(f[i]) {
+			case ClusterEvent:
 				ids++
+			case applicationEvent:
+				b.extent.mark(f[i+1])
 			}
 		}
 		if types&^negative > math.MaxUint32 {
@@ -210,7 +214,7 @@ func (p *parser) add(b *block, l line, f []uint64) error {
 	if l.kind == State && f[atRest] < f[atTime] {
 		b.reversed = append(b.reversed, l.start)
 	}
-	b.latest = max(b.latest, latest)
+	b.extent.see(p.header, l.kind, f, latest)
 	b.lines = append(b.lines, l)
 	return nil
 }

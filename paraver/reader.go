@@ -77,6 +77,11 @@ func (r *Reader) Record() *Record { return &r.record }
 // file is an [*Error].
 func (r *Reader) Err() error { return r.source.err }
 
+// Cut reports whether [Options.KeepPartial] has let a cut trace pass, and the time
+// up to which it has the records of all threads. States may last beyond that.
+// It holds once Scan has returned false.
+func (r *Reader) Cut() (recorded int64, cut bool) { return int64(r.source.extent.clock), r.source.cut }
+
 // Warnings returns what was skipped or assumed so far.
 func (r *Reader) Warnings() []Warning { return r.source.warnings.List() }
 

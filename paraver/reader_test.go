@@ -105,7 +105,7 @@ func TestHeaders(t *testing.T) {
 		"#Paraver (d):7_us:2(3,4):2:1(1:1):1(1:2)":                 "7 1µs 2 [3 4] [1.1.1 2.1.1]",
 		" #Paraver (d) : 7_ns : 1( 2 ) : 1 : 2(1:1, 1:1) , 0 \r\r": "7 1ns 1 [2] [1.1.1 1.2.1]",
 	} {
-		r := testenv.Must(NewReader(t.Context(), strings.NewReader(line+"\n"), Options{}))
+		r := testenv.Must(NewReader(t.Context(), strings.NewReader(line+"\n"), Options{KeepPartial: true}))
 		h := r.Header()
 		if got := fmt.Sprint(h.End, h.Unit, h.Nodes, h.CPUs, h.Threads); got != want || r.Scan() || r.Close() != nil {
 			t.Errorf("%s gives %s, want %s", line, got, want)
@@ -141,6 +141,8 @@ func TestBadTraces(t *testing.T) {
 		{name: "short communicator", text: header + "c:1:1:2:1\n", want: "t.prv:2: a line of the header ends"},
 		{name: "cut record", text: header + last + "2:1:1:1:1:5:7", want: "t.prv:3: ", is: ErrTruncated},
 		{name: "zeros from a full disk", text: header + strings.Repeat(last, 300) + "\x00\x00", want: "t.prv:302: ", is: ErrTruncated},
+		{name: "cut between lines", text: header + "1:1:1:1:1:40:50:1\n", want: "t.prv:3: the file is cut short: its records stop at 40ns of a run of 100ns", is: ErrTruncated},
+		{name: "CR", text: strings.ReplaceAll(header+last, "\n", "\r"), want: "t.prv:1: its lines end in CR alone"},
 		{name: "cut gzip", text: string(testenv.Gzip([]byte(header + last))[:70]), want: "gzip", is: ErrTruncated},
 		{name: "letters", text: header + "1:1:1:1:1:1e3:2:1\n", want: `t.prv:2: field 6 is "1e3"`},
 		{name: "empty field", text: header + "1:1:1::1:1:2:1\n", want: `t.prv:2: field 4 is ""`},
@@ -173,19 +175,19 @@ func TestBadTraces(t *testing.T) {
 			}
 		})
 	}
-	if got, _, err := listing(strings.NewReader(long+long[len(header):]), Options{}); err != nil || strings.Count(got, "7:1") != 2*blockBytes {
+	if got, _, err := listing(strings.NewReader(long+long[len(header):]+last), Options{}); err != nil || strings.Count(got, "7:1") != 2*blockBytes {
 		t.Errorf("lines longer than a block are not read whole: %v", err)
 	}
 }
 
-func TestCutsThatOnlyWarn(t *testing.T) {
+func TestKeptCutsWarn(t *testing.T) {
 	for _, c := range []struct {
 		text, want string
 		records    int
 	}{
 		{header + last + last[:9], "t.prv:3: the result is partial", 1},
 		{header + last + strings.TrimSpace(last), "t.prv:3: the last line has no line ending", 2},
-		{header + "1:1:1:1:1:0:50:1\n", "the records end at 50ns of a run of 100ns", 1},
+		{header + "1:1:1:1:1:0:50:1\n", "the result is partial: the file is cut short: its records stop at 0s of a run of 100ns", 1},
 		{header + "c:1:1:2", "t.prv:2: the result is partial", 0},
 	} {
 		got, warnings, err := listing(strings.NewReader(c.text), Options{Name: "t.prv", KeepPartial: true})
@@ -245,10 +247,8 @@ func TestFilesBesideATrace(t *testing.T) {
 	if err := os.WriteFile(Stem(path)+".pcf", trace, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r := testenv.Must(Open(t.Context(), path, Options{}))
-	defer r.Close()
-	if got := fmt.Sprint(r.Warnings()); !strings.Contains(got, "t.pcf: this is a Paraver trace") {
-		t.Errorf("the warnings are %s", got)
+	if _, err := Open(t.Context(), path, Options{}); !strings.Contains(fmt.Sprint(err), "t.pcf: this is a Paraver trace") {
+		t.Errorf("a bad .pcf gives %v", err)
 	}
 	if _, err := Open(t.Context(), t.TempDir(), Options{}); !errors.Is(err, ErrFormat) {
 		t.Errorf("a folder gives %v", err)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -14,23 +13,26 @@ import (
 // A source yields the parsed blocks of a trace, and keeps its place, its
 // warnings and the way it ended. Records and bursts are both read from one.
 type source struct {
+	ctx      context.Context
 	opts     Options
 	header   *Header
 	pcf      *PCF
 	row      *Row
 	warnings diag.Warnings
 
-	text   *text
-	stream *stream   // nil once closed
-	file   io.Closer // nil if the caller owns the input
-	block  *block
-	line   int64 // of the block's start, or 0 if lines were skipped uncounted
-	whole  int64 // where the last good line ends
-	latest uint64
-	crlf   bool
-	cut    bool
-	ended  bool
-	err    error
+	text    *text
+	stream  *stream     // nil once closed
+	file    io.Closer   // nil if the caller owns the input
+	again   io.ReaderAt // the input from its start, or nil if it is a pipe
+	block   *block
+	line    int64 // of the block's start, or 0 if lines were skipped uncounted
+	whole   int64 // where the last good line ends
+	extent  extent
+	crlf    bool
+	excerpt bool // Paraver's cutter made it, so its processes need not end
+	cut     bool
+	ended   bool
+	err     error
 }
 
 func openSource(ctx context.Context, path string, opts Options) (*source, error) {
@@ -47,11 +49,15 @@ func openSource(ctx context.Context, path string, opts Options) (*source, error)
 		return nil, err
 	}
 	s.file = f
-	s.readCompanions(ctx, path)
+	if err := s.readCompanions(ctx, path); err != nil {
+		_ = s.close()
+		return nil, err
+	}
 	return s, nil
 }
 
 func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) {
+	again := rereadable(r)
 	t, err := newText(r, opts.Limits)
 	if err != nil {
 		return nil, diag.At(diag.Place{File: opts.Name}, err)
@@ -59,7 +65,7 @@ func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) 
 	if t.kind != input.ParaverTrace {
 		return nil, input.WrongKind(opts.Name, t.head, input.ParaverTrace)
 	}
-	s := &source{opts: opts, text: t, line: 1, pcf: opts.PCF, row: new(Row)}
+	s := &source{ctx: ctx, opts: opts, text: t, again: again, line: 1, pcf: opts.PCF, row: new(Row)}
 	if s.pcf == nil {
 		s.pcf = new(PCF)
 	}
@@ -78,7 +84,11 @@ func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) 
 		}
 	}
 	s.whole = t.offset
-	s.stream = newStream(ctx, t, newParser(s.header, opts.Kinds).parse)
+	kinds := opts.Kinds
+	if again == nil {
+		kinds = 0 // only a look at every line can tell whether a pipe is cut
+	}
+	s.stream = newStream(ctx, t, newParser(s.header, kinds).parse)
 	return s, nil
 }
 
@@ -105,8 +115,12 @@ func (s *source) readHeader(ctx context.Context) error {
 			case text[0] != '#' || isHeader(text):
 				s.text.unread(rest)
 				return nil
+			case bytes.Contains(text, []byte(":CUTTER:")):
+				s.excerpt = true
 			}
 			switch {
+			case err != nil && !ended && bytes.ContainsRune(bytes.TrimSpace(line), '\r'):
+				return diag.At(s.here(0), input.ErrLineEnds)
 			case err != nil && !ended && !errors.Is(err, ErrLimit):
 				s.text.unread(rest)
 				return s.headerFault(diag.Truncatedf("its last line is not whole: %v", err))
@@ -183,7 +197,8 @@ func (s *source) next() bool {
 		s.ended, s.err = true, err
 		return false
 	}
-	s.block, s.latest = b, max(s.latest, b.latest)
+	s.block = b
+	s.extent.add(b.extent)
 	if s.opts.Progress != nil {
 		s.opts.Progress(b.read, s.text.file.size)
 	}
@@ -223,28 +238,15 @@ func (s *source) leave(b *block) {
 // finish ends the trace for the given cause.
 func (s *source) finish(p diag.Place, cause error) {
 	s.ended = true
+	if errors.Is(cause, io.EOF) {
+		cause = s.checkEnd()
+	}
 	switch {
-	case errors.Is(cause, io.EOF):
-		s.checkEnd()
 	case errors.Is(cause, ErrTruncated) && s.opts.KeepPartial:
 		s.cut = true
 		s.warnings.Addf(p, "the result is partial: %v", cause)
 	default:
 		s.err = diag.At(p, cause)
-	}
-}
-
-// checkEnd looks for a cut between two lines. That is no error, as the last
-// record of a filtered trace also comes before the header's end.
-func (s *source) checkEnd() {
-	end := uint64(s.header.End)
-	short := s.latest < end
-	if kinds := s.opts.Kinds; kinds != 0 { // a skipped line may have been the latest
-		short = kinds&State != 0 && s.latest > 0 && s.latest < end-end/100
-	}
-	if short && (s.line > 0 || s.latest > 0) {
-		s.warnings.Addf(diag.Place{File: s.opts.Name}, "the records end at %v of a run of %v, so the file may have been cut",
-			time.Duration(s.latest)*s.header.Unit, time.Duration(end)*s.header.Unit)
 	}
 }
 

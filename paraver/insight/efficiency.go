@@ -48,7 +48,7 @@ type Efficiency struct {
 	Tasks   int `json:"tasks"`
 	Threads int `json:"threads"`
 	// Runtime is the header's, or the end of the last state if that is later. For
-	// the part of a cut trace that Options.KeepPartial keeps, it is the latter.
+	// a cut trace under Options.KeepPartial, it is the time of the last record.
 	Runtime   float64 `json:"runtime_seconds"`
 	Useful    float64 `json:"useful_seconds"`     // of all threads
 	MaxUseful float64 `json:"max_useful_seconds"` // of one
@@ -71,7 +71,7 @@ type Efficiency struct {
 }
 
 func (r *recorder) efficiency() *Efficiency {
-	e := &Efficiency{Runtime: seconds(r.runtime()), Serialisation: unknown, Transfer: unknown}
+	e := &Efficiency{Runtime: seconds(r.runtime), Serialisation: unknown, Transfer: unknown}
 	computes := make([]bool, len(r.header.Applications))
 	var useful float64
 	for _, l := range r.logs {
@@ -112,12 +112,4 @@ func (r *recorder) efficiency() *Efficiency {
 
 func (e *Efficiency) warnf(r *recorder, format string, args ...any) {
 	e.Warnings = append(e.Warnings, Warning{Place: r.file, Message: fmt.Sprintf(format, args...), Count: 1})
-}
-
-func (r *recorder) runtime() int64 {
-	end := r.nanos(r.header.End)
-	if r.partial && r.latest > 0 && r.latest < end-end/100 {
-		return r.latest // what was cut off is not idle time
-	}
-	return max(end, r.latest)
 }

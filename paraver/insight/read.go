@@ -34,7 +34,7 @@ type Options struct {
 	PCF *paraver.PCF
 
 	Name        string // of the file, for errors; the default is its path
-	KeepPartial bool   // keep the whole lines of a cut file, with a warning
+	KeepPartial bool   // measure the recorded part of a cut trace, with a warning
 	Limits      Limits
 	Progress    func(done, total int64) // in bytes of the file; total is 0 if unknown
 }
@@ -119,6 +119,9 @@ func read[Result any](open opener, opts Options, keep detail, finish func(*recor
 	}
 	if err := r.Err(); err != nil {
 		return nil, err
+	}
+	if recorded, cut := r.Cut(); cut {
+		rec.stopAt(rec.nanos(recorded))
 	}
 	rec.finish(r.Warnings())
 	return finish(rec), nil

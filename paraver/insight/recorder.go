@@ -76,11 +76,10 @@ type recorder struct {
 	file     diag.Place
 	keep     detail
 	maxDepth int
-	partial  bool // the trace may be cut short
 	warnings diag.Warnings
 
-	logs   []*log // by the header's index; nil for a thread without records
-	latest int64  // end of any state
+	logs    []*log // by the header's index; nil for a thread without records
+	runtime int64  // the header's end, or that of any later state
 
 	instructions, cycles float64
 	counted              float64 // useful time that has a reading of cycles
@@ -94,7 +93,7 @@ func newRecorder(r *paraver.Reader, opts Options, keep detail) *recorder {
 	h := r.Header()
 	return &recorder{
 		header: h, pcf: r.PCF(), file: diag.Place{File: opts.Name}, keep: keep, maxDepth: opts.Limits.OrDefault().Depth,
-		partial: opts.KeepPartial, logs: make([]*log, len(h.Threads)), tree: newTree(),
+		logs: make([]*log, len(h.Threads)), tree: newTree(), runtime: h.End * int64(h.Unit),
 	}
 }
 
@@ -140,7 +139,7 @@ func (r *recorder) addState(l *log, s span, state uint32) {
 	if s.end < s.begin {
 		return // the reader warns of it
 	}
-	r.latest = max(r.latest, s.end)
+	r.runtime = max(r.runtime, s.end)
 	if state != notCreatedState {
 		l.life = span{min(l.life.begin, s.begin), max(l.life.end, s.end)}
 	}
@@ -226,6 +225,28 @@ func toggle(spans []span, time int64, open bool) []span {
 		return append(spans, span{time, -1})
 	}
 	return spans
+}
+
+// stopAt ends the run where a cut trace does. The states that last longer are
+// shortened, since what the other threads did meanwhile is not known.
+func (r *recorder) stopAt(end int64) {
+	r.runtime = end
+	for _, l := range r.logs {
+		if l == nil {
+			continue
+		}
+		l.life.end = min(l.life.end, end)
+		for i := range l.pauses {
+			l.pauses[i].end = min(l.pauses[i].end, end)
+		}
+		for i := len(l.bursts) - 1; i >= 0 && l.bursts[i].end >= end; i-- {
+			b := &l.bursts[i]
+			l.useful -= b.length()
+			b.span = span{min(b.begin, end), end}
+			b.instructions, b.cycles = -1, -1 // the readings at its end are lost
+			l.useful += b.length()
+		}
+	}
 }
 
 // finish closes what is still open at the end of the trace.

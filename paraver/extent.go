@@ -1,0 +1,124 @@
+package paraver
+
+import (
+	"errors"
+	"io"
+	"math"
+	"time"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+const (
+	// applicationEvent is Extrae's mark of the beginning (1) and the end (0) of a process.
+	applicationEvent = 40000001
+
+	idle       = 0
+	notCreated = 2
+)
+
+// An extent says how far some records cover the run. A trace has no mark at its
+// end, so this is all that tells a whole one from one that is cut between lines.
+type extent struct {
+	// clock is the last time at which a state begins or an event happens. Records
+	// are in that order, so every thread is known up to it.
+	clock uint64
+	// reach is the last time that any record mentions, leaving out the ends of
+	// idle states, which may be written for the whole run at its start.
+	reach uint64
+	// closed counts the states that last to the header's end.
+	closed int
+	// running counts the processes that have begun, less those that have ended.
+	running int
+}
+
+// see takes in a record, given its numbers and the latest of its times.
+func (e *extent) see(h *Header, kind Kind, f []uint64, latest uint64) {
+	if kind != Message { // which lies at its physical send
+		e.clock = max(e.clock, f[atTime])
+	}
+	if kind == State {
+		if h.isEnd(latest) {
+			e.closed++
+		}
+		if state := f[atRest+1]; state == idle || state == notCreated {
+			return
+		}
+	}
+	e.reach = max(e.reach, latest)
+}
+
+// mark takes in the value of an applicationEvent.
+func (e *extent) mark(value uint64) {
+	if value == 0 {
+		e.running--
+	} else {
+		e.running++
+	}
+}
+
+func (e *extent) add(more extent) {
+	e.clock, e.reach = max(e.clock, more.clock), max(e.reach, more.reach)
+	e.closed, e.running = e.closed+more.closed, e.running+more.running
+}
+
+// isEnd reports whether a time is the end of the run. It allows one tick, as tools
+// round the two apart.
+func (h *Header) isEnd(time uint64) bool { return time+1 >= uint64(h.End) }
+
+// checkEnd returns the cause of an error if a trace whose text has ended is cut.
+func (s *source) checkEnd() error {
+	h, e := s.header, s.extent
+	if h.isEnd(e.clock) {
+		return nil
+	}
+	if s.again != nil && (s.opts.Kinds != 0 || s.line == 0) {
+		// The lines that were skipped may reach the end. A tracer's last line does, so this is rare.
+		var err error
+		if e, err = s.survey(); err != nil {
+			return err
+		}
+		s.extent = e
+	}
+	switch {
+	case h.isEnd(e.clock):
+		return nil
+	case e.running > 0 && !s.excerpt:
+	case h.isEnd(e.reach), e.closed >= len(h.Threads):
+		return nil
+	case s.line == 0 && e == extent{}: // an empty range of a pipe shows nothing
+		return nil
+	}
+	return diag.Truncatedf("its records stop at %v of a run of %v", time.Duration(e.clock)*h.Unit, time.Duration(h.End)*h.Unit)
+}
+
+// survey reads the trace again, with every line, and returns its extent.
+func (s *source) survey() (extent, error) {
+	all, err := newSource(s.ctx, io.NewSectionReader(s.again, 0, math.MaxInt64), Options{Name: s.opts.Name, Limits: s.opts.Limits})
+	if err != nil {
+		return extent{}, err
+	}
+	defer all.close()
+	for all.next() {
+		continue
+	}
+	if errors.Is(all.err, ErrTruncated) {
+		return all.extent, nil
+	}
+	return all.extent, all.err
+}
+
+// rereadable returns r if it is at its start and can be read from there again, or else nil.
+func rereadable(r io.Reader) io.ReaderAt {
+	file, ok := r.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
+		return nil
+	}
+	if at, err := file.Seek(0, io.SeekCurrent); err != nil || at != 0 {
+		return nil
+	}
+	return file
+}
