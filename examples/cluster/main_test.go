@@ -169,7 +169,7 @@ func TestCutTraceNeedsKeepPartial(t *testing.T) {
 }
 
 func TestLimitsCanBeRaised(t *testing.T) {
-	trace := testenv.WriteFile(t, "wide.prv", []byte("#Paraver (d):9_ns:1(1):1:1(1048577:1)\n1:1:1:1:1:0:5:1\n"))
+	trace := testenv.WriteFile(t, "wide.prv", []byte("#Paraver (d):5_ns:1(1):1:1(1048577:1)\n1:1:1:1:1:0:5:1\n"))
 	args := []string{trace, "--outdir", t.TempDir(), "--no-plots", "--no-dbscan"}
 	expect(t, clitest.Run(t, run, args...).Stderr, "Limits.Threads", "--raise-limits N")
 	clitest.OK(t, run, append(args, "--raise-limits", "2")...)

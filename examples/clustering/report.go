@@ -65,7 +65,7 @@ func (j *Job) PrintClusters(model *pipeline.Model, totals pipeline.Totals, size,
 	row("Noise", totals.Noise)
 	fmt.Fprintln(w)
 	_ = w.Flush() // a strings.Builder cannot fail
-	j.env.Printf("\n%s", text.String())
+	j.env.Printf("%s\n", text.String())
 }
 
 // byShare returns the labels, heaviest first. Under a saved model that is not their own order.

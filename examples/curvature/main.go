@@ -75,7 +75,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return err
 	}
 
-	job.PrintStages(result)
+	defer job.PrintStages(result) // How the clusters were found comes last.
 	if f.NoDBSCAN {
 		return nil
 	}
@@ -92,10 +92,11 @@ func write(ctx context.Context, job *clustering.Job, f *flags, data *table.Table
 		typed := data.AsTyped(slices.DeleteFunc(data.Localized(), func(name string) bool { return !slices.Contains(used, name) })...)
 		defer typed.Release()
 		clustered, err := result.Table(typed)
-		if err == nil {
-			err = job.WriteTable("clusters.csv", clustered)
-		}
 		if err != nil {
+			return err
+		}
+		defer clustered.Release()
+		if err := job.WriteTable("clusters.csv", clustered); err != nil {
 			return err
 		}
 	}
@@ -103,9 +104,12 @@ func write(ctx context.Context, job *clustering.Job, f *flags, data *table.Table
 	if warped == nil {
 		warped = result.Normalized
 	}
+	x, xPrime := result.PointsRecord(result.Normalized), result.PointsRecord(warped)
+	defer x.Release()
+	defer xPrime.Release()
 	return cmp.Or(
-		job.WriteTable("normalized_points.csv", result.PointsRecord(result.Normalized)),
-		job.WriteTable("warped_points.csv", result.PointsRecord(warped)),
+		job.WriteTable("normalized_points.csv", x),
+		job.WriteTable("warped_points.csv", xPrime),
 		job.WriteModel(result.Model),
 		job.WritePictures(ctx, data, result, chart.Options{Title: filepath.Base(f.Data)}),
 	)
@@ -119,9 +123,10 @@ func printScores(env *cli.Env, truth arrow.Array, result *pipeline.Result) error
 	if err != nil || scored == 0 {
 		return err
 	}
-	env.Printf("\nScores against the labels:\nARI=%.4f\nF=%.4f\nB3=%.4f\n", s.ARI, s.F, s.BCubed)
+	env.Printf("Scores against the labels:\nARI=%.4f\nF=%.4f\nB3=%.4f\n", s.ARI, s.F, s.BCubed)
 	if result.Weights != nil {
 		env.Printf("B3_weighted=%.4f\n", s.WeightedBCubed)
 	}
+	env.Printf("\n")
 	return nil
 }

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"encoding/csv"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -160,6 +161,41 @@ func BenchmarkSeeds(b *testing.B) {
 			}
 			b.ReportMetric(slices.Min(scores), "least-ARI")
 			b.ReportMetric(slices.Max(scores), "most-ARI")
+		})
+	}
+}
+
+// BenchmarkOneEps reports what the warp does for textbook DBSCAN: the mean, over a group,
+// of each set's best ARI in a sweep of eps and min-points, in X and in X'.
+func BenchmarkOneEps(b *testing.B) {
+	best := func(f burstset.File, space pipeline.Points) (most float64) {
+		rec := points.Set(space).Record()
+		defer rec.Release()
+		for rung := -104.0; rung <= -8; rung++ {
+			for minPoints := 4; minPoints <= 32; minPoints *= 2 {
+				found := testenv.Must(dbscan.Cluster(b.Context(), rec, math.Exp2(rung/8), minPoints, dbscan.Options{}))
+				most = max(most, ari(f.Labels, found.Labels))
+			}
+		}
+		return most
+	}
+	for _, g := range groups[:4] {
+		b.Run(g.name, func(b *testing.B) {
+			sets := g.sets(b)
+			var plain, warped float64
+			for b.Loop() {
+				plain, warped = 0, 0
+				for _, f := range sets {
+					r := run(b, f.Points, nil, pipeline.Options{NoDBSCAN: true})
+					plain += best(f, r.Normalized)
+					if r.Warped == nil { // A mesh in many dimensions warps nothing.
+						r.Warped = r.Normalized
+					}
+					warped += best(f, r.Warped)
+				}
+			}
+			b.ReportMetric(plain/float64(len(sets)), "ARI-X")
+			b.ReportMetric(warped/float64(len(sets)), "ARI-X'")
 		})
 	}
 }
