@@ -25,12 +25,12 @@ type site struct {
 	region       entered // the innermost one for the longest stretch
 	after        entered // the call that ends the burst
 	caller, line uint64  // of that call
+	before       entered // the call before the burst
 }
 
 // A place is where in its program a burst lies.
 type place struct {
 	site
-	before  entered
 	since   int64 // the time at which the thread's present region began for this burst
 	longest int64 // of the stretches in one region so far
 }
@@ -173,6 +173,9 @@ func (p *PCF) siteName(s site) string {
 			call += " (" + line + ")"
 		}
 		parts = append(parts, "before "+call)
+	}
+	if call := p.enteredName(s.before); parts == nil && call != "" {
+		return "after " + call
 	}
 	return strings.Join(parts, ", ")
 }

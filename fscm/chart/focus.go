@@ -9,10 +9,11 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// focus returns the points that a picture should spend its room on: those of the heaviest
-// clusters, until only a hundredth of the weight in clusters is left. It leaves out the extreme
+// focus returns the points that a picture should spend its room on: those of the few heaviest
+// clusters, and of more until only a hundredth of the weight in clusters is left. It leaves out the extreme
 // rows, which would squeeze all others together, and returns nil if none is left.
 func (c *Chart) focus(labels []int32) (indices []int) {
+	const alwaysShown = 8
 	clusters := c.result.Clusters
 	order, left := points.Indices(len(clusters)), 0.0
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(clusters[b].Share, clusters[a].Share) })
@@ -20,8 +21,8 @@ func (c *Chart) focus(labels []int32) (indices []int) {
 		left += cluster.Share
 	}
 	slight, least := make([]bool, len(clusters)), left/100
-	for _, label := range order {
-		slight[label] = c.result.Weights != nil && left < least || c.extreme(clusters[label])
+	for rank, label := range order {
+		slight[label] = c.result.Weights != nil && rank >= alwaysShown && left < least || c.extreme(clusters[label])
 		left -= clusters[label].Share
 	}
 	for i, label := range labels {

@@ -43,7 +43,7 @@ type Phase struct {
 
 // Outliers are the bursts of a phase that take far longer than its others, for each
 // instruction if the features count those: by more than a tenth, and by more than five
-// standard deviations, as the median deviation estimates them.
+// standard deviations, as the median deviation estimates them. That takes 8 bursts.
 type Outliers struct {
 	Bursts int64
 	// Seconds is the time that they would save at the phase's median pace.
@@ -178,7 +178,10 @@ func (t *tally) summary(ids *paraver.Summary) *Summary {
 }
 
 func (p *phaseTally) outliers(bursts int64) Outliers {
-	const deviationsInSigma = 1.4826
+	const deviationsInSigma, fewest = 1.4826, 8
+	if bursts < fewest {
+		return Outliers{}
+	}
 	bins := slices.Sorted(maps.Keys(p.paces))
 	median := func() int32 { // It is that of the bins in their present order.
 		k, below := 0, p.paces[bins[0]].bursts
