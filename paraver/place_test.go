@@ -61,7 +61,7 @@ func TestARangeKnowsTheCallsThatAWholePassDoes(t *testing.T) {
 	for _, from := range []int{0, len(head) / 2, len(head)} {
 		var opts BurstOptions
 		opts.Bytes.From = int64(from)
-		if got := fmt.Sprintf("%q", places(t, trace, opts)); got != `[" > : " "MPI_Bcast > : "]` {
+		if got := fmt.Sprintf("%q", places(t, trace, opts)); got != `[" > : " "MPI_Bcast > : after MPI_Bcast"]` {
 			t.Errorf("from %d: got %s", from, got)
 		}
 	}
