@@ -49,6 +49,7 @@ type Bursts struct {
 	//	Offset                    int64  of the line that opens the burst
 	//	x_NAME ...                int64  each counter of the .pcf or the bursts, by ascending type
 	//	Call_Before, Call_After   text   the calls of MPI, OpenMP and the like around the burst, or ""
+	//	Caller                    text   where the call after it is made, as in "main (a.c:7)", or ""
 	//	Site                      text   as in "solve, before MPI_Bcast in main (a.c:7)", or ""
 	//
 	// Offset identifies a burst however the trace is filtered or split, while

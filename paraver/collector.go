@@ -22,8 +22,8 @@ type batch struct {
 	threads                                     []int32
 	values                                      [][]int64 // by slot, then by column; -1 for null
 	columns                                     []counterColumn
-	befores, afters, sites                      []int32 // indices of the names below
-	callNames, siteNames                        []string
+	befores, afters, callers, sites             []int32 // indices of the names below
+	callNames, callerNames, siteNames           []string
 
 	filtered []filteredBurst
 	classes  []class
@@ -50,6 +50,7 @@ type collector struct {
 	minInstructions int64
 	room            func(int) int
 	calls           *nameTable[entered]
+	callerTable     *nameTable[caller]
 	siteTable       *nameTable[site]
 
 	instance  int64
@@ -61,7 +62,7 @@ type collector struct {
 func newCollector(s *source, opts BurstOptions, room func(int) int) *collector {
 	return &collector{
 		header: s.header, counters: newCounters(s.pcf, opts), room: room, classOf: map[string]int{},
-		calls: newNameTable(s.pcf.enteredName), siteTable: newNameTable(s.pcf.siteName),
+		calls: newNameTable(s.pcf.enteredName), callerTable: newNameTable(s.pcf.callerName), siteTable: newNameTable(s.pcf.siteName),
 		minDuration: s.header.ticks(opts.MinDuration), minInstructions: opts.MinInstructions,
 	}
 }
@@ -120,11 +121,11 @@ func (c *collector) addRow(b *burst) {
 	c.instances, c.offsets, c.serials = append(c.instances, c.instance), append(c.offsets, b.offset), append(c.serials, b.serial)
 	c.begins, c.ends, c.threads = append(c.begins, b.begin), append(c.ends, b.end), append(c.threads, b.thread)
 	c.befores, c.afters = append(c.befores, c.calls.index(b.before)), append(c.afters, c.calls.index(b.after))
-	c.sites = append(c.sites, c.siteTable.index(b.site))
+	c.callers, c.sites = append(c.callers, c.callerTable.index(b.caller)), append(c.sites, c.siteTable.index(b.site))
 }
 
 func (c *collector) reserve(rows int) {
-	for _, s := range []*[]int32{&c.threads, &c.befores, &c.afters, &c.sites} {
+	for _, s := range []*[]int32{&c.threads, &c.befores, &c.afters, &c.callers, &c.sites} {
 		*s = withRoom(*s, rows)
 	}
 	for _, s := range []*[]int64{&c.instances, &c.offsets, &c.serials, &c.begins, &c.ends} {
@@ -149,7 +150,7 @@ func (c *collector) flush() *batch {
 	c.batch = batch{}
 	clear(c.classOf)
 	b.columns, b.slots = c.counters.columns(), c.counters.slots
-	b.callNames, b.siteNames = c.calls.names, c.siteTable.names
+	b.callNames, b.callerNames, b.siteNames = c.calls.names, c.callerTable.names, c.siteTable.names
 	b.durations = make([]int64, len(b.begins))
 	for i := range b.durations {
 		b.durations[i] = (b.ends[i] - b.begins[i]) * int64(c.header.Unit)
@@ -185,6 +186,7 @@ func (b *batch) record(h *Header) arrow.Record {
 	}
 	t.Add("Call_Before", "", column.Text(nil, b.callNames, b.befores))
 	t.Add("Call_After", "", column.Text(nil, b.callNames, b.afters))
+	t.Add("Caller", "", column.Text(nil, b.callerNames, b.callers))
 	t.Add("Site", "", column.Text(nil, b.siteNames, b.sites))
 	return t.Record(nil)
 }

@@ -20,12 +20,15 @@ type entered struct {
 	value uint64
 }
 
+// A caller is the values of the events that tell where a call is made.
+type caller struct{ function, line uint64 }
+
 // A site is where in the source a burst lies.
 type site struct {
-	region       entered // the innermost one for the longest stretch
-	after        entered // the call that ends the burst
-	caller, line uint64  // of that call
-	before       entered // the call before the burst
+	region entered // the innermost one for the longest stretch
+	after  entered // the call that ends the burst
+	caller caller  // of that call
+	before entered // the call before the burst
 }
 
 // A place is where in its program a burst lies.
@@ -76,9 +79,9 @@ func (t *tracker) locate(thread *threadState, time int64, pairs []uint64) {
 func (thread *threadState) noteCaller(e entered, time int64) {
 	for _, b := range thread.open {
 		if b.end == time && e.typ == extrae.CallerEvent {
-			b.caller = cmp.Or(b.caller, e.value)
+			b.caller.function = cmp.Or(b.caller.function, e.value)
 		} else if b.end == time {
-			b.line = cmp.Or(b.line, e.value)
+			b.caller.line = cmp.Or(b.caller.line, e.value)
 		}
 	}
 }
@@ -159,6 +162,18 @@ func (p *PCF) enteredName(e entered) string {
 	return extrae.FrameName(e.typ, e.value, p.ValueName(e.typ, e.value))
 }
 
+// callerName describes a caller, as in "main (a.c:7)".
+func (p *PCF) callerName(c caller) string {
+	var parts []string
+	if name := extrae.CallerName(p.ValueName(extrae.CallerEvent, c.function)); c.function != 0 && name != "" {
+		parts = append(parts, name)
+	}
+	if line := extrae.SourceLine(p.ValueName(extrae.CallerLineEvent, c.line)); c.line != 0 && line != "" {
+		parts = append(parts, "("+line+")")
+	}
+	return strings.Join(parts, " ")
+}
+
 // siteName describes a site, as in "solve, before MPI_Bcast in main (a.c:7)".
 func (p *PCF) siteName(s site) string {
 	var parts []string
@@ -166,11 +181,10 @@ func (p *PCF) siteName(s site) string {
 		parts = append(parts, region)
 	}
 	if call := p.enteredName(s.after); call != "" {
-		if caller := extrae.CallerName(p.ValueName(extrae.CallerEvent, s.caller)); s.caller != 0 && caller != "" {
+		if caller := p.callerName(s.caller); strings.HasPrefix(caller, "(") {
+			call += " " + caller
+		} else if caller != "" {
 			call += " in " + caller
-		}
-		if line := extrae.SourceLine(p.ValueName(extrae.CallerLineEvent, s.line)); s.line != 0 && line != "" {
-			call += " (" + line + ")"
 		}
 		parts = append(parts, "before "+call)
 	}

@@ -84,7 +84,7 @@ func compareBursts(t *testing.T, got arrow.Record, table [][]string, missing int
 			}
 		}
 	}
-	wantNames = append(wantNames, "Call_Before", "Call_After", "Site") // ClusteringSuite has none of these.
+	wantNames = append(wantNames, "Call_Before", "Call_After", "Caller", "Site") // ClusteringSuite has none of these.
 	if !slices.Equal(names, wantNames) {
 		t.Errorf("the columns are %v, want %v", names, wantNames)
 	}

@@ -59,8 +59,10 @@ func extentOf(values []float64, focus []int) interval {
 	return interval{max(all.lo, inside.lo-room), min(all.hi, inside.hi+room)}
 }
 
-// countBeyond returns how many points lie outside the window of some panel.
-func countBeyond(panels []*panel) (n int) {
+// offAxes returns how many points lie outside the window of some panel, and marks in the
+// legend the clusters that have no other points.
+func offAxes(panels []*panel, labels []int32, key *legend) (n int) {
+	shown := make([]bool, len(key.clusters))
 	for i := range panels[0].x.values {
 		outside := func(p *panel) bool {
 			x, y := p.x.values[i], p.y.values[i]
@@ -68,6 +70,13 @@ func countBeyond(panels []*panel) (n int) {
 		}
 		if slices.ContainsFunc(panels, outside) {
 			n++
+		} else if labels != nil && labels[i] >= 0 {
+			shown[labels[i]] = true
+		}
+	}
+	for label := range shown {
+		if !shown[label] {
+			key.clusters[label].name += ", off the axes"
 		}
 	}
 	return n

@@ -98,7 +98,7 @@ func (c *Chart) finalLegend() *legend {
 }
 
 func clustered(heading string, panels []*panel, labels []int32, key *legend) block {
-	if beyond := countBeyond(panels); beyond > 0 {
+	if beyond := offAxes(panels, labels, key); beyond > 0 {
 		heading += fmt.Sprintf("; %s off the axes", count(beyond, "point"))
 	}
 	if labels == nil {

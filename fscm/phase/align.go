@@ -6,7 +6,9 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -14,7 +16,8 @@ import (
 type script struct {
 	phases  []outline
 	steps   []step
-	threads [][]int32 // the steps of each
+	threads [][]int32       // the steps of each
+	sites   map[string]bool // those that tell more than a call does
 }
 
 // An outline is what is compared of a phase.
@@ -33,7 +36,7 @@ type step struct {
 
 // newScript leaves out the phases with less than a share of the time.
 func newScript(b burstTable, labels []int32, phases []Phase, counted bool, least float64) *script {
-	s, total := &script{phases: make([]outline, len(phases))}, 0.0
+	s, total := &script{sites: map[string]bool{}, phases: make([]outline, len(phases))}, 0.0
 	for _, p := range phases {
 		total += p.Seconds
 	}
@@ -60,12 +63,20 @@ func newScript(b burstTable, labels []int32, phases []Phase, counted bool, least
 			next := step{labels[row], b.befores.at(row), b.afters.at(row), b.sites.at(row)}
 			if _, ok := index[next]; !ok {
 				index[next], s.steps = int32(len(s.steps)), append(s.steps, next)
+				for _, site := range []string{next.site, withoutLine(next.site)} {
+					s.sites[site] = site != "" && site != "before "+next.after && site != "after "+next.before
+				}
 			}
 			own = append(own, index[next])
 		}
 		s.threads = append(s.threads, own)
 	}
 	return s
+}
+
+func withoutLine(site string) string {
+	site, _, _ = strings.Cut(site, " (")
+	return site
 }
 
 // abridge bounds the cost of an alignment. It keeps the start and the end of a thread's
@@ -106,7 +117,11 @@ type alignment struct {
 	scores   [][]float64 // by step of each run
 }
 
-type meeting struct{ bursts, likeliness float64 }
+type meeting struct {
+	bursts     float64
+	chances    float64 // how many could have met, on the threads where any did
+	likeliness float64 // the sum of their scores
+}
 
 // align compares some threads of one run with those that lie as far through the other.
 func align(ctx context.Context, a, b *script) (*alignment, error) {
@@ -178,8 +193,15 @@ func (al *alignment) likely(s, t step, ratios []float64) float64 {
 	if s.after != t.after {
 		score--
 	}
-	if s.site == t.site && s.site != "" && s.site != "before "+s.after { // It tells more than the call does.
-		score += 0.5
+	// A site counts only if both runs have it, so lines that moved in an edit cost nothing.
+	for _, sites := range [][2]string{{s.site, t.site}, {withoutLine(s.site), withoutLine(t.site)}} {
+		switch {
+		case !al.b.sites[sites[0]] && !al.a.sites[sites[1]]:
+		case sites[0] == sites[1]:
+			score += 0.25
+		default:
+			score -= 0.6
+		}
 	}
 	return score
 }
@@ -195,13 +217,20 @@ func (al *alignment) add(a, b []int32) {
 			row[j] = max(below[j+1]+scores[b[j]], below[j], row[j+1])
 		}
 	}
+	inA, inB := al.a.count(a), al.b.count(b)
+	met := make(map[[2]int32]bool)
 	for i, j := 0, 0; i < len(a) && j < len(b); {
 		here, score := best[i*width+j], al.scores[a[i]][b[j]]
 		switch {
 		case score > 0 && here == best[(i+1)*width+j+1]+score:
 			s, t := al.a.steps[a[i]], al.b.steps[b[j]]
 			pair := [2]int32{s.phase, t.phase}
-			al.meetings[pair] = meeting{al.meetings[pair].bursts + 1, al.meetings[pair].likeliness + score/al.pull(s, t)}
+			m := al.meetings[pair]
+			if !met[pair] {
+				m.chances += min(inA[s.phase], inB[t.phase])
+			}
+			m.bursts, m.likeliness = m.bursts+1, m.likeliness+score/al.pull(s, t)
+			al.meetings[pair], met[pair] = m, true
 			i, j = i+1, j+1
 		case here == best[(i+1)*width+j]:
 			i++
@@ -209,18 +238,23 @@ func (al *alignment) add(a, b []int32) {
 			j++
 		}
 	}
-	for _, step := range a {
-		al.inA[al.a.steps[step].phase]++
+	floats.Add(al.inA, inA)
+	floats.Add(al.inB, inB)
+}
+
+// count returns how many of some steps each phase has.
+func (s *script) count(steps []int32) []float64 {
+	counts := make([]float64, len(s.phases))
+	for _, step := range steps {
+		counts[s.steps[step].phase]++
 	}
-	for _, step := range b {
-		al.inB[al.b.steps[step].phase]++
-	}
+	return counts
 }
 
 // matches returns the pairs of phases that meet often enough to be the same code, those with the most time in common first.
 func (al *alignment) matches() [][2]int32 {
 	pairs := slices.DeleteFunc(slices.Collect(maps.Keys(al.meetings)), func(pair [2]int32) bool {
-		return 3*al.meetings[pair].bursts < min(al.inA[pair[0]], al.inB[pair[1]])
+		return 3*al.meetings[pair].bursts < al.meetings[pair].chances
 	})
 	common := func(pair [2]int32) float64 {
 		a, b := al.a.phases[pair[0]].share/al.inA[pair[0]], al.b.phases[pair[1]].share/al.inB[pair[1]]

@@ -44,6 +44,9 @@ func join(ctx context.Context, d *pipeline.Draft, m measures, threads int) ([]in
 	ids := make([]int32, d.Clusters)
 	for label := range ids {
 		ids[label] = j.sets.Find(int32(label))
+		if j.parts[label].impossible() {
+			ids[label] = pipeline.Noise
+		}
 	}
 	return ids, nil
 }
@@ -53,7 +56,7 @@ func (j *joiner) neighbours(atOnePlace bool) (pairs [][2]int32) {
 	const reach = 12 // How many phases to each side are looked at.
 	var phases []int32
 	for label := range int32(len(j.parts)) {
-		if j.sets.Find(label) == label && j.parts[label].seen > 0 {
+		if j.sets.Find(label) == label && j.parts[label].seen > 0 && !j.parts[label].impossible() {
 			phases = append(phases, label)
 		}
 	}
@@ -63,7 +66,7 @@ func (j *joiner) neighbours(atOnePlace bool) (pairs [][2]int32) {
 		if !atOnePlace {
 			return byWork
 		}
-		return cmp.Or(cmp.Compare(p.place.before, q.place.before), cmp.Compare(p.place.after, q.place.after), byWork)
+		return cmp.Or(cmp.Compare(p.place.before, q.place.before), cmp.Compare(p.place.after, q.place.after), cmp.Compare(p.place.caller, q.place.caller), byWork)
 	})
 	for k, a := range phases {
 		for _, b := range phases[k+1 : min(k+1+reach, len(phases))] {
@@ -102,11 +105,11 @@ func (j *joiner) try(large, small int32, atOnePlace bool) bool {
 // sameStep reports whether two phases between the same calls are one step of the program.
 func (j *joiner) sameStep(large, small int32) bool {
 	p, q := &j.parts[large], &j.parts[small]
-	gap := p.work.gap(q.work)
-	if !j.sameThreads(p, q) { // The work is shared out unevenly, or some threads are slow.
-		return gap < math.Log(mostImbalance)
-	}
 	sameWork := math.Abs(p.work.middle-q.work.middle) <= math.Log(j.same()) || !p.work.apart(q.work)
+	sameWork = sameWork || q.few(p) && p.work.gap(q.work) < p.work.width() // It is the tail of a wide spread.
+	if !j.sameThreads(p, q) {                                              // Some threads are slow, or the same code has more to do on some.
+		return sameWork || p.extent.gap(q.extent) < math.Log(mostImbalance) && p.ipc.gap(q.ipc) < math.Log(1.25)
+	}
 	// With no counters, a burst that was held up looks like one that does more.
 	heldUp := !j.counted && p.place != (place{}) && q.few(p) && q.work.middle > p.work.middle
 	return (sameWork || heldUp) && !j.twoSteps(large, small, sameWork)

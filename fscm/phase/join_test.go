@@ -58,6 +58,11 @@ func TestOrderDecides(t *testing.T) {
 		}},
 		"another call on the last thread":   {kernels: one, change: func(k *kernel, thread, _ int, _ *rand.Rand) { k.call -= thread / 7 }},
 		"another call after the last round": {kernels: one, change: func(k *kernel, _, round int, _ *rand.Rand) { k.call -= round / 39 }},
+		"work that varies widely":           {kernels: one, change: func(k *kernel, _, _ int, r *rand.Rand) { k.instructions *= math.Exp(r.NormFloat64() / 2) }},
+		"threads that differ in both work and IPC": {kernels: one, change: func(k *kernel, thread, _ int, _ *rand.Rand) {
+			k.phase = int32(thread % 2)
+			k.instructions, k.ipc = k.instructions*(1+0.4*float64(k.phase)), k.ipc*(1+0.5*float64(k.phase))
+		}},
 		"a thread that does other work": {kernels: one, change: func(k *kernel, thread, _ int, _ *rand.Rand) {
 			if thread == 0 {
 				k.phase, k.instructions = 1, 1e9
@@ -156,8 +161,8 @@ func TestModelLabelsARerunButNoOtherScale(t *testing.T) {
 	}
 	p.change = func(k *kernel, _, _ int, _ *rand.Rand) { k.instructions /= 2 }
 	bursts, _ = p.bursts(t)
-	if got := testenv.Must(phase.Find(t.Context(), bursts, opts)).Result.Labels; slices.Max(got) != pipeline.Noise {
-		t.Errorf("at half the work, the labels are %v", got)
+	if _, err := phase.Find(t.Context(), bursts, opts); !errors.Is(err, phase.ErrUnlike) {
+		t.Errorf("at half the work: %v", err)
 	}
 }
 
@@ -173,5 +178,31 @@ func TestAModelThatReachesTooFarIsRefused(t *testing.T) {
 	bursts, _ = p.bursts(t)
 	if _, err := phase.Find(t.Context(), bursts, phase.Options{Model: model}); !errors.Is(err, phase.ErrUnlike) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// All three kernels have the same instructions and calls. One thread is so slow that each of its kernels has the IPC of the next.
+func TestCallersTellPlacesApart(t *testing.T) {
+	p := program{threads: 8, rounds: 20, noise: 0.01, callers: true, kernels: []kernel{{0, 2e7, 2.4, barrier}, {1, 2e7, 1.5, barrier}, {2, 2e7, 0.94, barrier}}}
+	p.change = func(k *kernel, thread, _ int, _ *rand.Rand) { k.ipc /= 1 + 0.6*float64(thread/7) }
+	model := p.check(t, "a slow thread").Result.Model
+
+	// A model serves a trace whose callers it has not seen.
+	p.callers, p.change = false, nil
+	bursts, _ := p.bursts(t)
+	if r := testenv.Must(phase.Find(t.Context(), bursts, phase.Options{Model: model})).Result; r.Noise.Rows > 0 {
+		t.Errorf("%d bursts are noise", r.Noise.Rows)
+	}
+}
+
+func TestAWrappedCounterIsNoise(t *testing.T) {
+	p := program{threads: 4, rounds: 10, noise: 0.01, kernels: []kernel{{0, 1e8, 2, barrier}}, change: func(k *kernel, thread, round int, _ *rand.Rand) {
+		if thread == round {
+			k.phase, k.instructions, k.ipc = pipeline.Noise, 1<<48, k.ipc*(1<<48)/k.instructions
+		}
+	}}
+	bursts, truth := p.bursts(t)
+	if got := testenv.Must(phase.Find(t.Context(), bursts, quick)).Result.Labels; !slices.Equal(got, truth) {
+		t.Errorf("got %v", got)
 	}
 }

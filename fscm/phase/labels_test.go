@@ -22,7 +22,7 @@ import (
 // byDigits labels a burst by its place and its last numeric column, a counter if there
 // is one, so that any mix-up shows.
 func byDigits(bursts arrow.Record) ([]int32, error) {
-	offsets, last := column.Named(bursts, "Offset").(*array.Int64), bursts.Column(int(bursts.NumCols())-4).(*array.Int64)
+	offsets, last := column.Named(bursts, "Offset").(*array.Int64), bursts.Column(int(bursts.NumCols())-5).(*array.Int64)
 	labels := make([]int32, bursts.NumRows())
 	for row := range labels {
 		labels[row] = int32((offsets.Value(row)+max(last.Value(row), 0))%11) - 2

@@ -28,7 +28,7 @@ type Options struct {
 
 // The columns that tell the order of some bursts, as [paraver.Bursts] has them.
 var (
-	callColumns   = []string{"Call_Before", "Call_After"}
+	callColumns   = []string{"Call_Before", "Call_After", "Caller"}
 	threadColumns = []string{"ApplId", "TaskId", "ThreadId"}
 )
 

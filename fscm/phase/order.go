@@ -81,5 +81,5 @@ func alike(turns [][]int) bool {
 	sorted := slices.SortedFunc(slices.Values(turns), slices.Compare)
 	usual := sorted[len(sorted)/2]
 	others := slices.DeleteFunc(sorted, func(at []int) bool { return slices.Equal(at, usual) })
-	return 5*len(others) <= len(turns)
+	return 4*len(others) <= len(turns)
 }

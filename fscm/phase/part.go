@@ -9,8 +9,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A place in a program is known by the calls before and after it. A call that is not known is 0.
-type place struct{ before, after float64 }
+// A place in a program is known by the calls before and after it, and by where the
+// latter is made. What is not known is 0.
+type place struct{ before, after, caller float64 }
 
 // sharesCall reports whether two places are known to begin or to end in the same call.
 func (p place) sharesCall(q place) bool {
@@ -19,7 +20,7 @@ func (p place) sharesCall(q place) bool {
 
 // mayBe reports whether p is q but for a call that is not known, as at the edge of a trace that was cut.
 func (p place) mayBe(q place) bool {
-	return p.sharesCall(q) && (p.before == 0 || p.after == 0)
+	return p.before == 0 && p.after != 0 && p.after == q.after && p.caller == q.caller || p.after == 0 && p.before != 0 && p.before == q.before
 }
 
 // A spread is the median of some logarithms, and the range of the middle four fifths of them.
@@ -44,6 +45,7 @@ type part struct {
 	place     place
 	others    []place // of the parts that it has absorbed
 	work, ipc spread
+	extent    spread  // It runs from the least work to the greatest.
 	seen      float64 // how many of its bursts the draft has
 	bursts    float64 // how many those stand for
 	weight    float64
@@ -52,6 +54,9 @@ type part struct {
 
 // sampled reports whether so many of the part's bursts are missing that their order cannot be seen.
 func (p *part) sampled() bool { return p.bursts > 1.02*p.seen }
+
+// impossible reports whether the part's IPC is beyond any processor, as after a counter has wrapped.
+func (p *part) impossible() bool { return p.ipc.middle > math.Log(32) }
 
 // few reports whether the part has few bursts beside another.
 func (p *part) few(other *part) bool { return 5*p.bursts < other.bursts }
@@ -78,6 +83,7 @@ func (p *part) absorb(other *part) {
 		p.work.middle += share * (other.work.middle - p.work.middle)
 		p.ipc.middle += share * (other.ipc.middle - p.ipc.middle)
 	}
+	p.extent = spread{low: min(p.extent.low, other.extent.low), high: max(p.extent.high, other.extent.high)}
 	p.seen, p.bursts, p.weight = p.seen+other.seen, p.bursts+other.bursts, p.weight+other.weight
 	if other.place != p.place {
 		p.others = slices.Concat(p.others, other.others, []place{other.place})
@@ -108,7 +114,7 @@ func partsOf(d *pipeline.Draft, m measures) (parts []part, order map[visit][]int
 			label := d.Labels[row]
 			p, stands := &parts[label], 1.0
 			if len(d.Groups) > 0 {
-				p.place = place{d.Groups[0][row], d.Groups[1][row]}
+				p.place = place{d.Groups[0][row], d.Groups[1][row], d.Groups[2][row]}
 			}
 			if d.Rows != nil {
 				stands = d.Rows[row]
@@ -128,6 +134,7 @@ func partsOf(d *pipeline.Draft, m measures) (parts []part, order map[visit][]int
 	for label := range parts {
 		if works[label] != nil {
 			parts[label].work = spreadOf(works[label])
+			parts[label].extent = spread{low: math.Log(slices.Min(works[label])), high: math.Log(slices.Max(works[label]))}
 		}
 		if ipcs[label] != nil {
 			parts[label].ipc = spreadOf(ipcs[label])

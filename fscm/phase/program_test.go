@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/dbscan"
@@ -36,6 +37,7 @@ type program struct {
 	kernels         []kernel
 	noise           float64 // a share of each count
 	noCounters      bool
+	callers         bool // whether each kernel's call names its own caller
 	seed            uint64
 	// change, unless it is nil, alters one burst.
 	change func(k *kernel, thread, round int, r *rand.Rand)
@@ -68,6 +70,9 @@ func (p program) trace() ([]byte, map[[2]int64]int32) {
 			if k.call != noCall {
 				events += fmt.Sprint(":50000002:", k.call)
 			}
+			if p.callers {
+				events += fmt.Sprint(":70000001:", k.phase+1)
+			}
 			lines = append(lines, line{now, fmt.Sprintf("1:%s:%d:%d:1\n", who, now, end)}, line{end, fmt.Sprintf("2:%s:%d%s\n", who, end, events)})
 			truth[[2]int64{int64(thread), now}], now = k.phase, end+1000
 		}
@@ -83,7 +88,9 @@ func (p program) trace() ([]byte, map[[2]int64]int32) {
 // bursts returns those of the run, and the true phase of each.
 func (p program) bursts(t *testing.T) (*paraver.Bursts, []int32) {
 	text, byBegin := p.trace()
-	bursts := testenv.Must(paraver.ReadBursts(t.Context(), bytes.NewReader(text), paraver.BurstOptions{}))
+	var opts paraver.BurstOptions
+	opts.PCF = testenv.Must(paraver.ReadPCF(t.Context(), strings.NewReader("EVENT_TYPE\n0 70000001 caller\nVALUES\n1 a\n2 b\n3 c\n"), paraver.Options{}))
+	bursts := testenv.Must(paraver.ReadBursts(t.Context(), bytes.NewReader(text), opts))
 	t.Cleanup(bursts.Release)
 	truth := make([]int32, bursts.Len())
 	for row := range truth {

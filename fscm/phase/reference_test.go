@@ -2,6 +2,7 @@ package phase_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -157,8 +158,8 @@ func TestEpochsPhasesKeepTheirIDsFrom1To16Ranks(t *testing.T) {
 	// One run's model takes the kernel of another for none of its own phases.
 	model := testenv.Must(phase.Find(t.Context(), runs[3], phase.Options{})).Result.Model
 	for _, run := range []int{2, 4} {
-		if r := testenv.Must(phase.Find(t.Context(), runs[run], phase.Options{Model: model})).Result; r.Noise.Share < 0.55 || r.Clusters[0].Rows > 0 {
-			t.Errorf("on %d ranks, %.0f%% of the time is noise", 1<<run, 100*r.Noise.Share)
+		if _, err := phase.Find(t.Context(), runs[run], phase.Options{Model: model}); !errors.Is(err, phase.ErrUnlike) {
+			t.Errorf("on %d ranks: %v", 1<<run, err)
 		}
 	}
 }

@@ -43,7 +43,7 @@ type Phase struct {
 
 // Outliers are the bursts of a phase that take far longer than its others, for each
 // instruction if the features count those: by more than a tenth, and by more than five
-// standard deviations, as the median deviation estimates them. That takes 8 bursts.
+// standard deviations, as the faster half of the bursts shows them. That takes 8 bursts.
 type Outliers struct {
 	Bursts int64
 	// Seconds is the time that they would save at the phase's median pace.
@@ -178,22 +178,20 @@ func (t *tally) summary(ids *paraver.Summary) *Summary {
 }
 
 func (p *phaseTally) outliers(bursts int64) Outliers {
-	const deviationsInSigma, fewest = 1.4826, 8
+	const quartileInSigmas, fewest = 0.6745, 8
 	if bursts < fewest {
 		return Outliers{}
 	}
 	bins := slices.Sorted(maps.Keys(p.paces))
-	median := func() int32 { // It is that of the bins in their present order.
+	quantile := func(share float64) int32 {
 		k, below := 0, p.paces[bins[0]].bursts
-		for ; 2*below < bursts; below += p.paces[bins[k]].bursts {
+		for ; float64(below) < share*float64(bursts); below += p.paces[bins[k]].bursts {
 			k++
 		}
 		return bins[k]
 	}
-	usual := median()
-	away := func(bin int32) int32 { return max(bin-usual, usual-bin) }
-	slices.SortStableFunc(bins, func(a, b int32) int { return cmp.Compare(away(a), away(b)) })
-	fence := max(math.Log(1.1)/binWidth, 5*deviationsInSigma*float64(away(median())))
+	usual := quantile(0.5)
+	fence := max(math.Log(1.1)/binWidth, 5*float64(usual-quantile(0.25))/quartileInSigmas)
 
 	o, pace := p.slowest, math.Exp(float64(usual)*binWidth)
 	for _, at := range bins {

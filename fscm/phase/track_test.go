@@ -81,3 +81,13 @@ func TestChangesAreTold(t *testing.T) {
 		t.Errorf("got %v and\n%s", err, &csv)
 	}
 }
+
+// The new kernel is more like the old one was than that one is now, but has another caller.
+func TestANewPhaseTakesNoOldID(t *testing.T) {
+	s := track(t,
+		program{threads: 2, rounds: 10, callers: true, kernels: []kernel{{0, 5e7, 2, barrier}, {1, 2e7, 1, barrier}}},
+		program{threads: 4, rounds: 10, callers: true, kernels: []kernel{{2, 5e7, 2, barrier}, {0, 2.5e7, 1.8, barrier}, {1, 1e7, 1, barrier}}})
+	if len(s.Changes) != 1 || s.Changes[0].Kind != phase.Appears {
+		t.Errorf("got %v", s.Changes)
+	}
+}

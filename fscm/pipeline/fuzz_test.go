@@ -53,7 +53,7 @@ func FuzzReadModel(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, label := range labels {
-			if label != Noise && !validID(label, m.NumClusters()) {
+			if !validID(label, m.NumClusters()) {
 				t.Fatalf("label %d of %d clusters", label, m.NumClusters())
 			}
 		}

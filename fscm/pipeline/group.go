@@ -11,9 +11,18 @@ import (
 )
 
 // A group stands for the texts that a row has in the columns of [Options.Groups].
-type group uint64
+type group struct {
+	All     uint64 // a hash of them all
+	Leading uint64 // one of all but the last, or 0 if there is only one
+}
 
-func groupOf(codes []float64) group { return group(points.Hash(0, codes)) }
+func groupOf(codes []float64) group {
+	g := group{All: points.Hash(0, codes)}
+	if len(codes) > 1 {
+		g.Leading = points.Hash(1, codes[:len(codes)-1])
+	}
+	return g
+}
 
 // code returns a number that stands for a text in a sample: 0 for the empty text, and
 // otherwise a hash that a float64 holds exactly. Stored samples and models depend on it.

@@ -46,19 +46,19 @@ func (f *fit) join(ctx context.Context, d *Draft) (ranking, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(ids) != d.Clusters || slices.Min(ids) < 0 || int(slices.Max(ids)) >= d.Clusters {
-		return nil, fmt.Errorf("the option Join must give each of the %d clusters an id from 0 to %d", d.Clusters, d.Clusters-1)
+	if len(ids) != d.Clusters || slices.Min(ids) < Noise || int(slices.Max(ids)) >= d.Clusters {
+		return nil, fmt.Errorf("the option Join must give each of the %d clusters an id from 0 to %d, or Noise", d.Clusters, d.Clusters-1)
 	}
 	// Ids are made consecutive, in an order that does not depend on the caller's choice of them.
-	dense := make(map[int32]int32)
+	dense := map[int32]int32{Noise: Noise}
 	joined := make(ranking, len(ids))
 	for label, id := range ids {
 		if _, ok := dense[id]; !ok {
-			dense[id] = int32(len(dense))
+			dense[id] = int32(len(dense) - 1)
 		}
 		joined[label] = dense[id]
 	}
 	f.renumber(joined)
-	f.notef("Density gave %d clusters, which other evidence joined into %d.", d.Clusters, len(dense))
+	f.notef("Density gave %d clusters, which other evidence joined into %d.", d.Clusters, len(dense)-1)
 	return joined, nil
 }

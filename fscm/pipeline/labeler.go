@@ -36,7 +36,7 @@ type labeler struct {
 	reach     []float64 // in units of the island's sides; nil with an Eps
 
 	searches []*search
-	byGroup  map[group][]*search
+	byGroup  map[uint64][]*search // by either hash
 	border   *dbscan.Labeler
 }
 
@@ -69,7 +69,7 @@ func (l *labeler) index(ctx context.Context) (err error) {
 	if islands == nil {
 		islands, slack = []island{{Size: set.Len(), Sides: slices.Repeat([]float64{1}, set.Dim())}}, make([]float64, set.Dim())
 	}
-	l.searches, l.byGroup = nil, make(map[group][]*search)
+	l.searches, l.byGroup = nil, make(map[uint64][]*search)
 	first := 0
 	for _, land := range islands {
 		s := &search{first: first, sides: land.Sides, slack: slack, scaled: points.New(land.Size, set.Dim())}
@@ -86,7 +86,10 @@ func (l *labeler) index(ctx context.Context) (err error) {
 		if s.tree, err = spatial.New(ctx, s.scaled); err != nil {
 			return err
 		}
-		l.searches, l.byGroup[land.Group] = append(l.searches, s), append(l.byGroup[land.Group], s)
+		l.searches, l.byGroup[land.Group.All] = append(l.searches, s), append(l.byGroup[land.Group.All], s)
+		if leading := land.Group.Leading; leading != 0 {
+			l.byGroup[leading] = append(l.byGroup[leading], s)
+		}
 		first += land.Size
 	}
 	return nil
@@ -120,7 +123,10 @@ func (l *labeler) nearest(ctx context.Context, set points.Set, groups []group) (
 		for i := lo; i < hi; i++ {
 			searches := l.searches
 			if groups != nil {
-				searches = l.byGroup[groups[i]]
+				searches = l.byGroup[groups[i].All]
+			}
+			if searches == nil && groups != nil && groups[i].Leading != 0 {
+				searches = l.byGroup[groups[i].Leading]
 			}
 			labels[i] = Noise
 			s := nearestIsland(searches, set.At(i, p))

@@ -53,6 +53,14 @@ func (m *Model) NumClusters() int {
 	return m.labeler.Clusters
 }
 
+// Eps returns that of textbook DBSCAN, or 0 if the clusters were found without one.
+func (m *Model) Eps() float64 {
+	if m.labeler == nil {
+		return 0
+	}
+	return m.labeler.Eps
+}
+
 // Notes returns what was chosen when the model was fitted, and why.
 func (m *Model) Notes() []string { return slices.Clone(m.notes) }
 

@@ -28,10 +28,12 @@ type Options struct {
 	MinShare float64
 
 	// Groups name columns of any type. Rows that differ in one of them are clustered
-	// apart, and a model labels a row only by the clusters of its own group.
+	// apart, and a model labels a row only by the clusters of its own group. If it has
+	// not seen that group, it takes those that differ only in the last of several columns.
 	Groups []string
 	// Join, unless it is nil, has the last word on the clusters. It returns an id for
-	// each cluster of the draft, and those with one id become one cluster. So a caller
+	// each cluster of the draft, and those with one id become one cluster, or noise if
+	// that id is Noise. So a caller
 	// can bring in evidence that density does not show. A draft calls no row noise, and
 	// errs towards too many clusters.
 	Join func(context.Context, *Draft) ([]int32, error)

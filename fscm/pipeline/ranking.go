@@ -10,13 +10,15 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A ranking holds the new id of each cluster, which may be Minor.
+// A ranking holds the new id of each cluster, which may be Minor or Noise.
 type ranking []int32
 
 // mostClusters bounds the ids, each of which takes room even if it has no rows.
 const mostClusters = 1 << 20
 
-func validID(id int32, clusters int) bool { return id == Minor || 0 <= id && int(id) < clusters }
+func validID(id int32, clusters int) bool {
+	return id == Minor || id == Noise || 0 <= id && int(id) < clusters
+}
 
 func unchanged(clusters int) ranking {
 	r := make(ranking, clusters)
@@ -85,11 +87,11 @@ func (f *fit) rank(labels []int32, weights []float64) {
 }
 
 // Renumber returns the result and its model with a new id for each cluster: one of so
-// many clusters, or Minor. Clusters may share an id, and an id may be left with no rows.
+// many clusters, Minor or Noise. Clusters may share an id, and an id may be left with no rows.
 func (r *Result) Renumber(ids []int32, clusters int) (*Result, error) {
 	bad := func(id int32) bool { return !validID(id, clusters) }
 	if r.Model.labeler == nil || len(ids) != len(r.Clusters) || slices.ContainsFunc(ids, bad) || clusters > mostClusters {
-		return nil, fmt.Errorf("each of the %d clusters needs an id from 0 to %d, or Minor", len(r.Clusters), clusters-1)
+		return nil, fmt.Errorf("each of the %d clusters needs an id from 0 to %d, Minor or Noise", len(r.Clusters), clusters-1)
 	}
 	next, model, labeler := *r, *r.Model, *r.Model.labeler
 	next.Model, model.labeler, labeler.Clusters = &model, &labeler, clusters

@@ -67,6 +67,7 @@ type AnalyzeOptions struct {
 	//	PAPI_TOT_INS  int64  null as in [paraver.Bursts]
 	//	PAPI_TOT_CYC  int64  likewise
 	//	Begin_Time    int64  ns
+	//	Caller        text   where the call that ends the burst is made
 	//	ThreadId      int32  counts the threads of all tasks
 	//	Call_Before   text   the call before the burst, or null
 	//	Call_After    text   the call that ends it, or null

@@ -132,6 +132,14 @@ func (t *Trace) burstRecord() arrow.Record {
 			}
 		}
 	}
+	callers, sites := make([]string, len(t.sites)), make([]int32, len(t.bursts))
+	for i, s := range t.sites {
+		callers[i] = s.Caller + s.Line
+	}
+	for i := range sites {
+		sites[i] = t.bursts[i].site
+	}
+	table.Add("Caller", "", column.Text(nil, callers, sites))
 	table.Add("ThreadId", "", column.Wrap(arrow.PrimitiveTypes.Int32, threads, nil))
 	table.Add("Call_Before", "", column.Text(nil, t.names, befores))
 	table.Add("Call_After", "", column.Text(nil, t.names, afters))
