@@ -142,3 +142,26 @@ func FuzzRead(f *testing.F) {
 	f.Add(streamOf(f, rec, ipc.WithLZ4()))
 	f.Fuzz(func(t *testing.T, data []byte) { checkRead(t, "fuzz", data) })
 }
+
+// Polars 1.44 wrote these files, from made-up values.
+func TestFilesOfPolars(t *testing.T) {
+	for name, rows := range map[string]int64{"polars.arrow": 600, "polars-categorical.arrow": 3} {
+		data := testenv.ReadFile(t, "testdata/"+name)
+		got, err := Read(bytes.NewReader(data), name, input.Limits{})
+		if err != nil || got.NumRows() != rows {
+			t.Fatalf("%s: got %v, %v", name, got, err)
+		}
+		byFooter := testenv.Must(testenv.Must(ipc.NewFileReader(bytes.NewReader(data))).Record(0))
+		if !array.RecordEqual(got, byFooter) {
+			t.Errorf("%s: got %v, want %v", name, got, byFooter)
+		}
+		for n := len(ipc.Magic); n < len(data); n += 1 + n/64 {
+			if _, err := Read(bytes.NewReader(data[:n]), name, input.Limits{}); !errors.Is(err, diag.ErrTruncated) {
+				t.Fatalf("%s cut at %d: got %v", name, n, err)
+			}
+		}
+		for damage, data := range testenv.Damaged(data, 200) {
+			checkRead(t, damage, data)
+		}
+	}
+}

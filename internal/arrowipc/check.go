@@ -16,7 +16,7 @@ var errMetadata = errors.New("damaged Arrow metadata")
 const (
 	messageKind, messageHeader, messageBodySize = 1, 2, 3
 	schemaFields, schemaMetadata                = 1, 2
-	fieldName, fieldKind                        = 0, 2
+	fieldName, fieldKind, fieldDictionary       = 0, 2, 4
 	fieldChildren, fieldMetadata                = 5, 6
 	dictionaryBatch                             = 1
 	batchVariadicCounts                         = 4
@@ -28,8 +28,9 @@ const (
 )
 
 // checkMessage returns the size of the body that follows the metadata of a
-// message, if that describes no more than its own size allows.
-func checkMessage(meta []byte) (bodySize int64, err error) {
+// message, if that describes no more than its own size allows. For a schema it also
+// counts the dictionaries.
+func checkMessage(meta []byte) (bodySize int64, dictionaries int, err error) {
 	defer func() {
 		if recover() != nil { // flatbuffers has no bounds checks but Go's
 			err = errMetadata
@@ -47,12 +48,12 @@ func checkMessage(meta []byte) (bodySize int64, err error) {
 	case kindBatch:
 		w.batch(header)
 	default:
-		return 0, errMetadata
+		return 0, 0, errMetadata
 	}
 	if bodySize = message.GetInt64Slot(slot(messageBodySize), 0); bodySize < 0 || w.budget < 0 {
-		return 0, errMetadata
+		return 0, 0, errMetadata
 	}
-	return bodySize, w.err
+	return bodySize, w.dictionaries, w.err
 }
 
 type table struct{ flatbuffers.Table }
@@ -75,8 +76,9 @@ func (t table) vector(i int) (start flatbuffers.UOffsetT, n int) {
 
 // A walk spends a budget, since tables can point at each other many times over.
 type walk struct {
-	budget int
-	err    error
+	budget       int
+	dictionaries int
+	err          error
 }
 
 func (w *walk) spend(n int) bool {
@@ -109,6 +111,9 @@ func (w *walk) fields(t table, i, depth int) {
 		if field.GetByteSlot(slot(fieldKind), 0) == kindUnion || depth > maxFieldDepth {
 			w.err = errors.New("a column is a union or is nested too deeply, which is not supported")
 			return
+		}
+		if field.Offset(slot(fieldDictionary)) != 0 {
+			w.dictionaries++
 		}
 		w.text(field, fieldName)
 		w.pairs(field, fieldMetadata)

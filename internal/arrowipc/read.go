@@ -4,11 +4,6 @@
 package arrowipc
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -20,11 +15,6 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
-
-// endMarker is a message of length 0.
-const endMarker = "\xff\xff\xff\xff\x00\x00\x00\x00"
-
-var errNoMessage = errors.New("damaged Arrow data: no message starts here")
 
 // NewReader returns the batches of an IPC file or stream, gzipped or not. Each
 // is bounded by limits.DocumentBytes, and lives in Go's own memory.
@@ -126,130 +116,4 @@ func bufferBytes(d arrow.ArrayData) (n int64) {
 
 func tooLarge(bound int64) error {
 	return diag.Limit("bytes of Arrow data at once", bound, "Limits.DocumentBytes")
-}
-
-// messages feeds Arrow's reader checked messages, and is its bounded allocator.
-type messages struct {
-	r         *bufio.Reader
-	limits    input.Limits
-	place     diag.Place // of the current message
-	offset    int64
-	framed    bool
-	allocated int64 // for the current batch
-	failure   error // our own, which Arrow would reword
-}
-
-func (*messages) Retain()  {}
-func (*messages) Release() {}
-
-func (m *messages) Message() (*ipc.Message, error) {
-	msg, err := m.next()
-	if err != nil && !errors.Is(err, io.EOF) {
-		m.failure = err
-	}
-	return msg, err
-}
-
-func (m *messages) next() (*ipc.Message, error) {
-	m.place.Offset = m.offset
-	if _, err := m.r.Peek(1); errors.Is(err, io.EOF) && !m.framed {
-		return nil, io.EOF // a stream may end without its marker
-	}
-	prefix, err := m.read(8)
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case string(prefix) == endMarker:
-		return nil, m.end(0)
-	case string(prefix[:4]) == endMarker[:4]:
-	case m.framed: // Arrow's Go writer starts the footer with no marker
-		return nil, m.end(len(prefix))
-	default:
-		return nil, errNoMessage
-	}
-	meta, err := m.read(int64(binary.LittleEndian.Uint32(prefix[4:])))
-	if err != nil {
-		return nil, err
-	}
-	bodySize, err := checkMessage(meta)
-	if err != nil {
-		return nil, err
-	}
-	body, err := m.read(bodySize)
-	if err != nil {
-		return nil, err
-	}
-	return ipc.NewMessage(memory.NewBufferBytes(meta), memory.NewBufferBytes(body)), nil
-}
-
-// padded reports whether zeros follow, as some writers align the first message.
-func (m *messages) padded() bool {
-	next, _ := m.r.Peek(8)
-	return m.offset < 64 && bytes.Equal(next, make([]byte, 8))
-}
-
-// end returns io.EOF if all that is left is a whole footer, of which some bytes
-// may have been taken.
-func (m *messages) end(taken int) error {
-	if !m.framed {
-		return io.EOF
-	}
-	footer, err := input.ReadAll(m.r, m.limits)
-	if err != nil {
-		return err
-	}
-	footer, whole := bytes.CutSuffix(footer, ipc.Magic)
-	n := len(footer) - 4 // the footer ends in its own length
-	if !whole || n < 0 {
-		return diag.Truncatedf("its footer is missing")
-	}
-	if padding := taken + n - int(binary.LittleEndian.Uint32(footer[n:])); padding < 0 || padding >= 64 {
-		return errNoMessage
-	}
-	return io.EOF
-}
-
-// read grows its result as bytes arrive, so a false length allocates nothing.
-func (m *messages) read(n int64) ([]byte, error) {
-	if n > m.limits.DocumentBytes {
-		return nil, tooLarge(m.limits.DocumentBytes)
-	}
-	data, err := io.ReadAll(io.LimitReader(m.r, n))
-	m.offset += int64(len(data))
-	if err == nil && int64(len(data)) < n {
-		err = diag.Truncatedf("an Arrow message lacks %d bytes", n-int64(len(data)))
-	}
-	return data, err
-}
-
-// Allocate can refuse only by a panic, from which Arrow's reader recovers.
-func (m *messages) Allocate(size int) []byte {
-	if bound := m.limits.DocumentBytes; size < 0 || int64(size) > bound-m.allocated {
-		m.failure = tooLarge(bound)
-		panic(m.failure)
-	}
-	m.allocated += int64(size)
-	return memory.NewGoAllocator().Allocate(size)
-}
-
-func (m *messages) Reallocate(size int, b []byte) []byte {
-	grown := m.Allocate(size)
-	copy(grown, b)
-	return grown
-}
-
-func (*messages) Free([]byte) {}
-
-func (m *messages) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if m.failure != nil {
-		return diag.Indivisible(m.place, m.failure)
-	}
-	if errors.Is(err, diag.ErrTruncated) {
-		return diag.Indivisible(m.place, err)
-	}
-	return diag.At(m.place, fmt.Errorf("damaged Arrow data: %w", err))
 }
