@@ -84,7 +84,11 @@ func (e *Env) modeOf(temp string, old fs.FileInfo) (fs.FileMode, error) {
 	e.files.Lock()
 	defer e.files.Unlock()
 	for ; e.inputsSeen < len(e.inputs); e.inputsSeen++ {
-		e.audience.narrow(e.inputs[e.inputsSeen])
+		input := e.inputs[e.inputsSeen]
+		if f, ok := e.Stdin.(*os.File); ok && input == "-" {
+			input = f.Name() // That is /dev/stdin, which leads to a file that the shell opened.
+		}
+		e.audience.narrow(input)
 	}
 	if isRecording(temp) { // It holds command lines and memory, so perf keeps its own files private too.
 		mode &^= groupBits | otherBits

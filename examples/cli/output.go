@@ -26,7 +26,8 @@ type outputs struct {
 	temps      []string // all that were made, finished or not
 	staged     []stagedFile
 
-	ctx context.Context // ends the writing
+	committed sync.Map        // the paths that this run has written, and may write again unchecked
+	ctx       context.Context // ends the writing
 }
 
 type stagedFile struct {
@@ -118,7 +119,7 @@ func (e *Env) prepare(path, temp string, old fs.FileInfo, write func(io.Writer) 
 	if err := e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
 		return err
 	}
-	if old != nil {
+	if _, own := e.committed.Load(path); old != nil && !own {
 		if err := load.CheckReplace(e.ctx, path, temp); err != nil {
 			return fmt.Errorf("will not replace %s: %w; choose another output, or remove that file", path, err)
 		}
@@ -211,6 +212,7 @@ func (e *Env) Commit() error {
 			_ = os.Remove(s.temp) // so that the program may try another name
 			return fmt.Errorf("cannot write %s: %w", s.path, err)
 		}
+		e.committed.Store(s.path, nil)
 	}
 	return e.printErr
 }

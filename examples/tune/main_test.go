@@ -151,3 +151,19 @@ func BenchmarkMatrixProduct(b *testing.B) {
 		b.ReportMetric(tuned/best("--runs", "2", "--param", "block=768", "--param", "order=ijk"), "x-untuned")
 	}
 }
+
+// BenchmarkOwnCost reports the CPU time of tune itself, without that of the runs, for a
+// search of three parameters.
+func BenchmarkOwnCost(b *testing.B) {
+	for _, runs := range []string{"40", "400"} {
+		b.Run(runs, func(b *testing.B) {
+			for b.Loop() {
+				usage := bench.Measure(func() {
+					clitest.OK(b, run, "--runs", runs, "--runs-csv", filepath.Join(b.TempDir(), "runs.csv"), "--match", `(\S+)`,
+						"--param", "x=0..9.0", "--param", "y=0..9.0", "--param", "z=-4..5.0", "--", "awk", "BEGIN { print ({x}-3)^2 + ({y}-1)^2 + ({z})^2 }")
+				})
+				b.ReportMetric(usage.CPU.Seconds(), "cpu-s")
+			}
+		})
+	}
+}

@@ -29,9 +29,9 @@ type process struct {
 const minNoise = 1e-5
 
 // fit returns the process whose theta is the most probable, as judged by an even
-// spread of up to fitRuns of the points.
-func fit(space Space, points []point, values []float64) *process {
-	n := min(len(points), fitRuns)
+// spread of up to n of the points.
+func fit(space Space, points []point, values []float64, n int) *process {
+	n = min(len(points), n)
 	few := &process{space: space, values: mat.NewVecDense(n, nil)}
 	for i := range n {
 		from := i * (len(points) - 1) / (n - 1)

@@ -128,9 +128,11 @@ func (s *suggester) mostPromising() point {
 	model := s.model()
 	target := model.least()
 	// A model of only some trials takes the places of the others for unexplored. An
-	// easier target makes up for that, as it favours the places known to be good.
+	// easier target makes up for that, as it favours the places known to be good,
+	// and there few candidates are enough.
+	tries := 50 + 25*len(s.space)
 	if len(s.trials) > modelRuns {
-		target += 1.5
+		target, tries = target+1.5, tries/2
 	}
 	var best point
 	bestGain := math.Inf(-1)
@@ -149,7 +151,6 @@ func (s *suggester) mostPromising() point {
 			best, bestGain = x, gain
 		}
 	}
-	tries := 50 + 25*len(s.space)
 	for range tries {
 		consider(s.anywhere())
 	}
@@ -165,10 +166,10 @@ func (s *suggester) mostPromising() point {
 // model fits the normal scores of the trials' ranks. Of very many trials it takes
 // the best, and an even spread of the rest.
 func (s *suggester) model() *process {
-	kept := s.trials
+	kept, fitted := s.trials, fitRuns
 	if n := len(kept); n > modelRuns {
 		const best, rest = modelRuns / 4, modelRuns * 3 / 4
-		kept = slices.Clone(kept[:best])
+		kept, fitted = slices.Clone(kept[:best]), best
 		for i := range rest {
 			kept = append(kept, s.trials[best+(i+1)*(n-best)/rest-1])
 		}
@@ -186,5 +187,5 @@ func (s *suggester) model() *process {
 	for i := range scores {
 		scores[i] = (scores[i] - mean) / deviation
 	}
-	return fit(s.space, points, scores)
+	return fit(s.space, points, scores, fitted)
 }
