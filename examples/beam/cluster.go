@@ -20,9 +20,8 @@ import (
 )
 
 func init() {
-	register.DoFn2x2[context.Context, int, []byte, error](&sampleShard{})
-	register.Function3x2(mergeSamples)
-	register.Function2x2(fit)
+	register.DoFn2x2[context.Context, int, string, error](&sampleShard{})
+	register.DoFn3x2[context.Context, []byte, []string, []byte, error](&fitModel{})
 	register.DoFn3x2[context.Context, int, []byte, string, error](&labelShard{})
 	register.DoFn3x1[context.Context, []byte, []string, error](&writeTrace{})
 }
@@ -35,14 +34,14 @@ type clusterJob struct {
 	Shards        int
 }
 
-// buildCluster adds the two rounds. Samples and the model travel as Arrow IPC;
-// labels, which grow with the trace, go by files.
+// buildCluster adds the two rounds. The model travels as Arrow IPC. Samples and labels
+// go by files, whose merging checks that the trace has not changed meanwhile.
 func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	var job clusterJob
 	flags.Func("feature", "what to cluster by; may be repeated (default d_PAPI_TOT_INS and d_IPC, or Duration without counters)", addTo(&job.Features))
 	flags.DurationVar(&job.MinDuration, "min-duration", 0, "filter out shorter bursts")
 	flags.IntVar(&job.Shards, "shards", 16, "shares of the trace")
-	flags.StringVar(&job.Outdir, "outdir", ".", "folder for the clustered trace, the model and the labels")
+	flags.StringVar(&job.Outdir, "outdir", ".", "folder for the clustered trace, the model and the shards")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -51,7 +50,7 @@ func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	}
 	shards := indices(s, job.Shards)
 	samples := beam.ParDo(s, &sampleShard{job}, shards)
-	model := beam.ParDo(s, fit, beam.Combine(s, mergeSamples, samples))
+	model := beam.ParDo(s, &fitModel{job}, beam.Impulse(s), beam.SideInput{Input: samples})
 	labels := beam.ParDo(s, &labelShard{job}, shards, beam.SideInput{Input: model})
 	beam.ParDo0(s, &writeTrace{job}, model, beam.SideInput{Input: labels})
 	return nil
@@ -69,6 +68,10 @@ func (j clusterJob) planAndModel(ctx context.Context, stored []byte) (*phase.Pla
 	return plan, model, errors.Join(err1, err2)
 }
 
+func (j clusterJob) shardPath(kind string, index int) string {
+	return filepath.Join(j.Outdir, "shards", fmt.Sprintf("%s-%d-of-%d.arrow", kind, index, j.Shards))
+}
+
 // write makes a file appear whole or not at all, as a runner may do a step twice,
 // even at the same time.
 func (j clusterJob) write(ctx context.Context, path string, write func(io.Writer) error) error {
@@ -77,41 +80,34 @@ func (j clusterJob) write(ctx context.Context, path string, write func(io.Writer
 
 type sampleShard struct{ Job clusterJob }
 
-func (f *sampleShard) ProcessElement(ctx context.Context, index int) ([]byte, error) {
+func (f *sampleShard) ProcessElement(ctx context.Context, index int) (path string, err error) {
+	plan, err := f.Job.plan(ctx)
+	if err != nil {
+		return "", err
+	}
+	path = f.Job.shardPath("sample", index)
+	return path, f.Job.write(ctx, path, func(w io.Writer) error {
+		_, err := plan.WriteSample(ctx, w, phase.Shard{Index: index, Count: f.Job.Shards})
+		return err
+	})
+}
+
+type fitModel struct{ Job clusterJob }
+
+func (f *fitModel) ProcessElement(ctx context.Context, _ []byte, paths []string) ([]byte, error) {
 	plan, err := f.Job.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	sample, _, err := plan.Sample(ctx, phase.Shard{Index: index, Count: f.Job.Shards})
+	sample, err := plan.MergeSamples(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
-	return bytesOf(sample.Write)
-}
-
-// mergeSamples can leave it to Beam that each shard comes exactly once.
-func mergeSamples(ctx context.Context, a, b []byte) ([]byte, error) {
-	first, err1 := pipeline.ReadSample(ctx, bytes.NewReader(a), pipeline.ReadOptions{})
-	second, err2 := pipeline.ReadSample(ctx, bytes.NewReader(b), pipeline.ReadOptions{})
-	if err := errors.Join(err1, err2); err != nil {
-		return nil, err
-	}
-	if err := first.Merge(second); err != nil {
-		return nil, err
-	}
-	return bytesOf(first.Write)
-}
-
-func fit(ctx context.Context, stored []byte) ([]byte, error) {
-	sample, err := pipeline.ReadSample(ctx, bytes.NewReader(stored), pipeline.ReadOptions{})
+	result, err := plan.Fit(ctx, sample)
 	if err != nil {
 		return nil, err
 	}
-	model, err := sample.Fit(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return bytesOf(model.Write)
+	return bytesOf(result.Model.Write)
 }
 
 type labelShard struct{ Job clusterJob }
@@ -121,7 +117,7 @@ func (f *labelShard) ProcessElement(ctx context.Context, index int, stored []byt
 	if err != nil {
 		return "", err
 	}
-	path = filepath.Join(f.Job.Outdir, "shards", fmt.Sprintf("labels-%d-of-%d.arrow", index, f.Job.Shards))
+	path = f.Job.shardPath("labels", index)
 	return path, f.Job.write(ctx, path, func(w io.Writer) error {
 		_, err := plan.WriteLabels(ctx, w, model, phase.Shard{Index: index, Count: f.Job.Shards})
 		return err
