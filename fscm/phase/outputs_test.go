@@ -101,3 +101,19 @@ func TestASampleWithNoOrderIsFitted(t *testing.T) {
 		t.Errorf("%d bursts gave %+v", merged.Rows(), r.Clusters)
 	}
 }
+
+func TestAStoredSampleIsFittedWithOrWithoutItsPlan(t *testing.T) {
+	plan := testenv.Must(NewPlan(t.Context(), "../../paraver/testdata/phases.prv", PlanOptions{}))
+	sample, _, err := plan.Sample(t.Context(), Shard{})
+	var file bytes.Buffer
+	if err = cmp.Or(err, sample.Write(&file)); err != nil {
+		t.Fatal(err)
+	}
+	stored := testenv.Must(pipeline.ReadSample(t.Context(), &file, pipeline.ReadOptions{}))
+	if testenv.Must(plan.Fit(t.Context(), stored)).Model.Digest() != testenv.Must(sample.Fit(t.Context())).Digest() {
+		t.Error("the plan gives the stored sample another model")
+	}
+	if alone := testenv.Must(stored.Fit(t.Context())); alone.NumClusters() > 8 || !strings.Contains(alone.Notes()[0], "Density alone") {
+		t.Errorf("alone it gives %d clusters: %q", alone.NumClusters(), alone.Notes())
+	}
+}

@@ -79,6 +79,13 @@ func (p *Plan) MergeSamples(ctx context.Context, paths []string) (*pipeline.Samp
 // Fit returns the clusters of a sample, under a new model or that of the options.
 // The result's rows are the sample's, as in [pipeline.Sample.Run].
 func (p *Plan) Fit(ctx context.Context, sample *pipeline.Sample) (*pipeline.Result, error) {
+	own, err := p.newSample() // A sample that was stored has lost the rules of the plan.
+	if err != nil {
+		return nil, err
+	}
+	if own.Merge(sample) == nil {
+		sample = own
+	}
 	switch {
 	case sample.Rows() == 0:
 		return nil, fmt.Errorf("%w: no burst both passes the filters, the window included, and has all features", pipeline.ErrNoRows)

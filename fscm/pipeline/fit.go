@@ -33,6 +33,10 @@ func (s *Sample) train(ctx context.Context, picked picks) (*fit, error) {
 	m := &Model{source: s.source, mode: s.opts.Mode}
 	m.Keep = nil // Labelling has no use for those columns.
 	f := &fit{opts: s.opts, total: s.total, picked: picked, model: m}
+	if s.lacksJoin() {
+		m.Groups = nil
+		f.notef("Density alone decides, as the sample is fitted without the options that it was taken under.")
+	}
 	for a := range s.Features {
 		m.scales = append(m.scales, s.scale(a, picked))
 	}

@@ -27,6 +27,10 @@ type pick struct {
 // partial reports whether the sample has had to leave rows out.
 func (s *Sample) partial() bool { return s.cut < noCut }
 
+// lacksJoin reports whether the sample was taken for a Join that its options do not have,
+// as after it was read from a file. Its groups would then only cut clusters apart.
+func (s *Sample) lacksJoin() bool { return s.forJoin && s.opts.Join == nil }
+
 // picks returns the content of the sample, beside some more entries, by hash, that are certain to be in it.
 func (s *Sample) picks(certain map[uint64]entry) picks {
 	s.prune()
@@ -44,6 +48,9 @@ func (s *Sample) picks(certain map[uint64]entry) picks {
 		p.entries = append(p.entries, pick{entry: e, odds: 1})
 	}
 	dim, located := len(s.Features), s.located()
+	if s.lacksJoin() {
+		located = dim
+	}
 	for i := range p.entries { // Until they are sorted, point holds what they are sorted by.
 		p.entries[i].point = int(hashRow(0, p.entries[i].values[:located], 0) >> 1)
 	}

@@ -25,6 +25,7 @@ import (
 type Sample struct {
 	source
 	opts      Options
+	forJoin   bool  // whether its groups are meant to be joined again
 	total     int64 // rows added
 	extents   []feature.Extent
 	histogram histogram
@@ -68,7 +69,7 @@ func NewSample(schema *arrow.Schema, opts Options) (*Sample, error) {
 func newSample(src source, opts Options) *Sample {
 	opts.Mask = nil
 	return &Sample{
-		source: src, opts: opts.withDefaults(), extents: make([]feature.Extent, len(src.Features)),
+		source: src, forJoin: opts.Join != nil && opts.Groups != nil, opts: opts.withDefaults(), extents: make([]feature.Extent, len(src.Features)),
 		histogram: histogram{at: map[uint64]int{}}, at: map[uint64]int{}, cut: noCut,
 	}
 }
@@ -185,6 +186,10 @@ func (s *Sample) prune() {
 // Merge adds the rows that other stands for. Both samples must have the same
 // features, weight, groups, size and seed.
 func (s *Sample) Merge(other *Sample) error {
+	// A sample of version 1 has no groups or kept columns, and a caller may not know of another's.
+	if s.total == 0 && min(s.width(), other.width()) == len(s.Features) {
+		s.Groups, s.Keep, s.forJoin = other.Groups, other.Keep, other.forJoin
+	}
 	if !s.equal(other.source) || s.opts.SampleSize != other.opts.SampleSize || s.opts.Seed != other.opts.Seed {
 		return errors.New("the samples differ in their features, weight, groups, size or seed")
 	}

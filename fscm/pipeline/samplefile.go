@@ -17,6 +17,7 @@ type sampleHeader struct {
 	Seed      uint64
 	Rows      int64
 	Extents   []feature.Extent
+	ForJoin   bool      `json:",omitempty"`
 	Histogram histogram `json:"Census"`
 }
 
@@ -43,7 +44,7 @@ func (s *Sample) stored() (sampleHeader, points.Set) {
 		row = append(append(row[:0], e.values...), e.weight, float64(e.count))
 		columns.Put(i, row)
 	}
-	return sampleHeader{s.source, s.opts.SampleSize, s.opts.Seed, s.total, s.extents, s.histogram.sorted()}, columns
+	return sampleHeader{s.source, s.opts.SampleSize, s.opts.Seed, s.total, s.extents, s.forJoin, s.histogram.sorted()}, columns
 }
 
 // ReadSample reads what [Sample.Write] wrote. The file holds the features, weight,
@@ -75,6 +76,7 @@ func (h *sampleHeader) sample(columns points.Set) (*Sample, error) {
 		return nil, errors.New("the features, ranges, rows and columns do not match")
 	}
 	s := newSample(h.source, opts)
+	s.forJoin = h.ForJoin
 	s.widen(h.Rows, h.Extents)
 	s.histogram.merge(h.Histogram)
 	row := make([]float64, width+2)

@@ -81,9 +81,6 @@ func (s *Sample) mergeShard(path string, roll *shard.Roll, opts ReadOptions) err
 			return fmt.Errorf("shard %v is stale: %w", h.Stamp.Shard(), err)
 		}
 	}
-	if s.total == 0 && part.width() == len(part.Features) { // Version 1 has neither, and a fit can do without.
-		s.Groups, s.Keep = nil, nil
-	}
 	if !first {
 		s = newSample(s.source, s.opts) // a repeat is checked, but not counted
 	}
