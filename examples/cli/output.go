@@ -25,6 +25,7 @@ type outputs struct {
 	audience   audience
 	temps      []string // all that were made, finished or not
 	staged     []stagedFile
+	outdated   []string
 
 	committed sync.Map        // the paths that this run has written, and may write again unchecked
 	ctx       context.Context // ends the writing
@@ -73,6 +74,25 @@ func (e *Env) WriteAll(paths []string, write func([]io.Writer) error) error {
 // error matches [fs.ErrExist].
 func (e *Env) WriteNew(path string, write func(io.Writer) error) error {
 	return e.stage(path, false, write)
+}
+
+// Supersede names the files that a program may write. At [Env.Commit], those that an earlier
+// run has left and this one has not written are removed, so that the outputs are all of one run.
+// An input stays. A read-only file is an error, as it would be if it were written.
+func (e *Env) Supersede(paths ...string) error {
+	for _, path := range paths {
+		old, err := os.Lstat(path)
+		switch {
+		case err != nil || !old.Mode().IsRegular() || e.inputAt(path, old) != "":
+		case readOnly(path, old):
+			return fmt.Errorf("%s is of an earlier run, and is read-only: choose another folder", path)
+		default:
+			e.files.Lock()
+			e.outdated = append(e.outdated, path)
+			e.files.Unlock()
+		}
+	}
+	return nil
 }
 
 func (e *Env) stage(path string, replace bool, write func(io.Writer) error) error {
@@ -205,6 +225,15 @@ func (c cancellable) Write(p []byte) (int, error) {
 // Commit gives the files written so far their names. [Run] calls it after a
 // success; a long program may call it sooner.
 func (e *Env) Commit() error {
+	for _, path := range e.outdated {
+		if slices.ContainsFunc(e.staged, func(s stagedFile) bool { return s.path == path || s.path == resolved(path) }) {
+			continue
+		}
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot remove the earlier %s: %w", path, err)
+		}
+	}
+	e.outdated = nil
 	for len(e.staged) > 0 {
 		s := e.staged[0]
 		e.staged = e.staged[1:]

@@ -113,7 +113,9 @@ func (j *job) describe(ctx context.Context, rec arrow.Record, result *pipeline.R
 	if rec.Schema().HasField("Offset") { // A sample keeps only its features.
 		opts.Time = "Begin_Time"
 	}
-	if err := j.WriteModel(result.Model); err != nil {
+	// The tables go with the model, so none may stay that this run does not write.
+	err := j.Supersede("original_units_with_clusters.csv", "clusters_info.csv", "normalized_points.csv", "warped_points.csv")
+	if err = cmp.Or(err, j.WriteModel(result.Model)); err != nil {
 		return err
 	}
 	return j.WritePictures(ctx, rec, result, opts)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func (j *job) track(ctx context.Context) error {
 
 	table := series.Table(j.f.Traces...)
 	defer table.Release()
-	if err := j.WriteTable("tracking.csv", table); err != nil {
+	if err := cmp.Or(j.Supersede("trends.png"), j.WriteTable("tracking.csv", table)); err != nil {
 		return err
 	}
 	if !j.f.NoPlots && table.NumRows() > 0 {

@@ -67,3 +67,12 @@ func TestShardsOfAnEditedTraceAreStale(t *testing.T) {
 		}
 	}
 }
+
+func TestASecondRunLeavesNothingOfTheFirstThatSeemsItsOwn(t *testing.T) {
+	first := clusterTrace(t, phases, "--grid 5 --plot-area-heatmap")
+	clitest.OK(t, run, simulated(t, simulate.Options{Steps: 3}), "--outdir", first.dir, "--no-plots", "--no-dbscan")
+	want := "model.arrow normalized_points.csv phases.clustered.pcf phases.clustered.prv phases.clustered.row warped_points.csv"
+	if got := strings.Join(files(first.dir), " "); got != want {
+		t.Errorf("got %s", got)
+	}
+}

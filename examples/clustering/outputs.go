@@ -1,9 +1,11 @@
 package clustering
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -29,31 +31,43 @@ func (j *Job) WriteModel(model *pipeline.Model) error {
 	return j.env.Write(path, model.Write)
 }
 
-// WritePictures writes those that the flags ask for.
+// WritePictures writes those that the flags ask for, and removes the others if an earlier run has left them.
 func (j *Job) WritePictures(ctx context.Context, rec arrow.Record, result *pipeline.Result, opts chart.Options) error {
-	if j.flags.NoPlots && !j.flags.AreaHeatmap {
-		return nil
-	}
-	c, err := chart.New(rec, result, opts)
-	if err != nil {
-		return err
-	}
+	draw := sync.OnceValues(func() (*chart.Chart, error) { return chart.New(rec, result, opts) })
 	for _, picture := range []struct {
 		name   string
 		wanted bool
-		draw   func() *chart.Figure
+		of     func(*chart.Chart) *chart.Figure
 	}{
-		{"dbscan_X_and_Xprime.png", !j.flags.NoPlots, c.Spaces},
-		{"dbscan_original_units.png", !j.flags.NoPlots, c.OriginalUnits},
-		{"final_map_curvature.png", !j.flags.NoPlots, c.Curvature},
-		{"grid_comparison.png", !j.flags.NoPlots, c.Grids},
-		{"area_heatmap.png", j.flags.AreaHeatmap, c.Areas},
+		{"dbscan_X_and_Xprime.png", !j.flags.NoPlots, (*chart.Chart).Spaces},
+		{"dbscan_original_units.png", !j.flags.NoPlots, (*chart.Chart).OriginalUnits},
+		{"final_map_curvature.png", !j.flags.NoPlots, (*chart.Chart).Curvature},
+		{"grid_comparison.png", !j.flags.NoPlots, (*chart.Chart).Grids},
+		{"area_heatmap.png", j.flags.AreaHeatmap, (*chart.Chart).Areas},
 	} {
-		if picture.wanted && ctx.Err() == nil {
-			if err := j.env.Write(j.Path(picture.name), picture.draw().WritePNG); err != nil {
-				return err
-			}
+		if err := cmp.Or(ctx.Err(), j.Supersede(picture.name)); err != nil {
+			return err
+		}
+		if !picture.wanted {
+			continue
+		}
+		c, err := draw()
+		if err != nil {
+			return err
+		}
+		if err := j.env.Write(j.Path(picture.name), picture.of(c).WritePNG); err != nil {
+			return err
 		}
 	}
-	return ctx.Err()
+	return nil
+}
+
+// Supersede is [cli.Env.Supersede] for some of the outputs.
+func (j *Job) Supersede(names ...string) error {
+	for _, name := range names {
+		if err := j.env.Supersede(j.Path(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -108,6 +108,7 @@ func write(ctx context.Context, job *clustering.Job, f *flags, data *table.Table
 	defer x.Release()
 	defer xPrime.Release()
 	return cmp.Or(
+		job.Supersede("clusters.csv"),
 		job.WriteTable("normalized_points.csv", x),
 		job.WriteTable("warped_points.csv", xPrime),
 		job.WriteModel(result.Model),
