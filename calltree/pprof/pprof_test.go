@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	runtimepprof "runtime/pprof"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -104,11 +106,11 @@ func TestInlinedAndUnnamedFrames(t *testing.T) {
 	libc := &profile.Mapping{ID: 1, File: "/lib/libc.so.6"}
 	locations := []*profile.Location{{ID: 1, Line: []profile.Line{{Function: functions[0]}, {Function: functions[1]}}}, {ID: 2, Mapping: libc}}
 	var file bytes.Buffer
-	if err := writeGzip(&file, &profile.Profile{
+	if err := (&profile.Profile{
 		SampleType: []*profile.ValueType{{Type: "n"}, {Type: "last"}},
 		Function:   functions, Location: locations, Mapping: []*profile.Mapping{libc},
 		Sample: []*profile.Sample{{Location: locations, Value: []int64{1, 2}}, {Value: []int64{3, 4}, Label: map[string][]string{"k": {"v"}}}},
-	}); err != nil {
+	}).Write(&file); err != nil {
 		t.Fatal(err)
 	}
 	const want = `last  n  name
@@ -153,7 +155,7 @@ func TestBadInput(t *testing.T) {
 		{raw[:bytes.Index(raw, []byte("main"))+2], Limits{}, ErrTruncated, "byte "},
 		{file, Limits{Depth: 3}, ErrLimit, "Depth"},
 		{file, Limits{DocumentBytes: 50}, ErrLimit, "DocumentBytes"},
-		{testenv.Gzip(slices.Repeat([]byte{fieldSample, 0}, 4<<20)), Limits{}, ErrLimit, "once decoded"},
+		{testenv.Gzip(slices.Repeat([]byte{fieldSample<<3 | wireBytes, 0}, 4<<20)), Limits{}, ErrLimit, "once decoded"},
 	} {
 		_, err := read(c.file, c.limits)
 		if testenv.CheckTyped(t, c.want, err); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.want) {
@@ -161,8 +163,6 @@ func TestBadInput(t *testing.T) {
 		}
 	}
 }
-
-const fieldSample = 2<<3 | wireBytes
 
 // checkFile checks that what is read keeps its total through another trip.
 func checkFile(t *testing.T, file []byte) {
@@ -198,4 +198,31 @@ func TestDamaged(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(unpacked(export(f, sample())))
 	f.Fuzz(checkFile)
+}
+
+// chain has regions that each call the next, with a cost of their own.
+func chain(regions int) *calltree.Profile {
+	var b calltree.Builder
+	node, calls := calltree.Top, b.Counter(calltree.Metric{Name: "calls"})
+	for i := range regions {
+		node = b.Child(node, b.Name("region"+strconv.Itoa(i)))
+		b.Add(node, calls, float64(i-3))
+	}
+	return b.Profile()
+}
+
+func TestChains(t *testing.T) {
+	p := chain(300) // the ids of most of its locations take two bytes
+	if got := testenv.Must(read(export(t, p), Limits{})); got.String() != p.String() {
+		t.Error(cmp.Diff(p.String(), got.String()))
+	}
+	var file bytes.Buffer
+	if err := Write(&file, chain(30_000)); !errors.Is(err, ErrLimit) || file.Len() > 0 {
+		t.Errorf("got %v and %d bytes, want a refusal", err, file.Len())
+	}
+}
+
+func BenchmarkHardChain(b *testing.B) {
+	p := chain(10_000)
+	bench.Compare(b, func() bench.Usage { return bench.Measure(func() { export(b, p) }) })
 }

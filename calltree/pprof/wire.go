@@ -3,28 +3,38 @@ package pprof
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
-// The wire types of protocol buffers, and two numbers of a profile's fields.
+// The wire types of protocol buffers, and the numbers of some fields.
 const (
 	wireVarint  = 0
 	wireFixed64 = 1
 	wireBytes   = 2
 	wireFixed32 = 5
 
+	fieldSample   = 2
 	fieldLocation = 4 // up to here, messages that may hold lists
 	fieldLast     = 15
+
+	sampleLocations = 1
+	sampleValue     = 2
 )
 
 // startsLikeProfile is a guess, as the format has no magic number.
 func startsLikeProfile(head []byte) bool {
 	// Tags and short lengths are control characters. NULs alone are found in text too.
-	control := func(c byte) bool { return 0 < c && c < ' ' && c != '\t' && c != '\n' && c != '\r' }
-	if input.Detect(head) != input.OtherBinary || !slices.ContainsFunc(head, control) {
+	controls := 0
+	for _, c := range head {
+		if 0 < c && c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+			controls++
+		}
+	}
+	// A long list of locations has no NUL, which is what marks other binary files.
+	kind := input.Detect(head)
+	if (kind != input.OtherBinary || controls == 0) && (kind != input.OtherText || controls <= len(head)/4) {
 		return false
 	}
 	field, wire := head[0]>>3, head[0]&7

@@ -1,7 +1,9 @@
 package pprof
 
 import (
+	"bufio"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"maps"
@@ -22,8 +24,11 @@ import (
 // The format holds exclusive whole numbers. So times are written in
 // nanoseconds, other values are rounded, an absent one is 0, and one beyond 63
 // bits is an error. Metadata becomes comments of the form "key=value".
+//
+// The format spells out each sample's whole stack, so its size can be quadratic in
+// that of the tree. More than 2^28 frames in all are refused with [ErrLimit].
 func Write(w io.Writer, p *calltree.Profile, metrics ...string) error {
-	e := exporter{tree: p.Tree, locations: map[calltree.Frame]*profile.Location{}, mappings: map[string]*profile.Mapping{}}
+	e := exporter{tree: p.Tree, locations: map[calltree.Frame]*profile.Location{}, functions: map[calltree.Frame]*profile.Function{}, mappings: map[string]*profile.Mapping{}}
 	if len(metrics) == 0 {
 		for _, m := range p.Metrics {
 			metrics = append(metrics, m.Name)
@@ -41,18 +46,22 @@ func Write(w io.Writer, p *calltree.Profile, metrics ...string) error {
 			return err
 		}
 	}
-	e.addSamples()
+	if err := e.checkSize(); err != nil {
+		return err
+	}
 	e.out.DefaultSampleType = e.out.SampleType[0].Type
 	for _, key := range slices.Sorted(maps.Keys(p.Metadata)) {
 		e.out.Comments = append(e.out.Comments, key+"="+p.Metadata[key])
 	}
-	return writeGzip(w, &e.out)
-}
-
-// writeGzip is profile.Write, except that it reports a failure of the last write.
-func writeGzip(w io.Writer, p *profile.Profile) error {
+	for node := range e.tree.Len() {
+		e.location(e.tree.Frame(node))
+	}
 	z := gzip.NewWriter(w)
-	if err := p.WriteUncompressed(z); err != nil {
+	if err := e.out.WriteUncompressed(z); err != nil {
+		return err
+	}
+	// The fields of a message may come in any order, so the samples can follow.
+	if err := e.writeSamples(z); err != nil {
 		return err
 	}
 	return z.Close()
@@ -63,6 +72,7 @@ type exporter struct {
 	out       profile.Profile
 	values    [][]int64 // by sample type and node
 	locations map[calltree.Frame]*profile.Location
+	functions map[calltree.Frame]*profile.Function // by name and file
 	mappings  map[string]*profile.Mapping
 }
 
@@ -89,32 +99,81 @@ func (e *exporter) addMetric(m calltree.Metric) error {
 	return nil
 }
 
-func (e *exporter) addSamples() {
-	var path []*profile.Location
-	values := make([]int64, len(e.values))
+func (e *exporter) hasSample(node int) bool {
+	return slices.ContainsFunc(e.values, func(values []int64) bool { return values[node] != 0 })
+}
+
+func (e *exporter) checkSize() error {
+	const maxFrames = 1 << 28
+	var frames int64
 	for node := range e.tree.Len() {
-		path = append(path[:e.tree.Depth(node)], e.location(e.tree.Frame(node)))
-		for i := range values {
-			values[i] = e.values[i][node]
-		}
-		if slices.ContainsFunc(values, func(v int64) bool { return v != 0 }) {
-			sample := &profile.Sample{Location: slices.Clone(path), Value: slices.Clone(values)}
-			slices.Reverse(sample.Location)
-			e.out.Sample = append(e.out.Sample, sample)
+		if e.hasSample(node) {
+			frames += int64(e.tree.Depth(node)) + 1
 		}
 	}
+	if frames > maxFrames {
+		return fmt.Errorf("%w: pprof's format would spell out %d frames, and at most %d are written; select a part of the tree", ErrLimit, frames, maxFrames)
+	}
+	return nil
+}
+
+// writeSamples encodes the samples one at a time. Package profile would hold them
+// all, at 24 bytes for each frame.
+func (e *exporter) writeSamples(w io.Writer) error {
+	deepest := 0
+	for node := range e.tree.Len() {
+		deepest = max(deepest, e.tree.Depth(node))
+	}
+	// A stack is stored leaf first, so the current one grows from the end of path.
+	// Starts has, by depth, where the part above a node begins.
+	path := make([]byte, (deepest+1)*binary.MaxVarintLen32)
+	starts := []int{len(path)}
+	out := bufio.NewWriterSize(w, 64<<10)
+	var id, values, head []byte
+	for node := range e.tree.Len() {
+		depth := e.tree.Depth(node)
+		id = binary.AppendUvarint(id[:0], e.location(e.tree.Frame(node)).ID)
+		starts = append(starts[:depth+1], starts[depth]-len(id))
+		stack := path[starts[depth+1]:]
+		if copy(stack, id); !e.hasSample(node) {
+			continue
+		}
+		values = values[:0]
+		for _, byNode := range e.values {
+			values = binary.AppendUvarint(append(values, sampleValue<<3|wireVarint), uint64(byNode[node]))
+		}
+		values = appendField(values, sampleLocations, len(stack))
+		head = append(appendField(head[:0], fieldSample, len(values)+len(stack)), values...)
+		_, _ = out.Write(head) // the next write reports a failure too
+		if _, err := out.Write(stack); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// appendField appends what precedes the bytes of a field.
+func appendField(b []byte, field byte, size int) []byte {
+	return binary.AppendUvarint(append(b, field<<3|wireBytes), uint64(size))
 }
 
 func (e *exporter) location(f calltree.Frame) *profile.Location {
 	if l := e.locations[f]; l != nil {
 		return l
 	}
-	// With no SystemName, pprof shows the name as it is rather than simplified.
-	id := uint64(len(e.out.Location) + 1)
-	function := &profile.Function{ID: id, Name: f.Name, Filename: f.File}
-	l := &profile.Location{ID: id, Mapping: e.mapping(f.Binary), Line: []profile.Line{{Function: function, Line: int64(f.Line)}}}
-	e.out.Function, e.out.Location, e.locations[f] = append(e.out.Function, function), append(e.out.Location, l), l
+	l := &profile.Location{ID: uint64(len(e.out.Location) + 1), Mapping: e.mapping(f.Binary), Line: []profile.Line{{Function: e.function(f), Line: int64(f.Line)}}}
+	e.out.Location, e.locations[f] = append(e.out.Location, l), l
 	return l
+}
+
+func (e *exporter) function(f calltree.Frame) *profile.Function {
+	key := calltree.Frame{Name: f.Name, File: f.File}
+	if e.functions[key] == nil {
+		// With no SystemName, pprof shows the name as it is rather than simplified.
+		e.functions[key] = &profile.Function{ID: uint64(len(e.out.Function) + 1), Name: f.Name, Filename: f.File}
+		e.out.Function = append(e.out.Function, e.functions[key])
+	}
+	return e.functions[key]
 }
 
 // mapping says that the names are known, so that pprof looks for no binary.
