@@ -139,8 +139,7 @@ func writeFrame(out *bufio.Writer, b box, y int, name, detail string, fill color
 	_ = xml.EscapeText(out, []byte(detail)) // Flush reports the error
 	fmt.Fprintf(out, `</title><rect x="%.2f" y="%d" width="%.2f" height="%d" rx="1.5" fill="%s"/>`, margin+b.x, y, b.width-gap, rowHeight-1, fill)
 	if room := int((b.width - 6) / charWidth); room >= 3 {
-		label := strings.ReplaceAll(name, "(anonymous namespace)::", "")
-		fmt.Fprintf(out, `<text x="%.2f" y="%d">%s</text>`, margin+b.x+3, y+12, escape(shorten(plain.Line(label), room)))
+		fmt.Fprintf(out, `<text x="%.2f" y="%d">%s</text>`, margin+b.x+3, y+12, escape(shorten(plain.Line(Label(name)), room)))
 	}
 	fmt.Fprintln(out, "</g>")
 }
