@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/internal/bench"
@@ -33,22 +35,34 @@ var deepSource []byte
 func Deep(tb testing.TB) File {
 	tb.Helper()
 	path := filepath.Join(bench.Dir(tb), "deep.data")
-	if _, err := os.Stat(path); bench.Scale() == 1 && (err == nil || recordDeep(tb, path)) {
+	if _, err := os.Stat(path); bench.Scale() == 1 && (err == nil || recordDeep(tb, path, "-O1 -fno-omit-frame-pointer", "-F 10000 -g", "8")) {
 		return File{Path: path}
 	}
 	return Simulated(tb, Samples*bench.Scale(), 4)
 }
 
+// Dumped returns the path of a recording of the program of [Deep], built with -O2 -g
+// and recorded with --call-graph dwarf. Each second has 8,000 samples and 67 MB. It
+// skips without perf and a C compiler.
+func Dumped(tb testing.TB, seconds int) string {
+	tb.Helper()
+	path := filepath.Join(bench.Dir(tb), fmt.Sprintf("dumped-%d.data", seconds))
+	if _, err := os.Stat(path); err != nil && !recordDeep(tb, path, "-O2 -g", "-F 2000 --call-graph dwarf", strconv.Itoa(seconds)) {
+		tb.SkipNow()
+	}
+	return path
+}
+
 // recordDeep needs a path: perf writes the file form only to a file of its own.
-func recordDeep(tb testing.TB, path string) bool {
-	program, partial := filepath.Join(filepath.Dir(path), "deep"), path+".partial"
+func recordDeep(tb testing.TB, path, build, sampling, seconds string) bool {
+	program, partial := strings.TrimSuffix(path, ".data"), path+".partial"
 	source := bench.File(tb, "deep.c", func(w io.Writer) error { _, err := w.Write(deepSource); return err })
 	for _, args := range [][]string{
-		{bench.Find("cc"), "-O1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread", "-o", program, source},
-		{bench.Find("perf"), "record", "-N", "-e", "cpu-clock", "-F", "10000", "-g", "-m", "4096", "-o", partial, "--", program, "8"},
+		append([]string{bench.Find("cc"), "-fno-optimize-sibling-calls", "-pthread", "-o", program, source}, strings.Fields(build)...),
+		slices.Concat([]string{bench.Find("perf"), "record", "-N", "-e", "cpu-clock", "-m", "4096", "-o", partial}, strings.Fields(sampling), []string{"--", program, seconds}),
 	} {
 		if out, err := exec.CommandContext(tb.Context(), args[0], args[1:]...).CombinedOutput(); err != nil {
-			tb.Logf("using a simulated recording, as %q failed: %v\n%s", args, err, out)
+			tb.Logf("there is no real recording, as %q failed: %v\n%s", args, err, out)
 			return false
 		}
 	}

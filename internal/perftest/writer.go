@@ -1,5 +1,6 @@
 // Package perftest makes perf recordings for tests and benchmarks: small ones
-// record by record, large simulated ones from a seed, and a large real one.
+// record by record, large simulated ones from a seed, and real ones of programs
+// that it builds.
 package perftest
 
 import (
@@ -29,7 +30,19 @@ type Event struct {
 	Switches bool
 	// StackDumps says that copies of the stack were asked for. Sample writes none.
 	StackDumps bool
+	// Registers is the mask of those that [Writer.Dump] writes with such a copy.
+	Registers uint64
+	// Calls says that samples are written by [Writer.Calls].
+	Calls bool
+	// Monotonic says that times are those of CLOCK_MONOTONIC.
+	Monotonic bool
 }
+
+// The masks of the registers that perf records.
+const (
+	AMD64Registers = 0xff0fff
+	ARM64Registers = 1<<33 - 1
+)
 
 // Clock is the event cpu-clock.
 var Clock = Event{Type: 1}
@@ -54,11 +67,15 @@ type Writer struct {
 // NewWriter writes the header and the events.
 func NewWriter(w io.Writer, events ...Event) *Writer {
 	const (
-		attrSize    = 64
+		attrSize    = 96
 		sampleType  = 1<<16 | 1<<8 | 1<<5 | 1<<2 | 1<<1 | 1 // identifier, period, chain, time, tid, ip
 		sampleIDAll = 1 << 18
 		switches    = 1 << 26
 		userStack   = 1 << 13
+
+		branches, registers  = 1 << 11, 1 << 12
+		noUserChain, clockID = 1 << 22, 1 << 25
+		callStackWithIndex   = 1<<11 | 1<<17
 	)
 	_, _ = io.WriteString(w, "PERFILE2\x10\x00\x00\x00\x00\x00\x00\x00")
 	out := &Writer{w: w}
@@ -70,7 +87,16 @@ func NewWriter(w io.Writer, events ...Event) *Writer {
 		if e.Switches {
 			flags |= switches
 		}
-		out.Record(64, 0, Words(pair(int(e.Type), attrSize), e.Config, 1, fields, 0, flags, 0, 0, uint64(i+1)))
+		if e.Registers != 0 {
+			fields, flags = fields|registers|userStack, flags|noUserChain
+		}
+		if e.Calls {
+			fields |= branches
+		}
+		if e.Monotonic {
+			flags |= clockID
+		}
+		out.Record(64, 0, Words(pair(int(e.Type), attrSize), e.Config, 1, fields, 0, flags, 0, 0, 0, callStackWithIndex, e.Registers, pair(0, 1), uint64(i+1)))
 	}
 	return out
 }
@@ -108,6 +134,24 @@ func (w *Writer) Sample(t Task, event int, weight uint64, chain ...uint64) {
 	w.Record(9, userMode, Words(uint64(event+1), 0, t.ids(), t.Time, weight, uint64(len(chain))), Words(chain...))
 }
 
+// Dump writes a sample of the first event, with registers and a copy of the stack.
+func (w *Writer) Dump(t Task, registers []uint64, stack []byte) {
+	const abi64 = 2
+	padding := make([]byte, 8-len(stack)%8)
+	w.Record(9, userMode, Words(1, 0, t.ids(), t.Time, 1, 0, abi64), Words(registers...),
+		Words(uint64(len(stack)+len(padding))), stack, padding, Words(uint64(len(stack))))
+}
+
+// Calls writes a sample of the first event, with a chain and with the addresses of
+// the calls in the processor's last branch record, the newest first.
+func (w *Writer) Calls(t Task, chain []uint64, calls ...uint64) {
+	entries := []uint64{uint64(len(calls)), 0}
+	for _, from := range calls {
+		entries = append(entries, from, 0, 0)
+	}
+	w.Record(9, userMode, Words(1, 0, t.ids(), t.Time, 1, uint64(len(chain))), Words(chain...), Words(entries...))
+}
+
 // DeferredChain writes the user frames of the samples with a cookie.
 func (w *Writer) DeferredChain(t Task, cookie uint64, chain ...uint64) {
 	w.Record(22, userMode, Words(cookie, uint64(len(chain))), Words(chain...), t.trailer())
@@ -140,3 +184,11 @@ func (w *Writer) Switch(t Task, misc uint16) { w.Record(14, misc, t.trailer()) }
 
 // Round ends a round, in which perf has emptied every buffer once.
 func (w *Writer) Round() { w.Record(68, 0) }
+
+// JITLoad returns the record of a JIT dump that names some code.
+func JITLoad(time, address, size uint64, name string) []byte {
+	return append(Words(pair(0, 56+len(padded(name))), time, 0, address, address, size, address), padded(name)...)
+}
+
+// JITHeader starts a JIT dump.
+var JITHeader = Words(pair(0x4a695444, 1), pair(40, 62), 0, 0, 0)
