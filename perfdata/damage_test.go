@@ -108,7 +108,7 @@ func FuzzRead(f *testing.F) {
 	for _, name := range []string{"pipe-zstd.data", "group-read-old.data"} {
 		f.Add(testenv.ReadFile(f, "testdata/"+name))
 	}
-	for _, name := range []string{"deferred.data", "offcpu-bpf-direct.data", "big-endian.data", "pipe.data"} {
+	for _, name := range []string{"deferred.data", "offcpu-bpf-direct.data", "big-endian.data", "pipe.data", "dwarf.data"} {
 		f.Add(testenv.ReadFile(f, "testdata/"+name)[:8000])
 	}
 	f.Add(stream(perftest.Clock, func(w *perftest.Writer) {
@@ -121,6 +121,11 @@ func FuzzRead(f *testing.F) {
 		w.DeferredChain(at(2, 2, 6), 7, perftest.User, 0x2400, 0x2500)
 		w.Exit(at(2, 2, 7))
 	}))
+	f.Add(stream(perftest.Event{Registers: perftest.AMD64Registers}, func(w *perftest.Writer) {
+		w.Mmap(at(1, 1, 1), 0x1000, 0x3000, 0, "/opt/demo/bin/demo")
+		w.Dump(at(1, 1, 2), slices.Repeat([]uint64{0x2500}, 20), perftest.Words(0x2510, 0x2600, 0, 0x2700))
+	}))
+	f.Add(stream(perftest.Event{Calls: true}, func(w *perftest.Writer) { w.Calls(at(1, 1, 2), []uint64{perftest.User, 0x2400}, 0x2500) }))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		opts := own
 		opts.KeepPartial, opts.Allocator = true, testenv.Allocator(t)

@@ -24,7 +24,7 @@ func (p *replay) joinDeferred(m *moment) {
 		p.abandon(t)
 	}
 	if m.waiting = t.userChain == nil || t.userChain.Cookie != m.Cookie; !m.waiting {
-		m.stack = p.stack(p.stack(nil, t.userChain, t.process.space), &m.Record, t.process.space)
+		m.stack = p.chain(p.chain(nil, t.userChain, t), &m.Record, t)
 	}
 }
 
@@ -48,7 +48,7 @@ func (p *replay) deferred(r *wire.Record) {
 	t := p.task(r.PID, r.TID)
 	var user *Stack
 	if t.userChain = new(*r); len(t.waiting) > 0 && t.waiting[0].Cookie == r.Cookie {
-		user = p.stack(nil, r, t.process.space)
+		user = p.chain(nil, r, t)
 	}
 	p.complete(t, user)
 }
@@ -59,7 +59,7 @@ func (p *replay) abandon(t *task) { p.complete(t, nil) }
 func (p *replay) complete(t *task, user *Stack) {
 	for _, m := range t.waiting {
 		m.HasLeaf = m.HasLeaf || user == nil && m.IP != 0 // at least where it was
-		m.stack, m.waiting = p.stack(user, &m.Record, t.process.space), false
+		m.stack, m.waiting = p.chain(user, &m.Record, t), false
 	}
 	t.waiting = nil
 	for len(p.held) > 0 && !p.held[0].waiting {

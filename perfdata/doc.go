@@ -2,10 +2,9 @@
 // time, on the CPU and off it. It needs no perf, and reads a recording from any
 // architecture on any host.
 //
-//  1. Record, with frame pointers in the program. Package perfdata/record does
-//     this for a command; by hand it is
+//  1. Record. Package perfdata/record does this for a command; by hand it is
 //
-//     perf record -g -e cpu-clock -e context-switches/period=1/ --switch-events COMMAND
+//     perf record --call-graph dwarf -e cpu-clock -e context-switches/period=1/ --switch-events COMMAND
 //
 //  2. Read the whole with [ReadFile], the files of an MPI job with [ReadFiles],
 //     or the pipe of a running program with [Follow]. Show the warnings.
@@ -26,17 +25,21 @@
 // ({a,b}:S) and deferred call chains. The file of a killed recorder is read with
 // a warning. Any other cut is an error unless [Options.KeepPartial] is set.
 //
+// # Stacks
+//
+// Recordings made with --call-graph dwarf are unwound, for x86-64 and arm64. Those
+// made with fp or lbr have the stacks that the kernel or the processor gave. A stack
+// that ends early has the root [Truncated], and [Quality] tells how many do, or look
+// broken. Where a binary has DWARF, each inlined call is a frame.
+//
 // # Symbols
 //
 // A function is named by the binary's symbol table, else by that of its separate
-// debug file, else by its dynamic symbols. Debug files are looked for by build id
-// and by .gnu_debuglink, where debuggers do. A file whose build id is not the
-// recorded one is not used. The kernel's names come from kallsyms, and those of
-// generated code from perf-PID.map. See [Options].
-//
-// Stacks are those that the kernel walked by frame pointers. [Quality] tells how
-// many look broken. Recordings made with --call-graph dwarf or lbr are not
-// unwound, and get a warning.
+// debug file, else by its dynamic symbols and .gnu_debugdata, or by Go's own table.
+// Debug files are looked for by build id and by .gnu_debuglink, where debuggers do.
+// A binary is not used if its build id is not the recorded one or, without one, if
+// it is newer than the run. The kernel's names come from kallsyms, and those of
+// generated code from perf-PID.map or jit-PID.dump. See [Options].
 //
 // # Time off the CPU
 //
@@ -45,7 +48,7 @@
 //
 //   - Switch records (--switch-events) give every interval, and need no privilege.
 //   - A sample at each switch (context-switches/period=1/ or sched:sched_switch,
-//     with -g) gives an interval its stack. In a system-wide recording,
+//     with stacks) gives an interval its stack. In a system-wide recording,
 //     sched:sched_switch gives the intervals too.
 //   - BPF (--off-cpu) gives blocked time by stack.
 //

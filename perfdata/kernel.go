@@ -46,12 +46,30 @@ func (z *resolver) placeKernel(m *mapping, d *wire.Detail) {
 		return
 	}
 	k.symbols = func() *symbol.Kernel { return nil }
-	id, about := cmp.Or(d.BuildID, z.header.BuildIDs[kernelName]), z.header.Metadata
-	if z.opts.SymFS == "" && symbol.IsRunning(id, about["kernel"], about["host"]) {
+	if z.ranHere(d.BuildID) {
 		k.symbols = sync.OnceValue(z.runningKernel)
 		k.loading.Go(func() { k.symbols() }) // the kernel takes 50 ms to list them
 	}
 }
+
+// ranHere reports whether the recording is of the running kernel, and is to be
+// read with this machine's files. The kernel's build id may be "".
+func (z *resolver) ranHere(buildID string) bool {
+	about := z.header.Metadata
+	return z.opts.SymFS == "" && symbol.IsRunning(cmp.Or(buildID, z.header.BuildIDs[kernelName]), about["kernel"], about["host"])
+}
+
+// kernelName returns the name of a function in the kernel, or "".
+func (z *resolver) kernelName(kind moduleKind, address uint64) string {
+	table, address := z.kernel.find(kind, address)
+	if table == nil && kind == kernelImage && !z.warnings.Has(noKernelNames) {
+		z.warnf(noKernelNames)
+	}
+	return table.Name(address)
+}
+
+const noKernelNames = "the kernel's functions have no names; give a copy of the file kallsyms that root has taken " +
+	"in the recording's boot, or read the recording in that boot with the sysctls kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1"
 
 // runningKernel returns nil for most users, who see only zeros for addresses.
 func (z *resolver) runningKernel() (symbols *symbol.Kernel) {

@@ -22,17 +22,20 @@ type ledger struct {
 	all                      []*task
 	start, end               uint64
 	quality                  Quality
-	unjudged                 []limitedStack
+	unjudged                 []walkedStack
 	lostRecords, lostSamples uint64
 	// missedSwitches counts the waits whose end the tracepoint did not see.
 	missedSwitches int
+	// waited is the time of all waits, and stackless that of those without a stack.
+	waited, stackless float64
 }
 
 // A role is what the samples of an event mean.
 type role struct {
 	clock, offCPU, atSwitch, atSpawn, schedSwitch bool
 
-	maxStack int // 0 unless the kernel walked the program's frames
+	stacks bool // they have the program's callers
+	walk   walk
 }
 
 func (l *ledger) role(event int32) *role { return &l.roles[event] }
@@ -45,8 +48,9 @@ func (l *ledger) learn(h *wire.Header) {
 	}
 	for i, a := range attrs {
 		r := role{clock: i == clock, offCPU: a.OffCPU(), atSwitch: a.AtSwitch(), atSpawn: a.AtSpawn(), schedSwitch: a.SchedSwitch()}
-		if a.Chains() && !a.StackDumps() && !a.BranchStacks() && !r.offCPU {
-			r.maxStack = a.MaxStack()
+		r.stacks, r.walk.branches = (a.Chains() || a.Unwound() || a.BranchStacks()) && !r.offCPU, a.BranchStacks()
+		if r.stacks && !a.Unwound() && !a.BranchStacks() {
+			r.walk.maxDepth = int32(a.MaxStack())
 		}
 		e := Event{Name: a.Name(), Clock: r.clock}
 		if a.Clock() || r.offCPU {
@@ -118,8 +122,8 @@ func (l *ledger) bookSample(m *moment) {
 	if r.atSpawn && m.other != nil {
 		m.other.Spawn = m.stack
 	}
-	if r.maxStack > 0 {
-		l.unjudged = append(l.unjudged, limitedStack{m.stack, r.maxStack})
+	if r.stacks {
+		l.unjudged = append(l.unjudged, walkedStack{m.stack, r.walk.maxDepth > 0, m.guessed})
 	}
 	l.sampleOffCPU(m, r)
 }
@@ -137,23 +141,34 @@ func (l *ledger) charge(t *task, c Cost) {
 	t.Costs = append(t.Costs, c)
 }
 
-type limitedStack struct {
+type walkedStack struct {
 	*Stack
-	maxDepth int
+	byFramePointers, guessed bool
 }
 
-// judge counts the stacks that look wrong. It takes many at a time, so that
-// their cache misses overlap.
+// judge counts the stacks that look wrong. It takes many at a time, so that their
+// cache misses overlap.
 func (l *ledger) judge() {
 	for _, s := range l.unjudged {
-		if s.Depth() >= s.maxDepth {
-			l.quality.Cut++
-		} else if s.looksBroken() {
-			l.quality.Broken++
-		}
+		l.quality.count(s)
 	}
-	l.quality.Stacks += uint64(len(l.unjudged))
 	l.unjudged = l.unjudged[:0]
+}
+
+func (q *Quality) count(s walkedStack) {
+	q.Stacks++
+	switch t := s.allTraits(); {
+	case t&outgrown != 0:
+		q.Cut, q.Outgrown = q.Cut+1, q.Outgrown+1
+	case t&stuck != 0:
+		q.Cut, q.Stuck = q.Cut+1, q.Stuck+1
+	case t&tooDeep != 0:
+		q.Cut++
+	case s.guessed:
+		q.Guessed++
+	case s.byFramePointers && t.looksBroken():
+		q.Broken++
+	}
 }
 
 func (l *ledger) recording(h *wire.Header) *Recording {

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Merge returns recordings as one, with their threads side by side. Events of
-// the same name become one, and the metadata are those on which all agree.
+// Merge returns recordings as one, with their threads side by side. It has what
+// they all measured, as for [Align], and the metadata on which all agree.
 //
 // The clocks of different hosts have nothing in common, so the times of each
 // further host are moved to start together with the first one's.
@@ -18,13 +18,15 @@ func Merge(recordings ...*Recording) *Recording {
 		host := r.Metadata["host"]
 		starts[host] = earlier(starts[host], r.Begin)
 	}
-	for i, r := range recordings {
+	for i, r := range Align(recordings...) {
 		if i == 0 {
-			all.Metadata = maps.Clone(r.Metadata)
+			all.Metadata, all.Events, all.OffCPU = maps.Clone(r.Metadata), r.Events, r.OffCPU
+		} else {
+			all.addEvents(r.Events)
 		}
 		maps.DeleteFunc(all.Metadata, func(key, value string) bool { return r.Metadata[key] != value })
 		own := starts[r.Metadata["host"]]
-		all.add(r, cmp.Or(starts[recordings[0].Metadata["host"]], own)-own)
+		all.add(r, shift(cmp.Or(starts[recordings[0].Metadata["host"]], own)-own))
 	}
 	all.Warnings = append(all.Quality.notes(""), all.Warnings...)
 	return all
@@ -43,22 +45,16 @@ func (s shift) of(time uint64) uint64 {
 	return time + uint64(s)
 }
 
-func (r *Recording) add(part *Recording, by uint64) {
-	move, events := shift(by), r.addEvents(part.Events)
-	same := by == 0
-	for i, e := range events {
-		same = same && int(e) == i
-	}
-	for _, t := range cloneThreads(part.Threads) {
-		if !same {
-			t.restate(move, events)
+// add takes over the threads of an aligned recording.
+func (r *Recording) add(part *Recording, move shift) {
+	for _, t := range part.Threads {
+		if move != 0 {
+			t.move(move)
 		}
-		r.Threads = append(r.Threads, t)
 	}
+	r.Threads, r.Binaries = append(r.Threads, part.Threads...), append(r.Binaries, part.Binaries...)
 	r.Begin, r.End = earlier(r.Begin, move.of(part.Begin)), max(r.End, move.of(part.End))
-	r.OffCPU = r.OffCPU || part.OffCPU
-	q, p := r.Quality, part.Quality
-	r.Quality = Quality{addUp(q.Lost, p.Lost), q.Throttled + p.Throttled, q.Stacks + p.Stacks, q.Broken + p.Broken, q.Cut + p.Cut}
+	r.Quality = r.Quality.plus(part.Quality)
 	r.addWarnings(part)
 }
 
@@ -78,22 +74,15 @@ func (r *Recording) addWarnings(part *Recording) {
 	}
 }
 
-// addEvents returns the index in r of each of the events.
-func (r *Recording) addEvents(events []Event) []int32 {
-	indices, known := make([]int32, len(events)), len(r.Events)
+func (r *Recording) addEvents(events []Event) {
 	for i, e := range events {
-		at := slices.IndexFunc(r.Events[:known], func(o Event) bool { return o.Name == e.Name })
-		if at < 0 {
-			at, r.Events = len(r.Events), append(r.Events, Event{Name: e.Name, Unit: e.Unit, Clock: e.Clock})
-		}
-		sum := &r.Events[at]
-		sum.Samples, sum.Weight, indices[i] = sum.Samples+e.Samples, addUp(sum.Weight, e.Weight), int32(at)
+		sum := &r.Events[i]
+		sum.Samples, sum.Weight = sum.Samples+e.Samples, addUp(sum.Weight, e.Weight)
 	}
-	return indices
 }
 
-// restate gives t its own slices, with moved times and other event indices.
-func (t *Thread) restate(move shift, events []int32) {
+// move gives t its own slices, with moved times.
+func (t *Thread) move(move shift) {
 	t.Begin, t.End = move.of(t.Begin), move.of(t.End)
 	t.Execs, t.Costs, t.Waits = slices.Clone(t.Execs), slices.Clone(t.Costs), slices.Clone(t.Waits)
 	for i, time := range t.Execs {
@@ -102,10 +91,7 @@ func (t *Thread) restate(move shift, events []int32) {
 	for i, w := range t.Waits {
 		t.Waits[i].Begin, t.Waits[i].End = move.of(w.Begin), move.of(w.End)
 	}
-	for i := range t.Costs {
-		c := &t.Costs[i]
-		if c.Time = move.of(c.Time); c.State == Running && uint(c.Event) < uint(len(events)) {
-			c.Event = events[c.Event]
-		}
+	for i, c := range t.Costs {
+		t.Costs[i].Time = move.of(c.Time)
 	}
 }

@@ -1,10 +1,12 @@
 package perfdata
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
 	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
@@ -25,29 +27,28 @@ const (
 type moduleKey struct {
 	kind          moduleKind
 	path, buildID string
-	pid           int32 // of generated code
+	inode         uint64 // which may tell two builds apart that have no id
+	pid           int32  // of generated code
 }
 
 // A module is what a mapping shows. Its symbols are read when first needed.
 type module struct {
 	moduleKey
-	label  string // the name of a frame without a symbol
-	sites  map[siteKey]*site
-	loaded bool
-	binary *symbol.Binary
-
-	linesFailed bool // and a warning says so
-	jit         symbol.JIT
-	jitRound    int // in which its file was last looked at
+	label   string // the name of a frame without a symbol
+	sites   map[siteKey]*site
+	loaded  bool
+	binary  *symbol.Binary
+	mapped  time.Time // the date of its first mapping, or a later one, or zero
+	damaged bool      // and a warning says so
 }
 
 type siteKey struct {
 	offset   uint64
-	returned bool // set only where it changes the source line
+	returned bool // the address follows a call
 }
 
 func keyOfMapping(r *wire.Record) moduleKey {
-	key := moduleKey{path: r.Detail.Name, buildID: r.Detail.BuildID}
+	key := moduleKey{path: r.Detail.Name, buildID: r.Detail.BuildID, inode: r.Detail.Inode}
 	switch {
 	case r.Mode == wire.Kernel && isKernelImage(key.path):
 		key.kind, key.path = kernelImage, kernelName
@@ -91,97 +92,110 @@ func (k moduleKey) label() string {
 	return "[" + name + "]"
 }
 
-// describe makes the frame for a place in a module.
+// describe makes the site for a place in a module.
 func (z *resolver) describe(m *module, key siteKey) *site {
-	at := &site{Frame: Frame{Name: m.label, Binary: m.path, Offset: key.offset}, traits: hasUser}
-	table, address := (*symbol.Table)(nil), key.offset
+	at := &site{Frame: Frame{Name: m.label, Binary: m.path, Offset: key.offset}, traits: hasUser, kind: m.kind}
+	z.sites++
 	switch m.kind {
 	case kernelImage, kernelModule:
 		at.Kernel, at.traits = true, 0
-		table, address = z.kernel.find(m.kind, address)
+		at.Name = cmp.Or(z.readable(z.kernelName(m.kind, key.offset)), at.Name)
 	case jitModule:
-		table = z.jitSymbols(m, address)
+		z.describeGenerated(m, at)
 	case dataModule:
 		at.traits |= hasStray
-	case fileModule:
-		table, address = z.fileSymbols(m, key, &at.Frame)
-	}
-	if i, ok := table.Find(address); ok {
-		at.Name = z.symbolName(table, i)
+	case fileModule, specialModule:
+		z.describeCompiled(m, key, at)
 	}
 	return at
 }
 
-type symbolKey struct {
-	table  *symbol.Table
-	number int
-}
-
-func (z *resolver) symbolName(table *symbol.Table, number int) string {
-	name, ok := z.names[symbolKey{table, number}]
+// readable returns a symbol's name as it is shown.
+func (z *resolver) readable(mangled string) string {
+	name, ok := z.names[mangled]
 	if !ok {
-		if name = table.Name(number); !z.opts.NoDemangle {
-			name = symbol.Demangle(name)
+		if name = mangled; !z.opts.NoDemangle {
+			name = symbol.Demangle(mangled)
 		}
-		z.names[symbolKey{table, number}] = name
+		z.names[mangled] = name
 	}
 	return name
 }
 
-// fileSymbols returns the table and the address to look up, and fills in the
-// source line.
-func (z *resolver) fileSymbols(m *module, key siteKey, f *Frame) (*symbol.Table, uint64) {
+// describeCompiled fills in what a binary tells of a site.
+func (z *resolver) describeCompiled(m *module, key siteKey, at *site) {
 	if !m.loaded {
 		m.loaded, m.binary = true, z.loadBinary(m)
 	}
 	if m.binary == nil {
-		return nil, 0
+		return
 	}
 	address, ok := m.binary.Address(key.offset)
 	if !ok {
-		return nil, 0
+		return
 	}
-	if z.opts.SourceLines {
-		instruction := address
-		if key.returned {
-			instruction-- // into the call
+	instruction := address
+	if key.returned {
+		instruction-- // into the call, which may be the last of its function
+	}
+	if at.rule = m.binary.Rule(instruction); at.rule != nil {
+		if at.rule.HidesCaller {
+			at.traits |= hasGap
 		}
-		var err error
-		if f.File, f.Line, err = m.binary.Line(instruction); err != nil && !m.linesFailed {
-			m.linesFailed = true
-			z.warnf("source lines of %q are missing: %v", m.path, err)
+		if at.rule.Signal { // nothing called it
+			instruction = address
 		}
 	}
-	return m.binary.Symbols, address
+	for i, p := range m.binary.Places(instruction) {
+		if i > 0 {
+			at.inner = &site{Frame: Frame{Binary: m.path, Offset: key.offset, Inlined: true}}
+			at, z.sites = at.inner, z.sites+1
+		}
+		at.Name = cmp.Or(z.readable(p.Name), at.Name)
+		if z.opts.SourceLines {
+			at.File, at.Line, at.FirstLine, at.LastLine = p.File, p.Line, p.First, p.Last
+		}
+	}
+	if err := m.binary.Damage(); err != nil && !m.damaged {
+		m.damaged = true
+		z.warnf("some names, lines or callers in %q are missing: %v", m.path, err)
+	}
 }
 
 func (z *resolver) loadBinary(m *module) *symbol.Binary {
-	id := m.buildID
-	if id == "" {
-		id = z.header.BuildIDs[m.path]
+	query := symbol.Query{Path: m.path, BuildID: cmp.Or(m.buildID, z.header.BuildIDs[m.path]), Mapped: m.mapped, Folder: z.origin.folder}
+	if m.kind == specialModule {
+		return z.loadVDSO(query)
 	}
-	b, err := z.store.Binary(m.path, id)
+	b, written, err := z.store.Find(query)
+	const remedy = "name a folder of the recorded binaries as the symfs"
 	switch {
+	case err == nil:
+		if !m.mapped.IsZero() && written.After(m.mapped) { // it is a copy
+			written = m.mapped
+		}
+		z.binaries = append(z.binaries, Binary{m.path, written})
 	case errors.Is(err, fs.ErrNotExist) && z.opts.SymFS != "":
 		z.warnf("no symbols for %q: it is not under %q", m.path, z.opts.SymFS)
 	case errors.Is(err, fs.ErrNotExist):
-		z.warnf("no symbols for %q: it is not on this machine; name a folder of the recorded binaries as the symfs", m.path)
-	case errors.Is(err, symbol.ErrOtherBuild):
-		z.warnf("no symbols for %q: its build id is not the recorded one; name a folder of the recorded binaries as the symfs", m.path)
-	case err != nil:
+		z.warnf("no symbols for %q: it is not on this machine; "+remedy, m.path)
+	case errors.Is(err, symbol.ErrOtherBuild), errors.Is(err, symbol.ErrChanged):
+		z.warnf("no symbols for %q: %v; "+remedy, m.path, err)
+	default:
 		z.warnf("no symbols for %q: %v", m.path, err)
 	}
 	return b
 }
 
-// jitSymbols reads the map again for an address that it lacks, if the program
-// may still be running.
-func (z *resolver) jitSymbols(m *module, address uint64) *symbol.Table {
-	if _, ok := m.jit.Symbols.Find(address); !m.loaded || !ok && z.live && m.jitRound != z.round {
-		m.loaded, m.jitRound = true, z.round
-		if err := z.store.RefreshJIT(&m.jit, z.opts.JITDir, int(m.pid)); err != nil {
-			z.warnf("no names for generated code: %v", err)
-		}
+// loadVDSO returns perf's copy of the recorded vDSO, or that of the running kernel
+// if it is the recorded one, or nil.
+func (z *resolver) loadVDSO(query symbol.Query) *symbol.Binary {
+	if query.Path != symbol.VDSO {
+		return nil
 	}
-	return m.jit.Symbols
+	b, _, err := z.store.Find(query)
+	if err != nil && z.ranHere("") {
+		b, _ = z.store.RunningVDSO() // without it, its frames are unwound by their pointers
+	}
+	return b
 }

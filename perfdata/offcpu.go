@@ -39,6 +39,9 @@ func (l *ledger) switchIn(t *task, time uint64) {
 		if wait.State == Preempted || !l.bpfStacks() {
 			l.charge(t, wait)
 		}
+		if l.waited += float64(wait.Weight); wait.Stack == nil {
+			l.stackless += float64(wait.Weight)
+		}
 	}
 	t.switchState = switchState{since: time}
 }

@@ -41,18 +41,22 @@ type Options struct {
 	Progress func(done, total int64)
 
 	// SymFS is the folder under which the recorded paths of binaries and debug
-	// files are looked up, as for another machine's files. Nothing outside it is
-	// opened by such a path. The default is this machine's root.
+	// files are looked up, and then ever shorter ends of them. The default is this
+	// machine's root. Nothing outside the folder is opened by such a path, unless it
+	// directly holds a binary: then it only adds to this machine's files.
 	SymFS string
 	// Kallsyms is a copy of /proc/kallsyms from the boot of the recording. By
 	// default, and without SymFS, the running kernel's is used if the recording
 	// is of that kernel.
 	Kallsyms string
-	// JITDir holds the perf-PID.map files that name generated code. The default
-	// is to look in tmp under SymFS, and in the system's temporary folder.
+	// JITDir holds the files perf-PID.map and jit-PID.dump, which name generated
+	// code. The default is to look under SymFS, beside the recording, and where the
+	// program wrote them.
 	JITDir string
-	// NoDemangle keeps C++ and Rust names as the linker has them.
+	// NoDemangle keeps C++, Rust and Fortran names as the linker has them.
 	NoDemangle bool
+	// NoInline gives inlined calls no frames of their own.
+	NoInline bool
 	// SourceLines fills the file and line of each [Frame] from DWARF.
 	SourceLines bool
 }

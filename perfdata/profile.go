@@ -18,6 +18,11 @@ type ProfileOptions struct {
 	// in its thread, so a name may repeat among siblings. The tree can have as
 	// many nodes as the samples have frames.
 	Ordered bool
+	// ByLine gives each source line of a function a node of its own, so a name may
+	// repeat among siblings. An ordered tree ignores it.
+	ByLine bool
+	// SkipInlined leaves the cost of an inlined call with the function that holds it.
+	SkipInlined bool
 	// AllEvents adds a metric for each other event that has samples, and for each
 	// kind of time that the recording has.
 	AllEvents bool
@@ -44,12 +49,12 @@ func (r *Recording) Profile(v View, opts ProfileOptions) (*calltree.Profile, err
 	if more := int64(len(measures) - freeMetrics); more > 0 {
 		maxNodes = min(maxNodes, opts.Limits.OrDefault().DocumentBytes/valueBytes/more)
 	}
-	b, counted := newTreeBuilder(r.threads(v), opts.Ordered, int(maxNodes)), r.route(v, measures...)
+	b, counted := newTreeBuilder(r.threads(v), opts, int(maxNodes)), r.route(v, measures...)
 	for _, m := range measures {
 		b.Counter(calltree.Metric{Name: m.name, Unit: m.unit, Integer: true})
 	}
 	for _, t := range r.threads(v) {
-		if b.addThread(t, counted, opts.ByThread); b.Len() > b.maxNodes {
+		if b.addThread(t, counted); b.Len() > b.maxNodes {
 			return nil, diag.At(diag.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
 		}
 	}
@@ -65,7 +70,7 @@ func (r *Recording) profileMeasures(event string, all bool) ([]measure, error) {
 	}
 	var names []string
 	for _, e := range r.Events {
-		if all && (e.Samples > 0 || e.Weight > 0) {
+		if all && e.sampled() {
 			names = append(names, e.Name)
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
 )
@@ -51,7 +53,8 @@ func (s *source) readAll(pause func()) (*Recording, error) {
 
 // ReadFiles reads several recordings on all cores, such as one for each rank of
 // an MPI job, and returns their [Merge]. Each binary's symbols are read once.
-// With more than one path, Progress counts files and Name is not used.
+// With more than one path, Progress counts files and Name is not used. It is an
+// error if they have no event in common.
 func ReadFiles(ctx context.Context, paths []string, opts Options) (*Recording, error) {
 	if len(paths) == 1 {
 		return ReadFile(ctx, paths[0], opts)
@@ -73,7 +76,14 @@ func ReadFiles(ctx context.Context, paths []string, opts Options) (*Recording, e
 	if err != nil {
 		return nil, err
 	}
-	return Merge(parts...), nil
+	labelFiles(paths, parts)
+	merged := Merge(parts...)
+	if !merged.sampled() && slices.ContainsFunc(parts, (*Recording).sampled) {
+		other := max(slices.IndexFunc(parts, func(r *Recording) bool { return r.DefaultEvent() != parts[0].DefaultEvent() }), 0)
+		return nil, diag.Errorf(diag.Place{File: paths[other]}, "the recordings have no event in common: this one has %q, and %s has %q",
+			parts[other].DefaultEvent(), paths[0], parts[0].DefaultEvent())
+	}
+	return merged, nil
 }
 
 // Follow is [Read] for the pipe of a program that is still running. While

@@ -16,12 +16,23 @@ type Recording struct {
 	Events   []Event
 	// Threads are in the order of their first appearance, so parents come first.
 	Threads []*Thread
+	// Binaries are the files that named frames.
+	Binaries []Binary
 	// Begin and End are the first and the last time stamp.
 	Begin, End uint64
 	// OffCPU says that time off the CPU was recorded.
 	OffCPU   bool
 	Quality  Quality
 	Warnings []Warning
+}
+
+// A Binary is an executable or a library that was found and fits the recording.
+type Binary struct {
+	// Path is as recorded, and as in [Frame].
+	Path string
+	// Written is when its file was last written, or at the latest when it ran.
+	// Source that is newer may differ from what was compiled.
+	Written time.Time
 }
 
 // An Event is something that perf sampled.
@@ -44,10 +55,25 @@ type Quality struct {
 	// that it paused an event. Both make totals too low.
 	Lost, Throttled uint64
 	// Stacks counts the samples that have a call chain. Broken counts those that
-	// look wrong, as when code lacks frame pointers: a return address is not in
-	// code, or the program's part has no caller. Cut counts those that reach the
-	// kernel's limit on depth, and so lack their root.
+	// were walked by frame pointers and look wrong: a function has none and hides its
+	// caller, a return address is not in code, or the program's part has no caller.
+	// Cut counts those that are [Truncated].
 	Stacks, Broken, Cut uint64
+	// Of the Cut ones, Outgrown go on past the recorded copy of the stack, and Stuck
+	// end in code that has no call frame information. The rest have reached the limit
+	// on depth of the kernel, or of the processor's last branch record.
+	Outgrown, Stuck uint64
+	// Guessed counts the stacks that were unwound through such code, and may lack a
+	// caller there.
+	Guessed uint64
+}
+
+func (q Quality) plus(p Quality) Quality {
+	return Quality{
+		Lost: addUp(q.Lost, p.Lost), Throttled: q.Throttled + p.Throttled,
+		Stacks: q.Stacks + p.Stacks, Broken: q.Broken + p.Broken, Cut: q.Cut + p.Cut,
+		Outgrown: q.Outgrown + p.Outgrown, Stuck: q.Stuck + p.Stuck, Guessed: q.Guessed + p.Guessed,
+	}
 }
 
 // A Thread is one task of the kernel. A process is the thread whose TID is its
@@ -56,6 +82,8 @@ type Thread struct {
 	PID, TID int
 	// Source names the file that the thread is from.
 	Source string
+	// Label tells the processes of an MPI job apart, as "rank 3", and is otherwise "".
+	Label string
 	// Names are the thread's names in order, the inherited one first.
 	Names []string
 	// Parent is the thread that started this one, and Spawn its stack at that

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/perftest"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -163,7 +164,7 @@ func TestTracepointAgreesWithSwitchRecords(t *testing.T) {
 
 func TestNotes(t *testing.T) {
 	for name, want := range map[string]string{
-		"dwarf.data": "not unwound", "lost.data": "dropped 174 records", "unfinished.data": "killed", "pipe.data": "-fno-omit-frame-pointer",
+		"dwarf.data": "without call frame information", "lost.data": "dropped 174 records", "unfinished.data": "killed", "pipe.data": "look broken",
 	} {
 		if r := mustRead(t, name, own); !warns(r, want) || warns(mustRead(t, "callgraph.data", own), want) {
 			t.Errorf("%s alone should warn of %q: %v", name, want, r.Warnings)
@@ -303,15 +304,63 @@ func TestFilesAreMerged(t *testing.T) {
 func TestMergeAlignsHostsAndEvents(t *testing.T) {
 	run := func(host string, start uint64, events ...Event) *Recording {
 		th := &Thread{Begin: start, Costs: []Cost{{Time: start + 5, Weight: 1}}, Waits: []Wait{{start + 6, start + 8, Blocked}}}
-		return &Recording{Metadata: map[string]string{"host": host, "arch": "x"}, Events: events, Threads: []*Thread{th}, Begin: start, End: start + 10}
+		return &Recording{Metadata: map[string]string{"host": host, "arch": "x"}, Events: events, Threads: []*Thread{th}, Begin: start, End: start + 10, OffCPU: true}
 	}
 	a, b := Event{Name: "a", Samples: 1}, Event{Name: "b", Samples: 1}
 	far := run("two", 9000, b, a)
-	r := Merge(run("one", 100, a), run("one", 103, a), far)
+	r := Merge(run("one", 100, a, b), run("one", 103, a, b), far)
 	check(t, "span", []uint64{r.Begin, r.End}, []uint64{100, 113})
-	check(t, "events", r.Events, []Event{{Name: "a", Samples: 3}, b})
+	check(t, "events", r.Events, []Event{{Name: "a", Samples: 3}, {Name: "b", Samples: 3}})
 	check(t, "metadata", r.Metadata, map[string]string{"arch": "x"})
 	if th := r.Threads[2]; th.Costs[0] != (Cost{Time: 105, Weight: 1, Event: 1}) || th.Waits[0].Begin != 106 || far.Threads[0].Costs[0].Time != 9005 {
 		t.Errorf("the other host's thread is %+v, and was %+v", th, far.Threads[0])
+	}
+}
+
+func TestMergeKeepsWhatAllMeasured(t *testing.T) {
+	run := func(offCPU bool, events ...string) *Recording {
+		r := &Recording{Threads: []*Thread{{}}, OffCPU: offCPU}
+		for i, name := range events {
+			r.Events = append(r.Events, Event{Name: name, Clock: IsClock(name), Samples: 1, Weight: 5})
+			r.Threads[0].Costs = append(r.Threads[0].Costs, Cost{Weight: 5, Event: int32(i)})
+		}
+		if offCPU {
+			r.Threads[0].Costs = append(r.Threads[0].Costs, Cost{Weight: 100, State: Blocked})
+		}
+		return r
+	}
+	r := Merge(run(true, "cpu-clock/freq=99/", "cycles:u", "cpu_core/branches/P", "faults"), run(false, "cycles", "task-clock:ppp", "cpu_core/branches,period=9/"))
+	got := map[string]float64{}
+	for _, m := range mustProfile(t, r, View{Event: "task-clock"}, ProfileOptions{AllEvents: true}).Metrics {
+		got[m.Name] = m.Values[0]
+	}
+	check(t, "totals", got, map[string]float64{"cpu-clock/freq=99/": 10, "cpu_core/branches/P": 10, WallTime: 10, OnCPUTime: 10})
+	if !warns(r, "measured it: cycles, cycles:u, faults, time off the CPU") || len(r.Warnings) != 1 {
+		t.Errorf("the warnings are %v", r.Warnings)
+	}
+	if !warns(Merge(run(false, "cpu-clock"), run(false, "cpu-clock:u")), "in the kernel") {
+		t.Error("no warning that one clock leaves out the kernel")
+	}
+}
+
+func TestFilesWithNothingInCommonAreRefused(t *testing.T) {
+	cycles := testenv.WriteFile(t, "cycles.data", stream(perftest.Event{}, func(w *perftest.Writer) { w.Sample(at(1, 1, 1), 0, 1) }))
+	if _, err := ReadFiles(t.Context(), []string{"testdata/flat.data", cycles}, own); err == nil || !strings.Contains(err.Error(), `has "cycles"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFilesOfRanksAreLabelled(t *testing.T) {
+	for paths, want := range map[string][]string{
+		"job7/rank12.data job7/rank3.data": {"rank 12", "rank 3"},
+		"perf.data.1 perf.data.0":          {"rank 1", "rank 0"},
+		"perf.4711.data perf.4712.data":    {"", ""},
+	} {
+		var parts []*Recording
+		for range 2 {
+			parts = append(parts, &Recording{Threads: []*Thread{{}}, Binaries: []Binary{{Path: "/lib/libmpi.so.40"}}})
+		}
+		labelFiles(strings.Fields(paths), parts)
+		check(t, paths, []string{parts[0].Threads[0].Label, parts[1].Threads[0].Label}, want)
 	}
 }

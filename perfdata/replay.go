@@ -14,7 +14,10 @@ type replay struct {
 	held      backlog
 }
 
-type process struct{ space *space }
+type process struct {
+	space *space
+	mpi   bool // it has mapped an MPI library
+}
 
 // A task is a thread with what is needed only while reading.
 type task struct {
@@ -35,6 +38,7 @@ type moment struct {
 	other *task // that the sample's thread started or switches to
 	// waiting says that the stack lacks its deferred user frames as yet.
 	waiting bool
+	guessed bool // as for [Quality.Guessed]
 }
 
 func (p *replay) apply(r *wire.Record) {
@@ -104,7 +108,7 @@ func (p *replay) mmap(r *wire.Record) {
 	case wire.GuestKernel, wire.GuestUser:
 	default:
 		owner := p.process(r.PID)
-		owner.space = p.addMapping(owner.space, r)
+		owner.space, owner.mpi = p.addMapping(owner.space, r), owner.mpi || isMPI(r.Detail.Name)
 	}
 }
 
@@ -128,7 +132,7 @@ func (p *replay) fork(r *wire.Record) {
 	d := r.Detail
 	parent := p.task(d.ParentPID, d.ParentTID)
 	if r.PID != d.ParentPID {
-		p.processes[r.PID] = &process{parent.process.space}
+		p.processes[r.PID] = &process{space: parent.process.space}
 	}
 	child := p.newTask(r.PID, r.TID)
 	child.Parent, child.Begin, parent.newChild = parent.Thread, r.Time, child
@@ -158,12 +162,27 @@ func (p *replay) sample(r *wire.Record) {
 	case attr.schedSwitch && r.Detail != nil:
 		m.other = p.tasks[r.Detail.Next]
 	}
-	if r.Cookie == 0 {
-		m.stack = p.stack(nil, r, t.process.space)
-	} else {
+	switch {
+	case r.Dump != nil:
+		m.stack, m.guessed = p.unwound(r, t.process.space)
+	case r.Cookie == 0:
+		m.stack = p.chain(nil, r, t)
+	default:
 		p.joinDeferred(&m)
 	}
+	if p.generated.reused {
+		m.stack = p.renamed(m.stack, r.Time)
+	}
 	p.post(&m)
+}
+
+// chain returns base followed by the chain of a record of t.
+func (p *replay) chain(base *Stack, r *wire.Record, t *task) *Stack {
+	var how walk
+	if len(p.roles) > 0 { // a deferred chain may precede every event
+		how = p.role(r.Event).walk
+	}
+	return p.stack(base, r, t.process.space, how)
 }
 
 // swapped reports whether an off-CPU sample has its ids as (tid, pid), which

@@ -1,7 +1,9 @@
 package perfdata
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
@@ -14,22 +16,27 @@ type resolver struct {
 	header   *wire.Header
 	store    *symbol.Store
 	warnings diag.Warnings
-	live     bool // the program may still be running
-	round    int  // counts the batches
+	live     bool  // the program may still be running
+	round    int64 // of perf's, in which the current records came
+	origin   origin
 
-	kernel  kernel
-	modules map[moduleKey]*module
-	names   map[symbolKey]string
-	stacks  stackTable
+	kernel    kernel
+	modules   map[moduleKey]*module
+	names     map[string]string // demangled
+	binaries  []Binary
+	generated generatedCode
+	unwinding
+	stacks stackTable
 	// sites and mappings count those that were made.
 	sites, mappings int64
 	// unknown are the frames outside all mappings: the program's, and any other.
 	unknownUser, unknownOther *site
+	// truncated has the root of the stacks that end early, by the reason.
+	truncated map[traits]*Stack
 
-	recent     [1 << recentBits]recentSite
-	resolved   []*[pageChains]resolvedChain // by slot
-	addresses  []wire.Address               // scratch
-	prefetched uint64                       // keeps the compiler from dropping the loads
+	recent    [1 << recentBits]recentSite
+	resolved  []*[pageChains]resolvedChain // by slot
+	addresses []wire.Address               // scratch
 }
 
 const (
@@ -44,7 +51,6 @@ type resolvedChain struct {
 	// leaves are the first few stacks that it called. They spare most samples
 	// a search of the stack table.
 	leaves [5]leaf
-	_      uint64 // makes it two cache lines
 }
 
 type leaf struct {
@@ -56,15 +62,30 @@ type resolution struct {
 	chain        *wire.Chain
 	user, kernel *space
 	base         *Stack
+	walk         walk
+}
+
+// A walk is the way in which the program's part of a chain was found.
+type walk struct {
+	// maxDepth is the kernel's limit if it followed frame pointers, and else 0.
+	maxDepth int32
+	branches bool // from the processor's last branch record
+}
+
+// An origin is what is known of a recording's file.
+type origin struct {
+	folder  string    // or ""
+	written time.Time // or zero
 }
 
 func newResolver(header *wire.Header, store *symbol.Store, opts Options) *resolver {
 	return &resolver{
 		opts: opts, header: header, store: store,
 		modules:      make(map[moduleKey]*module),
-		names:        make(map[symbolKey]string),
-		unknownUser:  &site{Frame{Name: unknownName}, hasUser | hasStray},
-		unknownOther: &site{Frame{Name: unknownName, Kernel: true}, 0},
+		names:        make(map[string]string),
+		truncated:    make(map[traits]*Stack),
+		unknownUser:  &site{Frame: Frame{Name: unknownName}, traits: hasUser | hasStray, kind: dataModule},
+		unknownOther: &site{Frame: Frame{Name: unknownName, Kernel: true}, kind: dataModule},
 	}
 }
 
@@ -86,8 +107,14 @@ func (z *resolver) addMapping(s *space, r *wire.Record) *space {
 	if key.kind == kernelImage || key.kind == kernelModule || key.kind == jitModule {
 		m.offset = m.start // their symbols have absolute addresses
 	}
-	if key.kind == kernelImage {
+	switch key.kind {
+	case kernelImage:
 		z.placeKernel(&m, d)
+	case fileModule:
+		if m.module.mapped.IsZero() {
+			m.module.mapped = cmp.Or(z.header.Date(r.Time), z.origin.written)
+		}
+		z.noteJITDump(r)
 	}
 	if m.start == m.end {
 		return s
@@ -97,7 +124,7 @@ func (z *resolver) addMapping(s *space, r *wire.Record) *space {
 }
 
 // stack returns base followed by the chain of r, under a process's mappings.
-func (z *resolver) stack(base *Stack, r *wire.Record, user *space) *Stack {
+func (z *resolver) stack(base *Stack, r *wire.Record, user *space, how walk) *Stack {
 	at := wire.Address{Value: r.Leaf, Mode: r.Mode}
 	switch {
 	case !r.HasLeaf:
@@ -105,7 +132,7 @@ func (z *resolver) stack(base *Stack, r *wire.Record, user *space) *Stack {
 	case r.Callers == nil:
 		return z.stacks.push(base, z.site(at, user))
 	}
-	callers := z.callers(int(r.Slot), resolution{r.Callers, user, z.kernel.space, base})
+	callers := z.callers(int(r.Slot), resolution{r.Callers, user, z.kernel.space, base, how})
 	for i := range callers.leaves {
 		l := &callers.leaves[i]
 		if l.stack == nil {
@@ -126,6 +153,9 @@ func (z *resolver) callers(slot int, key resolution) *resolvedChain {
 	if known.resolution != key {
 		s := key.base
 		z.addresses = key.chain.AppendTo(z.addresses[:0])
+		if s == nil && z.endsEarly(z.addresses, key) {
+			s = z.truncatedBy(tooDeep)
+		}
 		for _, a := range slices.Backward(z.addresses) {
 			s = z.stacks.push(s, z.site(a, key.user))
 		}
@@ -134,17 +164,24 @@ func (z *resolver) callers(slot int, key resolution) *resolvedChain {
 	return known
 }
 
-// prefetch brings what the records will need into the cache. In this short loop
-// the processor waits for many misses at once, and later for none.
-func (z *resolver) prefetch(records []wire.Record) {
-	var sum uint64
-	for i := range records {
-		if slot := int(records[i].Slot); slot/pageChains < len(z.resolved) {
-			known := &z.resolved[slot/pageChains][slot%pageChains]
-			sum += known.leaves[0].address + known.leaves[len(known.leaves)-1].address
-		}
+// endsEarly reports whether the callers of a chain lack their root.
+func (z *resolver) endsEarly(callers []wire.Address, key resolution) bool {
+	if len(callers) == 0 {
+		return false
 	}
-	z.prefetched = sum
+	root := z.site(callers[len(callers)-1], key.user)
+	if key.walk.branches {
+		return root.rule != nil && !root.rule.Outermost
+	}
+	// A chain that has run into numbers which are not code is broken, however long.
+	return key.walk.maxDepth > 0 && len(callers)+1 >= int(key.walk.maxDepth) && root.traits&hasStray == 0
+}
+
+func (z *resolver) truncatedBy(reason traits) *Stack {
+	if z.truncated[reason] == nil {
+		z.truncated[reason] = z.stacks.pushFrame(nil, &Frame{Name: Truncated}, reason)
+	}
+	return z.truncated[reason]
 }
 
 // A recentSite spares the search of the mappings and of a module's frames.
@@ -178,11 +215,11 @@ func (z *resolver) findSite(a wire.Address, mappings *space) *site {
 	case m == nil:
 		return z.unknownOther
 	}
-	key := siteKey{a.Value - m.start + m.offset, a.Return && z.opts.SourceLines}
+	key := siteKey{a.Value - m.start + m.offset, a.Return}
 	at := m.module.sites[key]
 	if at == nil {
 		at = z.describe(m.module, key)
-		m.module.sites[key], z.sites = at, z.sites+1
+		m.module.sites[key] = at
 	}
 	return at
 }

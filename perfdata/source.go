@@ -29,7 +29,7 @@ type source struct {
 }
 
 func newStore(opts Options) *symbol.Store {
-	return &symbol.Store{Root: opts.SymFS, Lines: opts.SourceLines, Limits: opts.Limits}
+	return &symbol.Store{Root: opts.SymFS, Lines: opts.SourceLines, Inlined: !opts.NoInline, Limits: opts.Limits}
 }
 
 // newSource reads the header of r, which is a whole recording in one file.
@@ -53,6 +53,9 @@ func openSource(ctx context.Context, path string, store *symbol.Store, opts Opti
 	s.cleanup = append(s.cleanup, func() { _ = f.Close() })
 	if err = s.start(f, store, opts); err == nil && s.file.Directory {
 		err = s.addParts(folder)
+	}
+	if err == nil {
+		s.origin.folder = folder
 	}
 	return s.orClose(err)
 }
@@ -119,6 +122,11 @@ func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err erro
 	}
 	s.live, s.cleanup = s.file.Size == 0, append(s.cleanup, s.kernel.loading.Wait)
 	s.learn(s.header)
+	if f, ok := r.(fs.File); ok && !s.live {
+		if info, err := f.Stat(); err == nil {
+			s.origin.written = info.ModTime()
+		}
+	}
 	if opts.SymFS != "" {
 		if _, err := os.Stat(opts.SymFS); err != nil {
 			return input.PathError(opts.SymFS, err)
@@ -161,6 +169,9 @@ func (s *source) run(pause func() bool) error {
 		s.learn(s.header)
 		s.finish()
 		s.judge()
+		if s.live && s.keep {
+			s.renameAll()
+		}
 		if s.opts.Progress != nil && s.file.Size > 0 {
 			s.opts.Progress(s.file.Size, s.file.Size)
 		}
@@ -171,8 +182,7 @@ func (s *source) run(pause func() bool) error {
 
 func (s *source) applyBatch(b wire.Batch) error {
 	s.learn(s.header)
-	s.round, s.mayBlock = s.round+1, s.live && len(b.Records) < wire.BatchRecords
-	s.prefetch(b.Records)
+	s.round, s.mayBlock = b.Round, s.live && !b.Full()
 	for i := range b.Records {
 		s.apply(&b.Records[i])
 		if err := s.checkLimits(b.Done); err != nil {
@@ -189,7 +199,7 @@ func (s *source) applyBatch(b wire.Batch) error {
 // checkLimits refuses what is too large. Compression and then the replay each
 // multiply a file's size, so their product has a bound of its own.
 func (s *source) checkLimits(read int64) error {
-	const stackBytes, siteBytes, mappingBytes, threadBytes = 48, 160, 512, 512 // roughly
+	const stackBytes, siteBytes, mappingBytes, threadBytes = 48, 256, 512, 512 // roughly
 	held := s.stacks.made*stackBytes + s.sites*siteBytes + s.mappings*mappingBytes + int64(len(s.all))*threadBytes
 	switch limits := &s.opts.Limits; {
 	case len(s.all) > limits.Threads:
@@ -203,13 +213,14 @@ func (s *source) checkLimits(read int64) error {
 }
 
 func (s *source) allWarnings() []Warning {
-	return slices.Concat(s.file.Warnings(), s.notes(s.opts.Name, s.header.Attrs), s.warnings.List())
+	return slices.Concat(s.file.Warnings(), s.notes(s.opts.Name), s.warnings.List())
 }
 
 // result returns the recording so far, with the replay's own threads.
 func (s *source) result() *Recording {
+	s.labelRanks()
 	r := s.recording(s.header)
-	r.Warnings = s.allWarnings()
+	r.Binaries, r.Warnings = slices.Clip(s.binaries), s.allWarnings()
 	return r
 }
 

@@ -2,10 +2,14 @@ package perfdata
 
 import "slices"
 
+// Truncated is the name of the root of a stack whose outer frames are not known.
+const Truncated = "[truncated]"
+
 // A Frame is one place in a program's code.
 type Frame struct {
 	// Name is the function. Without a symbol it is the base name of the mapping
 	// in brackets, such as "[libc.so.6]", and outside all mappings "[unknown]".
+	// A stack that ends early has [Truncated] in place of its missing callers.
 	Name string
 	// Binary is the recorded path of the executable or library, if any.
 	Binary string
@@ -16,6 +20,10 @@ type Frame struct {
 	// caller they are those of the call.
 	File string
 	Line int
+	// FirstLine and LastLine are the lines of File that the function spans, or 0.
+	FirstLine, LastLine int
+	// Inlined says that the function's code is part of its caller's.
+	Inlined bool
 	// Kernel tells the kernel's code from the program's.
 	Kernel bool
 }

@@ -11,16 +11,16 @@ import (
 // A treeBuilder finds the node of a stack.
 type treeBuilder struct {
 	calltree.Builder
-	ordered  bool
-	maxNodes int    // past which building stops
-	empty    *Stack // stands for the nil stack
+	ProfileOptions
+	maxNodes int               // past which building stops
+	empty    *Stack            // stands for the nil stack
+	outlined map[*Stack]*Stack // each without its inlined frames
 	frames   map[*Frame]calltree.FrameID
-	known    []knownNode       // a cache of a power of two entries
-	path     []step            // of the last stack, if ordered
-	costs    []Cost            // scratch
-	nodes    [256]calltree.Ref // scratch, by cost
-	missing  [256]*Stack       // scratch
-	pending  []*Stack          // scratch, leaf first
+	lines    map[lineNode]calltree.Ref
+	known    []knownNode // a cache of a power of two entries
+	path     []step      // of the last stack, if ordered
+	costs    []Cost      // scratch
+	pending  []*Stack    // scratch, leaf first
 }
 
 type knownNode struct {
@@ -28,65 +28,50 @@ type knownNode struct {
 	root, node calltree.Ref
 }
 
+type lineNode struct {
+	parent calltree.Ref
+	frame  calltree.FrameID
+}
+
 type step struct {
 	stack *Stack
 	node  calltree.Ref
 }
 
-func newTreeBuilder(threads []*Thread, ordered bool, maxNodes int) *treeBuilder {
+func newTreeBuilder(threads []*Thread, opts ProfileOptions, maxNodes int) *treeBuilder {
 	costs := 0
 	for _, t := range threads {
 		costs += len(t.Costs)
 	}
 	return &treeBuilder{
-		Builder:  calltree.Builder{SortByName: true},
-		ordered:  ordered,
-		maxNodes: maxNodes,
-		empty:    (*Stack)(nil).Push(&Frame{Name: noStackName}),
-		frames:   make(map[*Frame]calltree.FrameID),
-		known:    make([]knownNode, 1<<min(bits.Len(uint(costs))+4, 18)),
+		Builder:        calltree.Builder{SortByName: true},
+		ProfileOptions: opts,
+		lines:          make(map[lineNode]calltree.Ref),
+		maxNodes:       maxNodes,
+		empty:          (*Stack)(nil).Push(&Frame{Name: noStackName}),
+		outlined:       make(map[*Stack]*Stack),
+		frames:         make(map[*Frame]calltree.FrameID),
+		known:          make([]knownNode, 1<<min(bits.Len(uint(costs))+4, 18)),
 	}
 }
 
-// addThread takes costs in chunks, and each chunk in short loops, so that the
-// processor waits for many cache misses at once.
-func (b *treeBuilder) addThread(t *Thread, measures *routing, named bool) {
+func (b *treeBuilder) addThread(t *Thread, measures *routing) {
 	root := calltree.Top
 	b.path = b.path[:0]
-	for chunk := range slices.Chunk(t.Costs, len(b.nodes)) {
+	for chunk := range slices.Chunk(t.Costs, 256) {
 		b.costs = measures.appendCosts(b.costs[:0], chunk)
-		if named && root == calltree.Top && len(b.costs) > 0 {
+		if b.ByThread && root == calltree.Top && len(b.costs) > 0 {
 			root = b.child(calltree.Top, b.Name(t.Name()))
 		}
-		b.prefetch()
-		for i, c := range b.costs {
-			b.nodes[i] = b.node(root, c.Stack)
-		}
-		if b.Len() > b.maxNodes {
-			return
-		}
-		for i, c := range b.costs {
+		for _, c := range b.costs {
+			node := b.node(root, c.Stack)
+			if b.Len() > b.maxNodes {
+				return
+			}
 			for _, metric := range measures.of(c) {
-				b.Add(b.nodes[i], metric, float64(c.Weight))
+				b.Add(node, metric, float64(c.Weight))
 			}
 		}
-	}
-}
-
-// prefetch loads the cache entries of the costs, and for each stack that has none
-// the stack itself and the entry of its caller.
-func (b *treeBuilder) prefetch() {
-	missing, n := &b.missing, 0
-	for _, c := range b.costs {
-		if missing[n] = c.Stack; b.entry(c.Stack).stack != c.Stack {
-			n++
-		}
-	}
-	for i, s := range missing[:n] {
-		missing[i] = s.Caller()
-	}
-	for i, s := range missing[:n] {
-		b.nodes[i] = b.entry(s).node
 	}
 }
 
@@ -94,7 +79,10 @@ func (b *treeBuilder) node(root calltree.Ref, s *Stack) calltree.Ref {
 	if s == nil {
 		s = b.empty
 	}
-	if b.ordered {
+	if b.SkipInlined {
+		s = b.withoutInlined(s)
+	}
+	if b.Ordered {
 		return b.nextNode(root, s)
 	}
 	return b.mergedNode(root, s)
@@ -117,7 +105,7 @@ func (b *treeBuilder) mergedNode(root calltree.Ref, s *Stack) calltree.Ref {
 		pending = append(pending, s)
 	}
 	for _, s := range slices.Backward(pending) {
-		node = b.Child(node, b.frame(s.frame))
+		node = b.child(node, b.frame(s.frame))
 		*b.entry(s) = knownNode{s, root, node}
 	}
 	b.pending = pending
@@ -147,10 +135,31 @@ func (b *treeBuilder) nextNode(root calltree.Ref, s *Stack) calltree.Ref {
 }
 
 func (b *treeBuilder) child(parent calltree.Ref, frame calltree.FrameID) calltree.Ref {
-	if b.ordered {
+	switch key := (lineNode{parent, frame}); {
+	case b.Ordered:
 		return b.Append(parent, frame)
+	case !b.ByLine:
+		return b.Child(parent, frame)
+	case b.lines[key] == calltree.Top:
+		b.lines[key] = b.Append(parent, frame)
 	}
-	return b.Child(parent, frame)
+	return b.lines[lineNode{parent, frame}]
+}
+
+func (b *treeBuilder) withoutInlined(s *Stack) *Stack {
+	pending := b.pending[:0]
+	for ; s != nil && b.outlined[s] == nil; s = s.caller {
+		pending = append(pending, s)
+	}
+	kept := b.outlined[s]
+	for _, s := range slices.Backward(pending) {
+		if !s.frame.Inlined || kept == nil {
+			kept = kept.Push(s.frame)
+		}
+		b.outlined[s] = kept
+	}
+	b.pending = pending
+	return kept
 }
 
 func (b *treeBuilder) frame(f *Frame) calltree.FrameID {

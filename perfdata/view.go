@@ -25,7 +25,8 @@ const (
 type View struct {
 	// Event is the name of an event as recorded, or a kind of time such as
 	// [WallTime]. The default is [Recording.DefaultEvent]. A name without
-	// modifiers, such as "cycles", serves where it fits only one event.
+	// modifiers, such as "cycles", serves where it fits only one event, and
+	// cpu-clock and task-clock serve for each other.
 	Event string
 	// Threads are those to keep, or nil for all.
 	Threads []*Thread
@@ -41,9 +42,13 @@ func (r *Recording) DefaultEvent() string {
 	if len(r.Events) == 0 {
 		return WallTime
 	}
-	first := slices.IndexFunc(r.Events, func(e Event) bool { return e.Samples > 0 || e.Weight > 0 })
+	first := slices.IndexFunc(r.Events, Event.sampled)
 	return r.Events[max(first, 0)].Name
 }
+
+func (e Event) sampled() bool { return e.Samples > 0 || e.Weight > 0 }
+
+func (r *Recording) sampled() bool { return slices.ContainsFunc(r.Events, Event.sampled) }
 
 // A measure says which costs count.
 type measure struct {
@@ -101,12 +106,15 @@ func (r *Recording) measure(name string) (measure, error) {
 	var names, near []string
 	for _, e := range r.Events {
 		names = append(names, e.Name)
-		if strings.HasPrefix(e.Name, name+":") || strings.HasPrefix(e.Name, name+"/") {
+		if strings.HasPrefix(e.Name, name+":") || strings.HasPrefix(e.Name, name+"/") || strings.HasPrefix(name, e.Name+"/") {
 			near = append(near, e.Name)
 		}
 	}
 	if len(near) == 1 {
 		return r.measure(near[0])
+	}
+	if clock := slices.IndexFunc(r.Events, func(e Event) bool { return e.Clock }); clock >= 0 && IsClock(name) {
+		return r.measure(r.Events[clock].Name)
 	}
 	return measure{}, fmt.Errorf("%w: the recording has no event %q; it has %q", calltree.ErrNoMetric, name, names)
 }
@@ -127,7 +135,7 @@ func (r *Recording) timeMeasure(name string) (measure, error) {
 	m.states[Preempted] = name == WallTime || name == PreemptedTime
 	if name == BlockedTime || name == PreemptedTime {
 		if !r.OffCPU {
-			return m, fmt.Errorf("the recording has no %s time: record with --switch-events -e context-switches/period=1/ -g", name)
+			return m, fmt.Errorf("the recording has no %s time: record with --switch-events -e context-switches/period=1/ --call-graph dwarf", name)
 		}
 		return m, nil
 	}

@@ -3,33 +3,40 @@ package symbol
 import (
 	"cmp"
 	"debug/elf"
-	"encoding/hex"
-	"errors"
-	"fmt"
-	"hash/crc32"
-	"io"
-	"os"
-	"path"
-	"path/filepath"
+	"debug/gosym"
 	"sync"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/perfdata/internal/unwind"
 )
 
-// ErrOtherBuild means that a file is not the one that was recorded.
-var ErrOtherBuild = errors.New("its build id is not the recorded one")
-
-// A Binary is the symbols of an executable or a library. It is safe for
+// A Binary is what is known of an executable or a library. It is safe for
 // concurrent use, and holds no open file.
+//
+// Its addresses are those that the linker gave; see [Binary.Address].
 type Binary struct {
-	Symbols *Table // by the address that [Binary.Address] gives
-
 	id       string
 	segments []elf.ProgHeader
+	entry    uint64
 
-	mu       sync.Mutex
-	lines    *lineTables
-	linesErr error
+	symbols   *Table
+	goSymbols *gosym.Table // of a stripped Go program
+
+	goFrames             *unwind.GoTable
+	ehFrame, debugFrames *unwind.Table
+
+	mu     sync.Mutex
+	debug  *debugInfo
+	damage error
+}
+
+// A Place is a position in the source of one function.
+type Place struct {
+	// Name is the function's, as the linker has it, or "".
+	Name string
+	File string
+	Line int
+	// First and Last are the lines of File that the function spans, or 0.
+	First, Last int
 }
 
 // Address turns an offset in the file into the address that the linker gave it.
@@ -42,150 +49,105 @@ func (b *Binary) Address(offset uint64) (address uint64, ok bool) {
 	return 0, false
 }
 
-// Line returns the source of an address, or line 0. An error says why some
-// lines of the binary cannot be had.
-func (b *Binary) Line(address uint64) (file string, line int, err error) {
+// Places returns the function that holds an instruction, and then each that is
+// inlined there, inwards. All but the last have the line of their call.
+func (b *Binary) Places(address uint64) []Place {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.lines != nil {
-		file, line, err = b.lines.find(address)
+	places, err := b.debug.places(address)
+	b.damaged(err)
+	places[0].Name = cmp.Or(b.symbols.Name(address), places[0].Name)
+	if places[0].Name == "" && b.goSymbols != nil {
+		b.damaged(goPlace(b.goSymbols, address, &places[0]))
 	}
-	b.linesErr = cmp.Or(b.linesErr, err)
-	return file, line, b.linesErr
+	return places
 }
 
-// Binary returns the symbols of a recorded path. The build id may be "".
-func (s *Store) Binary(name, buildID string) (*Binary, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	b, err := s.binaryAt(name, buildID)
-	if home, _ := os.UserHomeDir(); err != nil && len(buildID) > 1 && s.Root == "" && home != "" {
-		// perf record keeps a copy of each binary, which outlives a rebuild.
-		copied := path.Join(filepath.ToSlash(home), ".debug", idPath(buildID), "elf")
-		if b, err := s.binaryAt(copied, buildID); err == nil {
-			return b, nil
-		}
+// Rule returns the way from an instruction to its caller, or nil.
+func (b *Binary) Rule(address uint64) *unwind.Rule {
+	const entryBytes = 128 // more than the first function of the dynamic loader has
+	r := cmp.Or(b.goFrames.Rule(address), b.ehFrame.Rule(address), b.debugFrames.Rule(address))
+	if r == nil && b.entry != 0 && address-b.entry < entryBytes {
+		return unwind.Entry
 	}
-	return b, err
+	return r
 }
 
-func idPath(buildID string) string {
-	text := hex.EncodeToString([]byte(buildID))
-	return ".build-id/" + text[:2] + "/" + text[2:]
+// Damage returns the first reason so far why a part of the binary is of no use.
+func (b *Binary) Damage() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.damage
 }
 
-// A loaded is the outcome of reading a file, under whatever name.
-type loaded struct {
-	file   os.FileInfo
-	binary *Binary
-	err    error
-}
+func (b *Binary) damaged(err error) { b.damage = cmp.Or(b.damage, err) }
 
-func (s *Store) binaryAt(name, buildID string) (*Binary, error) {
-	f, info, err := s.open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	l := s.loadOnce(name, f, info)
-	if l.err == nil && buildID != "" && !sameID(l.binary.id, buildID) {
-		return nil, ErrOtherBuild
-	}
-	return l.binary, l.err
-}
-
-func (s *Store) loadOnce(name string, f *os.File, info os.FileInfo) loaded {
-	for _, l := range s.bySize[info.Size()] {
-		if os.SameFile(l.file, info) {
-			return l
-		}
-	}
-	l := loaded{file: info}
-	l.binary, l.err = s.load(name, f)
-	if s.bySize == nil {
-		s.bySize = make(map[int64][]loaded)
-	}
-	s.bySize[info.Size()] = append(s.bySize[info.Size()], l)
-	return l
-}
-
-func (s *Store) load(name string, f *os.File) (_ *Binary, err error) {
-	defer diag.Recover(diag.Place{}, &err)
-	main, err := s.object(f)
-	if err != nil {
-		return nil, err
-	}
-	b := &Binary{id: main.buildID()}
+// load reads the binary that was found at a location. Each part that is damaged
+// costs only itself.
+func (s *Store) load(main *object, at location) *Binary {
+	b := &Binary{id: main.buildID(), entry: main.Entry}
 	for _, p := range main.Progs {
 		if p.Type == elf.PT_LOAD {
 			b.segments = append(b.segments, p.ProgHeader)
 		}
 	}
-	named, described := main, main
-	stripped := main.SectionByType(elf.SHT_SYMTAB) == nil
-	if stripped || s.Lines && !main.hasDWARF() {
-		if debug := s.debugFile(name, main, b.id); debug != nil {
-			defer debug.source.Close()
-			if described = debug; stripped {
-				named = debug
-			}
+	debug := main
+	if main.SectionByType(elf.SHT_SYMTAB) == nil || main.debugSection("info") == nil {
+		if separate, f := s.debugFile(main, at); separate != nil {
+			defer f.Close()
+			debug = separate
 		}
 	}
-	if named.SectionByType(elf.SHT_SYMTAB) != nil {
-		b.Symbols, err = named.functions(elf.SHT_SYMTAB)
-	} else {
-		b.Symbols, err = main.functions(elf.SHT_DYNSYM)
+	b.damaged(s.loadSymbols(b, main, debug))
+	b.damaged(b.loadFrames(main, debug))
+	b.damaged(b.loadGo(main))
+	if (s.Lines || s.Inlined) && debug.debugSection("info") != nil {
+		info, err := s.loadDebugInfo(debug, at, b.symbols)
+		b.debug = info
+		b.damaged(err)
 	}
-	if err = cmp.Or(err, main.addPLT(b.Symbols)); err != nil {
-		return nil, err
-	}
-	b.Symbols.finish()
-	if s.Lines && described.hasDWARF() {
-		b.lines, b.linesErr = described.lineTables()
-	}
-	return b, nil
+	return b
 }
 
-func (s *Store) object(f *os.File) (*object, error) {
-	info, err := f.Stat()
-	if err != nil || info.Size() == 0 { // as in /proc, where a read can have effects
-		return nil, errors.New("it is empty")
+// loadSymbols takes the fullest table that there is.
+func (s *Store) loadSymbols(b *Binary, main, debug *object) (err error) {
+	switch {
+	case main.SectionByType(elf.SHT_SYMTAB) != nil:
+		b.symbols, err = main.functions(elf.SHT_SYMTAB)
+	case debug.SectionByType(elf.SHT_SYMTAB) != nil:
+		b.symbols, err = debug.functions(elf.SHT_SYMTAB)
+	default:
+		b.symbols, err = main.functions(elf.SHT_DYNSYM)
+		err = cmp.Or(err, s.addMiniDebugInfo(b.symbols, main))
 	}
-	parsed, err := parseELF(f)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("it is cut short: %w", err)
-	}
-	return &object{File: parsed, source: f, size: info.Size(), limit: s.Limits.OrDefault().DocumentBytes}, err
+	err = cmp.Or(err, main.addPLT(b.symbols))
+	b.symbols.finish()
+	return err
 }
 
-// debugFile looks for a separate debug file where debuggers do.
-func (s *Store) debugFile(name string, main *object, buildID string) *object {
-	const global = "/usr/lib/debug"
-	var places []string
-	if len(buildID) > 1 {
-		places = append(places, path.Join(global, idPath(buildID)+".debug"), path.Join(global, name+".debug"), path.Join(global, name))
+func (b *Binary) loadFrames(main, debug *object) error {
+	arch := main.arch()
+	if arch == nil {
+		return nil
 	}
-	link, crc := main.debugLink()
-	if dir := path.Dir(name); link != "" && link == path.Base(link) {
-		places = append(places, path.Join(dir, link), path.Join(dir, ".debug", link), path.Join(global, dir, link))
+	debugFrames, err := debug.section(debug.debugSection("frame"))
+	if debugFrames == nil && debug != main {
+		debugFrames, err = main.section(main.debugSection("frame"))
 	}
-	for _, place := range places {
-		f, _, err := s.open(place)
-		if err != nil {
-			continue
-		}
-		o, err := s.object(f)
-		// The link may be the binary's own name, so the file must add something.
-		if err == nil && place != name && o.buildID() == buildID && (buildID != "" || checksum(f) == crc) {
-			return o
-		}
-		_ = f.Close()
+	b.debugFrames = unwind.DebugFrame(arch, debugFrames)
+	s := main.Section(".eh_frame")
+	if s == nil {
+		return err
 	}
-	return nil
+	ehFrame, ehErr := main.section(s)
+	b.ehFrame = unwind.EHFrame(arch, ehFrame, s.Addr)
+	return cmp.Or(ehErr, err)
 }
 
-func checksum(r io.Reader) uint32 {
-	sum := crc32.NewIEEE()
-	_, _ = io.Copy(sum, r) // a failure gives a sum that does not match
-	return sum.Sum32()
+// arch returns nil unless the object's code can be unwound.
+func (o *object) arch() *unwind.Arch {
+	if o.Class != elf.ELFCLASS64 || o.Data != elf.ELFDATA2LSB {
+		return nil
+	}
+	return unwind.ForMachine(o.Machine)
 }

@@ -22,11 +22,14 @@ const (
 	library = "/opt/demo/lib/libkern.so"
 )
 
-func nameAt(t *Table, address uint64) string {
-	if i, ok := t.Find(address); ok {
-		return t.Name(i)
-	}
-	return ""
+func find(s *Store, path string) (*Binary, error) {
+	b, _, err := s.Find(Query{Path: path})
+	return b, err
+}
+
+func innermost(b *Binary, address uint64) Place {
+	places := b.Places(address)
+	return places[len(places)-1]
 }
 
 func functionsOf(tb testing.TB, path string) map[string]elf.Symbol {
@@ -47,7 +50,7 @@ func functionsOf(tb testing.TB, path string) map[string]elf.Symbol {
 
 func mustLoad(t *testing.T, root, name string) *Binary {
 	t.Helper()
-	b, err := (&Store{Root: root, Lines: true}).Binary(name, "")
+	b, err := find(&Store{Root: root, Lines: true, Inlined: true}, name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +70,7 @@ func tool(t *testing.T, name string, args ...string) string {
 func TestSymbolsAreThoseOfDebugELF(t *testing.T) {
 	b, functions := mustLoad(t, symfs, demo), functionsOf(t, symfs+demo)
 	for name, s := range functions {
-		if first, last := nameAt(b.Symbols, s.Value), nameAt(b.Symbols, s.Value+s.Size-1); first != name || last != name {
+		if first, last := b.symbols.Name(s.Value), b.symbols.Name(s.Value+s.Size-1); first != name || last != name {
 			t.Errorf("%s runs from %q to %q", name, first, last)
 		}
 	}
@@ -81,8 +84,8 @@ func TestSlotsAreThoseOfObjdump(t *testing.T) {
 	for line := range strings.Lines(tool(t, "objdump", "-d", "-j", ".plt", symfs+demo)) {
 		if at, name, ok := strings.Cut(strings.TrimSpace(line), " <"); ok && strings.HasSuffix(name, "@plt>:") {
 			address, _ := strconv.ParseUint(at, 16, 64)
-			if slots++; nameAt(b.Symbols, address+6)+">:" != name {
-				t.Errorf("the slot of %s is named %s", name, nameAt(b.Symbols, address+6))
+			if slots++; b.symbols.Name(address+6)+">:" != name {
+				t.Errorf("the slot of %s is named %s", name, b.symbols.Name(address+6))
 			}
 		}
 	}
@@ -96,11 +99,8 @@ func TestLinesAreThoseOfAddr2line(t *testing.T) {
 	var got []string
 	for name, s := range functionsOf(t, symfs+demo) {
 		for address := s.Value; address < s.Value+s.Size && name != "_start"; address++ {
-			file, line, err := b.Line(address)
-			if err != nil {
-				t.Fatal(err)
-			}
-			args, got = append(args, strconv.FormatUint(address, 16)), append(got, file+":"+strconv.Itoa(line))
+			p := innermost(b, address)
+			args, got = append(args, strconv.FormatUint(address, 16)), append(got, p.File+":"+strconv.Itoa(p.Line))
 		}
 	}
 	for i, line := range strings.Split(strings.TrimSpace(tool(t, "addr2line", args...)), "\n") {
@@ -132,11 +132,11 @@ func TestDebugFiles(t *testing.T) {
 			tool(t, "objcopy", append(c.options, "--only-keep-debug", symfs+c.source, debug)...)
 			tool(t, "objcopy", append(c.options, "--strip-all", "--add-gnu-debuglink="+debug, symfs+library, filepath.Join(root, "lib.so"))...)
 			b := mustLoad(t, root, "/lib.so")
-			_, line, _ := b.Line(hidden)
-			if name := nameAt(b.Symbols, hidden); (name == "dot_inner") != c.found || (line > 0) != c.found {
+			line := innermost(b, hidden).Line
+			if name := b.symbols.Name(hidden); (name == "dot_inner") != c.found || (line > 0) != c.found {
 				t.Errorf("got %q at line %d", name, line)
 			}
-			if name := nameAt(b.Symbols, functionsOf(t, symfs+library)["lib_dot"].Value); name != "lib_dot" {
+			if name := b.symbols.Name(functionsOf(t, symfs+library)["lib_dot"].Value); name != "lib_dot" {
 				t.Errorf("the exported function is named %q", name)
 			}
 		})
@@ -155,7 +155,7 @@ func TestPathsStayUnderTheRoot(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"/../outside", "../outside", outside, "/up", "/absolute", "/loop", "/", "/a\x00b"} {
-		if _, err := (&Store{Root: root}).Binary(name, ""); err == nil {
+		if _, err := find(&Store{Root: root}, name); err == nil {
 			t.Errorf("%q was opened", name)
 		}
 	}
@@ -164,9 +164,10 @@ func TestPathsStayUnderTheRoot(t *testing.T) {
 func TestOnlyRegularFilesAreOpened(t *testing.T) {
 	root := t.TempDir()
 	tool(t, "mkfifo", filepath.Join(root, "fifo"), filepath.Join(root, "perf-1.map")) // opening one would block
-	_, err1 := (&Store{Root: root}).Binary("/fifo", "")
-	_, err2 := new(Store).Binary(filepath.Join(root, "fifo"), "")
-	for _, err := range []error{err1, err2, new(Store).RefreshJIT(new(JIT), root, 1)} {
+	_, err1 := find(&Store{Root: root}, "/fifo")
+	_, err2 := find(new(Store), filepath.Join(root, "fifo"))
+	_, err3 := new(Store).RefreshJIT(&JIT{PID: 1, Dir: root})
+	for _, err := range []error{err1, err2, err3} {
 		if !errors.Is(err, errNotRegular) {
 			t.Errorf("got %v", err)
 		}
@@ -174,7 +175,8 @@ func TestOnlyRegularFilesAreOpened(t *testing.T) {
 }
 
 func TestSectionLimit(t *testing.T) {
-	if _, err := (&Store{Root: symfs, Limits: input.Limits{DocumentBytes: 100}}).Binary(demo, ""); !errors.Is(err, diag.ErrLimit) {
+	b := testenv.Must(find(&Store{Root: symfs, Limits: input.Limits{DocumentBytes: 100}}, demo))
+	if err := b.Damage(); !errors.Is(err, diag.ErrLimit) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -184,17 +186,18 @@ func checkELF(t *testing.T, root string, data []byte) {
 	if err := os.WriteFile(filepath.Join(root, "file"), data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	b, err := (&Store{Root: root, Lines: true, Limits: input.Limits{DocumentBytes: 1 << 20}}).Binary("/file", "")
+	b, err := find(&Store{Root: root, Lines: true, Inlined: true, Limits: input.Limits{DocumentBytes: 1 << 20}}, "/file")
 	if err != nil {
 		return
 	}
 	for offset := uint64(0x1000); offset < 0x1400; offset += 16 {
 		address, _ := b.Address(offset)
-		if file, line, _ := b.Line(address); line < 0 || line == 0 && file != "" {
-			t.Fatalf("address %#x is at %s:%d", address, file, line)
+		if p := innermost(b, address); p.Line < 0 || p.Line == 0 && p.File != "" || p.Last < p.First {
+			t.Fatalf("address %#x is at %+v", address, p)
 		}
-		if i, ok := b.Symbols.Find(address); ok {
-			if s := b.Symbols.symbols[i]; address < s.start || address >= s.end || strings.Contains(b.Symbols.Name(i), "\x00") {
+		b.Rule(address)
+		if i, ok := b.symbols.find(address); ok {
+			if s := b.symbols.symbols[i]; address < s.start || address >= s.end || strings.Contains(b.symbols.Name(address), "\x00") {
 				t.Fatalf("address %#x is in %+v", address, s)
 			}
 		}
@@ -211,5 +214,8 @@ func TestDamagedELF(t *testing.T) {
 func FuzzELF(f *testing.F) {
 	f.Add(testenv.ReadFile(f, symfs+library))
 	root := f.TempDir()
+	if out := filepath.Join(root, "seed"); exec.Command("gcc", "-O2", "-g1", "-shared", "-o", out, "../../../internal/perftest/testdata/programs/frames.c", "-fPIC").Run() == nil {
+		f.Add(testenv.ReadFile(f, out)) // which has inlined calls
+	}
 	f.Fuzz(func(t *testing.T, data []byte) { checkELF(t, root, data) })
 }

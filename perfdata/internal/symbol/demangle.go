@@ -1,6 +1,7 @@
 package symbol
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
@@ -21,11 +22,32 @@ const (
 
 var backReference = regexp.MustCompile(`[ST][0-9A-Z]*_`)
 
-// Demangle returns a C++ or Rust name as its source spells it, with parameter
-// types. It returns any other name as it is, and so one that would take too long.
-func Demangle(name string) (readable string) {
+// cloneSuffix matches what optimisers add to the name of a part or a copy of a
+// function, and the version of a library's symbol. Those change from build to
+// build, while the function stays the same.
+var cloneSuffix = regexp.MustCompile(`(\.(cold|abi0|localalias|(cold|part|isra|constprop|lto_priv|llvm|specialized)\.\d+)|@@?[A-Z][\w.]*)+$`)
+
+// moduleProcedure matches the name of a procedure in a Fortran module, from GNU's,
+// LLVM's and Intel's compilers. Each gives a module and a procedure.
+var moduleProcedure = regexp.MustCompile(`^(?:__([a-z][a-z0-9_.]*)_MOD_(\w+)|_QM([a-z][a-z0-9_]*)P([a-z0-9_]+)|([a-z][a-z0-9_]*)_mp_([a-z0-9_]+)_)(\..*)?$`)
+
+// Demangle returns a function's name as its source spells it: for C++ with the
+// parameter types, and for Fortran as module::procedure. It returns any other name
+// as it is, and so one that would take too long.
+func Demangle(name string) string {
+	if strings.ContainsAny(name, ".@") {
+		name = cmp.Or(cloneSuffix.ReplaceAllString(name, ""), name)
+	}
+	if strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "_R") {
+		return demangleTyped(name)
+	}
+	return moduleProcedure.ReplaceAllString(name, "$1$3$5::$2$4$6$7")
+}
+
+// demangleTyped reads a name of C++ or Rust.
+func demangleTyped(name string) (readable string) {
 	base, suffix, found := strings.Cut(name, "@")
-	if len(base) > longestMangled || !strings.HasPrefix(base, "_Z") && !strings.HasPrefix(base, "_R") {
+	if len(base) > longestMangled {
 		return name
 	}
 	defer func() {

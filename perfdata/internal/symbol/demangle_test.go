@@ -9,6 +9,15 @@ import (
 func TestDemangle(t *testing.T) {
 	for name, want := range map[string]string{
 		"main":                                   "main",
+		"solve.part.0.cold":                      "solve",
+		"_Z3napl.constprop.1":                    "nap(long)",
+		"memcpy@@GLIBC_2.14":                     "memcpy",
+		"main.cold.func1":                        "main.cold.func1",
+		"__heat_flow_MOD_relax":                  "heat_flow::relax",
+		"__heat_flow_MOD_relax._omp_fn.0":        "heat_flow::relax._omp_fn.0",
+		"_QMheat_flowPrelax":                     "heat_flow::relax",
+		"heat_flow_mp_relax_":                    "heat_flow::relax",
+		"dgemm_":                                 "dgemm_",
 		"_Znot":                                  "_Znot",
 		"_Z3napl@plt":                            "nap(long)@plt",
 		"_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",

@@ -1,13 +1,16 @@
 package symbol
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"debug/elf"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
+
+	"github.com/klauspost/compress/zlib"
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -15,10 +18,21 @@ import (
 // An object is an open ELF file.
 type object struct {
 	*elf.File
-	source io.Closer
+	source io.ReaderAt
 	size   int64 // of the file
 	limit  int64 // bytes of a section, and half of those of all that are read
 	loaded int64
+}
+
+func (s *Store) object(r io.ReaderAt, size int64) (*object, error) {
+	if size == 0 { // as in /proc, where a read can have effects
+		return nil, errors.New("it is empty")
+	}
+	parsed, err := parseELF(r)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("it is cut short: %w", err)
+	}
+	return &object{File: parsed, source: r, size: size, limit: s.Limits.OrDefault().DocumentBytes}, err
 }
 
 // headerBudget bounds what elf.NewFile may read. It copies a name for each
@@ -52,7 +66,7 @@ func (o *object) section(s *elf.Section) ([]byte, error) {
 	if s == nil || s.Type == elf.SHT_NOBITS {
 		return nil, nil
 	}
-	content := s.Open() // which sets the size of an old-style compressed section
+	content := o.open(s) // which sets the size of an old-style compressed section
 	switch {
 	case s.Size > uint64(o.limit):
 		return nil, diag.Limit("bytes in an ELF section", o.limit, "Limits.DocumentBytes")
@@ -67,6 +81,24 @@ func (o *object) section(s *elf.Section) ([]byte, error) {
 		return nil, err
 	}
 	return data, nil
+}
+
+// open is s.Open, with a faster zlib: inflating the C library's debug information
+// is much of the work for a short recording.
+func (o *object) open(s *elf.Section) io.Reader {
+	const headerBytes = 24
+	if s.Flags&elf.SHF_COMPRESSED != 0 && o.Class == elf.ELFCLASS64 {
+		packed := io.NewSectionReader(o.source, int64(s.Offset)+headerBytes, int64(s.FileSize)-headerBytes)
+		if r, err := zlib.NewReader(bufio.NewReaderSize(packed, 64<<10)); err == nil {
+			return r
+		}
+	}
+	return s.Open()
+}
+
+// debugSection returns a section of DWARF, such as "line", or nil.
+func (o *object) debugSection(name string) *elf.Section {
+	return cmp.Or(o.Section(".debug_"+name), o.Section(".zdebug_"+name))
 }
 
 func (o *object) linked(s *elf.Section) *elf.Section {
@@ -225,14 +257,4 @@ func (o *object) slotTargets(s *elf.Section) ([]uint64, error) {
 		targets[i] = r.target
 	}
 	return targets, err
-}
-
-// debugLink returns the name and checksum of the separate debug file, if any.
-func (o *object) debugLink() (name string, crc uint32) {
-	link, _ := o.section(o.Section(".gnu_debuglink"))
-	text, rest, _ := bytes.Cut(link, []byte{0})
-	if len(rest) < 4 {
-		return "", 0
-	}
-	return string(text), o.ByteOrder.Uint32(rest[len(rest)-4:])
 }

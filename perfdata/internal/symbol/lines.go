@@ -5,31 +5,12 @@ import (
 	"debug/dwarf"
 	"errors"
 	"io"
+	"math"
 	"path"
 	"slices"
 	"sort"
 	"strings"
-
-	"github.com/perfwarp/perfwarp/internal/diag"
 )
-
-// lineTables finds source lines. It decodes the table of a compilation unit
-// when an address first falls into it.
-type lineTables struct {
-	data  *dwarf.Data
-	spans []span // by start
-	rows  int64  // that may still be kept
-}
-
-type span struct {
-	start, end uint64
-	unit       *unit
-}
-
-type unit struct {
-	entry *dwarf.Entry // nil once decoded
-	rows  []row        // by address
-}
 
 // A row holds from its address to the next row's. Line 0 is no source.
 type row struct {
@@ -38,86 +19,69 @@ type row struct {
 	line    int
 }
 
-const rowBytes = 32
-
-var errTooManyLines = errors.New("its line tables are larger than Limits.DocumentBytes")
-
-func (o *object) hasDWARF() bool {
-	return o.Section(".debug_line") != nil || o.Section(".zdebug_line") != nil
+// rowAt returns the index of the row that holds an address, or -1.
+func (u *unit) rowAt(address uint64) int {
+	return sort.Search(len(u.rows), func(i int) bool { return u.rows[i].address > address }) - 1
 }
 
-// dwarf loads only the sections that lines need.
-func (o *object) dwarf() (*dwarf.Data, error) {
-	var failure error
-	load := func(name string) []byte {
-		data, err := o.section(cmp.Or(o.Section(".debug_"+name), o.Section(".zdebug_"+name)))
-		failure = cmp.Or(failure, err)
-		return data
+func (u *unit) line(address uint64) (file string, line int) {
+	i := u.rowAt(address)
+	if i < 0 {
+		return "", 0
 	}
-	d, err := dwarf.New(load("abbrev"), nil, nil, load("info"), load("line"), nil, load("ranges"), load("str"))
-	for _, name := range []string{"addr", "line_str", "str_offsets", "rnglists"} {
-		if err == nil {
-			err = d.AddSection(".debug_"+name, load(name))
-		}
-	}
-	return d, cmp.Or(failure, err)
+	return u.rows[i].file, u.rows[i].line
 }
 
-func (o *object) lineTables() (_ *lineTables, err error) {
-	defer diag.Recover(diag.Place{}, &err)
-	t := &lineTables{rows: o.limit / rowBytes}
-	if t.data, err = o.dwarf(); err != nil {
-		return nil, err
+func (u *unit) file(number int64) string {
+	if uint64(number) >= uint64(len(u.files)) {
+		return ""
 	}
-	for r := t.data.Reader(); ; r.SkipChildren() {
-		entry, err := r.Next()
-		if err != nil {
-			return nil, err
-		}
-		if entry == nil {
-			break
-		}
-		ranges, _ := t.data.Ranges(entry) // a unit without them has no code
-		u := &unit{entry: entry}
-		for _, r := range ranges {
-			if r[0] != 0 && r[0] < r[1] { // the linker puts discarded code at 0
-				t.spans = append(t.spans, span{r[0], r[1], u})
+	return u.files[number]
+}
+
+// lastLine returns the last line of a function that has code in a scope. DWARF
+// tells only where functions begin, and a scope has lines of others too.
+func (u *unit) lastLine(s *scope, o *origin) int {
+	file, last, next := u.file(o.file), o.line, math.MaxInt
+	starts := u.starts[o.file]
+	if i, _ := slices.BinarySearch(starts, o.line+1); i < len(starts) {
+		next = starts[i]
+	}
+	for _, r := range s.ranges {
+		for i := max(u.rowAt(r[0]), 0); i < len(u.rows) && u.rows[i].address < r[1]; i++ {
+			if row := &u.rows[i]; row.line < next && row.file == file {
+				last = max(last, row.line)
 			}
 		}
-		if t.rows -= int64(1 + len(ranges)); t.rows < 0 {
-			return nil, errTooManyLines
-		}
 	}
-	slices.SortStableFunc(t.spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	return t, nil
+	return last
 }
 
-func (t *lineTables) find(address uint64) (file string, line int, err error) {
-	i := sort.Search(len(t.spans), func(i int) bool { return t.spans[i].start > address }) - 1
-	if i < 0 || address >= t.spans[i].end {
-		return "", 0, nil
-	}
-	u := t.spans[i].unit
-	if u.entry != nil {
-		u.rows, err = t.decode(u.entry)
-		u.entry = nil
-	}
-	i = sort.Search(len(u.rows), func(i int) bool { return u.rows[i].address > address }) - 1
-	if i < 0 || u.rows[i].line <= 0 {
-		return "", 0, err
-	}
-	return u.rows[i].file, u.rows[i].line, err
-}
-
-func (t *lineTables) decode(entry *dwarf.Entry) (rows []row, err error) {
-	defer diag.Recover(diag.Place{}, &err)
-	r, err := t.data.LineReader(entry)
+// decodeLines reads the line table of a unit, if lines were asked for.
+func (d *debugInfo) decodeLines(u *unit, entry *dwarf.Entry) error {
+	r, err := d.data.LineReader(entry)
 	if r == nil {
-		return nil, err
+		return err
 	}
 	folder, _ := entry.Val(dwarf.AttrCompDir).(string)
 	paths := map[*dwarf.LineFile]string{nil: ""}
-	for sequence := 0; ; t.rows-- {
+	pathOf := func(f *dwarf.LineFile) string {
+		if _, ok := paths[f]; !ok {
+			paths[f] = sourcePath(folder, f.Name)
+		}
+		return paths[f]
+	}
+	if u.rows, err = d.decodeRows(r, pathOf); err != nil {
+		return err
+	}
+	for _, f := range r.Files() {
+		u.files = append(u.files, pathOf(f))
+	}
+	return nil
+}
+
+func (d *debugInfo) decodeRows(r *dwarf.LineReader, pathOf func(*dwarf.LineFile) string) (rows []row, err error) {
+	for sequence := 0; ; d.room-- {
 		var e dwarf.LineEntry
 		switch err := r.Next(&e); {
 		case errors.Is(err, io.EOF):
@@ -128,16 +92,13 @@ func (t *lineTables) decode(entry *dwarf.Entry) (rows []row, err error) {
 			return rows, nil
 		case err != nil:
 			return nil, err
-		case t.rows < 0:
-			return nil, errTooManyLines
-		}
-		if _, ok := paths[e.File]; !ok {
-			paths[e.File] = sourcePath(folder, e.File.Name)
+		case d.room < 0:
+			return nil, errTooLarge
 		}
 		if last := len(rows) - 1; last >= sequence && rows[last].address == e.Address {
 			rows = rows[:last] // it covers no code
 		}
-		if rows = append(rows, row{e.Address, paths[e.File], max(e.Line, 0)}); e.EndSequence {
+		if rows = append(rows, row{e.Address, pathOf(e.File), max(e.Line, 0)}); e.EndSequence {
 			rows[len(rows)-1].line = -1
 			if rows[sequence].address == 0 { // discarded code
 				rows = rows[:sequence]

@@ -17,12 +17,13 @@ import (
 type Store struct {
 	// Root is the folder that recorded paths cannot leave, or "" for this machine's.
 	Root string
-	// Lines says that source lines will be asked for.
-	Lines  bool
-	Limits input.Limits
+	// Lines and Inlined ask for source lines and for inlined calls.
+	Lines, Inlined bool
+	Limits         input.Limits
 
 	mu     sync.Mutex
 	bySize map[int64][]loaded
+	flat   *bool // Root holds binaries itself; nil until that is known
 
 	kernelMu sync.Mutex
 	kernels  map[string]*Kernel
@@ -30,17 +31,21 @@ type Store struct {
 
 var errNotRegular = errors.New("it is not a regular file")
 
-// open opens a recorded path if it is a regular file. Opening a device can have
-// effects, and reading a FIFO can block.
-func (s *Store) open(name string) (*os.File, fs.FileInfo, error) {
-	if !path.IsAbs(name) {
+// A location is an absolute path, under a folder that it cannot leave or, if
+// that is "", on this machine.
+type location struct{ root, path string }
+
+// open opens the file if it is a regular one. Opening a device can have effects,
+// and reading a FIFO can block.
+func (l location) open() (*os.File, fs.FileInfo, error) {
+	if !path.IsAbs(l.path) {
 		return nil, nil, errors.New("its path is not absolute")
 	}
-	name = filepath.FromSlash(path.Clean(name))
-	if s.Root == "" {
+	name := filepath.FromSlash(path.Clean(l.path))
+	if l.root == "" {
 		return OpenRegular(name)
 	}
-	root, err := os.OpenRoot(s.Root)
+	root, err := os.OpenRoot(l.root)
 	if err != nil {
 		return nil, nil, bare(err)
 	}

@@ -1,4 +1,4 @@
-// Package symbol names code addresses, from ELF files, kallsyms and the maps of
+// Package symbol describes code addresses, from ELF files, kallsyms and the files of
 // JIT compilers. A recording can name any file, so none is trusted.
 package symbol
 
@@ -30,6 +30,15 @@ const maxName = 1 << 16
 func (t *Table) add(start, size uint64, name []byte, rank int) {
 	t.symbols = append(t.symbols, symbol{start, start + size, uint32(len(t.text)), int32(rank)})
 	t.text = append(append(t.text, name...), 0)
+}
+
+// addAll adds the symbols of a table that is not yet finished.
+func (t *Table) addAll(more *Table) {
+	for _, s := range more.symbols {
+		s.name += uint32(len(t.text))
+		t.symbols = append(t.symbols, s)
+	}
+	t.text = append(t.text, more.text...)
 }
 
 func (t *Table) nameAt(position uint32) []byte {
@@ -81,8 +90,8 @@ func (t *Table) better(a, b symbol) bool {
 	return cmp.Or(cmp.Compare(underscores(y), underscores(x)), cmp.Compare(len(x), len(y))) > 0
 }
 
-// Find returns the number of the symbol that holds an address.
-func (t *Table) Find(address uint64) (symbol int, ok bool) {
+// find returns the number of the symbol that holds an address.
+func (t *Table) find(address uint64) (symbol int, ok bool) {
 	if t == nil {
 		return 0, false
 	}
@@ -96,5 +105,11 @@ func (t *Table) Find(address uint64) (symbol int, ok bool) {
 	return 0, false
 }
 
-// Name returns the name of a symbol that Find gave.
-func (t *Table) Name(symbol int) string { return input.String(t.nameAt(t.symbols[symbol].name)) }
+// Name returns the name of the symbol that holds an address, or "".
+func (t *Table) Name(address uint64) string {
+	i, ok := t.find(address)
+	if !ok {
+		return ""
+	}
+	return input.String(t.nameAt(t.symbols[i].name))
+}

@@ -6,12 +6,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -140,71 +136,4 @@ func IsRunning(buildID, release, host string) bool {
 	ownRelease, err1 := os.ReadFile("/proc/sys/kernel/osrelease")
 	ownHost, err2 := os.Hostname()
 	return cmp.Or(err1, err2) == nil && release == string(bytes.TrimSpace(ownRelease)) && host == ownHost
-}
-
-// A JIT is the map in which a process names the code that it generates.
-type JIT struct {
-	Symbols *Table
-	size    int64 // of the file, when it was read
-}
-
-// RefreshJIT reads the map of a process, from dir or else from the usual
-// places, if it has grown. A map that is not there is no error.
-func (s *Store) RefreshJIT(j *JIT, dir string, pid int) error {
-	name := fmt.Sprintf("perf-%d.map", pid)
-	f, info, err := s.openJIT(dir, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	defer f.Close()
-	if info.Size() <= j.size {
-		return nil
-	}
-	j.size = info.Size()
-	j.Symbols, err = s.parseJIT(io.LimitReader(f, j.size), name)
-	return err
-}
-
-func (s *Store) openJIT(dir, name string) (f *os.File, info fs.FileInfo, err error) {
-	if dir != "" {
-		return OpenRegular(filepath.Join(dir, name))
-	}
-	if s.Root != "" {
-		if f, info, err = s.open("/tmp/" + name); err == nil {
-			return f, info, nil
-		}
-	}
-	if f, info, err = OpenRegular(filepath.Join(os.TempDir(), name)); err == nil {
-		return f, info, nil
-	}
-	return OpenRegular(filepath.Join("/tmp", name)) // most runtimes ignore TMPDIR
-}
-
-// parseJIT reads lines "start size name". A later line replaces an earlier one
-// with the same start.
-func (s *Store) parseJIT(r io.Reader, file string) (*Table, error) {
-	t := new(Table)
-	err := s.scanLines(r, file, func(line []byte) {
-		start, rest, ok1 := cutHex(line)
-		size, name, ok2 := cutHex(rest)
-		if ok1 && ok2 && size > 0 && len(name) > 0 {
-			t.add(start, size, withoutFolders(name), len(t.symbols))
-		}
-	})
-	t.finish()
-	return t, err
-}
-
-// scriptFolders matches the folders of the absolute path that Python and Node.js
-// put into the name of a function.
-var scriptFolders = regexp.MustCompile(`([ :])/.*/`)
-
-// withoutFolders makes a name the same wherever the script lies, and fit to pass on.
-func withoutFolders(name []byte) []byte {
-	if bytes.IndexByte(name, '/') < 0 {
-		return name
-	}
-	return scriptFolders.ReplaceAll(name, []byte("$1"))
 }

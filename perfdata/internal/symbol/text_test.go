@@ -16,13 +16,13 @@ import (
 
 const (
 	kallsymsText = "ffff1000 t __alias\nffff1000 T _text\nffff1100 D data\nffff1200 t probe\t[mod]\n"
-	jitText      = "100 10 old\n0x100 0x10 LazyCompile: café app.js:1\n\n200 8 b\n30"
+	jitText      = "100 10 old\n0x100 0x10 LazyCompile: café /home/a b/app.js:1\n\n200 8 b\n30"
 )
 
 func checkNames(t *testing.T, form string, table *Table, want map[uint64]string) {
 	t.Helper()
 	for address, name := range want {
-		if got := nameAt(table, address); got != name {
+		if got := table.Name(address); got != name {
 			t.Errorf("%s: %#x is in %q, want %q", form, address, got, name)
 		}
 	}
@@ -57,14 +57,17 @@ func TestJITMap(t *testing.T) {
 }
 
 func TestJITMapGrows(t *testing.T) {
-	var j JIT
 	dir, text := t.TempDir(), ""
+	j := JIT{PID: 7, Dir: dir}
 	for i, name := range []string{"first", "second"} {
 		text += fmt.Sprintf("%x 1 %s\n", i, name)
-		if err := errors.Join(os.WriteFile(filepath.Join(dir, "perf-7.map"), []byte(text), 0o600), new(Store).RefreshJIT(&j, dir, 7)); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, "perf-7.map"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		checkNames(t, name, j.Symbols, map[uint64]string{uint64(i): name})
+		if changed, err := new(Store).RefreshJIT(&j); !changed || err != nil {
+			t.Fatalf("the map was not read: %v", err)
+		}
+		checkNames(t, name, j.symbols, map[uint64]string{uint64(i): name})
 	}
 }
 
@@ -80,7 +83,7 @@ func FuzzText(f *testing.F) {
 			table = k.Symbols
 		}
 		for i, s := range table.symbols {
-			if got, ok := table.Find(s.start); s.start < s.end && (!ok || got != i) {
+			if got, ok := table.find(s.start); s.start < s.end && (!ok || got != i) {
 				t.Fatalf("symbol %d, %+v, is found as %d", i, s, got)
 			}
 		}

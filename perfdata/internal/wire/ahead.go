@@ -18,11 +18,15 @@ const (
 )
 
 // Stream yields the records in time order, each as soon as no earlier one can
-// follow. A batch is valid until yield returns. Stream can be called once.
+// follow. A batch is valid until use returns. Stream can be called once.
 //
 // A large file is decoded on another core. A pipe is not: its header changes,
 // and a read that blocks could not be ended.
-func (f *File) Stream(ctx context.Context, yield func(Batch) bool) error {
+func (f *File) Stream(ctx context.Context, use func(Batch) bool) error {
+	yield := func(b Batch) bool {
+		defer recycle(b.Records)
+		return use(b)
+	}
 	if f.Pipe || f.Size < aheadBytes || runtime.GOMAXPROCS(0) == 1 {
 		return f.stream(ctx, yield)
 	}
@@ -39,7 +43,7 @@ func (f *File) streamAhead(ctx context.Context, yield func(Batch) bool) (err err
 			select {
 			case f.batch = <-empty:
 			default:
-				f.batch = make([]Record, 0, BatchRecords)
+				f.batch = nil
 			}
 			full <- b
 			return true

@@ -20,6 +20,7 @@ const (
 	hasStreamID   = 1 << 9
 	hasRaw        = 1 << 10
 	hasBranches   = 1 << 11
+	hasRegisters  = 1 << 12
 	hasUserStack  = 1 << 13
 	hasIdentifier = 1 << 16
 
@@ -42,6 +43,8 @@ const (
 	flagNoKernel      = 1 << 5
 	flagNoHypervisor  = 1 << 6
 	flagSampleIDAll   = 1 << 18
+	flagNoUserChain   = 1 << 22
+	flagClockID       = 1 << 25
 	flagContextSwitch = 1 << 26
 
 	preciseShift = 15 // two bits
@@ -64,7 +67,13 @@ const (
 const (
 	minAttrSize     = 64
 	defaultMaxStack = 127
+)
+
+// The bits of branch_sample_type.
+const (
 	branchCallStack = 1 << 11
+	branchIndex     = 1 << 17
+	branchCounters  = 1 << 19
 )
 
 // An Attr describes one event: it is the kernel's perf_event_attr.
@@ -73,6 +82,8 @@ type Attr struct {
 	config, period         uint64
 	sampleType, readFormat uint64
 	flags, branchType      uint64
+	registerMask           uint64
+	clockID                int32
 	maxStack               uint16
 	name                   string      // as stored, if at all
 	tracepoint             *tracepoint // if described
@@ -88,6 +99,7 @@ func parseAttr(c cursor) *Attr {
 	}
 	const read = 48
 	a.branchType, a.maxStack = c.at(72-read).u64(), c.at(108-read).u16()
+	a.registerMask, a.clockID = c.at(80-read).u64(), c.at(92-read).i32()
 	return a
 }
 
@@ -140,6 +152,16 @@ func (a *Attr) Chains() bool { return a.sampleType&hasCallchain != 0 }
 
 // StackDumps reports whether the event was recorded with --call-graph dwarf.
 func (a *Attr) StackDumps() bool { return a.sampleType&hasUserStack != 0 }
+
+// Unwound reports whether the program's frames must come from a [Dump], as the
+// call chain has only the kernel's.
+func (a *Attr) Unwound() bool {
+	return a.StackDumps() && a.sampleType&hasRegisters != 0 && (a.flags&flagNoUserChain != 0 || !a.Chains()) && !a.OffCPU()
+}
+
+// Monotonic reports whether times are those of CLOCK_MONOTONIC, which programs
+// can read too.
+func (a *Attr) Monotonic() bool { return a.flags&flagClockID != 0 && a.clockID == 1 }
 
 // BranchStacks reports whether the event was recorded with --call-graph lbr.
 func (a *Attr) BranchStacks() bool {

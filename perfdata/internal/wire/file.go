@@ -44,6 +44,7 @@ type File struct {
 	current *part
 	chains  chainTable
 	totals  map[counter]uint64
+	scratch []byte
 	ordering
 
 	mu       sync.Mutex

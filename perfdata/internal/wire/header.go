@@ -1,24 +1,43 @@
 package wire
 
 import (
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 )
 
 // A Header is what a recording says of itself. That of a pipe stream fills as
-// records are read; after the first batch it gains only events and build ids.
+// records are read; after the first batch it gains only events, build ids and ranks.
 type Header struct {
 	Attrs    []*Attr
 	Metadata map[string]string
 	// BuildIDs holds the build id of each path for which the header has one.
 	BuildIDs map[string]string
 
+	// Ranks holds the MPI rank of each process that a [RankRecord] names.
+	Ranks map[int32]int
+
+	// began is the date at which the recording's clock showed beganAt, if known.
+	began   time.Time
+	beganAt uint64
+
 	byID        map[uint64]int32 // index in Attrs
 	tracepoints map[uint64]*tracepoint
 }
 
 func newHeader() Header {
-	return Header{Metadata: map[string]string{}, BuildIDs: map[string]string{}, byID: map[uint64]int32{}}
+	return Header{Metadata: map[string]string{}, BuildIDs: map[string]string{}, Ranks: map[int32]int{}, byID: map[uint64]int32{}}
+}
+
+// Date returns the date of a time in the recording, or the zero Time if the
+// recording does not relate its clock to the calendar.
+func (h *Header) Date(at uint64) time.Time {
+	if h.began.IsZero() || at < h.beganAt {
+		return h.began
+	}
+	return h.began.Add(time.Duration(at - h.beganAt))
 }
 
 // maxEvents is six times the number of tracepoints that a kernel has.
@@ -52,13 +71,14 @@ const (
 	featureCommand   = 11
 	featureEvents    = 12
 	featureDirectory = 24
+	featureClock     = 29
 )
 
 var textFeatures = map[uint64]string{3: "host", 4: "kernel", 5: "perf", 6: "arch", 8: "cpu"}
 
 func wanted(feature uint64) bool {
 	switch feature {
-	case featureTracing, featureBuildIDs, featureCommand, featureEvents:
+	case featureTracing, featureBuildIDs, featureCommand, featureEvents, featureClock:
 		return true
 	}
 	return textFeatures[feature] != ""
@@ -92,6 +112,11 @@ func (h *Header) addFeature(feature uint64, c cursor) bool {
 		h.Metadata["command"] = strings.Join(args, " ")
 	case featureEvents:
 		h.nameEvents(&c)
+	case featureClock:
+		c.u64() // the version and the kind of clock
+		if date, clock := c.u64(), c.u64(); !c.short {
+			h.began, h.beganAt = time.Unix(0, int64(date)), clock
+		}
 	default:
 		if text := c.text(); text != "" {
 			h.Metadata[textFeatures[feature]] = text
@@ -134,5 +159,28 @@ func (h *Header) addBuildID(misc uint16, c cursor) {
 	if misc&sized != 0 {
 		size = min(id[maxBuildID], maxBuildID)
 	}
-	h.BuildIDs[c.name()] = string(id[:size])
+	name := c.name()
+	var pid int32
+	var rank int
+	if _, err := fmt.Sscanf(name, rankFormat, &pid, &rank); err == nil {
+		h.Ranks[pid] = rank
+		return
+	}
+	h.BuildIDs[name] = string(id[:size])
+}
+
+const rankFormat = "[process %d has rank %d]"
+
+// RankRecord returns a record, for the end of a pipe stream from this machine, that
+// gives a process its rank. perf.data has no record for that and perf refuses new
+// ones, so it is the build id of a file that no sample is in.
+func RankRecord(pid, rank int) []byte {
+	const size, nameAt, noProcess = 104, 36, 1<<32 - 1
+	b := make([]byte, size)
+	binary.NativeEndian.PutUint32(b, recordBuildID)
+	binary.NativeEndian.PutUint16(b[4:], uint16(User))
+	binary.NativeEndian.PutUint16(b[6:], size)
+	binary.NativeEndian.PutUint32(b[8:], noProcess)
+	copy(b[nameAt:], fmt.Sprintf(rankFormat, pid, rank))
+	return b
 }

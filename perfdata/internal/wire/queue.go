@@ -9,6 +9,7 @@ type queue struct {
 	closed runs // a heap
 	runs   int  // ever closed
 	length int
+	dumped int // the bytes of the records' dumps
 	spare  []*block
 	latest uint64 // the greatest true time so far
 }
@@ -25,18 +26,16 @@ type block struct {
 	runs    int // the open one included
 }
 
-// push returns the queue's copy, which stays in its place until it is popped.
-func (q *queue) push(r *Record) *Record {
+func (q *queue) push(r *Record) {
 	open := q.open.records
 	if len(open) == cap(open) || len(open) > 0 && r.order < open[len(open)-1].order {
 		q.closeRun()
 	}
 	q.open.records = append(q.open.records, *r)
-	q.length++
+	q.length, q.dumped = q.length+1, q.dumped+r.Dump.size()
 	if r.order < falseTimes {
 		q.latest = max(q.latest, r.order)
 	}
-	return &q.open.records[len(q.open.records)-1]
 }
 
 // closeRun starts a new run in the rest of the block, or in another one.
@@ -83,7 +82,7 @@ func (q *queue) popTo(dst []Record, limit uint64) []Record {
 			break
 		}
 		dst = append(dst, top.records[0])
-		q.length--
+		q.length, q.dumped = q.length-1, q.dumped-top.records[0].Dump.size()
 		if top.records = top.records[1:]; len(top.records) == 0 {
 			q.leave(top.block)
 			heap.Pop(&q.closed)

@@ -60,6 +60,9 @@ type Record struct {
 	// Cookie, unless 0, links a sample to its deferred user frames.
 	Cookie uint64
 	Detail *Detail
+	// Dump is nil unless the program's frames are to be unwound. It is valid only
+	// as long as the batch is.
+	Dump *Dump
 
 	order uint64 // the time by which the record is sorted
 }
@@ -70,7 +73,8 @@ type Detail struct {
 
 	Start, Length, FileOffset uint64
 	BuildID                   string
-	Data                      bool // the mapping is not executable
+	Inode                     uint64 // if there is no BuildID
+	Data                      bool   // the mapping is not executable
 
 	ParentPID, ParentTID int32
 
@@ -169,8 +173,10 @@ func decodeMmap(r *Record, typ uint32, misc uint16, c *cursor) {
 	r.Kind, r.PID, r.TID = Mmap, c.i32(), c.i32()
 	d := &Detail{Start: c.u64(), Length: c.u64(), FileOffset: c.u64(), Data: misc&miscData != 0}
 	if typ == recordMmap2 {
-		if file := c.take(24); file != nil && misc&miscBuildID != 0 {
-			d.BuildID = string(file[4:][:min(file[0], maxBuildID)])
+		if file := c.sub(24); !file.short && misc&miscBuildID != 0 {
+			d.BuildID = string(file.b[4:][:min(file.b[0], maxBuildID)])
+		} else {
+			d.Inode = file.at(8).u64()
 		}
 		c.u64() // protection and flags
 	}

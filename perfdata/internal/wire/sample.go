@@ -31,28 +31,44 @@ func (f *File) decodeSample(r *Record, c *cursor) error {
 	if a.sampleType&hasRead != 0 {
 		group = cutGroup(a.readFormat, c)
 	}
-	var callers []byte
-	if r.Leaf, r.HasLeaf = r.IP, a.sampleType&hasIP != 0; a.Chains() {
-		callers = splitChain(r, c.words(c.u64()))
+	var chain, raw cursor
+	if a.Chains() {
+		chain = c.words(c.u64())
 	}
+	if a.sampleType&hasRaw != 0 && (a.OffCPU() || a.SchedSwitch() || a.BranchStacks() || a.Unwound()) {
+		raw = c.sub(uint64(c.u32()))
+	}
+	if a.BranchStacks() {
+		chain = f.withCalls(r, chain, cutBranches(a, c))
+	} else if a.Unwound() && a.sampleType&hasBranches != 0 {
+		cutBranches(a, c)
+	}
+	var dump rawDump
+	if a.Unwound() {
+		dump = cutDump(a, c)
+	}
+	r.Leaf, r.HasLeaf = r.IP, a.sampleType&hasIP != 0
+	callers := splitChain(r, chain)
 	switch {
 	case a.sampleType&hasRaw == 0:
 	case a.OffCPU():
-		callers = decodeOffCPU(r, c)
+		callers = decodeOffCPU(r, &raw)
 	case a.SchedSwitch():
-		r.Detail = &Detail{Switch: a.tracepoint.readSwitch(c.sub(uint64(c.u32())))}
+		r.Detail = &Detail{Switch: a.tracepoint.readSwitch(raw)}
 	}
 	if r.Time >= falseTimes && a.OffCPU() {
 		r.Time = 0
 	}
 	switch {
-	case c.short:
+	case c.short || raw.short:
 		return errors.New("a sample is shorter than its event's fields")
 	case a.sampleType&hasRead != 0:
 		f.chains.intern(r, callers)
-		f.queueGroup(*r, a.readFormat, group)
+		f.queueGroup(*r, a, group, dump)
 	default:
-		f.chains.internLater(f.queue.push(r), callers)
+		r.Dump = dump.copy(a)
+		f.chains.intern(r, callers)
+		f.queue.push(r)
 	}
 	return nil
 }
@@ -101,12 +117,11 @@ func (f *File) decodeFixed(r *Record, a *Attr, c *cursor) {
 
 // decodeOffCPU reads a wait from the raw data. The other fields are those of
 // whichever thread ran.
-func decodeOffCPU(r *Record, c *cursor) (callers []byte) {
-	raw := c.sub(uint64(c.u32()))
+func decodeOffCPU(r *Record, raw *cursor) (callers []byte) {
 	r.PID, r.TID, r.Weight = raw.i32(), raw.i32(), raw.u64()
 	r.Mode, r.HasLeaf, r.Cookie = User, false, 0
 	callers = splitChain(r, raw.words(raw.u64()))
-	r.IP, c.short = r.Leaf, c.short || raw.short
+	r.IP = r.Leaf
 	return callers
 }
 
@@ -124,7 +139,8 @@ func cutGroup(format uint64, c *cursor) cursor {
 
 // queueGroup queues a sample for each member whose total has risen. A counter
 // writes to one buffer, so its totals are in order in the file.
-func (f *File) queueGroup(r Record, format uint64, members cursor) {
+func (f *File) queueGroup(r Record, leader *Attr, members cursor, dump rawDump) {
+	format := leader.readFormat
 	for position := r.Event; len(members.b) > 0; position++ {
 		total := members.u64()
 		if format&readGroup == 0 {
@@ -151,6 +167,7 @@ func (f *File) queueGroup(r Record, format uint64, members cursor) {
 			r.Weight -= last
 		}
 		if f.totals[key] = total; r.Weight > 0 {
+			r.Dump = dump.copy(leader)
 			f.queue.push(&r)
 		}
 	}

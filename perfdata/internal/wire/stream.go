@@ -17,10 +17,18 @@ type Batch struct {
 	Records []Record
 	// Done is the number of bytes read so far.
 	Done int64
+	// Round counts the times that perf has emptied its buffers so far.
+	Round int64
 }
 
-// BatchRecords is the most records that a batch has.
-const BatchRecords = 1024
+// Full reports whether b has no room for the records that may be ready after it.
+func (b Batch) Full() bool { return len(b.Records) == cap(b.Records) }
+
+// The most records that a batch has, without and with dumps.
+const (
+	batchRecords = 1024
+	batchDumps   = 16
+)
 
 // maxQueued bounds the memory of a recording that has no rounds.
 const maxQueued = 1 << 20
@@ -41,7 +49,7 @@ var errStopped = errors.New("stopped")
 
 // stream is [File.Stream] on the caller's goroutine.
 func (f *File) stream(ctx context.Context, yield func(Batch) bool) error {
-	f.ctx, f.yield, f.batch = ctx, yield, make([]Record, 0, BatchRecords)
+	f.ctx, f.yield = ctx, yield
 	defer func() {
 		for _, p := range f.parts {
 			p.close()
@@ -128,10 +136,21 @@ func (f *File) handle(s *scanner, raw rawRecord) (err error) {
 		f.queue.push(r)
 	}
 	f.current.latest = max(f.current.latest, r.order)
-	if err == nil && f.queue.length > maxQueued {
-		return f.release(math.MaxUint64, maxQueued-BatchRecords)
+	if err == nil && (f.queue.length > maxQueued || f.queue.dumped > f.maxDumped()) {
+		return f.release(math.MaxUint64, f.queue.length-1)
 	}
 	return err
+}
+
+// maxDumped bounds the bytes of the dumps that wait for their turn.
+func (f *File) maxDumped() int {
+	switch {
+	case f.Directory: // its parts need only be interleaved
+		return min(len(f.parts), 128) << 23
+	case f.Counts[recordRound] == 0:
+		return 128 << 20
+	}
+	return 1 << 30 // two rounds must fit, on hundreds of CPUs
 }
 
 func (f *File) handleToolRecord(s *scanner, raw rawRecord) error {
@@ -176,8 +195,10 @@ func (f *File) readTracing(s *scanner, size int64) error {
 
 // release yields the records up to a time, until about keep are left.
 func (f *File) release(limit uint64, keep int) error {
-	f.chains.flush()
 	for f.queue.length > keep && f.ctx.Err() == nil {
+		if f.batch == nil {
+			f.batch = f.newBatch()
+		}
 		records := f.queue.popTo(f.batch[:0], limit)
 		if len(records) == 0 {
 			break
@@ -191,11 +212,18 @@ func (f *File) release(limit uint64, keep int) error {
 		if f.Pipe {
 			done = min(done, f.stored)
 		}
-		if !f.yield(Batch{Records: records, Done: done}) {
+		if !f.yield(Batch{Records: records, Done: done, Round: f.Counts[recordRound]}) {
 			return errStopped
 		}
 	}
 	return f.ctx.Err()
+}
+
+func (f *File) newBatch() []Record {
+	if slices.ContainsFunc(f.Attrs, (*Attr).Unwound) {
+		return make([]Record, 0, batchDumps)
+	}
+	return make([]Record, 0, batchRecords)
 }
 
 // checkOrder warns of the records that belong before the last batch's end.

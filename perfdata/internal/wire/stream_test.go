@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
+	"io"
 	"math"
 	"slices"
 	"testing"
+	"testing/iotest"
 
 	"pgregory.net/rapid"
 
@@ -114,4 +117,62 @@ func TestBigEndianFlags(t *testing.T) {
 	if got := parseAttr(cursor{b: attr, big: true}).flags; got != flagInherit|flagSampleIDAll {
 		t.Errorf("got %#x", got)
 	}
+}
+
+// Each of two recorders empties its buffer at times of its own.
+func TestSplicedStreamsAreReadInOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var main, side, spliced bytes.Buffer
+		own, other := perftest.NewWriter(&main, perftest.Clock), perftest.NewWriter(&side, perftest.Event{Type: 1, Config: contextSwitches}, perftest.Clock)
+		binary.LittleEndian.PutUint64(side.Bytes()[pipeHeaderSize+recordHeaderSize+96:], 7) // ids differ between recorders
+		const samples = 200
+		for time := uint64(1); time <= samples; time++ {
+			own.Sample(perftest.Task{Time: time}, 0, 1)
+			other.Sample(perftest.Task{Time: time}, 6, 1)
+			other.Sample(perftest.Task{Time: time}, 1, 1) // which is left out
+			for _, w := range []*perftest.Writer{own, other} {
+				if rapid.IntRange(0, 9).Draw(t, "round") == 0 {
+					w.Round()
+				}
+			}
+		}
+		var passed latestSample
+		now := func() uint64 { return passed.time }
+		if err := Splice(io.MultiWriter(&spliced, &passed), iotest.OneByteReader(&main), iotest.OneByteReader(&side), now); err != nil {
+			t.Fatal(err)
+		}
+		f, counts := testenv.Must(Open(&spliced, Config{})), [2]int{}
+		err := f.Stream(context.Background(), func(b Batch) bool {
+			for _, r := range b.Records {
+				counts[r.Event]++
+			}
+			return true
+		})
+		if err != nil || counts != [2]int{samples, samples} || len(f.Warnings()) > 0 || !f.Attrs[1].AtSwitch() {
+			t.Fatalf("got %v samples, %v and %v", counts, f.Warnings(), err)
+		}
+	})
+}
+
+// latestSample is a clock that the samples written to it move on.
+type latestSample struct{ time uint64 }
+
+func (l *latestSample) Write(record []byte) (int, error) {
+	if c := (cursor{b: record}); c.u32() == recordSample {
+		l.time = max(l.time, c.at(28).u64())
+	}
+	return len(record), nil
+}
+
+func FuzzSplice(f *testing.F) {
+	var seed bytes.Buffer
+	perftest.Simulate(&seed, 2, 1)
+	f.Add(seed.Bytes(), seed.Bytes())
+	f.Fuzz(func(t *testing.T, main, side []byte) {
+		var spliced bytes.Buffer
+		_ = Splice(&spliced, bytes.NewReader(main), bytes.NewReader(side), func() uint64 { return 0 })
+		if spliced.Len() > len(main)+len(side) {
+			t.Errorf("%d bytes came of %d and %d", spliced.Len(), len(main), len(side))
+		}
+	})
 }

@@ -10,9 +10,8 @@ import (
 // A chainTable interns chains by their bytes.
 //
 // It is the hot spot of reading, and cache misses set its speed. So it is
-// open-addressed, takes 96 equal bits of hash for equal bytes, and looks up many
-// chains at a time so that their misses overlap. A map has four misses in a
-// row; see BenchmarkFold in package perfdata.
+// open-addressed, and takes 96 equal bits of hash for equal bytes. A map has four
+// misses in a row; see BenchmarkFold in package perfdata.
 type chainTable struct {
 	entries []chainEntry // a power of two of them, at most half in use
 	chains  []*Chain     // by slot
@@ -20,10 +19,7 @@ type chainTable struct {
 	scatter uint64 // random and odd, so that no input makes entries cluster
 	big     bool
 
-	pending []pendingChain
-	text    []byte // of the pending chains
-	packed  []byte // scratch
-	fetched int32  // keeps the compiler from dropping loads
+	packed []byte // scratch
 }
 
 type chainEntry struct {
@@ -32,50 +28,19 @@ type chainEntry struct {
 	slot int32 // plus 1; 0 in a free entry
 }
 
-type pendingChain struct {
-	record *Record
-	hash   xxh3.Uint128
-	end    int // in text
-}
+// chainTableBytes bounds the table, which starts over when it is full.
+const chainTableBytes = 32 << 20
 
-const (
-	// chainTableBytes bounds the table, which starts over when it is full.
-	chainTableBytes = 32 << 20
-	pendingBytes    = 24 << 10 // fit the fastest cache
-)
-
-// intern sets the callers of r at once.
+// intern sets the callers of r.
 func (t *chainTable) intern(r *Record, callers []byte) {
-	t.internLater(r, callers)
-	t.flush()
-}
-
-// internLater sets the callers of r by the next flush.
-func (t *chainTable) internLater(r *Record, callers []byte) {
 	if callers == nil {
 		return
 	}
-	t.text = append(t.text, callers...)
-	if t.pending = append(t.pending, pendingChain{r, xxh3.Hash128(callers), len(t.text)}); len(t.text) > pendingBytes {
-		t.flush()
-	}
-}
-
-func (t *chainTable) flush() {
 	if t.entries == nil || t.bytes > chainTableBytes {
 		t.entries, t.chains, t.bytes, t.scatter = make([]chainEntry, 1024), nil, 0, rand.Uint64()|1
 	}
-	for _, p := range t.pending {
-		t.fetched += t.entries[t.home(p.hash.Lo)].slot
-	}
-	start := 0
-	for _, p := range t.pending {
-		p.record.Slot, start = t.slot(p.hash, t.text[start:p.end]), p.end
-	}
-	for _, p := range t.pending {
-		p.record.Callers = t.chains[p.record.Slot]
-	}
-	t.pending, t.text = t.pending[:0], t.text[:0]
+	r.Slot = t.slot(xxh3.Hash128(callers), callers)
+	r.Callers = t.chains[r.Slot]
 }
 
 func (t *chainTable) slot(hash xxh3.Uint128, raw []byte) int32 {

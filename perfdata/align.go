@@ -1,0 +1,153 @@
+package perfdata
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+var (
+	// samplingTerm matches what says how often an event is sampled, and not what it counts.
+	samplingTerm = regexp.MustCompile(`\b(period|freq|call-graph|stack-size|max-stack)=[^,/]*,?`)
+	modifiers    = regexp.MustCompile(`[:/][ukhIGHpPSDWeb]*$`)
+)
+
+// splitEvent returns what an event counts, and whether it does so only in the
+// program ("u") or only in the kernel ("k").
+func splitEvent(name string) (counted, only string) {
+	name = samplingTerm.ReplaceAllString(name, "")
+	suffix := modifiers.FindString(name)
+	switch user, kernel := strings.Contains(suffix, "u"), strings.Contains(suffix, "k"); {
+	case user && !kernel:
+		only = "u"
+	case kernel && !user:
+		only = "k"
+	}
+	return strings.TrimRight(strings.TrimSuffix(name, suffix), ",/"), only
+}
+
+// IsClock reports whether an event's name is cpu-clock or task-clock, with any
+// modifiers. These are one measure: time on the CPU.
+func IsClock(event string) bool {
+	counted, _ := splitEvent(event)
+	return counted == "cpu-clock" || counted == "task-clock"
+}
+
+// An eventKey is the same for events of different recordings that measure the same.
+type eventKey struct {
+	clock         bool
+	counted, only string
+	repeat        int // how many such events precede it in its recording
+}
+
+func eventKeys(events []Event) []eventKey {
+	keys, seen := make([]eventKey, len(events)), make(map[eventKey]int)
+	for i, e := range events {
+		key := eventKey{clock: e.Clock}
+		if !e.Clock {
+			key.counted, key.only = splitEvent(e.Name)
+		}
+		keys[i] = key
+		keys[i].repeat = seen[key]
+		seen[key]++
+	}
+	return keys
+}
+
+// Align returns copies of recordings that have the same Events, under the first
+// one's names, so that they can be added or compared. The clocks cpu-clock and
+// task-clock are one event, and how often an event was sampled does not matter.
+//
+// What only some recordings measured is left out, be it an event or time off the
+// CPU. The last warnings of the first copy say so.
+func Align(recordings ...*Recording) []*Recording {
+	if len(recordings) == 0 {
+		return nil
+	}
+	keys, holders := make([][]eventKey, len(recordings)), make(map[eventKey]int)
+	offCPU := !slices.ContainsFunc(recordings, func(r *Recording) bool { return !r.OffCPU })
+	for i, r := range recordings {
+		keys[i] = eventKeys(r.Events)
+		for _, key := range keys[i] {
+			holders[key]++
+		}
+	}
+	var names []string
+	shared := make(map[eventKey]int32)
+	for i, key := range keys[0] {
+		if holders[key] == len(recordings) {
+			shared[key], names = int32(len(names)), append(names, recordings[0].Events[i].Name)
+		}
+	}
+	aligned := make([]*Recording, len(recordings))
+	for i, r := range recordings {
+		aligned[i] = r.restricted(keys[i], shared, names, offCPU)
+	}
+	aligned[0].Warnings = slices.Concat(aligned[0].Warnings, alignmentNotes(recordings, keys, shared, offCPU))
+	return aligned
+}
+
+// restricted returns r with only the shared events, at their new indices.
+func (r *Recording) restricted(keys []eventKey, shared map[eventKey]int32, names []string, offCPU bool) *Recording {
+	c := *r
+	c.Events, c.Threads, c.OffCPU = make([]Event, len(names)), cloneThreads(r.Threads), offCPU
+	indices, unchanged := make([]int32, len(keys)), offCPU == r.OffCPU
+	for i, key := range keys {
+		indices[i] = -1
+		if at, ok := shared[key]; ok {
+			c.Events[at], indices[i] = r.Events[i], at
+			c.Events[at].Name = names[at]
+		}
+		unchanged = unchanged && int(indices[i]) == i
+	}
+	for _, t := range c.Threads {
+		if !unchanged {
+			t.restrict(indices, offCPU)
+		}
+	}
+	return &c
+}
+
+// restrict gives t its own costs, of the events that have a new index.
+func (t *Thread) restrict(indices []int32, offCPU bool) {
+	var kept []Cost
+	for _, c := range t.Costs {
+		if c.State == Running && uint(c.Event) < uint(len(indices)) && indices[c.Event] >= 0 {
+			c.Event = indices[c.Event]
+			kept = append(kept, c)
+		} else if c.State != Running && offCPU {
+			kept = append(kept, c)
+		}
+	}
+	if t.Costs = kept; !offCPU {
+		t.Waits, t.Blocked, t.Preempted = nil, 0, 0
+	}
+}
+
+func alignmentNotes(recordings []*Recording, keys [][]eventKey, shared map[eventKey]int32, offCPU bool) []Warning {
+	var leftOut, clockScopes []string
+	for i, r := range recordings {
+		for j, e := range r.Events {
+			_, kept := shared[keys[i][j]]
+			if !kept && e.sampled() {
+				leftOut = append(leftOut, e.Name)
+			}
+			if _, only := splitEvent(e.Name); kept && e.Clock {
+				clockScopes = append(clockScopes, only)
+			}
+		}
+		if r.OffCPU && !offCPU {
+			leftOut = append(leftOut, "time off the CPU")
+		}
+	}
+	var w diag.Warnings
+	if slices.Sort(leftOut); len(leftOut) > 0 {
+		w.Addf(diag.Place{}, "left out, as only some of the recordings measured it: %s", strings.Join(slices.Compact(leftOut), ", "))
+	}
+	if len(slices.Compact(clockScopes)) > 1 {
+		w.Addf(diag.Place{}, "only some of the recordings' clocks count time in the kernel")
+	}
+	return w.List()
+}
