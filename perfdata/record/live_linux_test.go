@@ -129,16 +129,27 @@ func start(ctx context.Context, t *testing.T, cmd *exec.Cmd, opts Options) *Proc
 }
 
 func TestLiveTimes(t *testing.T) {
-	if r, truths := recordThreads(t); !timesAgree(t, r, truths) {
-		t.Error("a time is off by more than a tenth")
+	for _, callGraph := range []string{"dwarf", "fp"} {
+		t.Run(callGraph, func(t *testing.T) {
+			r, truths := recordThreads(t, callGraph)
+			if !timesAgree(t, r, truths) {
+				t.Error("a time is off by more than a tenth")
+			}
+			// The Go runtime switches in bursts, in which not every stack can be copied.
+			waits := testenv.Must(r.Stacks(perfdata.View{Event: perfdata.BlockedTime}))
+			stackless := slices.IndexFunc(waits, func(s perfdata.StackTotal) bool { return s.Stack == nil })
+			if readPermit().kernel && stackless >= 0 && (callGraph == "fp" || len(waits) == 1) {
+				t.Errorf("%d waits have no stack", waits[stackless].Count)
+			}
+		})
 	}
 }
 
-func recordThreads(t *testing.T) (r *perfdata.Recording, truths []truth) {
+func recordThreads(t *testing.T, callGraph string) (r *perfdata.Recording, truths []truth) {
 	var out, kept bytes.Buffer
 	cmd := workload(t, "threads")
 	cmd.Stdout = &out
-	s := start(t.Context(), t, cmd, Options{Copy: &kept})
+	s := start(t.Context(), t, cmd, Options{Copy: &kept, CallGraph: callGraph})
 	r, err := perfdata.Read(t.Context(), s, perfdata.Options{})
 	if err = errors.Join(err, s.Wait()); err != nil {
 		t.Fatal(err)
@@ -171,9 +182,6 @@ func timesAgree(t *testing.T, r *perfdata.Recording, truths []truth) bool {
 		within(fmt.Sprintf("sleep of thread %d", i), longWaits(th), want.Planned, want.Asleep)
 		if readPermit().forkID != "" && th.Spawn == nil {
 			t.Errorf("thread %d has no spawning stack", i)
-		}
-		if readPermit().kernel && slices.ContainsFunc(th.Costs, func(c perfdata.Cost) bool { return c.State == perfdata.Blocked && c.Stack == nil }) {
-			t.Errorf("a wait of thread %d has no stack", i)
 		}
 	}
 	return agree
@@ -240,6 +248,7 @@ func TestCommandDoesNotRunIfPerfFails(t *testing.T) {
 	}{
 		"missing":   {Options{Perf: filepath.Join(t.TempDir(), "perf")}, "linux-perf"},
 		"forbidden": {Options{Perf: refusing}, "sysctl kernel.perf_event_paranoid="},
+		"bad graph": {Options{CallGraph: "dwarf,lots"}, "dwarf,BYTES"},
 		"bad event": {Options{Events: []string{"no-such-event"}}, "no-such-event"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,11 +16,18 @@ import (
 // Options adjust a recording. The zero value is the default.
 type Options struct {
 	// Frequency is the number of samples in a second on the CPU. The default is
-	// 999, which does not fall in step with timers.
+	// 999, which does not fall in step with timers. If stacks are copied and more
+	// than 16 CPUs may be used, it is less in proportion, so that perf keeps up.
 	Frequency int
 	// Events are sampled besides the clock, and spelled as for perf record -e.
-	// The first is the recording's default event.
+	// The first is the recording's default event. One that this machine cannot
+	// count is an error before the command runs.
 	Events []string
+	// CallGraph is the way to record stacks, as for perf record --call-graph. The
+	// default, "dwarf", copies the top 16 kB of the stack, and is right for code as
+	// it is usually built; "dwarf,BYTES" copies up to 65528. "fp" follows frame
+	// pointers, which costs less.
+	CallGraph string
 	// Copy gets all that is read from the process. It is a perf.data stream in
 	// the pipe form.
 	Copy io.Writer
@@ -34,73 +43,106 @@ func unavailablef(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnavailable, fmt.Sprintf(format, args...))
 }
 
-// A permit says what the kernel lets this process record.
-type permit struct {
-	kernel bool
-	// forkID is the number of the tracepoint for new threads, or "" if that is
-	// out of reach.
-	forkID string
-}
+var callGraphs = regexp.MustCompile(`^(|fp|dwarf(,\d{1,5})?)$`)
 
-const (
-	paranoidFile = "/proc/sys/kernel/perf_event_paranoid"
-	forkEvent    = "sched:sched_process_fork"
-)
-
-func readPermit() permit {
-	const sysAdmin, perfmon = 1 << 21, 1 << 38
-	level, err := strconv.Atoi(readValue(paranoidFile, ""))
-	capabilities, _ := strconv.ParseUint(readValue("/proc/self/status", "CapEff:"), 16, 64)
-	// Capabilities count only outside a user namespace, where all ids map to themselves.
-	privileged := capabilities&(sysAdmin|perfmon) != 0 && strings.HasSuffix(readValue("/proc/self/uid_map", ""), " 4294967295")
-	p := permit{kernel: privileged || err == nil && level <= 1}
-	if privileged || err == nil && level < 0 {
-		p.forkID = readValue("/sys/kernel/tracing/events/sched/sched_process_fork/id", "")
+// program checks the options, and returns the path of perf.
+func (o Options) program() (string, error) {
+	switch {
+	case !supported:
+		return "", unavailablef("perf runs only on Linux; record there, and read the file here")
+	case o.Frequency < 0:
+		return "", fmt.Errorf("the frequency must be positive, not %d", o.Frequency)
+	case !callGraphs.MatchString(o.CallGraph):
+		return "", fmt.Errorf("the call graph must be dwarf, dwarf,BYTES or fp, not %q", o.CallGraph)
 	}
-	return p
-}
-
-// readValue returns what follows a key on its line of a file, or "".
-func readValue(file, key string) string {
-	text, _ := os.ReadFile(file)
-	for line := range strings.Lines(string(text)) {
-		if value, ok := strings.CutPrefix(line, key); ok {
-			return strings.TrimSpace(value)
-		}
+	program, err := exec.LookPath(cmp.Or(o.Perf, "perf"))
+	if err != nil {
+		return "", unavailablef("perf was not found; %s", installRemedy)
 	}
-	return ""
+	return program, nil
 }
 
-// arguments returns perf's command line. It reads commands from descriptor 3
-// and answers on 4.
+func (o Options) callGraph() string {
+	switch {
+	case o.CallGraph == "" && runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64":
+		return "fp" // nothing else can be unwound there
+	case o.CallGraph == "", o.CallGraph == "dwarf":
+		return "dwarf,16384"
+	}
+	return o.CallGraph
+}
+
+func (o Options) copiesStacks() bool { return strings.HasPrefix(o.callGraph(), "dwarf") }
+
+func (o Options) frequency(cpus int) int {
+	if o.Frequency == 0 && o.copiesStacks() {
+		return min(999, max(16_000/cpus, 10)|1)
+	}
+	return cmp.Or(o.Frequency, 999)
+}
+
+// has reports whether the events mention one of some names.
+func (o Options) has(names ...string) bool {
+	all := strings.Join(o.Events, ",")
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(all, name) })
+}
+
+// common returns the start of perf's command line. It reads commands from
+// descriptor 3 and answers on 4.
+func (o Options) common(pid int) []string {
+	return []string{"record", "--output=-", "--control=fd:3,4", "--pid=" + strconv.Itoa(pid), "--no-bpf-event", "--call-graph=" + o.callGraph()}
+}
+
 func (o Options) arguments(pid int, p permit) []string {
-	events := slices.Clone(o.Events)
-	ensure := func(event string, alike ...string) {
-		for _, name := range alike {
-			if slices.ContainsFunc(o.Events, func(e string) bool { return strings.Contains(e, name) }) {
-				return
-			}
-		}
-		events = append(events, event)
-	}
-	ensure("cpu-clock", "cpu-clock", "task-clock")
-	if p.kernel {
-		ensure("context-switches/period=1/", "context-switches", "sched:sched_switch")
-	}
-	if p.forkID != "" {
-		// Asked for by name, a tracepoint needs a perf with libtraceevent, and takes
-		// no period of its own. Asked for by number, it has neither drawback.
-		ensure(fmt.Sprintf("tracepoint/config=%s,period=1,name='%s'/", p.forkID, forkEvent), forkEvent)
-	}
-	args := []string{
-		"record", "--output=-", "--control=fd:3,4", "--pid=" + strconv.Itoa(pid), "--no-bpf-event",
-		"--call-graph=fp", "--switch-events", "--freq=" + strconv.Itoa(cmp.Or(o.Frequency, 999)),
-	}
+	args := append(o.common(pid), "--switch-events", "--freq="+strconv.Itoa(o.frequency(runtime.NumCPU())))
 	if !p.kernel {
 		args = append(args, "--user-callchains") // a kernel may refuse to be asked for its frames
 	}
-	for _, e := range events {
+	for _, e := range o.Events {
 		args = append(args, "--event="+e)
 	}
+	if !o.has("cpu-clock", "task-clock") {
+		args = append(args, "--event=cpu-clock")
+	}
+	if o.addsSwitches(p) {
+		args = append(args, "--event="+switchEvent)
+	}
 	return args
+}
+
+func (o Options) addsSwitches(p permit) bool {
+	return p.kernel && !o.has("context-switches", "sched:sched_switch")
+}
+
+// spliceArguments make the streams of two perfs fit together.
+var spliceArguments = []string{"--sample-identifier", monotonicClock}
+
+const monotonicClock = "--clockid=CLOCK_MONOTONIC"
+
+// switchArguments returns the command line of the second perf of a [session]. Its
+// slow clock only shows that it is keeping up.
+func (o Options) switchArguments(pid int, p permit) []string {
+	return slices.Concat(o.common(pid), spliceArguments, []string{
+		"--event=" + switchEvent, "--event=cpu-clock/freq=50,call-graph=no/", "--synth=no", fmt.Sprintf("--mmap-pages=%dK", max(p.bufferBytes/2, 512<<10)>>10),
+	})
+}
+
+// An extra is an argument that improves a recording, but that some versions of perf
+// or of the kernel refuse. Their complaint then has its topic.
+type extra struct{ argument, topic string }
+
+func (o Options) extras(p permit) []extra {
+	list := []extra{
+		{"--buildid-mmap", "build"},
+		{monotonicClock, "clock"}, // which JIT compilers use, and which perf relates to the date
+	}
+	if o.copiesStacks() && p.bufferBytes > 512<<10 {
+		list = append(list, extra{fmt.Sprintf("--mmap-pages=%dK", min(p.bufferBytes, 16<<20)>>10), "mmap"})
+	}
+	if p.forkID != "" && !o.has(forkEvent) {
+		// Asked for by name, a tracepoint needs a perf with libtraceevent, and takes
+		// no period of its own. Asked for by number, it has neither drawback.
+		list = append(list, extra{fmt.Sprintf("--event=tracepoint/config=%s,period=1,name='%s'/", p.forkID, forkEvent), "trace"})
+	}
+	return list
 }

@@ -13,63 +13,89 @@ import (
 const (
 	// flushInterval is how often perf is woken to write what it has. On its own
 	// it waits until a buffer is half full.
-	flushInterval = 200 * time.Millisecond
+	flushInterval = 100 * time.Millisecond
 	// grace is the time between an interrupt and a kill.
 	grace = 2 * time.Second
 )
 
-// A Process is a command that is being recorded. Reading it gives the
-// recording, up to the command's end.
+// A Process is a program that is being recorded. Reading it gives the recording,
+// up to the program's end.
 type Process struct {
-	command *exec.Cmd
-	perf    *recorder
-	stream  io.Reader
-	done    chan struct{}
-	err     error // set before done is closed
+	perf   *session
+	ranks  rankFinder
+	stream io.Reader
+	done   chan struct{}
+	err    error // set before done is closed
 }
 
 // Start starts cmd under perf. Cancelling ctx interrupts the command, and kills
 // it two seconds later; the recording then ends in good order.
 //
 // If perf is missing or forbidden, the command does not run and the error
-// matches [ErrUnavailable].
+// matches [ErrUnavailable]. Nor does it run if an event cannot be counted.
 func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Process, error) {
-	if !supported {
-		return nil, unavailablef("perf runs only on Linux; record there, and read the file here")
-	}
-	if opts.Frequency < 0 {
-		return nil, fmt.Errorf("the frequency must be positive, not %d", opts.Frequency)
-	}
-	program, err := exec.LookPath(cmp.Or(opts.Perf, "perf"))
+	program, err := opts.checkedProgram(ctx)
 	if err != nil {
-		return nil, unavailablef("perf was not found; %s", installRemedy)
-	}
-	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	release, err := hold(cmd)
 	if err != nil {
 		return nil, err
 	}
-	allowed := readPermit()
-	perf, err := startRecorder(ctx, program, opts.arguments(cmd.Process.Pid, allowed))
-	if err != nil && allowed.forkID != "" { // the stacks that start threads are not worth a failure
-		allowed.forkID = ""
-		perf, err = startRecorder(ctx, program, opts.arguments(cmd.Process.Pid, allowed))
-	}
+	perf, err := attach(ctx, program, cmd.Process.Pid, opts)
 	if err != nil {
 		abort(cmd, release)
 		return nil, err
 	}
-	p := &Process{command: cmd, perf: perf, stream: perf.output, done: make(chan struct{})}
+	return follow(perf, opts, func(p *Process) error { return p.supervise(ctx, cmd, release) }), nil
+}
+
+// Attach records a process that runs already, with its threads and all that it
+// starts from now on. The recording ends when the process does or ctx is done,
+// and neither is an error. The process itself is left alone.
+func Attach(ctx context.Context, pid int, opts Options) (*Process, error) {
+	program, err := opts.checkedProgram(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !running(pid) {
+		return nil, fmt.Errorf("no process has the id %d", pid)
+	}
+	perf, err := attach(ctx, program, pid, opts)
+	if err != nil {
+		return nil, err
+	}
+	return follow(perf, opts, func(p *Process) error { return p.watch(ctx, pid) }), nil
+}
+
+func running(pid int) bool {
+	state := readValue(fmt.Sprintf("/proc/%d/status", pid), "State:")
+	return state != "" && (state[0] != 'Z' || readValue(fmt.Sprintf("/proc/%d/status", pid), "Threads:") != "1")
+}
+
+// follow returns the process whose recording lasts until run returns.
+func follow(perf *session, opts Options, run func(*Process) error) *Process {
+	p := &Process{perf: perf, done: make(chan struct{})}
+	p.stream = io.MultiReader(perf.output, &ending{process: p})
 	if opts.Copy != nil {
-		p.stream = io.TeeReader(perf.output, opts.Copy)
+		p.stream = io.TeeReader(p.stream, opts.Copy)
 	}
 	go func() {
 		defer close(p.done)
-		p.err = p.supervise(ctx, release)
+		p.err = run(p)
 	}()
-	return p, nil
+	return p
+}
+
+// An ending is the records that follow perf's own.
+type ending struct{ process *Process }
+
+func (e *ending) Read(b []byte) (int, error) {
+	<-e.process.done
+	if !e.process.perf.endedWell() { // then its last record may be cut
+		return 0, io.EOF
+	}
+	return e.process.ranks.records.Read(b)
 }
 
 // abort ends a command that is still held.
@@ -79,31 +105,51 @@ func abort(cmd *exec.Cmd, release func()) {
 	_ = cmd.Wait() // it was killed
 }
 
-func (p *Process) supervise(ctx context.Context, release func()) error {
+func (p *Process) supervise(ctx context.Context, cmd *exec.Cmd, release func()) error {
 	if !p.perf.awaitReady(ctx) {
-		abort(p.command, release)
+		abort(cmd, release)
 		failure := p.perf.failure()
+		_ = p.perf.stop() // which ends the second perf
 		return cmp.Or(ctx.Err(), failure)
 	}
+	p.ranks.search(cmd.Process.Pid)
 	release()
 	exited := make(chan error, 1)
-	go func() { exited <- p.command.Wait() }()
+	go func() { exited <- cmd.Wait() }()
 	flush := time.NewTicker(flushInterval)
 	defer flush.Stop()
 	var kill <-chan time.Time
 	for cancelled := ctx.Done(); ; {
 		select {
 		case <-flush.C:
-			p.perf.send("ping")
+			p.perf.flush()
+			p.ranks.search(cmd.Process.Pid)
 		case <-cancelled:
-			_ = p.command.Process.Signal(os.Interrupt) // it may have ended
+			_ = cmd.Process.Signal(os.Interrupt) // it may have ended
 			cancelled, kill = nil, time.After(grace)
 		case <-kill:
-			_ = p.command.Process.Kill()
+			_ = cmd.Process.Kill()
 		case err := <-exited:
 			return cmp.Or(p.perf.stop(), ctx.Err(), err)
 		}
 	}
+}
+
+func (p *Process) watch(ctx context.Context, pid int) error {
+	flush := time.NewTicker(flushInterval)
+	defer flush.Stop()
+	for ready := p.perf.awaitReady(ctx); ready && running(pid); {
+		p.ranks.search(pid)
+		select {
+		case <-flush.C:
+			p.perf.flush()
+		case <-p.perf.exited:
+			ready = false
+		case <-ctx.Done():
+			ready = false
+		}
+	}
+	return p.perf.stop()
 }
 
 // Read reads the recording, and writes the same to [Options.Copy].

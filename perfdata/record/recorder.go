@@ -24,13 +24,13 @@ type recorder struct {
 	exit   error // set before exited is closed
 }
 
-// startRecorder returns once perf has begun its output, by when it has opened
+// start returns once perf has begun its output, by when it has opened
 // its events.
-func startRecorder(ctx context.Context, program string, args []string) (*recorder, error) {
+func (r *recorder) start(ctx context.Context, program string, args []string) error {
 	outputR, outputW, err1 := os.Pipe()
 	controlR, controlW, err2 := os.Pipe()
 	answerR, answerW, err3 := os.Pipe()
-	r := &recorder{
+	*r = recorder{
 		cmd: exec.Command(program, args...), control: controlW,
 		ours: []*os.File{outputR, controlW, answerR}, ready: make(chan struct{}), exited: make(chan struct{}),
 	}
@@ -38,23 +38,24 @@ func startRecorder(ctx context.Context, program string, args []string) (*recorde
 	r.cmd.SysProcAttr, r.cmd.WaitDelay = apart(), grace
 	err := cmp.Or(err1, err2, err3)
 	if err == nil {
+		widen(outputR)
 		err = r.cmd.Start()
 	}
 	closeAll(outputW, controlR, answerW)
 	if err != nil {
 		r.close()
-		return nil, err
+		return err
 	}
 	go r.watch(answerR)
-	r.output = bufio.NewReader(newSpool(outputR))
+	r.output = bufio.NewReader(outputR)
 	stop := context.AfterFunc(ctx, func() { _ = r.cmd.Process.Kill() })
 	defer stop()
 	if _, err := r.output.Peek(1); err != nil {
 		err = r.failure()
 		r.close()
-		return nil, cmp.Or(ctx.Err(), err)
+		return cmp.Or(ctx.Err(), err)
 	}
-	return r, nil
+	return nil
 }
 
 // watch reads perf's answers, which end when it does.
@@ -101,11 +102,13 @@ func (r *recorder) failure() error {
 func (r *recorder) stop() error {
 	_ = r.cmd.Process.Signal(os.Interrupt) // it may have ended
 	<-r.exited
-	if r.exit == nil || interrupted(r.cmd.ProcessState) {
+	if r.endedWell() {
 		return nil
 	}
 	return r.failure()
 }
+
+func (r *recorder) endedWell() bool { return r.exit == nil || interrupted(r.cmd.ProcessState) }
 
 func (r *recorder) close() { closeAll(r.ours...) }
 

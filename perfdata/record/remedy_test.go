@@ -33,16 +33,42 @@ func TestEvents(t *testing.T) {
 	}{
 		{nil, permit{}, []string{"cpu-clock"}},
 		{[]string{"cycles:u"}, permit{kernel: true}, []string{"cycles:u", "cpu-clock", "context-switches/period=1/"}},
-		{[]string{"task-clock", "sched:sched_switch"}, permit{true, "7"}, []string{"task-clock", "sched:sched_switch", "tracepoint/config=7,period=1,name='sched:sched_process_fork'/"}},
+		{[]string{"task-clock", "sched:sched_switch"}, permit{kernel: true, forkID: "7"}, []string{"task-clock", "sched:sched_switch", "tracepoint/config=7,period=1,name='sched:sched_process_fork'/"}},
 	} {
 		var got []string
-		for _, arg := range (Options{Events: c.events}).arguments(1, c.permit) {
+		opts := Options{Events: c.events}
+		args := opts.arguments(1, c.permit)
+		for _, e := range opts.extras(c.permit) {
+			args = append(args, e.argument)
+		}
+		for _, arg := range args {
 			if event, ok := strings.CutPrefix(arg, "--event="); ok {
 				got = append(got, event)
 			}
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%q under %+v gave %q, want %q", c.events, c.permit, got, c.want)
+		}
+	}
+}
+
+func TestTheDefaultFrequencyFallsOnManyCPUs(t *testing.T) {
+	dwarf := Options{CallGraph: "dwarf"}
+	got := []int{dwarf.frequency(16), dwarf.frequency(128), Options{CallGraph: "fp"}.frequency(128), Options{Frequency: 5000}.frequency(128)}
+	if want := []int{999, 125, 999, 5000}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestRankIn(t *testing.T) {
+	for environment, want := range map[string]int{
+		"SLURM_PROCID=0 OMPI_COMM_WORLD_RANK=3":  3,
+		"PMI_RANK=12":                            12,
+		"SLURM_PROCID=5 SLURM_STEP_NUM_TASKS=8":  5,
+		"SLURM_PROCID=0 SLURM_NTASKS=8 HOME=/me": -1,
+	} {
+		if got, ok := rankIn(strings.Fields(environment)); ok != (want >= 0) || ok && got != want {
+			t.Errorf("%s gave %d, %v", environment, got, ok)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"sync"
 )
@@ -18,30 +19,34 @@ type spool struct {
 // spoolBytes is the backlog at which perf does have to wait.
 const spoolBytes = 256 << 20
 
-// newSpool reads source until that ends or is closed.
-func newSpool(source io.Reader) *spool {
+func newSpool() *spool {
 	s := new(spool)
 	s.changed.L = &s.mu
-	go func() {
-		chunk := make([]byte, 64<<10)
-		for {
-			n, err := source.Read(chunk)
-			if s.add(chunk[:n], err); err != nil {
-				return
-			}
-		}
-	}()
 	return s
 }
 
-func (s *spool) add(b []byte, err error) {
+// await returns once the backlog is at most a number of bytes.
+func (s *spool) await(backlog int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.data.Len() > spoolBytes {
+	for s.data.Len() > backlog {
 		s.changed.Wait()
 	}
-	s.data.Write(b)
-	s.err = err
+}
+
+func (s *spool) Write(b []byte) (int, error) {
+	s.await(spoolBytes)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changed.Broadcast()
+	return s.data.Write(b)
+}
+
+// end follows the last write. The reader gets the error, or io.EOF for nil.
+func (s *spool) end(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.err = cmp.Or(err, io.EOF)
 	s.changed.Broadcast()
 }
 

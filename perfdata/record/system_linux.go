@@ -2,9 +2,12 @@ package record
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const supported = true
@@ -50,3 +53,18 @@ func startTraced(cmd *exec.Cmd) error {
 
 // apart keeps a terminal's Ctrl-C from perf, which stops when the command has.
 func apart() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// widen lets a pipe hold as much as anyone may ask for. The usual size is that of
+// four samples. A failure costs only speed.
+func widen(pipe *os.File) {
+	if conn, err := pipe.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1<<20) })
+	}
+}
+
+// monotonic returns the time on the clock of the recording.
+func monotonic() uint64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has it
+	return uint64(now.Nano())
+}

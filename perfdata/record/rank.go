@@ -1,0 +1,65 @@
+package record
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
+)
+
+// A rankFinder reads the MPI ranks of the recorded processes from their
+// environments, since perf records none.
+type rankFinder struct {
+	found   map[int]bool
+	records bytes.Buffer
+}
+
+// search looks at a process and all that descend from it. It stops at a rank,
+// whose children belong to it.
+func (f *rankFinder) search(pid int) {
+	if f.found[pid] {
+		return
+	}
+	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // the process may have ended
+	if rank, ok := rankIn(strings.Split(string(environment), "\x00")); ok {
+		if f.found == nil {
+			f.found = make(map[int]bool)
+		}
+		f.found[pid] = true
+		f.records.Write(wire.RankRecord(pid, rank))
+		return
+	}
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		for child := range strings.FieldsSeq(readValue(list, "")) {
+			if id, err := strconv.Atoi(child); err == nil {
+				f.search(id)
+			}
+		}
+	}
+}
+
+// rankVariables are those of Open MPI, of MPICH and its kin, and of launchers that
+// use PMIx or are Cray's.
+var rankVariables = []string{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "PALS_RANKID"}
+
+func rankIn(environment []string) (rank int, ok bool) {
+	values := make(map[string]string)
+	for _, entry := range environment {
+		name, value, _ := strings.Cut(entry, "=")
+		values[name] = value
+	}
+	for _, name := range rankVariables {
+		if rank, err := strconv.Atoi(values[name]); err == nil {
+			return rank, true
+		}
+	}
+	// A batch script has a SLURM_PROCID too, but is no step of several tasks.
+	tasks, _ := strconv.Atoi(values["SLURM_STEP_NUM_TASKS"])
+	rank, err := strconv.Atoi(values["SLURM_PROCID"])
+	return rank, err == nil && tasks > 1
+}
