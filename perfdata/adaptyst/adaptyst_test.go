@@ -128,10 +128,11 @@ func TestRooflinePoint(t *testing.T) {
 	r := testenv.Must(ReadFile(t.Context(), sampleDir, Options{}))
 	p := testenv.Must(r.Recording.Profile(perfdata.View{Threads: thread(r, 29177)}, perfdata.ProfileOptions{AllEvents: true}))
 	point := testenv.Must(roofline.Measure(p, roofline.Region{}))[0]
-	if point.Flops != 708e6 || math.Abs(point.Rate()-4.362037) > 1e-6 || math.Abs(point.Intensity()-0.634409) > 1e-6 {
+	// The thread has 139.5 million accesses, and 148 million scalar and 140 million 256-bit instructions.
+	if point.Flops != 708e6 || point.Seconds != 0.139 || math.Abs(point.Bytes/(139.5e6*(148*8+140*32)/288)-1) > 0.01 {
 		t.Errorf("got %+v", point)
 	}
-	if roof, _ := r.Machines[0].Limit(point); roof.Name != "DRAM" || len(r.Recording.Warnings) > 0 {
+	if roof, _ := r.Machines[0].Limit(point); roof.Name != "L3" || len(r.Recording.Warnings) > 0 {
 		t.Errorf("got the roof %v and the warnings %v", roof, r.Recording.Warnings)
 	}
 }
@@ -143,8 +144,8 @@ func TestSampleEqualsTheRecordingThatItCameFrom(t *testing.T) {
 		p := testenv.Must(rec.Profile(perfdata.View{}, perfdata.ProfileOptions{AllEvents: true}))
 		points[i] = testenv.Must(roofline.Measure(p, roofline.Hottest(p, 5)...))
 	}
-	// Only the recording has the time in which threads were preempted.
-	if diff := cmp.Diff(points[0], points[1], cmpopts.IgnoreFields(roofline.Point{}, "Seconds")); diff != "" || len(points[0]) != 5 {
+	// Only the recording has the kernel's frames, whose widths are estimated apart.
+	if diff := cmp.Diff(points[0], points[1], cmpopts.EquateApprox(0.02, 0)); diff != "" || len(points[0]) != 5 {
 		t.Errorf("%d points: %s", len(points[0]), diff)
 	}
 }

@@ -29,6 +29,6 @@ func Example() {
 		fmt.Printf("%s: %.1f Gflop/s, under the %s roof\n", p.Name, p.Rate(), roof.Name)
 	}
 	// Output:
-	// physics::Grid<double>::relax(long): 5.3 Gflop/s, under the DRAM roof
-	// dot_inner: 4.9 Gflop/s, under the DRAM roof
+	// physics::Grid<double>::relax(long): 5.3 Gflop/s, under the L3 roof
+	// dot_inner: 4.9 Gflop/s, under the L3 roof
 }

@@ -14,13 +14,18 @@
 //
 //	Intel  operations  fp_arith_inst_retired.scalar_P and .W_packed_P, by their lanes,
 //	                   for P of single and double, and W of 128b, 256b and 512b
-//	       accesses    mem_inst_retired.any
-//	AMD    operations  retired_sse_avx_operations:P_K_flops,
-//	                   for P of sp and dp, and K of mult_add, add_sub, mult and div
-//	       accesses    ls_dispatch:ld_dispatch and ls_dispatch:store_dispatch
+//	       accesses    mem_inst_retired.any, or .all_loads and .all_stores of it or of
+//	                   mem_uops_retired
+//	AMD    operations  fp_ret_sse_avx_ops.all, or .K_flops, .sp_K_flops and .dp_K_flops,
+//	                   for K of add_sub, mult, div, mac and mult_add; libpfm calls them
+//	                   retired_sse_avx_operations
+//	       widths      fp_ops_retired_by_width.scalar_uops_retired and .pack_W_uops_retired,
+//	                   for W of 128, 256 and 512
+//	       accesses    ls_dispatch.ld_dispatch, .store_dispatch and .ld_st_dispatch
 //
-// An access moves 4 or 8 bytes, in the shares of the single- and double-precision
-// counts. These are the formulas of Adaptyst. They ignore the width of an access,
-// so they overstate the intensity of vector code, up to 8 times for doubles with
-// AVX-512. For other processors or formulas, fill in a [Point] yourself.
+// No counter tells bytes. An access is taken to be as wide as the floating-point
+// instructions of its function are on average. AMD's processors before Zen 4 do not
+// count widths; there an access moves one number, which is the least that it can.
+// [Method] says which applies. For other processors or formulas, fill in a [Point]
+// yourself.
 package roofline

@@ -34,8 +34,8 @@ type Region struct {
 }
 
 // Measure returns a point for each region that has time, operations and memory
-// accesses. The time is [perfdata.WallTime], which includes any time off the CPU
-// and adds up over threads, so a rate is that of one thread.
+// accesses. The time is [perfdata.OnCPUTime], which adds up over threads, so a rate
+// is that of one thread while it runs. The bytes are an estimate; see [Method].
 func Measure(p *calltree.Profile, regions ...Region) ([]Point, error) {
 	c, err := findColumns(p)
 	if err != nil {
@@ -47,7 +47,7 @@ func Measure(p *calltree.Profile, regions ...Region) ([]Point, error) {
 		if err != nil {
 			return nil, fmt.Errorf("region %q: %w", r.Name, err)
 		}
-		if point := c.point(r.Name, nodes); point.Flops > 0 && point.Bytes > 0 && point.Seconds > 0 {
+		if point := c.point(r.Name, p.Tree, nodes); point.Flops > 0 && point.Bytes > 0 && point.Seconds > 0 {
 			points = append(points, point)
 		}
 	}
@@ -80,6 +80,25 @@ func Hottest(p *calltree.Profile, n int) []Region {
 	return regions
 }
 
+// Method says in a sentence or two how far the points of a profile can be trusted.
+// It returns "" if p has no counters.
+func Method(p *calltree.Profile) string {
+	c, err := findColumns(p)
+	if err != nil {
+		return ""
+	}
+	has := func(test func(counted) bool) bool { return slices.ContainsFunc(c.counted, test) }
+	text := "Bytes are an estimate: each memory access is taken to be as wide as the function's floating-point instructions are on average."
+	if !has(func(c counted) bool { return c.width > 0 }) {
+		text = "Bytes are an estimate, and the lowest possible: these counters do not tell the width of vectors, so each memory access is " +
+			"taken to move one number. Vector code lies further left than it is drawn, 4 times for doubles with AVX2."
+	}
+	if has(func(c counted) bool { return c.operand == 8 }) && !has(func(c counted) bool { return c.operand == 4 }) {
+		text += " Only operations in double precision were counted."
+	}
+	return text
+}
+
 // columns are the metrics that points are made from, in their exclusive form.
 type columns struct {
 	time    calltree.Metric
@@ -92,17 +111,21 @@ type counted struct {
 }
 
 func findColumns(p *calltree.Profile) (c columns, err error) {
+	present := make(map[string]bool)
+	for _, m := range p.Metrics {
+		present[counterName(m.Name)] = true
+	}
 	var operations, accesses bool
 	for _, m := range p.Metrics {
-		kind, ok := findCounter(m.Name)
-		if !ok || m.Inclusive && m.Twin != "" {
+		kind, ok := counters[counterName(m.Name)]
+		if !ok || m.Inclusive && m.Twin != "" || kind.whole != "" && present[kind.whole] {
 			continue
 		}
 		if m, err = p.Exclusive(m.Name); err != nil {
 			return c, err
 		}
 		c.counted = append(c.counted, counted{m, kind})
-		operations, accesses = operations || kind.flops > 0, accesses || kind.flops == 0
+		operations, accesses = operations || kind.flops > 0, accesses || kind.accesses > 0
 	}
 	switch {
 	case !operations:
@@ -110,24 +133,62 @@ func findColumns(p *calltree.Profile) (c columns, err error) {
 	case !accesses:
 		return c, fmt.Errorf("%w for memory accesses, such as mem_inst_retired.any", ErrNoCounters)
 	}
-	if c.time, err = p.Exclusive(perfdata.WallTime); err != nil || c.time.Unit != "ns" {
-		return c, fmt.Errorf("%w for time (%q in ns): record with -e cpu-clock too", ErrNoCounters, perfdata.WallTime)
+	if c.time, err = p.Exclusive(perfdata.OnCPUTime); err != nil || c.time.Unit != "ns" {
+		return c, fmt.Errorf("%w for time (%q in ns): record with -e cpu-clock too", ErrNoCounters, perfdata.OnCPUTime)
 	}
 	return c, nil
 }
 
-func (c columns) point(name string, nodes calltree.Set) Point {
-	var flops, counts, operandBytes, accesses float64
-	for _, column := range c.counted {
-		switch count := column.Sum(nodes); {
-		case !(count > 0):
-		case column.flops == 0:
-			accesses += count
-		default:
-			flops += count * column.flops
-			counts += count
-			operandBytes += count * column.width
+// A tally is the counts of some code.
+type tally struct {
+	flops, accesses float64
+	width, operand  mean
+}
+
+// A mean is a weighted one, of values that are known if they are not 0.
+type mean struct{ sum, weight float64 }
+
+func (m *mean) add(value, weight float64) {
+	if value > 0 {
+		m.sum, m.weight = m.sum+value*weight, m.weight+weight
+	}
+}
+
+func (m mean) value() float64 {
+	if m.weight == 0 {
+		return 0
+	}
+	return m.sum / m.weight
+}
+
+func (t *tally) add(c counter, count float64) {
+	t.flops, t.accesses = t.flops+count*c.flops, t.accesses+count*c.accesses
+	t.width.add(c.width, count)
+	t.operand.add(c.operand, count)
+}
+
+// point estimates the width function by function, since a region may hold both
+// scalar and vector code. A function with no arithmetic gets the region's.
+func (c columns) point(name string, tree *calltree.Tree, nodes calltree.Set) Point {
+	const double = 8
+	var all tally
+	functions := make(map[string]*tally)
+	for node := range nodes.Nodes() {
+		for _, column := range c.counted {
+			if count := column.Values[node]; count > 0 {
+				function := tree.Name(node)
+				if functions[function] == nil {
+					functions[function] = new(tally)
+				}
+				functions[function].add(column.counter, count)
+				all.add(column.counter, count)
+			}
 		}
 	}
-	return Point{name, flops, accesses * (operandBytes / counts), c.time.Sum(nodes) / 1e9}
+	p := Point{Name: name, Flops: all.flops, Seconds: c.time.Sum(nodes) / 1e9}
+	for _, function := range slices.Sorted(maps.Keys(functions)) {
+		t := functions[function]
+		p.Bytes += t.accesses * cmp.Or(t.width.value(), all.width.value(), t.operand.value(), all.operand.value(), double)
+	}
+	return p
 }

@@ -2,6 +2,7 @@ package roofline
 
 import (
 	"errors"
+	"math"
 	"reflect"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ func profile(values map[string]float64) *calltree.Profile {
 	var b calltree.Builder
 	for name, v := range values {
 		m := calltree.Metric{Name: name}
-		if name == perfdata.WallTime {
+		if name == perfdata.OnCPUTime {
 			m.Unit = "ns"
 		}
 		i := b.Counter(m)
@@ -44,17 +45,24 @@ func TestMeasure(t *testing.T) {
 			"fp_arith_inst_retired.256b_packed_single": 5, "fp_arith_inst_retired.256b_packed_double": 6,
 			"fp_arith_inst_retired.512b_packed_single": 7, "fp_arith_inst_retired.512b_packed_double": 8,
 			"mem_inst_retired.any": 36,
-		}, 1 + 2 + 12 + 8 + 40 + 24 + 112 + 64, 16*4 + 20*8},
+		}, 1 + 2 + 12 + 8 + 40 + 24 + 112 + 64, 1*4 + 2*8 + 7*16 + 11*32 + 15*64},
 		"AMD": {map[string]float64{
 			"retired_sse_avx_operations:sp_mult_add_flops": 30, "retired_sse_avx_operations:dp_div_flops:u": 10,
 			"ls_dispatch:ld_dispatch": 3, "ls_dispatch.store_dispatch": 1,
 		}, 40, 4 * 5},
+		"Zen 3": {map[string]float64{
+			"fp_ret_sse_avx_ops.mac_flops": 30, "fp_ret_sse_avx_ops.add_sub_flops": 10, "ls_dispatch.ld_dispatch": 3, "ls_dispatch.ld_st_dispatch": 1,
+		}, 40, 5 * 8},
+		"Zen 4": {map[string]float64{
+			"fp_ret_sse_avx_ops.all:D": 40, "fp_ret_sse_avx_ops.mac_flops": 30, "ls_dispatch.store_dispatch": 2,
+			"fp_ops_retired_by_width.pack_256_uops_retired": 3, "fp_ops_retired_by_width.scalar_uops_retired": 1,
+		}, 40, 2 * (3*32 + 8) / 4},
 		"spellings": {map[string]float64{
 			"FP_ARITH_INST_RETIRED.SCALAR_DOUBLE:uP": 5, "cpu_core/mem_inst_retired.any,period=9/u": 2,
 			"mem_inst_retired.any/period=1/": 1, "mem_inst_retired.any_other": 100,
 		}, 5, 24},
 	} {
-		c.counts[perfdata.WallTime] = 2e9
+		c.counts[perfdata.OnCPUTime] = 2e9
 		got := testenv.Must(Measure(profile(c.counts), Region{"own", calltree.NameIs("kernel")}, Region{"idle", calltree.NameIs("idle")}, Region{Name: "all"}))
 		want := []Point{{"own", c.flops, c.bytes, 2}, {"all", 2 * c.flops, 2 * c.bytes, 6}}
 		if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-12, 0)); diff != "" {
@@ -63,8 +71,47 @@ func TestMeasure(t *testing.T) {
 	}
 }
 
+// A triad, a[i] = b[i] + s*c[i] on doubles, moves 24 bytes for 2 operations.
+func TestATriadIsOnItsRoofAtEveryWidth(t *testing.T) {
+	const elements, bandwidth = 1e9, 12.0
+	for form, lanes := range map[string]float64{"scalar": 1, "128b_packed": 2, "256b_packed": 4, "512b_packed": 8} {
+		var b calltree.Builder
+		time, waiting := b.Counter(calltree.Metric{Name: perfdata.OnCPUTime, Unit: "ns"}), b.Counter(calltree.Metric{Name: perfdata.WallTime, Unit: "ns"})
+		accesses := b.Counter(calltree.Metric{Name: "mem_inst_retired.any"})
+		triad, scalar := b.Path("main", "triad"), b.Path("main", "check")
+		b.Add(triad, time, 24*elements/(0.95*bandwidth))
+		b.Add(triad, waiting, 1e12)
+		b.Add(triad, accesses, 3*elements/lanes)
+		b.Add(triad, b.Counter(calltree.Metric{Name: "fp_arith_inst_retired." + form + "_double"}), 2*elements/lanes)
+		b.Add(scalar, accesses, 10)
+		b.Add(scalar, b.Counter(calltree.Metric{Name: "fp_arith_inst_retired.scalar_single"}), elements)
+		p := b.Profile()
+		points := testenv.Must(Measure(p, Region{"triad", calltree.NameIs("triad")}, Region{Name: "all"}))
+		roof, _ := Machine{Levels: []Level{{"DRAM", bandwidth}}}.Limit(points[0])
+		if share := points[0].Rate() / roof.Rate; math.Abs(share-0.95) > 1e-9 || points[1].Bytes != 24*elements+10*4 {
+			t.Errorf("%s: at %.0f%% of the roof, with the points %v", form, 100*share, points)
+		}
+		if method := Method(p); !strings.Contains(method, "estimate") || strings.Contains(method, "lowest") {
+			t.Errorf("%s: the method is %q", form, method)
+		}
+	}
+}
+
+func TestEachSetOfEventsGivesAPoint(t *testing.T) {
+	for _, set := range EventSets() {
+		counts := map[string]float64{perfdata.OnCPUTime: 1}
+		for _, event := range set {
+			counts[event] = 1
+		}
+		p := profile(counts)
+		if points, err := Measure(p, Region{}); len(points) != 1 || strings.Contains(Method(p), "lowest") != (len(set) == 3) {
+			t.Errorf("%q: got %v, %v and %q", set, points, err, Method(p))
+		}
+	}
+}
+
 func TestHottestIncludeCallees(t *testing.T) {
-	p := profile(map[string]float64{"fp_arith_inst_retired.scalar_double": 5, "mem_inst_retired.any": 1, perfdata.WallTime: 1e9})
+	p := profile(map[string]float64{"fp_arith_inst_retired.scalar_double": 5, "mem_inst_retired.any": 1, perfdata.OnCPUTime: 1e9})
 	if diff := cmp.Diff([]Point{{"inner", 5, 8, 1}, {"kernel", 10, 16, 2}}, testenv.Must(Measure(p, Hottest(p, 9)...))); diff != "" {
 		t.Error(diff)
 	}
