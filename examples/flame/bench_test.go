@@ -17,6 +17,16 @@ func BenchmarkJobFold(b *testing.B) {
 	fold(b, file, report)
 }
 
+// BenchmarkJobUnwind is at two sizes, to show that memory does not follow the size.
+func BenchmarkJobUnwind(b *testing.B) {
+	for _, seconds := range []int{1, 10} {
+		b.Run(fmt.Sprint(8000*seconds, "samples"), func(b *testing.B) {
+			path := perftest.Dumped(b, seconds)
+			fold(b, perftest.File{Path: path}, bench.Tool(b, "perf", "report", "-i", path, "--stdio", "--no-children", "-g", "folded"))
+		})
+	}
+}
+
 // BenchmarkHardFold is simulated at every scale, so it shows how the costs grow.
 func BenchmarkHardFold(b *testing.B) {
 	for _, threads := range []int{4, 100_000} {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -16,8 +17,8 @@ import (
 
 func (j *job) perfOptions() perfdata.Options {
 	return perfdata.Options{
-		KeepPartial: j.KeepPartial, Limits: j.Limits(), SourceLines: j.HTML != "",
-		SymFS: j.SymFS, Kallsyms: j.Kallsyms, JITDir: j.JITDir, NoDemangle: j.NoDemangle,
+		KeepPartial: j.KeepPartial, Limits: j.Limits(), SourceLines: j.HTML != "" || j.Pprof != "",
+		SymFS: j.SymFS, Kallsyms: j.Kallsyms, JITDir: j.JITDir, NoDemangle: j.NoDemangle, NoInline: j.NoInline,
 	}
 }
 
@@ -41,11 +42,10 @@ func (j *job) read(ctx context.Context, paths []string) (*report.Run, error) {
 			return nil, err
 		}
 	}
-	merged, err := calltree.Merge(profiles...)
-	return &report.Run{Profile: merged}, err
+	return report.Merge(profiles...)
 }
 
-// readCeilings takes the newest machine of a file, or the numbers themselves.
+// readCeilings takes the chosen machine of a file, or the numbers themselves.
 func (j *job) readCeilings(ctx context.Context) (*roofline.Machine, error) {
 	if _, err := os.Stat(j.Ceilings); err != nil && strings.Contains(j.Ceilings, "=") {
 		machine, err := roofline.ParseMachine(j.Ceilings)
@@ -59,5 +59,9 @@ func (j *job) readCeilings(ctx context.Context) (*roofline.Machine, error) {
 		return nil, err
 	}
 	cli.Warn(j.env, file.Warnings)
-	return &file.Machines[len(file.Machines)-1], nil
+	machine, err := file.Machine(j.CeilingsRow)
+	if err != nil {
+		return nil, fmt.Errorf("%w; pass --ceilings-row N", err)
+	}
+	return &machine, nil
 }

@@ -4,10 +4,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
@@ -25,21 +27,26 @@ type flags struct {
 	Folded     string `arg:"--folded" placeholder:"FILE" help:"write folded stacks, each led by its thread's name"`
 	ThreadsCSV string `arg:"--threads-csv" placeholder:"FILE" help:"write each thread's time on the CPU, blocked and preempted"`
 
-	Event   string `arg:"--event" placeholder:"NAME" help:"the event as recorded, a metric, or wall, on_cpu, blocked or preempted"`
-	Select  string `arg:"--select" placeholder:"EXPR" help:"keep only these frames, such as 'subtree(name ~ \"solve\")'"`
-	Diff    string `arg:"--diff" placeholder:"BASE" help:"compare with this file: colours in the report and the SVG, differences in --folded and --pprof"`
-	Ordered bool   `arg:"--ordered" help:"keep the stacks of a recording in time order, in --svg and --folded"`
+	Events  []string `arg:"--event,separate" placeholder:"NAME" help:"the event as recorded, a metric, or wall, on_cpu, blocked or preempted; to record several, repeat it, and the first is shown"`
+	Select  string   `arg:"--select" placeholder:"EXPR" help:"keep only these frames, such as 'subtree(name ~ \"solve\")'"`
+	Diff    string   `arg:"--diff" placeholder:"BASE" help:"compare with this file: colours in the report and the SVG, differences in --folded and --pprof"`
+	Ordered bool     `arg:"--ordered" help:"keep the stacks of a recording in time order, in --svg and --folded"`
 
-	SymFS      string   `arg:"--symfs" placeholder:"DIR" help:"look for the recorded binaries under this folder"`
-	Kallsyms   string   `arg:"--kallsyms" placeholder:"FILE" help:"a copy of /proc/kallsyms from the recording's boot"`
-	JITDir     string   `arg:"--jit-dir" placeholder:"DIR" help:"the folder of the perf-PID.map files"`
-	NoDemangle bool     `arg:"--no-demangle" help:"keep C++ and Rust names as the linker has them"`
-	SourceDirs []string `arg:"--source-dir,separate" placeholder:"DIR" help:"put the sampled functions into the report, from the source in this folder; may be repeated"`
-	Ceilings   string   `arg:"--ceilings" placeholder:"CSV" help:"the roofline's ceilings: the CARM Tool's file, or GB/s and Gflop/s as L1=288,DRAM=12,FP=24"`
+	SymFS       string   `arg:"--symfs" placeholder:"DIR" help:"look for the recorded binaries in this folder, by their paths or their names"`
+	Kallsyms    string   `arg:"--kallsyms" placeholder:"FILE" help:"a copy of /proc/kallsyms from the recording's boot"`
+	JITDir      string   `arg:"--jit-dir" placeholder:"DIR" help:"the folder of the files perf-PID.map and jit-PID.dump"`
+	NoDemangle  bool     `arg:"--no-demangle" help:"keep C++, Rust and Fortran names as the linker has them"`
+	NoInline    bool     `arg:"--no-inline" help:"give inlined calls no frames of their own"`
+	SourceDirs  []string `arg:"--source-dir,separate" placeholder:"DIR" help:"put the sampled functions into the report, from the source in this folder; may be repeated"`
+	Ceilings    string   `arg:"--ceilings" placeholder:"CSV" help:"the roofline's ceilings: the CARM Tool's file, or GB/s and Gflop/s as L1=288,DRAM=12,FP=24; a command is recorded with the counters for it"`
+	CeilingsRow int      `arg:"--ceilings-row" placeholder:"N" help:"the row of that file that fits the run, from 1; needed if it has several"`
 	cli.Reading
 
-	Frequency int    `arg:"--frequency" placeholder:"HZ" help:"for a command, the samples in a second [default: 999]"`
-	Recording string `arg:"--recording" placeholder:"FILE" help:"for a command, keep the recording in this file"`
+	PID       int           `arg:"--pid" placeholder:"PID" help:"record this running process, until it ends or you press Ctrl-C"`
+	Duration  time.Duration `arg:"--duration" placeholder:"TIME" help:"with --pid, stop after this time, such as 30s"`
+	Frequency int           `arg:"--frequency" placeholder:"HZ" help:"the samples to record in a second [default: 999, or less on over 16 CPUs]"`
+	CallGraph string        `arg:"--call-graph" placeholder:"HOW" help:"how to record stacks: dwarf, dwarf,BYTES for deep ones, or fp for frame pointers and less overhead [default: dwarf]"`
+	Recording string        `arg:"--recording" placeholder:"FILE" help:"keep the recording in this file, and its binaries in ~/.debug"`
 }
 
 func (flags) Description() string {
@@ -52,6 +59,7 @@ func (flags) Epilogue() string {
 Examples:
   flame perf.data                       write flame.html
   flame -- ./solver --steps 100         record a command, refreshing flame.html as it runs
+  flame -- mpirun -n 4 ./solver         record the ranks on this node
   flame rank*.data --event wall --svg wall.svg
   flame new.data --diff old.data --select 'subtree(name ~ "solve")'`
 }
@@ -79,10 +87,10 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 
 	j := &job{flags: f, env: env}
-	if err := j.prepare(ctx, title(command, f.Files)); err != nil {
+	if err := j.prepare(ctx, f.title(command)); err != nil {
 		return err
 	}
-	if len(command) > 0 {
+	if len(f.Files) == 0 {
 		return j.record(ctx, command)
 	}
 	r, err := j.read(ctx, f.Files)
@@ -96,10 +104,12 @@ func (f *flags) check(command []string) error {
 	outputs := slices.DeleteFunc([]string{f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV, f.Recording}, func(s string) bool { return s == "" })
 	slices.Sort(outputs)
 	switch {
-	case (len(command) == 0) == (len(f.Files) == 0):
-		return cli.Usagef("name either files, or a command after --")
-	case len(command) == 0 && (f.Frequency != 0 || f.Recording != ""):
-		return cli.Usagef("--frequency and --recording need a command after --")
+	case min(len(command), 1)+min(len(f.Files), 1)+min(max(f.PID, 0), 1) != 1:
+		return cli.Usagef("name either files, a command after --, or a --pid")
+	case len(f.Files) > 0 && (f.Frequency != 0 || f.Recording != "" || f.CallGraph != "" || len(f.Events) > 1):
+		return cli.Usagef("--frequency, --call-graph, --recording and a second --event need a command after --, or a --pid")
+	case f.Duration < 0, f.Duration > 0 && f.PID == 0:
+		return cli.Usagef("--duration must be positive, and needs --pid")
 	case f.Frequency < 0:
 		return cli.Usagef("--frequency must be positive")
 	case f.Ordered && f.SVG == "" && f.Folded == "":
@@ -115,12 +125,15 @@ func (f *flags) check(command []string) error {
 }
 
 // title names a run without its folders and arguments, which may be private.
-func title(command, files []string) string {
-	if len(command) > 0 {
+func (f *flags) title(command []string) string {
+	switch {
+	case len(command) > 0:
 		return filepath.Base(command[0])
+	case f.PID != 0:
+		return fmt.Sprint("process ", f.PID)
 	}
-	names := make([]string, len(files))
-	for i, file := range files {
+	names := make([]string, len(f.Files))
+	for i, file := range f.Files {
 		names[i] = filepath.Base(file)
 	}
 	return strings.Join(names, " ")
@@ -135,7 +148,7 @@ type job struct {
 }
 
 func (j *job) prepare(ctx context.Context, title string) (err error) {
-	j.view = report.Options{Title: title, Event: j.Event, Ordered: j.Ordered, SourceDirs: j.SourceDirs}
+	j.view = report.Options{Title: title, Event: cmp.Or(j.Events...), Ordered: j.Ordered, SourceDirs: j.SourceDirs}
 	if j.view.Select, err = calltree.Parse(cmp.Or(j.Select, "all")); err != nil {
 		return cli.Usagef("--select: %v", err)
 	}

@@ -184,6 +184,8 @@ func TestMistakes(t *testing.T) {
 	t.Chdir(t.TempDir())
 	whole := testenv.ReadFile(t, data("pipe.data"))
 	cut := testenv.WriteFile(t, "cut.data", whole[:len(whole)/2+1])
+	ceilings := testenv.ReadFile(t, filepath.Join(repo, "perfdata/roofline/testdata/invented.csv"))
+	lastRow := bytes.Replace(bytes.SplitAfter(ceilings, []byte("\n"))[2], []byte("288"), []byte("144"), 1)
 	for want, args := range map[string][]string{
 		"name either files":       {},
 		"need a command":          recording("flat.data", "--frequency", "99"),
@@ -195,6 +197,7 @@ func TestMistakes(t *testing.T) {
 		"not a folder":            recording("flat.data", "--source-dir", "absent"),
 		"ELF":                     {data("symfs/opt/demo/bin/demo")},
 		"--ceilings":              recording("flat.data", "--ceilings", "L1=fast"),
+		"--ceilings-row":          recording("flat.data", "--ceilings", testenv.WriteFile(t, "two.csv", append(ceilings, lastRow...))),
 		"a recording has threads": {testenv.WriteFile(t, "stacks", []byte("a 1\n")), "--threads-csv", "-"},
 	} {
 		if got := clitest.Run(t, run, args...); got.Status == 0 || !strings.Contains(got.Stderr, want) {

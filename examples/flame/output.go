@@ -11,10 +11,18 @@ import (
 
 // write writes each output that was named.
 func (j *job) write(ctx context.Context, r *report.Run) error {
-	cli.Warn(j.env, r.Warnings())
 	if j.machine != nil {
 		r.Machine = *j.machine
 	}
+	warnings := r.Warnings()
+	if j.view.Base != nil {
+		aligned, _, err := report.Align(r, j.view.Base)
+		if err != nil {
+			return err
+		}
+		warnings = aligned.Warnings()
+	}
+	cli.Warn(j.env, warnings)
 	if err := j.output(j.ThreadsCSV, r.WriteThreadsCSV); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/flame"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/timeunit"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -22,15 +23,27 @@ type graph struct {
 	Opening   int        `json:"opening"` // the metric that is shown first
 	Threads   []costs    `json:"threads"`
 	Base      []costs    `json:"base"` // nil if there is none
+	// Idle and BaseIdle tell, by thread, which ones the first view leaves out.
+	Idle     []bool `json:"idle"`
+	BaseIdle []bool `json:"baseIdle"`
 
 	builder calltree.Builder
 	dropped []string // the metrics with a value that cannot be drawn
 }
 
 type function struct {
-	Name string `json:"name"`
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	Name  string `json:"name"`
+	Label string `json:"label,omitempty"` // for its boxes, if that is not the name
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+}
+
+func newFunction(f calltree.Frame) function {
+	shown := function{Name: plain.Line(f.Name), File: f.File, Line: f.Line}
+	if label := flame.Label(shown.Name); label != shown.Name {
+		shown.Label = label
+	}
+	return shown
 }
 
 type metric struct {
@@ -54,7 +67,14 @@ func (r *Run) graph(ctx context.Context, opts Options) (*graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &graph{builder: calltree.Builder{SortByName: true}}
+	g := &graph{builder: calltree.Builder{SortByName: true}, Idle: idleThreads(r.Recording)}
+	if opts.Base != nil {
+		if old := opts.Base.Profile; r.Recording != nil && opts.Base.Recording == nil { // Align cannot take kinds of time from a recording
+			first := p.Metrics[0].Name
+			p.Metrics = slices.DeleteFunc(p.Metrics, func(m calltree.Metric) bool { return m.Name != first && old.Metric(m.Name) == nil })
+		}
+		g.BaseIdle = idleThreads(opts.Base.Recording)
+	}
 	g.declare(p, r.Recording, opts.Event)
 	if g.Threads, err = g.addRun(ctx, r, opts); err != nil {
 		return nil, err
@@ -88,6 +108,9 @@ func (g *graph) declare(p *calltree.Profile, rec *perfdata.Recording, event stri
 		return
 	}
 	blocked, preempted := index(perfdata.BlockedTime), index(perfdata.PreemptedTime)
+	if blocked < 0 || preempted < 0 { // the base lacks them
+		return
+	}
 	g.Metrics[blocked].OffCPU, g.Metrics[preempted].OffCPU = []int{blocked}, []int{preempted}
 	if wall := index(perfdata.WallTime); wall >= 0 {
 		g.Metrics[wall].OffCPU = []int{blocked, preempted}
@@ -115,7 +138,7 @@ func (g *graph) addRun(ctx context.Context, r *Run, opts Options) ([]costs, erro
 		refs := g.graft(p.Tree, firstDepth)
 		all[i] = make(costs, len(g.Metrics))
 		for j, wanted := range g.Metrics {
-			if m, err := p.Exclusive(wanted.Name); err == nil { // a base may lack some
+			if m, err := p.Exclusive(wanted.Name); err == nil { // a base has none for an event without samples
 				all[i][j] = g.series(m, refs)
 			}
 		}
@@ -167,7 +190,7 @@ func (g *graph) finish() {
 		id, ok := ids[f.Name]
 		if !ok {
 			id = int32(len(g.Functions))
-			ids[f.Name], g.Functions = id, append(g.Functions, function{plain.Line(f.Name), f.File, f.Line})
+			ids[f.Name], g.Functions = id, append(g.Functions, newFunction(f))
 		}
 		g.Function[node], g.Depth[node] = id, int32(t.Depth(node))
 	}

@@ -12,8 +12,10 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp/calltree/flame"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
@@ -29,6 +31,8 @@ type page struct {
 	Facts    [][2]string // label and value
 	Notes    []string
 	Roofline template.URL
+	// RooflineMethod says how far the roofline can be trusted.
+	RooflineMethod string
 
 	Policy       string
 	Style        template.CSS
@@ -45,6 +49,10 @@ type pageData struct {
 
 // WriteHTML writes the page.
 func (r *Run) WriteHTML(ctx context.Context, w io.Writer, opts Options) error {
+	r, err := r.alignBase(&opts)
+	if err != nil {
+		return err
+	}
 	g, err := r.graph(ctx, opts)
 	if err != nil {
 		return err
@@ -59,11 +67,11 @@ func (r *Run) WriteHTML(ctx context.Context, w io.Writer, opts Options) error {
 		if data.Files, err = r.sourceFiles(ctx, g.Metrics, opts.SourceDirs); err != nil {
 			return err
 		}
-		if p.Roofline, err = r.roofline(opts); err != nil {
+		if p.Roofline, p.RooflineMethod, err = r.roofline(opts); err != nil {
 			return err
 		}
 	}
-	data.shortenPaths()
+	data.shortenPaths(opts.SourceDirs)
 	if p.Roofline == "" && len(r.Machine.Levels) > 0 {
 		p.Notes = append(p.Notes, "There is no roofline: the run lacks the counters of floating-point operations and memory accesses.")
 	}
@@ -71,7 +79,7 @@ func (r *Run) WriteHTML(ctx context.Context, w io.Writer, opts Options) error {
 }
 
 // shortenPaths replaces every path with what [shortPaths] makes of it.
-func (d *pageData) shortenPaths() {
+func (d *pageData) shortenPaths(sourceDirs []string) {
 	var places []*string
 	for i := range d.Functions {
 		places = append(places, &d.Functions[i].File)
@@ -88,7 +96,7 @@ func (d *pageData) shortenPaths() {
 	for i, place := range places {
 		paths[i] = *place
 	}
-	short := shortPaths(paths)
+	short := shortPaths(paths, sourceDirs)
 	for _, place := range places {
 		*place = short[*place]
 	}
@@ -124,24 +132,27 @@ func digest(text string) string {
 }
 
 // roofline returns the chart as the address of a picture, or "" if the run has
-// no counters.
-func (r *Run) roofline(opts Options) (template.URL, error) {
-	if len(r.Recording.Events) < 2 {
-		return "", nil
+// no counters. Counters are too coarse to tell inlined calls from their callers.
+func (r *Run) roofline(opts Options) (picture template.URL, method string, err error) {
+	if !slices.ContainsFunc(r.Recording.Events, func(e perfdata.Event) bool { return roofline.IsCounter(e.Name) }) {
+		return "", "", nil
 	}
-	p, err := r.stacks(opts, nil, perfdata.ProfileOptions{ByThread: true, AllEvents: true})
+	p, err := r.stacks(opts, nil, perfdata.ProfileOptions{ByThread: true, AllEvents: true, SkipInlined: true})
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	const functions = 8
 	points, err := roofline.Measure(p, roofline.Hottest(p, functions)...)
 	if errors.Is(err, roofline.ErrNoCounters) {
-		return "", nil
+		return "", "", nil
 	}
 	if err != nil || len(points) == 0 {
-		return "", err
+		return "", "", err
+	}
+	for i := range points {
+		points[i].Name = flame.Label(points[i].Name)
 	}
 	var svg bytes.Buffer
 	err = chart.Roofline(r.Machine, points, chart.Options{}).WriteSVG(&svg)
-	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes())), err
+	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes())), roofline.Method(p), err
 }

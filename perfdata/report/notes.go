@@ -22,7 +22,7 @@ func (r *Run) facts(opts Options) [][2]string {
 		}
 		add("threads", strconv.Itoa(len(rec.Threads)))
 		if q := rec.Quality; q.Stacks > 0 {
-			add("stacks", fmt.Sprintf("%d (%.1f%% look broken, %.1f%% cut)", q.Stacks, share(q.Broken, q.Stacks), share(q.Cut, q.Stacks)))
+			add("stacks", fmt.Sprintf("%d (%.1f%% look broken, %.1f%% truncated)", q.Stacks, share(q.Broken, q.Stacks), share(q.Cut, q.Stacks)))
 		}
 		for _, key := range publicMetadata {
 			add(key, rec.Metadata[key])

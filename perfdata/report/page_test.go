@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -63,7 +64,7 @@ func TestPageInBrowser(t *testing.T) {
 	b := newBrowser(t)
 	for name, test := range map[string]func(*testing.T, *browser){
 		"zoom": testZoom, "search": testSearch, "thread": testThread, "source": testSource, "text stays text": testText,
-		"diff": testDiff, "reload": testReload, "roofline": testRoofline, "odd runs": testOddRuns,
+		"diff": testDiff, "ranks": testRanks, "reload": testReload, "roofline": testRoofline, "odd runs": testOddRuns,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.tb = t
@@ -133,6 +134,21 @@ func testDiff(t *testing.T, b *browser) {
 	b.wantText("#focus", "all: 200 ms, +25 ms against the base")
 }
 
+func testRanks(_ *testing.T, b *browser) {
+	r := simulated()
+	solver := r.Recording.Threads[0]
+	service := &perfdata.Thread{PID: 7, TID: 9, Names: []string{"progress"}, Label: "rank 1", Parent: solver, Blocked: 100e6,
+		Costs: []perfdata.Cost{{Time: 1e6, Weight: 100e6, State: perfdata.Blocked}}}
+	solver.Label, r.Recording.Threads = "rank 1", slices.Insert(r.Recording.Threads, 1, service)
+	b.open(html(b.tb, r, Options{}))
+	b.wantText("#thread :checked", "all but 1 idle thread")
+	b.wantText("#focus", "all: 200 ms")
+	b.click("#timeline canvas", 0.5, 70) // the last lane
+	b.wantText("#thread :checked", "rank 1: progress (9)")
+	b.click("#timeline canvas", 0.5, 70)
+	b.wantText("#focus", "all: 300 ms")
+}
+
 func testReload(t *testing.T, b *browser) {
 	path := b.open(html(t, simulated(), Options{Refresh: time.Hour}))
 	b.click("#flame canvas", 0.95, row(2))
@@ -153,6 +169,9 @@ func testRoofline(t *testing.T, b *browser) {
 	b.open(html(t, &Run{Recording: rec, Machine: machine}, Options{}))
 	if b.eval(`$("#roofline img").naturalWidth > 0`) != "true" {
 		t.Error("the roofline is not a picture")
+	}
+	if hint := b.eval(`$("#roofline .hint").textContent`); !strings.Contains(hint, "Bytes are an estimate") {
+		t.Errorf("the roofline is explained by %q", hint)
 	}
 }
 

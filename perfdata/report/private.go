@@ -1,7 +1,6 @@
 package report
 
 import (
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,9 +17,10 @@ import (
 // publicMetadata are the keys that describe only the machine.
 var publicMetadata = []string{"host", "cpu", "kernel"}
 
-// shortPaths maps each path to its part below the working folder, or else to its
-// shortest end that tells it from the others.
-func shortPaths(paths []string) map[string]string {
+// shortPaths maps each path to its part below a source folder or near the working
+// folder, where pprof looks for source. Any other path gets its shortest end that
+// tells it from the rest.
+func shortPaths(paths, sourceDirs []string) map[string]string {
 	short, holders := make(map[string]string), make(map[string]int)
 	for _, p := range paths {
 		if _, seen := short[p]; !seen && p != "" {
@@ -30,21 +30,36 @@ func shortPaths(paths []string) map[string]string {
 			}
 		}
 	}
-	working, _ := os.Getwd() // without it, no path counts as below it
+	bases := baseFolders(sourceDirs)
 	for p := range short {
-		below, err := filepath.Rel(working, p)
-		if err == nil && filepath.IsLocal(below) && working != filepath.Dir(working) {
-			short[p] = filepath.ToSlash(below)
-			continue
-		}
 		all := ends(p)
 		unique := slices.IndexFunc(all, func(end string) bool { return holders[end] == 1 })
 		if unique < 0 { // it is itself the end of another path
 			unique = len(all) - 1
 		}
 		short[p] = all[unique]
+		for _, base := range slices.Backward(bases) {
+			if below, err := filepath.Rel(base, p); err == nil && filepath.IsLocal(below) {
+				short[p] = filepath.ToSlash(below)
+			}
+		}
 	}
 	return short
+}
+
+// baseFolders returns the source folders, the working folder and those above it.
+// It leaves out the top ones, such as /home, since what is below them names a user.
+func baseFolders(sourceDirs []string) (bases []string) {
+	isTop := func(dir string) bool { return filepath.Dir(dir) == filepath.Dir(filepath.Dir(dir)) }
+	for _, dir := range sourceDirs {
+		if dir, err := filepath.Abs(dir); err == nil && !isTop(dir) {
+			bases = append(bases, dir)
+		}
+	}
+	for dir, _ := os.Getwd(); !isTop(dir); dir = filepath.Dir(dir) {
+		bases = append(bases, dir)
+	}
+	return bases
 }
 
 // ends returns the base name of a path, and then ever longer ends of it.
@@ -68,27 +83,4 @@ func publicText(w calltree.Warning) string {
 	}
 	w.Message = folders.ReplaceAllString(w.Message, "$1$2")
 	return w.String()
-}
-
-// publicProfile returns p with short paths, and with only the public metadata.
-func publicProfile(p *calltree.Profile) *calltree.Profile {
-	var paths []string
-	for node := range p.Tree.Len() {
-		paths = append(paths, p.Tree.Frame(node).File, p.Tree.Frame(node).Binary)
-	}
-	short := shortPaths(paths)
-	var b calltree.Builder
-	refs := make([]calltree.Ref, p.Tree.Len())
-	for node := range refs {
-		f, parent := p.Tree.Frame(node), calltree.Top
-		f.File, f.Binary = short[f.File], short[f.Binary]
-		if p.Tree.Depth(node) > 0 {
-			parent = refs[p.Tree.Parent(node)]
-		}
-		refs[node] = b.Append(parent, b.Frame(f)) // which keeps the numbers of the nodes
-	}
-	public := *p
-	public.Tree, public.Metadata = b.Profile().Tree, maps.Clone(p.Metadata)
-	maps.DeleteFunc(public.Metadata, func(key, _ string) bool { return !slices.Contains(publicMetadata, key) })
-	return &public
 }

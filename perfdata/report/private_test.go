@@ -18,10 +18,11 @@ func TestShortPaths(t *testing.T) {
 		"/home/u/app/main.c":                                  "main.c",
 		"/home/u/app/io/util.c":                               "io/util.c",
 		"/home/u/app/net/util.c":                              "net/util.c",
+		"/srv/lib/code/sub/b.c":                               "sub/b.c",
 		"../../u/rank0.data":                                  "rank0.data",
 		filepath.Join(testenv.Must(os.Getwd()), "src", "a.c"): "src/a.c",
 	}
-	if diff := cmp.Diff(want, shortPaths(slices.Collect(maps.Keys(want)))); diff != "" {
+	if diff := cmp.Diff(want, shortPaths(slices.Collect(maps.Keys(want)), []string{"/srv/lib/code"})); diff != "" {
 		t.Error(diff)
 	}
 }

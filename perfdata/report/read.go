@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 
@@ -35,8 +36,12 @@ func readAdaptyst(ctx context.Context, folders []string, opts adaptyst.Options) 
 		}
 		parts = append(parts, result.Recording)
 		maps.Copy(r.Sources, result.Sources)
-		if n := len(result.Machines); n > 0 {
-			r.Machine = result.Machines[n-1]
+		switch n := len(result.Machines); {
+		case n == 1:
+			r.Machine = result.Machines[0]
+		case n > 1:
+			result.Recording.Warnings = append(result.Recording.Warnings, perfdata.Warning{Count: 1, Message: fmt.Sprintf(
+				"the run's roofline.csv has %d rows of ceilings, so none is drawn; name it with --ceilings, and a row with --ceilings-row", n)})
 		}
 	}
 	r.Recording = perfdata.Merge(parts...)

@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
@@ -44,6 +46,35 @@ func TestSourceComesOnlyFromAllowedFolders(t *testing.T) {
 		_, rest, _ := strings.Cut(string(html(t, r, Options{SourceDirs: []string{allowed}})), `"text":{"1":"text of `)
 		if got, _, _ := strings.Cut(rest, `"`); got != c.want {
 			t.Errorf("for %s:%d the page has the text of %q, want %q", c.path, c.line, got, c.want)
+		}
+	}
+}
+
+func TestSourceThatMayHaveChanged(t *testing.T) {
+	const text = "void main() {\n  work();\n}\nstatic char token[] = \"secret\";\n"
+	for name, c := range map[string]struct {
+		text     string
+		age      time.Duration // before the build
+		original bool
+		want     string
+	}{
+		"untouched":        {text, time.Hour, true, `{"1":"void main() {","2":"  work();","3":"}"},`},
+		"edited":           {text, -time.Hour, true, "has changed"},
+		"copied":           {text, -time.Hour, false, `"3":"}"},"origin":"Text from a copy`},
+		"copied and moved": {"\n\n" + text, -time.Hour, false, "has changed"},
+	} {
+		built, file := time.Now(), testenv.WriteFile(t, "a.c", []byte(c.text))
+		check(t, os.Chtimes(file, time.Time{}, built.Add(-c.age)))
+		frame := &perfdata.Frame{Name: "main", Binary: "/app", File: "/elsewhere/a.c", Line: 2, FirstLine: 1, LastLine: 3}
+		if c.original {
+			frame.File = file
+		}
+		r := simulated()
+		r.Sources, r.Recording.Binaries = nil, []perfdata.Binary{{Path: "/app", Written: built}}
+		r.Recording.Threads = []*perfdata.Thread{{Costs: []perfdata.Cost{{Weight: 1, Stack: (*perfdata.Stack)(nil).Push(frame)}}}}
+		page := string(html(t, r, Options{SourceDirs: []string{filepath.Dir(file)}}))
+		if !strings.Contains(page, c.want) || strings.Contains(page, "work();") == (c.want == "has changed") {
+			t.Errorf("%s: the page lacks %s, or has text that it should not", name, c.want)
 		}
 	}
 }

@@ -35,14 +35,14 @@ type Options struct {
 	Title string
 	// Event names an event, a kind of time or a metric. The default is the first
 	// event of a recording, or the first time of a profile. The page opens on wall
-	// time if time off the CPU was recorded.
+	// time if time off the CPU was recorded, and without the threads that were idle.
 	Event string
 	// Select keeps only some frames, as [calltree.Profile.Filter] does. In a
 	// recording the roots are the threads' names, which are always kept.
 	Select calltree.Selection
 	// Ordered makes [Run.Stacks] keep the time order of a recording.
 	Ordered bool
-	// Base is a run to compare with. The page then colours frames by their change.
+	// Base is a run to compare with, after [Align]. The page then colours frames by their change.
 	Base *Run
 	// SourceDirs puts the source of the sampled functions into the page, which
 	// otherwise has none. They are the only folders from which it is read, as a
@@ -85,11 +85,16 @@ func (r *Run) recorded(opts Options, threads []*perfdata.Thread, shape perfdata.
 			return nil, err
 		}
 	}
-	if p, err = p.Filter(opts.Select.Union(calltree.Depth(calltree.Equal, 0))); err != nil {
+	if p, err = p.Filter(opts.withThreads()); err != nil {
 		return nil, err
 	}
 	p.Metrics = slices.DeleteFunc(slices.Clone(p.Metrics), func(m calltree.Metric) bool { return shown.Metric(m.Name) == nil })
 	return p, nil
+}
+
+// withThreads returns the selection for a tree whose roots are threads.
+func (o Options) withThreads() calltree.Selection {
+	return o.Select.Union(calltree.Depth(calltree.Equal, 0))
 }
 
 func (o Options) selectsAll() bool { return o.Select.String() == calltree.All().String() }
@@ -125,7 +130,8 @@ func (r *Run) Warnings() []calltree.Warning {
 
 // WriteThreadsCSV writes a row for each thread of the recording, with the
 // columns tid, pid, parent (the tid that started it), name (its last),
-// on_cpu_ns, blocked_ns and preempted_ns. What was not recorded is empty.
+// on_cpu_ns, blocked_ns and preempted_ns. What was not recorded is empty. An MPI job
+// has a last column, rank, with each thread's [perfdata.Thread.Label].
 func (r *Run) WriteThreadsCSV(w io.Writer) error {
 	rec := r.Recording
 	if rec == nil {
@@ -139,6 +145,10 @@ func (r *Run) WriteThreadsCSV(w io.Writer) error {
 		return strconv.FormatInt(d.Nanoseconds(), 10)
 	}
 	rows := [][]string{{"tid", "pid", "parent", "name", "on_cpu_ns", "blocked_ns", "preempted_ns"}}
+	ranked := slices.ContainsFunc(rec.Threads, func(t *perfdata.Thread) bool { return t.Label != "" })
+	if ranked {
+		rows[0] = append(rows[0], "rank")
+	}
 	for _, t := range rec.Threads {
 		parent := ""
 		if t.Parent != nil {
@@ -146,8 +156,8 @@ func (r *Run) WriteThreadsCSV(w io.Writer) error {
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(t.TID), strconv.Itoa(t.PID), parent, plain.Cell(plain.Line(t.Name())),
-			cell(t.OnCPU, onCPU), cell(t.Blocked, rec.OffCPU), cell(t.Preempted, rec.OffCPU),
-		})
+			cell(t.OnCPU, onCPU), cell(t.Blocked, rec.OffCPU), cell(t.Preempted, rec.OffCPU), plain.Cell(plain.Line(t.Label)),
+		}[:len(rows[0])])
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

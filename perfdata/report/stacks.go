@@ -8,7 +8,6 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/flame"
-	"github.com/perfwarp/perfwarp/calltree/pprof"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
@@ -21,20 +20,27 @@ type Stacks struct {
 	base  *calltree.Profile // or nil
 	costs *calltree.Profile // Profile less base
 	title string
+
+	run  *Run
+	opts Options
 }
 
 // Stacks returns the part of the run, and of its base, that the options choose.
 func (r *Run) Stacks(opts Options) (*Stacks, error) {
+	r, err := r.alignBase(&opts)
+	if err != nil {
+		return nil, err
+	}
 	p, err := r.stacks(opts, nil, perfdata.ProfileOptions{ByThread: true, Ordered: opts.Ordered})
 	if err != nil {
 		return nil, err
 	}
-	event := p.Metrics[0].Name
-	s := &Stacks{Profile: p, costs: p, title: event + " of " + cmp.Or(opts.Title, "the run")}
+	opts.Event = p.Metrics[0].Name
+	s := &Stacks{Profile: p, costs: p, title: opts.Event + " of " + cmp.Or(opts.Title, "the run"), run: r, opts: opts}
 	if opts.Base == nil {
 		return s, nil
 	}
-	if s.base, err = opts.Base.stacks(Options{Event: event, Select: opts.Select}, nil, perfdata.ProfileOptions{ByThread: true}); err != nil {
+	if s.base, err = opts.Base.stacks(opts, nil, perfdata.ProfileOptions{ByThread: true}); err != nil {
 		return nil, fmt.Errorf("the base: %w", err)
 	}
 	if s.costs, err = calltree.Difference(p, s.base); err != nil {
@@ -63,7 +69,3 @@ func (s *Stacks) WriteSVG(w io.Writer) error {
 
 // WriteFolded writes folded stacks, less those of the base if there is one.
 func (s *Stacks) WriteFolded(w io.Writer) error { return flame.WriteFolded(w, s.costs, "") }
-
-// WritePprof writes a pprof profile, less that of the base if there is one.
-// Like the page, it has no absolute paths and no command line.
-func (s *Stacks) WritePprof(w io.Writer) error { return pprof.Write(w, publicProfile(s.costs)) }

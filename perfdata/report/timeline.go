@@ -19,12 +19,13 @@ const (
 type timeline struct {
 	Duration float64 `json:"duration"` // nanoseconds
 	OffCPU   bool    `json:"offCPU"`
-	Lanes    []lane  `json:"lanes"` // each thread before those that it started
+	Lanes    []lane  `json:"lanes"` // each thread before those that it started, but idle ones last
 }
 
 type lane struct {
 	Thread int    `json:"thread"` // in the recording
 	Name   string `json:"name"`
+	Label  string `json:"label,omitempty"`
 	PID    int    `json:"pid"`
 	TID    int    `json:"tid"`
 	Source string `json:"source"`
@@ -83,12 +84,16 @@ func newTimeline(rec *perfdata.Recording) *timeline {
 		line.Lanes = append(line.Lanes, l)
 		push(rec.Threads[l.Thread], l.Level+1)
 	}
+	idle := idleThreads(rec)
+	standby := slices.DeleteFunc(slices.Clone(line.Lanes), func(l lane) bool { return !idle[l.Thread] })
+	line.Lanes = append(slices.DeleteFunc(line.Lanes, func(l lane) bool { return idle[l.Thread] }), standby...)
 	return line
 }
 
 func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 	t := rec.Threads[l.Thread]
 	l.Name, l.PID, l.TID, l.Source, l.Spawn = plain.Line(t.Name()), t.PID, t.TID, plain.Line(t.Source), plain.Line(t.Spawn.Leaf().Name)
+	l.Label = plain.Line(t.Label)
 	l.From, l.To = r.at(t.Begin)/float64(r.bins), r.at(cmp.Or(t.End, r.end))/float64(r.bins)
 	l.Times = [3]int64{t.OnCPU.Nanoseconds(), t.Blocked.Nanoseconds(), t.Preempted.Nanoseconds()}
 

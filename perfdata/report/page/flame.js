@@ -66,7 +66,7 @@ class Flame {
         const w = width * full;
         pen.fillStyle = css(this.color(node), row < this.tree.depth[this.focus] ? 0.45 : 1);
         pen.fillRect(x * full, y, w > 3 ? w - 1 : w, Flame.row - 1);
-        if (w > 20) this.scroller.label(pen, brief(this.tree.at(node).name), x * full + 4, y + Flame.row / 2, w - 8);
+        if (w > 20) this.scroller.label(pen, brief(this.tree.at(node)), x * full + 4, y + Flame.row / 2, w - 8);
       }
     }
     if (!this.view.cost.total[0]) this.scroller.label(pen, "Nothing was recorded for this choice.", 4, 2 * Flame.row, full, "#626b79");

@@ -30,8 +30,8 @@ function amount(value, unit) {
   return `${digits.format(value)} ${units[0]}`;
 }
 
-// brief drops what would fill a label and tell nothing.
-const brief = (name) => name.replaceAll("(anonymous namespace)::", "");
+const brief = ({ name, label }) => label ?? name;
+const laneName = ({ name, label }) => (label ? `${label}: ${name}` : name);
 
 const signed = (value, unit) => (value < 0 ? "−" : "+") + amount(Math.abs(value), unit);
 const percent = (part, total) => (total ? (100 * part) / total : 0).toFixed(1) + "%";

@@ -6,6 +6,7 @@ const timeline = data.timeline && new Timeline(data.timeline, (thread) => {
   $("#thread").value = thread;
   choose();
 });
+const working = -2; // the choice of all threads but the idle ones
 let view;
 let focused = 0;
 
@@ -14,11 +15,12 @@ function choose() {
   const thread = Number($("#thread").value);
   const index = $("#metric").selectedIndex;
   const { unit, offCPU } = data.metrics[index];
-  const threads = thread < 0 ? data.threads : [data.threads[thread]];
+  const among = (all, idle) => all.filter((_, i) => thread !== working || !idle?.[i]);
+  const threads = thread < 0 ? among(data.threads, data.idle) : [data.threads[thread]];
   view = { unit, cost: tree.sum(threads, [index]), off: offCPU && tree.sum(threads, offCPU) };
   let legend = offCPU ? [["on the CPU", colors.running], ["half", colors.pale], ["off the CPU", colors.blocked]] : [];
   if (data.base && thread < 0) {
-    view.base = tree.sum(data.base, [index]);
+    view.base = tree.sum(among(data.base, data.baseIdle), [index]);
     const change = (own, node) => (view.cost.total[node] ? Math.abs(own - view.base.own[node]) : 0);
     view.largestChange = view.cost.own.reduce((most, own, node) => Math.max(most, change(own, node)), 0);
     legend = [["own cost rose", colors.rising], ["fell", colors.blocked]];
@@ -42,7 +44,7 @@ function zoom(node) {
     (node ? ` (${percent(cost.total[node], cost.total[0])} of all)` : "") +
     (base ? `, ${signed(cost.total[node] - base.total[node], unit)} against the base` : "");
   fill($("#top tbody"), tree.costliest(cost, node, 100).map((f) => {
-    const row = tableRow(percent(f.own, cost.total[node]), percent(f.total, cost.total[node]), brief(f.name));
+    const row = tableRow(percent(f.own, cost.total[node]), percent(f.total, cost.total[node]), brief(f));
     row.title = `${f.name}\nown ${amount(f.own, unit)}, total ${amount(f.total, unit)}`;
     row.onclick = () => {
       $("#search").value = `/^${f.name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}$/`;
@@ -91,13 +93,15 @@ function reloadLater() {
 
 function start() {
   const lanes = data.timeline?.lanes ?? [];
-  fill($("#thread"), [new Option("all threads", -1), ...lanes.map((l) => new Option(`${l.name} (${l.tid})`, l.thread))]);
+  fill($("#thread"), [new Option("all threads", -1), ...lanes.map((l) => new Option(`${laneName(l)} (${l.tid})`, l.thread))]);
+  const idle = data.idle?.filter(Boolean).length;
+  if (idle) $("#thread").prepend(new Option(`all but ${idle} idle thread${idle > 1 ? "s" : ""}`, working, true, true));
   fill($("#metric"), data.metrics.map(({ name }, i) => new Option(name, name, false, i === data.opening)));
   $("#thread").hidden = !timeline;
   $("#open").hidden = !source.file;
 
   const [thread, metric, query = "", ...path] = new URLSearchParams(location.hash.slice(1)).getAll("s");
-  if (lanes.some((lane) => String(lane.thread) === thread)) $("#thread").value = thread;
+  if ([...$("#thread").options].some(({ value }) => value === thread)) $("#thread").value = thread;
   if (data.metrics.some(({ name }) => name === metric)) $("#metric").value = metric;
   $("#search").value = query;
   focused = tree.find(path);

@@ -23,7 +23,7 @@ class Timeline {
         pen.fillRect(0, y, width, row);
       }
       const indent = 4 + 10 * Math.min(lane.level, 6);
-      this.scroller.label(pen, lane.name, indent, y + row / 2, left - indent - 66);
+      this.scroller.label(pen, laneName(lane), indent, y + row / 2, left - indent - 66);
       pen.textAlign = "right";
       this.scroller.label(pen, String(lane.tid), left - 8, y + row / 2, 60, "#626b79");
       pen.textAlign = "left";
@@ -81,7 +81,7 @@ class Timeline {
     const lane = this.laneAt(y);
     const share = (x - Timeline.left) / (this.scroller.width - Timeline.left);
     return lane && [
-      lane.name,
+      laneName(lane),
       `thread ${lane.tid} of process ${lane.pid}` + (lane.source && `, in ${lane.source}`),
       lane.spawn && `started in ${lane.spawn}`,
       this.states.map(([label], state) => `${amount(lane.times[state], "ns")} ${label}`).join(", "),
