@@ -210,6 +210,7 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestLiveCommand(t *testing.T) {
+	t.Setenv("HOME", t.TempDir()) // where the binaries of a recording are kept
 	t.Chdir(t.TempDir())
 	got := clitest.Run(t, run, "--threads-csv", "-", "--recording", "kept.data", "--", "sh", "-c", "echo noise; sleep 0.2; exit 3")
 	if strings.Contains(got.Stderr, "cannot record") {
