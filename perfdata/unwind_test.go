@@ -21,7 +21,7 @@ import (
 // recordIn has perf record a command into perf.data. The binaries that it keeps, of
 // which it needs the vDSO to unwind, stay in the folder.
 func recordIn(f perftest.Folder, callGraph, command string) string {
-	f.Run("HOME=" + f.Dir + " perf record -e cpu-clock -F 499 --call-graph " + callGraph + " -o perf.data -- " + command)
+	f.Run("HOME=" + f.Dir + " perf record -e cpu-clock -F 1499 --call-graph " + callGraph + " -o perf.data -- " + command)
 	return f.Path("perf.data")
 }
 
@@ -54,11 +54,12 @@ func sampledStacks(r *Recording) (stacks [][]string) {
 	return stacks
 }
 
-var scriptFrame = regexp.MustCompile(`(?m)^\s+([0-9a-f]+) (.*)$`)
+var scriptFrame = regexp.MustCompile(`(?m)^\s+([0-9a-f]+) (.*) \((.*)\)$`)
 
-// perfStacks returns perf's stacks, with each frame as its address and its name.
+// perfStacks returns perf's stacks, with each frame as its address, its name, and its
+// binary or "inlined".
 func perfStacks(f perftest.Folder, inline string) (stacks [][][]string) {
-	for sample := range strings.SplitSeq(strings.TrimRight(f.Run("HOME="+f.Dir+" perf script -i perf.data --no-demangle --max-stack 999 -F ip,sym "+inline), "\n"), "\n\n") {
+	for sample := range strings.SplitSeq(strings.TrimRight(f.Run("HOME="+f.Dir+" perf script -i perf.data --no-demangle --max-stack 999 -F ip,sym,dso "+inline), "\n"), "\n\n") {
 		stacks = append(stacks, scriptFrame.FindAllStringSubmatch(sample, -1))
 	}
 	return stacks
@@ -69,7 +70,7 @@ var brackets = regexp.MustCompile(`<[^<>]*>|\([^()]*\)( const)?`)
 // function reduces the spellings of one function to a common one. perf has some
 // names from symbols and some from DWARF, where GCC leaves out scopes and parameters.
 func function(mangled string) string {
-	name := symbol.Demangle(strings.TrimSuffix(mangled, " (inlined)"))
+	name := symbol.Demangle(mangled)
 	for brackets.MatchString(name) {
 		name = brackets.ReplaceAllString(name, "")
 	}
@@ -151,9 +152,9 @@ func perfFunctions(f perftest.Folder) (stacks [][]string) {
 		for j, frame := range frames {
 			switch address := frame[1]; {
 			case j+1 == len(frames) || frames[j+1][1] != address: // it is the symbol's own
-			case strings.HasSuffix(frame[2], " (inlined)"):
+			case frame[3] == "inlined":
 				names = append(names, function(frame[2]))
-			default:
+			case frame[3] == f.Path("app"):
 				if corrected[address] == "" {
 					answer, _, _ := strings.Cut(f.Run("eu-addr2line -f -e app "+address), "\n")
 					answer, _, _ = strings.Cut(answer, " inlined at ")
