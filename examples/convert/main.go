@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -36,14 +37,11 @@ func (flags) Description() string {
 }
 
 func (flags) Epilogue() string {
-	return `Tables:
-  Paraver trace      states, events, messages, collectives, bursts, timeline, profile
-  perf recording     samples, timeline, profile
-  Caliper file       profile, records
-  SambaTune report   steps, profile
-  CSV, Arrow IPC     rows
-  other profiles     profile
-
+	var tables strings.Builder
+	for format, names := range load.Formats() {
+		fmt.Fprintf(&tables, "  %-27s %s\n", format, strings.Join(names, ", "))
+	}
+	return "Tables:\n" + tables.String() + `
 Examples:
   convert run.prv bursts.parquet --table bursts
   convert perf.data timeline.json`

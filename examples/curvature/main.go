@@ -16,6 +16,7 @@ import (
 	"github.com/perfwarp/perfwarp/examples/clustering"
 	"github.com/perfwarp/perfwarp/fscm/chart"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/query/table"
 )
 
@@ -54,7 +55,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if f.Label != "" { // labels need not be numbers
 		opts.Text = []string{f.Label, "column" + f.Label}
 	}
-	data, err := table.ReadFile(ctx, f.Data, opts)
+	data, err := load.ReadRows(ctx, f.Data, opts)
 	if err != nil {
 		return err
 	}

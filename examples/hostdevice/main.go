@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/snprof"
 	"github.com/perfwarp/perfwarp/snprof/chart"
 )
@@ -43,7 +44,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	var results []result
 	var runs []chart.Run
 	for _, path := range f.Paths {
-		report, err := snprof.ReadFile(ctx, path, snprof.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()})
+		report, err := load.ReadReport(ctx, path, load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()})
 		if err != nil {
 			return err
 		}

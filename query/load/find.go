@@ -221,7 +221,7 @@ func (f *finder) offer(path, resolved string, mode fs.FileMode) bool {
 		if named {
 			f.skip(path, errors.New("not a regular file"))
 		}
-	case named || f.opts.LAMMPS && isLAMMPSLog(path):
+	case named || f.opts.LAMMPS && f.isLAMMPSLog(path):
 		f.take(path, resolved)
 		return true
 	}
@@ -233,13 +233,16 @@ func (f *finder) wants(path string) bool {
 	return slices.ContainsFunc(f.opts.Suffixes, func(suffix string) bool { return hasSuffix(name, suffix) })
 }
 
-func isLAMMPSLog(path string) bool {
+func (f *finder) isLAMMPSLog(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	return (strings.HasPrefix(name, "log.") || hasSuffix(name, ".log") || hasSuffix(name, ".out")) && kindOf(path) == input.LAMMPS
+	if !strings.HasPrefix(name, "log.") && !hasSuffix(name, ".log") && !hasSuffix(name, ".out") {
+		return false
+	}
+	format, _ := Identify(f.ctx, path) // What cannot be read is no log.
+	return format == Format(input.LAMMPS)
 }
 
-// isResultFolder asks the readers of folders, which alone know their layouts.
+// isResultFolder reports whether a folder as a whole has a format with a profile.
 func (f *finder) isResultFolder(path string) bool {
-	_, err := (&source{ctx: f.ctx, path: path}).readFolder()
-	return !errors.Is(err, ErrFormat)
+	return formatOf(&source{ctx: f.ctx, path: path}).profile != nil
 }

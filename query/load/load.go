@@ -1,12 +1,16 @@
 package load
 
 import (
+	"cmp"
 	"context"
+	"os"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/query"
+	"github.com/perfwarp/perfwarp/query/table"
+	"github.com/perfwarp/perfwarp/snprof"
 )
 
 // Options adjust reading. The zero value is the default.
@@ -44,7 +48,41 @@ var (
 //
 // For a reader's own options, call that reader.
 func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
-	return (&source{ctx: ctx, path: path, Options: opts}).read()
+	return with(ctx, path, TableOptions{Options: opts}, (*source).profile)
+}
+
+// Identify returns the format of a file or folder, or says what else it is. It leaves a [Pipe] unread.
+func Identify(ctx context.Context, path string) (Format, error) {
+	if isPipe(path) {
+		return Pipe, nil
+	}
+	return with(ctx, path, TableOptions{}, func(s *source) (Format, error) { return s.format.name, nil })
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
+// ReadReport returns the host-device report in a file or folder.
+func ReadReport(ctx context.Context, path string, opts Options) (*snprof.Report, error) {
+	return with(ctx, path, TableOptions{Options: opts}, func(s *source) (*snprof.Report, error) {
+		if s.format.isCertain() { // Of other text and unknown folders, the reader can tell what they lack.
+			return nil, s.refuse("a host-device breakdown")
+		}
+		return s.report()
+	})
+}
+
+// ReadRows returns the whole of a table in text or in Arrow IPC, as [table.Read] does.
+func ReadRows(ctx context.Context, path string, opts table.Options) (*table.Table, error) {
+	opts.Name = cmp.Or(opts.Name, path)
+	return with(ctx, path, TableOptions{Options: Options{Limits: opts.Limits}}, func(s *source) (*table.Table, error) {
+		if s.isFolder() || s.format.isCertain() {
+			return nil, s.refuse("a table")
+		}
+		return table.Read(ctx, s.content, opts)
+	})
 }
 
 // Ensemble returns the profiles that [Find] finds at or under the given paths. A
@@ -61,7 +99,10 @@ func Ensemble(ctx context.Context, paths []string, opts Options) (*query.Ensembl
 // Loader returns [ReadFile] as a loader for package query.
 func Loader(opts Options) query.Loader {
 	return func(ctx context.Context, path string, metrics []string) (*calltree.Profile, error) {
-		p, err := (&source{ctx: ctx, path: path, metrics: metrics, Options: opts}).read()
+		p, err := with(ctx, path, TableOptions{Options: opts}, func(s *source) (*calltree.Profile, error) {
+			s.metrics = metrics
+			return s.profile()
+		})
 		if err == nil && p.Metadata != nil {
 			p.Metadata[query.PathKey] = path // which spares package query a copy of the map
 		}

@@ -82,7 +82,7 @@ func TestWrongFilesAreNamed(t *testing.T) {
 		t.TempDir():                                           "this is a folder",
 		"../../paraver/testdata/phases.pcf":                   "this is a Paraver configuration",
 		testenv.WriteFile(t, "a", nil):                        "this is an empty file",
-		testenv.WriteFile(t, "a", []byte("Dear reader,\n")):   "this is text of another kind",
+		testenv.WriteFile(t, "a", []byte("Dear reader,\n")):   "this is a table or other text",
 		testenv.WriteFile(t, "a", []byte(`{"a": 1}`)):         "this is JSON of another kind",
 		testenv.WriteFile(t, "a.cali", []byte("error: 42\n")): "not a Caliper file",
 	} {
@@ -167,5 +167,26 @@ func TestARaggedReportIsToldByItsLine(t *testing.T) {
 	_, err := load.ReadFile(t.Context(), testenv.WriteFile(t, "summary.csv", []byte(text)), load.Options{})
 	if e, ok := errors.AsType[*load.Error](err); !ok || e.Line != 4 || errors.Is(err, load.ErrFormat) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestIdentify(t *testing.T) {
+	file := func(text string) string { return testenv.WriteFile(t, "file", []byte(text)) }
+	for path, want := range map[string]load.Format{
+		"../../paraver/testdata/phases.prv":            load.Paraver,
+		"../../perfdata/testdata/threads-dir.data":     load.Perf,
+		"../../perfdata/adaptyst/testdata/constructed": load.Adaptyst,
+		"../../snprof/testdata/run/reports/snprof":     "a SambaTune report",
+		t.TempDir():                           "a folder with no known layout",
+		file("main;run_hw 3\nmain;total 1\n"): "a file of folded stacks",
+		file("Name,Cluster 1\nDensity,4\nTotal,5\nMean,6\n"):              "a table or other text",
+		file(`{"data": [[1]], "column_metadata": [], "run_hw": "total"}`): "a Caliper profile in JSON",
+		file(`{"TOTAL": 10, "RUN HW": 9}`):                                "a SambaTune report",
+		file(`{"traceEvents": []}`):                                       "JSON of another kind",
+		file("PAR1\x00"):                                                  "a Parquet file",
+	} {
+		if got, err := load.Identify(t.Context(), path); got != want || err != nil {
+			t.Errorf("%s is %q, %v; want %q", path, got, err, want)
+		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/perfwarp/perfwarp/calltree/pprof"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
@@ -12,48 +11,22 @@ import (
 // profile, and the one at next is of another kind. A program asks this before it
 // renames its output, since a slip such as "--html rank*.data" names a measurement.
 func CheckReplace(ctx context.Context, old, next string) error {
-	was, will := kindOf(old), kindOf(next)
-	switch was {
-	case input.ParaverTrace, input.ParaverPCF, input.ParaverRow, input.Caliper, input.PerfData, input.LAMMPS:
-	case input.ArrowFile, input.ArrowStream:
-		if will == input.ArrowFile || will == input.ArrowStream {
-			return nil
-		}
-		fallthrough
-	case input.JSON, input.OtherText, input.OtherBinary: // Only reading tells these from other files.
-		if was = profileKind(ctx, old); was == "" {
-			return ctx.Err()
-		}
-		will = profileKind(ctx, next)
-	default:
-		return nil
-	}
-	if was != will {
+	was, _ := Identify(ctx, old) // What cannot be read is no measurement.
+	will, _ := Identify(ctx, next)
+	if was != will && was != Pipe && isMeasurement(ctx, old) {
 		return fmt.Errorf("it is %s, and the output is not", was)
 	}
-	return nil
+	return ctx.Err()
 }
 
-// profileKind returns the kind of a file that reads as a profile, and otherwise "".
-func profileKind(ctx context.Context, path string) input.Kind {
-	s := source{ctx: ctx, path: path, Options: Options{KeepPartial: true}}
-	if _, err := s.read(); err != nil {
-		return ""
-	}
-	if s.report != nil {
-		return "a SambaTune report"
-	}
-	kind := kindOf(path)
-	switch kind {
-	case input.JSON:
-		return "a Caliper profile in JSON"
-	case input.OtherText, input.OtherBinary:
-		if _, err := pprof.ReadFile(ctx, path, pprof.Options{}); err == nil {
-			return "a pprof profile"
+// isMeasurement believes a format without a mark only if the file can be read.
+func isMeasurement(ctx context.Context, path string) bool {
+	is, _ := with(ctx, path, TableOptions{Options: Options{KeepPartial: true}}, func(s *source) (bool, error) {
+		if s.format.unmarked {
+			_, err := s.profile()
+			return err == nil, nil
 		}
-		return "a file of folded stacks"
-	case input.ArrowFile, input.ArrowStream:
-		return "a stored profile"
-	}
-	return kind
+		return s.format.isCertain() || s.kind == input.ParaverPCF || s.kind == input.ParaverRow, nil
+	})
+	return is
 }

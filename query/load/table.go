@@ -3,11 +3,15 @@ package load
 import (
 	"cmp"
 	"context"
+	"io"
+	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -71,23 +75,65 @@ const (
 // "name", "source" and "keep_partial", each after "perfwarp.table.". An Arrow
 // table that has these keeps its own.
 func OpenTable(ctx context.Context, path string, opts TableOptions) (*Table, error) {
-	o := opener{ctx, path, opts}
-	kind, err := o.kind()
+	if isPipe(path) {
+		return nil, diag.Errorf(diag.Place{File: path}, "this is %s: save it to a file first", Pipe)
+	}
+	return with(ctx, path, opts, (*source).table)
+}
+
+func (s *source) table() (*Table, error) {
+	names := s.format.tableNames()
+	if names == nil {
+		return nil, s.refuse("a table, profile, recording or trace")
+	}
+	s.Table = cmp.Or(s.Table, names[0])
+	i := slices.Index(names, s.Table)
+	if i < 0 {
+		return nil, diag.Errorf(diag.Place{File: s.path}, "there is no table %q in this file; it has %q", s.Table, names)
+	}
+	t, err := s.format.tables[i].open(s)
 	if err != nil {
 		return nil, err
 	}
-	names, open, err := o.tables(kind)
-	if err != nil {
-		return nil, err
-	}
-	name := cmp.Or(opts.Table, names[0])
-	if !slices.Contains(names, name) {
-		return nil, diag.Errorf(diag.Place{File: path}, "there is no table %q in this file; it has %q", name, names)
-	}
-	t, err := open(name)
-	if err != nil {
-		return nil, err
-	}
-	t.Name, t.Others = name, slices.DeleteFunc(names, func(other string) bool { return other == name })
+	t.Name, t.Others = s.Table, slices.Delete(names, i, i+1)
 	return t, nil
+}
+
+func (s *source) profileTable() (*Table, error) {
+	p, err := s.profile()
+	if err != nil {
+		return nil, err
+	}
+	return s.whole(p.Record(), p.Warnings)
+}
+
+// whole takes over a record.
+func (s *source) whole(rec arrow.Record, warnings []Warning) (*Table, error) {
+	defer rec.Release()
+	one, err := array.NewRecordReader(rec.Schema(), []arrow.Record{rec})
+	if err != nil {
+		return nil, err
+	}
+	return s.stream(one, func() []Warning { return warnings }, nil), nil
+}
+
+// stream takes over batches and their file, which may be nil, and adds the provenance.
+func (s *source) stream(batches array.RecordReader, warnings func() []Warning, file io.Closer) *Table {
+	keys := map[string]string{versionKey: tableVersion, nameKey: s.Table, sourceKey: s.path, partialKey: strconv.FormatBool(s.KeepPartial)}
+	maps.Copy(keys, batches.Schema().Metadata().ToMap())
+	metadata := arrow.MetadataFrom(keys)
+	schema := arrow.NewSchema(batches.Schema().Fields(), &metadata)
+	next := func() (arrow.Record, error) {
+		if err := s.ctx.Err(); err != nil || !batches.Next() {
+			return nil, cmp.Or(err, batches.Err())
+		}
+		return array.NewRecord(schema, batches.Record().Columns(), batches.Record().NumRows()), nil
+	}
+	done := func() {
+		batches.Release()
+		if file != nil {
+			_ = file.Close() // It was only read.
+		}
+	}
+	return &Table{RecordReader: column.Stream(schema, next, done), warnings: warnings}
 }
