@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -27,14 +26,14 @@ func (j *job) read(ctx context.Context, paths []string) (*report.Run, error) {
 	if paths[0] == "-" {
 		return j.follow(ctx, j.env.Stdin, "standard input")
 	}
-	opts := j.perfOptions()
-	opts.Progress = j.env.Progress("reading")
-	r, err := report.ReadFiles(ctx, paths, opts)
-	if bad, ok := errors.AsType[*perfdata.Error](err); !ok || !errors.Is(err, perfdata.ErrFormat) || bad.File != paths[0] {
-		return r, err
+	format, err := load.Identify(ctx, paths[0])
+	if err != nil {
+		return nil, err
 	}
-	if info, statErr := os.Stat(paths[0]); statErr == nil && info.IsDir() {
-		return nil, err // which names an older layout of Adaptyst's
+	if format == load.Perf || format == load.Adaptyst || format == load.Pipe { // These have threads and times too.
+		opts := j.perfOptions()
+		opts.Progress = j.env.Progress("reading")
+		return report.ReadFiles(ctx, paths, opts)
 	}
 	profiles := make([]*calltree.Profile, len(paths))
 	for i, path := range paths {
