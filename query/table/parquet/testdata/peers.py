@@ -44,7 +44,7 @@ def write(folder):
         with pa.ipc.new_file(folder / f"{name}.in", t.schema) as f:
             f.write(t)
     frame = pl.from_arrow(table).with_columns(category=pl.col("view").cast(pl.Categorical))
-    for compression in "uncompressed", "zstd":
+    for compression in "uncompressed", "zstd", "lz4":
         frame.write_ipc(folder / f"polars-{compression}.in", compression=compression)
 
 
