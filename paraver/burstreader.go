@@ -45,7 +45,7 @@ func (r *BurstReader) Batches(rows int) array.RecordReader {
 	if rows <= 0 {
 		rows = defaultRows
 	}
-	c := newCollector(r.source, r.opts, batchRoom(rows))
+	c := newCollector(r.source.header, r.source.pcf, r.opts, batchRoom(rows))
 	t := newTracker(r.source, r.opts, c.counters)
 	t.emit = c.add
 	read := func() arrow.Record {

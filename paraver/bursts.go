@@ -97,7 +97,7 @@ func ReadBursts(ctx context.Context, r io.Reader, opts BurstOptions) (*Bursts, e
 
 func readBursts(s *source, path string, opts BurstOptions) (*Bursts, error) {
 	defer s.close()
-	c := newCollector(s, opts, s.room)
+	c := newCollector(s.header, s.pcf, opts, s.room)
 	t := newTracker(s, opts, c.counters)
 	if t.emit = c.add; opts.Bytes == (Range{}) {
 		t.marks = &marks{room: s.room}
@@ -110,9 +110,13 @@ func readBursts(s *source, path string, opts BurstOptions) (*Bursts, error) {
 		t.marks.sort()
 		t.marks.ends, t.marks.room = nil, nil
 	}
+	return newBursts(s, path, c, t), nil
+}
+
+func newBursts(s *source, path string, c *collector, t *tracker) *Bursts {
 	b := &Bursts{Header: s.header, PCF: s.pcf, Row: s.row, Warnings: s.warnings.List(), batch: c.flush(), opened: t.opened}
 	b.Record, b.origin = b.batch.record(s.header), newOrigin(s, path, t.marks)
-	return b, nil
+	return b
 }
 
 // room returns the capacity for a list that is full at length n. It aims at the

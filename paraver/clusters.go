@@ -38,6 +38,9 @@ func (b *Bursts) Label(labels []int32, needs ...string) (*Clusters, error) {
 // that it had. All other lines stay as they are, but uncompressed and not in
 // UTF-16. The Progress of the options runs over the file a second time.
 func (c *Clusters) WriteTrace(ctx context.Context, w io.Writer) error {
+	if c.origin.foreign != nil {
+		return c.export(ctx, w)
+	}
 	f, err := c.origin.reopen()
 	if err != nil {
 		return err
@@ -51,7 +54,7 @@ func (c *Clusters) WriteTrace(ctx context.Context, w io.Writer) error {
 func (c *Clusters) WriteTraceFrom(ctx context.Context, w io.Writer, r io.Reader) error {
 	o := &c.origin
 	if o.marks == nil {
-		return errors.New("paraver: the bursts of a range of bytes cannot be written back; see LabelFile")
+		return errors.New("paraver: the bursts of a range of bytes, or of Collect, cannot be written back; see LabelFile")
 	}
 	t, err := newText(r, o.opts.Limits)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/column"
 )
 
@@ -44,14 +45,13 @@ type class struct {
 // A collector filters bursts and gathers them into batches.
 type collector struct {
 	batch
-	header          *Header
-	counters        *counters
-	minDuration     int64 // in the trace's unit
-	minInstructions int64
-	room            func(int) int
-	calls           *nameTable[entered]
-	callerTable     *nameTable[caller]
-	siteTable       *nameTable[site]
+	header                        *Header
+	counters                      *counters
+	minDuration                   int64 // in the trace's unit
+	minInstructions               int64
+	room                          func(int) int
+	places                        map[trace.Place]placeNames
+	calls, callerTable, siteTable nameTable
 
 	instance  int64
 	classOf   map[string]int
@@ -59,12 +59,53 @@ type collector struct {
 	key       []byte
 }
 
-func newCollector(s *source, opts BurstOptions, room func(int) int) *collector {
+func newCollector(h *Header, pcf *PCF, opts BurstOptions, room func(int) int) *collector {
 	return &collector{
-		header: s.header, counters: newCounters(s.pcf, opts), room: room, classOf: map[string]int{},
-		calls: newNameTable(s.pcf.enteredName), callerTable: newNameTable(s.pcf.callerName), siteTable: newNameTable(s.pcf.siteName),
-		minDuration: s.header.ticks(opts.MinDuration), minInstructions: opts.MinInstructions,
+		header: h, counters: newCounters(pcf, opts), room: room, classOf: map[string]int{}, places: map[trace.Place]placeNames{},
+		calls: newNameTable(), callerTable: newNameTable(), siteTable: newNameTable(),
+		minDuration: h.ticks(opts.MinDuration), minInstructions: opts.MinInstructions,
 	}
+}
+
+// placeNames are the indices of the texts of a place.
+type placeNames struct{ before, after, caller, site int32 }
+
+func (c *collector) name(p trace.Place) placeNames {
+	names, known := c.places[p]
+	if known || len(c.places) == mostRegions {
+		return names
+	}
+	if p.Before != nil {
+		names.before = c.calls.index(p.Before.Name)
+	}
+	if p.After != nil {
+		names.after = c.calls.index(p.After.Name)
+	}
+	if p.Caller != nil {
+		names.caller = c.callerTable.index(strings.TrimSpace(p.Caller.Name + strings.TrimSuffix(" ("+p.Caller.Line+")", " ()")))
+	}
+	if site := p.Site(); site != (trace.Site{}) {
+		names.site = c.siteTable.index(site.String())
+	}
+	c.places[p] = names
+	return names
+}
+
+// A nameTable gives each distinct name an index, from 0 for the empty one.
+type nameTable struct {
+	names   []string
+	indices map[string]int32
+}
+
+func newNameTable() nameTable { return nameTable{[]string{""}, map[string]int32{"": 0}} }
+
+func (t *nameTable) index(name string) int32 {
+	i, ok := t.indices[name]
+	if !ok {
+		i = int32(len(t.names))
+		t.names, t.indices[name] = append(t.names, name), i
+	}
+	return i
 }
 
 func (c *collector) add(b *burst) {
@@ -120,8 +161,9 @@ func (c *collector) addRow(b *burst) {
 	}
 	c.instances, c.offsets, c.serials = append(c.instances, c.instance), append(c.offsets, b.offset), append(c.serials, b.serial)
 	c.begins, c.ends, c.threads = append(c.begins, b.begin), append(c.ends, b.end), append(c.threads, b.thread)
-	c.befores, c.afters = append(c.befores, c.calls.index(b.before)), append(c.afters, c.calls.index(b.after))
-	c.callers, c.sites = append(c.callers, c.callerTable.index(b.caller)), append(c.sites, c.siteTable.index(b.site))
+	names := c.name(b.Place)
+	c.befores, c.afters = append(c.befores, names.before), append(c.afters, names.after)
+	c.callers, c.sites = append(c.callers, names.caller), append(c.sites, names.site)
 }
 
 func (c *collector) reserve(rows int) {

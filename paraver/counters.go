@@ -59,7 +59,9 @@ type counters struct {
 	chosen       bool            // only the listed ones count, by the caller's choice
 	fixed        bool            // the columns have been given out
 	instructions uint32          // the type that holds them
+	names        []string        // if there are any, no other counters count
 	slots        map[uint32]int32
+	types        []uint32 // by slot
 
 	// cache spares nearly every pair a look into the maps.
 	cache [1 << 10]struct {
@@ -110,6 +112,8 @@ func (c *counters) find(t uint32) int32 {
 		return slot
 	case t == setChange:
 		return newSet
+	case !c.isNamed(t):
+		return notCounted
 	case c.listed[t]:
 	case !isCounter(t) || c.chosen:
 		return notCounted
@@ -118,8 +122,12 @@ func (c *counters) find(t uint32) int32 {
 	case len(c.slots) >= maxCounters:
 		return tooMany
 	}
-	c.slots[t] = int32(len(c.slots))
+	c.slots[t], c.types = int32(len(c.slots)), append(c.types, t)
 	return c.slots[t]
+}
+
+func (c *counters) isNamed(t uint32) bool {
+	return c.names == nil || slices.ContainsFunc(c.names, func(name string) bool { return strings.EqualFold(name, counterName(c.pcf, t)) })
 }
 
 // A counterColumn is a counter as the table of bursts shows it.
@@ -137,6 +145,9 @@ func (c *counters) columns() []counterColumn {
 	var columns []counterColumn
 	taken := make(map[string]bool)
 	for _, t := range slices.Sorted(maps.Keys(c.listed)) {
+		if !c.isNamed(t) {
+			continue
+		}
 		name := counterName(c.pcf, t)
 		for taken[name] {
 			name = fmt.Sprintf("%s_%d", name, t)

@@ -3,14 +3,14 @@ package paraver
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-
-	"github.com/perfwarp/perfwarp/paraver/internal/extrae"
+	"strings"
 )
 
 // opens reports whether an event of a delimiting type begins a burst. Work lies
 // inside most events, and between MPI calls.
-func opens(t uint32, value uint64) bool { return (value != 0) != extrae.IsMPI(t) }
+func opens(t uint32, value uint64) bool { return (value != 0) != isMPI(t) }
 
 // delimit takes in an event line where chosen events delimit the bursts. A
 // thread then has at most one open burst.
@@ -31,7 +31,7 @@ func (t *tracker) delimit(index int32, time int64, f []uint64) {
 		case !hasType(t.delimiters, typ):
 		case opens(typ, p[1]):
 			delimited, opened, opener, fresh = true, true, typ, true
-		case !opened || typ == opener || extrae.IsMPI(typ): // leaving one type does not undo entering another
+		case !opened || typ == opener || isMPI(typ): // leaving one type does not undo entering another
 			delimited, opened, fresh = true, false, false
 		}
 	}
@@ -66,6 +66,11 @@ type Delimiter struct {
 	Type   uint32
 	Name   string // from the .pcf, or ""
 	Bursts int64  // about how many it gives
+}
+
+// String returns, for example, "1000 (step, about 960 bursts)".
+func (d Delimiter) String() string {
+	return fmt.Sprintf("%d (%s)", d.Type, strings.TrimPrefix(fmt.Sprintf("%s, about %d bursts", d.Name, d.Bursts), ", "))
 }
 
 // SuggestEvents reads the trace at path for event types that delimit bursts,
@@ -127,5 +132,5 @@ func mayDelimit(t uint32) bool {
 	case million == 30, million == 70, million == 80: // call stacks
 		return false
 	}
-	return t/1e5 != 501 // arguments of MPI calls
+	return t/1e5 != mpiArguments
 }

@@ -9,14 +9,6 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-const (
-	// applicationEvent is Extrae's mark of the beginning (1) and the end (0) of a process.
-	applicationEvent = 40000001
-
-	idle       = 0
-	notCreated = 2
-)
-
 // An extent says how far some records cover the run. A trace has no mark at its
 // end, so this is all that tells a whole one from one that is cut between lines.
 type extent struct {

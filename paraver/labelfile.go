@@ -79,7 +79,7 @@ type labelling struct {
 
 func newLabelling(s *source, path string, labeler Labeler, opts BurstOptions) *labelling {
 	room := batchRoom(labeler.Rows)
-	l := &labelling{Labeler: labeler, opts: opts, collector: newCollector(s, opts, room), summary: newSummary(s.header, s.pcf, s.row, opts.Allocator)}
+	l := &labelling{Labeler: labeler, opts: opts, collector: newCollector(s.header, s.pcf, opts, room), summary: newSummary(s.header, s.pcf, s.row, opts.Allocator)}
 	l.span = 4 * int64(labeler.Rows+len(s.header.Threads))
 	l.tracker = newTracker(s, opts, l.collector.counters)
 	l.tracker.sweeps, l.tracker.marks = true, &marks{room: room}

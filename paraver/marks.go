@@ -80,11 +80,11 @@ func (m *marks) add(thread *threadState, burst, offset int64) int64 {
 		m.list = withRoom(m.list, m.room(len(m.list)))
 	}
 	// The anchor is at most a few lines back, unless many threads share the instant.
-	const reach = 16
+	const near = 16
 	m.list = append(m.list, mark{})
 	list, i := m.list, len(m.list)-1
 	for ; i > 0 && list[i-1].at > thread.anchor && !m.unsorted; i-- {
-		list[i], m.unsorted = list[i-1], len(list)-i > reach
+		list[i], m.unsorted = list[i-1], len(list)-i > near
 	}
 	list[i] = mark{thread.anchor, burst}
 	return thread.anchor

@@ -67,11 +67,19 @@ type Range struct{ From, To int64 }
 // each record and each burst to exactly one of them.
 func Split(size int64, n int) []Range {
 	ranges := make([]Range, max(n, 1))
-	step := max(size/int64(len(ranges)), 1)
-	for i := 1; i < len(ranges); i++ {
-		ranges[i-1].To, ranges[i].From = int64(i)*step, int64(i)*step
+	for i := range ranges {
+		ranges[i] = RangeOf(size, i, len(ranges))
 	}
 	return ranges
+}
+
+// RangeOf returns the range with an index, from 0, among the n that [Split] gives.
+func RangeOf(size int64, index, n int) Range {
+	step := max(size/int64(n), 1)
+	if index == n-1 {
+		return Range{From: int64(index) * step}
+	}
+	return Range{int64(index) * step, int64(index+1) * step}
 }
 
 func (r Range) end() int64 {

@@ -2,194 +2,145 @@ package paraver
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/perfwarp/perfwarp/internal/plain"
-	"github.com/perfwarp/perfwarp/paraver/internal/extrae"
+	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// horizon is how many bytes before a burst's line the call before it may lie and still
-// count. A reader of a range starts that much earlier, so it knows what a whole pass would.
-const horizon = 8 << 20
-
-// An entered call or function is the event that entered it. The zero value is none.
-type entered struct {
-	typ   uint32
-	value uint64
-}
-
-// A caller is the values of the events that tell where a call is made.
-type caller struct{ function, line uint64 }
-
-// A site is where in the source a burst lies.
-type site struct {
-	region entered // the innermost one for the longest stretch
-	after  entered // the call that ends the burst
-	caller caller  // of that call
-	before entered // the call before the burst
-}
-
-// A place is where in its program a burst lies.
-type place struct {
-	site
-	since   int64 // the time at which the thread's present region began for this burst
-	longest int64 // of the stretches in one region so far
-}
-
-// endStretch ends the burst's stretch in a region.
-func (p *place) endStretch(region entered, time int64) {
-	if time-p.since > p.longest {
-		p.region, p.longest = region, time-p.since
-	}
-	p.since = max(p.since, time)
-}
+const (
+	// horizon is how many bytes before a burst's line the call before it may lie and still
+	// count. A reader of a range starts that much earlier, so it knows what a whole pass would.
+	horizon = 8 << 20
+	// reach bounds a search of the open regions. Those of other types lie above the one
+	// that an event leaves only where regions overlap without nesting.
+	reach = 64
+)
 
 // A position is where in its program a thread is.
 type position struct {
-	call       entered // the last that it entered
+	call       *trace.Region // the last that it entered
 	callOffset int64
-	regions    []entered // the open ones, outermost first
+	stack      []frame // It holds the calls only if events are wanted.
 }
 
-func (p *position) region() entered {
-	if len(p.regions) == 0 {
-		return entered{}
+// A frame is an open region.
+type frame struct {
+	typ    uint32
+	region *trace.Region
+	begin  int64 // It is set only if events are wanted.
+}
+
+// code returns the innermost region that is no call, or nil.
+func (p *position) code() *trace.Region {
+	for i := len(p.stack) - 1; i >= max(0, len(p.stack)-reach); i-- {
+		if r := p.stack[i].region; r.Role.IsCode() {
+			return r
+		}
 	}
-	return p.regions[len(p.regions)-1]
+	return nil
 }
 
-// locate takes from an event line what tells the places of a thread's bursts.
-func (t *tracker) locate(thread *threadState, time int64, pairs []uint64) {
+// find returns the innermost frame of an event type, or -1.
+func (p *position) find(typ uint32) int {
+	for i := len(p.stack) - 1; i >= max(0, len(p.stack)-reach); i-- {
+		if p.stack[i].typ == typ {
+			return i
+		}
+	}
+	return -1
+}
+
+// locate takes from an event line what tells where a thread and its bursts are.
+func (t *tracker) locate(index int32, time int64, pairs []uint64) {
 	for ; len(pairs) >= 2; pairs = pairs[2:] {
-		e := entered{uint32(pairs[0]), pairs[1]}
-		switch {
-		case e.typ-papiBase < 8e6: // Counters are most of all pairs.
-		case e.typ == extrae.CallerEvent || e.typ == extrae.CallerLineEvent:
-			thread.noteCaller(e, time)
-		case e.typ < extrae.FirstTracerEvent || extrae.IsFunction(e.typ):
-			t.changeRegion(thread, e, time)
-		case e.value != 0 && extrae.IsCall(e.typ):
-			t.enterCall(thread, e, time)
+		switch typ, value := uint32(pairs[0]), pairs[1]; {
+		case typ-papiBase < 6e6: // Counters are most of all pairs.
+		case isMPI(typ):
+			t.move(index, time, typ, value, &mpiMeaning)
+		case typ == callerEvent || typ == callerLineEvent:
+			t.threads[index].noteCaller(typ, value, time)
+		case typ/1e5 != mpiArguments && meaningOf(typ).naming != noRegion:
+			m := meaningOf(typ)
+			t.move(index, time, typ, value, &m)
+		case t.events != nil:
+			t.events.describe(index, time, typ, value)
 		}
 	}
 }
 
-func (thread *threadState) noteCaller(e entered, time int64) {
+func (thread *threadState) noteCaller(typ uint32, value uint64, time int64) {
 	for _, b := range thread.open {
-		if b.end == time && e.typ == extrae.CallerEvent {
-			b.caller.function = cmp.Or(b.caller.function, e.value)
+		if b.end == time && typ == callerEvent {
+			b.caller.function = cmp.Or(b.caller.function, value)
 		} else if b.end == time {
-			b.caller.line = cmp.Or(b.caller.line, e.value)
+			b.caller.line = cmp.Or(b.caller.line, value)
 		}
 	}
 }
 
-func (t *tracker) enterCall(thread *threadState, e entered, time int64) {
-	thread.call, thread.callOffset = e, t.offset
-	for _, b := range thread.open {
-		if b.end == time {
-			b.after = cmp.Or(b.after, e)
-		} else if b.begin == time {
-			b.before = e
+// move follows an event that leaves a region, enters one, or does both.
+func (t *tracker) move(index int32, time int64, typ uint32, value uint64, m *meaning) {
+	thread := &t.threads[index]
+	var region *trace.Region
+	if value != 0 {
+		region = t.words.region(typ, value, m)
+	}
+	if region != nil && (region.Role != trace.Function || hasType(t.delimiters, typ)) {
+		thread.call, thread.callOffset = region, t.offset
+		for _, b := range thread.open {
+			b.Call(region, time, b.begin, b.end)
 		}
 	}
-}
-
-// changeRegion enters or leaves a function, or a region that the user marked. A value of
-// the user's replaces the one before it, and if it has no name it is a measure and no region.
-func (t *tracker) changeRegion(thread *threadState, e entered, time int64) {
-	const deepest = 64
-	function := extrae.IsFunction(e.typ)
-	enters := e.value != 0 && (function || t.source.pcf.ValueName(e.typ, e.value) != "")
-	for _, b := range thread.open {
-		b.endStretch(thread.region(), time)
-	}
-	for i := len(thread.regions) - 1; i >= 0 && (!enters || !function); i-- {
-		if thread.regions[i].typ == e.typ {
-			thread.regions = slices.Delete(thread.regions, i, i+1)
-			break
-		}
-	}
-	if !enters {
+	if t.events == nil && m.role.IsCall() {
 		return
 	}
-	if len(thread.regions) == deepest {
-		thread.regions = slices.Delete(thread.regions, 0, 1)
+	i := thread.find(typ)
+	if i >= 0 && m.naming == byOwnLabel && thread.stack[i].region == region {
+		return
 	}
-	thread.regions = append(thread.regions, e)
-	if extrae.IsCall(e.typ) || hasType(t.delimiters, e.typ) {
-		t.enterCall(thread, e, time)
+	if i >= 0 && (region == nil || !m.nests) {
+		t.leave(index, time, i)
+	}
+	if region != nil {
+		t.enter(index, time, frame{typ: typ, region: region})
 	}
 }
 
-// A nameTable gives each distinct name an index, from 0 for the empty one.
-type nameTable[Key comparable] struct {
-	name   func(Key) string
-	names  []string
-	byKey  map[Key]int32
-	byName map[string]int32
+func (t *tracker) enter(index int32, time int64, f frame) {
+	thread := &t.threads[index]
+	if t.events == nil && len(thread.stack) == 2*reach { // A burst needs only the innermost.
+		thread.stack = slices.Delete(thread.stack, 0, reach)
+	}
+	if t.events != nil && len(thread.stack) >= t.events.deepest {
+		t.stop(diag.Limit("nested calls", int64(t.events.deepest), "Limits.Depth"))
+		return
+	}
+	if f.region.Role.IsCode() {
+		thread.dwell(time)
+	}
+	if t.events != nil {
+		f.begin = t.events.enter(index, time, f.region)
+	}
+	thread.stack = append(thread.stack, f)
 }
 
-func newNameTable[Key comparable](name func(Key) string) *nameTable[Key] {
-	return &nameTable[Key]{name: name, names: []string{""}, byKey: map[Key]int32{}, byName: map[string]int32{"": 0}}
+// leave leaves the i-th open region of a thread.
+func (t *tracker) leave(index int32, time int64, i int) {
+	thread := &t.threads[index]
+	f := thread.stack[i]
+	if f.region.Role.IsCode() {
+		thread.dwell(time)
+	}
+	thread.stack = slices.Delete(thread.stack, i, i+1)
+	if t.events != nil {
+		t.events.leave(index, time, f, i)
+	}
 }
 
-func (t *nameTable[Key]) index(key Key) int32 {
-	const mostKeys = 1 << 16 // Real programs have hundreds. Beyond these, a key has no name.
-	i, ok := t.byKey[key]
-	if ok || len(t.byKey) == mostKeys {
-		return i
+// dwell ends the stretch that the thread's bursts have spent in its innermost code.
+func (thread *threadState) dwell(until int64) {
+	for _, b := range thread.open {
+		b.Dwell(thread.code(), until)
 	}
-	name := t.name(key)
-	if i, ok = t.byName[name]; !ok {
-		i = int32(len(t.names))
-		t.names, t.byName[name] = append(t.names, name), i
-	}
-	t.byKey[key] = i
-	return i
-}
-
-// enteredName names a call or a region.
-func (p *PCF) enteredName(e entered) string {
-	switch {
-	case e.value == 0:
-		return ""
-	case e.typ/1e6 == 60 && !extrae.IsFunction(e.typ) && e.typ != extrae.BarrierEvent:
-		return cmp.Or(plain.Line(p.TypeName(e.typ)), fmt.Sprint("event ", e.typ)) // OpenMP has a type for each construct.
-	}
-	return extrae.FrameName(e.typ, e.value, p.ValueName(e.typ, e.value))
-}
-
-// callerName describes a caller, as in "main (a.c:7)".
-func (p *PCF) callerName(c caller) string {
-	var parts []string
-	if name := extrae.CallerName(p.ValueName(extrae.CallerEvent, c.function)); c.function != 0 && name != "" {
-		parts = append(parts, name)
-	}
-	if line := extrae.SourceLine(p.ValueName(extrae.CallerLineEvent, c.line)); c.line != 0 && line != "" {
-		parts = append(parts, "("+line+")")
-	}
-	return strings.Join(parts, " ")
-}
-
-// siteName describes a site, as in "solve, before MPI_Bcast in main (a.c:7)".
-func (p *PCF) siteName(s site) string {
-	var parts []string
-	if region := p.enteredName(s.region); region != "" {
-		parts = append(parts, region)
-	}
-	if call := p.enteredName(s.after); call != "" {
-		if caller := p.callerName(s.caller); strings.HasPrefix(caller, "(") {
-			call += " " + caller
-		} else if caller != "" {
-			call += " in " + caller
-		}
-		parts = append(parts, "before "+call)
-	}
-	if call := p.enteredName(s.before); parts == nil && call != "" {
-		return "after " + call
-	}
-	return strings.Join(parts, ", ")
 }

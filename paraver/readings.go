@@ -1,5 +1,7 @@
 package paraver
 
+import "slices"
+
 // A reading is the sum of one counter over a burst.
 type reading struct {
 	sum  int64 // negative for good once a value or the sum was out of range
@@ -37,6 +39,7 @@ func (t *tracker) add(b *burst, time int64, pairs []uint64) (changed bool) {
 		slot := c.slot(uint32(pairs[0]))
 		if slot < 0 {
 			if slot == newSet {
+				b.endSet(time)
 				if changed = true; time == b.end || len(t.delimiters) > 0 {
 					break
 				}
@@ -64,5 +67,14 @@ func (t *tracker) leaveOut(counter uint32, why int32) {
 		t.refuse(maxCounters, "counters are read; choose some in BurstOptions.Counters")
 	} else {
 		t.warnf("counter %d has no column, as neither the .pcf nor the first batch has it", counter)
+	}
+}
+
+// endSet notes whether the set of counters that ends at a time lacked any of the burst's.
+func (b *burst) endSet(time int64) {
+	missed := func(r reading) bool { return r.last <= b.setBegin }
+	if time > b.setBegin {
+		b.partial = b.partial || len(b.readings) == 0 || slices.ContainsFunc(b.readings, missed)
+		b.setBegin = time
 	}
 }

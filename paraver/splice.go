@@ -9,19 +9,21 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
 // An origin is what writing a trace back needs to know of its first reading.
 type origin struct {
-	path   string // "" if it came from a reader
-	opts   Options
-	header *Header
-	marks  *marks
-	length int64 // of the text, or of its whole part if it is cut
-	cut    bool
-	eol    string
+	path    string       // "" if it came from a reader
+	foreign trace.Source // nil unless the trace is of another format
+	opts    Options
+	header  *Header
+	marks   *marks
+	length  int64 // of the text, or of its whole part if it is cut
+	cut     bool
+	eol     string
 }
 
 func newOrigin(s *source, path string, m *marks) origin {

@@ -119,6 +119,27 @@ func (s *Summary) Duration(id ClusterID) time.Duration { return time.Duration(s.
 // Share returns the fraction of all bursts' time that has an id, or 0 if there is no time.
 func (s *Summary) Share(id ClusterID) float64 { return s.tally(id).real / max(s.total, 1) }
 
+// Shares say what became of the time of all bursts. They add up to 1.
+type Shares struct{ Clustered, Small, Noise, Filtered, Missing float64 }
+
+// Shares returns those of all bursts.
+func (s *Summary) Shares() Shares {
+	shares := Shares{
+		Small: s.Share(ThresholdFiltered), Noise: s.Share(Noise), Missing: s.Share(MissingData),
+		Filtered: s.Share(DurationFiltered) + s.Share(RangeFiltered),
+	}
+	for id := FirstCluster; int(id) < len(s.tallies); id++ {
+		shares.Clustered += s.Share(id)
+	}
+	return shares
+}
+
+// String returns a line for each share.
+func (s Shares) String() string {
+	return fmt.Sprintf("in clusters   %6.2f%%\ntoo small     %6.2f%%\nnoise         %6.2f%%\nfiltered      %6.2f%%\nMissing Data  %6.2f%%\n",
+		100*s.Clustered, 100*s.Small, 100*s.Noise, 100*s.Filtered, 100*s.Missing)
+}
+
 // Info returns the table of ClusteringSuite's clusters_info.csv. The text column
 // "Cluster Name" names the rows, and NOISE, "Cluster 1" and so on are float64.
 // The rows are Density (the number of bursts), Total Duration and Avg. Duration

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -28,9 +29,12 @@ type burst struct {
 	readings    []reading
 	lastEvent   int64  // the time of the last event that belongs to it, or 0
 	setChange   int64  // the time of the last change of counter set, or 0
+	setBegin    int64  // the same wherever it lies on its line, or else the beginning
 	opener      uint32 // the type of the event that opened it
-	place
-	passed bool // the trace's time was beyond its end at the last sweep
+	trace.Locator
+	caller  caller
+	partial bool // some counter was not in a set that it had
+	passed  bool // the trace's time was beyond its end at the last sweep
 
 	anchor    int64 // the offset of the line before which its id goes
 	endMarked bool
@@ -51,12 +55,16 @@ type tracker struct {
 	window     window
 	delimiters []uint32 // sorted; none to go by Running states
 	counters   *counters
+	words      *vocabulary
+	events     *translator  // nil unless events are wanted
 	marks      *marks       // nil unless ids may be written back
 	emit       func(*burst) // borrows each finished burst
 	drop       func(*burst) // if not nil, is told of a stretch that turns out to be no burst
 	// sweeps is set to close a burst soon after its end even if its thread falls
 	// silent, at the price of ClusteringSuite's numbering.
 	sweeps bool
+	// ignoresBursts is set if only other events are wanted.
+	ignoresBursts bool
 
 	threads              []threadState
 	spare                []*burst
@@ -77,6 +85,7 @@ func newTracker(s *source, opts BurstOptions, c *counters) *tracker {
 	t := &tracker{
 		source: s, window: newWindow(s.header, s.opts), delimiters: slices.Sorted(slices.Values(opts.Events)), counters: c,
 		threads: make([]threadState, len(s.header.Threads)), sweeps: s.opts.Bytes.To != 0,
+		words:      &vocabulary{pcf: s.pcf, header: new(trace.Header)},
 		rangeStart: opts.Bytes.From, rangeEnd: s.opts.Bytes.end(),
 	}
 	for i := range t.threads {
@@ -144,16 +153,17 @@ func (t *tracker) take(b *block) {
 	keepIDs := slices.Contains(t.delimiters, ClusterEvent)
 	for i := range b.lines {
 		l := &b.lines[i]
-		if l.ids != 0 {
-			if t.marks != nil {
-				t.marks.oldIDs = true
-			}
-			if l.ids == onlyIDs && !keepIDs {
-				continue
-			}
-		}
 		f := b.numbers[l.first:l.end]
 		thread, time := &t.threads[l.thread], int64(f[atTime])
+		if l.ids != 0 && t.marks != nil {
+			t.marks.oldIDs = true
+		}
+		if l.ids == onlyIDs && !keepIDs {
+			if t.events != nil {
+				t.locate(l.thread, time, f[atRest:])
+			}
+			continue
+		}
 		t.start, t.offset = l.start, b.offset+int64(l.start)
 		if l.kind != Message { // which lies at its physical send
 			t.clock = time
@@ -165,21 +175,24 @@ func (t *tracker) take(b *block) {
 		case l.kind == Events && byEvents:
 			t.advance(thread, time)
 			t.delimit(l.thread, time, f)
-			t.locate(thread, time, f[atRest:])
+			t.locate(l.thread, time, f[atRest:])
 		case l.kind == Events:
 			t.advance(thread, time)
-			t.locate(thread, time, f[atRest:])
+			t.locate(l.thread, time, f[atRest:])
 			t.count(thread, time, f[atRest:])
-		case l.kind == State && f[atRest+1] == Running && !byEvents:
+		case l.kind == State && f[atRest+1] == Running && !byEvents && !t.ignoresBursts:
 			t.advance(thread, time)
 			t.running(l.thread, time, f)
+		}
+		if t.events != nil {
+			t.events.line(l, f)
 		}
 	}
 }
 
 // advance closes a thread's bursts that ended before the given time.
 func (t *tracker) advance(thread *threadState, time int64) {
-	if time < thread.latest {
+	if time < thread.latest && !t.ignoresBursts {
 		t.warnf("a thread's records are out of time order, so its bursts may miss counter readings")
 	}
 	thread.latest = time
@@ -220,9 +233,9 @@ func (t *tracker) begin(index int32, begin, end int64, f []uint64) *burst {
 	b.lastEvent, b.setChange, b.passed, b.endMarked = 0, 0, false, false
 	clear(b.readings)
 	thread := &t.threads[index]
-	b.place = place{since: begin}
-	if t.offset-thread.callOffset < horizon {
-		b.before = thread.call
+	b.Locator, b.caller, b.partial, b.setBegin = trace.Locate(begin, thread.call), caller{}, false, begin
+	if t.offset-thread.callOffset >= horizon {
+		b.Before = nil
 	}
 	thread.open = append(thread.open, b)
 	t.opened++
@@ -238,7 +251,8 @@ func (t *tracker) close(thread *threadState, i int) {
 	b := thread.open[i]
 	thread.open = append(thread.open[:i], thread.open[i+1:]...)
 	if b.end != notEnded {
-		b.endStretch(thread.region(), b.end)
+		b.Dwell(thread.code(), b.end)
+		b.Caller = t.words.caller(b.caller)
 		t.emit(b)
 	} else if t.drop != nil {
 		t.drop(b)
@@ -280,10 +294,14 @@ func (t *tracker) finish() {
 	}
 }
 
-// refuse ends the trace at the current line, which exceeds a bound.
+// refuse ends the trace at the current line, which exceeds a fixed bound.
 func (t *tracker) refuse(bound int, what string) {
+	t.stop(fmt.Errorf("%w: more than %d %s", ErrLimit, bound, what))
+}
+
+func (t *tracker) stop(cause error) {
 	if s := t.source; s.err == nil {
-		s.ended, s.err = true, diag.At(s.place(t.start), fmt.Errorf("%w: more than %d %s", ErrLimit, bound, what))
+		s.ended, s.err = true, diag.At(s.place(t.start), cause)
 	}
 }
 

@@ -51,8 +51,7 @@ func suggestEvents(ctx context.Context, f *flags, trace string, found int) strin
 	var choices []string
 	for _, d := range delimiters {
 		if d.Bursts > int64(found) && len(choices) < most {
-			about := strings.TrimPrefix(fmt.Sprintf("%s, about %d bursts", d.Name, d.Bursts), ", ")
-			choices = append(choices, fmt.Sprintf("%d (%s)", d.Type, about))
+			choices = append(choices, d.String())
 		}
 	}
 	if choices == nil {
@@ -81,32 +80,24 @@ func (j *job) print(s *phase.Summary, result *pipeline.Result) error {
 
 // printShares prints what became of the time of all bursts, and warns if clusters hold little of it.
 func (j *job) printShares(s *phase.Summary) {
-	f, env := j.f, j.env
-	var inClusters float64
-	for label := range s.NumClusters() {
-		inClusters += s.Share(paraver.IDOf(int32(label)))
-	}
-	small, noise, missing := s.Share(paraver.ThresholdFiltered), s.Share(paraver.Noise), s.Share(paraver.MissingData)
-	filtered := s.Share(paraver.DurationFiltered) + s.Share(paraver.RangeFiltered)
-	whole := "Running time"
-	if len(f.BurstEvents) > 0 {
+	shares, whole := s.Shares(), "Running time"
+	if len(j.f.BurstEvents) > 0 {
 		whole = "time in bursts"
 	}
-	env.Printf("\nShares of all %s:\nin clusters   %6.2f%%\ntoo small     %6.2f%%\nnoise         %6.2f%%\nfiltered      %6.2f%%\nMissing Data  %6.2f%%\n\n",
-		whole, 100*inClusters, 100*small, 100*noise, 100*filtered, 100*missing)
-	if inClusters >= enoughShare {
+	j.env.Printf("\nShares of all %s:\n%s\n", whole, shares)
+	if shares.Clustered >= enoughShare {
 		return
 	}
-	advice := "most of the rest is noise: try other --features, or another --eps"
+	advice := "is noise: try other --features, or another --eps"
 	switch {
-	case small > max(noise, filtered, missing):
-		advice = "most of the rest is in small clusters: lower --min-share"
-	case missing > max(noise, filtered):
-		advice = "most of the rest lacks a counter, as when counter sets rotate: try --features Duration"
-	case filtered > noise:
-		advice = "most of the rest is filtered out: lower --min-duration or --min-tot-ins"
-	case f.Model != "":
-		advice = "most of the rest is unlike anything that the model has seen: give both traces to one command to track their phases"
+	case shares.Small > max(shares.Noise, shares.Filtered, shares.Missing):
+		advice = "is in small clusters: lower --min-share"
+	case shares.Missing > max(shares.Noise, shares.Filtered):
+		advice = "lacks a counter, as when counter sets rotate: try --features Duration"
+	case shares.Filtered > shares.Noise:
+		advice = "is filtered out: lower --min-duration or --min-tot-ins"
+	case j.f.Model != "":
+		advice = "is unlike anything that the model has seen: give both traces to one command to track their phases"
 	}
-	env.Notef("warning: only %.1f%% of the %s is in clusters; %s", 100*inClusters, whole, advice)
+	j.env.Notef("warning: only %.1f%% of the %s is in clusters; most of the rest %s", 100*shares.Clustered, whole, advice)
 }

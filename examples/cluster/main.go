@@ -18,6 +18,7 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/query/table"
 )
 
@@ -79,7 +80,12 @@ func (j *job) options() phase.Options {
 
 // read returns the bursts of a trace, unless there are none to cluster.
 func (j *job) read(ctx context.Context, trace string) (*paraver.Bursts, error) {
-	bursts, err := paraver.ReadBurstsFile(ctx, trace, j.f.burstOptions(j.env))
+	opts := j.f.burstOptions(j.env)
+	events, err := load.Trace(ctx, trace, load.Options{KeepPartial: opts.KeepPartial, Limits: opts.Limits}, opts.Progress)
+	if err != nil {
+		return nil, err
+	}
+	bursts, err := paraver.BurstsOf(ctx, events, opts)
 	if err != nil {
 		return nil, err
 	}

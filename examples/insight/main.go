@@ -16,6 +16,7 @@ import (
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 	"github.com/perfwarp/perfwarp/paraver/insight/chart"
+	"github.com/perfwarp/perfwarp/query/load"
 )
 
 type flags struct {
@@ -87,7 +88,11 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 }
 
 func analyze(ctx context.Context, env *cli.Env, f *flags, path string) (*insight.Report, error) {
-	trace, err := insight.ReadFile(ctx, path, insight.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), Progress: env.Progress("reading")})
+	events, err := load.Trace(ctx, path, load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()}, env.Progress("reading"))
+	if err != nil {
+		return nil, err
+	}
+	trace, err := insight.ReadSource(ctx, events)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -185,11 +186,8 @@ func (p *Plan) read(ctx context.Context, part Shard, f func(*paraver.BurstReader
 		return nil, err
 	}
 	opts := p.reading
-	step := max(p.size/int64(part.Count), 1)
-	opts.Bytes = paraver.Range{From: int64(part.Index) * step, To: int64(part.Index+1) * step}
-	if part.Index == part.Count-1 {
-		opts.Bytes.To = math.MaxInt64 // not 0, so that it closes the bursts of silent threads as the others do
-	}
+	opts.Bytes = paraver.RangeOf(p.size, part.Index, part.Count)
+	opts.Bytes.To = cmp.Or(opts.Bytes.To, math.MaxInt64) // With an end, the last closes the bursts of silent threads as the others do.
 	r, err := paraver.OpenBursts(ctx, p.path, opts)
 	if err != nil {
 		return nil, err

@@ -54,6 +54,8 @@ func mayImport(from, to string) bool {
 		return true
 	case target == "internal":
 		return true
+	case from == "calltree/trace": // The model of traces knows no format.
+		return to == "calltree"
 	case family == target:
 		return from != family || strings.HasPrefix(to, family+"/internal/") // no parent imports its child
 	case slices.Contains(readers, family):

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"sort"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
 // A call is a stretch in which a thread may depend on others: an MPI call, an
@@ -12,9 +14,8 @@ import (
 type call struct {
 	span
 	name         int32
-	caller, line uint32 // values of Extrae's events
 	communicator int32
-	role         role
+	role         trace.Role
 	root         bool
 
 	// The rest is set when the threads are joined.
@@ -26,6 +27,12 @@ type call struct {
 	worked  int64 // the thread's useful time before the call
 	wait    int64 // from its beginning until its cause arrived
 }
+
+// Two roles of states serve for calls that a trace only implies.
+const (
+	idling = trace.Idle   // An OpenMP worker is between regions.
+	exit   = trace.Absent // The thread ends.
+)
 
 // A message runs between two threads of the header.
 type message struct {
@@ -41,9 +48,9 @@ func (r *recorder) completeCalls(logs []*log) {
 			r.addCallsOfStates(l)
 		}
 	}
-	for team := range runs(logs, func(l *log) [2]int32 {
+	for team := range runs(logs, func(l *log) [2]int {
 		id := r.header.Threads[l.thread]
-		return [2]int32{id.Application, id.Task}
+		return [2]int{id.Program, id.Rank}
 	}) {
 		r.addForksAndJoins(team)
 	}
@@ -63,8 +70,8 @@ func (r *recorder) completeCalls(logs []*log) {
 
 func (r *recorder) addCallsOfStates(l *log) {
 	for _, p := range l.pauses {
-		if role, ok := stateRoles[p.state]; ok {
-			l.calls = append(l.calls, call{span: p.span, name: r.tree.intern(stateName(r.pcf, p.state)), role: role})
+		if p.state.Role.IsCall() {
+			l.calls = append(l.calls, call{span: p.span, name: r.name(p.state), role: p.state.Role})
 		}
 	}
 }
@@ -76,7 +83,7 @@ func (r *recorder) addForksAndJoins(team []*log) {
 	if len(master.parallels) == 0 || len(team) == 1 {
 		return
 	}
-	idle, join := r.tree.intern("OpenMP idle"), r.tree.intern("OpenMP join")
+	idle, join := r.names.index("OpenMP idle"), r.names.index("OpenMP join")
 	for _, l := range team {
 		var free int64
 		await := func(fork, start int64) {
@@ -99,15 +106,15 @@ func (r *recorder) addForksAndJoins(team []*log) {
 				await(region.begin, parts[0].begin)
 			}
 			done := min(max(parts[0].end, l.lastWork(region.end)), region.end)
-			l.calls, free = append(l.calls, call{span: span{done, region.end}, name: join, role: teamBarrier}), region.end
+			l.calls, free = append(l.calls, call{span: span{done, region.end}, name: join, role: trace.TeamBarrier}), region.end
 		}
 		if end := master.lastWork(master.life.end); l != master && free > 0 && end > free {
 			await(end, end)
 		}
 	}
-	fork := r.tree.intern("an OpenMP region")
+	fork := r.names.index("an OpenMP region")
 	for _, region := range master.parallels {
-		master.calls = append(master.calls, call{span: span{region.begin, region.begin}, name: fork})
+		master.calls = append(master.calls, call{span: span{region.begin, region.begin}, name: fork, role: trace.Local})
 	}
 }
 
@@ -125,14 +132,14 @@ func (r *recorder) addCallsOfMessages() {
 	for _, m := range r.messages {
 		from, to := r.logs[m.from], r.logs[m.to]
 		if sendingCall(from.calls, m.sent) < 0 {
-			added[from] = append(added[from], call{span: span{m.sent, m.sent}})
+			added[from] = append(added[from], call{span: span{m.sent, m.sent}, role: trace.Local})
 		}
 		if receivingCall(to.calls, m.arrived, m.posted) < 0 {
 			begin := max(m.posted, to.lastWork(m.arrived))
 			if i := sort.Search(len(to.calls), func(i int) bool { return to.calls[i].end > m.arrived }); i > 0 {
 				begin = max(begin, to.calls[i-1].end)
 			}
-			added[to] = append(added[to], call{span: span{begin, m.arrived}, name: r.tree.intern("a receive"), role: completion})
+			added[to] = append(added[to], call{span: span{begin, m.arrived}, name: r.names.index("a receive"), role: trace.Complete})
 		}
 	}
 	for l, calls := range added {
@@ -194,7 +201,7 @@ func (t *Trace) linkMessages(r *recorder) {
 		t.need(receive, send)
 		c := &t.calls[send]
 		c.sendsTo = cmp.Or(c.sendsTo, 1+t.calls[receive].lane)
-		if c.role == blockingSend || c.role == exchange {
+		if c.role == trace.Send || c.role == trace.Exchange {
 			if k := receivingCall(theirs, m.posted, m.posted); k >= 0 && theirs[k].begin <= c.end {
 				t.need(send, to.first+int32(k))
 			}

@@ -96,7 +96,7 @@ func (a *analysis) groups() (groups []int32, clusters []Cluster) {
 		id := a.cluster(int32(i))
 		g, ok := index[id]
 		if !ok {
-			g, index[id], clusters = int32(len(clusters)), int32(len(clusters)), append(clusters, Cluster{Number: id, Color: a.pcf.Color(paraver.IDOf(int32(id - 1)))})
+			g, index[id], clusters = int32(len(clusters)), int32(len(clusters)), append(clusters, Cluster{Number: id, Color: a.table.PCF.Color(paraver.IDOf(int32(id - 1)))})
 		}
 		groups[i] = g
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // A Ratio is a quotient, usually a fraction of 1. It is NaN, and null in JSON,
@@ -71,34 +72,35 @@ type Efficiency struct {
 }
 
 func (r *recorder) efficiency() *Efficiency {
-	e := &Efficiency{Runtime: seconds(r.runtime), Serialisation: unknown, Transfer: unknown}
-	computes := make([]bool, len(r.header.Applications))
+	h := &r.header
+	e := &Efficiency{Runtime: seconds(h.End), Serialisation: unknown, Transfer: unknown}
+	computes := make([]bool, len(h.Ranks))
 	var useful float64
 	for _, l := range r.logs {
 		if l != nil && l.useful > 0 {
 			useful += float64(l.useful)
 			e.MaxUseful = max(e.MaxUseful, seconds(l.useful))
-			computes[r.header.Threads[l.thread].Application-1] = true
+			computes[h.Threads[l.thread].Program] = true
 		}
 	}
-	e.Useful, e.Warnings = seconds(useful), r.warnings.List()
-	empty := 0
-	for i, app := range r.header.Applications {
-		if !computes[i] && useful > 0 {
-			e.warnf(r, "application %d never computes, so its threads do not count in the efficiencies", i+1)
-			continue
+	e.Useful = seconds(useful)
+	for i, ranks := range h.Ranks {
+		if computes[i] || useful == 0 {
+			e.Tasks += ranks
+		} else {
+			r.warnf("application %d never computes, so its threads do not count in the efficiencies", i+1)
 		}
-		for _, task := range app.Tasks {
-			e.Threads += task.Threads
-			if task.Threads == 0 {
-				empty++
-			}
+	}
+	empty := e.Tasks
+	for _, t := range h.Threads {
+		if computes[t.Program] || useful == 0 {
+			e.Threads, empty = e.Threads+1, empty-(1-min(t.Index, 1))
 		}
-		e.Tasks += len(app.Tasks)
 	}
 	if empty > 0 {
-		e.warnf(r, "%d of %d tasks have no threads, as after a failed merge; the results cover only the rest", empty, e.Tasks)
+		r.warnf("%d of %d tasks have no threads, as after a failed merge; the results cover only the rest", empty, e.Tasks)
 	}
+	e.Warnings = slices.Concat(h.Warnings, r.warnings.List())
 	e.LoadBalance = ratio(e.Useful/float64(e.Threads), e.MaxUseful)
 	if e.Communication = unknown; useful > 0 {
 		e.Communication = ratio(e.MaxUseful, e.Runtime)
@@ -108,8 +110,4 @@ func (r *recorder) efficiency() *Efficiency {
 		e.Instructions, e.Cycles = r.instructions, r.cycles
 	}
 	return e
-}
-
-func (e *Efficiency) warnf(r *recorder, format string, args ...any) {
-	e.Warnings = append(e.Warnings, Warning{Place: r.file, Message: fmt.Sprintf(format, args...), Count: 1})
 }

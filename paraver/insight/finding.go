@@ -2,8 +2,9 @@ package insight
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
 // A Kind is a kind of finding.
@@ -52,7 +53,7 @@ type Finding struct {
 	Step  int     `json:"step,omitempty"`
 	Begin float64 `json:"begin_seconds,omitempty"`
 
-	state uint32
+	state trace.Role
 }
 
 // leastShare is the share of the runtime below which nothing is worth a finding.
@@ -65,12 +66,12 @@ func (a *analysis) findings(r *Report) []Finding {
 	}
 	threads := float64(r.Threads)
 	findings = slices.Concat(findings, a.lateSites(a.parallel.charges, Imbalance), a.lateSites(a.serial.charges, Serial), a.slowCalls())
-	idle := a.paused[idleState].seconds / threads
+	idle := a.paused[idleState] / threads
 	if uneven := min(r.MaxUseful-(r.Useful+r.Waiting)/threads, idle); uneven > r.Waiting/threads {
 		findings, idle = append(findings, unevenThreads(r, uneven)), idle-uneven
 	}
-	for _, state := range slices.Sorted(maps.Keys(a.paused)) {
-		f := Finding{Kind: StateTime, State: a.paused[state].name, Seconds: a.paused[state].seconds / threads, state: state}
+	for _, state := range a.states() {
+		f := Finding{Kind: StateTime, State: state.name, Seconds: a.paused[state] / threads, state: state.role}
 		if state == idleState {
 			f.Seconds = idle
 		}

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
 // A meeting is one collective operation or barrier: a call of each member.
 type meeting struct {
 	calls []int32
-	role  role
+	role  trace.Role
 	root  int32 // a call, if the role has one
 }
 
@@ -28,7 +30,7 @@ func (t *Trace) matchCollectives() {
 	cut := true
 	for i := range t.calls {
 		c := &t.calls[i]
-		if !c.role.collective() {
+		if !c.role.IsCollective() {
 			continue
 		}
 		s := scope{application: t.lanes[c.lane].application, communicator: c.communicator}
@@ -75,7 +77,7 @@ func (t *Trace) matchSequences(members [][]int32, cut bool) {
 	for _, calls := range instances {
 		role := t.calls[calls[0]].role
 		if len(calls) < len(members) { // the one that all waited for may be missing
-			role = loose
+			role = trace.Loose
 		}
 		if len(calls) == 1 {
 			t.strays++
@@ -117,7 +119,7 @@ func (t *Trace) matchBarriers() {
 	for team := range runs(t.lanes, func(l lane) [2]int { return [2]int{int(l.application), l.Rank} }) {
 		var calls []int32
 		for i := team[0].calls.first; i < team[len(team)-1].calls.end; i++ {
-			if t.calls[i].role == teamBarrier {
+			if t.calls[i].role == trace.TeamBarrier {
 				calls = append(calls, i)
 			}
 		}
@@ -132,7 +134,7 @@ func (t *Trace) matchBarriers() {
 				}
 				inMeeting[c.lane], end = number, min(end, c.end)
 			}
-			t.meet(calls[:n], allToAll)
+			t.meet(calls[:n], trace.AllToAll)
 			calls = calls[n:]
 		}
 	}
@@ -140,15 +142,15 @@ func (t *Trace) matchBarriers() {
 
 // meet records a meeting, whose calls are in the order of their ranks, and who
 // waits for whom in it.
-func (t *Trace) meet(calls []int32, role role) {
+func (t *Trace) meet(calls []int32, role trace.Role) {
 	if len(calls) < 2 {
 		return
 	}
 	m := meeting{calls: calls, role: role, root: -1}
 	if i := slices.IndexFunc(calls, func(c int32) bool { return t.calls[c].root }); i >= 0 {
 		m.root = calls[i]
-	} else if role == fromRoot || role == toRoot {
-		m.role = loose
+	} else if role == trace.FromRoot || role == trace.ToRoot {
+		m.role = trace.Loose
 	}
 	byArrival := slices.Clone(calls)
 	t.sortByBegin(byArrival)
@@ -156,13 +158,13 @@ func (t *Trace) meet(calls []int32, role role) {
 	for _, c := range calls {
 		t.calls[c].meeting = int32(len(t.meetings))
 		switch {
-		case m.role == allToAll, m.role == toRoot && c == m.root:
+		case m.role == trace.AllToAll, m.role == trace.ToRoot && c == m.root:
 			t.need(c, last)
-		case m.role == fromRoot:
+		case m.role == trace.FromRoot:
 			t.need(c, m.root)
-		case m.role == prefix:
+		case m.role == trace.Prefix:
 			t.need(c, lastBelow)
-		case m.role == loose:
+		case m.role == trace.Loose:
 			arrived := sort.Search(len(calls), func(i int) bool { return t.calls[byArrival[i]].begin > t.calls[c].end })
 			t.need(c, byArrival[arrived-1])
 		}

@@ -1,6 +1,10 @@
 package insight
 
-import "context"
+import (
+	"context"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
+)
 
 // An order puts the calls of a trace into logical steps by happened-before,
 // after Isaacs et al., "Combing the communication hairball" (2014):
@@ -151,10 +155,10 @@ func (o *order) arrive(c *cursor) {
 	c.ideal, c.worked = c.ideal+at.worked-c.worked, at.worked
 	before := c.step
 	switch {
-	case at.meeting >= 0, at.role == exit, at.role == exchange:
+	case at.meeting >= 0, at.role == exit, at.role == trace.Exchange:
 		c.step, c.sendsTo = c.step+1, 0
 	case at.sendsTo == 0:
-	case c.sendsTo == 0, at.role == blockingSend && at.sendsTo == c.sendsTo:
+	case c.sendsTo == 0, at.role == trace.Send && at.sendsTo == c.sendsTo:
 		c.step, c.sendsTo = c.step+1, at.sendsTo
 	}
 	o.moves = append(o.moves, move{call: c.next, opens: c.step > before})
@@ -185,8 +189,8 @@ func (o *order) leave(c *cursor) {
 	if at.meeting >= 0 {
 		m, all := &o.meetings[at.meeting], o.gathered[at.meeting].arrival
 		switch {
-		case m.role == allToAll, m.role == toRoot && c.next == m.root:
-		case m.role == fromRoot:
+		case m.role == trace.AllToAll, m.role == trace.ToRoot && c.next == m.root:
+		case m.role == trace.FromRoot:
 			all.ideal = o.arrivals[m.root].ideal
 		case at.cause >= 0:
 			all.ideal = o.arrivals[at.cause].ideal
@@ -195,11 +199,11 @@ func (o *order) leave(c *cursor) {
 		}
 		c.arrival = c.later(all)
 	}
-	closes := senders != nil || at.role == completion && c.sendsTo != 0
+	closes := senders != nil || at.role == trace.Complete && c.sendsTo != 0
 	if closes {
 		c.sendsTo = 0
 	}
-	if closes || at.sendsTo != 0 || at.meeting >= 0 || at.role == exchange || at.role == exit {
+	if closes || at.sendsTo != 0 || at.meeting >= 0 || at.role == trace.Exchange || at.role == exit {
 		c.step = max(c.step, 1)
 		o.steps[c.next] = c.step
 	}

@@ -1,11 +1,12 @@
 package insight
 
 import (
-	"cmp"
 	"context"
 	"io"
+	"strconv"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/paraver"
@@ -39,90 +40,88 @@ type Options struct {
 	Progress    func(done, total int64) // in bytes of the file; total is 0 if unknown
 }
 
-func (o Options) named(path string) Options {
-	o.Name = cmp.Or(o.Name, path)
-	return o
-}
-
 func (o Options) paraver() paraver.Options {
 	return paraver.Options{PCF: o.PCF, Name: o.Name, KeepPartial: o.KeepPartial, Limits: o.Limits, Progress: o.Progress}
 }
 
-// Read reads a trace for [Trace.Analyze]. It keeps a small record of each
-// burst, call and message.
+// ReadSource reads a trace of any format for [Trace.Analyze]. It keeps a small record
+// of each burst, call and message.
+func ReadSource(ctx context.Context, src trace.Source) (*Trace, error) {
+	r := newRecorder(true)
+	bursts, err := paraver.Collect(ctx, src, r.selection(), &r.header, r.visit)
+	if err != nil {
+		return nil, err
+	}
+	bursts.Release() // Its Table makes a record when one is needed.
+	r.finish()
+	return r.trace(bursts), nil
+}
+
+// Read is [ReadSource] for the Paraver trace in r.
 func Read(ctx context.Context, r io.Reader, opts Options) (*Trace, error) {
-	return read(stream(ctx, r), opts, everything, (*recorder).trace)
+	return ReadSource(ctx, paraver.StreamSource(r, opts.paraver()))
 }
 
-// ReadFile is [Read] for the file at path.
+// ReadFile is [ReadSource] for the Paraver trace at path.
 func ReadFile(ctx context.Context, path string, opts Options) (*Trace, error) {
-	return read(file(ctx, path), opts.named(path), everything, (*recorder).trace)
+	return ReadSource(ctx, paraver.FileSource(path, opts.paraver()))
 }
 
-// ReadEfficiency reads only the efficiencies, in memory that does not grow with
-// the trace's length.
+// EfficiencyOf reads only the efficiencies of a trace of any format, in memory that
+// does not grow with its length.
+func EfficiencyOf(ctx context.Context, src trace.Source) (*Efficiency, error) {
+	r := newRecorder(false)
+	if err := src.Read(ctx, r.selection(), &r.header, r.visit); err != nil {
+		return nil, err
+	}
+	r.finish()
+	return r.efficiency(), nil
+}
+
+// ReadEfficiency is [EfficiencyOf] for the Paraver trace in r.
 func ReadEfficiency(ctx context.Context, r io.Reader, opts Options) (*Efficiency, error) {
-	return read(stream(ctx, r), opts, burstsOnly, (*recorder).efficiency)
+	return EfficiencyOf(ctx, paraver.StreamSource(r, opts.paraver()))
 }
 
-// ReadEfficiencyFile is [ReadEfficiency] for the file at path.
+// ReadEfficiencyFile is [EfficiencyOf] for the Paraver trace at path.
 func ReadEfficiencyFile(ctx context.Context, path string, opts Options) (*Efficiency, error) {
-	return read(file(ctx, path), opts.named(path), burstsOnly, (*recorder).efficiency)
+	return EfficiencyOf(ctx, paraver.FileSource(path, opts.paraver()))
 }
 
-// ReadProfile reads a trace's call tree, in memory that does not grow with its
-// length. Under a root named "program" (or "program 1", "program 2", ... for
-// several applications) lie the user functions, OpenMP functions, MPI calls and
-// the values of the user's own events that the .pcf names, as they nest.
-//
-// The metrics are "time", exclusive and in seconds, and "calls". Both are sums
-// over threads, and are also kept by rank. The root has the rest of each
-// thread's life. The metadata has "tasks", "threads", "runtime" in seconds,
-// "date" and, where they are known, the three POP efficiencies.
+// ProfileOf reads the call tree of a trace of any format, as a [trace.Profiler] makes it.
+// The metadata has "tasks", "threads", "runtime" in seconds, "date" and, where they are
+// known, the three POP efficiencies.
+func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error) {
+	r := newRecorder(false)
+	profiler := trace.NewProfiler(&r.header)
+	err := src.Read(ctx, trace.Selection{Kinds: trace.State | trace.ProfileKinds}, &r.header, func(e *trace.Event) {
+		r.visit(e)
+		profiler.Visit(e)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.finish()
+	p, e := profiler.Profile(), r.efficiency()
+	number := func(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
+	p.Warnings, p.Metadata = e.Warnings, map[string]string{
+		"date": r.header.Date, "tasks": strconv.Itoa(e.Tasks), "threads": strconv.Itoa(e.Threads), "runtime": number(e.Runtime),
+	}
+	if e.Parallel.Known() {
+		p.Metadata["load_balance"] = number(float64(e.LoadBalance))
+		p.Metadata["communication_efficiency"] = number(float64(e.Communication))
+		p.Metadata["parallel_efficiency"] = number(float64(e.Parallel))
+	}
+	return p, nil
+}
+
+// ReadProfile is [ProfileOf] for the Paraver trace in r. Its regions are the user functions,
+// OpenMP functions, calls, and the values of the user's own events that the .pcf names.
 func ReadProfile(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
-	return read(stream(ctx, r), opts, callTree, (*recorder).profile)
+	return ProfileOf(ctx, paraver.StreamSource(r, opts.paraver()))
 }
 
 // ReadProfileFile is [ReadProfile] for the file at path.
 func ReadProfileFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
-	return read(file(ctx, path), opts.named(path), callTree, (*recorder).profile)
-}
-
-type opener func(paraver.Options) (*paraver.Reader, error)
-
-func stream(ctx context.Context, r io.Reader) opener {
-	return func(o paraver.Options) (*paraver.Reader, error) { return paraver.NewReader(ctx, r, o) }
-}
-
-func file(ctx context.Context, path string) opener {
-	return func(o paraver.Options) (*paraver.Reader, error) { return paraver.Open(ctx, path, o) }
-}
-
-func read[Result any](open opener, opts Options, keep detail, finish func(*recorder) *Result) (*Result, error) {
-	o := opts.paraver()
-	switch keep {
-	case burstsOnly:
-		o.Kinds, o.Types = paraver.State|paraver.Events, []uint32{counterSetEvent, instructionsEvent, cyclesEvent}
-	case callTree:
-		o.Kinds = paraver.State | paraver.Events
-	}
-	r, err := open(o)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	rec := newRecorder(r, opts, keep)
-	for r.Scan() {
-		if err := rec.add(r.Record()); err != nil {
-			return nil, err
-		}
-	}
-	if err := r.Err(); err != nil {
-		return nil, err
-	}
-	if recorded, cut := r.Cut(); cut {
-		rec.stopAt(rec.nanos(recorded))
-	}
-	rec.finish(r.Warnings())
-	return finish(rec), nil
+	return ProfileOf(ctx, paraver.FileSource(path, opts.paraver()))
 }

@@ -1,21 +1,11 @@
 package insight
 
 import (
-	"math"
 	"slices"
+	"strings"
 
-	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/paraver"
-)
-
-// A detail says how much of a trace a recorder keeps.
-type detail int
-
-const (
-	burstsOnly detail = iota
-	callTree
-	everything
 )
 
 // A span is a stretch of time in nanoseconds, like all times in this package's
@@ -27,16 +17,15 @@ func (s span) length() int64 { return s.end - s.begin }
 // A burst is one stretch of computation.
 type burst struct {
 	span
-	instructions, cycles int64 // -1 without a reading
-	site                 int32 // in Trace.sites
-	label                int32 // from the trace's own cluster ids, or -1
-	atEnd                seen
+	site  int32 // in Trace.sites
+	row   int32 // in Trace.table, or -1
+	label int32 // from the trace's own cluster ids, or -1
 }
 
-// A pause is a state other than Running.
+// A pause is a state other than computing.
 type pause struct {
 	span
-	state uint32
+	state *trace.Region
 }
 
 // A change says that something holds a new value from a time on.
@@ -49,219 +38,232 @@ type change struct {
 type log struct {
 	thread int   // in the header
 	lane   int32 // in the finished trace
-	life   span  // from its first record to its last
-	now    int64
+	life   span
 	useful int64
 	bursts []burst
-	// sealed is the time of the last change of counter set. What follows it at
-	// that instant belongs to the new set.
-	sealed int64
-	// cyclesRead is the time of the last reading of cycles within a burst.
-	cyclesRead int64
-
-	root  calltree.Ref
-	stack []frame
-	calls []call
-	open  bool // the last call has not returned
+	calls  []call
+	open   int // calls that have not returned
 
 	pauses           []pause
-	regions, labels  []change
+	labels           []change
 	parallels, parts []span // OpenMP regions that it opened, and that it worked in
 }
 
-// A recorder follows a trace record by record.
+// A recorder follows a trace event by event.
 type recorder struct {
-	header   *paraver.Header
-	pcf      *paraver.PCF
-	file     diag.Place
-	keep     detail
-	maxDepth int
+	header   trace.Header
+	whole    bool // It keeps more than the efficiencies need.
 	warnings diag.Warnings
 
-	logs    []*log // by the header's index; nil for a thread without records
-	runtime int64  // the header's end, or that of any later state
-
+	logs                 []*log // by the header's index; nil for a thread without events
 	instructions, cycles float64
-	counted              float64 // useful time that has a reading of cycles
+	counted              float64 // useful time that has both
 
-	tree     tree
+	names    table[string]
+	nameOf   []int32 // by region
+	sites    table[Site]
+	siteOf   map[trace.Place]int32
+	rows     int32
 	messages []message
-	untied   int // collective calls of a kind that is not matched
 }
 
-func newRecorder(r *paraver.Reader, opts Options, keep detail) *recorder {
-	h := r.Header()
-	return &recorder{
-		header: h, pcf: r.PCF(), file: diag.Place{File: opts.Name}, keep: keep, maxDepth: opts.Limits.OrDefault().Depth,
-		logs: make([]*log, len(h.Threads)), tree: newTree(), runtime: h.End * int64(h.Unit),
+// A table gives each distinct value an index, from 0 for the zero value.
+type table[T comparable] struct {
+	values  []T
+	indices map[T]int32
+}
+
+func newTable[T comparable]() table[T] {
+	var zero T
+	return table[T]{[]T{zero}, map[T]int32{zero: 0}}
+}
+
+func (t *table[T]) index(value T) int32 {
+	i, ok := t.indices[value]
+	if !ok {
+		i = int32(len(t.values))
+		t.values, t.indices[value] = append(t.values, value), i
 	}
+	return i
 }
 
-func (r *recorder) nanos(time int64) int64 { return time * int64(r.header.Unit) }
+// unnamed is the index of the name "".
+const unnamed = 0
+
+func newRecorder(whole bool) *recorder {
+	return &recorder{whole: whole, names: newTable[string](), sites: newTable[Site](), siteOf: map[trace.Place]int32{}}
+}
+
+// selection returns what the recorder needs of a source.
+func (r *recorder) selection() trace.Selection {
+	want := trace.Selection{Kinds: trace.State | trace.Burst, Counters: []string{trace.Instructions, trace.Cycles}}
+	if r.whole {
+		want.Kinds = ^trace.Kind(0)
+	}
+	return want
+}
 
 func (r *recorder) log(thread int) *log {
+	if r.logs == nil {
+		r.logs = make([]*log, len(r.header.Threads))
+	}
 	if r.logs[thread] == nil {
-		r.logs[thread] = &log{thread: thread, life: span{math.MaxInt64, 0}, sealed: -1}
+		r.logs[thread] = &log{thread: thread}
 	}
 	return r.logs[thread]
 }
 
-func (r *recorder) add(rec *paraver.Record) error {
-	l, time := r.log(rec.Thread), r.nanos(rec.Time)
-	switch rec.Kind {
-	case paraver.State:
-		r.addState(l, span{time, r.nanos(rec.End)}, rec.State)
-	case paraver.Events:
-		l.life = span{min(l.life.begin, time), max(l.life.end, time)}
-		if b := l.burstAt(time); b != nil && b.end == time {
-			b.atEnd |= seenEvent
-		}
-		for _, e := range rec.Events {
-			r.addEvent(l, time, e)
-		}
-		if len(l.stack) > r.maxDepth {
-			return diag.At(diag.Place{File: r.file.File, Offset: rec.Offset}, diag.Limit("nested calls", int64(r.maxDepth), "Limits.Depth"))
-		}
-	case paraver.Message:
-		t := rec.Transfer
-		r.log(t.Receiver)
-		posted := r.nanos(t.LogicalReceive)
-		r.messages = append(r.messages, message{int32(rec.Thread), int32(t.Receiver), time, posted, max(posted, r.nanos(t.PhysicalReceive))})
-	case paraver.Collective:
-		if c := l.entered(time); c != nil {
-			c.communicator = int32(rec.Operation.Communicator)
-		}
+func (r *recorder) name(region *trace.Region) int32 {
+	for _, next := range r.header.Regions[len(r.nameOf):] {
+		r.nameOf = append(r.nameOf, r.names.index(next.Name))
 	}
-	return nil
+	return r.nameOf[region.ID]
 }
 
-func (r *recorder) addState(l *log, s span, state uint32) {
-	if s.end < s.begin {
-		return // the reader warns of it
+func (r *recorder) visit(e *trace.Event) {
+	l, s := r.log(e.Thread), span{e.Time, e.End}
+	switch {
+	case e.Kind == trace.State:
+		r.addState(l, s, e.Region)
+	case e.Kind == trace.Burst:
+		r.addBurst(l, s, e.Burst)
+	case !r.whole:
+	case e.Kind == trace.Enter && mayWait(e.Region):
+		if l.open++; l.open == 1 {
+			l.calls = append(l.calls, call{span: s, name: r.name(e.Region), role: e.Region.Role})
+		}
+	case e.Kind == trace.Leave:
+		l.leave(s, e.Region)
+	case e.Kind == trace.Operation && l.open > 0:
+		c := &l.calls[len(l.calls)-1]
+		c.communicator, c.root = max(c.communicator, int32(e.Operation.Object)), c.root || e.Operation.Root
+	case e.Kind == trace.Message:
+		r.log(e.Message.Receiver)
+		r.messages = append(r.messages, message{int32(e.Thread), int32(e.Message.Receiver), e.Time, e.Message.Posted, e.End})
+	case e.Kind == trace.Phase && e.Region != nil:
+		l.labels = append(l.labels, change{e.Time, int32(e.Value)})
+	case e.Kind == trace.Life:
+		l.life = s
 	}
-	r.runtime = max(r.runtime, s.end)
-	if state != notCreatedState {
-		l.life = span{min(l.life.begin, s.begin), max(l.life.end, s.end)}
+}
+
+func mayWait(r *trace.Region) bool { return r.Model == trace.MPI || r.Role == trace.TeamBarrier }
+
+func (l *log) leave(s span, region *trace.Region) {
+	switch role := region.Role; {
+	case role == trace.Fork:
+		l.parallels = appendOutermost(l.parallels, s)
+	case role == trace.Part:
+		l.parts = appendOutermost(l.parts, s)
+	case mayWait(region):
+		l.open--
+		l.calls[len(l.calls)-1].end = s.end
 	}
-	if state != paraver.Running {
-		if r.keep == everything {
+}
+
+// appendOutermost appends a span in place of those that lie in it.
+func appendOutermost(spans []span, s span) []span {
+	for len(spans) > 0 && spans[len(spans)-1].end > s.begin {
+		spans = spans[:len(spans)-1]
+	}
+	return append(spans, s)
+}
+
+func (r *recorder) addState(l *log, s span, state *trace.Region) {
+	if state.Role != trace.Computing {
+		if r.whole {
 			l.pauses = append(l.pauses, pause{s, state})
 		}
 		return
 	}
 	if n := len(l.bursts); n > 0 && s.begin < l.bursts[n-1].end {
-		r.warnings.Addf(r.file, "Running states of thread %s overlap; the time that they share counts once", r.header.Threads[l.thread])
+		r.warnf("Running states of thread %s overlap; the time that they share counts once", r.header.Threads[l.thread])
 		if s.begin = l.bursts[n-1].end; s.end <= s.begin {
 			return
 		}
 	}
-	const recent = 4 // a reading may follow the states that start at its instant
-	if r.keep != everything && len(l.bursts) == 4*recent {
+	if !r.whole && len(l.bursts) == 4*recent {
 		l.bursts = slices.Delete(l.bursts, 0, 3*recent)
 	}
-	l.bursts = append(l.bursts, burst{span: s, instructions: -1, cycles: -1, label: -1})
+	l.bursts = append(l.bursts, burst{span: s, row: -1, label: -1})
 	l.useful += s.length()
-	if s.length() > 0 {
-		r.resume(l, s.begin)
-	}
 }
 
-func (r *recorder) addEvent(l *log, time int64, e paraver.Event) {
-	switch e.Type {
-	case instructionsEvent, cyclesEvent:
-		r.addReading(l, time, e)
-	case counterSetEvent:
-		l.sealed = time
-	case functionEvent, outlinedEvent, taskEvent, barrierEvent:
-		r.move(l, time, e)
-	case parallelEvent, callerEvent, callerLineEvent, rootEvent, communicatorEvent, paraver.ClusterEvent:
-		if r.keep == everything {
-			l.annotate(time, e)
+// recent is how many states of computation may lie between a burst's own state and its event.
+const recent = 8
+
+// addBurst adds the counters and the site to a burst whose state has come.
+func (r *recorder) addBurst(l *log, s span, detail *trace.BurstDetail) {
+	instructions, cycles := r.counter(detail, trace.Instructions), r.counter(detail, trace.Cycles)
+	if instructions >= 0 && cycles >= 0 && !detail.Partial {
+		r.instructions, r.cycles, r.counted = r.instructions+float64(instructions), r.cycles+float64(cycles), r.counted+float64(s.length())
+	}
+	if !r.whole {
+		return
+	}
+	site, ok := r.siteOf[detail.Place]
+	if !ok {
+		site = r.sites.index(detail.Site())
+		r.siteOf[detail.Place] = site
+	}
+	var own *burst
+	for i := len(l.bursts) - 1; i >= max(0, len(l.bursts)-recent) && l.bursts[i].end >= s.end; i-- {
+		if l.bursts[i].end == s.end && l.bursts[i].row < 0 {
+			own = &l.bursts[i]
 		}
-	default:
-		if isMPI(e.Type) || e.Type < firstTracerEvent {
-			r.move(l, time, e)
+	}
+	if own != nil {
+		own.site, own.row = site, r.rows
+	}
+	r.rows++
+}
+
+// counter returns a burst's count, or a negative number.
+func (r *recorder) counter(detail *trace.BurstDetail, name string) int64 {
+	for i, count := range detail.Counters {
+		if strings.EqualFold(r.header.Counters[i], name) {
+			return count
 		}
 	}
+	return -1
 }
 
-// annotate records an event that describes a call, a region or a burst.
-func (l *log) annotate(time int64, e paraver.Event) {
-	switch c := l.entered(time); {
-	case e.Type == paraver.ClusterEvent:
-		if e.Value > 0 && e.Value <= math.MaxInt32 {
-			l.labels = append(l.labels, change{time, max(int32(e.Value)-firstClusterID, -1)})
-		}
-	case e.Type == parallelEvent:
-		l.parallels = toggle(l.parallels, time, e.Value != 0)
-	case c == nil:
-	case e.Type == callerEvent:
-		c.caller = uint32(e.Value)
-	case e.Type == callerLineEvent:
-		c.line = uint32(e.Value)
-	case e.Type == rootEvent:
-		c.root = e.Value != 0
-	case e.Type == communicatorEvent:
-		c.communicator = int32(e.Value)
-	}
+func (r *recorder) warnf(format string, args ...any) {
+	r.warnings.Addf(diag.Place{File: r.header.Name}, format, args...)
 }
 
-// entered returns the call that began at this instant, or nil.
-func (l *log) entered(time int64) *call {
-	if n := len(l.calls); n > 0 && l.calls[n-1].begin == time {
-		return &l.calls[n-1]
-	}
-	return nil
-}
-
-// toggle opens or closes the last of some spans. An open one ends at -1.
-func toggle(spans []span, time int64, open bool) []span {
-	switch last := len(spans) - 1; {
-	case last >= 0 && spans[last].end < 0:
-		if !open {
-			spans[last].end = max(time, spans[last].begin)
-		}
-	case open:
-		return append(spans, span{time, -1})
-	}
-	return spans
-}
-
-// stopAt ends the run where a cut trace does. The states that last longer are
+// finish ends the run where a cut trace does. The states that last longer are
 // shortened, since what the other threads did meanwhile is not known.
-func (r *recorder) stopAt(end int64) {
-	r.runtime = end
+func (r *recorder) finish() {
+	end := r.header.End
 	for _, l := range r.logs {
 		if l == nil {
 			continue
 		}
-		l.life.end = min(l.life.end, end)
 		for i := range l.pauses {
 			l.pauses[i].end = min(l.pauses[i].end, end)
 		}
-		for i := len(l.bursts) - 1; i >= 0 && l.bursts[i].end >= end; i-- {
+		for i := len(l.bursts) - 1; i >= 0 && l.bursts[i].end > end; i-- {
 			b := &l.bursts[i]
 			l.useful -= b.length()
 			b.span = span{min(b.begin, end), end}
-			b.instructions, b.cycles = -1, -1 // the readings at its end are lost
 			l.useful += b.length()
 		}
 	}
 }
 
-// finish closes what is still open at the end of the trace.
-func (r *recorder) finish(warnings []Warning) {
-	own := r.warnings.List()
-	r.warnings = diag.Warnings{}
-	r.warnings.Append(append(warnings, own...)...)
-	for _, l := range r.logs {
-		if l == nil {
-			continue
+// assignLabels gives each burst the cluster id written at its beginning, and
+// reports whether the thread has any.
+func (l *log) assignLabels() bool {
+	ids := l.labels
+	for i := range l.bursts {
+		b := &l.bursts[i]
+		for len(ids) > 0 && ids[0].time < b.begin {
+			ids = ids[1:]
 		}
-		l.life.begin = min(l.life.begin, l.life.end)
-		if r.keep != burstsOnly {
-			r.unwind(l)
+		if len(ids) > 0 && ids[0].time == b.begin {
+			b.label, ids = ids[0].value, ids[1:]
 		}
-		l.parallels = toggle(l.parallels, l.life.end, false)
 	}
+	return len(l.labels) > 0
 }

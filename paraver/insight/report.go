@@ -61,16 +61,8 @@ func clusterID(labels []int32, burst int32) int {
 type AnalyzeOptions struct {
 	// Cluster labels the bursts of a trace that holds no cluster ids; without it,
 	// the report of such a trace has no clusters. Package fscm/phase has Label for it.
-	// It borrows a record with a row for each burst:
-	//
-	//	Duration      int64  ns
-	//	PAPI_TOT_INS  int64  null as in [paraver.Bursts]
-	//	PAPI_TOT_CYC  int64  likewise
-	//	Begin_Time    int64  ns
-	//	Caller        text   where the call that ends the burst is made
-	//	ThreadId      int32  counts the threads of all tasks
-	//	Call_Before   text   the call before the burst, or null
-	//	Call_After    text   the call that ends it, or null
+	// It borrows a record with the columns of [paraver.Bursts], and of the counters
+	// only instructions and cycles.
 	//
 	// It returns nil, or for each row a cluster from 0, or a negative label for
 	// none. The report keeps the labels, which must not change afterwards.
@@ -192,7 +184,6 @@ func (a *analysis) gaps() []string {
 	note(a.labels == nil && e.Useful > 0, "The bursts have no cluster labels, so the imbalance by cluster and the SPMD score cannot be computed.")
 	note(e.Instructions == 0 && e.Useful > 0, "The trace lacks counts of instructions and cycles for over a tenth of its useful time, so IPC and frequency cannot be computed.")
 	note(a.strays > 0, "No partner was found for %s, as at the edges of a cut trace; waiting there counts as time in the call.", count(a.strays, "collective call"))
-	note(a.untied > 0, "Waiting for non-blocking or neighbourhood collectives (%s) cannot be computed, and counts as time in a call.", count(a.untied, "call"))
 	note(a.skewed > 0, "%d calls end before a call that they need has begun, so the clocks disagree and short waits are unreliable.", a.skewed)
 	return gaps
 }

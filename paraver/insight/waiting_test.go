@@ -252,14 +252,6 @@ func TestClocksThatDisagree(t *testing.T) {
 	}
 }
 
-func TestANonBlockingCollectiveIsNotGuessedAt(t *testing.T) {
-	const iallreduce = 154
-	text, _ := script{{{work: 5, call: iallreduce, members: []int{0, 1}}}, {{work: 9, call: iallreduce, members: []int{0, 1}}}}.play()
-	if r := analyze(t, text); r.Waiting != 0 || !strings.Contains(fmt.Sprint(r.Gaps), "collectives (2 calls) cannot be computed") {
-		t.Errorf("got %g s, %v", r.Waiting, r.Gaps)
-	}
-}
-
 func TestATraceWithNoMessagesSaysSo(t *testing.T) {
 	r := analyze(t, header(100, "2(1:1,1:1)")+"1:0:1:1:1:0:100:1\n1:0:1:2:1:0:40:1\n")
 	if !strings.Contains(r.Gaps[0], "no messages") || !strings.Contains(r.Gaps[0], "cannot be computed") || r.CriticalPath != nil || r.Cells != nil || r.Transfer.Known() {

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
 // String returns the finding's text.
 func (f Finding) String() string { return f.Text }
 
 func (f *Finding) describe() string {
-	place := f.Site.place(f.Cluster)
+	place := place(f.Site, f.Cluster)
 	var text string
 	switch {
 	case f.Kind == Imbalance && f.Waiting == 0:
@@ -39,9 +41,9 @@ func (f *Finding) describe() string {
 		if f.Waiting > 0.01*f.Own {
 			text += fmt.Sprintf(" Threads that lose time there keep others waiting for %s.", duration(f.Waiting))
 		}
-	case f.state == notCreatedState:
+	case f.state == trace.Absent:
 		text = fmt.Sprintf("Threads start late: on average each does not exist for %s of the run.", duration(f.Seconds))
-	case f.state == idleState:
+	case f.state == trace.Idle:
 		text = fmt.Sprintf("Threads idle, or end while others go on, for %s each on average.", duration(f.Seconds))
 	default:
 		text = fmt.Sprintf("Threads spend %s each on average in the state %q, outside any call.", duration(f.Seconds), f.State)
@@ -63,21 +65,22 @@ func origin(s Site, cluster int, stalled bool) string {
 	if stalled {
 		return cmp.Or(s.Call, "a state outside computation")
 	}
-	return s.place(cluster)
+	return place(s, cluster)
 }
 
 // place names computation at a site, to follow "in".
-func (s Site) place(cluster int) string {
+func place(s Site, cluster int) string {
 	var details []string
 	if cluster > 0 {
 		details = append(details, fmt.Sprint("cluster ", cluster))
 	}
-	name := s.Region
+	name, rest := s.Region, s
+	rest.Region = ""
 	switch {
-	case s.Call != "" && name == "":
-		name = "the code before " + s.call()
-	case s.Call != "":
-		details = append(details, "before "+s.call())
+	case rest != Site{} && name == "":
+		name = "the code " + rest.String()
+	case rest != Site{}:
+		details = append(details, rest.String())
 	case name == "":
 		name = "unnamed code"
 	}

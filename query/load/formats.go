@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/paraver"
 )
@@ -29,6 +30,7 @@ type format struct {
 	unmarked bool
 
 	profile func(*source) (*calltree.Profile, error) // It is nil if the format has none.
+	events  func(*source) trace.Source               // It is nil unless the format is one of traces.
 	tables  []view                                   // The first is the default.
 }
 
@@ -41,16 +43,17 @@ type view struct {
 var (
 	profileView = view{"profile", (*source).profileTable}
 	onlyProfile = []view{profileView}
+	// traceViews are the tables of any format that has events.
+	traceViews = []view{{"bursts", traceBursts}, {"timeline", traceTimeline}, profileView}
 )
 
 // formats is the table of formats. A file has the first format that it matches, and
 // only that format's reader sees it. The formats that have a mark therefore come first.
 var formats = []format{
-	{name: Paraver, file: marked(input.ParaverTrace), profile: paraverProfile, tables: []view{
+	{name: Paraver, file: marked(input.ParaverTrace), events: paraverEvents, profile: traceProfile, tables: append([]view{
 		{"states", paraverRecords(paraver.State)}, {"events", paraverRecords(paraver.Events)},
 		{"messages", paraverRecords(paraver.Message)}, {"collectives", paraverRecords(paraver.Collective)},
-		{"bursts", paraverBursts}, {"timeline", paraverTimeline}, profileView,
-	}},
+	}, traceViews...)},
 	{
 		name: Perf, file: marked(input.PerfData), folder: isPerfFolder, profile: perfProfile,
 		tables: []view{{"samples", perfSamples}, {"timeline", perfTimeline}, profileView},

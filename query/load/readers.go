@@ -7,11 +7,11 @@ import (
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/flame"
 	"github.com/perfwarp/perfwarp/calltree/pprof"
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/paraver"
-	"github.com/perfwarp/perfwarp/paraver/insight"
 	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/adaptyst"
 	"github.com/perfwarp/perfwarp/query/internal/lammps"
@@ -26,13 +26,12 @@ func (s *source) paraverOptions() paraver.Options {
 	return paraver.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits, Progress: s.Progress}
 }
 
-// paraverProfile goes by the path where it can, to find the .pcf that names the calls.
-func paraverProfile(s *source) (*calltree.Profile, error) {
-	opts := insight.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
+// paraverEvents goes by the path where it can, to find the .pcf that names the calls.
+func paraverEvents(s *source) trace.Source {
 	if s.regular {
-		return insight.ReadProfileFile(s.ctx, s.path, opts)
+		return paraver.FileSource(s.path, s.paraverOptions())
 	}
-	return insight.ReadProfile(s.ctx, s.content, opts)
+	return paraver.StreamSource(s.content, s.paraverOptions())
 }
 
 func paraverRecords(kind paraver.Kind) func(*source) (*Table, error) {
@@ -45,41 +44,6 @@ func paraverRecords(kind paraver.Kind) func(*source) (*Table, error) {
 		}
 		return s.stream(r.Batches(0), r.Warnings, r), nil
 	}
-}
-
-func paraverBursts(s *source) (*Table, error) {
-	r, err := paraver.OpenBursts(s.ctx, s.path, paraver.BurstOptions{Options: s.paraverOptions()})
-	if err != nil {
-		return nil, err
-	}
-	return s.stream(r.Batches(0), r.Warnings, r), nil
-}
-
-func paraverTimeline(s *source) (*Table, error) {
-	opts := s.paraverOptions()
-	opts.Kinds = paraver.State | paraver.Events
-	r, err := paraver.Open(s.ctx, s.path, opts)
-	if err != nil {
-		return nil, err
-	}
-	t := &traceTimeline{r: r, path: s.path}
-	if s.Cluster != nil {
-		t.cluster = s.cluster
-	}
-	return s.stream(timeline(t.slices), func() []Warning { return append(r.Warnings(), t.warnings.List()...) }, r), nil
-}
-
-func (s *source) cluster() (*paraver.Bursts, *paraver.Clusters, error) {
-	bursts, err := paraver.ReadBurstsFile(s.ctx, s.path, paraver.BurstOptions{Options: s.paraverOptions()})
-	if err != nil {
-		return nil, nil, err
-	}
-	labels, err := s.Cluster(s.ctx, bursts.Record)
-	if err != nil || labels == nil {
-		return bursts, nil, err
-	}
-	clusters, err := bursts.Label(labels)
-	return bursts, clusters, err
 }
 
 func (s *source) perfOptions() perfdata.Options {

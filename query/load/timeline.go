@@ -6,26 +6,25 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/column"
 )
 
-// A slice is a row of a timeline, in nanoseconds.
-type slice struct {
-	process, track, name string
-	begin, end           int64
-}
-
 // A slicer hands slices to emit until that returns false.
-type slicer func(emit func(slice) bool) error
+type slicer func(emit func(trace.Slice) bool) error
 
 // timeline returns the slices as batches.
 func timeline(slices slicer) array.RecordReader {
 	const batchRows = 1 << 15
 	next, stop := iter.Pull2(func(yield func(arrow.Record, error) bool) {
-		var rows []slice
+		var rows []trace.Slice
 		wanted := true
-		err := slices(func(s slice) bool {
-			if rows = append(rows, s); len(rows) == batchRows && wanted {
+		err := slices(func(s trace.Slice) bool {
+			if !wanted {
+				return false
+			}
+			rows = append(rows, s)
+			if len(rows) == batchRows {
 				wanted, rows = yield(sliceRecord(rows), nil), rows[:0]
 			}
 			return wanted
@@ -46,12 +45,12 @@ func timeline(slices slicer) array.RecordReader {
 	}, stop)
 }
 
-func sliceRecord(rows []slice) arrow.Record {
+func sliceRecord(rows []trace.Slice) arrow.Record {
 	n := len(rows)
 	processes, tracks, names := make([]string, n), make([]string, n), make([]string, n)
 	begins, durations := make([]int64, n), make([]int64, n)
 	for i, s := range rows {
-		processes[i], tracks[i], names[i], begins[i], durations[i] = s.process, s.track, s.name, s.begin, s.end-s.begin
+		processes[i], tracks[i], names[i], begins[i], durations[i] = s.Process, s.Track, s.Name, s.Begin, s.End-s.Begin
 	}
 	var t column.Table
 	t.Add("process", "", column.Strings(nil, processes, nil))

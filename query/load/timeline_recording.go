@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
 // recordingSlices gives each thread a track of waits and one of stacks. Times
 // count from the start of the recording.
 func recordingSlices(rec *perfdata.Recording) slicer {
-	return func(emit func(slice) bool) error {
+	return func(emit func(trace.Slice) bool) error {
 		event := slices.IndexFunc(rec.Events, func(e perfdata.Event) bool { return e.Name == rec.DefaultEvent() })
 		programs := make(map[int]string)
 		for _, t := range rec.Threads {
@@ -23,7 +24,7 @@ func recordingSlices(rec *perfdata.Recording) slicer {
 			on := func(track string) func(name string, begin, end uint64) {
 				track = fmt.Sprint(t.Name(), " ", t.TID, " ", track)
 				return func(name string, begin, end uint64) {
-					wanted = wanted && emit(slice{programs[t.PID], track, name, int64(begin - rec.Begin), int64(end - rec.Begin)})
+					wanted = wanted && emit(trace.Slice{Process: programs[t.PID], Track: track, Name: name, Begin: int64(begin - rec.Begin), End: int64(end - rec.Begin)})
 				}
 			}
 			addWait := on("waits")

@@ -1,0 +1,84 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// TimelineKinds are the kinds of event that a [Timeline] needs.
+const TimelineKinds = Leave | State | Phase | Life
+
+// A Slice is a stretch of time on a track. The slices of a track nest.
+type Slice struct {
+	Process, Track, Name string
+	Begin, End           int64
+}
+
+// A Timeline gives each thread a track of its states, of its functions, of the
+// calls of each model, and of its clusters.
+type Timeline struct {
+	// Clustered tells that the events so far have had clusters of their own.
+	Clustered bool
+
+	header *Header
+	emit   func(Slice)
+	tracks map[track]Slice // These have only the process and the track.
+	phases map[int]Slice   // These are open, by thread.
+}
+
+type track struct {
+	thread int
+	model  Model
+	layer  string
+}
+
+// NewTimeline returns a timeline for the events that come with a header. It gives each slice to emit as it ends.
+func NewTimeline(h *Header, emit func(Slice)) *Timeline {
+	return &Timeline{header: h, emit: emit, tracks: map[track]Slice{}, phases: map[int]Slice{}}
+}
+
+// Visit takes in an event.
+func (t *Timeline) Visit(e *Event) {
+	switch {
+	case e.Kind == State:
+		t.add(track{e.Thread, User, "states"}, e.Region.Name, e.Time, e.End)
+	case e.Kind == Leave && e.Region.Role.IsCode():
+		t.add(track{e.Thread, User, cmp.Or(e.Region.Track, "functions")}, e.Region.Name, e.Time, e.End)
+	case e.Kind == Leave:
+		t.add(track{e.Thread, e.Region.Model, cmp.Or(e.Region.Track, "calls")}, e.Region.Name, e.Time, e.End)
+	case e.Kind == Life:
+		t.endPhase(e.Thread, e.End)
+	case e.Kind == Phase:
+		t.endPhase(e.Thread, e.Time)
+		t.Clustered = true
+		if e.Region != nil {
+			t.phases[e.Thread] = Slice{Name: e.Region.Name, Begin: e.Time}
+		}
+	}
+}
+
+func (t *Timeline) endPhase(thread int, end int64) {
+	if s, open := t.phases[thread]; open {
+		delete(t.phases, thread)
+		t.AddCluster(thread, s.Name, s.Begin, max(end, s.Begin))
+	}
+}
+
+// AddCluster puts a burst on a thread's track of clusters.
+func (t *Timeline) AddCluster(thread int, name string, begin, end int64) {
+	t.add(track{thread, User, "clusters"}, name, begin, end)
+}
+
+func (t *Timeline) add(on track, name string, begin, end int64) {
+	s, ok := t.tracks[on]
+	if !ok {
+		thread := t.header.Threads[on.thread]
+		s.Process, s.Track = fmt.Sprintf("Task %d.%d", thread.Program+1, thread.Rank+1), fmt.Sprint(thread, " ", on.layer)
+		if on.model != User {
+			s.Track = fmt.Sprint(thread, " ", on.model, " ", on.layer)
+		}
+		t.tracks[on] = s
+	}
+	s.Name, s.Begin, s.End = name, begin, end
+	t.emit(s)
+}

@@ -1,0 +1,92 @@
+package paraver
+
+import (
+	"context"
+	"errors"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
+)
+
+// BurstsOf finds the bursts of a trace of any format. Of the options, those that select bursts
+// apply. Unless the source is a Paraver trace, [Clusters.WriteTrace] writes it as one.
+func BurstsOf(ctx context.Context, src trace.Source, opts BurstOptions) (*Bursts, error) {
+	p, native := src.(*prv)
+	if !native {
+		return foreignBursts(ctx, src, opts, trace.Selection{}, new(trace.Header), func(*trace.Event) {})
+	}
+	s, err := p.open(ctx, opts.source())
+	if err != nil {
+		return nil, err
+	}
+	return readBursts(s, p.path, opts)
+}
+
+// Collect reads a source as its Read does, and in the same pass makes the table of its
+// bursts, whose rows are in the order of their events. It keeps too little to write ids back.
+func Collect(ctx context.Context, src trace.Source, want trace.Selection, h *trace.Header, visit func(*trace.Event)) (*Bursts, error) {
+	p, native := src.(*prv)
+	if want.Kinds |= trace.Burst; !native {
+		return foreignBursts(ctx, src, BurstOptions{}, want, h, visit)
+	}
+	s, err := p.open(ctx, Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	c := newCollector(s.header, s.pcf, BurstOptions{}, s.room)
+	t := newTracker(s, BurstOptions{}, c.counters)
+	t.emit = c.add
+	if err := t.translate(want, h, visit); err != nil {
+		return nil, err
+	}
+	return newBursts(s, p.path, c, t), nil
+}
+
+// foreignBursts gives the bursts of another format to the same collector as Paraver's own.
+func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, want trace.Selection, h *trace.Header, visit func(*trace.Event)) (*Bursts, error) {
+	if len(opts.Events)+len(opts.Counters) > 0 || opts.Bytes != (Range{}) {
+		return nil, errors.New("only a Paraver trace has event types and ranges of bytes to choose from")
+	}
+	var (
+		c      *collector
+		chosen window
+		b      burst
+	)
+	start := func() {
+		c = newCollector(exportHeader(h), new(PCF), opts, func(n int) int { return max(2*n, 64) })
+		chosen = newWindow(c.header, opts.Options)
+	}
+	want.Kinds |= trace.Burst
+	err := src.Read(ctx, want, h, func(e *trace.Event) {
+		if visit(e); e.Kind != trace.Burst {
+			return
+		}
+		if c == nil {
+			start()
+		}
+		b = burst{thread: int32(e.Thread), begin: e.Time, end: e.End, serial: b.serial, offset: b.serial, readings: b.readings[:0], lastEvent: -1}
+		b.Place = e.Burst.Place
+		for i, sum := range e.Burst.Counters {
+			if c.counters.slot(counterType(h, i)) >= 0 {
+				b.readings = append(b.readings, reading{sum: sum, last: -1})
+			}
+		}
+		if chosen.holds(b.thread, b.begin, b.end) {
+			c.add(&b)
+		}
+		b.serial++
+	})
+	if err != nil {
+		return nil, err
+	}
+	if c == nil {
+		start()
+	}
+	if err := c.header.checkTasks(opts.Tasks); err != nil {
+		return nil, err
+	}
+	c.header.End, c.counters.pcf = h.End, exportPCF(h)
+	bursts := &Bursts{Header: c.header, PCF: c.counters.pcf, Row: new(Row), Warnings: h.Warnings, batch: c.flush(), opened: b.serial}
+	bursts.Record, bursts.origin = bursts.Table(), origin{foreign: src, opts: opts.Options, header: c.header}
+	return bursts, nil
+}

@@ -1,0 +1,157 @@
+package paraver
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/plain"
+)
+
+// mostRegions bounds a vocabulary. Real programs have hundreds, and all beyond these share one region.
+const mostRegions = 1 << 16
+
+// A vocabulary defines the regions that the numbers of a trace stand for, as they turn up.
+type vocabulary struct {
+	pcf                      *PCF
+	header                   *trace.Header
+	regions, callers, states lexicon
+	rest                     *trace.Region
+}
+
+// A lexicon finds regions by pairs of numbers.
+type lexicon struct {
+	all map[[2]uint64]*trace.Region
+	// recent spares nearly every event a look into the map. No region has the key {0, 0}.
+	recent [1 << 8]struct {
+		key    [2]uint64
+		region *trace.Region
+	}
+}
+
+// find returns the region of a key. It asks define for a new one, which may be nil.
+func (l *lexicon) find(key [2]uint64, define func() *trace.Region) *trace.Region {
+	e := &l.recent[(key[0]*31+key[1])%uint64(len(l.recent))]
+	if e.key == key {
+		return e.region
+	}
+	r, known := l.all[key]
+	if !known {
+		r = define()
+	}
+	if l.all == nil {
+		l.all = make(map[[2]uint64]*trace.Region)
+	}
+	if r != nil && !l.full() {
+		l.all[key] = r
+	}
+	e.key, e.region = key, r
+	return r
+}
+
+func (l *lexicon) full() bool { return len(l.all) >= mostRegions }
+
+// A caller is the values of the events that tell where a call is made.
+type caller struct{ function, line uint64 }
+
+// region returns what an event enters, or nil.
+func (v *vocabulary) region(typ uint32, value uint64, m *meaning) *trace.Region {
+	return v.regions.find([2]uint64{uint64(typ), value}, func() *trace.Region {
+		label := functionName(v.pcf.ValueName(typ, value))
+		switch {
+		case m.naming == byOwnLabel && label == "":
+			return nil
+		case v.regions.full():
+			return v.other()
+		}
+		return v.header.Define(v.describe(typ, value, m, label))
+	})
+}
+
+// other returns the region that stands for all beyond the bound.
+func (v *vocabulary) other() *trace.Region {
+	if v.rest == nil {
+		v.rest = v.header.Define(trace.Region{Name: "(other)"})
+	}
+	return v.rest
+}
+
+func (v *vocabulary) describe(typ uint32, value uint64, m *meaning, label string) trace.Region {
+	typeName := cmp.Or(plain.Line(v.pcf.TypeName(typ)), fmt.Sprint("event ", typ))
+	r := trace.Region{Name: cmp.Or(label, fmt.Sprint("function ", value)), Model: m.model, Role: m.role}
+	switch {
+	case m.model == trace.MPI && label == "" && mpiNames[value] != "":
+		return trace.MPICall("MPI_" + mpiNames[value])
+	case m.model == trace.MPI:
+		return trace.MPICall(cmp.Or(label, fmt.Sprint("MPI_call_", value)))
+	case m.naming == byType:
+		r.Name = cmp.Or(m.name, typeName)
+	case m.naming == byOwnLabel:
+		r.Track = typeName
+	}
+	return r
+}
+
+// caller returns where a call is made, or nil.
+func (v *vocabulary) caller(c caller) *trace.Region {
+	return v.callers.find([2]uint64{c.function, c.line}, func() *trace.Region {
+		var where trace.Region
+		if c.function != 0 {
+			where.Name = callerName(v.pcf.ValueName(callerEvent, c.function))
+		}
+		if c.line != 0 {
+			where.Line = sourceLine(v.pcf.ValueName(callerLineEvent, c.line))
+		}
+		if where == (trace.Region{}) || v.callers.full() {
+			return nil
+		}
+		return v.header.Define(where)
+	})
+}
+
+func (v *vocabulary) state(state uint32) *trace.Region {
+	return v.states.find([2]uint64{1, uint64(state)}, func() *trace.Region {
+		r, known := states[state]
+		if !known && v.states.full() {
+			return v.other()
+		} else if !known {
+			r = trace.Region{Name: fmt.Sprint("State ", state), Role: trace.Paused}
+		}
+		r.Name = cmp.Or(plain.Line(v.pcf.StateName(state)), r.Name)
+		return v.header.Define(r)
+	})
+}
+
+// functionName returns the whole of a name that Extrae wrote as "sho..rt [whole]".
+func functionName(label string) string {
+	if short, whole, ok := strings.Cut(label, " ["); ok && strings.Contains(short, "..") {
+		label = strings.TrimSuffix(whole, "]")
+	}
+	return plain.Line(label)
+}
+
+// callerName returns "" for a caller that Extrae could not resolve.
+func callerName(label string) string {
+	if label == "Unresolved" || label == "_NOT_Found" {
+		return ""
+	}
+	name := functionName(label)
+	if _, procedure, ok := strings.Cut(name, "_MOD_"); ok && strings.HasPrefix(name, "__") {
+		return procedure // This is how gfortran writes a procedure of a module.
+	}
+	return name
+}
+
+// sourceLine turns "71 (balance.F90, program)" into "balance.F90:71".
+func sourceLine(label string) string {
+	if _, whole, ok := strings.Cut(label, " ["); ok {
+		label = strings.TrimSuffix(whole, "]")
+	}
+	line, rest, ok := strings.Cut(label, " (")
+	if !ok || line == "0" {
+		return ""
+	}
+	file, _, _ := strings.Cut(strings.TrimSuffix(rest, ")"), ", ")
+	return plain.Line(file + ":" + line)
+}

@@ -1,0 +1,88 @@
+package load
+
+import (
+	"context"
+
+	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/paraver/insight"
+)
+
+// Trace returns the events of a trace of any format, for [paraver.BurstsOf], for package
+// paraver/insight, or for a visitor of one's own. Progress may be nil. It is an error if the
+// path holds anything else. A pipe is read as a Paraver trace, once.
+func Trace(ctx context.Context, path string, opts Options, progress func(done, total int64)) (trace.Source, error) {
+	all := TableOptions{Options: opts, Progress: progress}
+	if isPipe(path) {
+		return paraver.FileSource(path, (&source{path: path, TableOptions: all}).paraverOptions()), nil
+	}
+	return with(ctx, path, all, func(s *source) (trace.Source, error) {
+		if s.format.events == nil {
+			return nil, s.refuse("a trace")
+		}
+		return s.format.events(s), nil
+	})
+}
+
+func traceProfile(s *source) (*calltree.Profile, error) {
+	return insight.ProfileOf(s.ctx, s.format.events(s))
+}
+
+// traceBursts streams those of a Paraver trace, and holds those of any other.
+func traceBursts(s *source) (*Table, error) {
+	opts := paraver.BurstOptions{Options: s.paraverOptions()}
+	if s.format.name == Paraver {
+		r, err := paraver.OpenBursts(s.ctx, s.path, opts)
+		if err != nil {
+			return nil, err
+		}
+		return s.stream(r.Batches(0), r.Warnings, r), nil
+	}
+	bursts, err := paraver.BurstsOf(s.ctx, s.format.events(s), opts)
+	if err != nil {
+		return nil, err
+	}
+	return s.whole(bursts.Record, bursts.Warnings)
+}
+
+func traceTimeline(s *source) (*Table, error) {
+	var h trace.Header
+	slices := func(emit func(trace.Slice) bool) error {
+		ctx, stop := context.WithCancel(s.ctx)
+		defer stop()
+		t := trace.NewTimeline(&h, func(slice trace.Slice) {
+			if !emit(slice) {
+				stop()
+			}
+		})
+		err := s.format.events(s).Read(ctx, trace.Selection{Kinds: trace.TimelineKinds}, &h, t.Visit)
+		if err != nil || t.Clustered || s.Cluster == nil {
+			return err
+		}
+		return s.addClusters(ctx, t)
+	}
+	return s.stream(timeline(slices), func() []Warning { return h.Warnings }, nil), nil
+}
+
+func (s *source) addClusters(ctx context.Context, t *trace.Timeline) error {
+	bursts, err := paraver.BurstsOf(ctx, s.format.events(s), paraver.BurstOptions{})
+	if err != nil {
+		return err
+	}
+	defer bursts.Release()
+	labels, err := s.Cluster(ctx, bursts.Record)
+	if err != nil || labels == nil {
+		return err
+	}
+	clusters, err := bursts.Label(labels)
+	if err != nil {
+		return err
+	}
+	unit := int64(bursts.Header.Unit)
+	for row, id := range clusters.IDs {
+		b := bursts.At(row)
+		t.AddCluster(b.Thread, id.String(), b.Begin*unit, b.End*unit)
+	}
+	return nil
+}
