@@ -67,8 +67,9 @@ func Align(recordings ...*Recording) []*Recording {
 		return nil
 	}
 	keys, holders := make([][]eventKey, len(recordings)), make(map[eventKey]int)
-	offCPU := !slices.ContainsFunc(recordings, func(r *Recording) bool { return !r.OffCPU })
+	known := knownStates{Running: true, Blocked: true, Preempted: true}
 	for i, r := range recordings {
+		known[Blocked], known[Preempted] = known[Blocked] && r.Knows(Blocked), known[Preempted] && r.Knows(Preempted)
 		keys[i] = eventKeys(r.Events)
 		for _, key := range keys[i] {
 			holders[key]++
@@ -83,17 +84,21 @@ func Align(recordings ...*Recording) []*Recording {
 	}
 	aligned := make([]*Recording, len(recordings))
 	for i, r := range recordings {
-		aligned[i] = r.restricted(keys[i], shared, names, offCPU)
+		aligned[i] = r.restricted(keys[i], shared, names, known)
 	}
-	aligned[0].Warnings = slices.Concat(aligned[0].Warnings, alignmentNotes(recordings, keys, shared, offCPU))
+	aligned[0].Warnings = slices.Concat(aligned[0].Warnings, alignmentNotes(recordings, keys, shared, known))
 	return aligned
 }
 
-// restricted returns r with only the shared events, at their new indices.
-func (r *Recording) restricted(keys []eventKey, shared map[eventKey]int32, names []string, offCPU bool) *Recording {
+// knownStates tells, by [State], whether all recordings have the time in it.
+type knownStates [Preempted + 1]bool
+
+// restricted returns r with only the known states, and the shared events at their new indices.
+func (r *Recording) restricted(keys []eventKey, shared map[eventKey]int32, names []string, known knownStates) *Recording {
 	c := *r
-	c.Events, c.Threads, c.OffCPU = make([]Event, len(names)), cloneThreads(r.Threads), offCPU
-	indices, unchanged := make([]int32, len(keys)), offCPU == r.OffCPU
+	c.Events, c.Threads = make([]Event, len(names)), cloneThreads(r.Threads)
+	c.OffCPU, c.BlockedOnly = known[Blocked], known[Blocked] && !known[Preempted]
+	indices, unchanged := make([]int32, len(keys)), c.OffCPU == r.OffCPU && c.BlockedOnly == r.BlockedOnly
 	for i, key := range keys {
 		indices[i] = -1
 		if at, ok := shared[key]; ok {
@@ -104,29 +109,33 @@ func (r *Recording) restricted(keys []eventKey, shared map[eventKey]int32, names
 	}
 	for _, t := range c.Threads {
 		if !unchanged {
-			t.restrict(indices, offCPU)
+			t.restrict(indices, known)
 		}
 	}
 	return &c
 }
 
-// restrict gives t its own costs, of the events that have a new index.
-func (t *Thread) restrict(indices []int32, offCPU bool) {
+// restrict gives t its own costs, of the known states and the events that have a new index.
+func (t *Thread) restrict(indices []int32, known knownStates) {
 	var kept []Cost
 	for _, c := range t.Costs {
 		if c.State == Running && uint(c.Event) < uint(len(indices)) && indices[c.Event] >= 0 {
 			c.Event = indices[c.Event]
 			kept = append(kept, c)
-		} else if c.State != Running && offCPU {
+		} else if c.State != Running && known[min(c.State, Preempted)] {
 			kept = append(kept, c)
 		}
 	}
-	if t.Costs = kept; !offCPU {
+	t.Costs = kept
+	switch {
+	case !known[Blocked]:
 		t.Waits, t.Blocked, t.Preempted = nil, 0, 0
+	case !known[Preempted]:
+		t.Waits, t.Preempted = slices.DeleteFunc(slices.Clone(t.Waits), func(w Wait) bool { return w.State == Preempted }), 0
 	}
 }
 
-func alignmentNotes(recordings []*Recording, keys [][]eventKey, shared map[eventKey]int32, offCPU bool) []Warning {
+func alignmentNotes(recordings []*Recording, keys [][]eventKey, shared map[eventKey]int32, known knownStates) []Warning {
 	var leftOut, clockScopes []string
 	for i, r := range recordings {
 		for j, e := range r.Events {
@@ -138,8 +147,11 @@ func alignmentNotes(recordings []*Recording, keys [][]eventKey, shared map[event
 				clockScopes = append(clockScopes, only)
 			}
 		}
-		if r.OffCPU && !offCPU {
+		switch {
+		case r.Knows(Blocked) && !known[Blocked]:
 			leftOut = append(leftOut, "time off the CPU")
+		case r.Knows(Preempted) && !known[Preempted]:
+			leftOut = append(leftOut, "preempted time")
 		}
 	}
 	var w diag.Warnings

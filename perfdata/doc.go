@@ -50,7 +50,7 @@
 //   - A sample at each switch (context-switches/period=1/ or sched:sched_switch,
 //     with stacks) gives an interval its stack. In a system-wide recording,
 //     sched:sched_switch gives the intervals too.
-//   - BPF (--off-cpu) gives blocked time by stack.
+//   - BPF (--off-cpu) gives blocked time by stack, and no preempted time.
 //
 // With a clock event, cpu-clock or task-clock, [WallTime] is the sum by stack of
 // time on and off the CPU. The tracepoint sched:sched_process_fork, or the exit of

@@ -174,8 +174,8 @@ func (q *Quality) count(s walkedStack) {
 func (l *ledger) recording(h *wire.Header) *Recording {
 	r := &Recording{
 		Metadata: maps.Clone(h.Metadata), Events: slices.Clone(l.events),
-		Begin: l.start, End: l.end, OffCPU: l.switchRecords || l.tracepoints || l.bpf, Quality: l.quality,
-		Threads: make([]*Thread, len(l.all)),
+		Begin: l.start, End: l.end, OffCPU: l.switchRecords || l.tracepoints || l.bpf, BlockedOnly: l.bpf && !l.switchRecords,
+		Quality: l.quality, Threads: make([]*Thread, len(l.all)),
 	}
 	for i, t := range l.all {
 		if r.Threads[i] = t.Thread; len(t.earlier) > 0 {

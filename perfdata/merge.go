@@ -20,7 +20,7 @@ func Merge(recordings ...*Recording) *Recording {
 	}
 	for i, r := range Align(recordings...) {
 		if i == 0 {
-			all.Metadata, all.Events, all.OffCPU = maps.Clone(r.Metadata), r.Events, r.OffCPU
+			all.Metadata, all.Events, all.OffCPU, all.BlockedOnly = maps.Clone(r.Metadata), r.Events, r.OffCPU, r.BlockedOnly
 		} else {
 			all.addEvents(r.Events)
 		}

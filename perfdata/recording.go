@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -21,9 +22,20 @@ type Recording struct {
 	// Begin and End are the first and the last time stamp.
 	Begin, End uint64
 	// OffCPU says that time off the CPU was recorded.
-	OffCPU   bool
-	Quality  Quality
-	Warnings []Warning
+	OffCPU bool
+	// BlockedOnly says that the recorder saw no preemption, as with BPF and Adaptyst.
+	// The preempted time of the threads is then unknown, and not 0.
+	BlockedOnly bool
+	Quality     Quality
+	Warnings    []Warning
+}
+
+// Knows reports whether the threads' time in a state was recorded.
+func (r *Recording) Knows(s State) bool {
+	if s == Running {
+		return slices.ContainsFunc(r.Threads, func(t *Thread) bool { return t.OnCPU != 0 })
+	}
+	return r.OffCPU && (s == Blocked || !r.BlockedOnly)
 }
 
 // A Binary is an executable or a library that was found and fits the recording.

@@ -343,6 +343,17 @@ func TestMergeKeepsWhatAllMeasured(t *testing.T) {
 	}
 }
 
+func TestUnrecordedPreemptionIsNotZero(t *testing.T) {
+	run := func(blockedOnly bool, costs ...Cost) *Recording {
+		return &Recording{Events: []Event{{Name: "cpu-clock", Clock: true}}, Threads: []*Thread{{Costs: costs}}, OffCPU: true, BlockedOnly: blockedOnly}
+	}
+	r := Merge(run(false, Cost{Weight: 1, State: Blocked}, Cost{Weight: 20, State: Preempted}), run(true, Cost{Weight: 300, State: Blocked}))
+	check(t, "wall time", mustProfile(t, r, View{Event: WallTime}, ProfileOptions{}).Metrics[0].Values, []float64{301})
+	if _, err := r.Profile(View{Event: PreemptedTime}, ProfileOptions{}); err == nil || !warns(r, "measured it: preempted time") {
+		t.Errorf("preempted time gives %v, and the warnings are %v", err, r.Warnings)
+	}
+}
+
 func TestFilesWithNothingInCommonAreRefused(t *testing.T) {
 	cycles := testenv.WriteFile(t, "cycles.data", stream(perftest.Event{}, func(w *perftest.Writer) { w.Sample(at(1, 1, 1), 0, 1) }))
 	if _, err := ReadFiles(t.Context(), []string{"testdata/flat.data", cycles}, own); err == nil || !strings.Contains(err.Error(), `has "cycles"`) {

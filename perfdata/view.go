@@ -20,6 +20,11 @@ const (
 	PreemptedTime = "preempted"
 )
 
+// IsTime reports whether a name stands for a kind of time, and not for an event.
+func IsTime(name string) bool {
+	return slices.Contains([]string{WallTime, OnCPUTime, BlockedTime, PreemptedTime}, name)
+}
+
 // A View chooses a part of a recording. The zero value is the default event of
 // all threads at all times.
 type View struct {
@@ -100,7 +105,7 @@ func (r *Recording) measure(name string) (measure, error) {
 	if m, ok := r.eventMeasure(name); ok {
 		return m, nil
 	}
-	if slices.Contains([]string{WallTime, OnCPUTime, BlockedTime, PreemptedTime}, name) {
+	if IsTime(name) {
 		return r.timeMeasure(name)
 	}
 	var names, near []string
@@ -134,7 +139,7 @@ func (r *Recording) timeMeasure(name string) (measure, error) {
 	m.states[Blocked] = name == WallTime || name == BlockedTime
 	m.states[Preempted] = name == WallTime || name == PreemptedTime
 	if name == BlockedTime || name == PreemptedTime {
-		if !r.OffCPU {
+		if name == BlockedTime && !r.Knows(Blocked) || name == PreemptedTime && !r.Knows(Preempted) {
 			return m, fmt.Errorf("the recording has no %s time: record with --switch-events -e context-switches/period=1/ --call-graph dwarf", name)
 		}
 		return m, nil

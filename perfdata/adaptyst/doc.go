@@ -8,7 +8,8 @@
 // # What differs from a perf.data file
 //
 //   - The first event is "task-clock", the hot part of Adaptyst's wall time. The
-//     cold part is all blocked time. Each other metric is an event of its own.
+//     cold part is all blocked time, and preempted time is not recorded. Each other
+//     metric is an event of its own.
 //   - Times count from the start of the run. Costs are in order but have no
 //     times, and no count of samples, so only waits can be put on a timeline.
 //   - The cost of each source line is exact, but a folder does not say which of a

@@ -66,7 +66,7 @@ func Read(ctx context.Context, fsys fs.FS, opts Options) (*Result, error) {
 		Result: Result{Recording: &perfdata.Recording{
 			Metadata: map[string]string{},
 			Events:   []perfdata.Event{{Name: clockEvent, Unit: "ns", Clock: true}},
-			OffCPU:   true,
+			OffCPU:   true, BlockedOnly: true,
 		}},
 	}
 	if err := r.readRoot(root); err != nil {

@@ -137,7 +137,7 @@ func (r *Run) WriteThreadsCSV(w io.Writer) error {
 	if rec == nil {
 		return errors.New("only a recording has threads")
 	}
-	onCPU := slices.ContainsFunc(rec.Threads, func(t *perfdata.Thread) bool { return t.OnCPU != 0 })
+	onCPU := rec.Knows(perfdata.Running)
 	cell := func(d time.Duration, recorded bool) string {
 		if !recorded {
 			return ""
@@ -156,7 +156,8 @@ func (r *Run) WriteThreadsCSV(w io.Writer) error {
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(t.TID), strconv.Itoa(t.PID), parent, plain.Cell(plain.Line(t.Name())),
-			cell(t.OnCPU, onCPU), cell(t.Blocked, rec.OffCPU), cell(t.Preempted, rec.OffCPU), plain.Cell(plain.Line(t.Label)),
+			cell(t.OnCPU, onCPU), cell(t.Blocked, rec.Knows(perfdata.Blocked)), cell(t.Preempted, rec.Knows(perfdata.Preempted)),
+			plain.Cell(plain.Line(t.Label)),
 		}[:len(rows[0])])
 	}
 	return csv.NewWriter(w).WriteAll(rows)

@@ -61,8 +61,10 @@ func (s *Stacks) WriteSVG(w io.Writer) error {
 	if s.base != nil {
 		return flame.WriteDiffSVG(w, p, s.base, opts)
 	}
-	if p.Metrics[0].Name == perfdata.WallTime && p.Metric(perfdata.BlockedTime) != nil {
-		opts.OffCPU = []string{perfdata.BlockedTime, perfdata.PreemptedTime}
+	for _, part := range []string{perfdata.BlockedTime, perfdata.PreemptedTime} {
+		if p.Metrics[0].Name == perfdata.WallTime && p.Metric(part) != nil {
+			opts.OffCPU = append(opts.OffCPU, part)
+		}
 	}
 	return flame.WriteSVG(w, p, opts)
 }
