@@ -1,0 +1,224 @@
+// Lanes draws rows along one axis, which the reader can zoom and pan. The axis stays
+// in view while the rows scroll. The address keeps the visible stretch under a name,
+// and the first visible lane under that name followed by "-top".
+//
+// A lane is { id, name, note, level }, where the note is a few characters beside the
+// name and the level indents it. The owner has these:
+//
+//   label                         what the lanes show, in words
+//   tick(place)                   the text of a place on the axis
+//   paint(pen, lane, area, span)  draws the span of a lane into { x, y, width, height }
+//   tip(lane, place)              the tooltip, where the place is undefined off the axis
+//   choose(lane)                  acts on a click or on Enter
+class Lanes {
+  static axis = 20; // the height of the axis, in pixels
+  static narrow = 560; // Below this width, each name has a line of its own.
+
+  lanes = [];
+  cursor = 0;
+  top = "";
+
+  constructor(parent, name, owner) {
+    const box = element("div", { className: "lanes", ariaLabel: owner.label });
+    Object.assign(this, { box, name, owner, span: new Span(name) });
+    parent.append(box, this.makeBar());
+    this.picture = new Picture(box, this);
+    this.listenToMouse();
+    const { span } = this;
+    onKeys(box, {
+      ...listKeys(this),
+      ArrowLeft: () => span.pan(-0.2, "pan"),
+      ArrowRight: () => span.pan(0.2, "pan"),
+      "+": () => span.zoom(2),
+      "=": () => span.zoom(2),
+      "-": () => span.zoom(0.5),
+      Escape: () => span.reset(),
+    });
+    box.addEventListener("scroll", () => this.recordTop());
+  }
+
+  makeBar() {
+    const button = (text, title, onclick) => element("button", { title, ariaLabel: title, onclick }, text);
+    this.status = element("output");
+    return element("div", { className: "bar status" },
+      button("+", "Zoom in", () => this.span.zoom(2)),
+      button("−", "Zoom out", () => this.span.zoom(0.5)),
+      button("Whole", "Show the whole axis", () => this.span.reset()),
+      this.status,
+      element("span", { className: "hints" },
+        element("span", {}, "Ctrl+wheel or a drag along the axis zooms, and a drag on the lanes pans."),
+        element("span", {}, "↑ ↓ move, Enter chooses, + and − zoom, ← → pan, Esc shows the whole.")));
+  }
+
+  // show takes the length of the axis, and the shortest stretch that is worth a zoom.
+  show(lanes, chosenID, length, shortest) {
+    const { span, owner } = this;
+    span.read(length, shortest);
+    this.status.value = span.isWhole ? "" : `${owner.tick(this.rounded(span.from))} to ${owner.tick(this.rounded(span.to))}`;
+    this.update(lanes, chosenID, address.get(this.name + "-top"));
+    this.picture.paint();
+  }
+
+  update = memo((lanes, chosenID, top) => {
+    const chosen = chosenID === this.chosenID ? -1 : lanes.findIndex(({ id }) => id === chosenID);
+    this.cursor = chosen >= 0 ? chosen : clamp(this.cursor, 0, Math.max(lanes.length - 1, 0));
+    this.owesReveal ||= chosen >= 0 && top === this.top;
+    this.longestLabel = lanes.reduce((most, { name, note, level }) => Math.max(most, name.length + note.length + Math.min(level, 6)), 0);
+    Object.assign(this, { lanes, chosenID, top });
+    this.fit();
+  });
+
+  // fit lays the lanes out for the width of the box, and scrolls to where the address says.
+  fit() {
+    const { box, picture } = this;
+    if (!picture.width) return;
+    this.stacked = picture.width < Lanes.narrow;
+    this.row = this.stacked ? 32 : 20;
+    this.left = this.stacked ? 0 : Math.round(Math.min((this.longestLabel + 4) * picture.character, picture.width / 3));
+    picture.height = this.yOf(this.lanes.length);
+    if (this.topLane() !== Number(this.top)) box.scrollTop = Number(this.top) * this.row;
+    if (this.owesReveal) this.revealCursor();
+    this.owesReveal = false;
+    picture.paint();
+  }
+
+  topLane() {
+    return Math.round(this.box.scrollTop / this.row);
+  }
+
+  recordTop() {
+    if (!this.picture.width || this.topLane() === Number(this.top)) return;
+    this.top = String(this.topLane() || "");
+    address.amend({ [this.name + "-top"]: this.top });
+  }
+
+  yOf(index) {
+    return Lanes.axis + index * this.row;
+  }
+
+  // shareAt returns how far along the axis a column of pixels is.
+  shareAt(x) {
+    return (x - this.left) / (this.picture.width - this.left);
+  }
+
+  // rounded drops the digits of a place that are much finer than a pixel.
+  rounded(place) {
+    const grain = 10 ** Math.max(Math.floor(Math.log10(this.span.size / 1000)), 0);
+    return Math.round(place / grain) * grain;
+  }
+
+  // indexAt returns the index of the lane at a height, or -1 on the axis.
+  indexAt(y) {
+    return y - this.box.scrollTop < Lanes.axis ? -1 : Math.floor((y - Lanes.axis) / this.row);
+  }
+
+  listenToMouse() {
+    const { picture, span } = this;
+    let drag;
+    picture.canvas.onpointerdown = (event) => {
+      if (event.button !== 0) return;
+      const [x, y] = picture.place(event);
+      drag = { x, index: this.indexAt(y), from: span.from, moved: false };
+      picture.canvas.setPointerCapture(event.pointerId);
+      address.endGesture();
+    };
+    picture.canvas.onpointermove = (event) => {
+      const [x] = picture.place(event);
+      if (!drag || (!drag.moved && Math.abs(x - drag.x) < 4)) return;
+      drag.moved = true;
+      const from = drag.from + (this.shareAt(drag.x) - this.shareAt(x)) * span.size;
+      if (drag.index >= 0) span.go(from, from + span.size, "drag");
+      else this.marked = [drag.x, x].map((edge) => clamp(edge, this.left, picture.width)).sort((a, b) => a - b);
+      picture.paint();
+    };
+    picture.canvas.onpointerup = () => {
+      if (this.marked) span.go(...this.marked.map((x) => span.at(this.shareAt(x))));
+      if (drag && !drag.moved && this.lanes[drag.index]) {
+        this.cursor = drag.index;
+        this.choose();
+      }
+    };
+    picture.canvas.onlostpointercapture = () => {
+      drag = this.marked = undefined;
+      picture.paint();
+    };
+    picture.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+  }
+
+  // wheel zooms with Ctrl, which a pinch on a touchpad also reports, and pans sideways.
+  wheel(event) {
+    const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+    if (event.ctrlKey || event.metaKey) {
+      const share = clamp(this.shareAt(this.picture.place(event)[0]), 0, 1);
+      this.span.zoom(2 ** clamp(-event.deltaY / 100, -1, 1), share, "wheel");
+    } else if (sideways) {
+      this.span.pan(sideways / this.picture.width, "wheel");
+    } else {
+      return;
+    }
+    event.preventDefault();
+  }
+
+  moveBy(rows) {
+    if (this.lanes.length === 0) return;
+    this.cursor = clamp(this.cursor + rows, 0, this.lanes.length - 1);
+    this.revealCursor();
+    this.picture.tipAt(this.left, this.yOf(this.cursor + 1) - 12, this.owner.tip(this.lanes[this.cursor]));
+  }
+
+  revealCursor() {
+    reveal(this.box, this.yOf(this.cursor), this.yOf(this.cursor + 1), Lanes.axis);
+    this.recordTop();
+  }
+
+  choose() {
+    if (this.lanes[this.cursor]) this.owner.choose(this.lanes[this.cursor]);
+  }
+
+  tip(x, y) {
+    const lane = this.lanes[this.indexAt(y)];
+    return lane && this.owner.tip(lane, x < this.left ? undefined : this.rounded(this.span.at(this.shareAt(x))));
+  }
+
+  paint(pen, top, bottom) {
+    if (!this.row) return;
+    const last = Math.min(Math.ceil(bottom / this.row), this.lanes.length);
+    for (let i = Math.max(Math.floor(top / this.row), 0); i < last; i++) this.paintLane(pen, i);
+    this.paintAxis(pen, top);
+    if (this.marked) {
+      pen.fillStyle = css(colors.focus, 0.2);
+      pen.fillRect(this.marked[0], top, this.marked[1] - this.marked[0], bottom - top);
+    }
+  }
+
+  paintLane(pen, index) {
+    const { picture, left, row } = this;
+    const [lane, y] = [this.lanes[index], this.yOf(index)];
+    if (lane.id === this.chosenID) {
+      pen.fillStyle = css(colors.chosen);
+      pen.fillRect(0, y, picture.width, row);
+    }
+    const indent = 4 + Math.min(lane.level, 6) * picture.character;
+    const noteWidth = lane.note.length * picture.character;
+    const noteX = (this.stacked ? picture.width : left) - noteWidth - 8;
+    picture.label(pen, lane.name, indent, y + 10, noteX - indent - picture.character);
+    picture.label(pen, lane.note, noteX, y + 10, noteWidth, colors.faint);
+    const height = this.stacked ? 13 : 16;
+    this.owner.paint(pen, lane, { x: left, y: y + row - height - 2, width: picture.width - left, height }, this.span);
+    if (index === this.cursor && picture.hasKeys) picture.outline(pen, 0, y, picture.width, row, colors.focus);
+  }
+
+  paintAxis(pen, top) {
+    const { picture, left, span } = this;
+    const width = picture.width - left;
+    pen.fillStyle = css(colors.white);
+    pen.fillRect(0, top, picture.width, Lanes.axis);
+    for (const place of span.size > 0 ? span.ticks(width / 80) : []) {
+      const x = Math.round(left + ((place - span.from) / span.size) * width);
+      const text = this.owner.tick(place);
+      pen.fillStyle = css(colors.rule);
+      pen.fillRect(x, top + 3, 1, Lanes.axis - 5);
+      if (x + 4 + text.length * picture.character <= picture.width) picture.label(pen, text, x + 4, top + Lanes.axis / 2, width, colors.faint);
+    }
+  }
+}
