@@ -14,34 +14,30 @@ import (
 	"github.com/perfwarp/perfwarp/query/load"
 )
 
-func (j *job) perfOptions() perfdata.Options {
+func (j *job) readOptions(name string) perfdata.Options {
 	return perfdata.Options{
-		KeepPartial: j.KeepPartial, Limits: j.Limits(), SourceLines: j.HTML != "" || j.Pprof != "",
+		Name: name, KeepPartial: j.KeepPartial, Limits: j.Limits(), SourceLines: j.HTML != "" || j.Pprof != "",
 		SymFS: j.SymFS, Kallsyms: j.Kallsyms, JITDir: j.JITDir, NoDemangle: j.NoDemangle, NoInline: j.NoInline,
 	}
 }
 
 // read reads files of one kind as one run.
-func (j *job) read(ctx context.Context, paths []string) (*report.Run, error) {
+func (j *job) read(ctx context.Context, paths ...string) (*report.Run, error) {
 	if paths[0] == "-" {
-		return j.follow(ctx, j.env.Stdin, "standard input")
+		return report.Follow(ctx, j.env.Stdin, j.liveReport(ctx), j.readOptions("standard input"))
 	}
 	format, err := load.Identify(ctx, paths[0])
 	if err != nil {
 		return nil, err
 	}
 	if format == load.Perf || format == load.Adaptyst || format == load.Pipe { // These have threads and times too.
-		opts := j.perfOptions()
+		opts := j.readOptions("")
 		opts.Progress = j.env.Progress("reading")
 		return report.ReadFiles(ctx, paths, opts)
 	}
-	profiles := make([]*calltree.Profile, len(paths))
-	for i, path := range paths {
-		if profiles[i], err = load.ReadFile(ctx, path, load.Options{KeepPartial: j.KeepPartial, Limits: j.Limits()}); err != nil {
-			return nil, err
-		}
-	}
-	return report.Merge(profiles...)
+	return report.ReadProfiles(paths, func(path string) (*calltree.Profile, error) {
+		return load.ReadFile(ctx, path, load.Options{KeepPartial: j.KeepPartial, Limits: j.Limits()})
+	})
 }
 
 // readCeilings takes the chosen machine of a file, or the numbers themselves.

@@ -180,7 +180,7 @@ func TestRanksAreLabelled(t *testing.T) {
 			t.Errorf("%s has the labels %q, want %q", file, labels, want)
 		}
 	}
-	if page := flame(t, "own.data --html -").Stdout; !regexp.MustCompile(`"idle":\[true,`).MatchString(page) {
+	if page := flame(t, "own.data --html -").Stdout; !regexp.MustCompile(`"threadList":\[\{[^}]*"idle":true`).MatchString(page) {
 		t.Error("mpirun is in the first view")
 	}
 }
@@ -217,7 +217,7 @@ func TestWhatCannotBeCountedIsSaidBeforeTheRun(t *testing.T) {
 
 func TestCeilingsRecordTheCounters(t *testing.T) {
 	standIn(t, built(t, "gcc -O2 -o app v2.c"), `s,(fp_arith|mem_inst)[a-z0-9_.]*,cpu-clock/name=&/,g`)
-	if page := flame(t, "--ceilings DRAM=12,FP=24 --html - -- ./app").Stdout; !strings.Contains(page, `alt="Roofline`) {
+	if page := flame(t, "--ceilings DRAM=12,FP=24 --html - -- ./app").Stdout; !strings.Contains(page, `"roofline":{`) {
 		t.Error("the page has no roofline")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/perfwarp/perfwarp/calltree"
@@ -93,16 +94,19 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if len(f.Files) == 0 {
 		return j.record(ctx, command)
 	}
-	r, err := j.read(ctx, f.Files)
+	r, err := j.read(ctx, f.Files...)
 	if err != nil {
 		return err
 	}
 	return j.write(ctx, r)
 }
 
+func (f *flags) outputs() []string {
+	return slices.DeleteFunc([]string{f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV, f.Recording}, func(s string) bool { return s == "" })
+}
+
 func (f *flags) check(command []string) error {
-	outputs := slices.DeleteFunc([]string{f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV, f.Recording}, func(s string) bool { return s == "" })
-	slices.Sort(outputs)
+	outputs := slices.Sorted(slices.Values(f.outputs()))
 	switch {
 	case min(len(command), 1)+min(len(f.Files), 1)+min(max(f.PID, 0), 1) != 1:
 		return cli.Usagef("name either files, a command after --, or a --pid")
@@ -145,10 +149,19 @@ type job struct {
 	env     *cli.Env
 	view    report.Options
 	machine *roofline.Machine
+	sources sync.Map // the files whose text is in the report
+}
+
+// protectSource keeps the report as private as a file whose text it holds. A live report
+// names that file each time that it is written.
+func (j *job) protectSource(path string) {
+	if _, known := j.sources.LoadOrStore(path, true); !known {
+		j.env.Protect(path)
+	}
 }
 
 func (j *job) prepare(ctx context.Context, title string) (err error) {
-	j.view = report.Options{Title: title, Event: cmp.Or(j.Events...), Ordered: j.Ordered, SourceDirs: j.SourceDirs}
+	j.view = report.Options{Title: title, Event: cmp.Or(j.Events...), Ordered: j.Ordered, SourceDirs: j.SourceDirs, OnSource: j.protectSource}
 	if j.view.Select, err = calltree.Parse(cmp.Or(j.Select, "all")); err != nil {
 		return cli.Usagef("--select: %v", err)
 	}
@@ -163,9 +176,7 @@ func (j *job) prepare(ctx context.Context, title string) (err error) {
 		}
 	}
 	if j.Diff != "" {
-		if j.view.Base, err = j.read(ctx, []string{j.Diff}); err == nil {
-			cli.Warn(j.env, j.view.Base.Warnings())
-		}
+		j.view.Base, err = j.read(ctx, j.Diff)
 	}
 	return err
 }

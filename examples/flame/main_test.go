@@ -175,7 +175,7 @@ func TestInputs(t *testing.T) {
 	if got := folded(filepath.Join(repo, "caliper/testdata/own/no-cluster/profile.cali")); !strings.Contains(got, "main;") {
 		t.Errorf("Caliper: got %s", got)
 	}
-	if page := clitest.OK(t, run, filepath.Join(repo, "perfdata/adaptyst/testdata/constructed"), "--html", "-").Stdout; !strings.Contains(page, `alt="Roofline`) {
+	if page := clitest.OK(t, run, filepath.Join(repo, "perfdata/adaptyst/testdata/constructed"), "--html", "-").Stdout; !strings.Contains(page, `"roofline":{`) {
 		t.Error("the report of the Adaptyst folder has no roofline")
 	}
 }

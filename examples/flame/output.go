@@ -11,16 +11,9 @@ import (
 
 // write writes each output that was named.
 func (j *job) write(ctx context.Context, r *report.Run) error {
-	if j.machine != nil {
-		r.Machine = *j.machine
-	}
-	warnings := r.Warnings()
-	if j.view.Base != nil {
-		aligned, _, err := report.Align(r, j.view.Base)
-		if err != nil {
-			return err
-		}
-		warnings = aligned.Warnings()
+	warnings, err := r.Check(j.view)
+	if err != nil {
+		return err
 	}
 	cli.Warn(j.env, warnings)
 	if err := j.output(j.ThreadsCSV, r.WriteThreadsCSV); err != nil {
@@ -31,13 +24,18 @@ func (j *job) write(ctx context.Context, r *report.Run) error {
 			return err
 		}
 	}
-	if err := j.output(j.HTML, func(w io.Writer) error { return r.WriteHTML(ctx, w, j.view) }); err != nil {
+	if err := j.writeHTML(ctx, r); err != nil {
 		return err
 	}
 	if j.HTML != "" && j.HTML != "-" {
 		j.env.Notef("wrote %s", j.HTML)
 	}
 	return nil
+}
+
+func (j *job) writeHTML(ctx context.Context, r *report.Run) error {
+	r.Machine = *cmp.Or(j.machine, &r.Machine)
+	return j.output(j.HTML, func(w io.Writer) error { return r.WriteHTML(ctx, w, j.view) })
 }
 
 func (j *job) writeStacks(r *report.Run) error {

@@ -2,10 +2,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -61,5 +63,27 @@ func TestSourceDirAddsOnlySampledFunctions(t *testing.T) {
 	page := outputs(t, []string{"--html"}, recording("switch-stacks.data", "--source-dir", data("src"))...)["--html"]
 	if !strings.Contains(page, "descend(") || strings.Contains(page, "#include") || strings.Contains(page, repo) {
 		t.Error("want the source of descend, and neither the head of its file nor its folder")
+	}
+}
+
+func TestPrivateSourceGivesAPrivatePage(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs the permissions of Unix")
+	}
+	// mode returns that of the page when one file in the source folder is private.
+	mode := func(private string) os.FileMode {
+		dir, page := t.TempDir(), filepath.Join(t.TempDir(), "page.html")
+		source := testenv.ReadFile(t, data("src/demo.cpp"))
+		for name, content := range map[string][]byte{"demo.cpp": source, "unused.cpp": source, "perf.data": testenv.ReadFile(t, data("switch-stacks.data"))} {
+			perm := map[bool]os.FileMode{true: 0o600, false: 0o644}[name == private]
+			if err := cmp.Or(os.WriteFile(filepath.Join(dir, name), content, perm), os.Chmod(filepath.Join(dir, name), perm)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		clitest.OK(t, run, filepath.Join(dir, "perf.data"), "--symfs", data("symfs"), "--source-dir", dir, "--html", page)
+		return testenv.Must(os.Stat(page)).Mode().Perm()
+	}
+	if open, unused, shown := mode(""), mode("unused.cpp"), mode("demo.cpp"); unused != open || shown != 0o600 {
+		t.Errorf("the page is %v with open source, %v beside a private file, and %v with one in it", open, unused, shown)
 	}
 }

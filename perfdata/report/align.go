@@ -52,15 +52,6 @@ func Align(run, base *Run) (alignedRun, alignedBase *Run, err error) {
 	return &r, &b, nil
 }
 
-// alignBase returns the run, and replaces any base in opts, as [Align] gives them.
-func (r *Run) alignBase(opts *Options) (aligned *Run, err error) {
-	if opts.Base == nil {
-		return r, nil
-	}
-	aligned, opts.Base, err = Align(r, opts.Base)
-	return aligned, err
-}
-
 // measures returns a profile that has the run's metrics. For a recording it has no nodes.
 func (r *Run) measures() (*calltree.Profile, error) {
 	switch {
@@ -93,21 +84,6 @@ func matchThreads(own, old []*perfdata.Thread) {
 	for _, t := range slices.Concat(own, old) {
 		t.Names = append(t.Names, name)
 	}
-}
-
-// Merge returns one run for the profiles of its parts. What only some of them
-// measured is left out, with a warning.
-func Merge(profiles ...*calltree.Profile) (*Run, error) {
-	aligned, notes, err := alignProfiles(profiles)
-	if err != nil {
-		return nil, err
-	}
-	merged, err := calltree.Merge(aligned...)
-	if err != nil {
-		return nil, err
-	}
-	merged.Warnings = append(merged.Warnings, notes...)
-	return &Run{Profile: merged}, nil
 }
 
 // alignProfiles returns copies that have only the metrics of them all, with the

@@ -52,7 +52,8 @@ func TestOtherClocksAndProgramsCompareByFunction(t *testing.T) {
 }
 
 func TestProfilesWithOtherClocksAddUp(t *testing.T) {
-	r, err := Merge(asProfile(simulated()).Profile, asProfile(older()).Profile)
+	parts := map[string]*Run{"new": simulated(), "old": older()}
+	r, err := ReadProfiles([]string{"new", "old"}, func(path string) (*calltree.Profile, error) { return asProfile(parts[path]).Profile, nil })
 	check(t, err)
 	if total := testenv.Must(r.Profile.Total("cpu-clock", calltree.All())); total != 160e6+130e6 || r.Profile.Metric(perfdata.BlockedTime) != nil {
 		t.Errorf("the clock has %g ns, and the metrics are %v", total, r.Profile.Metrics)

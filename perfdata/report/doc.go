@@ -1,14 +1,16 @@
 // Package report writes one HTML page about a run, which needs no server and
 // no network.
 //
-//  1. Get a [Run] from [ReadFiles], or put a [perfdata.Recording] or any
-//     [calltree.Profile] in one. Read with SourceLines to see the cost of lines.
+//  1. Get a [Run] from [ReadFiles], [ReadProfiles], [Follow] or a [Recorder], or put a
+//     [perfdata.Recording] or any [calltree.Profile] in one. Read with SourceLines to
+//     see the cost of lines.
 //  2. Call [Run.WriteHTML].
 //
-// The page has the warnings about the data; a timeline of the threads, on and
-// off the CPU; a flame graph for each thread and event, shaded by the share off
+// The page has the warnings about the data; the threads, as a timeline and
+// as times on and off the CPU; a flame graph for each thread and event, shaded by the share off
 // the CPU, with zoom and a search that gives totals; the costliest functions;
-// the cost of each source line; and a roofline if there are counters.
+// the cost of each source line; and a roofline if there are counters. It keeps the
+// view in its address, so Back, Reload and a link all work.
 //
 // What is written is safe to pass on: it has no absolute paths, no command line,
 // and no source unless [Options.SourceDirs] asks for it.

@@ -28,17 +28,12 @@ func sampledFiles(rec *perfdata.Recording) map[string]*sampledCode {
 	for _, b := range rec.Binaries {
 		written[b.Path] = earlier(written[b.Path], b.Written)
 	}
-	files, seen := make(map[string]*sampledCode), make(map[*perfdata.Stack]bool)
-	for _, t := range rec.Threads {
-		for _, cost := range t.Costs {
-			for s := cost.Stack; s != nil && !seen[s]; s = s.Caller() {
-				f := s.Leaf()
-				if seen[s] = true; files[f.File] == nil {
-					files[f.File] = &sampledCode{spans: map[[2]int]bool{}, names: map[int]string{}}
-				}
-				files[f.File].add(f, written[f.Binary])
-			}
+	files := make(map[string]*sampledCode)
+	for f := range distinctFrames(rec) {
+		if files[f.File] == nil {
+			files[f.File] = &sampledCode{spans: map[[2]int]bool{}, names: map[int]string{}}
 		}
+		files[f.File].add(f, written[f.Binary])
 	}
 	return files
 }
@@ -74,8 +69,8 @@ func (c *sampledCode) excerpt(lines []string) map[int]string {
 }
 
 // find tries ever shorter ends of the recorded path in each folder. It returns the
-// excerpt if there is one, and a sentence on its origin.
-func (c *sampledCode) find(recorded string, roots []*os.Root) (text map[int]string, origin string) {
+// excerpt and the path of its file if there is one, and a sentence on its origin.
+func (c *sampledCode) find(recorded string, roots []*os.Root) (text map[int]string, file, origin string) {
 	const changed = "The file has changed since it was compiled, so its text is not shown."
 	origin = "The file is in none of the source folders."
 	for _, name := range slices.Backward(ends(recorded)) {
@@ -84,15 +79,15 @@ func (c *sampledCode) find(recorded string, roots []*os.Root) (text map[int]stri
 			switch {
 			case len(lines) < max(c.lastLine, 1): // it is another file of the same name
 			case !c.predates(written):
-				return c.excerpt(lines), "Text from a source folder."
+				return c.excerpt(lines), filepath.Join(root.Name(), name), "Text from a source folder."
 			case c.edited(recorded) || !c.fits(lines):
 				origin = changed
 			default: // a copy has the time when it was made
-				return c.excerpt(lines), "Text from a copy that is newer than the build, but has the functions at their recorded lines."
+				return c.excerpt(lines), filepath.Join(root.Name(), name), "Text from a copy that is newer than the build, but has the functions at their recorded lines."
 			}
 		}
 	}
-	return nil, origin
+	return nil, "", origin
 }
 
 func (c *sampledCode) predates(written time.Time) bool {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/calltree/flame"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/timeunit"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -23,32 +22,17 @@ type graph struct {
 	Opening   int        `json:"opening"` // the metric that is shown first
 	Threads   []costs    `json:"threads"`
 	Base      []costs    `json:"base"` // nil if there is none
-	// Idle and BaseIdle tell, by thread, which ones the first view leaves out.
-	Idle     []bool `json:"idle"`
-	BaseIdle []bool `json:"baseIdle"`
 
-	builder calltree.Builder
-	dropped []string // the metrics with a value that cannot be drawn
-}
-
-type function struct {
-	Name  string `json:"name"`
-	Label string `json:"label,omitempty"` // for its boxes, if that is not the name
-	File  string `json:"file,omitempty"`
-	Line  int    `json:"line,omitempty"`
-}
-
-func newFunction(f calltree.Frame) function {
-	shown := function{Name: plain.Line(f.Name), File: f.File, Line: f.Line}
-	if label := flame.Label(shown.Name); label != shown.Name {
-		shown.Label = label
-	}
-	return shown
+	builder    calltree.Builder
+	frames     map[identity]calltree.FrameID
+	identities map[string]identity // by the names that the builder has for them
+	dropped    []string            // the metrics with a value that cannot be drawn
 }
 
 type metric struct {
-	Name string `json:"name"`
-	Unit string `json:"unit"` // "ns" for every time
+	Name  string `json:"name"`
+	Label string `json:"label"`
+	Unit  string `json:"unit"` // "ns" for every time
 	// OffCPU indexes the metrics that are its parts off the CPU.
 	OffCPU []int `json:"offCPU"`
 }
@@ -67,25 +51,31 @@ func (r *Run) graph(ctx context.Context, opts Options) (*graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &graph{builder: calltree.Builder{SortByName: true}, Idle: idleThreads(r.Recording)}
-	if opts.Base != nil {
-		if old := opts.Base.Profile; r.Recording != nil && opts.Base.Recording == nil { // Align cannot take kinds of time from a recording
-			first := p.Metrics[0].Name
-			p.Metrics = slices.DeleteFunc(p.Metrics, func(m calltree.Metric) bool { return m.Name != first && old.Metric(m.Name) == nil })
-		}
-		g.BaseIdle = idleThreads(opts.Base.Recording)
+	g := &graph{builder: calltree.Builder{SortByName: true}, frames: map[identity]calltree.FrameID{}, identities: map[string]identity{}}
+	if opts.Base != nil && r.Recording != nil && opts.Base.Recording == nil { // Align cannot take kinds of time from a recording.
+		first := p.Metrics[0].Name
+		p.Metrics = slices.DeleteFunc(p.Metrics, func(m calltree.Metric) bool { return m.Name != first && opts.Base.Profile.Metric(m.Name) == nil })
 	}
 	g.declare(p, r.Recording, opts.Event)
-	if g.Threads, err = g.addRun(ctx, r, opts); err != nil {
+
+	var own, old catalog
+	if r.Recording != nil && (opts.Base == nil || opts.Base.Recording != nil) {
+		own = newCatalog(r.Recording)
+	}
+	if g.Threads, err = g.addRun(ctx, r, own, opts); err != nil {
 		return nil, err
 	}
 	if opts.Base != nil {
+		if own.of != nil {
+			old = newCatalog(opts.Base.Recording)
+			old.matchTo(own)
+		}
 		opts.Event = p.Metrics[0].Name
-		if g.Base, err = g.addRun(ctx, opts.Base, opts); err != nil {
+		if g.Base, err = g.addRun(ctx, opts.Base, old, opts); err != nil {
 			return nil, fmt.Errorf("base: %w", err)
 		}
 	}
-	g.finish()
+	g.finish(own)
 	return g, nil
 }
 
@@ -99,7 +89,7 @@ func (g *graph) declare(p *calltree.Profile, rec *perfdata.Recording, event stri
 		if _, ok := timeunit.Nanoseconds(m.Unit); ok {
 			m.Unit = "ns"
 		}
-		g.Metrics = append(g.Metrics, metric{Name: m.Name, Unit: m.Unit})
+		g.Metrics = append(g.Metrics, metric{Name: m.Name, Label: metricLabel(m.Name, rec), Unit: plain.Line(m.Unit)})
 	}
 	index := func(name string) int {
 		return slices.IndexFunc(g.Metrics, func(m metric) bool { return m.Name == name })
@@ -107,93 +97,131 @@ func (g *graph) declare(p *calltree.Profile, rec *perfdata.Recording, event stri
 	if rec == nil || !rec.OffCPU {
 		return
 	}
-	blocked, preempted := index(perfdata.BlockedTime), index(perfdata.PreemptedTime)
-	if blocked < 0 || preempted < 0 { // the base lacks them
-		return
+	var parts []int
+	for _, name := range []string{perfdata.BlockedTime, perfdata.PreemptedTime} {
+		if i := index(name); i >= 0 { // The recording or its base may lack it.
+			g.Metrics[i].OffCPU, parts = []int{i}, append(parts, i)
+		}
 	}
-	g.Metrics[blocked].OffCPU, g.Metrics[preempted].OffCPU = []int{blocked}, []int{preempted}
-	if wall := index(perfdata.WallTime); wall >= 0 {
-		g.Metrics[wall].OffCPU = []int{blocked, preempted}
+	if wall := index(perfdata.WallTime); wall >= 0 && parts != nil {
+		g.Metrics[wall].OffCPU = parts
 		if event == "" {
 			g.Opening = wall
 		}
 	}
 }
 
-// addRun returns the costs of each thread, or those of a profile as one.
-func (g *graph) addRun(ctx context.Context, r *Run, opts Options) ([]costs, error) {
-	threads, firstDepth := []*perfdata.Thread{nil}, 0
-	if r.Recording != nil {
-		threads, firstDepth = r.Recording.Threads, 1 // below the thread's name
+// metricLabel says in words what the kinds of time in a recording are.
+func metricLabel(name string, rec *perfdata.Recording) string {
+	switch {
+	case rec == nil:
+	case name == perfdata.OnCPUTime:
+		return "CPU time"
+	case perfdata.IsTime(name):
+		return name + " time"
+	case perfdata.IsClock(name):
+		return "CPU time (" + plain.Line(name) + ")"
 	}
-	all := make([]costs, len(threads))
-	for i := range threads {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		p, err := r.stacks(opts, threads[i:i+1], perfdata.ProfileOptions{ByThread: true, AllEvents: true})
+	return plain.Line(name)
+}
+
+// addRun returns the costs of each thread, or those of a profile as one.
+func (g *graph) addRun(ctx context.Context, r *Run, functions catalog, opts Options) ([]costs, error) {
+	if r.Recording == nil {
+		p, err := r.stacks(opts, nil, perfdata.ProfileOptions{})
 		if err != nil {
 			return nil, err
 		}
-		refs := g.graft(p.Tree, firstDepth)
-		all[i] = make(costs, len(g.Metrics))
-		for j, wanted := range g.Metrics {
-			if m, err := p.Exclusive(wanted.Name); err == nil { // a base has none for an event without samples
-				all[i][j] = g.series(m, refs)
-			}
+		return []costs{g.add(selected{Profile: p}, functions, 0)}, nil
+	}
+	all := make([]costs, len(r.Recording.Threads))
+	for i := range all {
+		if err := ctx.Err(); err != nil {
+			return nil, err
 		}
+		// A tree of lines keeps namesakes apart, even in a thread that became another program.
+		lines, err := r.byLine(opts, r.Recording.Threads[i:i+1], true)
+		if err != nil {
+			return nil, err
+		}
+		all[i] = g.add(lines, functions, 1) // The root is the thread's name.
 	}
 	return all, nil
 }
 
-// graft adds the nodes of t from a depth down, and returns where each went.
-func (g *graph) graft(t *calltree.Tree, firstDepth int) []calltree.Ref {
+// add grafts the selected nodes from a depth down, and returns their costs.
+func (g *graph) add(s selected, functions catalog, firstDepth int) costs {
+	t := s.Tree
 	refs := make([]calltree.Ref, t.Len())
 	for node := range refs {
-		if t.Depth(node) < firstDepth {
-			continue
-		}
 		if t.Depth(node) > firstDepth {
 			refs[node] = refs[t.Parent(node)]
 		}
-		refs[node] = g.builder.Child(refs[node], g.builder.Frame(t.Frame(node)))
+		if t.Depth(node) >= firstDepth && s.keeps(node) {
+			refs[node] = g.builder.Child(refs[node], g.frame(functions.identify(t.Frame(node))))
+		}
 	}
-	return refs
+	added := make(costs, len(g.Metrics))
+	for i, wanted := range g.Metrics {
+		if m, err := s.Exclusive(wanted.Name); err == nil { // A base has none for an event without samples.
+			added[i] = g.series(m, s, refs)
+		}
+	}
+	return added
 }
 
-func (g *graph) series(m calltree.Metric, refs []calltree.Ref) series {
+// frame returns the builder's frame for a function. The builder merges by name alone,
+// so the name that it gets includes the home.
+func (g *graph) frame(id identity) calltree.FrameID {
+	frame, ok := g.frames[id]
+	if !ok {
+		name := id.name + "\x00" + id.home
+		frame = g.builder.Name(name)
+		g.frames[id], g.identities[name] = frame, id
+	}
+	return frame
+}
+
+func (g *graph) series(m calltree.Metric, from selected, refs []calltree.Ref) series {
 	scale, isTime := timeunit.Nanoseconds(m.Unit)
 	if !isTime {
 		scale = 1
 	}
 	var s series
+	index := make(map[calltree.Ref]int) // The lines of a function add up to one value.
 	for node, v := range m.Values {
 		switch v *= scale; {
+		case !from.keeps(node):
 		case v < 0 || math.IsInf(v, 0):
 			if !slices.Contains(g.dropped, m.Name) {
 				g.dropped = append(g.dropped, m.Name)
 			}
 		case v > 0 && refs[node] != calltree.Top:
-			s.Nodes, s.Values = append(s.Nodes, int32(refs[node])), append(s.Values, v)
+			if i, ok := index[refs[node]]; ok {
+				s.Values[i] += v
+				continue
+			}
+			index[refs[node]], s.Nodes, s.Values = len(s.Nodes), append(s.Nodes, int32(refs[node])), append(s.Values, v)
 		}
 	}
 	return s
 }
 
 // finish numbers the nodes and their functions.
-func (g *graph) finish() {
+func (g *graph) finish(functions catalog) {
 	t := g.builder.Profile().Tree
-	g.Functions, g.Function, g.Depth = []function{}, make([]int32, t.Len()), make([]int32, t.Len())
-	ids := map[string]int32{}
+	g.Function, g.Depth = make([]int32, t.Len()), make([]int32, t.Len())
+	var order []identity
+	numbers := map[string]int32{}
 	for node := range t.Len() {
-		f := t.Frame(node)
-		id, ok := ids[f.Name]
+		number, ok := numbers[t.Name(node)]
 		if !ok {
-			id = int32(len(g.Functions))
-			ids[f.Name], g.Functions = id, append(g.Functions, newFunction(f))
+			number = int32(len(order))
+			numbers[t.Name(node)], order = number, append(order, g.identities[t.Name(node)])
 		}
-		g.Function[node], g.Depth[node] = id, int32(t.Depth(node))
+		g.Function[node], g.Depth[node] = number, int32(t.Depth(node))
 	}
+	g.Functions = functions.describe(order)
 	for _, thread := range slices.Concat(g.Threads, g.Base) {
 		for _, s := range thread {
 			for i, ref := range s.Nodes {

@@ -1,209 +1,319 @@
 package report
 
 import (
-	"bytes"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/flame"
+	"github.com/perfwarp/perfwarp/internal/browsertest"
 	"github.com/perfwarp/perfwarp/internal/perftest"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/perfdata"
-	"github.com/perfwarp/perfwarp/perfdata/roofline"
 )
 
-const script = `</script><script>window.ran=1</script><img src=x onerror="window.ran=1"><!--`
-
-// simulated returns a run of 100 ms. The thread "solver" works for 60 ms, of
-// which 20 are in a recursive call, and waits for 40. Another works for 100.
-func simulated() *Run {
-	const ms = 1_000_000
-	stack := func(lines ...int) (s *perfdata.Stack) {
-		for _, line := range lines {
-			s = s.Push(&perfdata.Frame{Name: []string{"", "main", "solve", "wait", script}[line], File: "/build/src/a.c", Line: line})
-		}
-		return s
-	}
-	solver := &perfdata.Thread{
-		PID: 7, TID: 7, Names: []string{"solver"}, OnCPU: 60 * ms, Blocked: 40 * ms,
-		Costs: []perfdata.Cost{
-			{Time: 41 * ms, Weight: 40 * ms, Stack: stack(1, 2)},
-			{Time: 61 * ms, Weight: 20 * ms, Stack: stack(1, 2, 2)},
-			{Time: 61 * ms, Weight: 40 * ms, Stack: stack(1, 3), State: perfdata.Blocked},
-		},
-		Waits: []perfdata.Wait{{Begin: 61 * ms, End: 101 * ms, State: perfdata.Blocked}},
-	}
-	other := &perfdata.Thread{
-		PID: 7, TID: 8, Names: []string{script}, Parent: solver, OnCPU: 100 * ms,
-		Costs: []perfdata.Cost{{Time: 101 * ms, Weight: 100 * ms, Stack: stack(4)}},
-	}
-	return &Run{
-		Recording: &perfdata.Recording{
-			Metadata: map[string]string{"host": script},
-			Events:   []perfdata.Event{{Name: "cpu-clock", Unit: "ns", Clock: true, Samples: 3, Weight: 160 * ms}},
-			Threads:  []*perfdata.Thread{solver, other}, Begin: ms, End: 101 * ms, OffCPU: true,
-			Warnings: []perfdata.Warning{{Message: script, Count: 1}},
-		},
-		Sources: map[string]string{"/build/src/a.c": "main() {\nsolve();\nwait();\n" + script + "\n"},
-	}
-}
-
-func html(tb testing.TB, r *Run, opts Options) []byte {
-	tb.Helper()
-	var page bytes.Buffer
-	check(tb, r.WriteHTML(tb.Context(), &page, opts))
-	return page.Bytes()
-}
-
-// row returns the middle of a row of the flame graph, in pixels.
-func row(depth int) float64 { return 19*float64(depth) + 9 }
+type browser = browsertest.Browser
 
 func TestPageInBrowser(t *testing.T) {
-	b := newBrowser(t)
-	for name, test := range map[string]func(*testing.T, *browser){
-		"zoom": testZoom, "search": testSearch, "thread": testThread, "source": testSource, "text stays text": testText,
-		"diff": testDiff, "ranks": testRanks, "reload": testReload, "roofline": testRoofline, "odd runs": testOddRuns,
-	} {
-		t.Run(name, func(t *testing.T) {
-			b.tb = t
-			b.open(html(t, simulated(), Options{Title: script, SourceDirs: []string{t.TempDir()}}))
-			test(t, b)
-			b.screenshot(name)
-		})
+	browsertest.Run(t, map[string]func(*testing.T, *browser){
+		"search": testSearch, "history": testHistory, "keyboard": testKeyboard, "compare": testCompare, "source": testSource,
+		"threads": testThreads, "ranks": testRanks, "adaptyst": testAdaptyst, "live": testLive, "text": testText, "odd": testOddRuns,
+	})
+}
+
+// frame returns the point at a share of the flame graph's width, in the row of a depth.
+func frame(b *browser, share float64, depth int) browsertest.Point {
+	return b.At("#flame canvas", share, 19*float64(depth)+9)
+}
+
+// laneY returns how far below the top of the timeline the bar of a lane is.
+func laneY(b *browser, index int) float64 {
+	if b.Width == browsertest.Narrow {
+		return float64(20 + 32*index + 28)
 	}
+	return float64(20 + 20*index + 16)
 }
 
-func testZoom(_ *testing.T, b *browser) {
-	b.wantText("#focus", "all: 200 ms")
-	b.click("#flame canvas", 0.95, row(2))
-	b.wantText("#focus", "wait: 40 ms (20.0% of all)")
-	b.wantText("#tip", "wait40 ms (20.0%), own 40 ms\n100.0% off the CPU")
-	b.click("#flame canvas", 0.1, row(1))
-	b.wantText("#focus", "main: 100 ms (50.0% of all)")
-	b.wantText("#top tbody tr", "60.0%60.0%solve")
-	b.click("#reset", 0.5, 9)
-	b.wantText("#focus", "all: 200 ms")
+func clickLane(b *browser, index int) { b.ClickAt(b.At("#timeline canvas", 0.5, laneY(b, index))) }
+
+func wantLaneColor(b *browser, index int, share float64, color string) {
+	const pixel = `(c => c.getContext("2d").getImageData(c.width * %s, %s, 1, 1).data.slice(0, 3).join(" "))($("#timeline canvas"))`
+	b.WantTrue(pixel+" === %s", share, laneY(b, index), color)
 }
 
-func testSearch(_ *testing.T, b *browser) {
-	for _, c := range [][2]string{{"/(/", "not a regular expression"}, {"/^(wait|main)$/", "100 ms (50.0%)"}, {"SOLVE", "60 ms (30.0%)"}} {
-		b.search(c[0])
-		b.wantText("#found", c[1])
+const orange, blue = "246 156 84", "116 172 232"
+
+func row(table string, n int) string { return fmt.Sprintf("%s tbody tr:nth-child(%d)", table, n) }
+
+// wantReadable checks that the page does not scroll sideways, and that no figure is cut off.
+func wantReadable(b *browser) {
+	b.WantTrue(`document.documentElement.scrollWidth <= document.documentElement.clientWidth`)
+	b.WantTrue(`[...document.querySelectorAll(".table, .table td + td, .table th + th button, dd, output")].every((e) => e.scrollWidth <= e.clientWidth)`)
+}
+
+func testSearch(t *testing.T, b *browser) {
+	b.Open(html(t, simulated(), Options{}))
+	b.Click("#search")
+	b.Type("SOLVE")
+	b.Want("#found", "Matches: 60 ms, 30.0% of all.")
+	b.Want("#functions tbody", "solve 60 ms 30.0% 60 ms 30.0%")
+
+	b.ClickAt(frame(b, 0.9, 1))
+	b.Want("#found", "Matches in this zoom: 60 ms, 60.0% of main. In the whole graph: 60 ms, 30.0% of all.")
+	b.Hover(frame(b, 0.3, 2))
+	b.Want("#tip", "solve 60 ms: 60.0% of main, 30.0% of all own 40 ms 0% of it is off the CPU")
+	wantReadable(b)
+
+	b.Press("/")
+	b.Type("/(/")
+	b.Want("#found", "This is not a regular expression.")
+	b.Press("Control+a")
+	b.Type("t(")
+	b.Want("#found", "Nothing matches.")
+	b.Press("Escape", "Escape")
+	b.Want("#search", "")
+	b.Want("#focus", "main: 100 ms, 50.0% of all")
+}
+
+func testHistory(t *testing.T, b *browser) {
+	b.Open(html(t, simulated(), Options{}))
+	clickLane(b, 0)
+	b.ClickAt(frame(b, 0.5, 1))
+	b.ClickAt(frame(b, 0.3, 2))
+	b.Click("#search")
+	b.Type("sol")
+	b.WantTrue(`location.hash.endsWith("search=sol")`)
+	want := func(thread, focus, search string) {
+		t.Helper()
+		b.Want("#thread :checked", thread)
+		b.Want("#focus", focus)
+		b.Want("#search", search)
 	}
+	link := b.Address()
+	b.Back() // The letters are one step.
+	want("solver (7)", "solve: 60 ms, 60.0% of all", "")
+	b.Back()
+	want("solver (7)", "main: 100 ms, 100.0% of all", "")
+	b.Reload()
+	want("solver (7)", "main: 100 ms, 100.0% of all", "")
+	b.Back()
+	b.Back()
+	want("all threads", "all: 200 ms", "")
+	b.Forward()
+	want("solver (7)", "all: 100 ms", "")
+	b.Visit(link)
+	want("solver (7)", "solve: 60 ms, 60.0% of all", "sol")
+
+	path, _, _ := strings.Cut(link, "#")
+	b.Visit(path + "#thread=9&event=x&zoom=a.b.c&function=f&file=g&tab=t&time=5_x&time-top=z&threads=-y&widths=base")
+	want("all threads", "all: 200 ms", "")
 }
 
-func testThread(t *testing.T, b *browser) {
-	b.click("#timeline canvas", 0.5, 30)
-	b.wantText("#thread :checked", "solver (7)")
-	b.wantText("#focus", "all: 100 ms")
-	b.eval(`($("#metric").value = "cpu-clock", $("#metric").onchange())`)
-	b.wantText("#focus", "all: 60 ms")
+func testKeyboard(t *testing.T, b *browser) {
+	b.Open(html(t, simulated(), Options{SourceDirs: []string{t.TempDir()}}))
+	b.TabTo("#timeline .lanes")
+	b.Press("ArrowDown", "ArrowUp", "Enter")
+	b.Want("#thread :checked", "solver (7)")
+	b.TabTo("#flame")
+	b.Press("ArrowDown", "ArrowDown", "ArrowRight")
+	b.Want("#tip", "wait 40 ms: 40.0% of all own 40 ms 100.0% of it is off the CPU")
+	b.Press("Enter")
+	b.Want("#focus", "wait: 40 ms, 40.0% of all")
+	b.Press("ArrowUp", "Enter")
+	b.Want("#focus", "main: 100 ms, 100.0% of all")
+	b.Press("Escape")
+	b.Want("#focus", "all: 100 ms")
 
-	// The lane is on the CPU at first, and blocked at the end.
-	for x, want := range map[int]string{300: "246,156,84,255", 1200: "116,172,232,255"} {
-		if got := b.eval(`$("#timeline canvas").getContext("2d").getImageData(%d, 30, 1, 1).data`, x); got != want {
-			t.Errorf("the pixel at %d is %s, want %s", x, got, want)
-		}
+	b.TabTo("#metric")
+	b.Press("ArrowUp")
+	b.Want("#focus", "all: 60 ms")
+	b.TabTo("#functions [value=total]")
+	b.Press("Enter")
+	b.TabTo("#functions table")
+	b.Press("End", "Enter")
+	b.Want("#functions [aria-selected=true]", "main|0|0%|60 ms|100.0%")
+	b.TabTo("#open")
+	b.Press("Enter")
+	b.Want("#lines .current", "|60 ms|1|main() {")
+	b.WantSeen("#lines .current")
+}
+
+func testCompare(t *testing.T, b *browser) {
+	r, base := simulated(), simulated()
+	r.Files, base.Files = []string{"/home/ada/new/perf.data"}, []string{"/home/ada/old/perf.data"}
+	solver := base.Recording.Threads[0]
+	solver.TID, solver.Names, solver.Costs[0].Weight = 70, []string{"solver_v1"}, 10*ms
+	solver.Costs = append(solver.Costs, perfdata.Cost{Weight: 50 * ms, Stack: solver.Costs[0].Stack.Caller().Push(&perfdata.Frame{Name: "checksum"})})
+	base.Recording.Threads = base.Recording.Threads[:1]
+	b.Open(html(t, r, Options{Base: base}))
+	b.Want("#facts div", "compared with old/perf.data")
+	b.Want("#focus", "all: 200 ms, +80 ms (+66.7%) from 120 ms in the base")
+	b.Want(row("#functions", 2), "[gone] checksum|0|−50 ms|0|−50 ms")
+
+	clickLane(b, 1)
+	b.Want("#against", "The base has no such thread, so all of its cost is new.")
+	clickLane(b, 0)
+	b.Want("#thread :checked", "solver (7)")
+	b.Want("#against", "Compared with the thread solver_v1 (70) of the base.")
+	b.Want("#focus", "all: 100 ms, −20 ms (−16.7%) from 120 ms in the base")
+	b.Click("#functions [value=own-change]")
+	b.Want(row("#functions", 1), "solve|60 ms|+30 ms|60 ms|+30 ms")
+
+	b.TabTo("#widths")
+	b.Press("ArrowDown")
+	b.ClickAt(frame(b, 0.1, 2))
+	b.Want("#focus", "checksum: 0, 0% of all, −50 ms from 50 ms in the base")
+	b.Click("[value=times]")
+	b.Want(row("#times", 1), "solver (7)|60 ms|40 ms|0|−20 ms")
+	wantReadable(b)
+}
+
+func testSource(t *testing.T, b *browser) {
+	b.Open(html(t, twoPrograms(), Options{SourceDirs: []string{t.TempDir()}}))
+	b.ClickAt(frame(b, 0.75, 1))
+	b.Want("#focus", "work (b/main.c): 40 ms, 50.0% of all")
+	b.Click("#open")
+	b.Want("#lines .current", "30 ms|30 ms|120|step of b;")
+	b.WantSeen("#lines .current")
+
+	b.Click("#reset")
+	b.Click(row("#functions", 1))
+	b.Click("#open")
+	b.Reload()
+	b.Want("#lines .current", "30 ms|30 ms|300|step of a;")
+	b.WantSeen("#lines .current")
+}
+
+func testThreads(t *testing.T, b *browser) {
+	b.Open(html(t, fortyThreads(), Options{}))
+	b.Click("[value=times]")
+	b.Click("#times [value=blocked]")
+	b.Want(row("#times", 1), "worker-27 (127)|10 ms|90 ms|0")
+	wantReadable(b)
+	b.Click(row("#times", 1))
+	b.Want("#focus", "all: 100 ms")
+	b.Reload()
+	b.Want("#times [aria-selected=true]", "worker-27 (127)|10 ms|90 ms|0")
+
+	b.Click("[value=timeline]")
+	clickLane(b, 1) // The lanes are in the order of the table.
+	b.Want("#thread :checked", "worker-28 (128)")
+	wantLaneColor(b, 1, 0.9, blue)
+	if b.Width == browsertest.Narrow {
+		wantLaneColor(b, 1, 0.05, orange) // The lane has the whole width.
 	}
+	b.Click("[title='Zoom in']")
+	b.Want("#timeline output", "25 ms to 75 ms")
+	wantLaneColor(b, 1, 0.2, blue)
 }
 
-func testSource(_ *testing.T, b *browser) {
-	b.click("#flame canvas", 0.6, row(2))
-	b.click("#open", 0.5, 9)
-	b.wantText("#lines .current", "60 ms60 ms2solve();")
+func testRanks(t *testing.T, b *browser) {
+	r := simulated()
+	solver := r.Recording.Threads[0]
+	service := &perfdata.Thread{PID: 7, TID: 9, Names: []string{"progress"}, Label: "rank 1", Parent: solver, Blocked: 100 * ms,
+		Costs: []perfdata.Cost{{Time: ms, Weight: 100 * ms, State: perfdata.Blocked}}}
+	solver.Label, r.Recording.Threads = "rank 1", slices.Insert(r.Recording.Threads, 1, service)
+	b.Open(html(t, r, Options{}))
+	b.Want("#focus", "all: 200 ms")
+	clickLane(b, 2)
+	b.Want("#thread :checked", "rank 1: progress (9)")
+	clickLane(b, 2)
+	b.Want("#thread :checked", "all but 1 idle thread")
+	b.TabTo("#thread")
+	b.Press("ArrowDown")
+	b.Want("#focus", "all: 300 ms")
+}
+
+func testAdaptyst(t *testing.T, b *browser) {
+	b.Open(html(t, testenv.Must(ReadFiles(t.Context(), []string{adaptystFolder}, perfdata.Options{SourceLines: true})), Options{}))
+	wantLaneColor(b, 2, 0.5, orange)
+	b.Click("[value=times]")
+	b.Want(row("#times", 3), "demo (29177)|139 ms|23.31 ms|not recorded")
+	b.WantTrue(`![...$("#metric").options].some((o) => o.value === "preempted")`)
+	wantReadable(b)
+
+	b.At("#roofline img", 0, 0)
+	b.WantTrue(`(i => i.naturalWidth > 0 && i.width > 0.8 * i.naturalWidth)($("#roofline img"))`)
+	b.WantTrue(`$("#method").textContent.includes("Bytes are an estimate")`)
+}
+
+// replace puts a new version of a page in place, as flame does.
+func replace(t *testing.T, path string, page []byte) {
+	check(t, os.WriteFile(path+".new", page, 0o600))
+	check(t, os.Rename(path+".new", path))
+}
+
+func testLive(t *testing.T, b *browser) {
+	r, opts := simulated(), Options{Refresh: 30 * time.Millisecond}
+	path := b.Open(html(t, r, opts))
+	b.ClickAt(frame(b, 0.9, 1))
+	b.Click("#search")
+	for i, letters := range []string{"w", "i", "t"} {
+		b.Type(letters)
+		r.Recording.Threads[0].Costs[2].Weight += 100 * ms
+		replace(t, path, html(t, r, opts))
+		b.WantTrue(`$("#focus").value.startsWith(%s)`, fmt.Sprintf("main: %d00 ms", i+2))
+	}
+	b.Press("ArrowLeft", "ArrowLeft")
+	replace(t, path, html(t, r, Options{}))
+	b.Want("#notes", script) // The run has ended.
+	b.Type("a")
+	b.Want("#found", "Matches in this zoom: 340 ms, 85.0% of main. In the whole graph: 340 ms, 68.0% of all.")
+	b.Back()
+	b.Back()
+	b.Want("#focus", "all: 500 ms")
 }
 
 func testText(t *testing.T, b *browser) {
-	b.click("#flame canvas", 0.1, row(1))
-	for _, selector := range []string{"h1", "title", "#notes li", "#tip b", "#top td:last-child", "#lines tr:nth-child(4) td:last-child"} {
-		b.wantText(selector, script)
+	b.Open(html(t, simulated(), Options{Title: script, SourceDirs: []string{t.TempDir()}}))
+	b.Click(row("#functions", 1))
+	b.Reload()
+	b.Hover(frame(b, 0.1, 1))
+	for _, selector := range []string{"h1", "title", "#notes li", "#tip b", "#functions [aria-selected=true] td", "#lines .current td:last-child"} {
+		b.Want(selector, script)
 	}
-	b.wantText("#thread option:last-child", script+" (8)")
-	if got := b.eval(`[window.ran, document.images.length, document.scripts.length]`); got != ",0,2" {
-		t.Errorf("a name became markup: ran, images and scripts are %s", got)
-	}
-}
-
-func testDiff(t *testing.T, b *browser) {
-	base := simulated()
-	base.Recording.Threads[0].Costs[0].Weight /= 4
-	base.Recording.Threads[0].Costs[2].Weight += 5e6
-	b.open(html(t, simulated(), Options{Base: base}))
-	b.wantText("#focus", "all: 200 ms, +25 ms against the base")
-}
-
-func testRanks(_ *testing.T, b *browser) {
-	r := simulated()
-	solver := r.Recording.Threads[0]
-	service := &perfdata.Thread{PID: 7, TID: 9, Names: []string{"progress"}, Label: "rank 1", Parent: solver, Blocked: 100e6,
-		Costs: []perfdata.Cost{{Time: 1e6, Weight: 100e6, State: perfdata.Blocked}}}
-	solver.Label, r.Recording.Threads = "rank 1", slices.Insert(r.Recording.Threads, 1, service)
-	b.open(html(b.tb, r, Options{}))
-	b.wantText("#thread :checked", "all but 1 idle thread")
-	b.wantText("#focus", "all: 200 ms")
-	b.click("#timeline canvas", 0.5, 70) // the last lane
-	b.wantText("#thread :checked", "rank 1: progress (9)")
-	b.click("#timeline canvas", 0.5, 70)
-	b.wantText("#focus", "all: 300 ms")
-}
-
-func testReload(t *testing.T, b *browser) {
-	path := b.open(html(t, simulated(), Options{Refresh: time.Hour}))
-	b.click("#flame canvas", 0.95, row(2))
-	later := simulated()
-	later.Recording.Threads[0].Costs[2].Weight *= 6
-	check(t, os.WriteFile(path, html(t, later, Options{}), 0o666))
-	b.loaded = false
-	b.eval(`(data.refresh = 100, reloadLater())`)
-	b.awaitLoad()
-	b.wantText("#focus", "wait: 240 ms (60.0% of all)")
-}
-
-func testRoofline(t *testing.T, b *browser) {
-	rec, err := perfdata.ReadFile(t.Context(), "../testdata/roofline-standin.data", perfdata.Options{SymFS: "../testdata/symfs"})
-	check(t, err)
-	machine, err := roofline.ParseMachine("L1=288,DRAM=12,FP=24")
-	check(t, err)
-	b.open(html(t, &Run{Recording: rec, Machine: machine}, Options{}))
-	if b.eval(`$("#roofline img").naturalWidth > 0`) != "true" {
-		t.Error("the roofline is not a picture")
-	}
-	if hint := b.eval(`$("#roofline .hint").textContent`); !strings.Contains(hint, "Bytes are an estimate") {
-		t.Errorf("the roofline is explained by %q", hint)
-	}
+	b.Want("#thread option:last-child", script+" (8)")
+	b.WantTrue(`!window.ran && document.images.length === 1 && document.scripts.length === 2`)
+	wantReadable(b)
 }
 
 func testOddRuns(t *testing.T, b *browser) {
-	b.open(html(t, &Run{Recording: &perfdata.Recording{Events: simulated().Recording.Events}}, Options{}))
-	b.wantText("#focus", "all: 0 ns")
+	b.Open(html(t, &Run{Recording: &perfdata.Recording{Events: simulated().Recording.Events}}, Options{}))
+	b.TabTo("#timeline .lanes")
+	b.Press("ArrowDown", "Enter", "+")
+	b.TabTo("#flame")
+	b.Press("ArrowDown", "ArrowUp", "Enter")
+	b.Want("#focus", "all: 0")
 
-	deep, err := flame.ReadFolded(t.Context(), strings.NewReader(strings.Repeat("f;", 100_000)+"g 3\n"), flame.ReadOptions{})
-	check(t, err)
-	b.open(html(t, &Run{Profile: deep}, Options{}))
-	b.click("#flame canvas", 0.5, row(5))
-	b.wantText("#focus", "f: 3 (100.0% of all)")
+	b.Open(html(t, simulated(), Options{Select: calltree.NameIs("solve")}))
+	b.Want("#functions tbody", "solve 60 ms 100.0% 60 ms 100.0%")
+
+	deep := testenv.Must(flame.ReadFolded(t.Context(), strings.NewReader(strings.Repeat("f;", 100_000)+"g 3\n"), flame.ReadOptions{}))
+	b.Open(html(t, &Run{Profile: deep}, Options{}))
+	b.ClickAt(frame(b, 0.5, 5))
+	b.Reload()
+	b.Want("#focus", "f: 3, 100.0% of all")
 }
 
 // BenchmarkPage gives the CPU time of the browser's main thread for the page of
 // the large recording.
 func BenchmarkPage(b *testing.B) {
-	chromium, file := newBrowser(b), perftest.Deep(b)
+	chromium, file := browsertest.Start(b), perftest.Deep(b)
 	rec, err := perfdata.ReadFile(b.Context(), file.Path, perfdata.Options{SymFS: file.SymFS, SourceLines: true})
 	check(b, err)
 	page := html(b, &Run{Recording: rec}, Options{})
-	chromium.call("Performance.enable", params{"timeDomain": "threadTicks"}, nil)
-	chromium.open(page)
-	opened := chromium.busy()
+	opening := chromium.Busy(func() { chromium.Open(page) })
+	var zooming time.Duration
 	for b.Loop() {
-		chromium.click("#flame canvas", 0.5, row(6))
-		chromium.busy()
-		chromium.click("#reset", 0.5, 9)
-		chromium.busy()
+		zooming += chromium.Busy(func() { chromium.ClickAt(frame(chromium, 0.5, 6)) })
+		zooming += chromium.Busy(func() { chromium.Press("Escape") })
 	}
-	b.ReportMetric(1000*opened, "open-ms")
-	b.ReportMetric(1000*(chromium.busy()-opened)/float64(2*b.N), "zoom-ms")
+	b.ReportMetric(1000*opening.Seconds(), "open-ms")
+	b.ReportMetric(1000*zooming.Seconds()/float64(2*b.N), "zoom-ms")
 	b.ReportMetric(float64(len(page))/1e6, "page-MB")
-	chromium.screenshot("large")
+	chromium.Screenshot("large")
 }

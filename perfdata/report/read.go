@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/adaptyst"
 )
@@ -16,7 +17,7 @@ import (
 func ReadFiles(ctx context.Context, paths []string, opts perfdata.Options) (*Run, error) {
 	rec, err := perfdata.ReadFiles(ctx, paths, opts)
 	if err == nil {
-		return &Run{Recording: rec, limits: opts.Limits}, nil
+		return &Run{Recording: rec, Files: paths, limits: opts.Limits}, nil
 	}
 	if bad, ok := errors.AsType[*perfdata.Error](err); ok && errors.Is(err, perfdata.ErrFormat) && bad.File == paths[0] {
 		if info, err := os.Stat(paths[0]); err == nil && info.IsDir() {
@@ -26,8 +27,31 @@ func ReadFiles(ctx context.Context, paths []string, opts perfdata.Options) (*Run
 	return nil, err
 }
 
+// ReadProfiles reads the profiles of a run's parts with a function such as load.ReadFile,
+// and merges them. What only some of them measured is left out, with a warning.
+func ReadProfiles(paths []string, read func(path string) (*calltree.Profile, error)) (*Run, error) {
+	profiles := make([]*calltree.Profile, len(paths))
+	for i, path := range paths {
+		p, err := read(path)
+		if err != nil {
+			return nil, err
+		}
+		profiles[i] = p
+	}
+	aligned, notes, err := alignProfiles(profiles)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := calltree.Merge(aligned...)
+	if err != nil {
+		return nil, err
+	}
+	merged.Warnings = append(merged.Warnings, notes...)
+	return &Run{Profile: merged, Files: paths}, nil
+}
+
 func readAdaptyst(ctx context.Context, folders []string, opts adaptyst.Options) (*Run, error) {
-	r := &Run{Sources: map[string]string{}, limits: opts.Limits}
+	r := &Run{Sources: map[string]string{}, Files: folders, limits: opts.Limits}
 	var parts []*perfdata.Recording
 	for _, folder := range folders {
 		result, err := adaptyst.ReadFile(ctx, folder, opts)

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -104,18 +105,20 @@ func TestProfileOpensOnItsFirstTime(t *testing.T) {
 
 // Each lane must show the thread's own times, however they were recorded.
 func TestLanesAddUpToTheThreadsTimes(t *testing.T) {
-	for _, file := range []string{"switch.data", "sched.data", "callgraph.data"} {
-		rec, err := perfdata.ReadFile(t.Context(), "../testdata/"+file, perfdata.Options{SymFS: "../testdata/symfs"})
+	for _, file := range []string{"../testdata/switch.data", "../testdata/sched.data", "../testdata/callgraph.data", adaptystFolder} {
+		r, err := ReadFiles(t.Context(), []string{file}, perfdata.Options{SymFS: "../testdata/symfs"})
 		check(t, err)
-		line := newTimeline(rec)
+		line := newTimeline(r.Recording, listThreads(r.Recording))
 		for _, l := range line.Lanes {
 			var drawn [3]float64
-			for i, share := range l.Bins {
-				drawn[i%3] += float64(share) / 255 * line.Duration / maxBins
+			for run := range slices.Chunk(l.Runs, 4) {
+				for state, share := range run[1:] {
+					drawn[state] += float64(run[0]) * float64(share) / 255 * line.Duration / maxBins
+				}
 			}
 			for state, want := range l.Times {
 				if math.Abs(drawn[state]-float64(want)) > 0.1*float64(want)+3e6 { // samples are 1 ms apart
-					t.Errorf("%s: %s is drawn %v for %.0f ns, want %d", file, l.Name, perfdata.State(state), drawn[state], want)
+					t.Errorf("%s: thread %d is drawn %v for %.0f ns, want %d", file, l.Thread, perfdata.State(state), drawn[state], want)
 				}
 			}
 		}
@@ -133,6 +136,25 @@ func TestThreadsCSVKeepsNamesText(t *testing.T) {
 `
 	if got.String() != want {
 		t.Errorf("got\n%swant\n%s", &got, want)
+	}
+}
+
+func TestThreadsCSVLeavesUnrecordedPreemptionEmpty(t *testing.T) {
+	var got strings.Builder
+	check(t, testenv.Must(ReadFiles(t.Context(), []string{adaptystFolder}, perfdata.Options{})).WriteThreadsCSV(&got))
+	if want := "\n29177,29174,29174,demo,139000000,23309478,\n"; !strings.Contains(got.String(), want) {
+		t.Errorf("got\n%swant the row%s", &got, want)
+	}
+}
+
+func TestManyThreadsShareTheirLineCosts(t *testing.T) {
+	r := simulated()
+	solver := r.Recording.Threads[0]
+	const copies = maxLineCosts/2 + 1 // Each has two lines on the CPU.
+	r.Recording.Threads = slices.Repeat([]*perfdata.Thread{solver}, copies)
+	files := testenv.Must(lineCosts(t.Context(), r.Recording, []metric{{Name: "cpu-clock"}}))
+	if got, want := files[0].Costs[0], []lineCost{{-1, 1, 0, 60e6 * copies}, {-1, 2, 60e6 * copies, 60e6 * copies}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got[:2], want)
 	}
 }
 

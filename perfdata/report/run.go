@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -26,7 +27,13 @@ type Run struct {
 	// Machine has the ceilings of the roofline, if they are known.
 	Machine roofline.Machine
 
-	limits perfdata.Limits // of ReadFiles
+	// Files are those that the run was read from. A page that compares names its base
+	// by them, with no more of their folders than tells them from the run's.
+	Files []string
+
+	limits     perfdata.Limits // of the reader
+	refresh    time.Duration   // of a run that goes on
+	firstEvent string          // as a Recorder was asked for it
 }
 
 // Options choose what is shown. The zero value is the default.
@@ -49,11 +56,42 @@ type Options struct {
 	// recording can name any path. A file is looked for by ever shorter ends of its
 	// recorded path. Hidden files and links that lead out are passed over.
 	SourceDirs []string
-	// Refresh makes the page reload at this interval, for a run that goes on.
+	// OnSource is called with the path of each file in SourceDirs whose text goes into
+	// the page, so that the caller can keep the page as private as they are.
+	OnSource func(path string)
+	// Refresh makes an open page read its file again at this interval, for a run that goes on.
 	Refresh time.Duration
 }
 
 var errNoRun = errors.New("the run has neither a recording nor a profile")
+
+// prepare completes the options, and returns the run as they show it. With a base, both
+// are as [Align] gives them.
+func (r *Run) prepare(opts *Options) (shown *Run, err error) {
+	opts.Refresh = cmp.Or(opts.Refresh, r.refresh)
+	// The recording names an event as perf does, which differs for a list, a group or a modifier.
+	if r.firstEvent != "" && opts.Event == r.firstEvent && len(r.Recording.Events) > 0 {
+		opts.Event = r.Recording.Events[0].Name
+	}
+	if opts.Base == nil {
+		return r, nil
+	}
+	shown, opts.Base, err = Align(r, opts.Base)
+	return shown, err
+}
+
+// Check returns the warnings about what the options show: those of the base and of the run,
+// and what a comparison leaves out. It fails if the run cannot be compared with the base.
+func (r *Run) Check(opts Options) ([]calltree.Warning, error) {
+	r, err := r.prepare(&opts)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Base == nil {
+		return r.Warnings(), nil
+	}
+	return slices.Concat(opts.Base.Warnings(), r.Warnings()), nil
+}
 
 func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.ProfileOptions) (p *calltree.Profile, err error) {
 	switch {

@@ -14,6 +14,7 @@ import (
 const (
 	maxFileBytes   = 4 << 20
 	maxSourceBytes = 32 << 20
+	maxLineCosts   = 250_000 // With more, the threads are not kept apart.
 )
 
 type sourceFile struct {
@@ -22,14 +23,19 @@ type sourceFile struct {
 	// from, or why there are none.
 	Text   map[int]string `json:"text,omitempty"`
 	Origin string         `json:"origin"`
-	// Costs has, by metric, each line's number, own cost and total cost.
-	Costs [][][3]uint64 `json:"costs"`
+	// Costs has, by metric, the costs of the lines in each thread.
+	Costs [][]lineCost `json:"costs"`
 
 	weight uint64
 }
 
+// A lineCost is the index of a thread, the number of a line, its own cost and its total
+// cost. The index is -1 if the costs are those of all threads together.
+type lineCost [4]float64
+
 // sourceFiles returns the files that have costs, the costliest first.
-func (r *Run) sourceFiles(ctx context.Context, metrics []metric, dirs []string) ([]sourceFile, error) {
+func (r *Run) sourceFiles(ctx context.Context, metrics []metric, opts Options) ([]sourceFile, error) {
+	dirs := opts.SourceDirs
 	files, err := lineCosts(ctx, r.Recording, metrics)
 	if err != nil {
 		return nil, err
@@ -57,7 +63,11 @@ func (r *Run) sourceFiles(ctx context.Context, metrics []metric, dirs []string) 
 		case archived:
 			f.Text, f.Origin = sampled[f.Path].excerpt(splitLines(text)), "Text from the run's own archive."
 		default:
-			f.Text, f.Origin = sampled[f.Path].find(f.Path, roots)
+			var path string
+			f.Text, path, f.Origin = sampled[f.Path].find(f.Path, roots)
+			if path != "" && opts.OnSource != nil {
+				opts.OnSource(path)
+			}
 		}
 		for _, line := range f.Text {
 			room -= len(line)
@@ -66,24 +76,51 @@ func (r *Run) sourceFiles(ctx context.Context, metrics []metric, dirs []string) 
 	return files, nil
 }
 
+// lineCosts returns the files with only their costs.
 func lineCosts(ctx context.Context, rec *perfdata.Recording, metrics []metric) ([]sourceFile, error) {
-	files, index := []sourceFile{}, map[string]int{}
-	for i, m := range metrics {
-		lines, err := rec.Lines(perfdata.View{Event: m.Name})
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+	table := lineTable{rec: rec, metrics: metrics, index: map[string]int{}}
+	for i := 0; i < len(rec.Threads) && table.size <= maxLineCosts; i++ {
+		if err := table.add(ctx, i, rec.Threads[i:i+1]); err != nil {
 			return nil, err
 		}
+	}
+	if table.size > maxLineCosts {
+		table = lineTable{rec: rec, metrics: metrics, index: map[string]int{}}
+		if err := table.add(ctx, -1, rec.Threads); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(table.files, func(a, b sourceFile) int { return cmp.Compare(b.weight, a.weight) })
+	return table.files, nil
+}
+
+// A lineTable gathers the costs of lines by file.
+type lineTable struct {
+	rec     *perfdata.Recording
+	metrics []metric
+	files   []sourceFile
+	index   map[string]int // of the files, by path
+	size    int            // the number of costs
+}
+
+// add takes in the costs of some threads under one index.
+func (t *lineTable) add(ctx context.Context, thread int, threads []*perfdata.Thread) error {
+	for i, m := range t.metrics {
+		lines, err := t.rec.Lines(perfdata.View{Event: m.Name, Threads: threads})
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		t.size += len(lines)
 		for _, l := range lines {
-			if _, ok := index[l.File]; !ok {
-				index[l.File], files = len(files), append(files, sourceFile{Path: l.File, Costs: make([][][3]uint64, len(metrics))})
+			if _, ok := t.index[l.File]; !ok {
+				t.index[l.File], t.files = len(t.files), append(t.files, sourceFile{Path: l.File, Costs: make([][]lineCost, len(t.metrics))})
 			}
-			f := &files[index[l.File]]
-			f.Costs[i] = append(f.Costs[i], [3]uint64{uint64(l.Line), l.Self, l.Total})
+			f := &t.files[t.index[l.File]]
+			f.Costs[i] = append(f.Costs[i], lineCost{float64(thread), float64(l.Line), float64(l.Self), float64(l.Total)})
 			if i == 0 {
 				f.weight += l.Self
 			}
 		}
 	}
-	slices.SortStableFunc(files, func(a, b sourceFile) int { return cmp.Compare(b.weight, a.weight) })
-	return files, nil
+	return nil
 }

@@ -27,7 +27,7 @@ type Stacks struct {
 
 // Stacks returns the part of the run, and of its base, that the options choose.
 func (r *Run) Stacks(opts Options) (*Stacks, error) {
-	r, err := r.alignBase(&opts)
+	r, err := r.prepare(&opts)
 	if err != nil {
 		return nil, err
 	}

@@ -11,33 +11,34 @@ import (
 
 // The run is cut into equal bins, fewer if there are many threads.
 const (
-	maxBins  = 2000
+	maxBins  = 20_000
 	minBins  = 8
 	maxCells = 2_000_000 // bins of all threads
 )
 
 type timeline struct {
 	Duration float64 `json:"duration"` // nanoseconds
-	OffCPU   bool    `json:"offCPU"`
+	Bins     int     `json:"bins"`
+	Known    [3]bool `json:"known"` // by perfdata.State, whether it was recorded
 	Lanes    []lane  `json:"lanes"` // each thread before those that it started, but idle ones last
 }
 
 type lane struct {
 	Thread int    `json:"thread"` // in the recording
-	Name   string `json:"name"`
-	Label  string `json:"label,omitempty"`
 	PID    int    `json:"pid"`
-	TID    int    `json:"tid"`
 	Source string `json:"source"`
-	Level  int    `json:"level"` // how many threads lead to it
+	Level  int    `json:"level"` // how far its name is indented
 	Spawn  string `json:"spawn,omitempty"`
 
 	From float64 `json:"from"` // its life, as shares of the run
 	To   float64 `json:"to"`
-	// Times has the nanoseconds in each perfdata.State, and Bins for each bin
-	// the share of each, out of 255.
+	// Times has the nanoseconds in each perfdata.State.
 	Times [3]int64 `json:"times"`
-	Bins  []byte   `json:"bins"`
+	// Runs has four bytes for each run of equal bins: their number, and the share of
+	// each state out of 255.
+	Runs []byte `json:"runs"`
+	// Spread says that the time on the CPU is drawn evenly, as its places are not known.
+	Spread bool `json:"spread,omitempty"`
 }
 
 // A ruler turns time stamps into positions among the bins.
@@ -58,9 +59,12 @@ func (r ruler) cover(bins []float64, start, end uint64) {
 	}
 }
 
-func newTimeline(rec *perfdata.Recording) *timeline {
+func newTimeline(rec *perfdata.Recording, threads []thread) *timeline {
 	r := ruler{rec.Begin, max(rec.Begin, rec.End), min(max(maxCells/max(len(rec.Threads), 1), minBins), maxBins)}
-	line := &timeline{Duration: float64(r.end - r.start), OffCPU: rec.OffCPU, Lanes: []lane{}}
+	line := &timeline{Duration: float64(r.end - r.start), Bins: r.bins, Lanes: []lane{}}
+	for state := range line.Known {
+		line.Known[state] = rec.Knows(perfdata.State(state))
+	}
 
 	// Parents come first, so any other is left out and no cycle can form.
 	children, seen := map[*perfdata.Thread][]int{}, map[*perfdata.Thread]bool{}
@@ -72,28 +76,29 @@ func newTimeline(rec *perfdata.Recording) *timeline {
 		children[parent], seen[t] = append(children[parent], i), true
 	}
 	var stack []lane
-	push := func(parent *perfdata.Thread, level int) {
+	push := func(parent *perfdata.Thread, idle bool, level int) {
 		for _, i := range slices.Backward(children[parent]) {
-			stack = append(stack, lane{Thread: i, Level: level})
+			child := lane{Thread: i}
+			if threads[i].Idle == idle { // Otherwise it will not stand below its parent.
+				child.Level = level
+			}
+			stack = append(stack, child)
 		}
 	}
-	for push(nil, 0); len(stack) > 0; {
+	for push(nil, false, 0); len(stack) > 0; {
 		l := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		l.fill(rec, r)
 		line.Lanes = append(line.Lanes, l)
-		push(rec.Threads[l.Thread], l.Level+1)
+		push(rec.Threads[l.Thread], threads[l.Thread].Idle, l.Level+1)
 	}
-	idle := idleThreads(rec)
-	standby := slices.DeleteFunc(slices.Clone(line.Lanes), func(l lane) bool { return !idle[l.Thread] })
-	line.Lanes = append(slices.DeleteFunc(line.Lanes, func(l lane) bool { return idle[l.Thread] }), standby...)
+	slices.SortStableFunc(line.Lanes, func(a, b lane) int { return compareBools(threads[a.Thread].Idle, threads[b.Thread].Idle) })
 	return line
 }
 
 func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 	t := rec.Threads[l.Thread]
-	l.Name, l.PID, l.TID, l.Source, l.Spawn = plain.Line(t.Name()), t.PID, t.TID, plain.Line(t.Source), plain.Line(t.Spawn.Leaf().Name)
-	l.Label = plain.Line(t.Label)
+	l.PID, l.Source, l.Spawn = t.PID, t.Source, plain.Line(t.Spawn.User().Leaf().Name)
 	l.From, l.To = r.at(t.Begin)/float64(r.bins), r.at(cmp.Or(t.End, r.end))/float64(r.bins)
 	l.Times = [3]int64{t.OnCPU.Nanoseconds(), t.Blocked.Nanoseconds(), t.Preempted.Nanoseconds()}
 
@@ -101,15 +106,46 @@ func (l *lane) fill(rec *perfdata.Recording, r ruler) {
 	for _, w := range t.Waits {
 		r.cover(shares[min(w.State, perfdata.Preempted)], w.Begin, w.End)
 	}
-	r.coverSamples(shares[perfdata.Running], rec, t)
-	if rec.OffCPU && r.waitsAreKnown(t) {
+	timed := slices.ContainsFunc(t.Costs, func(c perfdata.Cost) bool { return c.State == perfdata.Running && c.Time != 0 })
+	switch {
+	case !timed && t.OnCPU > 0 && !rec.Knows(perfdata.Preempted):
+		l.Spread = true
+		r.spread(shares, t)
+	case rec.OffCPU && r.waitsAreKnown(t):
 		r.coverGaps(shares, t)
+	default:
+		r.coverSamples(shares[perfdata.Running], rec, t)
 	}
+	l.Runs = runs(shares)
+}
 
-	for i := range r.bins {
-		for _, state := range shares {
-			l.Bins = append(l.Bins, byte(math.Round(255*min(state[i], 1))))
+// runs returns the shares of the states as [lane.Runs] has them.
+func runs(shares [3][]float64) (encoded []byte) {
+	for i := range shares[0] {
+		var bin [3]byte
+		for state := range bin {
+			bin[state] = byte(math.Round(255 * min(shares[state][i], 1)))
 		}
+		if last := len(encoded) - 4; last >= 0 && encoded[last] < math.MaxUint8 && [3]byte(encoded[last+1:]) == bin {
+			encoded[last]++
+		} else {
+			encoded = append(encoded, 1, bin[0], bin[1], bin[2])
+		}
+	}
+	return encoded
+}
+
+// spread deals a thread's time on the CPU evenly over the part of its life in which it
+// is not known to wait. That is all that can be said of costs which have no times.
+func (r ruler) spread(shares [3][]float64, t *perfdata.Thread) {
+	free, sum := shares[perfdata.Running], 0.0
+	r.cover(free, t.Begin, cmp.Or(t.End, r.end))
+	for i := range free {
+		free[i] = max(free[i]-shares[perfdata.Blocked][i], 0)
+		sum += free[i] / float64(r.bins) * float64(r.end-r.start)
+	}
+	for i := range free {
+		free[i] *= min(float64(t.OnCPU)/sum, 1)
 	}
 }
 
@@ -146,14 +182,18 @@ func (r ruler) coverGaps(shares [3][]float64, t *perfdata.Thread) {
 }
 
 // coverSamples lets a sample of the clock stand for the time before it. With no
-// clock, any sample marks a bin's worth.
+// clock, any sample marks about a pixel's worth of the whole run.
 func (r ruler) coverSamples(bins []float64, rec *perfdata.Recording, t *perfdata.Thread) {
 	clock := slices.IndexFunc(rec.Events, func(e perfdata.Event) bool { return e.Clock })
 	for _, c := range t.Costs {
 		switch {
 		case c.State != perfdata.Running || c.Time == 0:
 		case clock < 0:
-			bins[min(int(r.at(c.Time)), r.bins-1)] = 1
+			const pixels = 2000
+			at := min(int(r.at(c.Time)), r.bins-1)
+			for i := max(at-r.bins/pixels, 0); i <= at; i++ {
+				bins[i] = 1
+			}
 		case int(c.Event) == clock:
 			r.cover(bins, max(c.Time-min(c.Weight, c.Time), t.Begin), c.Time)
 		}

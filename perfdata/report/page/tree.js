@@ -1,8 +1,12 @@
-// A Tree has its nodes in pre-order, under a node 0 that stands for all.
+// A Tree has its nodes in pre-order, under a node 0 that stands for all. So the
+// subtree of a node is the range from it up to its end.
 class Tree {
   constructor(data) {
     const n = data.depth.length + 1;
-    this.functions = [...data.functions, { name: "all" }];
+    this.functions = [...data.functions, { name: "all" }].map((f, index) => {
+      const where = f.home ? ` (${f.home})` : "";
+      return { ...f, index, hash: hashText(f.name), id: f.name + where, brief: (f.label ?? f.name) + where };
+    });
     this.function = new Int32Array(n).fill(data.functions.length, 0, 1);
     this.function.set(data.function, 1);
     this.depth = new Int32Array(n);
@@ -18,6 +22,8 @@ class Tree {
       this.end[node] ||= node + 1;
       this.end[this.parent[node]] ||= this.end[node];
     }
+    this.hash = new Uint32Array(n);
+    for (let node = 1; node < n; node++) this.hash[node] = hashStep(this.hash[this.parent[node]], this.at(node).hash);
   }
 
   at(node) {
@@ -31,16 +37,26 @@ class Tree {
     return nodes.reverse();
   }
 
-  // find returns the deepest node along a path of names.
-  find(names) {
-    let node = 0;
-    for (const name of names) {
-      let child = node + 1;
-      while (child < this.end[node] && this.at(child).name !== name) child = this.end[child];
-      if (child === this.end[node]) break;
-      node = child;
-    }
-    return node;
+  // idOf names a node as "FUNCTION.HASH", where the hash is that of the names on its
+  // path. That is short at any depth, and stays the same while a live run adds nodes.
+  // Where namesakes make several paths alike, a count follows.
+  idOf(node) {
+    if (node === 0) return "";
+    const { name, label = name } = this.at(node);
+    const count = this.alike(this.hash[node]).indexOf(node);
+    return [label.replace(/\W+/g, "_").slice(0, 40), this.hash[node].toString(36), ...(count ? [count] : [])].join(".");
+  }
+
+  // find returns the node that has an id, or else 0.
+  find(id) {
+    const [, hash, count = 0] = id.split(".");
+    return this.alike(parseInt(hash, 36))[Number(count)] ?? 0;
+  }
+
+  alike(hash) {
+    const nodes = [];
+    for (let node = this.hash.indexOf(hash, 1); node > 0; node = this.hash.indexOf(hash, node + 1)) nodes.push(node);
+    return nodes;
   }
 
   // sum returns each node's own and total cost, over some threads and metrics.
@@ -54,11 +70,11 @@ class Tree {
     return { own, total };
   }
 
-  // matched returns the cost below a node of the stacks that pass through a
-  // marked function, each counted once.
+  // matched returns the cost, from a node down, of the stacks that pass through a
+  // marked function. Each stack counts once.
   matched(marks, { total }, root) {
     let sum = 0;
-    for (let node = root; node < this.end[root]; ) {
+    for (let node = root || 1; node < this.end[root]; ) {
       const marked = marks[this.function[node]];
       if (marked) sum += total[node];
       node = marked || !total[node] ? this.end[node] : node + 1;
@@ -66,20 +82,29 @@ class Tree {
     return sum;
   }
 
-  // costliest returns the functions below a node by their own cost. A total
+  // byFunction returns each function's own and total cost from a node down. A total
   // counts a recursive call once.
-  costliest(cost, root, count) {
-    const rows = new Map();
+  byFunction(cost, root) {
+    const [own, total, covered] = [0, 0, 0].map(() => new Float64Array(this.functions.length));
     for (let node = root || 1; node < this.end[root]; node = cost.total[node] ? node + 1 : this.end[node]) {
-      if (!cost.total[node]) continue;
-      let row = rows.get(this.function[node]);
-      if (!row) rows.set(this.function[node], (row = { ...this.at(node), own: 0, total: 0, covered: 0 }));
-      row.own += cost.own[node];
-      if (node < row.covered) continue;
-      row.total += cost.total[node];
-      row.covered = this.end[node];
+      const f = this.function[node];
+      own[f] += cost.own[node];
+      if (node < covered[f]) continue;
+      total[f] += cost.total[node];
+      covered[f] = this.end[node];
     }
-    return [...rows.values()].sort((a, b) => b.own - a.own || b.total - a.total).slice(0, count);
+    return { own, total };
   }
 }
 
+// hashStep mixes a number into a hash of 32 bits.
+function hashStep(hash, value) {
+  const product = Math.imul(hash ^ value, 0x9e3779b1) + 1;
+  return (product ^ (product >>> 15)) >>> 0;
+}
+
+function hashText(text) {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = hashStep(hash, text.charCodeAt(i));
+  return hash;
+}

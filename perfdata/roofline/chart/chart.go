@@ -22,37 +22,49 @@ import (
 // A Figure is a finished picture, with the methods WritePNG and WriteSVG.
 type Figure = figure.Figure
 
-const (
-	plotWidth, plotHeight = 620, 400
-	keyRow                = 16 // the height of a point's line under the plot
-	markRadius            = 6.5
+const markRadius = 6.5
+
+// A layout has the sizes of a chart. Under the plot is a key, with a row for each point.
+type layout struct {
+	width, plotHeight, keyIndent, keyRow vg.Length
+	// cells are the places of a point's name, intensity, rate and roof, from its mark.
+	cells [4]vg.Point
+}
+
+var (
+	wide   = layout{620, 400, 36, 16, [4]vg.Point{{X: 12}, {X: 270}, {X: 350}, {X: 425}}}
+	narrow = layout{290, 300, 0, 28, [4]vg.Point{{X: 12, Y: 5}, {X: 12, Y: -6}, {X: 90, Y: -6}, {X: 160, Y: -6}}}
 )
 
 // Options adjust a chart. The zero value is the default.
 type Options struct {
 	// Title defaults to "Cache-aware roofline", with the machine's name.
 	Title string
+	// Narrow lays the chart out for a phone, with the machine's name left out of the default title.
+	Narrow bool
 }
 
 // Roofline draws the roofs of m, which may have no ceilings, with the points under
 // them. A key gives each point's figures and its limiting roof. A point whose
 // intensity or rate is not a positive number is only in the key.
 func Roofline(m roofline.Machine, points []roofline.Point, opts Options) *Figure {
-	title := "Cache-aware roofline"
-	if m.Name != "" {
+	title, sizes := "Cache-aware roofline", wide
+	if opts.Narrow {
+		sizes = narrow
+	} else if m.Name != "" {
 		title += " (" + m.Name + ")"
 	}
 	r := roofs{m, slices.Clone(points)}
 	r.Levels = slices.DeleteFunc(slices.Clone(m.Levels), func(l roofline.Level) bool { return !drawable(l.Bandwidth) })
-	keyHeight := keyRow * vg.Length(len(points))
-	return figure.New(plotWidth, plotHeight+keyHeight, func(c draw.Canvas) {
+	keyHeight := sizes.keyRow * vg.Length(len(points))
+	return figure.New(sizes.width, sizes.plotHeight+keyHeight, func(c draw.Canvas) {
 		p := figure.Plot(cmp.Or(opts.Title, title), "Arithmetic intensity (flop/byte)", "Performance (Gflop/s)")
 		r.setAxes(p)
 		grid := plotter.NewGrid()
 		grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 0xe4}, color.Gray{Y: 0xe4}
 		p.Add(grid, r)
 		p.Draw(draw.Crop(c, 0, -6, keyHeight+6, 0))
-		r.drawKey(draw.Crop(c, 36, 0, 0, keyHeight-c.Size().Y))
+		r.drawKey(draw.Crop(c, sizes.keyIndent, 0, 0, keyHeight-c.Size().Y), sizes)
 	})
 }
 

@@ -59,16 +59,16 @@ func drawMark(c draw.Canvas, at vg.Point, i int) {
 	c.FillText(style, at.Add(vg.Point{Y: 0.8}), strconv.Itoa(i+1))
 }
 
-func (r roofs) drawKey(c draw.Canvas) {
+func (r roofs) drawKey(c draw.Canvas, sizes layout) {
 	style := figure.Style(9)
 	style.YAlign = text.YCenter
 	for i, point := range r.points {
-		at := vg.Point{X: c.Min.X + markRadius, Y: c.Max.Y - keyRow*(vg.Length(i)+0.5)}
+		at := vg.Point{X: c.Min.X + markRadius, Y: c.Max.Y - sizes.keyRow*(vg.Length(i)+0.5)}
 		drawMark(c, at, i)
 		for k, cell := range []string{
 			figure.Label(point.Name, 48), figure.Number(point.Intensity()) + " flop/byte", figure.Number(point.Rate()) + " Gflop/s", r.verdict(point),
 		} {
-			c.FillText(style, at.Add(vg.Point{X: []vg.Length{12, 270, 350, 425}[k], Y: 0.8}), cell)
+			c.FillText(style, at.Add(sizes.cells[k]).Add(vg.Point{Y: 0.8}), cell)
 		}
 	}
 }
