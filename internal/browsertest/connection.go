@@ -85,7 +85,7 @@ func (c *connection) command(name string) (cmd *exec.Cmd, profile string) {
 	if program == "" {
 		c.tb.Skipf("needs %s", name)
 	}
-	profile, err := os.MkdirTemp("", name) //nolint:usetesting // Its child processes may still write there after it ends.
+	profile, err := os.MkdirTemp("", name) // Its child processes may write there after it ends, which would fail a TempDir.
 	c.check(err)
 	c.tb.Cleanup(func() { os.RemoveAll(profile) })
 	return exec.Command(program), profile
