@@ -68,23 +68,45 @@ func (c *sampledCode) excerpt(lines []string) map[int]string {
 	return text
 }
 
-// find tries ever shorter ends of the recorded path in each folder. It returns the
-// excerpt and the path of its file if there is one, and a sentence on its origin.
-func (c *sampledCode) find(recorded string, roots []*os.Root) (text map[int]string, file, origin string) {
-	const changed = "The file has changed since it was compiled, so its text is not shown."
-	origin = "The file is in none of the source folders."
+// A candidate is a place in a source folder where a recorded file may be.
+type candidate struct {
+	root       *os.Root
+	name, path string // within the root, and absolute
+}
+
+// candidates returns each end of a recorded path in each folder. Those whose own path
+// ends most like the recorded one come first.
+func candidates(recorded string, roots []*os.Root) (all []candidate) {
 	for _, name := range slices.Backward(ends(recorded)) {
 		for _, root := range roots {
-			lines, written := readSource(root, name)
-			switch {
-			case len(lines) < max(c.lastLine, 1): // it is another file of the same name
-			case !c.predates(written):
-				return c.excerpt(lines), filepath.Join(root.Name(), name), "Text from a source folder."
-			case c.edited(recorded) || !c.fits(lines):
-				origin = changed
-			default: // a copy has the time when it was made
-				return c.excerpt(lines), filepath.Join(root.Name(), name), "Text from a copy that is newer than the build, but has the functions at their recorded lines."
+			if path, err := filepath.Abs(filepath.Join(root.Name(), name)); err == nil {
+				all = append(all, candidate{root, name, path})
 			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int { return likeness(b.path, recorded) - likeness(a.path, recorded) })
+	return all
+}
+
+// find looks for a recorded file in the source folders. Its namesakes are the other
+// sampled files of the same base name, whose text it must not take. It returns the
+// excerpt and the path of its file if there is one, and a sentence on its origin.
+func (c *sampledCode) find(recorded string, namesakes []string, roots []*os.Root) (text map[int]string, file, origin string) {
+	origin = "The file is in none of the source folders."
+	for _, at := range candidates(recorded, roots) {
+		own, rival := likeness(at.path, recorded), 0
+		for _, other := range namesakes {
+			rival = max(rival, likeness(at.path, other))
+		}
+		lines, written := readSource(at.root, at.name)
+		switch {
+		case len(lines) < max(c.lastLine, 1), rival > own, rival == own && !c.fits(lines): // It is another file of the same name.
+		case !c.predates(written):
+			return c.excerpt(lines), at.path, "Text from a source folder."
+		case c.edited(recorded) || !c.fits(lines):
+			origin = "The file has changed since it was compiled, so its text is not shown."
+		default: // A copy has the time when it was made.
+			return c.excerpt(lines), at.path, "Text from a copy that is newer than the build, but has the functions at their recorded lines."
 		}
 	}
 	return nil, "", origin

@@ -145,7 +145,7 @@ func (c catalog) matchTo(run catalog) {
 		var pairs []pair
 		for _, old := range homes {
 			for _, now := range runHomes[name] {
-				pairs = append(pairs, pair{old, now, commonEnd(old, now)})
+				pairs = append(pairs, pair{old, now, likeness(old, now)})
 			}
 		}
 		slices.SortStableFunc(pairs, func(a, b pair) int { return b.alike - a.alike })
@@ -159,17 +159,6 @@ func (c catalog) matchTo(run catalog) {
 	for at, id := range c.of {
 		c.of[at] = cmp.Or(matches[id], id)
 	}
-}
-
-// commonEnd returns the number of bytes in which two texts end alike, and one more if they are equal.
-func commonEnd(a, b string) (n int) {
-	if a == b {
-		return len(a) + 1
-	}
-	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
-		n++
-	}
-	return n
 }
 
 // describe returns the functions that have the given identities.

@@ -17,7 +17,7 @@ func sampledAt(places ...string) *Run {
 	r.Recording.Threads = []*perfdata.Thread{thread}
 	for _, place := range places {
 		parts := append(strings.Fields(place), "", "")
-		frame := &perfdata.Frame{Name: "f", Binary: parts[0], File: parts[1], Line: 1, FirstLine: len(parts[2])}
+		frame := &perfdata.Frame{Name: "f", Binary: parts[0], File: parts[1], Line: 1, FirstLine: len(parts[2]), LastLine: len(parts[2])}
 		thread.Costs = append(thread.Costs, perfdata.Cost{Weight: 1, Stack: (*perfdata.Stack)(nil).Push(frame)})
 	}
 	return r

@@ -30,18 +30,24 @@ func shortPaths(paths, sourceDirs []string) map[string]string {
 			}
 		}
 	}
-	bases := baseFolders(sourceDirs)
+	bases, near, takers := baseFolders(sourceDirs), make(map[string]string), make(map[string]int)
 	for p := range short {
 		all := ends(p)
 		unique := slices.IndexFunc(all, func(end string) bool { return holders[end] == 1 })
 		if unique < 0 { // it is itself the end of another path
 			unique = len(all) - 1
 		}
-		short[p] = all[unique]
+		short[p], near[p] = all[unique], all[unique]
 		for _, base := range slices.Backward(bases) {
 			if below, err := filepath.Rel(base, p); err == nil && filepath.IsLocal(below) {
-				short[p] = filepath.ToSlash(below)
+				near[p] = filepath.ToSlash(below)
 			}
+		}
+		takers[near[p]]++
+	}
+	for p, name := range near {
+		if takers[name] == 1 { // Two source folders may each have a main.c.
+			short[p] = name
 		}
 	}
 	return short
@@ -71,6 +77,19 @@ func ends(file string) []string {
 		all[i] = strings.Join(parts[len(parts)-1-i:], "/")
 	}
 	return all
+}
+
+// likeness returns the number of parts in which two paths end alike, and one more if
+// they are the same.
+func likeness(a, b string) (n int) {
+	if a == b {
+		n++
+	}
+	endsOfA, endsOfB := ends(a), ends(b)
+	for i := 0; i < min(len(endsOfA), len(endsOfB)) && endsOfA[i] == endsOfB[i]; i++ {
+		n++
+	}
+	return n
 }
 
 // folders matches the folders of an absolute path, in quotes or bare.

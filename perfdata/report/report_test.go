@@ -51,6 +51,29 @@ func TestSourceComesOnlyFromAllowedFolders(t *testing.T) {
 	}
 }
 
+func TestFilesOfOneNameKeepTheirOwnText(t *testing.T) {
+	top := t.TempDir()
+	for _, program := range []string{"a", "b"} {
+		check(t, os.Mkdir(filepath.Join(top, program), 0o777))
+		check(t, os.WriteFile(filepath.Join(top, program, "main.c"), []byte("f of "+program), 0o666))
+	}
+	for _, built := range []string{top, "/elsewhere"} {
+		for dirs, want := range map[string]string{".": "f of a, f of b", "a b": "f of a, f of b", "b a": "f of a, f of b", "b": ", f of b"} {
+			var opts Options
+			for dir := range strings.FieldsSeq(dirs) {
+				opts.SourceDirs = append(opts.SourceDirs, filepath.Join(top, dir))
+			}
+			r := sampledAt("/a "+built+"/a/main.c !", "/b "+built+"/b/main.c !")
+			data := pageData{graph: new(graph), Files: testenv.Must(r.sourceFiles(t.Context(), []metric{{Name: "cpu-clock"}}, opts))}
+			data.shortenPaths(opts.SourceDirs)
+			a, b := data.Files[0], data.Files[1]
+			if got := a.Text[1] + ", " + b.Text[1]; got != want || a.Path == b.Path {
+				t.Errorf("built in %s, with the folders %s: %s and %s have %q, want %q", built, dirs, a.Path, b.Path, got, want)
+			}
+		}
+	}
+}
+
 func TestSourceThatMayHaveChanged(t *testing.T) {
 	const text = "void main() {\n  work();\n}\nstatic char token[] = \"secret\";\n"
 	for name, c := range map[string]struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -53,6 +54,10 @@ func (r *Run) sourceFiles(ctx context.Context, metrics []metric, opts Options) (
 	if len(dirs) > 0 {
 		sampled = sampledFiles(r.Recording)
 	}
+	byName := make(map[string][]string)
+	for _, f := range files {
+		byName[filepath.Base(f.Path)] = append(byName[filepath.Base(f.Path)], f.Path)
+	}
 	for i := range files {
 		f := &files[i]
 		switch text, archived := r.Sources[f.Path]; {
@@ -63,8 +68,9 @@ func (r *Run) sourceFiles(ctx context.Context, metrics []metric, opts Options) (
 		case archived:
 			f.Text, f.Origin = sampled[f.Path].excerpt(splitLines(text)), "Text from the run's own archive."
 		default:
+			namesakes := slices.DeleteFunc(slices.Clone(byName[filepath.Base(f.Path)]), func(other string) bool { return other == f.Path })
 			var path string
-			f.Text, path, f.Origin = sampled[f.Path].find(f.Path, roots)
+			f.Text, path, f.Origin = sampled[f.Path].find(f.Path, namesakes, roots)
 			if path != "" && opts.OnSource != nil {
 				opts.OnSource(path)
 			}
