@@ -160,8 +160,18 @@ func (b *Browser) Busy(act func()) time.Duration {
 	}
 	b.call("Performance.enable", object{"timeDomain": "threadTicks"})
 	defer b.call("Performance.disable", object{})
+	before := b.taskTime()
+	b.loaded = false
 	act()
 	b.Settle()
+	if b.loaded { // A new page counts from 0.
+		before = 0
+	}
+	return b.taskTime() - before
+}
+
+func (b *Browser) taskTime() time.Duration {
+	b.tb.Helper()
 	var reply struct {
 		Metrics []struct {
 			Name  string

@@ -103,6 +103,18 @@ func testLanes(t *testing.T, b *browser) {
 	b.Want("#chosen", map[int]string{browsertest.Wide: "8", browsertest.Narrow: "5"}[b.Width])
 }
 
+// A browser drops or refuses the writes to the address beyond 200 in ten seconds.
+func TestAddressFollowsAHeldKey(t *testing.T) {
+	b := browsertest.Start(t)
+	b.Open(ranks(t, Header{}))
+	b.TabTo(".lanes")
+	for range 110 {
+		b.Press("+", "-")
+	}
+	b.Press("+", "+")
+	b.WantTrue(`location.hash === "#time=375000000_625000000"`)
+}
+
 // An open page gets no data from the file of another run, and so must reload.
 func testAnotherRun(t *testing.T, b *browser) {
 	path := b.Open(ranks(t, Header{Title: "first", Refresh: 200 * time.Millisecond, Run: "a"}))

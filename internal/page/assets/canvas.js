@@ -64,10 +64,11 @@ class Picture {
     return [event.clientX - left, event.clientY - top + this.box.scrollTop];
   }
 
-  // tipAt shows the tooltip of a place that the keys have reached.
+  // tipAt shows the tooltip of a place that the keys have reached. It stands above, as
+  // the reader mostly moves down.
   tipAt(x, y, content) {
     const { left, top } = this.box.getBoundingClientRect();
-    showTip(left + x, top + y - this.box.scrollTop, content);
+    showTip(left + x, top + y - this.box.scrollTop, content, true);
   }
 
   // paint draws the picture once before the next frame, however often it is called.

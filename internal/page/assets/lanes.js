@@ -50,14 +50,17 @@ class Lanes {
         element("span", {}, "↑ ↓ move, Enter chooses, + and − zoom, ← → pan, Esc shows the whole.")));
   }
 
-  // show takes the length of the axis, and the shortest stretch that is worth a zoom.
+  // show takes the length of the axis, and the shortest stretch that is worth a zoom. If
+  // only the owner's way of painting has changed, it must call picture.paint() itself.
   show(lanes, chosenID, length, shortest) {
     const { span, owner } = this;
     span.read(length, shortest);
     this.status.value = span.isWhole ? "" : `${owner.tick(this.rounded(span.from))} to ${owner.tick(this.rounded(span.to))}`;
     this.update(lanes, chosenID, address.get(this.name + "-top"));
-    this.picture.paint();
+    this.repaint(span.from, span.to);
   }
+
+  repaint = memo(() => this.picture.paint());
 
   update = memo((lanes, chosenID, top) => {
     const chosen = chosenID === this.chosenID ? -1 : lanes.findIndex(({ id }) => id === chosenID);
@@ -163,7 +166,7 @@ class Lanes {
     if (this.lanes.length === 0) return;
     this.cursor = clamp(this.cursor + rows, 0, this.lanes.length - 1);
     this.revealCursor();
-    this.picture.tipAt(this.left, this.yOf(this.cursor + 1) - 12, this.owner.tip(this.lanes[this.cursor]));
+    this.picture.tipAt(this.left, this.yOf(this.cursor) + 10, this.owner.tip(this.lanes[this.cursor]));
   }
 
   revealCursor() {

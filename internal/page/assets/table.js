@@ -13,7 +13,7 @@ class Table {
   // The address keeps the order under a name: the id of a column, after a "-" if it
   // descends. The owner has a label, a text for when it is empty, choose(row) and tip(row).
   constructor(box, name, owner) {
-    Object.assign(this, { box, name, owner, head: element("tr"), body: element("tbody") });
+    Object.assign(this, { box, name, owner, head: element("tr"), body: element("tbody"), character: characterWidth(box) });
     this.table = element("table", { role: "grid", tabIndex: 0, ariaLabel: owner.label }, element("thead", {}, this.head), this.body);
     this.empty = element("p", { className: "hint" }, owner.empty);
     box.classList.add("table");
@@ -23,11 +23,13 @@ class Table {
 
     const indexAt = (event) => this.first + (event.target.closest("tr")?.sectionRowIndex ?? NaN);
     this.body.onclick = (event) => {
-      this.cursor = indexAt(event) || 0;
-      if (event.target !== this.body) this.choose();
+      if (!this.rows[indexAt(event)]) return;
+      this.cursor = indexAt(event);
+      this.choose();
     };
     tipOver(this.body, (event) => this.rows[indexAt(event)] && owner.tip(this.rows[indexAt(event)]));
     onKeys(this.table, listKeys(this));
+    this.table.onblur = hideTip;
   }
 
   // show takes the rows in their natural order, and returns them as they are sorted.
@@ -77,14 +79,14 @@ class Table {
   fit() {
     if (!this.columns || !this.box.clientWidth) return;
     const widths = this.columns.slice(1).map(({ width }) => width + 2);
-    const characters = this.box.clientWidth / characterWidth(this.box);
+    const characters = this.box.clientWidth / this.character;
     const stacked = characters - widths.reduce((a, b) => a + b, 0) < 18;
     this.box.classList.toggle("stacked", stacked);
     this.box.style.setProperty("--figures", widths.map((width) => (stacked ? `minmax(0, ${width}fr)` : `${width}ch`)).join(" "));
     this.rowHeight = stacked ? 38 : 22;
     this.box.style.setProperty("--row", this.rowHeight + "px");
     this.draw();
-    if (this.owesReveal) this.moveBy(0);
+    if (this.owesReveal) this.revealCursor();
     this.owesReveal = false;
   }
 
@@ -112,7 +114,14 @@ class Table {
   }
 
   moveBy(rows) {
-    this.cursor = clamp(this.cursor + rows, 0, Math.max(this.rows.length - 1, 0));
+    if (this.rows.length === 0) return;
+    this.cursor = clamp(this.cursor + rows, 0, this.rows.length - 1);
+    this.revealCursor();
+    const { left, top } = this.body.rows[this.cursor - this.first].getBoundingClientRect();
+    showTip(left, top + 10, this.owner.tip(this.rows[this.cursor]), true);
+  }
+
+  revealCursor() {
     const covered = this.head.offsetHeight;
     const top = covered + this.cursor * this.rowHeight;
     reveal(this.box, top, top + this.rowHeight, covered);

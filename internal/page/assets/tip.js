@@ -1,6 +1,7 @@
 // showTip shows a heading and some lines near a point of the window. It leaves out
-// lines that are empty or false, and hides the tooltip if there is no content.
-function showTip(x, y, content) {
+// lines that are empty or false, and hides the tooltip if there is no content. The
+// tooltip is below the point, unless it is asked to be above or there is no room.
+function showTip(x, y, content, preferAbove = false) {
   const tip = $("#tip");
   tip.hidden = !content;
   if (!content) return;
@@ -9,9 +10,10 @@ function showTip(x, y, content) {
   const shown = heading.length > longest ? heading.slice(0, longest) + "…" : heading;
   tip.replaceChildren(element("b", {}, shown), lines.filter(Boolean).join("\n"));
   tip.style.left = "0"; // Its width must not be squeezed while it is measured.
-  const below = y + 18;
+  const [above, below] = [y - tip.offsetHeight - 14, y + 18];
+  const goesAbove = above >= 0 && (preferAbove || below + tip.offsetHeight > innerHeight);
   tip.style.left = clamp(x + 14, 4, document.documentElement.clientWidth - tip.offsetWidth - 4) + "px";
-  tip.style.top = Math.max(below + tip.offsetHeight > innerHeight ? y - tip.offsetHeight - 14 : below, 0) + "px";
+  tip.style.top = (goesAbove ? above : below) + "px";
 }
 
 const hideTip = () => showTip(0, 0, null);

@@ -43,7 +43,7 @@ class Controls {
   total({ tree, unit, cost, base, focus }) {
     const total = cost.total[focus];
     return [
-      `${shorten(tree.at(focus).brief)}: ${amount(total, unit)}`,
+      `${tree.at(focus).short}: ${amount(total, unit)}`,
       focus && `${percent(total, cost.total[0])} of all`,
       base && changeFrom(base.total[focus], total, unit),
     ].filter(Boolean).join(", ");
@@ -56,7 +56,7 @@ class Controls {
     const sum = (costs, root) => (costs ? tree.matched(search.marks, costs, root) : 0);
     if (!sum(cost, 0) && !sum(base, 0)) return "Nothing matches.";
     const within = (root) =>
-      `${amount(sum(cost, root), unit)}, ${percent(sum(cost, root), cost.total[root])} of ${shorten(tree.at(root).brief)}` +
+      `${amount(sum(cost, root), unit)}, ${percent(sum(cost, root), cost.total[root])} of ${tree.at(root).short}` +
       (base ? `, ${changeFrom(sum(base, root), sum(cost, root), unit)}` : "");
     return focus ? `Matches in this zoom: ${within(focus)}. In the whole graph: ${within(0)}.` : `Matches: ${within(0)}.`;
   }

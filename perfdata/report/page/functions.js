@@ -33,7 +33,7 @@ class Functions {
 
   columns = memo(({ unit, cost, base }, focus) => {
     const status = (row) => (!base ? "" : !row.total ? "[gone] " : !row.baseTotal ? "[new] " : "");
-    const label = focus ? `functions in ${shorten(this.view.tree.at(focus).brief)}` : "function";
+    const label = focus ? `functions in ${this.view.tree.at(focus).short}` : "function";
     const width = unit === "ns" ? 8 : 11;
     const costOf = (id, value) => ({ id, label: bareUnit(unit) === unit ? id : `${id} (${unit})`, width, value, text: (row) => amount(value(row), bareUnit(unit)) });
     const percentOf = (id, value) => ({ id: id + "-share", label: "%", width: 6, value, text: (row) => percent(value(row), cost.total[focus]) });

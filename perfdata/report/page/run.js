@@ -89,7 +89,7 @@ class Run {
 // shareOf says how much of a view a cost is, and of the frame that it is zoomed to.
 function shareOf(value, { tree, cost, focus }) {
   const ofAll = `${percent(value, cost.total[0])} of all`;
-  return focus ? `${percent(value, cost.total[focus])} of ${shorten(tree.at(focus).brief)}, ${ofAll}` : ofAll;
+  return focus ? `${percent(value, cost.total[focus])} of ${tree.at(focus).short}, ${ofAll}` : ofAll;
 }
 
 // changeFrom says how a cost differs from that in the base.
@@ -97,5 +97,3 @@ function changeFrom(before, now, unit) {
   const relative = before && now && now !== before ? ` (${now < before ? "−" : "+"}${percent(Math.abs(now - before), before)})` : "";
   return `${signed(now - before, unit)}${relative} from ${amount(before, unit)} in the base`;
 }
-
-const shorten = (name) => (name.length > 60 ? name.slice(0, 59) + "…" : name);

@@ -27,7 +27,7 @@ class Source {
   draw = memo((files, file, choice, metric, subject) => {
     showOptions($("#file"), files.map(({ path, text }) => ({ id: path, label: path + (text ? "" : " (no text)") })), { id: file.path });
     const pooled = file.costs.some((costs) => costs?.[0][0] < 0);
-    const unknown = subject && !subject.file ? `No lines are known for ${shorten(subject.brief)}. ` : "";
+    const unknown = subject && !subject.file ? `No lines are known for ${subject.short}. ` : "";
     $("#origin").textContent = `${unknown}The costs are those of ${pooled ? "all threads" : choice.label}, whatever the zoom. ${file.origin}`;
 
     const costs = lineCosts(file, choice, metric);

@@ -3,10 +3,7 @@
 class Tree {
   constructor(data) {
     const n = data.depth.length + 1;
-    this.functions = [...data.functions, { name: "all" }].map((f, index) => {
-      const where = f.home ? ` (${f.home})` : "";
-      return { ...f, index, hash: hashText(f.name), id: f.name + where, brief: (f.label ?? f.name) + where };
-    });
+    this.functions = [...data.functions, { name: "all" }].map(withNames);
     this.function = new Int32Array(n).fill(data.functions.length, 0, 1);
     this.function.set(data.function, 1);
     this.depth = new Int32Array(n);
@@ -95,6 +92,16 @@ class Tree {
     }
     return { own, total };
   }
+}
+
+// withNames adds the forms of a function's name: the id is whole, the brief one is for
+// boxes and rows, and the short one, without parameters, is for sentences.
+function withNames(f, index) {
+  const where = f.home ? ` (${f.home})` : "";
+  const label = f.label ?? f.name;
+  const bare = label.length > 30 ? label.replace(/(?<=[\w>])\(.*\)( const)?$/, "(…)") : label;
+  const short = bare.length > 50 ? bare.slice(0, 49) + "…" : bare;
+  return { ...f, index, hash: hashText(f.name), id: f.name + where, brief: label + where, short: short + where };
 }
 
 // hashStep mixes a number into a hash of 32 bits.

@@ -60,6 +60,9 @@ func Roofline(m roofline.Machine, points []roofline.Point, opts Options) *Figure
 	return figure.New(sizes.width, sizes.plotHeight+keyHeight, func(c draw.Canvas) {
 		p := figure.Plot(cmp.Or(opts.Title, title), "Arithmetic intensity (flop/byte)", "Performance (Gflop/s)")
 		r.setAxes(p)
+		if opts.Narrow && p.X.Max > 100*p.X.Min { // There is room only for the powers of ten.
+			p.X.Tick.Marker = plot.LogTicks{Prec: -1}
+		}
 		grid := plotter.NewGrid()
 		grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 0xe4}, color.Gray{Y: 0xe4}
 		p.Add(grid, r)
