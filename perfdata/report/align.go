@@ -10,10 +10,10 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
-// Align returns copies of a run and its base that can be compared. What only one
+// align returns copies of a run and its base that can be compared. What only one
 // of them measured is left out, with a warning in the run. Threads that only one
 // of them has get one name, so that programs named app_v1 and app_v2 match.
-func Align(run, base *Run) (alignedRun, alignedBase *Run, err error) {
+func align(run, base *Run) (alignedRun, alignedBase *Run, err error) {
 	r, b := *run, *base
 	if r.Recording != nil && b.Recording != nil {
 		both := perfdata.Align(r.Recording, b.Recording)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,6 +44,12 @@ func TestOtherClocksAndProgramsCompareByFunction(t *testing.T) {
 		total := testenv.Must(testenv.Must(pprof.Read(t.Context(), &exported, pprof.Options{})).Total("", calltree.All()))
 		if want := "solver;main;solve 30000000\n"; folded.String() != want || total != 30e6 {
 			t.Errorf("%s: got %q and in pprof %g, want %q", name, &folded, total, want)
+		}
+		opts := Options{Base: c.base}
+		prepared := testenv.Must(c.run.prepare(&opts))
+		g := testenv.Must(prepared.graph(t.Context(), opts))
+		if n := len(slices.DeleteFunc(g.Function, func(f int32) bool { return g.Functions[f].Name != "main" })); n != 1 {
+			t.Errorf("%s: the page has %d frames for main", name, n)
 		}
 		page := string(html(t, c.run, Options{Base: c.base}))
 		if strings.Count(page, "left out, as only some") != 1 || strings.Contains(page, `"name":"blocked"`) {

@@ -52,7 +52,7 @@ func (r *Run) graph(ctx context.Context, opts Options) (*graph, error) {
 		return nil, err
 	}
 	g := &graph{builder: calltree.Builder{SortByName: true}, frames: map[identity]calltree.FrameID{}, identities: map[string]identity{}}
-	if opts.Base != nil && r.Recording != nil && opts.Base.Recording == nil { // Align cannot take kinds of time from a recording.
+	if opts.Base != nil && r.Recording != nil && opts.Base.Recording == nil { // Kinds of time cannot be taken out of a recording.
 		first := p.Metrics[0].Name
 		p.Metrics = slices.DeleteFunc(p.Metrics, func(m calltree.Metric) bool { return m.Name != first && opts.Base.Profile.Metric(m.Name) == nil })
 	}
@@ -62,7 +62,7 @@ func (r *Run) graph(ctx context.Context, opts Options) (*graph, error) {
 	if r.Recording != nil && (opts.Base == nil || opts.Base.Recording != nil) {
 		own = newCatalog(r.Recording)
 	}
-	if g.Threads, err = g.addRun(ctx, r, own, opts); err != nil {
+	if g.Threads, err = g.addRun(ctx, r, opts.Base, own, opts); err != nil {
 		return nil, err
 	}
 	if opts.Base != nil {
@@ -71,7 +71,7 @@ func (r *Run) graph(ctx context.Context, opts Options) (*graph, error) {
 			old.matchTo(own)
 		}
 		opts.Event = p.Metrics[0].Name
-		if g.Base, err = g.addRun(ctx, opts.Base, old, opts); err != nil {
+		if g.Base, err = g.addRun(ctx, opts.Base, r, old, opts); err != nil {
 			return nil, fmt.Errorf("base: %w", err)
 		}
 	}
@@ -125,14 +125,19 @@ func metricLabel(name string, rec *perfdata.Recording) string {
 	return plain.Line(name)
 }
 
-// addRun returns the costs of each thread, or those of a profile as one.
-func (g *graph) addRun(ctx context.Context, r *Run, functions catalog, opts Options) ([]costs, error) {
+// addRun returns the costs of each thread, or those of a profile as one. The other run
+// is the one that it is compared with, or nil.
+func (g *graph) addRun(ctx context.Context, r, other *Run, functions catalog, opts Options) ([]costs, error) {
 	if r.Recording == nil {
 		p, err := r.stacks(opts, nil, perfdata.ProfileOptions{})
 		if err != nil {
 			return nil, err
 		}
-		return []costs{g.add(selected{Profile: p}, functions, 0)}, nil
+		firstDepth := 0
+		if other != nil && other.Recording != nil && rootsAreThreads(p.Tree, other.Recording) {
+			firstDepth = 1
+		}
+		return []costs{g.add(selected{Profile: p}, functions, firstDepth)}, nil
 	}
 	all := make([]costs, len(r.Recording.Threads))
 	for i := range all {

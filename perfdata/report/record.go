@@ -52,7 +52,7 @@ type Recorder struct {
 	// Duration ends the recording after this time, if it is positive.
 	Duration time.Duration
 	// Perf says how to record. Its Events may also name kinds of time, which are always
-	// recorded. The first event serves as [Options.Event] just as it is spelled here.
+	// recorded. [Options.Event] may name the first event just as it is spelled here.
 	Perf record.Options
 	// Read says how to name what was recorded.
 	Read perfdata.Options
@@ -65,6 +65,9 @@ type Recorder struct {
 // Record returns the run. Cancelling ctx ends the recording early, and is no error. If
 // only the program or the end of the recording failed, the error comes with the run so far.
 func (c Recorder) Record(ctx context.Context) (*Run, error) {
+	if c.Command == nil && c.PID == 0 {
+		return nil, errors.New("there is neither a command nor a process to record")
+	}
 	opts, err := c.perfOptions(ctx)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,9 @@ type Options struct {
 	Select calltree.Selection
 	// Ordered makes [Run.Stacks] keep the time order of a recording.
 	Ordered bool
-	// Base is a run to compare with, after [Align]. The page then colours frames by their change.
+	// Base is a run to compare with. What only one of the two measured is left out, with a
+	// warning, and programs with different names match by function. The page then colours
+	// frames by their change, and lists that of each function.
 	Base *Run
 	// SourceDirs puts the source of the sampled functions into the page, which
 	// otherwise has none. They are the only folders from which it is read, as a
@@ -66,7 +68,7 @@ type Options struct {
 var errNoRun = errors.New("the run has neither a recording nor a profile")
 
 // prepare completes the options, and returns the run as they show it. With a base, both
-// are as [Align] gives them.
+// are as align gives them.
 func (r *Run) prepare(opts *Options) (shown *Run, err error) {
 	opts.Refresh = cmp.Or(opts.Refresh, r.refresh)
 	// The recording names an event as perf does, which differs for a list, a group or a modifier.
@@ -76,7 +78,7 @@ func (r *Run) prepare(opts *Options) (shown *Run, err error) {
 	if opts.Base == nil {
 		return r, nil
 	}
-	shown, opts.Base, err = Align(r, opts.Base)
+	shown, opts.Base, err = align(r, opts.Base)
 	return shown, err
 }
 

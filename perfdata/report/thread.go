@@ -3,6 +3,7 @@ package report
 import (
 	"strconv"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
@@ -38,7 +39,7 @@ func listThreads(rec *perfdata.Recording) []thread {
 	return threads
 }
 
-// pairThreads finds the counterparts of the threads of two recordings that [Align] has
+// pairThreads finds the counterparts of the threads of two recordings that align has
 // made. Those of one rank and name pair up in the order in which they began. A pair is
 // idle only if both are, or else a thread that stopped working would seem to have vanished.
 func pairThreads(own, old []thread, run, base *perfdata.Recording) {
@@ -55,4 +56,22 @@ func pairThreads(own, old []thread, run, base *perfdata.Recording) {
 			own[i].Idle, old[j].Idle = idle, idle
 		}
 	}
+}
+
+// rootsAreThreads reports whether a tree has the names of a recording's threads for its
+// roots, as the folded stacks and the pprof profile of an earlier run have. Threads come and
+// go between runs, so one such root is enough, as long as every root has frames below it.
+func rootsAreThreads(t *calltree.Tree, rec *perfdata.Recording) bool {
+	names := make(map[string]bool)
+	for _, thread := range rec.Threads {
+		names[thread.Name()] = true
+	}
+	found := false
+	for root := 0; root < t.Len(); root = t.End(root) {
+		if t.End(root) == root+1 {
+			return false
+		}
+		found = found || names[t.Name(root)]
+	}
+	return found
 }
