@@ -55,4 +55,7 @@ func (a *Attribute) Column() string {
 	return name
 }
 
-const rankAttribute = "mpi.rank"
+const (
+	rankAttribute     = "mpi.rank"
+	callPathAttribute = "source.function#callpath.address"
+)

@@ -53,8 +53,27 @@ func (r *Reader) Batches(rows int) array.RecordReader {
 // survey returns another reader that has read all of r's input.
 func (r *Reader) survey() (*Reader, error) {
 	d := &r.decoder
-	if d.lines.Place().Line > 0 {
+	if d.lines.Place().Line > 0 || d.json != nil && d.json.number > 0 {
 		return nil, errors.New("caliper: Batches after Scan")
+	}
+	survey, err := r.again()
+	if err != nil {
+		return nil, err
+	}
+	for survey.Scan() {
+		// Scanning gathers the attributes.
+	}
+	return survey, survey.Err()
+}
+
+// again returns another reader at the start of r's input.
+func (r *Reader) again() (*Reader, error) {
+	d := &r.decoder
+	if d.json != nil {
+		other := &Reader{decoder: decoder{ctx: d.ctx, opts: d.opts}, seen: map[string]bool{}}
+		other.decoder.table.reset(d.limits)
+		other.decoder.lines.Reset(nil, d.opts.Name, d.limits)
+		return other, other.decoder.startDocument(d.json.document)
 	}
 	var again io.Reader
 	if r.file != nil && regularSize(r.file) > 0 {
@@ -70,14 +89,7 @@ func (r *Reader) survey() (*Reader, error) {
 	}
 	opts := d.opts
 	opts.Progress = nil
-	survey, err := NewReader(d.ctx, again, opts)
-	if err != nil {
-		return nil, err
-	}
-	for survey.Scan() {
-		// Scanning gathers the attributes.
-	}
-	return survey, survey.Err()
+	return NewReader(d.ctx, again, opts)
 }
 
 type batcher struct {

@@ -39,6 +39,7 @@ type cell struct {
 	constant float64
 	region   calltree.Ref
 	metric   int
+	rule     calltree.Rule
 }
 
 type bulk struct {
@@ -74,9 +75,8 @@ func (p *profiler) readBulk() {
 		if chunks, p.err = p.scanBlock(size); len(chunks) == 0 {
 			return
 		}
-		stream := p.fixed
 		for i := 0; i < len(chunks) && p.err == nil; i++ {
-			if p.fixed != stream { // the ids have a new meaning
+			if p.closed { // No record may follow, so none must pass for a known one.
 				chunks[i].scan(b)
 			}
 			if err := p.addChunk(chunks[i]); err != nil {
@@ -172,7 +172,12 @@ func (p *profiler) newShape(head string) *shape {
 	}
 	cells := b.cells
 	for _, v := range m.values {
-		c := cell{none, v.value, m.region, p.roles[v.attribute].metric}
+		metric := p.roles[v.attribute].metric
+		column := &p.sums.columns[metric]
+		if column.direct {
+			return nil
+		}
+		c := cell{none, v.value, m.region, metric, column.rule}
 		if i, own := at[v.attribute]; own {
 			c.at = i
 			delete(at, v.attribute)

@@ -105,7 +105,7 @@ func (c *chunk) sum(b *bulk, text []byte) bool {
 	}
 	for i, v := range c.numbers {
 		if sum := &c.sums[s.first+i]; !math.IsNaN(*sum) {
-			*sum += v
+			*sum = fold(b.cells[s.first+i].rule, *sum, v)
 		} else {
 			*sum, c.touched = v, append(c.touched, int32(s.first+i))
 		}

@@ -29,11 +29,14 @@ type decoder struct {
 	layouts map[string][]int32 // own, by its text
 	recent  [2]layout          // a trace alternates between two
 
-	globals     []Entry
-	ended       bool // the globals, which Caliper writes last, were read
-	transcribed bool // the lines were made from JSON, so their numbers mean nothing
-	warnings    diag.Warnings
-	err         error // io.EOF at the end
+	json *jsonRows // nil unless the file is JSON, which has no lines to read
+
+	globals  []Entry
+	measured bool // a record was read
+	ended    bool // the globals, which Caliper writes last, were read
+	closed   bool // they followed a record, so whatever comes next is of another run
+	warnings diag.Warnings
+	err      error // io.EOF at the end
 }
 
 type layout struct {
@@ -53,30 +56,25 @@ func (d *decoder) reset(ctx context.Context, r io.Reader, opts Options) error {
 	}
 	head, err := text.Peek(input.HeadBytes)
 	switch kind := input.Detect(head); {
-	case kind == input.Caliper:
-		r = text
 	case kind == input.JSON:
-		d.transcribed = true
-		r, err = transcribe(ctx, text, opts)
+		doc, err := readDocument(text, opts)
 		if err != nil {
 			return err
 		}
+		d.lines.Reset(nil, opts.Name, opts.Limits)
+		return d.startDocument(doc)
+	case kind == input.Caliper:
 	case err != nil && !errors.Is(err, io.EOF):
 		return diag.At(diag.Place{File: opts.Name}, err)
 	default:
 		return input.WrongKind(opts.Name, head, input.Caliper)
 	}
-	d.text = r
-	d.lines.Reset(r, opts.Name, opts.Limits)
+	d.text = text
+	d.lines.Reset(text, opts.Name, opts.Limits)
 	return nil
 }
 
-func (d *decoder) place() diag.Place {
-	if d.transcribed {
-		return diag.Place{File: d.opts.Name}
-	}
-	return d.lines.Place()
-}
+func (d *decoder) place() diag.Place { return d.lines.Place() }
 
 // fail ends the decoding with an error at the current line.
 func (d *decoder) fail(err error) { d.err = diag.At(d.place(), err) }
@@ -90,6 +88,9 @@ func (d *decoder) failure() error {
 
 // next advances to the next measurement and reports whether there is one.
 func (d *decoder) next() bool {
+	if d.json != nil {
+		return d.nextRow()
+	}
 	for d.err == nil {
 		if !d.lines.Scan() {
 			d.finish(d.lines.Err())
@@ -113,6 +114,8 @@ func (d *decoder) next() bool {
 	return false
 }
 
+var errTwoRuns = errors.New("a second run starts here, after the globals that end the first: give each run a file of its own")
+
 // take parses a line and acts on it.
 func (d *decoder) take(text []byte) error {
 	// An id or a value takes several times its text once parsed.
@@ -122,10 +125,14 @@ func (d *decoder) take(text []byte) error {
 	if err := d.line.parse(text); err != nil {
 		return err
 	}
+	if d.closed && d.line.kind != blankLine || d.ended && d.line.kind == globalsLine {
+		return errTwoRuns
+	}
 	switch d.line.kind {
 	case nodeLine:
 		return d.define(&d.line)
 	case recordLine:
+		d.measured = true
 		return d.resolve()
 	case globalsLine:
 		if err := d.resolve(); err != nil {
@@ -251,17 +258,8 @@ func (d *decoder) appendVisible(entries []Entry, attribute int32, text string) [
 	return entries
 }
 
-// takeGlobals ends a stream. Another may follow, with ids of its own, where
-// files were joined or a run flushed twice; its globals replace these.
-func (d *decoder) takeGlobals() error {
-	globals, err := d.expand(make([]Entry, 0, 64))
-	if err != nil {
-		return err
-	}
-	if d.ended {
-		d.warnings.Addf(d.place(), "the file has more than one record of globals; the last is used")
-	}
-	d.globals, d.ended, d.fixed = globals, true, int32(len(d.nodes))
-	d.layouts, d.recent = nil, [2]layout{}
-	return nil
+func (d *decoder) takeGlobals() (err error) {
+	d.ended, d.closed = true, d.measured
+	d.globals, err = d.expand(make([]Entry, 0, 64))
+	return err
 }

@@ -62,7 +62,7 @@ func checkFolder(t *testing.T, dir string) {
 	for name, want := range expected.Files {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(dir, name)
-			p, err := caliper.ReadFile(t.Context(), path, caliper.Options{})
+			p, err := caliper.ReadFile(t.Context(), path, caliper.Options{Hatchet: true})
 			if cause := causes[name]; cause != "" {
 				if !errors.Is(err, caliper.ErrFormat) || !strings.Contains(err.Error(), cause) {
 					t.Fatalf("got %v, want the cause %q", err, cause)

@@ -19,8 +19,19 @@ type measure struct {
 	rank   int          // or none
 	values []value
 
+	texts []text
+
 	otherChannel     bool
 	activity, kernel string // on a GPU
+	function         string // that a sample fell in
+	hasCallPath      bool
+	snapshot         string // in a time series
+}
+
+// A text is the value of an attribute that describes the record's region.
+type text struct {
+	attribute int32
+	value     string
 }
 
 type value struct {
@@ -32,7 +43,7 @@ type value struct {
 type role struct {
 	kind   roleKind
 	metric int   // its index in the tree, or none until a record counts
-	line   int64 // where it last gave a value
+	record int64 // the last in which it gave a value
 }
 
 type roleKind uint8
@@ -45,9 +56,12 @@ const (
 	channelRole
 	activityRole
 	kernelRole
+	functionRole
+	snapshotRole
+	textRole
 )
 
-func roleOf(a *Attribute, metrics []string) roleKind {
+func (p *profiler) roleOf(a *Attribute) roleKind {
 	switch a.Name {
 	case rankAttribute:
 		return rankRole
@@ -57,15 +71,25 @@ func roleOf(a *Attribute, metrics []string) roleKind {
 		return activityRole
 	case "cupti.kernel.name", "rocm.kernel.name":
 		return kernelRole
+	case "source.function#cali.sampler.pc":
+		return functionRole
+	case callPathAttribute:
+		return regionRole
 	}
 	switch column := a.Column(); {
 	case a.Properties&hidden != 0:
 		return ignoredRole
 	case a.Properties&Nested != 0:
 		return regionRole
-	case !a.Type.numeric() || a.Properties&Global != 0 || !wanted(column, metrics):
+	case p.opts.Snapshots && a.Name == p.snapshotAttribute():
+		return snapshotRole
+	case column == "Function" && p.json != nil: // JSON keeps only the alias.
+		return functionRole
+	case a.Properties&Global != 0 || strings.HasPrefix(a.Name, "event.") || strings.HasPrefix(a.Name, "cali."):
 		return ignoredRole
-	case column == "Node order" || strings.HasSuffix(a.Name, "aggregate.slot"):
+	case a.Type == String:
+		return textRole
+	case !a.Type.numeric() || column == "Node order" || strings.HasSuffix(a.Name, "aggregate.slot") || !p.wanted(a):
 		return ignoredRole
 	}
 	return metricRole
@@ -74,14 +98,18 @@ func roleOf(a *Attribute, metrics []string) roleKind {
 // assignRoles catches up with the attributes that the decoder has met.
 func (p *profiler) assignRoles() {
 	for i := len(p.roles); i < len(p.attributes); i++ {
-		p.roles = append(p.roles, role{kind: roleOf(&p.attributes[i], p.opts.Metrics), metric: none})
+		p.roles = append(p.roles, role{kind: p.roleOf(&p.attributes[i]), metric: none})
+		if p.roles[i].kind == textRole {
+			p.texts++
+		}
 	}
 }
 
 // interpret returns the meaning of the current record. It is valid until the next.
 func (p *profiler) interpret() (*measure, error) {
 	m := &p.measure
-	*m = measure{rank: none, values: m.values[:0]}
+	*m = measure{rank: none, values: m.values[:0], texts: m.texts[:0]}
+	p.records++
 	p.assignRoles()
 	nested := false
 	for i, a := range slices.Backward(p.own) {
@@ -98,7 +126,7 @@ func (p *profiler) interpret() (*measure, error) {
 			return nil, err
 		}
 	}
-	if m.otherChannel {
+	if p.opts.Snapshots && m.snapshot == "" || !p.opts.Snapshots && m.otherChannel {
 		return m, nil
 	}
 	return m, p.locate(nested)
@@ -106,23 +134,34 @@ func (p *profiler) interpret() (*measure, error) {
 
 // note takes one value of the record into its measure. If an attribute has
 // several, the first that is noted holds, which is the innermost.
-func (p *profiler) note(attribute int32, text []byte) error {
-	m, role, line := &p.measure, &p.roles[attribute], p.lines.Place().Line
-	if role.line == line {
+func (p *profiler) note(attribute int32, written []byte) error {
+	m, role := &p.measure, &p.roles[attribute]
+	if role.record == p.records {
 		return nil
 	}
-	role.line = line
+	role.record = p.records
 	switch role.kind {
+	case metricRole, rankRole:
+		return p.noteNumber(attribute, written)
 	case channelRole:
-		m.otherChannel = string(bytes.TrimSpace(text)) != "regionprofile"
-		return nil
+		m.otherChannel = string(bytes.TrimSpace(written)) != "regionprofile"
 	case activityRole:
-		m.activity = input.String(text)
-		return nil
+		m.activity = input.String(written)
+		m.texts = append(m.texts, text{attribute, m.activity})
 	case kernelRole:
-		m.kernel = input.String(text)
-		return nil
+		m.kernel = input.String(written)
+	case functionRole:
+		m.function = input.String(written)
+	case snapshotRole:
+		m.snapshot = input.String(written)
+	default:
+		m.texts = append(m.texts, text{attribute, input.String(written)})
 	}
+	return nil
+}
+
+func (p *profiler) noteNumber(attribute int32, text []byte) error {
+	m, role := &p.measure, &p.roles[attribute]
 	v, ok := parseNumber(text)
 	switch {
 	case !ok:
@@ -145,8 +184,15 @@ func notANumber(a *Attribute, text string) error {
 // locate finds the region of the record, which has nested values of its own or not.
 func (p *profiler) locate(nested bool) error {
 	m, before := &p.measure, p.tree.Len()
+	top := calltree.Top
+	if p.opts.Snapshots {
+		top = p.snapshotRoot(m.snapshot)
+	}
+	m.region = top
 	for _, ref := range p.refs {
-		m.region = p.descend(m.region, p.chains[ref].nested)
+		innermost := p.chains[ref].nested
+		m.hasCallPath = m.hasCallPath || innermost != none && p.attributes[p.nodes[innermost].attribute].Name == callPathAttribute
+		m.region = p.descend(m.region, innermost)
 		if p.tree.Len() > before && p.checkSize() != nil {
 			break
 		}
@@ -156,7 +202,20 @@ func (p *profiler) locate(nested bool) error {
 			m.region = p.tree.Child(m.region, p.tree.Name(input.String(p.line.value(i))))
 		}
 	}
-	if m.region != calltree.Top && m.activity != "" {
+	switch {
+	case p.opts.Hatchet:
+	case m.function != "" && !m.hasCallPath:
+		m.region = p.tree.Child(m.region, p.tree.Name(m.function))
+	case m.region == top:
+		// The time of a region that has just ended is not time outside all regions.
+		m.values = slices.DeleteFunc(m.values, func(v value) bool { return strings.Contains(p.attributes[v.attribute].Name, "time.inclusive.") })
+		if len(m.values) == 0 {
+			m.region = calltree.Top
+			return nil
+		}
+		m.region = p.tree.Child(top, p.tree.Name(calltree.Outside))
+	}
+	if m.activity != "" && m.region != calltree.Top {
 		m.region = p.tree.Child(m.region, p.tree.Name(cmp.Or(m.kernel, m.activity)))
 	}
 	return p.checkSize()

@@ -1,29 +1,27 @@
 package caliper
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/metricname"
 )
 
-// metric returns what the name of an attribute tells. Caliper builds it from the
-// operators that made the values, outermost first: "max#inclusive#sum#time.duration".
-func (a *Attribute) metric() calltree.Metric {
-	m := calltree.Metric{Name: a.Column(), Unit: a.unit(), Integer: a.Type != Double}
+// metric returns what the name of an attribute tells, in records that have a rank or not.
+func (a *Attribute) metric(ranked bool) (calltree.Metric, metricname.Meaning) {
+	meaning := metricname.Parse(a.Name, a.Alias, ranked)
+	m := calltree.Metric{Name: a.Column(), Unit: a.unit(), Integer: a.Type != Double, Quantity: meaning.Quantity}
+	_ = m.OverRegions.UnmarshalText([]byte(meaning.OverRegions)) // The words are those of the rules.
+	_ = m.OverRanks.UnmarshalText([]byte(meaning.OverRanks))
 	switch _, mark := cutMark(m.Name); mark {
 	case " (inc)", " (I)":
 		m.Inclusive = true
 	case "":
-		m.Inclusive = strings.Contains(a.Name, "inclusive") || strings.Contains(a.Name, "iscale#") || strings.Contains(a.Name, "iratio#")
+		m.Inclusive = meaning.Inclusive
 	}
-	switch operator, _, _ := strings.Cut(a.Name, "#"); operator {
-	case "min":
-		m.Statistic = calltree.Min
-	case "max":
-		m.Statistic = calltree.Max
-	}
-	return m
+	return m, meaning
 }
 
 // cutMark splits off the ending that tells twin metrics apart.
@@ -38,13 +36,63 @@ func cutMark(column string) (stem, mark string) {
 	return column, ""
 }
 
-// wanted reports whether a column is one of the given ones, or a twin of one.
-func wanted(column string, columns []string) bool {
-	stem, _ := cutMark(column)
-	return columns == nil || slices.ContainsFunc(columns, func(c string) bool {
-		other, _ := cutMark(c)
-		return other == stem
-	})
+// wanted reports whether an attribute is needed for the given columns. It is if it is one
+// of them or the twin of one, or if it takes another statistic over ranks to combine one.
+func (p *profiler) wanted(a *Attribute) bool {
+	named := func(a *Attribute) bool {
+		stem, _ := cutMark(a.Column())
+		return slices.ContainsFunc(p.opts.Metrics, func(c string) bool {
+			other, _ := cutMark(c)
+			return other == stem
+		})
+	}
+	if p.opts.Metrics == nil || p.json != nil || named(a) {
+		return true
+	}
+	operator, operand, _ := strings.Cut(a.Name, "#")
+	var counted, mean bool
+	for i := range p.attributes {
+		switch sibling, other, found := strings.Cut(p.attributes[i].Name, "#"); {
+		case !found || other != operand:
+		case sibling == "avg.count":
+			counted = true
+		case sibling == "avg":
+			mean = named(&p.attributes[i])
+		case (sibling == "min" || sibling == "max") && named(&p.attributes[i]):
+			return true // The statistics bound each other.
+		}
+	}
+	return operator == "sum" && mean && !counted // The total tells how many ranks entered.
+}
+
+// timeAttributes are those by which a fraction counts, best first.
+var timeAttributes = [][]string{
+	{"sum#sum#time.duration.ns"}, {"sum#time.duration.ns"}, {"scale#sum#time.duration.ns"}, {"sum#scale#sum#time.duration.ns"},
+	{"sum#sum#time.duration"}, {"sum#time.duration"}, {"time.duration.ns"}, {"time (exc)"}, {"Total time (exc)"},
+}
+
+// weight returns what a value of the current record counts for, or NaN.
+func (p *profiler) weight(meaning *metricname.Meaning) float64 {
+	ways := meaning.Weights
+	switch {
+	case meaning.Gauge:
+		return 1
+	case meaning.ByTime:
+		ways = timeAttributes
+	}
+	for _, names := range ways {
+		weight, found := 0.0, false
+		for i, a := range p.own {
+			if slices.Contains(names, p.attributes[a].Name) {
+				v, _ := parseNumber(p.line.value(i))
+				weight, found = weight+v, true
+			}
+		}
+		if found {
+			return weight
+		}
+	}
+	return math.NaN()
 }
 
 // pairTwins links inclusive metrics with their exclusive forms, given the index
@@ -91,7 +139,7 @@ func unitByName(name string) string {
 	for {
 		operator, rest, _ := strings.Cut(name, "#")
 		switch operator {
-		case "sum", "min", "max", "avg", "inclusive":
+		case "sum", "min", "max", "imin", "imax", "avg", "inclusive":
 			name = rest
 		case "time.duration.ns", "time.inclusive.duration.ns":
 			return "ns"

@@ -42,7 +42,6 @@ type table struct {
 	attributes []Attribute      // those that were needed so far
 	small      []int32          // index by id, plus one
 	large      map[uint64]int32 // the same for ids too sparse for a slice
-	fixed      int32            // nodes from this index on must not be defined anew
 	arena      strings.Builder  // backs the texts of many nodes, to save allocations
 	bytes      int64
 }
@@ -64,7 +63,7 @@ var builtins = [builtinIDs]node{
 
 // reset empties t down to the built-in nodes and keeps its slices.
 func (t *table) reset(limits Limits) {
-	*t = table{limits: limits, nodes: t.nodes[:0], attributes: t.attributes[:0], small: t.small[:0], fixed: builtinIDs}
+	*t = table{limits: limits, nodes: t.nodes[:0], attributes: t.attributes[:0], small: t.small[:0]}
 	for id, n := range builtins {
 		n.attribute, n.defines = none, none
 		t.nodes = append(t.nodes, n)
@@ -106,23 +105,35 @@ func (t *table) define(l *line) error {
 		if n.parent = t.find(l.parent); n.parent == none {
 			return fmt.Errorf("node %d comes before its parent %d: that is missing, or the parents form a cycle", l.id, l.parent)
 		}
-		if n.depth = t.nodes[n.parent].depth + 1; int(n.depth) >= t.limits.Depth {
-			return tooDeep(t.limits)
-		}
 	}
 	text := l.value(0)
-	if i := t.find(l.id); i >= t.fixed {
+	if i := t.find(l.id); i >= builtinIDs { // An old file defines the built-in nodes anew.
 		if old := t.nodes[i]; old.key != n.key || old.parent != n.parent || old.text != input.String(text) {
 			return fmt.Errorf("node %d is defined twice, in different ways", l.id)
 		}
 		return nil
 	}
-	if t.bytes += nodeBytes + int64(len(text)); t.bytes > t.limits.DocumentBytes || len(t.nodes) == math.MaxInt32 {
+	if err := t.add(n, text); err != nil {
+		return err
+	}
+	t.bind(l.id)
+	return nil
+}
+
+// add appends a node with its text, within the limits.
+func (t *table) add(n node, text []byte) error {
+	if n.parent != none {
+		n.depth = t.nodes[n.parent].depth + 1
+	}
+	t.bytes += nodeBytes + int64(len(text))
+	switch {
+	case int(n.depth) >= t.limits.Depth:
+		return tooDeep(t.limits)
+	case t.bytes > t.limits.DocumentBytes || len(t.nodes) == math.MaxInt32:
 		return tooLarge("nodes", t.limits)
 	}
 	n.text = t.keep(text)
 	t.nodes = append(t.nodes, n)
-	t.bind(l.id)
 	return nil
 }
 

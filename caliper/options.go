@@ -14,10 +14,17 @@ type Options struct {
 	// KeepPartial keeps the whole records of a .cali file that is cut short,
 	// with a warning. Such a file has lost its globals.
 	KeepPartial bool
-	// Metrics, unless nil, names the metrics to put in a profile. The exclusive
-	// twin of an inclusive one comes with it. Other values are skipped unparsed.
+	// Metrics, unless nil, names the metrics to put in a profile. Their twins, and
+	// what it takes to combine them, come with them. Other values may be skipped unparsed.
 	Metrics []string
-	// Limits bound the input. DocumentBytes bounds a json-split file, and for
+	// Snapshots keeps the snapshots of a time series apart, each below a root of its own,
+	// in time order. [calltree.Profile.Split] then gives a profile for each, with its number
+	// or its first iteration as the metadata [SnapshotKey].
+	Snapshots bool
+	// Hatchet gives the values that Hatchet and benchpark have, right or not: every metric
+	// adds up, and there are no nodes for sampled functions or for time outside all regions.
+	Hatchet bool
+	// Limits bound the input. DocumentBytes bounds a JSON file, and for
 	// .cali each of the table of nodes and the values of the profiles.
 	Limits Limits
 	// Allocator holds the batches of [Reader.Batches]. The default is Go's.

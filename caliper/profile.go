@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -11,17 +14,21 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// Read returns the call tree of a .cali or json-split file, with its globals as
+// Read returns the call tree of a .cali or JSON file, with its globals as
 // metadata. Memory grows with the tree and not with the number of records.
 //
-// The tree is Hatchet's. A record's region is its [Record.Path], with one more
-// level for a GPU kernel or copy. Records with no region are left out, and so
-// are those of a spot file's other channels. Each numeric attribute is a metric
-// under its [Attribute.Column], except for globals, the rank and the node order.
-// Records that share a region are summed, over time and over ranks, and the part
-// of each rank is kept too; see [calltree.Profile.Rank]. So the "time.duration.ns"
-// of an event trace becomes exclusive time. A region that has no record of its
-// own gets zeros, and a value that its records lack is absent.
+// A record's region is its [Record.Path], as in Hatchet, with one more level for a GPU
+// kernel or copy, or for the function that a sample fell in. Records with no region go
+// to the root [calltree.Outside]. Those of a spot file's other channels are left out;
+// see [Options.Snapshots].
+//
+// Each numeric attribute is a metric under its [Attribute.Column], except for globals,
+// the rank and the node order, and each text is a [calltree.Attribute]. Records that
+// share a region combine by the rules that the metric's name tells, over time and over
+// ranks. So the "time.duration.ns" of an event trace becomes exclusive time. The part
+// of each rank is kept too, also if the file is of one rank and its globals say which.
+// A value that the records lack is absent, but an exclusive sum is 0 in a region that
+// has no record.
 //
 // A global that occurs several times is written as ['first', 'second'].
 // [Reader.Globals] keeps its values apart.
@@ -41,6 +48,9 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 	if err := p.failure(); err != nil {
 		return nil, err
 	}
+	if opts.Snapshots && p.tree.Len() == 0 {
+		return nil, diag.Errorf(diag.Place{File: opts.Name}, "it is no time series: no record has any of %s", strings.Join(snapshotAttributes, ", "))
+	}
 	return p.profile(), nil
 }
 
@@ -58,7 +68,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 // size of a usual profile, of which an ensemble has thousands.
 var profilers = sync.Pool{New: func() any { return &profiler{metrics: map[string]int{}} }}
 
-// A profiler sums records by region and rank.
+// A profiler combines records by region and rank.
 type profiler struct {
 	decoder
 	tree     calltree.Builder
@@ -71,6 +81,8 @@ type profiler struct {
 	metrics  map[string]int         // index in tree, by name
 	bulk     *bulk                  // nil until the file proves long
 	recorded []bool                 // by region
+	records  int64                  // so far
+	texts    int                    // the number of attributes that describe regions
 
 	stack   []int32
 	scratch []byte
@@ -79,8 +91,10 @@ type profiler struct {
 
 func (p *profiler) reset(ctx context.Context, r io.Reader, opts Options) error {
 	p.tree.Reset()
+	p.tree.SortByName = opts.Snapshots
 	p.sums.reset()
 	clear(p.metrics)
+	p.texts = 0
 	p.roles, p.chains, p.notes, p.recorded, p.grafts = p.roles[:0], p.chains[:0], p.notes[:0], p.recorded[:0], nil
 	return p.decoder.reset(ctx, r, opts)
 }
@@ -88,7 +102,7 @@ func (p *profiler) reset(ctx context.Context, r io.Reader, opts Options) error {
 // recycle offers p for another file, unless it has grown large.
 func (p *profiler) recycle() {
 	if p.regions += p.tree.Len(); p.regions < 1<<16 && p.bytes < 1<<20 && p.bulk == nil {
-		p.ctx, p.text, p.opts = nil, nil, Options{}
+		p.ctx, p.text, p.json, p.opts = nil, nil, nil, Options{}
 		p.lines.Reset(nil, "", Limits{})
 		profilers.Put(p)
 	}
@@ -113,7 +127,14 @@ func (p *profiler) add() error {
 				return err
 			}
 		}
-		p.sums.add(m.region, role.metric, v.value)
+		if c := &p.sums.columns[role.metric]; c.direct {
+			p.tree.AddWeighted(m.region, role.metric, m.rank, v.value, p.weight(&c.meaning))
+		} else {
+			p.sums.add(m.region, role.metric, v.value)
+		}
+	}
+	for _, t := range m.texts {
+		p.tree.SetAttribute(m.region, p.attributes[t.attribute].Column(), t.value)
 	}
 	return nil
 }
@@ -121,7 +142,10 @@ func (p *profiler) add() error {
 // declare returns the metric of an attribute. Of two attributes with one alias,
 // the later keeps its own name.
 func (p *profiler) declare(a *Attribute) int {
-	m := a.metric()
+	m, meaning := a.metric(p.measure.rank != none)
+	if p.opts.Hatchet {
+		m.OverRegions, m.OverRanks, m.Quantity = calltree.Sum, calltree.Sum, ""
+	}
 	if i, taken := p.metrics[m.Name]; taken && p.sums.columns[i].attribute != a.Name {
 		m.Name = a.Name
 	}
@@ -129,7 +153,7 @@ func (p *profiler) declare(a *Attribute) int {
 	if !ok {
 		i = p.tree.Metric(m)
 		p.metrics[m.Name] = i
-		p.sums.declare(a.Name)
+		p.sums.declare(a.Name, m, meaning)
 	}
 	return i
 }
@@ -138,7 +162,7 @@ func (p *profiler) declare(a *Attribute) int {
 // make vast. A value is held three times over until the profile is done, and a
 // region costs as much as eight values.
 func (p *profiler) checkSize() error {
-	if 3*8*int64(p.tree.Len())*int64(8+len(p.metrics)) > p.limits.DocumentBytes {
+	if 3*8*int64(p.tree.Len())*int64(8+len(p.metrics)+p.texts) > p.limits.DocumentBytes {
 		return tooLarge("regions and their values", p.limits)
 	}
 	return nil
@@ -150,8 +174,10 @@ func (p *profiler) profile() *calltree.Profile {
 		if region < len(p.recorded) && p.recorded[region] {
 			continue
 		}
-		for metric := range len(p.metrics) {
-			p.tree.Add(calltree.Ref(region), metric, 0)
+		for metric, c := range p.sums.columns {
+			if c.filled || p.opts.Hatchet {
+				p.tree.Add(calltree.Ref(region), metric, 0)
+			}
 		}
 	}
 	if p.tree.Len() == 0 {
@@ -160,7 +186,37 @@ func (p *profiler) profile() *calltree.Profile {
 	profile := p.tree.Profile()
 	pairTwins(profile.Metrics, p.metrics)
 	profile.Metadata, profile.Warnings = metadata(p.globals), p.warnings.List()
+	if p.opts.Snapshots {
+		profile.Metadata[calltree.PartsKey] = "snapshots"
+	}
+	takeGlobalRank(profile)
 	return profile
+}
+
+// takeGlobalRank makes the values of a file that one rank wrote the values of that rank.
+func takeGlobalRank(p *calltree.Profile) {
+	rank, err := strconv.Atoi(p.Metadata[rankAttribute])
+	if err != nil || rank < 0 || slices.ContainsFunc(p.Metrics, func(m calltree.Metric) bool {
+		return len(m.ByRank) > 0 || m.Quantity != "" && m.OverRanks != calltree.Sum
+	}) {
+		return
+	}
+	for i := range p.Metrics {
+		m := &p.Metrics[i]
+		m.NumRanks, m.Quantity = 1, ""
+		for node, v := range m.Values {
+			value := calltree.RankValue{Node: node, Rank: rank, Value: v}
+			if m.OverRegions == calltree.Mean {
+				value.Weight = math.NaN()
+			}
+			if m.Weights != nil {
+				value.Weight = m.Weights[node]
+			}
+			if !math.IsNaN(v) {
+				m.ByRank = append(m.ByRank, value)
+			}
+		}
+	}
 }
 
 func metadata(globals []Entry) map[string]string {

@@ -76,7 +76,7 @@ func TestRecordsBecomeCells(t *testing.T) {
 		"blanks around ids and numbers":      {" __rec=ctx, ref= 30 ,attr=23,data= 2 ", values{"time main": 2}},
 		"paths of two chains join":           {"__rec=ctx,ref=30=30,attr=23,data=2", values{"time main": 0, "time main/main": 2}},
 		"a region among the own values":      {`__rec=ctx,attr=21=23,data=a\,b=2`, values{"time a,b": 2}},
-		"outside all regions":                {"__rec=ctx,attr=23,data=2", values{}},
+		"outside all regions":                {"__rec=ctx,attr=23,data=2", values{"time [outside]": 2}},
 		"a number in a chain":                {"__rec=node,id=40,attr=26,data=7,parent=30\n__rec=ctx,ref=40", values{"step main": 7}},
 		"an id of 64 bits": {
 			"__rec=node,id=18446744073709551615,attr=21,data=big\n__rec=ctx,ref=18446744073709551615,attr=23,data=2", values{"time big": 2},
@@ -87,10 +87,6 @@ func TestRecordsBecomeCells(t *testing.T) {
 		},
 		"NaN and empty are absent": {"__rec=ctx,ref=30,attr=23=26,data=-nan=\n__rec=ctx,ref=30,attr=23,data=-1.5", values{"time main": -1.5}},
 		"overflow is infinite":     {"__rec=ctx,ref=30,attr=23,data=1e308\n__rec=ctx,ref=30,attr=23,data=1e308", values{"time main": math.Inf(1)}},
-		"files that were joined": {
-			"__rec=ctx,ref=30,attr=23,data=2\n" + ending + strings.ReplaceAll(preamble, "main", "other") + "__rec=ctx,ref=30,attr=23,data=3",
-			values{"time main": 2, "time other": 3},
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(c.want, cells(read(t, preamble+c.lines+"\n"+ending, Options{}))); diff != "" {
@@ -105,15 +101,15 @@ func TestMetricsKnowTheirForm(t *testing.T) {
 		file string
 		want calltree.Metric
 	}{
-		{"ragged/base/profile.cali", calltree.Metric{Name: "Avg time/rank", Unit: "sec", Inclusive: true, Twin: "Avg time/rank (exc)"}},
-		{"ragged/base/profile.cali", calltree.Metric{Name: "Max time/rank (exc)", Unit: "sec", Twin: "Max time/rank", Statistic: calltree.Max}},
+		{"ragged/base/profile.cali", calltree.Metric{Name: "Avg time/rank", Unit: "sec", Inclusive: true, Twin: "Avg time/rank (exc)", OverRanks: calltree.Mean}},
+		{"ragged/base/profile.cali", calltree.Metric{Name: "Max time/rank (exc)", Unit: "sec", Twin: "Max time/rank", OverRanks: calltree.Max}},
 		{"ragged/base/profile.cali", calltree.Metric{Name: "Calls (total)", Integer: true}},
-		{"inclusive-only/profile.cali", calltree.Metric{Name: "Min time/rank", Unit: "sec", Inclusive: true, Statistic: calltree.Min}},
+		{"inclusive-only/profile.cali", calltree.Metric{Name: "Min time/rank", Unit: "sec", Inclusive: true, OverRanks: calltree.Min}},
 		{"trace/rank-0.cali", calltree.Metric{Name: "time.duration.ns", Unit: "ns", Integer: true}},
 		{"json-split/per-rank.json", calltree.Metric{Name: "time", Unit: "sec"}},
 	} {
 		p := read(t, string(testenv.ReadFile(t, "testdata/own/"+c.file)), Options{Metrics: []string{c.want.Name}})
-		if diff := cmp.Diff(&c.want, p.Metric(c.want.Name), cmpopts.IgnoreFields(c.want, "Values", "ByRank")); diff != "" || len(p.Metrics) > 2 {
+		if diff := cmp.Diff(&c.want, p.Metric(c.want.Name), cmpopts.IgnoreFields(c.want, "Values", "Weights", "ByRank", "Quantity", "NumRanks")); diff != "" || len(p.Metrics) > 9 {
 			t.Errorf("%s has %d metrics\n%s", c.file, len(p.Metrics), diff)
 		}
 	}
@@ -179,30 +175,28 @@ func bruteCells(tb testing.TB, text []byte) map[string]float64 {
 }
 
 // mixedTrace returns a long trace with every kind of line that a chunk must sum
-// or leave, in streams that give the same ids other meanings.
+// or leave.
 func mixedTrace(lines int) []byte {
 	random := rand.New(rand.NewPCG(1, 2))
 	text := new(bytes.Buffer)
-	for stream := range 3 {
-		text.WriteString(strings.ReplaceAll(preamble, "solve", fmt.Sprint("solve", stream)))
-		text.WriteString("__rec=node,id=32,attr=26,data=3,parent=31\n__rec=node,id=33,attr=25,data=9\n")
-		for i := range lines / 3 {
-			ref, v := 30+random.IntN(3), random.Float64()
-			switch random.IntN(40) {
-			case 0:
-				fmt.Fprintf(text, "__rec=node,id=%d,attr=21,data=r%d,parent=%d\n__rec=ctx,ref=%[1]d,attr=23,data=1\n", 100+i, i%50, ref)
-			case 1:
-				fmt.Fprintf(text, "__rec=ctx,ref=%d,attr=25=23,data=%d=nan\r\n\n", ref, i/9000)
-			case 2:
-				fmt.Fprintf(text, "__rec=ctx,ref=%d,attr=21=23,data=leaf%d=%g\n", ref, i%3, v)
-			case 3:
-				fmt.Fprintf(text, "__rec=ctx,ref=%d=33,attr=23=26=23,data=5=%d=%g\n", ref, i, v)
-			default:
-				fmt.Fprintf(text, "__rec=ctx,ref=%d,attr=25=23,data=%d=%.6g\n", ref, i/9000, v)
-			}
+	text.WriteString(preamble)
+	text.WriteString("__rec=node,id=32,attr=26,data=3,parent=31\n__rec=node,id=33,attr=25,data=9\n")
+	for i := range lines {
+		ref, v := 30+random.IntN(3), random.Float64()
+		switch random.IntN(40) {
+		case 0:
+			fmt.Fprintf(text, "__rec=node,id=%d,attr=21,data=r%d,parent=%d\n__rec=ctx,ref=%[1]d,attr=23,data=1\n", 100+i, i%50, ref)
+		case 1:
+			fmt.Fprintf(text, "__rec=ctx,ref=%d,attr=25=23,data=%d=nan\r\n\n", ref, i/9000)
+		case 2:
+			fmt.Fprintf(text, "__rec=ctx,ref=%d,attr=21=23,data=leaf%d=%g\n", ref, i%3, v)
+		case 3:
+			fmt.Fprintf(text, "__rec=ctx,ref=%d=33,attr=23=26=23,data=5=%d=%g\n", ref, i, v)
+		default:
+			fmt.Fprintf(text, "__rec=ctx,ref=%d,attr=25=23,data=%d=%.6g\n", ref, i/9000, v)
 		}
-		text.WriteString(ending)
 	}
+	text.WriteString(ending)
 	return text.Bytes()
 }
 
@@ -234,7 +228,7 @@ func TestSimulatedTraceKeepsItsTime(t *testing.T) {
 	text, want := simulatedTrace(t, 3<<20)
 	var done int64
 	p := read(t, string(text), Options{Progress: func(n, _ int64) { done = n }})
-	if got, _ := p.Total("time.duration.ns", calltree.All()); got != float64(want) || done != int64(len(text)) {
+	if got, _ := p.Total("time.duration.ns", calltree.Not(calltree.NameIs(calltree.Outside))); got != float64(want) || done != int64(len(text)) {
 		t.Errorf("got %v ns after %d bytes, want %v after %d", got, done, want, len(text))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// A Reader streams the records of a .cali file, or the rows of a json-split
+// A Reader streams the records of a .cali file, or the rows of a JSON
 // file as records. It holds the file's nodes and one record.
 type Reader struct {
 	decoder decoder

@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/metricname"
 )
 
-// sums adds up consecutive records of one rank, so that the builder is told of
+// sums combines consecutive records of one rank, so that the builder is told of
 // each cell once and not of each event in a trace.
 type sums struct {
 	rank    int // or none
@@ -17,7 +18,13 @@ type sums struct {
 
 type sumColumn struct {
 	attribute string
+	rule      calltree.Rule
 	values    []float64 // by region; NaN where nothing was added
+
+	// A direct column takes more than a sum or an extreme, so each value goes to the builder.
+	direct  bool
+	meaning metricname.Meaning
+	filled  bool // A region that has no record has 0.
 }
 
 type sumCell struct {
@@ -28,10 +35,24 @@ type sumCell struct {
 func (s *sums) reset() { *s = sums{none, s.columns[:0], s.touched[:0]} }
 
 // declare adds a column, in the memory of an earlier file's if there is any.
-func (s *sums) declare(attribute string) {
+func (s *sums) declare(attribute string, m calltree.Metric, meaning metricname.Meaning) {
 	s.columns = slices.Grow(s.columns, 1)[:len(s.columns)+1]
 	c := &s.columns[len(s.columns)-1]
-	*c = sumColumn{attribute, c.values[:0]}
+	*c = sumColumn{
+		attribute: attribute, rule: m.OverRegions, values: c.values[:0], meaning: meaning, filled: m.OverRegions == calltree.Sum && !m.Inclusive,
+		direct: m.OverRegions != m.OverRanks || m.OverRegions == calltree.Mean || m.OverRegions == calltree.Same,
+	}
+}
+
+// fold is the part of the builder's rules that needs no weight, for the loops over a trace.
+func fold(rule calltree.Rule, a, b float64) float64 {
+	switch rule {
+	case calltree.Min:
+		return min(a, b)
+	case calltree.Max:
+		return max(a, b)
+	}
+	return a + b
 }
 
 func (s *sums) add(region calltree.Ref, metric int, value float64) {
@@ -40,7 +61,7 @@ func (s *sums) add(region calltree.Ref, metric int, value float64) {
 		c.values = append(c.values, math.NaN())
 	}
 	if sum := &c.values[region]; !math.IsNaN(*sum) {
-		*sum += value
+		*sum = fold(c.rule, *sum, value)
 	} else {
 		*sum, s.touched = value, append(s.touched, sumCell{region, int32(metric)})
 	}

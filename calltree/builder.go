@@ -1,7 +1,6 @@
 package calltree
 
 import (
-	"math"
 	"slices"
 	"strings"
 )
@@ -30,6 +29,8 @@ type Builder struct {
 	metrics []Metric  // with values by Ref, as far as they were set
 	blanks  []float64 // by metric, the value of a node that was given none
 	number  []int32   // by Ref, the node in the last tree
+
+	attributes attributeTable // by Ref
 }
 
 // A draft is a node under construction. Top ends its lists.
@@ -124,72 +125,6 @@ func (b *Builder) add(parent Ref, frame FrameID) Ref {
 // Len returns the number of nodes so far. Their Refs are 1 to Len.
 func (b *Builder) Len() int { return max(len(b.nodes)-1, 0) }
 
-// Metric declares a metric, whose values it ignores, and returns its index for
-// Add and in the profile. It is absent at a node to which nothing is added.
-func (b *Builder) Metric(m Metric) int { return b.declare(m, math.NaN()) }
-
-// Counter is Metric for a measure that is 0 at a node to which nothing is added.
-func (b *Builder) Counter(m Metric) int { return b.declare(m, 0) }
-
-func (b *Builder) declare(m Metric, blank float64) int {
-	i := len(b.metrics)
-	var spare []float64 // left by Reset
-	if i < cap(b.metrics) {
-		spare = b.metrics[:i+1][i].Values[:0]
-	}
-	b.metrics, b.blanks = append(b.metrics, m.with(spare)), append(b.blanks, blank)
-	return i
-}
-
-// Add adds a value to a metric at a node. NaN adds nothing.
-func (b *Builder) Add(node Ref, metric int, value float64) {
-	m := &b.metrics[metric]
-	if int(node) >= cap(m.Values) {
-		m.Values = slices.Grow(m.Values, cap(b.nodes)-len(m.Values))
-	}
-	for len(m.Values) <= int(node) {
-		m.Values = append(m.Values, b.blanks[metric])
-	}
-	m.Values[node] = plus(m.Values[node], value)
-}
-
-// AddRank is Add that also keeps the value as that of one rank.
-func (b *Builder) AddRank(node Ref, metric, rank int, value float64) {
-	if node == Top || math.IsNaN(value) {
-		return
-	}
-	b.Add(node, metric, value)
-	m := &b.metrics[metric]
-	if len(m.ByRank) == cap(m.ByRank) {
-		// A trace adds to the same few cells without end.
-		m.ByRank = tidyRanks(m.ByRank)
-		m.ByRank = slices.Grow(m.ByRank, len(m.ByRank)+64)
-	}
-	m.ByRank = append(m.ByRank, RankValue{int(node), rank, value})
-}
-
-// Profile returns what has been added so far, with no metadata. The profile
-// shares nothing that the builder changes, so building may go on.
-func (b *Builder) Profile() *Profile {
-	t := b.tree()
-	p := &Profile{Tree: t, Metrics: make([]Metric, len(b.metrics))}
-	n := t.Len()
-	block := make([]float64, n*len(b.metrics))
-	for i, m := range b.metrics {
-		values := block[i*n : (i+1)*n : (i+1)*n]
-		for ref := 1; ref <= n; ref++ {
-			v := b.blanks[i]
-			if ref < len(m.Values) {
-				v = m.Values[ref]
-			}
-			values[b.number[ref]] = v
-		}
-		p.Metrics[i] = m.with(values)
-		p.Metrics[i].ByRank = moveRanks(m.ByRank, b.number)
-	}
-	return p
-}
-
 // Node returns the number of a node in the tree of the last call of Profile,
 // or -1 for Top.
 func (b *Builder) Node(node Ref) int { return int(b.number[node]) }
@@ -198,6 +133,7 @@ func (b *Builder) Node(node Ref) int { return int(b.number[node]) }
 // profile, and FrameIDs stay valid.
 func (b *Builder) Reset() {
 	b.nodes, b.metrics, b.blanks, b.ordered = b.nodes[:0], b.metrics[:0], b.blanks[:0], false
+	b.attributes = attributeTable{}
 	b.index.reset()
 }
 
@@ -245,5 +181,5 @@ func moveRanks(values []RankValue, to []int32) []RankValue {
 			moved = append(moved, v)
 		}
 	}
-	return tidyRanks(moved)
+	return moved
 }

@@ -24,15 +24,24 @@ func (p *Profile) Callers(levels int) *Profile {
 			refs[node] = b.Child(refs[node], frames[t.frame[up]])
 		}
 	}
-	return p.reshape(b.finish(refs))
+	g := b.finish(refs)
+	return p.reshape(g, g, t.where(func(node int) bool { return levels > 1 || t.End(node) > node+1 }))
 }
 
 // costly returns the nodes that have an exclusive value other than 0.
 func (p *Profile) costly() Set {
 	nodes := p.Tree.none()
 	for _, m := range p.Metrics {
-		own := p.form(m, false).Values
-		nodes.apply(opUnion, p.Tree.where(func(node int) bool { return math.Abs(own[node]) > 0 }))
+		own, err := p.form(m, false)
+		if err != nil {
+			continue
+		}
+		nodes.apply(opUnion, p.Tree.where(func(node int) bool { return math.Abs(own.Values[node]) > 0 }))
+		for _, v := range own.ByRank {
+			if v.Value != 0 {
+				nodes.add(v.Node)
+			}
+		}
 	}
 	return nodes
 }

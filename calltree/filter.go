@@ -1,20 +1,23 @@
 package calltree
 
 import (
-	"fmt"
 	"slices"
 )
 
 // Filter returns the profile of the selected nodes alone. The children of a
 // dropped node move up to the nearest kept ancestor or become roots, and
-// siblings of one name merge. Exclusive values add up. Inclusive values are
-// summed anew from their exclusive form, so they cover only what was kept.
+// siblings of one name merge. Exclusive values combine by their rule. Inclusive values
+// are combined anew from their exclusive form, so they cover only what was kept. A value
+// that has no right answer then is absent, with a warning.
 func (p *Profile) Filter(s Selection) (*Profile, error) {
 	kept, err := p.Select(s)
 	if err != nil {
 		return nil, err
 	}
-	return p.reshape(p.Tree.squash(kept, false)), nil
+	t := p.Tree
+	cut := t.ascend(kept.clone().apply(opXor, t.all()), t.all())
+	g := t.squash(kept, false)
+	return p.reshape(g, g, cut), nil
 }
 
 // Collapse is Filter, except that the cost of a dropped node goes to its
@@ -25,7 +28,20 @@ func (p *Profile) Collapse(s Selection) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.reshape(p.Tree.squash(kept, true)), nil
+	g := p.Tree.squash(kept, true)
+	return p.reshape(g, g.only(kept), Set{}), nil
+}
+
+// Keep is Filter, except that values stay as they are stored. An inclusive one thus
+// still covers the nodes that were dropped below it.
+func (p *Profile) Keep(s Selection) (*Profile, error) {
+	kept, err := p.Select(s)
+	if err != nil {
+		return nil, err
+	}
+	q := p.move(p.Tree.squash(kept, false))
+	q.warnOfLosses()
+	return q, nil
 }
 
 // Sorted returns p with the siblings in the order of their names. An ordered
@@ -98,48 +114,95 @@ func (b *Builder) mapping(t *Tree, refs []Ref) mapping {
 	return mapping{t, to}
 }
 
-// carry adds up the values that go to one node.
+// only returns the mapping that drops all but some nodes.
+func (g mapping) only(kept Set) mapping {
+	to := slices.Clone(g.to)
+	for node := range to {
+		if !kept.Has(node) {
+			to[node] = -1
+		}
+	}
+	return mapping{g.tree, to}
+}
+
+// carry combines the values that go to one node.
 func (g mapping) carry(m Metric) Metric {
-	moved := m.with(absent(g.tree.Len()))
+	l, moved := m.law(), m.with(absent(g.tree.Len()))
+	if m.Weights != nil {
+		moved.Weights = absent(g.tree.Len())
+	}
 	for node, to := range g.to {
 		if to >= 0 {
-			moved.Values[to] = plus(moved.Values[to], m.Values[node])
+			moved.set(int(to), l.combine(moved.cell(int(to)), m.cell(node)))
 		}
 	}
 	moved.ByRank = moveRanks(m.ByRank, g.to)
+	moved.settle()
 	return moved
+}
+
+// along returns a profile with the tree and the attributes that g gives.
+func (p *Profile) along(g mapping) *Profile {
+	var attributes attributeTable
+	attributes.add(p.Attributes, g.to)
+	q := p.on(g.tree)
+	q.Attributes = attributes.list(g.tree.Len(), nil)
+	return q
 }
 
 // move carries every metric over as it is stored.
 func (p *Profile) move(g mapping) *Profile {
-	q := p.on(g.tree)
+	q := p.along(g)
 	for _, m := range p.Metrics {
 		q.Metrics = append(q.Metrics, g.carry(m))
 	}
+	q.rederive()
 	return q
 }
 
-// reshape carries the exclusive form of every metric over, and restores the
-// form that it had.
-func (p *Profile) reshape(g mapping) *Profile {
-	q := p.on(g.tree)
+// reshape carries the exclusive form of every metric along costs, and restores the form
+// that it had. An inclusive metric that cannot take that way goes as it is stored, along
+// nodes. It is lost at the cut nodes, whose subtrees do not stay whole.
+func (p *Profile) reshape(costs, nodes mapping, cut Set) *Profile {
+	q := p.along(nodes)
 	for _, m := range p.Metrics {
-		moved := g.carry(p.form(m, false))
-		if m.Inclusive {
-			moved = g.tree.flip(moved)
+		own, err := p.form(m, false)
+		var moved Metric
+		switch {
+		case m.Formula != "":
+		case !m.Inclusive:
+			moved = costs.carry(m)
+		case err == nil && own.OverRegions != Same && (own.commutes() || len(own.ByRank) > 0):
+			moved = costs.tree.flip(costs.carry(own))
+		default:
+			moved = nodes.carry(m.convert(func(_ law, cells []cell) []cell { return lose(cells, cut) }))
 		}
-		m.Values, m.ByRank = moved.Values, moved.ByRank
+		m.Values, m.Weights, m.ByRank = moved.Values, moved.Weights, moved.ByRank
 		q.Metrics = append(q.Metrics, m)
-		if m.Inclusive && m.Statistic != Sum {
-			q.warnInexact(m.Name)
+	}
+	q.rederive()
+	q.warnOfLosses()
+	return q
+}
+
+func lose(cells []cell, nodes Set) []cell {
+	for node := range nodes.Nodes() {
+		if !cells[node].absent() {
+			cells[node] = lostCell
 		}
 	}
-	return q
+	return cells
 }
 
-func (p *Profile) warnInexact(metric string) {
-	w := Warning{Count: 1, Message: fmt.Sprintf("%q is a minimum or maximum over ranks, so its sums over regions are not exact", metric)}
-	if !slices.Contains(p.Warnings, w) {
-		p.Warnings = append(p.Warnings, w)
+// warnOfLosses tells why each metric that has lost a value has none there.
+func (p *Profile) warnOfLosses() {
+	for _, m := range p.Metrics {
+		if m.Formula != "" || !slices.ContainsFunc(m.Values, isLost) {
+			continue
+		}
+		w := Warning{Count: 1, Message: m.refuse("value where regions were merged or dropped").Error()}
+		if !slices.Contains(p.Warnings, w) {
+			p.Warnings = append(p.Warnings, w)
+		}
 	}
 }

@@ -16,7 +16,7 @@ var (
 		opParents: "parents", opOutermost: "outermost", opPath: "path",
 		opNot: "!", opIntersect: "&", opUnion: "|", opMinus: "-", opXor: "^",
 	}
-	factWords       = []string{factName: "name", factBinary: "binary", factFile: "file"}
+	factWords       = []string{factName: "name", factBinary: "binary", factFile: "file", factAttribute: "attribute"}
 	comparisonWords = []string{Equal: "==", NotEqual: "!=", Less: "<", AtMost: "<=", Greater: ">", AtLeast: ">="}
 )
 
@@ -60,7 +60,7 @@ func (s *Selection) format(b *strings.Builder, need int) {
 	case opAll, opNone, opLeaf:
 		b.WriteString(word)
 	case opIs, opContains, opPrefix, opSuffix, opMatches:
-		fmt.Fprintf(b, "%s %s %q", factWords[s.fact], word, s.text)
+		fmt.Fprintf(b, "%s %s %q", s.field(), word, s.text)
 	case opDepth:
 		fmt.Fprintf(b, "depth %v %s", s.compare, formatNumber(s.number))
 	case opMetric:
@@ -88,6 +88,17 @@ func (s *Selection) format(b *strings.Builder, need int) {
 		b.WriteString(" " + word + " ")
 		s.args[1].format(b, s.op.binds()+1)
 	}
+}
+
+// field returns the words by which a test names what it reads.
+func (s *Selection) field() string {
+	switch {
+	case s.op == opMetric || s.op == opHas:
+		return "metric"
+	case s.fact == factAttribute:
+		return fmt.Sprintf("attribute(%q)", s.key)
+	}
+	return factWords[s.fact]
 }
 
 func (s *Step) format(b *strings.Builder) {

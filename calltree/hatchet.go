@@ -2,6 +2,7 @@ package calltree
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -185,10 +186,26 @@ func (s *scanner) condition() Selection {
 	case s.accept("IS"):
 		negated := s.accept("NOT")
 		return negate(s.special(key), negated)
-	case key == "name":
-		return s.nameCondition()
+	case key == "name" || textCondition.MatchString(s.text[s.at:]):
+		return onColumn(key, s.nameCondition())
 	}
 	return numberTest(key, s.comparison(), s.number())
+}
+
+var textCondition = regexp.MustCompile(`^(?i:=~|=\s*["']|CONTAINS|STARTS|ENDS)`)
+
+// onColumn turns a test of the name into one of another column of Hatchet's that holds text.
+func onColumn(column string, test Selection) Selection {
+	switch column {
+	case "name":
+	case "module":
+		test.fact = factBinary
+	case "file":
+		test.fact = factFile
+	default:
+		test.fact, test.key = factAttribute, column
+	}
+	return test
 }
 
 func (s *scanner) key() string {

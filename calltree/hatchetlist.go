@@ -1,5 +1,9 @@
 package calltree
 
+import "regexp"
+
+var numberCondition = regexp.MustCompile(`^\s*([<>=!]|[\d.]+\s*$)`)
+
 // hatchetList reads Hatchet's object dialect, written as JSON or as Python.
 func (s *scanner) hatchetList() Selection {
 	var steps []Step
@@ -25,8 +29,11 @@ func (s *scanner) listedStep() Step {
 	i := s.choose([]string{"(", "["})
 	step := s.hatchetCount()
 	if i >= 0 {
-		s.expect(",")
-		step.test = s.testMap()
+		// To Python, ("*") is "*".
+		if s.accept(",") && s.peek() == "{" {
+			step.test = s.testMap()
+			s.accept(",")
+		}
 		s.expect([]string{")", "]"}[i])
 	}
 	return step
@@ -46,17 +53,17 @@ func (s *scanner) testMap() Selection {
 	return c.test()
 }
 
-// mappedTest reads a regular expression for the whole name, a number, or a
-// comparison in quotes.
+// mappedTest reads a number, a comparison in quotes, or a regular expression for a
+// whole text.
 func (s *scanner) mappedTest(key string) Selection {
 	offset := s.at
-	switch {
-	case key == "name":
-		return s.matching(offset, "^", s.str(), "$")
-	case !s.atString():
+	if key != "name" && !s.atString() {
 		return numberTest(key, Equal, s.number())
 	}
 	inner := scanner{text: s.str()}
+	if key == "name" || key != "depth" && !numberCondition.MatchString(inner.text) {
+		return onColumn(key, s.matching(offset, "^", inner.text, "$"))
+	}
 	inner.advance(0)
 	test := numberTest(key, inner.comparison(), inner.number())
 	if inner.err != nil || inner.peek() != "" {

@@ -1,20 +1,19 @@
 package calltree
 
 import (
-	"maps"
-	"math"
 	"slices"
 )
 
 // Inclusive returns the named metric in its inclusive form: itself, its twin,
-// or else its sums over subtrees under the same name. A sum is absent only if
-// all its parts are. The empty name stands for the first metric.
+// or else its values combined over subtrees, under the same name. Those are absent
+// only if all their parts are. The empty name stands for the first metric. The error
+// matches [ErrCannotCombine] if the metric has no such form.
 func (p *Profile) Inclusive(metric string) (Metric, error) { return p.inForm(metric, true) }
 
 // Exclusive returns the named metric in its exclusive form: itself, its twin,
-// or else its values less those of the children, under the same name. That is
-// negative where children exceed their parent, as means over different ranks
-// can. The empty name stands for the first metric.
+// or else its values less those of the children, under the same name. The empty name
+// stands for the first metric. The error matches [ErrCannotCombine] if the metric has
+// no such form, as a maximum has not. For values that add up, see [Profile.Cost].
 func (p *Profile) Exclusive(metric string) (Metric, error) { return p.inForm(metric, false) }
 
 func (p *Profile) inForm(metric string, inclusive bool) (Metric, error) {
@@ -22,74 +21,68 @@ func (p *Profile) inForm(metric string, inclusive bool) (Metric, error) {
 	if err != nil {
 		return Metric{}, err
 	}
-	return p.form(*m, inclusive), nil
+	return p.form(*m, inclusive)
 }
 
-func (p *Profile) form(m Metric, inclusive bool) Metric {
+func (p *Profile) form(m Metric, inclusive bool) (Metric, error) {
+	if m.Formula != "" {
+		m.Inclusive = inclusive
+		return p.compute(m, func(operand *Metric) (Metric, error) { return p.form(*operand, inclusive) })
+	}
 	if m.Inclusive == inclusive {
-		return m
+		return m, nil
 	}
-	if twin := p.Metric(m.Twin); m.Twin != "" && twin != nil && twin.Inclusive == inclusive {
-		return *twin
+	if twin := p.twin(&m); twin != nil {
+		return *twin, nil
 	}
-	return p.Tree.flip(m)
+	switch known := m.commutes() || len(m.ByRank) > 0; {
+	case inclusive && (!known || m.OverRegions == Same):
+		return Metric{}, m.refuse("inclusive form")
+	case !inclusive && (!known || m.OverRegions != Sum && m.OverRegions != Mean):
+		return Metric{}, m.refuse("exclusive form")
+	}
+	return p.Tree.flip(m), nil
+}
+
+// twin returns the other form of m as it is stored, or nil.
+func (p *Profile) twin(m *Metric) *Metric {
+	if twin := p.Metric(m.Twin); m.Twin != "" && twin != nil && twin.Inclusive != m.Inclusive {
+		return twin
+	}
+	return nil
 }
 
 // flip computes the inclusive form of an exclusive metric, or the reverse.
 func (t *Tree) flip(m Metric) Metric {
-	convert := t.accumulate
+	f := t.accumulate
 	if m.Inclusive {
-		convert = t.differentiate
+		f = t.differentiate
 	}
-	flipped := m.with(convert(m.Values))
-	flipped.Inclusive = !m.Inclusive
-	flipped.ByRank = t.eachRank(m.ByRank, convert)
-	return flipped
+	m.Inclusive, m.Quantity = !m.Inclusive, ""
+	return m.convert(f)
 }
 
-func (t *Tree) accumulate(exclusive []float64) []float64 {
-	sums := slices.Clone(exclusive)
+func (t *Tree) accumulate(l law, cells []cell) []cell {
 	for node, parent := range slices.Backward(t.parent) {
 		if parent >= 0 {
-			sums[parent] = plus(sums[parent], sums[node])
+			cells[parent] = l.combine(cells[parent], cells[node])
 		}
 	}
-	return sums
+	return cells
 }
 
 // differentiate looks through an absent value to the values below it.
-func (t *Tree) differentiate(inclusive []float64) []float64 {
-	own := make([]float64, len(inclusive)) // at first, the sum just below
+func (t *Tree) differentiate(l law, cells []cell) []cell {
+	below := absentCells(len(cells))
 	for node, parent := range slices.Backward(t.parent) {
-		covered := inclusive[node]
-		if math.IsNaN(covered) {
-			covered = own[node]
+		covered := cells[node]
+		if covered.absent() {
+			covered = below[node]
 		}
 		if parent >= 0 {
-			own[parent] += covered
+			below[parent] = l.combine(below[parent], covered)
 		}
-		own[node] = inclusive[node] - own[node]
+		cells[node] = l.remove(cells[node], below[node])
 	}
-	return own
-}
-
-// eachRank applies a conversion of a whole column to the values of each rank.
-func (t *Tree) eachRank(values []RankValue, convert func([]float64) []float64) []RankValue {
-	byRank := map[int][]RankValue{}
-	for _, v := range values {
-		byRank[v.Rank] = append(byRank[v.Rank], v)
-	}
-	var converted []RankValue
-	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
-		column := absent(t.Len())
-		for _, v := range byRank[rank] {
-			column[v.Node] = v.Value
-		}
-		for node, v := range convert(column) {
-			if !math.IsNaN(v) {
-				converted = append(converted, RankValue{node, rank, v})
-			}
-		}
-	}
-	return tidyRanks(converted)
+	return cells
 }

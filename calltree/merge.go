@@ -50,8 +50,8 @@ func Intersection(profiles ...*Profile) []*Profile {
 }
 
 // Merge returns one profile for several parts of a run, such as its ranks or
-// threads. Metrics of one name add up by path, except that a Min or Max takes
-// the least or greatest. It is an error if they differ in unit or form. The
+// threads. Metrics of one name combine by path, by their rule over ranks, and keep
+// their values by rank. It is an error if they differ in unit, form or rule. The
 // result has all warnings, and the metadata on which all parts agree.
 func Merge(profiles ...*Profile) (*Profile, error) {
 	var b Builder
@@ -60,6 +60,7 @@ func Merge(profiles ...*Profile) (*Profile, error) {
 		refs[i] = b.graft(p.Tree)
 	}
 	merged := &Profile{Tree: b.tree(), Metadata: sharedMetadata(profiles)}
+	var attributes attributeTable
 	for i, p := range profiles {
 		g := b.mapping(merged.Tree, refs[i])
 		for _, m := range p.Metrics {
@@ -67,11 +68,19 @@ func Merge(profiles ...*Profile) (*Profile, error) {
 				return nil, err
 			}
 		}
+		attributes.add(p.Attributes, g.to)
 		merged.Warnings = append(merged.Warnings, p.Warnings...)
 	}
+	merged.Attributes = attributes.list(merged.Tree.Len(), nil)
+	ranks := len(merged.Ranks())
 	for i := range merged.Metrics {
-		merged.Metrics[i].ByRank = tidyRanks(merged.Metrics[i].ByRank)
+		if m := &merged.Metrics[i]; len(m.ByRank) > 0 {
+			m.NumRanks = max(m.NumRanks, ranks)
+			m.settle()
+		}
 	}
+	merged.rederive()
+	merged.warnOfLosses()
 	return merged, nil
 }
 
@@ -85,32 +94,92 @@ func (p *Profile) absorb(m Metric) error {
 	if err := checkAlike(into, &m); err != nil {
 		return err
 	}
-	for node, v := range m.Values {
-		into.Values[node] = m.Statistic.merge(into.Values[node], v)
+	ranked := into.isRanked() && m.isRanked()
+	switch {
+	case m.OverRanks == Mean && !ranked:
+		into.weighByRanks()
+		m.weighByRanks()
+	case m.Weights != nil && into.Weights == nil:
+		into.Weights = absent(len(into.Values))
 	}
-	into.ByRank = append(into.ByRank, m.ByRank...)
+	for node := range m.Values {
+		into.set(node, law{rule: m.OverRanks}.combine(into.cell(node), m.cell(node)))
+	}
+	switch {
+	case ranked: // The parts may be of the same ranks, which Merge counts at the end.
+		into.NumRanks = max(into.NumRanks, m.NumRanks)
+	case into.NumRanks > 0 && m.NumRanks > 0:
+		into.NumRanks += m.NumRanks
+	default:
+		into.NumRanks = 0
+	}
+	if into.ByRank = append(into.ByRank, m.ByRank...); !ranked { // The values by rank would be only a part.
+		into.ByRank = nil
+	}
 	into.Integer = into.Integer && m.Integer
 	return nil
 }
 
-func (s Statistic) merge(a, b float64) float64 {
-	switch {
-	case s == Sum || math.IsNaN(a) || math.IsNaN(b):
-		return plus(a, b)
-	case s == Min:
-		return min(a, b)
+// isRanked reports whether the values of m, if it has any, are known by rank.
+func (m *Metric) isRanked() bool {
+	return len(m.ByRank) > 0 || !slices.ContainsFunc(m.Values, func(v float64) bool { return !math.IsNaN(v) })
+}
+
+// weighByRanks gives a mean over ranks the weights by which it merges with another.
+func (m *Metric) weighByRanks() {
+	if m.Weights == nil {
+		m.Weights = absent(len(m.Values))
 	}
-	return max(a, b)
+	if m.OverRegions == Mean {
+		return
+	}
+	m.NumRanks = max(m.NumRanks, 1)
+	for node, entered := range m.Weights {
+		if math.IsNaN(entered) {
+			m.Weights[node] = float64(m.NumRanks)
+		}
+	}
 }
 
 // Difference returns p less base on the union of their trees, for the metrics
-// that both have. A value that only one has is set against 0. It is an error
-// if no metric is shared, or one differs in unit or form.
+// that both have. A sum that only one has is set against 0. It is an error
+// if no metric is shared, or one differs in unit, form or rule.
 func Difference(p, base *Profile) (*Profile, error) {
+	return pair(p, base, func(m, old Metric) Metric {
+		m, old = m.shared(), old.shared()
+		for node, v := range old.Values {
+			if m.OverRegions == Sum && !isLost(v) && !isLost(m.Values[node]) {
+				m.Values[node] = plus(m.Values[node], 0-v) // not -v, which makes -0
+			} else {
+				m.Values[node] -= v
+			}
+		}
+		if !m.Adds() || !old.Adds() {
+			m.OverRegions, m.OverRanks, m.NumRanks = Sum, Same, 0 // Such differences combine by no rule.
+		}
+		m.Integer = m.Integer && old.Integer
+		return m
+	})
+}
+
+// Ratio is Difference for p over base, which gives the speed-up of each region if base is
+// the faster run. A value is absent where either has none, or the base has 0. For the
+// ratio over several regions, divide the totals of the two profiles.
+func Ratio(p, base *Profile) (*Profile, error) {
+	return pair(p, base, func(m, old Metric) Metric {
+		for node, v := range old.Values {
+			m.Values[node] = apply('/', m.Values[node], v)
+		}
+		return Metric{Name: m.Name, Inclusive: m.Inclusive, Twin: m.Twin, OverRegions: Same, OverRanks: Same, Values: m.Values}
+	})
+}
+
+// pair returns what f makes of each metric that two profiles share. It may change the first.
+func pair(p, base *Profile, f func(m, old Metric) Metric) (*Profile, error) {
 	both := Union(p, base)
-	diff := both[0].on(both[0].Tree)
-	diff.Metadata = sharedMetadata(both)
-	diff.Warnings = append(diff.Warnings, base.Warnings...)
+	q := both[0].same()
+	q.Metadata = sharedMetadata(both)
+	q.Warnings = append(q.Warnings, base.Warnings...)
 	for _, m := range both[0].Metrics {
 		old := both[1].Metric(m.Name)
 		if old == nil {
@@ -119,16 +188,14 @@ func Difference(p, base *Profile) (*Profile, error) {
 		if err := checkAlike(&m, old); err != nil {
 			return nil, err
 		}
-		for node, v := range old.Values {
-			m.Values[node] = plus(m.Values[node], 0-v) // not -v, which makes -0
-		}
-		m.Integer, m.ByRank = m.Integer && old.Integer, nil
-		diff.Metrics = append(diff.Metrics, m)
+		m = f(m, *old)
+		m.Formula, m.Quantity = "", ""
+		q.Metrics = append(q.Metrics, m.with(m.Values))
 	}
-	if len(diff.Metrics) == 0 {
+	if len(q.Metrics) == 0 {
 		return nil, fmt.Errorf("%w in both profiles: one has %s and the base has %s", ErrNoMetric, p.metricNames(), base.metricNames())
 	}
-	return diff, nil
+	return q, nil
 }
 
 func checkAlike(a, b *Metric) error {
@@ -137,8 +204,8 @@ func checkAlike(a, b *Metric) error {
 		return fmt.Errorf("metric %q has the unit %q in one profile and %q in another", a.Name, a.Unit, b.Unit)
 	case a.Inclusive != b.Inclusive:
 		return fmt.Errorf("metric %q is inclusive in one profile and exclusive in another", a.Name)
-	case a.Statistic != b.Statistic:
-		return fmt.Errorf("metric %q is another statistic over ranks in each profile", a.Name)
+	case a.OverRanks != b.OverRanks || a.OverRegions != b.OverRegions:
+		return fmt.Errorf("metric %q combines by another rule in each profile", a.Name)
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 package calltree
 
 import (
-	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,18 +10,38 @@ import (
 	"github.com/perfwarp/perfwarp/internal/column"
 )
 
-// A Statistic says how a metric sums up the ranks of a run.
-type Statistic uint8
+// A Rule says how several values of a metric become one.
+type Rule uint8
 
-// The statistics. Only a Sum adds up exactly along the tree: the slowest rank
-// in a region need not be the slowest in its parent.
+// These are the rules. The zero value adds.
 const (
-	Sum Statistic = iota // a total, a mean or the value of one process
-	Min
-	Max
+	Sum  Rule = iota // The values add up, as times and counts do.
+	Min              // The least holds, as for the smallest message.
+	Max              // The greatest holds, as for a high-water mark.
+	Mean             // The values are averaged by their weights, as ratios and fractions are.
+	Same             // Values that differ have no combination, as with a problem size.
 )
 
-// A Metric is one measure of each node of a tree.
+var ruleWords = []string{Sum: "sum", Min: "min", Max: "max", Mean: "mean", Same: "same"}
+
+// String returns the name of the rule in lower case.
+func (r Rule) String() string { return ruleWords[min(r, Same)] }
+
+// MarshalText returns what String does.
+func (r Rule) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText reads what String returns, so that a rule can be a flag.
+func (r *Rule) UnmarshalText(text []byte) error {
+	i := slices.Index(ruleWords, string(text))
+	if i < 0 {
+		return fmt.Errorf("want sum, mean, max or min, not %.40q", text)
+	}
+	*r = Rule(i)
+	return nil
+}
+
+// A Metric is one measure of each node of a tree. The zero values of its fields
+// describe an exclusive cost that adds up.
 type Metric struct {
 	Name string
 	Unit string // such as "sec", "ns" or "bytes"; empty for a count or if unknown
@@ -30,13 +50,32 @@ type Metric struct {
 	Inclusive bool
 	// Twin names the metric of the same profile that is the exclusive form of
 	// this inclusive one, or the reverse. It is empty if there is none.
-	Twin      string
-	Statistic Statistic
+	Twin string
 	// Integer says that the source stores whole numbers.
 	Integer bool
 
+	// OverRegions combines the values of one rank: those of several regions, and
+	// those of several snapshots of one region.
+	OverRegions Rule
+	// OverRanks is the rule by which Values combine the ranks. A largest message has
+	// Max for both rules. The time of the slowest rank has Sum and Max, so it has no
+	// exact total over several regions unless ByRank is known.
+	OverRanks Rule
+	// NumRanks is the number of ranks that Values combine, or 0 if the source does not tell.
+	NumRanks int
+	// Quantity is the same text in the metrics of a profile that differ only in
+	// OverRanks, such as the least, mean and greatest time of a rank. It may be empty.
+	Quantity string
+	// Formula is set by [Profile.Derive]. Such a metric is never combined, but
+	// computed again from the combined values of its operands.
+	Formula string
+
 	// Values has one element for each node. NaN stands for an absent value.
 	Values []float64
+	// Weights is nil, or has what each value counts for. If OverRegions is Mean, that
+	// is the denominator of a ratio, and NaN if it is unknown. For a Sum that is a Mean
+	// over ranks, it is the number of ranks that entered the node.
+	Weights []float64
 	// ByRank holds the parts of Values, if the source has them, by ascending
 	// node and rank. It leaves out a rank that has no value at a node.
 	ByRank []RankValue
@@ -46,15 +85,25 @@ type Metric struct {
 type RankValue struct {
 	Node, Rank int
 	Value      float64
+	Weight     float64 // as in [Metric.Weights], if OverRegions is Mean
 }
 
 // Array returns the values as an Arrow column that shares their memory, with
 // null for absent. The caller releases it.
 func (m *Metric) Array() *array.Float64 { return column.WrapFloat64s(m.Values) }
 
+// Adds reports whether the values of several regions add up to that of them all.
+func (m *Metric) Adds() bool { return m.OverRegions == Sum && m.commutes() }
+
+// commutes reports whether it makes no difference to combine the ranks before the
+// regions, which is the only way for a profile that has no values by rank.
+func (m *Metric) commutes() bool {
+	return m.OverRegions == m.OverRanks || m.NumRanks == 1 || m.OverRegions == Same || m.OverRegions == Sum && m.OverRanks == Mean
+}
+
 // with returns the description of m around other values.
 func (m Metric) with(values []float64) Metric {
-	m.Values, m.ByRank = values, nil
+	m.Values, m.Weights, m.ByRank = values, nil, nil
 	return m
 }
 
@@ -70,20 +119,4 @@ func plus(a, b float64) float64 {
 		return a
 	}
 	return a + b
-}
-
-// tidyRanks sorts values in place and adds up those of one node and rank.
-func tidyRanks(values []RankValue) []RankValue {
-	slices.SortStableFunc(values, func(a, b RankValue) int {
-		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Rank, b.Rank))
-	})
-	tidy := values[:0]
-	for _, v := range values {
-		if last := len(tidy) - 1; last >= 0 && tidy[last].Node == v.Node && tidy[last].Rank == v.Rank {
-			tidy[last].Value = plus(tidy[last].Value, v.Value)
-		} else {
-			tidy = append(tidy, v)
-		}
-	}
-	return tidy
 }

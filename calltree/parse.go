@@ -120,13 +120,17 @@ func (s *scanner) test() Selection {
 }
 
 func (s *scanner) textTest(f fact) Selection {
+	key := ""
+	if f == factAttribute {
+		key = parenthesized(s, s.str)
+	}
 	op, ok := s.operator(opIs, opMatches)
 	switch {
 	case ok:
 	case s.accept("="):
 		op = opIs
 	case s.accept("!="):
-		return Not(Selection{op: opIs, fact: f, text: s.str()})
+		return Not(Selection{op: opIs, fact: f, key: key, text: s.str()})
 	default:
 		s.want("one of == != ~ ^= $= =~")
 		return None()
@@ -136,7 +140,7 @@ func (s *scanner) textTest(f fact) Selection {
 	if op == opMatches {
 		sel = s.matching(offset, "", sel.text, "")
 	}
-	sel.fact = f
+	sel.fact, sel.key = f, key
 	return sel
 }
 

@@ -68,7 +68,7 @@ var mistakes = map[string]string{
 	`MATCH (p)->(p)`:              `column 12: two steps are named "p"`,
 	`MATCH ("x")`:                 `column 8: a count is`,
 	`MATCH (p) WHERE q IS LEAF`:   `column 17: no step is named "q"`,
-	`MATCH (p) WHERE p."a" = "b"`: `column 25: want a number`,
+	`MATCH (p) WHERE p."a" > "b"`: `column 25: want a number`,
 	`[{"node_id": 3}]`:            `column 3: "node_id"`,
 	`[{"time": "5"}]`:             `column 11: want a comparison`,
 }

@@ -21,6 +21,9 @@ type (
 // ErrNoMetric means that a profile lacks a metric that was asked for.
 var ErrNoMetric = errors.New("no metric")
 
+// Outside names the root that holds what was measured outside all regions.
+const Outside = "[outside]"
+
 // A Profile is a call tree with its measures. It holds only Go memory and needs
 // no release.
 //
@@ -29,6 +32,8 @@ var ErrNoMetric = errors.New("no metric")
 type Profile struct {
 	Tree    *Tree
 	Metrics []Metric
+	// Attributes are the texts that describe nodes, beyond their frames.
+	Attributes []Attribute
 	// Metadata describes the run, with each value as the text that was stored.
 	Metadata map[string]string
 	Warnings []Warning
@@ -70,38 +75,14 @@ func (p *Profile) metricNames() string {
 	return strings.Join(names, ", ")
 }
 
-// Ranks returns the ranks that have values of their own, in ascending order.
-func (p *Profile) Ranks() []int {
-	var ranks []int
-	for _, m := range p.Metrics {
-		for _, v := range m.ByRank {
-			ranks = append(ranks, v.Rank)
-		}
-	}
-	slices.Sort(ranks)
-	return slices.Clone(slices.Compact(ranks))
-}
-
-// Rank returns the profile of one rank, on the same tree. It has the metrics
-// that keep values by rank, with 0 at the nodes that only other ranks entered.
-func (p *Profile) Rank(rank int) *Profile {
-	q := p.on(p.Tree)
-	for _, m := range p.Metrics {
-		if len(m.ByRank) == 0 {
-			continue
-		}
-		values := make([]float64, p.Tree.Len())
-		for _, v := range m.ByRank {
-			if v.Rank == rank {
-				values[v.Node] = v.Value
-			}
-		}
-		q.Metrics = append(q.Metrics, m.with(values))
-	}
-	return q
-}
-
 // on returns a profile of the same run on the given tree, with no metrics yet.
 func (p *Profile) on(t *Tree) *Profile {
 	return &Profile{Tree: t, Metadata: p.Metadata, Warnings: slices.Clip(p.Warnings)}
+}
+
+// same is on for the tree of p, whose attributes it keeps.
+func (p *Profile) same() *Profile {
+	q := p.on(p.Tree)
+	q.Attributes = p.Attributes
+	return q
 }

@@ -20,7 +20,7 @@ func total(p *Profile, metric string, s Selection) float64 {
 // checkConsistent checks that twins agree, and that ranks add up to the whole.
 func checkConsistent(t failer, p *Profile) {
 	t.Helper()
-	equal(t, "twins", p.Metric("total").Values, p.Tree.accumulate(p.Metric("own").Values))
+	equal(t, "twins", p.Metric("total").Values, p.Tree.flip(*p.Metric("own")).Values)
 	for _, m := range p.Metrics {
 		rest := slices.Clone(m.Values)
 		for _, rank := range p.Ranks() {
@@ -149,16 +149,15 @@ func TestHotPathStopsAtHalf(t *testing.T) {
 	equal(t, "empty", testenv.Must(chain(0).HotPath("")), nil)
 }
 
-func TestStatisticsOverRanks(t *testing.T) {
-	one := func(s Statistic, v float64, metadata ...string) *Profile {
-		m := Metric{Name: "t", Inclusive: true, Statistic: s, Values: []float64{v}}
+func TestMergeCombinesRanksByTheirRule(t *testing.T) {
+	one := func(r Rule, v float64, metadata ...string) *Profile {
+		m := Metric{Name: "t", Inclusive: true, OverRanks: r, Values: []float64{v}}
 		return &Profile{Tree: chain(1).Tree, Metrics: []Metric{m}, Metadata: map[string]string{"app": "x", "rank": strings.Join(metadata, "")}}
 	}
-	for s, want := range map[Statistic]float64{Sum: 5, Min: 2, Max: 3} {
-		merged := testenv.Must(Merge(one(s, 2, "0"), one(s, math.NaN()), one(s, 3, "1")))
+	for r, want := range map[Rule]float64{Sum: 5, Min: 2, Max: 3, Mean: 2.5} {
+		merged := testenv.Must(Merge(one(r, 2, "0"), one(r, math.NaN()), one(r, 3, "1")))
 		equal(t, "merged", merged.Metrics[0].Values[0], want)
 		equal(t, "metadata", merged.Metadata, map[string]string{"app": "x"})
-		equal(t, "warned", len(testenv.Must(merged.Filter(All())).Warnings) > 0, s != Sum)
 	}
 	other := one(Sum, 1)
 	other.Metrics[0].Unit = "ms"

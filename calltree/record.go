@@ -14,28 +14,34 @@ import (
 
 // The stored form of a profile; see Profile.Record.
 const (
-	recordVersion = "1"
+	recordVersion = "2"
 
 	versionKey     = "perfwarp.profile.version"
 	orderedKey     = "perfwarp.profile.ordered"
 	warningsKey    = "perfwarp.profile.warnings"
 	metadataPrefix = "perfwarp.profile.metadata."
 
-	metricKey    = "metric"
-	inclusiveKey = "inclusive"
-	twinKey      = "twin"
-	statisticKey = "statistic"
-	integerKey   = "integer"
-	ranksOfKey   = "ranks_of"
+	metricKey      = "metric"
+	inclusiveKey   = "inclusive"
+	twinKey        = "twin"
+	integerKey     = "integer"
+	overRegionsKey = "over_regions"
+	overRanksKey   = "statistic"
+	numRanksKey    = "ranks"
+	quantityKey    = "quantity"
+	formulaKey     = "formula"
+	ranksOfKey     = "ranks_of"
+	weightsOfKey   = "weights_of"
+	attributeOfKey = "attribute"
 )
 
 var (
-	treeColumns    = []string{"node", "parent", "depth", "name", "binary", "file", "line"}
-	statisticWords = []string{Sum: "sum", Min: "min", Max: "max"}
-	rankType       = arrow.StructOf(
-		arrow.Field{Name: "rank", Type: arrow.PrimitiveTypes.Int64},
-		arrow.Field{Name: "value", Type: arrow.PrimitiveTypes.Float64},
-	)
+	treeColumns = []string{"node", "parent", "depth", "name", "binary", "file", "line"}
+	rankFields  = []arrow.Field{
+		{Name: "rank", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "value", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "weight", Type: arrow.PrimitiveTypes.Float64}, // only for a mean
+	}
 )
 
 // A storedWarning fixes the JSON of a Warning.
@@ -59,13 +65,19 @@ type storedWarning struct {
 //	binary, file  dictionary of strings; null if unknown
 //	line          int64    null if unknown
 //	NAME          float64  for each metric; null if absent
-//	NAME by rank  list of {rank int64, value float64}, if the metric has them
+//	NAME weight   float64  if the metric has weights
+//	NAME by rank  list of {rank int64, value float64}, if the metric has them;
+//	              with a third field, weight, if it is a mean over regions
+//	ATTRIBUTE     dictionary of strings, for each; null where a node has none
 //
 // A column whose name is taken gets underscores after it. The field of a metric
-// has the metadata "metric" (its name), "unit", "inclusive", "twin",
-// "statistic" and "integer". The schema's metadata has the keys "version"
-// (which is 1), "ordered", "warnings" and "metadata.KEY", each after
-// "perfwarp.profile.".
+// has the metadata "metric" (its name), "unit", "inclusive", "twin", "integer",
+// "over_regions", "statistic" (its rule over ranks), "ranks", "quantity" and
+// "formula". The schema's metadata has the keys "version" (which is 2), "ordered",
+// "warnings" and "metadata.KEY", each after "perfwarp.profile.".
+//
+// Version 1 lacks weights, attributes, and the keys from "over_regions" on but for
+// "statistic". Its metrics get their rules from their names, as Caliper's do.
 func (p *Profile) Record() arrow.Record {
 	var table column.Table
 	p.Tree.addColumns(&table)
@@ -79,9 +91,15 @@ func (p *Profile) Record() arrow.Record {
 	}
 	for _, m := range p.Metrics {
 		add(m.Name, m.Array(), m.describe())
+		if m.Weights != nil {
+			add(m.Name+" weight", column.WrapFloat64s(m.Weights), map[string]string{weightsOfKey: m.Name})
+		}
 		if len(m.ByRank) > 0 {
 			add(m.Name+" by rank", m.rankArray(), map[string]string{ranksOfKey: m.Name})
 		}
+	}
+	for _, a := range p.Attributes {
+		add(a.Name, column.Strings(nil, a.Values, func(i int) bool { return a.Values[i] != "" }), map[string]string{attributeOfKey: a.Name})
 	}
 	return table.Record(p.describe())
 }
@@ -108,7 +126,11 @@ func (t *Tree) addColumns(table *column.Table) {
 }
 
 func (m *Metric) rankArray() arrow.Array {
-	lists := array.NewListBuilder(memory.DefaultAllocator, rankType)
+	fields := rankFields
+	if m.OverRegions != Mean {
+		fields = fields[:2]
+	}
+	lists := array.NewListBuilder(memory.DefaultAllocator, arrow.StructOf(fields...))
 	defer lists.Release()
 	pairs := lists.ValueBuilder().(*array.StructBuilder)
 	ranks, values := pairs.FieldBuilder(0).(*array.Int64Builder), pairs.FieldBuilder(1).(*array.Float64Builder)
@@ -119,6 +141,9 @@ func (m *Metric) rankArray() arrow.Array {
 			pairs.Append(true)
 			ranks.Append(int64(rest[0].Rank))
 			values.Append(rest[0].Value)
+			if m.OverRegions == Mean {
+				pairs.FieldBuilder(2).(*array.Float64Builder).Append(rest[0].Weight)
+			}
 		}
 	}
 	return lists.NewArray()
@@ -130,7 +155,11 @@ func (m *Metric) describe() map[string]string {
 		column.UnitKey: m.Unit,
 		inclusiveKey:   strconv.FormatBool(m.Inclusive),
 		twinKey:        m.Twin,
-		statisticKey:   statisticWords[m.Statistic],
+		overRegionsKey: m.OverRegions.String(),
+		overRanksKey:   m.OverRanks.String(),
+		numRanksKey:    strconv.Itoa(m.NumRanks),
+		quantityKey:    m.Quantity,
+		formulaKey:     m.Formula,
 		integerKey:     strconv.FormatBool(m.Integer),
 	}
 }

@@ -3,6 +3,7 @@ package calltree
 import (
 	"bytes"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 
@@ -16,12 +17,12 @@ import (
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
-// rich returns a profile that uses all that a profile can hold. It is what
+// rich returns a profile that uses all that version 1 can hold. It is what
 // testdata/profile-v1.arrow stores.
 func rich() *Profile {
 	var b Builder
 	own := b.Metric(Metric{Name: "name", Unit: "sec", Twin: "max"})
-	most := b.Metric(Metric{Name: "max", Inclusive: true, Twin: "name", Statistic: Max, Integer: true})
+	most := b.Metric(Metric{Name: "max", Inclusive: true, Twin: "name", OverRanks: Max, Integer: true})
 	main := b.Append(Top, b.Frame(Frame{Name: "main", Binary: "/bin/app", File: "main.c", Line: 7}))
 	b.Add(main, most, 9)
 	for rank, name := range []string{"é\n", "", "é\n"} {
@@ -32,6 +33,19 @@ func rich() *Profile {
 	p.Warnings = []Warning{{Message: "cut", Count: 2}}
 	p.Warnings[0].File, p.Warnings[0].Line = "a.cali", 3
 	return p
+}
+
+// richer adds what version 2 can hold. It is what testdata/profile-v2.arrow stores.
+func richer() *Profile {
+	p := rich()
+	p.Attributes = []Attribute{{"kind", []string{"", "copy", "", "kernel"}}}
+	p.Metrics = append(p.Metrics,
+		Metric{Name: "mean", OverRanks: Mean, NumRanks: 4, Quantity: "time", Values: []float64{1, 2, 3, 4}, Weights: []float64{4, 1, 4, 2}},
+		Metric{
+			Name: "rate", OverRegions: Mean, OverRanks: Mean, NumRanks: 3, Values: []float64{0.5, math.NaN(), 1, 2},
+			Weights: []float64{2, math.NaN(), 1, 1}, ByRank: []RankValue{{0, 0, 0.5, 2}, {2, 0, 1, 1}, {3, 100, 2, 1}},
+		})
+	return testenv.Must(p.Derive("mean/max", "mean / max"))
 }
 
 func export(tb testing.TB, p *Profile) []byte {
@@ -65,6 +79,30 @@ func TestStoredVersion1(t *testing.T) {
 	equal(t, "stored", testenv.Must(importFile(testenv.ReadFile(t, "testdata/profile-v1.arrow"))), rich())
 }
 
+func TestStoredVersion2(t *testing.T) {
+	equal(t, "stored", testenv.Must(importFile(testenv.ReadFile(t, "testdata/profile-v2.arrow"))), richer())
+	equal(t, "exported", testenv.Must(importFile(export(t, richer()))), richer())
+}
+
+// The files are what version 1 made of the Caliper files of the same names.
+func TestVersion1LearnsItsRules(t *testing.T) {
+	for _, c := range []struct {
+		file, metric string
+		want         float64
+	}{
+		{"min-max-summed", "Msg size (max)", 1000},
+		{"min-max-summed", "Msg size (min)", 8},
+		{"min-max-summed", "time", 4},
+		{"region-on-one-rank", "Avg time/rank (exc)", 10},
+		{"first-metric", "Retiring", 0.4},
+	} {
+		p := testenv.Must(importFile(testenv.ReadFile(t, "testdata/"+c.file+"-v1.arrow")))
+		if got, err := p.Total(c.metric, All()); err != nil || math.Abs(got-c.want) > 1e-12 {
+			t.Errorf("%s of %s: got %v, %v, want %v", c.metric, c.file, got, err, c.want)
+		}
+	}
+}
+
 func TestBadRecords(t *testing.T) {
 	rec := sample(t).Record()
 	defer rec.Release()
@@ -83,7 +121,7 @@ func TestBadRecords(t *testing.T) {
 		"repeats the path":     withParents(-1, 0, 1, 1, 0, -1, 1),
 		"dropped or moved":     rec.NewSlice(2, 5),
 		"not a stored profile": withMetadata(nil),
-		`version "2"`:          withMetadata(map[string]string{versionKey: "2"}),
+		`version "3"`:          withMetadata(map[string]string{versionKey: "3"}),
 	} {
 		_, err := FromRecord(bad)
 		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
@@ -102,12 +140,13 @@ func checkImport(t *testing.T, file []byte) {
 }
 
 func TestDamagedExport(t *testing.T) {
-	for _, file := range testenv.Damaged(export(t, rich()), 400) {
+	for _, file := range testenv.Damaged(export(t, richer()), 400) {
 		checkImport(t, file)
 	}
 }
 
 func FuzzFromRecord(f *testing.F) {
 	f.Add(testenv.ReadFile(f, "testdata/profile-v1.arrow"))
+	f.Add(testenv.ReadFile(f, "testdata/profile-v2.arrow"))
 	f.Fuzz(checkImport)
 }

@@ -1,10 +1,12 @@
 package calltree
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -27,12 +29,13 @@ func FromRecord(rec arrow.Record) (*Profile, error) {
 
 func restore(rec arrow.Record) (*Profile, error) {
 	metadata := rec.Schema().Metadata()
-	switch version := valueOf(metadata, versionKey); version {
-	case recordVersion:
+	version := valueOf(metadata, versionKey)
+	switch version {
+	case "1", recordVersion:
 	case "":
 		return nil, diag.Formatf("the table is not a stored profile: its schema lacks %s", versionKey)
 	default:
-		return nil, fmt.Errorf("the stored profile has version %q, and this library reads %s", version, recordVersion)
+		return nil, fmt.Errorf("the stored profile has version %q, and this library reads only up to %s", version, recordVersion)
 	}
 	t, err := restoreTree(rec, valueOf(metadata, orderedKey) == "true")
 	if err != nil {
@@ -47,6 +50,9 @@ func restore(rec arrow.Record) (*Profile, error) {
 	if err := p.restoreMetadata(metadata); err != nil {
 		return nil, err
 	}
+	if version == "1" {
+		p.learnRules()
+	}
 	return p, nil
 }
 
@@ -59,9 +65,9 @@ func restoreTree(rec arrow.Record, ordered bool) (*Tree, error) {
 	nodes, err1 := integers(rec, "node", -1)
 	parents, err2 := integers(rec, "parent", -1)
 	lines, err3 := integers(rec, "line", 0)
-	names, err4 := texts(rec, "name")
-	binaries, err5 := texts(rec, "binary")
-	files, err6 := texts(rec, "file")
+	names, err4 := texts(column.Named(rec, "name"), "name")
+	binaries, err5 := texts(column.Named(rec, "binary"), "binary")
+	files, err6 := texts(column.Named(rec, "file"), "file")
 	if err := errors.Join(err1, err2, err3, err4, err5, err6); err != nil {
 		return nil, err
 	}
@@ -102,8 +108,7 @@ func integers(rec arrow.Record, name string, null int) ([]int, error) {
 }
 
 // texts returns a column of strings, in a dictionary or not, with "" for null.
-func texts(rec arrow.Record, name string) ([]string, error) {
-	a := column.Named(rec, name)
+func texts(a arrow.Array, name string) ([]string, error) {
 	source, index := a, func(row int) int { return row }
 	if d, ok := a.(*array.Dictionary); ok {
 		source, index = d.Dictionary(), d.GetValueIndex
@@ -127,31 +132,45 @@ func texts(rec arrow.Record, name string) ([]string, error) {
 }
 
 func (p *Profile) restoreColumn(metadata arrow.Metadata, a arrow.Array) error {
-	if name, ok := metadata.GetValue(ranksOfKey); ok {
-		m := p.Metric(name)
-		if m == nil {
+	for key, restore := range map[string]func(*Metric, arrow.Array) error{ranksOfKey: (*Metric).restoreRanks, weightsOfKey: (*Metric).restoreWeights} {
+		name, ok := metadata.GetValue(key)
+		switch m := p.Metric(name); {
+		case ok && m == nil:
 			return p.noMetric(name)
+		case ok:
+			return restore(m, a)
 		}
-		return m.restoreRanks(a)
+	}
+	if name, ok := metadata.GetValue(attributeOfKey); ok {
+		values, err := texts(a, name)
+		p.Attributes = append(p.Attributes, Attribute{name, values})
+		return err
 	}
 	name, ok := metadata.GetValue(metricKey)
 	if !ok {
 		return nil
 	}
-	statistic := slices.Index(statisticWords, valueOf(metadata, statisticKey))
-	if statistic < 0 {
-		return fmt.Errorf("unknown statistic %q", valueOf(metadata, statisticKey))
-	}
 	values, err := column.Float64s(a)
-	p.Metrics = append(p.Metrics, Metric{
+	m := Metric{
 		Name:      name,
 		Unit:      valueOf(metadata, column.UnitKey),
 		Inclusive: valueOf(metadata, inclusiveKey) == "true",
 		Twin:      valueOf(metadata, twinKey),
-		Statistic: Statistic(statistic),
 		Integer:   valueOf(metadata, integerKey) == "true",
+		Quantity:  valueOf(metadata, quantityKey),
+		Formula:   valueOf(metadata, formulaKey),
 		Values:    slices.Clone(values),
-	})
+	}
+	m.NumRanks, _ = strconv.Atoi(valueOf(metadata, numRanksKey)) // Version 1 has none.
+	err = errors.Join(err, m.OverRanks.UnmarshalText([]byte(valueOf(metadata, overRanksKey))),
+		m.OverRegions.UnmarshalText([]byte(cmp.Or(valueOf(metadata, overRegionsKey), Sum.String()))))
+	p.Metrics = append(p.Metrics, m)
+	return err
+}
+
+func (m *Metric) restoreWeights(a arrow.Array) error {
+	weights, err := column.Float64s(a)
+	m.Weights = slices.Clone(weights)
 	return err
 }
 
@@ -162,20 +181,21 @@ func (m *Metric) restoreRanks(a arrow.Array) error {
 		return errType
 	}
 	pairs, ok := lists.ListValues().(*array.Struct)
-	if !ok || pairs.NumField() != 2 {
+	if !ok || pairs.NumField() < 2 {
 		return errType
 	}
 	ranks, err1 := column.Values[int](pairs.Field(0))
 	values, err2 := column.Float64s(pairs.Field(1))
-	if err1 != nil || err2 != nil {
+	weights, err3 := column.Float64s(pairs.Field(pairs.NumField() - 1))
+	if errors.Join(err1, err2, err3) != nil {
 		return errType
 	}
 	for node := range lists.Len() {
 		for i, end := lists.ValueOffsets(node); i < end && lists.IsValid(node); i++ {
-			m.ByRank = append(m.ByRank, RankValue{node, ranks[i], values[i]})
+			m.ByRank = append(m.ByRank, law{rule: m.OverRegions}.rankValue(node, ranks[i], cell{values[i], weights[i]}))
 		}
 	}
-	m.ByRank = tidyRanks(m.ByRank)
+	m.tidyRanks()
 	return nil
 }
 

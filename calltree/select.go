@@ -33,7 +33,7 @@ func (e *evaluation) eval(s *Selection) Set {
 	case opLeaf:
 		return t.where(func(node int) bool { return t.End(node) == node+1 })
 	case opIs, opContains, opPrefix, opSuffix, opMatches:
-		return t.whereFrame(s.matches)
+		return e.evalText(s)
 	case opDepth:
 		return t.where(func(node int) bool { return s.compare.holds(float64(t.depth[node]), s.number) })
 	case opMetric, opHas:
@@ -55,6 +55,20 @@ func (e *evaluation) eval(s *Selection) Set {
 	default:
 		return e.eval(&s.args[0]).apply(s.op, e.eval(&s.args[1]))
 	}
+}
+
+func (e *evaluation) evalText(s *Selection) Set {
+	t := e.p.Tree
+	if s.fact != factAttribute {
+		return t.whereFrame(func(f *Frame) bool { return s.matches(f.fact(s.fact)) })
+	}
+	a := e.p.Attribute(s.key)
+	return t.where(func(node int) bool {
+		if a == nil {
+			return s.matches("")
+		}
+		return s.matches(a.Values[node])
+	})
 }
 
 func (e *evaluation) evalMetric(s *Selection) Set {
@@ -79,8 +93,11 @@ func (t *Tree) whereFrame(test func(*Frame) bool) Set {
 	return t.where(func(node int) bool { return passes[t.frame[node]] })
 }
 
-func (s *Selection) matches(f *Frame) bool {
-	text := [...]string{factName: f.Name, factBinary: f.Binary, factFile: f.File}[s.fact]
+func (f *Frame) fact(which fact) string {
+	return [...]string{factName: f.Name, factBinary: f.Binary, factFile: f.File}[which]
+}
+
+func (s *Selection) matches(text string) bool {
 	switch s.op {
 	case opIs:
 		return text == s.text

@@ -11,6 +11,7 @@ type Selection struct {
 	op      operator
 	text    string // the operand of a text test, or the name of a metric
 	fact    fact
+	key     string // the name of the attribute, if that is the fact
 	compare Relation
 	number  float64
 	regexp  *regexp.Regexp
@@ -49,13 +50,14 @@ const (
 	opXor
 )
 
-// A fact is the part of a frame that a text test reads.
+// A fact is the part of a node that a text test reads.
 type fact uint8
 
 const (
 	factName fact = iota
 	factBinary
 	factFile
+	factAttribute
 )
 
 // A Relation compares a node's number, on its left, with a given one.
@@ -144,17 +146,27 @@ func (s Selection) Xor(t Selection) Selection { return combine(opXor, s, t) }
 // Metrics returns the names of the metrics that s tests, in sorted order.
 func (s Selection) Metrics() []string {
 	var names []string
-	if s.op == opMetric || s.op == opHas {
-		names = append(names, s.text)
-	}
-	for _, arg := range s.args {
-		names = append(names, arg.Metrics()...)
-	}
-	for _, step := range s.steps {
-		names = append(names, step.test.Metrics()...)
+	for _, test := range s.tests(nil) {
+		if test.op == opMetric || test.op == opHas {
+			names = append(names, test.text)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// tests appends the parts of s that refer to something by name, from left to right.
+func (s Selection) tests(found []Selection) []Selection {
+	if opIs <= s.op && s.op <= opMatches || s.op == opMetric || s.op == opHas {
+		found = append(found, s)
+	}
+	for _, arg := range s.args {
+		found = arg.tests(found)
+	}
+	for _, step := range s.steps {
+		found = step.test.tests(found)
+	}
+	return found
 }
 
 func combine(op operator, args ...Selection) Selection { return Selection{op: op, args: args} }

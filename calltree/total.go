@@ -1,33 +1,49 @@
 package calltree
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
-// Total returns the sum of a metric over a selection, with each part counted once.
+// Total combines a metric over a selection by its rule, with each part counted once.
 // It is NaN if no selected node has a value.
 //
-//   - An exclusive metric is summed over the selected nodes.
-//   - An inclusive one is summed over the outermost, and so covers all below them.
+//   - An exclusive metric is combined over the selected nodes.
+//   - An inclusive one is combined over the outermost, and so covers all below them.
 //   - What the selection takes away is not covered: by [Selection.Minus],
 //     [Selection.Xor] or [Not], outside any axis or path. The total then comes from
-//     the exclusive twin, or with none by subtraction. For a [Min] or [Max] that is
-//     only an estimate.
+//     the exclusive twin, or with none by subtraction.
+//
+// A mean over the ranks that entered a region is as stored for one region. For several
+// it is the mean over all ranks.
+//
+// The error matches [ErrCannotCombine] where no right answer exists. The least or
+// greatest time of a rank has one over several regions only if the stored values bound
+// it to within 0.5%.
 func (p *Profile) Total(metric string, s Selection) (float64, error) {
 	m, err := p.find(metric)
 	if err != nil {
 		return 0, err
 	}
+	if m.Formula != "" {
+		return p.derivedTotal(m, s)
+	}
 	kept, err := p.Select(s)
-	if err != nil || !m.Inclusive {
-		return m.Sum(kept), err
+	if err != nil {
+		return math.NaN(), err
 	}
-	// These are made of s and its parts, so they cannot fail.
-	below := Subtree(s.Intersect(Has(m.Name)))
-	whole, _ := p.Select(below)
-	covered, _ := p.Select(below.Minus(s.takenAway().Minus(s)))
-	if twin := p.Metric(m.Twin); twin != nil && m.Twin != "" && covered.Len() < whole.Len() {
-		return twin.Sum(covered), nil
+	if !m.Inclusive {
+		return p.total(m, kept, Set{})
 	}
-	return sumCovered(p.Tree, m.Values, covered), nil
+	t := p.Tree
+	whole := t.descend(t.where(func(node int) bool { return kept.Has(node) && !m.cell(node).absent() }), t.all())
+	away, _ := p.Select(s.takenAway().Minus(s)) // It is made of the parts of s, so it cannot fail.
+	covered := whole.clone().apply(opMinus, away)
+	if twin := p.twin(m); twin != nil && covered.Len() < whole.Len() {
+		return p.total(twin, covered, Set{})
+	}
+	entered, left := t.borders(m.Values, covered)
+	return p.total(m, entered, left)
 }
 
 // takenAway returns what the set operators at the top of s subtract.
@@ -48,25 +64,90 @@ func (s Selection) takenAway() Selection {
 	return None()
 }
 
-// sumCovered adds an inclusive value where the tree enters a set, and subtracts
-// one where it leaves. A node with no value is passed over.
-func sumCovered(t *Tree, inclusive []float64, covered Set) float64 {
-	sum := math.NaN()
+// borders returns the nodes at which the tree enters a set, and those at which it
+// leaves. A node with no value is passed over.
+func (t *Tree) borders(inclusive []float64, covered Set) (entered, left Set) {
+	entered, left = t.none(), t.none()
 	counted := make([]bool, t.Len())
 	for node, v := range inclusive {
 		parent := t.Parent(node)
-		switch counted[node] = parent >= 0 && counted[parent]; {
-		case math.IsNaN(v) || counted[node] == covered.Has(node):
+		counted[node] = parent >= 0 && counted[parent]
+		switch {
+		case (cell{value: v}).absent() || counted[node] == covered.Has(node):
+			continue
 		case counted[node]:
-			sum, counted[node] = sum-v, false
+			left.add(node)
 		default:
-			sum, counted[node] = plus(sum, v), true
+			entered.add(node)
 		}
+		counted[node] = !counted[node]
 	}
-	return sum
+	return entered, left
 }
 
-// Sum adds the values at the given nodes as they are. It is NaN if all are absent.
+// total combines the values of some nodes, and removes those of others.
+func (p *Profile) total(m *Metric, added, removed Set) (float64, error) {
+	fold := func(l law, cells []cell) []cell {
+		all := absentCell
+		for node := range added.Nodes() {
+			all = l.combine(all, cells[node])
+		}
+		for node := range removed.Nodes() {
+			all = l.remove(all, cells[node])
+		}
+		return []cell{all}
+	}
+	folded := *m
+	if m.commutes() {
+		folded.ByRank = nil // The values by rank would give the same.
+	}
+	switch total := folded.convert(fold).Values[0]; {
+	case !isLost(total):
+		return total, nil
+	case m.OverRegions == Sum && (m.OverRanks == Min || m.OverRanks == Max) && removed.Len() == 0:
+		return p.boundedTotal(m, added)
+	}
+	return math.NaN(), m.refuse("total over these regions")
+}
+
+// boundedTotal returns the least or greatest sum of any rank over some nodes, from only
+// the extremes at each. The rank that is extreme at one node lies between the extremes
+// at the others.
+func (p *Profile) boundedTotal(m *Metric, nodes Set) (float64, error) {
+	const tolerance = 5e-3
+	refused := m.refuse("total over these regions")
+	most, err := p.reduced(*m, Max)
+	if err != nil {
+		return math.NaN(), refused
+	}
+	least, err := p.reduced(*m, Min)
+	if err != nil || m.NumRanks == 0 && least.NumRanks != 1 { // Some ranks may not have entered.
+		least.Values = make([]float64, len(m.Values))
+	}
+	var low, high, widest float64
+	for node := range nodes.Nodes() {
+		lo, hi := plus(0, least.Values[node]), most.Values[node]
+		if !most.cell(node).absent() {
+			low, high, widest = low+lo, high+hi, max(widest, hi-lo)
+		}
+	}
+	total := high
+	if m.OverRanks == Max {
+		low += widest
+	} else {
+		total, high = low, high-widest
+	}
+	switch {
+	case math.IsNaN(high):
+		return math.NaN(), refused
+	case high-low > tolerance*high:
+		return math.NaN(), fmt.Errorf("%w; it lies between %.4g and %.4g", refused, low, high)
+	}
+	return total, nil
+}
+
+// Sum adds the values at the given nodes as they are, whatever the rules of m. It is NaN
+// if all are absent.
 func (m *Metric) Sum(nodes Set) float64 {
 	sum := math.NaN()
 	for node := range nodes.Nodes() {

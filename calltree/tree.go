@@ -3,6 +3,7 @@ package calltree
 import (
 	"iter"
 	"slices"
+	"strings"
 )
 
 // A Frame is what a node stands for: a region or a function. Only its name
@@ -90,6 +91,9 @@ func (t *Tree) Path(node int) []string {
 	}
 	return path
 }
+
+// Region returns the path of a node as one text, with slashes between its names.
+func (t *Tree) Region(node int) string { return strings.Join(t.Path(node), "/") }
 
 // Find returns the first node with the given path, or -1.
 func (t *Tree) Find(path ...string) int {

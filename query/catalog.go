@@ -19,12 +19,13 @@ import (
 
 // A Catalog tells what some profiles hold.
 type Catalog struct {
-	Profiles int
-	Metrics  []string       // sorted
-	Keys     []string       // of the metadata, sorted
-	Regions  *calltree.Tree // the union of the trees, with siblings by name
-	Skipped  []Skip
-	Warnings []Warning
+	Profiles   int
+	Metrics    []string       // sorted
+	Keys       []string       // of the metadata, sorted
+	Attributes []string       // of regions, sorted
+	Regions    *calltree.Tree // the union of the trees, with siblings by name
+	Skipped    []Skip
+	Warnings   []Warning
 
 	metrics []catalogMetric // as Metrics
 	keys    []catalogKey    // as Keys
@@ -34,7 +35,8 @@ type Catalog struct {
 type catalogMetric struct {
 	Name, Unit string
 	Inclusive  bool
-	Profiles   int // that have it
+	Rules      string // over regions and over ranks, as two cells
+	Profiles   int    // that have it
 }
 
 // A catalogKey is a key of the metadata.
@@ -88,17 +90,20 @@ func (c *Catalog) WriteText(w io.Writer) error {
 	for _, skip := range c.Skipped {
 		fmt.Fprintln(table, skip)
 	}
-	fmt.Fprint(table, "METRIC\tPROFILES\tFORM\tUNIT\n")
+	fmt.Fprint(table, "METRIC\tPROFILES\tFORM\tUNIT\tOVER REGIONS\tOVER RANKS\n")
 	for _, m := range c.metrics {
 		form := "exclusive"
 		if m.Inclusive {
 			form = "inclusive"
 		}
-		fmt.Fprintf(table, "%s\t%d of %d\t%s\t%s\n", plain.Line(m.Name), m.Profiles, c.Profiles, form, plain.Line(cmp.Or(m.Unit, "-")))
+		fmt.Fprintf(table, "%s\t%d of %d\t%s\t%s\t%s\n", plain.Line(m.Name), m.Profiles, c.Profiles, form, plain.Line(cmp.Or(m.Unit, "-")), m.Rules)
 	}
 	fmt.Fprint(table, "\nMETADATA KEY\tPROFILES\tVALUES\n")
 	for _, k := range c.keys {
 		fmt.Fprintf(table, "%s\t%d of %d\t%s\n", plain.Line(k.Name), k.Profiles, c.Profiles, k.sample())
+	}
+	if len(c.Attributes) > 0 {
+		fmt.Fprintf(table, "\nATTRIBUTES OF REGIONS\n%s\n", plain.Line(strings.Join(c.Attributes, ", ")))
 	}
 	fmt.Fprint(table, "\nREGIONS\n")
 	_ = table.Flush() // a bytes.Buffer does not fail
@@ -133,22 +138,29 @@ func (c *Catalog) noKey(name string) error {
 	return fmt.Errorf("no metadata key %q in any profile%s", name, cmp.Or(suggest.Hint(name, c.Keys), suggest.Nearest(name, c.Keys)))
 }
 
-// noValue returns the error for values that no profile has under a metadata key.
-func (c *Catalog) noValue(key string, values []string) error {
-	i, known := slices.BinarySearch(c.Keys, key)
-	if !known {
-		return c.noKey(key)
+// noneMeets returns the error for conditions that no profile meets.
+func (c *Catalog) noneMeets(conditions []Condition) error {
+	var have []string
+	for _, condition := range conditions {
+		i, known := slices.BinarySearch(c.Keys, condition.Key)
+		switch {
+		case !known && c.Profiles > 0:
+			return c.noKey(condition.Key)
+		case known:
+			have = append(have, fmt.Sprintf("; under %q they have %s", condition.Key, c.keys[i].sample()))
+		}
 	}
-	return fmt.Errorf("no profile has any of %q under the metadata key %q; they have %s", values, key, c.keys[i].sample())
+	return fmt.Errorf("no profile has %q%s", conditions, strings.Join(slices.Compact(have), ""))
 }
 
 // A cataloger gives the same catalog for profiles in any order.
 type cataloger struct {
-	profiles int
-	metrics  map[string]catalogMetric
-	first    map[string]int // by metric, the profile that describes it
-	keys     map[string]catalogKey
-	regions  regionUnion
+	profiles   int
+	metrics    map[string]catalogMetric
+	first      map[string]int // by metric, the profile that describes it
+	keys       map[string]catalogKey
+	attributes []string
+	regions    regionUnion
 }
 
 func newCataloger() *cataloger {
@@ -161,10 +173,15 @@ func (c *cataloger) add(index int, p *calltree.Profile) {
 	for _, m := range p.Metrics {
 		entry, ok := c.metrics[m.Name]
 		if !ok || index < c.first[m.Name] {
-			entry, c.first[m.Name] = catalogMetric{m.Name, m.Unit, m.Inclusive, entry.Profiles}, index
+			entry, c.first[m.Name] = catalogMetric{m.Name, m.Unit, m.Inclusive, fmt.Sprintf("%v\t%v", m.OverRegions, m.OverRanks), entry.Profiles}, index
 		}
 		entry.Profiles++
 		c.metrics[m.Name] = entry
+	}
+	for _, a := range p.Attributes {
+		if at, known := slices.BinarySearch(c.attributes, a.Name); !known {
+			c.attributes = slices.Insert(c.attributes, at, a.Name)
+		}
 	}
 	for key, text := range p.Metadata {
 		entry := c.keys[key]
@@ -182,13 +199,14 @@ func (c *cataloger) add(index int, p *calltree.Profile) {
 
 func (c *cataloger) catalog(skipped []Skip, warnings []Warning) *Catalog {
 	return &Catalog{
-		Profiles: c.profiles,
-		Metrics:  slices.Sorted(maps.Keys(c.metrics)),
-		Keys:     slices.Sorted(maps.Keys(c.keys)),
-		metrics:  slices.SortedFunc(maps.Values(c.metrics), func(a, b catalogMetric) int { return strings.Compare(a.Name, b.Name) }),
-		keys:     slices.SortedFunc(maps.Values(c.keys), func(a, b catalogKey) int { return strings.Compare(a.Name, b.Name) }),
-		Regions:  c.regions.tree(),
-		Skipped:  skipped,
-		Warnings: warnings,
+		Profiles:   c.profiles,
+		Metrics:    slices.Sorted(maps.Keys(c.metrics)),
+		Keys:       slices.Sorted(maps.Keys(c.keys)),
+		metrics:    slices.SortedFunc(maps.Values(c.metrics), func(a, b catalogMetric) int { return strings.Compare(a.Name, b.Name) }),
+		keys:       slices.SortedFunc(maps.Values(c.keys), func(a, b catalogKey) int { return strings.Compare(a.Name, b.Name) }),
+		Attributes: c.attributes,
+		Regions:    c.regions.tree(),
+		Skipped:    skipped,
+		Warnings:   warnings,
 	}
 }

@@ -67,7 +67,9 @@ type Comparison struct {
 
 // Compare compares a metric between two ensembles, taking the profiles of each
 // for independent trials. Some profile on each side must have the metric, so that
-// a comparison with nothing is not taken for one without a change.
+// a comparison with nothing is not taken for one without a change. In a sum, a profile
+// that lacks a region counts with 0, so a new or vanished region is a change. For a
+// verdict on a whole run, see package query/gate.
 func Compare(before, after *Ensemble, metric string) (*Comparison, error) {
 	if err := before.measures(metric); err != nil {
 		return nil, fmt.Errorf("before the change: %w", err)
@@ -78,6 +80,13 @@ func Compare(before, after *Ensemble, metric string) (*Comparison, error) {
 	s, err := sample(slices.Concat(before.Profiles, after.Profiles), metric)
 	if err != nil {
 		return nil, err
+	}
+	for _, values := range s.values {
+		for node, v := range values {
+			if s.isSum && math.IsNaN(v) {
+				values[node] = 0
+			}
+		}
 	}
 	c := &Comparison{s.tree, s.unit, make([]Change, s.tree.Len())}
 	split := len(before.Profiles)

@@ -8,19 +8,21 @@
 //  3. Read the [Result]'s rows, or take them as a table from [Result.Record].
 //
 // A file that cannot be read is in the result's Skipped, and the answer is then a
-// partial one. A misspelt name is an error; see [Names.Check].
+// partial one. A misspelt name is an error; see [calltree.Names.Check].
 //
 // # Every node of every profile
 //
 //  1. [Load] the files as an [Ensemble], or make one of profiles that you have.
-//  2. Narrow it with [Ensemble.Where] or [Ensemble.WhereFunc], and split it with
-//     [Ensemble.GroupBy].
+//  2. Narrow it with [Ensemble.Where], [Ensemble.Meeting] or [Ensemble.WhereFunc], and
+//     split it with [Ensemble.GroupBy]. [Ensemble.Parameters] tells which runs are trials
+//     of each other, and [Ensemble.MergeRanks] joins the files of one run.
 //  3. Ask for [Ensemble.Statistics], [Ensemble.Scaling] or [Ensemble.Mean], or
 //     [Compare] two groups. [Ensemble.ByNode] and [Ensemble.ByProfile] give
 //     everything as Arrow tables.
 //
 // [List] tells which metrics, metadata and regions some files have.
-// [ImbalanceOf] looks across the ranks of one profile.
+// [ImbalanceOf] and [ByRank] look across the ranks of one profile. Package query/gate
+// judges a change, and query/model predicts larger runs.
 //
 // An absent value is NaN in Go and null in Arrow, never 0, and statistics skip it.
 //

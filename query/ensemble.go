@@ -1,16 +1,14 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/query/internal/param"
 )
 
 // An Ensemble is many profiles side by side, each on its own tree. Its methods
@@ -41,14 +39,14 @@ func Load(ctx context.Context, paths []string, load Loader, opts Options) (*Ense
 	if err != nil {
 		return nil, err
 	}
-	profiles := make([]*calltree.Profile, len(paths))
+	byFile := make([][]*calltree.Profile, len(paths))
 	skipped, err := each(ctx, paths, load, nil, opts, func(_, i int, p *calltree.Profile) {
-		profiles[i] = p
+		byFile[i] = append(byFile[i], p)
 	})
 	if err != nil {
 		return nil, err
 	}
-	profiles = slices.DeleteFunc(profiles, func(p *calltree.Profile) bool { return p == nil })
+	profiles := slices.Concat(byFile...)
 	if len(profiles) == 0 {
 		return nil, noneRead(skipped)
 	}
@@ -72,18 +70,31 @@ func (e *Ensemble) WhereFunc(keep func(*calltree.Profile) bool) *Ensemble {
 }
 
 // Where returns the ensemble of the profiles whose metadata has one of the given
-// values under key. It compares the stored text, so "7.20" is not "7.2". If none
+// values under key. It compares as a [Condition] does, so "7.20" is not "7.2". If none
 // has, the ensemble is empty, and what needs a profile of it fails with that cause.
 func (e *Ensemble) Where(key string, values ...string) *Ensemble {
-	kept := e.WhereFunc(func(p *calltree.Profile) bool {
-		text, ok := p.Metadata[key]
-		return ok && slices.Contains(values, text)
-	})
-	if len(kept.Profiles) == 0 && len(e.Profiles) > 0 {
-		values = slices.Clone(values)
-		kept.unmatched = func() error { return e.Catalog().noValue(key, values) }
+	if len(values) == 0 {
+		return e.WhereFunc(func(*calltree.Profile) bool { return false })
 	}
-	return kept
+	var conditions []Condition
+	for _, value := range values {
+		conditions = append(conditions, Condition{key, "=", value})
+	}
+	return e.Meeting(conditions...)
+}
+
+// Map returns the ensemble of what f makes of each profile, such as its
+// [calltree.Profile.Filter]. An error names the profile.
+func (e *Ensemble) Map(f func(*calltree.Profile) (*calltree.Profile, error)) (*Ensemble, error) {
+	mapped := &Ensemble{Profiles: make([]*calltree.Profile, len(e.Profiles)), Skipped: e.Skipped, unmatched: e.unmatched}
+	for i, p := range e.Profiles {
+		q, err := f(p)
+		if err != nil {
+			return nil, diag.At(diag.Place{File: p.Metadata[PathKey]}, err)
+		}
+		mapped.Profiles[i] = q
+	}
+	return mapped, nil
 }
 
 // Intersection returns the ensemble with only the nodes that every profile has.
@@ -98,8 +109,8 @@ type Group struct {
 }
 
 // GroupBy splits the ensemble by the values of metadata keys. The groups are in
-// the order of their values, with numbers by size and before other text. It fails
-// for a key that no profile has.
+// the order of their values, with numbers by size and before other text. A float
+// counts in its shortest form, as in a [Condition]. It fails for a key that no profile has.
 func (e *Ensemble) GroupBy(keys ...string) ([]Group, error) {
 	if err := e.filled(); err != nil {
 		return nil, err
@@ -109,42 +120,15 @@ func (e *Ensemble) GroupBy(keys ...string) ([]Group, error) {
 			return nil, e.Catalog().noKey(key)
 		}
 	}
-	members := make([]Group, len(e.Profiles))
-	for i, p := range e.Profiles {
-		members[i].Ensemble = &Ensemble{Profiles: []*calltree.Profile{p}}
-		for _, key := range keys {
-			members[i].Values = append(members[i].Values, p.Metadata[key])
-		}
-	}
-	slices.SortStableFunc(members, func(a, b Group) int { return slices.CompareFunc(a.Values, b.Values, compareValues) })
 	var groups []Group
-	for _, m := range members {
-		if last := len(groups) - 1; last >= 0 && slices.Equal(groups[last].Values, m.Values) {
-			groups[last].Profiles = append(groups[last].Profiles, m.Profiles...)
-		} else {
-			groups = append(groups, m)
+	for _, members := range param.Group(e.metadata(), keys) {
+		g := Group{param.Values(e.Profiles[members[0]].Metadata, keys), new(Ensemble)}
+		for _, i := range members {
+			g.Profiles = append(g.Profiles, e.Profiles[i])
 		}
+		groups = append(groups, g)
 	}
 	return groups, nil
-}
-
-func compareValues(a, b string) int {
-	size := func(text string) float64 {
-		if v := number(text); !math.IsNaN(v) {
-			return v
-		}
-		return math.Inf(1)
-	}
-	return cmp.Or(cmp.Compare(size(a), size(b)), strings.Compare(a, b))
-}
-
-// number returns the value of a metadata text, or NaN.
-func number(text string) float64 {
-	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return v
 }
 
 // Mean returns one profile for all, such as the trials of a run. Each metric is
@@ -158,24 +142,40 @@ func (e *Ensemble) Mean() (*calltree.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
+	mean.Warnings = e.Warnings()
+	aligned := calltree.Union(e.Profiles...) // on a tree like that of the merge
 	for i := range mean.Metrics {
 		m := &mean.Metrics[i]
-		s, err := e.Statistics(m.Name)
-		if err != nil {
-			return nil, err
+		var values, weights [][]float64
+		m.Integer, m.ByRank, m.NumRanks = false, nil, 0
+		for _, p := range aligned {
+			if own := p.Metric(m.Name); own != nil {
+				values, weights, m.NumRanks = append(values, own.Values), append(weights, own.Weights), max(m.NumRanks, own.NumRanks)
+			}
 		}
-		m.Integer, m.ByRank = false, nil
-		for node, summary := range s.Nodes {
-			m.Values[node] = summary.Mean
-		}
+		m.Values, m.Weights = meanOf(values), meanOf(weights)
 	}
 	return mean, nil
+}
+
+// meanOf returns the mean of each row of some columns, or nil if one of them is nil.
+func meanOf(columns [][]float64) []float64 {
+	if slices.ContainsFunc(columns, func(column []float64) bool { return column == nil }) {
+		return nil
+	}
+	s := samples{values: columns}
+	means := make([]float64, len(columns[0]))
+	for node := range means {
+		means[node] = s.summarize(node, 0, len(columns)).Mean
+	}
+	return means
 }
 
 // samples holds one metric of several profiles on the union of their trees.
 type samples struct {
 	tree   *calltree.Tree
 	unit   string
+	isSum  bool        // A profile that lacks a node has spent nothing there.
 	values [][]float64 // by profile and node; nil for a profile without the metric
 }
 
@@ -195,12 +195,12 @@ func sample(profiles []*calltree.Profile, metric string) (*samples, error) {
 		if m.Unit != "" && m.Unit != first.Unit {
 			return nil, mixedUnits(metric, first.Unit, m.Unit)
 		}
-		narrow[i].Metrics = []calltree.Metric{{Name: metric, Statistic: m.Statistic, Values: m.Values}}
+		narrow[i].Metrics = []calltree.Metric{{Name: metric, OverRegions: m.OverRegions, OverRanks: m.OverRanks, NumRanks: m.NumRanks, Values: m.Values}}
 	}
 	if first == nil {
 		return nil, (&Ensemble{Profiles: profiles}).Catalog().noMetric(metric)
 	}
-	s := &samples{unit: first.Unit, values: make([][]float64, len(profiles))}
+	s := &samples{unit: first.Unit, isSum: first.OverRegions == calltree.Sum, values: make([][]float64, len(profiles))}
 	for i, p := range calltree.Union(narrow...) {
 		if s.tree = p.Tree; len(p.Metrics) > 0 {
 			s.values[i] = p.Metrics[0].Values

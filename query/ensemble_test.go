@@ -62,6 +62,9 @@ func TestEnsemblesEqualThickets(t *testing.T) {
 	readAnswers(t, &expected)
 	for _, folder := range []string{"ragged", "wkp"} {
 		e, want := loadOwn(t, folder), expected.Ensembles[folder]
+		e = testenv.Must(e.Map(func(p *calltree.Profile) (*calltree.Profile, error) {
+			return p.Keep(calltree.Not(calltree.NameIs(calltree.Outside))) // which Thicket drops
+		}))
 		s := testenv.Must(e.Statistics(want.Stats.Metric))
 		if want.Union != nil {
 			common := allPaths(e.Intersection().Profiles[0].Tree)
@@ -155,7 +158,8 @@ func TestTables(t *testing.T) {
 	checkTable(t, testenv.Must(e.Where("ranks", "16").Statistics("time")).Record(), `node,parent,name,count,mean,variance,std,min,q1,median,q3,max
 		0,,main,1,2,,,2,2,2,2,2  1,0,io,1,4,,,4,4,4,4,4`)
 	checkTable(t, testenv.Must(query.Compare(e.Where("ranks", "2"), e.Where("v", "7.20"), "time")).Record(),
-		"node,parent,name,before,after,difference,ratio,p,adjusted_p  0,,main,8,2,-6,0.25,,  1,0,io,,4,,,,")
+		"node,parent,name,before,after,difference,ratio,p,adjusted_p  0,,main,8,2,-6,0.25,,  1,0,io,0,4,4,+Inf,,")
+	e = e.Without("v")
 	checkTable(t, testenv.Must(e.Scaling("time", "ranks", query.Strong)).Record(), `node,parent,name,size,mean,speedup,efficiency
 		0,,main,2,8,1,1  0,,main,16,2,4,0.5  1,0,io,2,,,  1,0,io,16,4,1,1`)
 	checkTable(t, testenv.Must(e.Scaling("time", "ranks", query.Weak)).Record(), `node,parent,name,size,mean,speedup,efficiency
@@ -180,6 +184,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	failure := func(_ any, err error) error { return err }
 	for want, err := range map[string]error{
 		`did you mean "time"?`:        failure(e.Statistics("Time")),
+		`of one size differ in ["v"]`: failure(e.Scaling("time", "ranks", query.Strong)),
 		`did you mean "ranks"?`:       failure(e.Scaling("time", "rank", query.Strong)),
 		`its "v" is ""`:               failure(e.Scaling("time", "v", query.Strong)),
 		`"sec" in one profile`:        failure(mixed.Statistics("time")),
@@ -188,11 +193,11 @@ func TestMistakesAreNamed(t *testing.T) {
 		`no metadata key "Ranks"`:     failure(e.GroupBy("v", "Ranks")),
 		`no metadata key "V"`:         failure(e.Where("V", "7.2").Where("ranks", "2").Intersection().Mean()),
 		"they have 7.2, 7.20":         failure(e.Where("v", "7.3").Statistics("time")),
-		`no profile has any of ["3"]`: failure(e.Where("ranks", "3").Values(query.Query{Metric: "time"})),
+		`no profile has ["ranks=3"]`:  failure(e.Where("ranks", "3").Values(query.Query{Metric: "time"})),
 		"has no profile":              failure(new(query.Ensemble).Scaling("time", "ranks", query.Weak)),
 
-		`before the change: no profile has any of ["7"]`: failure(query.Compare(e.Where("v", "7"), e, "time")),
-		`after the change: no metric "time"`:             failure(query.Compare(e, unmeasured, "time")),
+		`before the change: no profile has ["v=7"]`: failure(query.Compare(e.Where("v", "7"), e, "time")),
+		`after the change: no metric "time"`:        failure(query.Compare(e, unmeasured, "time")),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

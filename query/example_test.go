@@ -35,7 +35,8 @@ func Example() {
 
 // A gate for continuous integration, which fails if a region got slower. Each side
 // is one Caliper file, or a folder of trials. With several trials on each side, a
-// test of [query.Change.AdjustedP] keeps noise from failing it.
+// test of [query.Change.AdjustedP] keeps noise from failing it. Package query/gate has
+// a finished one.
 func Example_regressionGate() {
 	ctx, wkp := context.Background(), "../caliper/testdata/own/wkp/"
 	before, err := load.Ensemble(ctx, []string{wkp + "rocm720-alder"}, load.Options{})

@@ -13,7 +13,7 @@ import (
 )
 
 // Outside names the node of what belongs to no interval, and of a null in a path.
-const Outside = "[outside]"
+const Outside = calltree.Outside
 
 // Fold adds up the named numeric columns of rec by call path, as exclusive
 // metrics. A row's path is its values in the path columns, root first, where a

@@ -55,6 +55,7 @@ func TestEnergyOfACaliperTrace(t *testing.T) {
 	got := testenv.Must(query.Energy(t.Context(), steady, query.Intervals{Record: batches.Record(), End: "time.offset.ns", Duration: "time.duration.ns"}, "path"))
 
 	want := testenv.Must(caliper.ReadFile(t.Context(), path, caliper.Options{}))
+	want = testenv.Must(want.Keep(calltree.Not(calltree.NameIs(calltree.Outside)))) // The meter runs for longer than the trace.
 	for node, ns := range want.Metric("time.duration.ns").Values {
 		if joules := got.Metric("energy (exc)").Values[got.Tree.Find(want.Tree.Path(node)...)]; math.Abs(joules-100*ns/1e9) > 1e-9 {
 			t.Errorf("%v: %v J in %v ns", want.Tree.Path(node), joules, ns)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -16,7 +18,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
-// PathKey is the metadata key of the path that a profile was loaded from.
+// PathKey is the metadata key of the path that a profile was loaded from. Where a file
+// holds several runs or snapshots, the path of each ends in "#" and its number.
 const PathKey = "profile.path"
 
 // A Loader reads the profile at a path. Unless metrics is nil, only those and
@@ -92,7 +95,9 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 		case err != nil && opts.Strict:
 			return diag.At(place, err)
 		case err == nil:
-			use(worker, i, withPath(p, paths[i]))
+			for _, part := range parts(p, paths[i]) {
+				use(worker, i, part)
+			}
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -111,6 +116,20 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 	}
 	slices.SortStableFunc(list, func(a, b Skip) int { return strings.Compare(a.Path, b.Path) })
 	return list, err
+}
+
+var partMark = regexp.MustCompile(`#\d+$`)
+
+// parts returns the runs or snapshots that a file holds, each with its path.
+func parts(p *calltree.Profile, path string) []*calltree.Profile {
+	if p.Metadata[calltree.PartsKey] == "" {
+		return []*calltree.Profile{withPath(p, path)}
+	}
+	all := p.Split()
+	for i, part := range all {
+		part.Metadata[PathKey] = fmt.Sprintf("%s#%0*d", path, len(strconv.Itoa(len(all))), i+1)
+	}
+	return all
 }
 
 // withPath leaves the loader's profile as it is, since that may be shared.

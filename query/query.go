@@ -11,13 +11,16 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/metricname"
+	"github.com/perfwarp/perfwarp/query/internal/param"
 )
 
 // A Query asks each profile for one number: the [calltree.Profile.Total] of a metric
 // over some regions, in which each second counts once.
 //
 // A profile that has no such metric, but a metadata key of that name, gives the
-// number stored there. Otherwise, or if no region is kept, the value is NaN.
+// number stored there. Otherwise, or if no region is kept, the value is NaN. So it is
+// where the metric has no right total, and the row then says why.
 type Query struct {
 	Metric string
 	// Select gives the regions to keep. The zero value keeps all.
@@ -28,6 +31,14 @@ type Query struct {
 	Exclude []calltree.Selection
 	// Columns are the metadata keys that each [Row] carries.
 	Columns []string
+
+	// Where keeps only the profiles that meet its conditions; see [Ensemble.Meeting].
+	Where []Condition
+	// Derive adds metrics to each profile, in order. Metric and Select may name them.
+	Derive []Derivation
+	// Ranks, unless nil, is the rule over ranks; see [calltree.Profile.Reduce].
+	// Otherwise the metric's own rule holds.
+	Ranks *calltree.Rule
 }
 
 // Value returns the value of q in one profile.
@@ -39,18 +50,22 @@ func (q Query) Value(p *calltree.Profile) float64 {
 // ErrNoRegion means that a query keeps no region in any profile, as when a name is misspelt.
 var ErrNoRegion = errors.New("no region in any profile is selected")
 
-// Values returns the value of q in each profile. It fails if none has the metric
-// or a region that q keeps, or if q has a misspelt name; see [Names.Check].
+// Values returns the value of q in each profile that meets its conditions. It fails if
+// none has the metric, a region that q keeps or a right total, or if q has a misspelt name; see [calltree.Names.Check].
 func (e *Ensemble) Values(q Query) ([]float64, error) {
+	e = e.Meeting(q.Where...)
 	if err := e.filled(); err != nil {
 		return nil, err
 	}
 	values, rows := make([]float64, len(e.Profiles)), make([]Row, len(e.Profiles))
-	names := new(Names)
+	names := new(calltree.Names)
 	for i, p := range e.Profiles {
 		names.Add(p)
 		rows[i], _ = q.Answer(p)
 		values[i] = rows[i].Value
+	}
+	if err := refused(rows); err != nil {
+		return nil, err
 	}
 	if !q.known(rows) {
 		return nil, e.Catalog().noMetric(q.Metric)
@@ -63,38 +78,64 @@ func (e *Ensemble) Values(q Query) ([]float64, error) {
 
 // String returns a text that differs between any two queries.
 func (q Query) String() string {
-	return fmt.Sprintf("%q of %q less %q with %q", q.Metric, q.Select, q.Exclude, q.Columns)
+	text := fmt.Sprintf("%q of %q less %q with %q", q.Metric, q.Select, q.Exclude, q.Columns)
+	if len(q.Where)+len(q.Derive) > 0 {
+		text += fmt.Sprintf(" where %q deriving %q", q.Where, q.Derive)
+	}
+	if q.Ranks != nil {
+		text += fmt.Sprintf(" as the %v over ranks", q.Ranks)
+	}
+	return text
 }
 
-// Metrics returns the metrics that q reads.
+// Metrics returns the metrics that q reads, or nil for all.
 func (q Query) Metrics() []string {
-	metrics := append([]string{q.Metric}, q.Select.Metrics()...)
-	for _, s := range q.Exclude {
-		metrics = append(metrics, s.Metrics()...)
+	if len(q.Derive) > 0 || q.Ranks != nil {
+		return nil
 	}
-	return metrics
+	return append([]string{q.Metric}, q.Kept().Metrics()...)
 }
 
 // Answer returns the row of a profile, and the regions that were kept.
 func (q Query) Answer(p *calltree.Profile) (Row, calltree.Set) {
 	row := Row{Path: p.Metadata[PathKey], Value: math.NaN(), Metadata: q.metadata(p), Warnings: slices.Clip(p.Warnings)}
+	if row.Unwanted = !Meets(p.Metadata, q.Where...); row.Unwanted {
+		return row, calltree.Set{}
+	}
+	p, err := q.prepare(p)
+	if err != nil {
+		row.Refusal = err.Error()
+		return row, calltree.Set{}
+	}
 	m := p.Metric(q.Metric)
 	if text, ok := row.Metadata[q.Metric]; ok && m == nil {
-		row.Value = number(text)
+		row.Value = param.Number(text)
 		return row, calltree.Set{}
 	}
 	if m != nil {
 		row.Measured, row.Unit, row.Integer = true, strings.Clone(m.Unit), m.Integer
 	}
-	kept, err := p.Select(q.kept())
+	kept, err := p.Select(q.Kept())
 	if err != nil {
-		row.warnf("the selection tests the metrics %q, and the profile lacks one", q.kept().Metrics())
+		row.warnf("the selection tests the metrics %q, and the profile lacks one", q.Kept().Metrics())
 		return row, calltree.Set{}
 	}
-	if row.NumRegions = kept.Len(); m != nil && row.NumRegions > 0 {
-		q.measure(&row, p, m, kept)
+	if row.NumRegions = kept.Len(); m == nil || row.NumRegions == 0 {
+		return row, kept
+	}
+	if row.Value, err = q.total(p, m); err != nil {
+		row.Refusal = err.Error()
 	}
 	return row, kept
+}
+
+// prepare returns a profile with the derived metrics of q, and its rule over ranks.
+func (q Query) prepare(p *calltree.Profile) (*calltree.Profile, error) {
+	p, err := derive(p, q.Derive)
+	if err != nil || q.Ranks == nil || p.Metric(q.Metric) == nil {
+		return p, err
+	}
+	return p.Reduce(q.Metric, *q.Ranks)
 }
 
 // metadata copies the texts too, which would otherwise hold on to the file's.
@@ -108,7 +149,8 @@ func (q Query) metadata(p *calltree.Profile) map[string]string {
 	return picked
 }
 
-func (q Query) kept() calltree.Selection {
+// Kept returns the regions that q selects, less those that it excludes.
+func (q Query) Kept() calltree.Selection {
 	kept := q.Select
 	for _, s := range q.Exclude {
 		kept = kept.Minus(calltree.Subtree(s))
@@ -116,44 +158,60 @@ func (q Query) kept() calltree.Selection {
 	return kept
 }
 
-// subtracting selects what kept does, but takes away only the excluded regions
+// subtracting selects what Kept does, but takes away only the excluded regions
 // just below kept ones. A path of one step hides what it takes away from Total.
 func (q Query) subtracting() calltree.Selection {
 	s := q.Select
 	for _, x := range q.Exclude {
-		justBelow := x.Intersect(calltree.Children(q.kept()))
+		justBelow := x.Intersect(calltree.Children(q.Kept()))
 		s = s.Intersect(calltree.Path(calltree.One(calltree.Not(calltree.Subtree(x))))).Minus(calltree.Subtree(justBelow))
 	}
 	return s
 }
 
-// measure sets the value of a row. Its selections cannot fail, as kept did not.
-func (q Query) measure(row *Row, p *calltree.Profile, m *calltree.Metric, kept calltree.Set) {
-	if !m.Inclusive {
-		row.Value = m.Sum(kept)
-		return
+func (q Query) total(p *calltree.Profile, m *calltree.Metric) (float64, error) {
+	switch twin := p.Metric(m.Twin); {
+	case !m.Inclusive && m.Formula == "":
+		return p.Total(m.Name, q.Kept())
+	case twin == nil || m.Twin == "" || len(q.Exclude) == 0:
+	case m.Adds() || q.excludesAny(p):
+		return p.Total(twin.Name, q.Kept())
 	}
-	if twin := p.Metric(m.Twin); twin != nil && m.Twin != "" && len(q.Exclude) > 0 {
-		row.Value = twin.Sum(kept)
-	} else {
-		row.Value, _ = p.Total(m.Name, q.subtracting())
+	return p.Total(m.Name, q.subtracting())
+}
+
+// excludesAny reports whether an exclusion takes a region from below the selected ones.
+func (q Query) excludesAny(p *calltree.Profile) bool {
+	below := Query{Select: calltree.Subtree(q.Select), Exclude: q.Exclude}
+	excluded, _ := p.Select(below.Select.Minus(below.Kept())) // It cannot fail, as Kept did not.
+	return excluded.Len() > 0
+}
+
+// refused returns the first refusal if no row has a value.
+func refused(rows []Row) error {
+	i := slices.IndexFunc(rows, func(row Row) bool { return row.Refusal != "" })
+	if i < 0 || slices.ContainsFunc(rows, func(row Row) bool { return !math.IsNaN(row.Value) }) {
+		return nil
 	}
-	if m.Statistic == calltree.Sum {
-		return
-	}
-	outermost := calltree.Outermost(q.kept().Intersect(calltree.Has(m.Name)))
-	if whole, _ := p.Total(m.Name, outermost); whole != row.Value && !math.IsNaN(whole) {
-		row.warnf("%q is a minimum or maximum over ranks, from which regions cannot be subtracted exactly, so the value is an estimate", m.Name)
-	}
+	return diag.At(diag.Place{File: rows[i].Path}, errors.New(rows[i].Refusal))
 }
 
 // Check returns an error if the result of q lacks shards, which it names, if not
-// one profile could be read, if the unit of the metric varies, if no profile
+// one profile could be read, meets the conditions or has a right total, if the unit of the metric varies, if no profile
 // has the metric, one of the columns or a region that q keeps, or if a name is
 // misspelt. To suggest the nearest metrics and keys it
 // reads some of the profiles again, unless load is nil.
 func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 	if err := r.complete(); err != nil {
+		return err
+	}
+	switch {
+	case len(r.Rows) == 0 && len(q.Where) > 0 && (len(r.unwanted) > 0 || len(r.Skipped) == 0):
+		return r.glance(ctx, load).noneMeets(q.Where)
+	case len(r.Rows) == 0:
+		return noneRead(r.Skipped)
+	}
+	if err := refused(r.Rows); err != nil {
 		return err
 	}
 	if !q.known(r.Rows) {
@@ -170,7 +228,19 @@ func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 			return diag.At(diag.Place{File: row.Path}, mixedUnits(q.Metric, unit, row.Unit))
 		}
 	}
-	return q.checkRegions(r.Rows, r.Names, func() *Catalog { return r.glance(ctx, load) })
+	return cmp.Or(q.checkRegions(r.Rows, r.Names, func() *Catalog { return r.glance(ctx, load) }), q.checkSummed(r))
+}
+
+// ErrSummed means that a result was stored by a release that added up every metric, and
+// that its metric does not add up.
+var ErrSummed = errors.New("the result was stored when every metric was added up")
+
+func (q Query) checkSummed(r *Result) error {
+	meaning := metricname.Parse(q.Metric, "", false)
+	if !r.summed || meaning.OverRegions == "sum" || slices.ContainsFunc(r.Rows, q.inMetadata) {
+		return nil
+	}
+	return fmt.Errorf("%w, which is wrong for %q: run the query again", ErrSummed, q.Metric)
 }
 
 // known reports whether some row has the metric, or metadata of that name.
@@ -184,15 +254,15 @@ func (q Query) inMetadata(row Row) bool {
 }
 
 // checkRegions refuses a misspelt name, and rows of which none has kept a region or needs one.
-func (q Query) checkRegions(rows []Row, names *Names, catalog func() *Catalog) error {
+func (q Query) checkRegions(rows []Row, names *calltree.Names, catalog func() *Catalog) error {
 	if slices.ContainsFunc(rows, q.inMetadata) {
 		return nil
 	}
-	unmatched, misspelt := names.Check(q.kept())
+	unmatched, misspelt := names.Check(q.Kept())
 	if slices.ContainsFunc(rows, func(row Row) bool { return row.NumRegions > 0 }) {
 		return misspelt
 	}
-	if tested := q.kept().Metrics(); len(tested) > 0 {
+	if tested := q.Kept().Metrics(); len(tested) > 0 {
 		c := catalog()
 		if i := slices.IndexFunc(tested, func(name string) bool { return !slices.Contains(c.Metrics, name) }); i >= 0 && c.Profiles > 0 {
 			return c.noMetric(tested[i])

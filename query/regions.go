@@ -30,3 +30,9 @@ func (u *regionUnion) tree() *calltree.Tree {
 	u.builder.SortByName = true
 	return u.builder.Profile().Tree
 }
+
+func addNames(to, from *calltree.Names) {
+	for label := range from.Labels() {
+		to.AddLabel(label)
+	}
+}

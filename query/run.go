@@ -34,6 +34,11 @@ type Row struct {
 	Metadata map[string]string // the keys that were asked for, as far as the profile has them
 	Value    float64           // NaN if there is none
 
+	// Refusal says why the value has no right answer, if that is why there is none.
+	Refusal string
+	// Unwanted says that the profile does not meet the question's conditions. [Run] drops such a row.
+	Unwanted bool
+
 	Measured   bool   // the profile has the metric
 	Unit       string // of the metric
 	Integer    bool   // the metric is stored as whole numbers
@@ -64,9 +69,11 @@ type Result struct {
 	Regions *calltree.Tree
 	// Names are those in all the profiles, kept or not. They are nil if any part of
 	// the result was stored in version 1.
-	Names *Names
+	Names *calltree.Names
 
-	split split
+	split    split
+	summed   bool     // Some rows were stored when every metric was added up.
+	unwanted []string // the paths of the rows that Run dropped
 }
 
 // Run puts a question to the profiles at the given paths, on all cores, and
@@ -80,29 +87,32 @@ func Run(ctx context.Context, paths []string, load Loader, q Question, opts Opti
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]Row, len(paths))
-	answered := make([]bool, len(paths))
+	rows := make([][]Row, len(paths))
 	regions := make([]regionUnion, max(1, parallel.Workers(len(paths))))
-	names := make([]Names, len(regions))
+	names := make([]calltree.Names, len(regions))
 	skipped, err := each(ctx, paths, load, q.Metrics(), opts, func(worker, i int, p *calltree.Profile) {
 		row, kept := q.Answer(p)
-		row.Path = paths[i]
-		rows[i], answered[i] = row, true
-		regions[worker].add(p.Tree, kept.Has)
-		names[worker].Add(p)
+		row.Path = p.Metadata[PathKey]
+		rows[i] = append(rows[i], row)
+		if !row.Unwanted {
+			regions[worker].add(p.Tree, kept.Has)
+			names[worker].Add(p)
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Question: q.String(), Rows: rows[:0], Skipped: skipped, Names: &names[0], split: newSplit(all, opts.Shard)}
-	for i, row := range rows {
-		if answered[i] {
+	r := &Result{Question: q.String(), Rows: make([]Row, 0, len(rows)), Skipped: skipped, Names: &names[0], split: newSplit(all, opts.Shard)}
+	for _, row := range slices.Concat(rows...) {
+		if row.Unwanted {
+			r.unwanted = append(r.unwanted, row.Path)
+		} else {
 			r.Rows = append(r.Rows, row)
 		}
 	}
 	for i := 1; i < len(regions); i++ {
 		regions[0].add(regions[i].tree(), everyNode)
-		r.Names.addAll(&names[i])
+		addNames(r.Names, &names[i])
 	}
 	if r.Regions = regions[0].tree(); opts.Shard != (Shard{}) {
 		return r, nil
@@ -142,11 +152,15 @@ func (r *Result) Record() arrow.Record {
 // glance returns the catalog of up to 64 profiles from all over the result, or
 // an empty one if they cannot be read.
 func (r *Result) glance(ctx context.Context, load Loader) *Catalog {
-	var paths []string
-	for i := 0; load != nil && i < len(r.Rows); i += (len(r.Rows) + 63) / 64 {
-		paths = append(paths, r.Rows[i].Path)
+	all := slices.Clone(r.unwanted)
+	for _, row := range r.Rows {
+		all = append(all, row.Path)
 	}
-	c, err := List(ctx, paths, load, Options{})
+	var paths []string
+	for i := 0; load != nil && i < len(all); i += (len(all) + 63) / 64 {
+		paths = append(paths, partMark.ReplaceAllString(all[i], ""))
+	}
+	c, err := List(ctx, distinct(paths), load, Options{})
 	if err != nil {
 		return new(Catalog)
 	}

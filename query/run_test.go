@@ -222,8 +222,22 @@ func TestVersion2Opens(t *testing.T) {
 	if diff := cmp.Diff(shard(seeds(16), aLessB, 1, 2).Rows, got.Rows, roughly); diff != "" {
 		t.Error(diff)
 	}
-	if _, err := got.Names.Check(calltree.NameIs("D")); !errors.Is(err, query.ErrMisspelt) {
+	if _, err := got.Names.Check(calltree.NameIs("D")); !errors.Is(err, calltree.ErrMisspelt) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// refusing has a row whose profile has no right value.
+func refusing() *query.Result {
+	r := shard(seeds(16), aLessB, 1, 2)
+	r.Rows[0].Value, r.Rows[0].Refusal = math.NaN(), "it is a ratio"
+	return r
+}
+
+func TestVersion3Opens(t *testing.T) {
+	got := testenv.Must(query.MergeFiles(t.Context(), []string{"testdata/result-v3.arrow"}, query.ReadOptions{}))
+	if diff := cmp.Diff(refusing().Rows, got.Rows, roughly); diff != "" {
+		t.Error(diff)
 	}
 }
 

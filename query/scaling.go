@@ -11,6 +11,7 @@ import (
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/query/internal/param"
 )
 
 // A Study says how the problem grows with the resources.
@@ -57,17 +58,31 @@ type Scaling struct {
 	Nodes [][]ScalingPoint // by node of Tree, then by size
 }
 
-// Scaling returns the scaling of a metric, which is a time per rank, along a
-// metadata key such as "jobsize". Every profile needs a positive number there.
+// Scaling returns the scaling of a time along a metadata key such as "jobsize". Every
+// profile needs a positive number there. A sum or a mean over ranks is taken as the mean
+// over all ranks, and a least or greatest time as it is. Runs of one size are averaged as
+// trials, so it is an error if they differ in other [Ensemble.Parameters].
 func (e *Ensemble) Scaling(metric, key string, study Study) (*Scaling, error) {
 	if err := e.filled(); err != nil {
 		return nil, err
 	}
-	size := func(p *calltree.Profile) float64 { return number(p.Metadata[key]) }
+	size := func(p *calltree.Profile) float64 { return param.Number(p.Metadata[key]) }
 	for _, p := range e.Profiles {
 		if v := size(p); !(v > 0) || math.IsInf(v, 0) {
 			return nil, e.noSize(p, key)
 		}
+	}
+	if others := e.Parameters(key); len(others) > 0 {
+		return nil, fmt.Errorf("runs of one size differ in %q, so they are no trials of each other: choose some with Where, or drop the key with Without", others)
+	}
+	e, err := e.Map(func(p *calltree.Profile) (*calltree.Profile, error) {
+		if m := p.Metric(metric); m != nil && m.Adds() {
+			return p.Reduce(metric, calltree.Mean)
+		}
+		return p, nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	profiles := slices.SortedStableFunc(slices.Values(e.Profiles), func(a, b *calltree.Profile) int { return cmp.Compare(size(a), size(b)) })
 	samples, err := sample(profiles, metric)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/shard"
 )
 
@@ -56,16 +57,12 @@ func (s split) String() string {
 	return shard.Names(s.shards, s.count)
 }
 
-// complete returns an error if r lacks shards, which it names, or if not one
-// profile could be read.
+// complete returns an error if r lacks shards, which it names.
 func (r *Result) complete() error {
 	s := r.split
 	has := func(index int) bool { _, ok := slices.BinarySearch(s.shards, index); return ok }
 	if missing := shard.Missing(s.count, len(s.shards), has); missing != "" {
 		return fmt.Errorf("the result is missing %s", missing)
-	}
-	if len(r.Rows) == 0 {
-		return noneRead(r.Skipped)
 	}
 	return nil
 }
@@ -81,7 +78,7 @@ func Merge(results ...*Result) (*Result, error) {
 	if len(results) == 0 {
 		return nil, errors.New("there are no results to merge")
 	}
-	merged := &Result{Question: results[0].Question, Names: new(Names), split: results[0].split}
+	merged := &Result{Question: results[0].Question, Names: new(calltree.Names), split: results[0].split}
 	merged.split.shards = nil
 	var regions regionUnion
 	rows, skips := map[string]Row{}, map[string]Skip{}
@@ -93,11 +90,12 @@ func Merge(results ...*Result) (*Result, error) {
 			return nil, fmt.Errorf("%v disagrees with another result about %q, which may have changed between them: drop the older", r.split, path)
 		}
 		merged.split.shards = append(merged.split.shards, r.split.shards...)
+		merged.summed = merged.summed || r.summed
 		regions.add(r.Regions, everyNode)
 		if r.Names == nil || merged.Names == nil {
 			merged.Names = nil
 		} else {
-			merged.Names.addAll(r.Names)
+			addNames(merged.Names, r.Names)
 		}
 	}
 	slices.Sort(merged.split.shards)
@@ -141,7 +139,7 @@ func (r *Result) collect(rows map[string]Row, skips map[string]Skip) string {
 
 func (r *Row) equal(o Row) bool {
 	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
-	return same(r.Value, o.Value) && r.Measured == o.Measured && r.Unit == o.Unit && r.Integer == o.Integer &&
+	return same(r.Value, o.Value) && r.Measured == o.Measured && r.Unit == o.Unit && r.Integer == o.Integer && r.Refusal == o.Refusal &&
 		r.NumRegions == o.NumRegions && maps.Equal(r.Metadata, o.Metadata) && slices.Equal(r.Warnings, o.Warnings) &&
 		slices.EqualFunc(r.Extra, o.Extra, func(a, b Extra) bool { return a.Name == b.Name && same(a.Value, b.Value) })
 }

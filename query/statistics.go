@@ -33,22 +33,15 @@ func Summarize(values []float64) Summary {
 		s.Mean = sorted[0]
 	}
 	s.StdDev = math.Sqrt(s.Variance)
-	s.Min, s.Max = quantile(sorted, 0), quantile(sorted, 1)
-	s.Q1, s.Median, s.Q3 = quantile(sorted, 0.25), quantile(sorted, 0.5), quantile(sorted, 0.75)
+	s.Min, s.Q1, s.Median, s.Q3, s.Max = math.NaN(), math.NaN(), math.NaN(), math.NaN(), math.NaN()
+	if s.Count == 0 {
+		return s
+	}
+	// At this probability gonum's definition 4 of Hyndman and Fan (1996) is pandas' definition 7.
+	n := float64(s.Count)
+	at := func(p float64) float64 { return stat.Quantile((p*(n-1)+1)/n, stat.LinInterp, sorted, nil) }
+	s.Min, s.Q1, s.Median, s.Q3, s.Max = sorted[0], at(0.25), at(0.5), at(0.75), sorted[s.Count-1]
 	return s
-}
-
-// quantile is definition 7 of Hyndman and Fan (1996); gonum has only 1 and 4.
-func quantile(sorted []float64, p float64) float64 {
-	if len(sorted) == 0 {
-		return math.NaN()
-	}
-	whole, part := math.Modf(p * float64(len(sorted)-1))
-	low := sorted[int(whole)]
-	if part == 0 || low == sorted[int(whole)+1] {
-		return low
-	}
-	return low + part*(sorted[int(whole)+1]-low)
 }
 
 // Statistics sum up one metric at each node, across the profiles that have it there.

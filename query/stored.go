@@ -21,7 +21,7 @@ import (
 
 const (
 	versionKey    = "perfwarp.result.version"
-	resultVersion = "2"
+	resultVersion = "3"
 )
 
 // A fact is one row of a stored result.
@@ -37,7 +37,7 @@ func (f *fact) texts() []*string   { return []*string{&f.kind, &f.path, &f.name,
 func (f *fact) integers() []*int64 { return []*int64{&f.count, &f.line, &f.column, &f.offset} }
 
 // Write stores r as an Arrow IPC file for [ReadResult]. The schema's metadata
-// has the version, 2, under "perfwarp.result.version". Each row is one fact, in the
+// has the version, 3, under "perfwarp.result.version". Each row is one fact, in the
 // columns kind, path, name, text (text), value (float64), and count, line, column
 // and offset (int64):
 //
@@ -47,15 +47,19 @@ func (f *fact) integers() []*int64 { return []*int64{&f.count, &f.line, &f.colum
 //	shard                                              its index
 //	profile   path  integer, real, ""  unit     value  of regions
 //	metadata  path  key                value
+//	refusal   path                     reason
 //	extra     path  name                        value
 //	warning   path  file               message         of occurrences
 //	skip      path  cut, ""            cause
 //	region          name                               its depth, in pre-order
 //	names                                              (the facts of kind name follow)
 //	name            name, binary, ...  its text
+//	summed                                             (some rows are from version 1 or 2)
 //	end                                                of the facts before it
 //
-// Version 1 lacks the kinds names and name.
+// Version 1 lacks the kinds names and name. Versions 1 and 2 lack refusal and summed.
+// Their values are sums whatever the metric, so [Query.Check] refuses them for a metric
+// that does not add up.
 func (r *Result) Write(w io.Writer) error {
 	facts := r.facts()
 	var t column.Table
@@ -95,9 +99,12 @@ func (r *Result) facts() []fact {
 	}
 	if r.Names != nil {
 		facts = append(facts, fact{kind: "names"})
-		for _, l := range r.Names.sorted() {
-			facts = append(facts, fact{kind: "name", name: l.field, text: l.text})
+		for l := range r.Names.Labels() {
+			facts = append(facts, fact{kind: "name", name: l.Field, text: l.Text})
 		}
+	}
+	if r.summed {
+		facts = append(facts, fact{kind: "summed"})
 	}
 	return append(facts, fact{kind: "end", count: int64(len(facts))})
 }
@@ -112,6 +119,9 @@ func (r *Row) appendFacts(facts []fact) []fact {
 	facts = append(facts, f)
 	for _, key := range slices.Sorted(maps.Keys(r.Metadata)) {
 		facts = append(facts, fact{kind: "metadata", path: r.Path, name: key, text: r.Metadata[key]})
+	}
+	if r.Refusal != "" {
+		facts = append(facts, fact{kind: "refusal", path: r.Path, text: r.Refusal})
 	}
 	for _, e := range r.Extra {
 		facts = append(facts, fact{kind: "extra", path: r.Path, name: e.Name, value: e.Value})
@@ -143,7 +153,13 @@ func ReadResult(ctx context.Context, r io.Reader, opts ReadOptions) (*Result, er
 		return nil, diag.At(diag.Place{File: opts.Name}, err)
 	}
 	result, err := restore(facts)
-	return result, diag.At(diag.Place{File: opts.Name}, err)
+	if err != nil {
+		return nil, diag.At(diag.Place{File: opts.Name}, err)
+	}
+	if version, _ := rec.Schema().Metadata().GetValue(versionKey); version != resultVersion {
+		result.summed = true
+	}
+	return result, nil
 }
 
 // MergeFiles reads the stored results at the given paths and merges them; see
@@ -169,7 +185,7 @@ func factsOf(rec arrow.Record) ([]fact, error) {
 	switch version, ok := rec.Schema().Metadata().GetValue(versionKey); {
 	case !ok:
 		return nil, diag.Formatf("this is an Arrow table of another kind, not the result of a query")
-	case version != "1" && version != resultVersion:
+	case version != "1" && version != "2" && version != resultVersion:
 		return nil, diag.Formatf("this result has version %.20q, and this release reads only up to %s", version, resultVersion)
 	}
 	var facts []fact
@@ -260,12 +276,14 @@ func (r *restorer) take(f fact) bool {
 		}
 		r.path = append(r.path[:n+1], r.regions.Child(r.path[n], r.regions.Name(f.name)))
 	case "names":
-		r.Names = new(Names)
+		r.Names = new(calltree.Names)
 	case "name":
 		if r.Names == nil {
 			return false
 		}
-		r.Names.add(label{f.name, f.text})
+		r.Names.AddLabel(calltree.Label{Field: f.name, Text: f.text})
+	case "summed":
+		r.summed = true
 	default:
 		return len(r.Rows) > 0 && r.Rows[len(r.Rows)-1].take(f)
 	}
@@ -276,6 +294,8 @@ func (r *Row) take(f fact) bool {
 	switch f.kind {
 	case "metadata":
 		r.Metadata[f.name] = f.text
+	case "refusal":
+		r.Refusal = f.text
 	case "extra":
 		r.Extra = append(r.Extra, Extra{f.name, f.value})
 	case "warning":

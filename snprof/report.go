@@ -76,13 +76,13 @@ func (r *Report) Record() arrow.Record {
 
 // Profile returns the run as the tree TOTAL, with the children RUN HW and HOST,
 // and the host's steps under the latter. Its one metric is the inclusive "time"
-// in seconds, or "share" in percent if the file names no unit. Its metadata has
-// the "verdict".
+// in seconds, or "share" in percent if the file names no unit. Shares add up over
+// steps, and are averaged over reports. Its metadata has the "verdict".
 func (r *Report) Profile() *calltree.Profile {
 	var b calltree.Builder
 	metric, unit := calltree.Metric{Name: "time", Unit: "sec", Inclusive: true}, 1e9
 	if r.Unitless {
-		metric.Name, metric.Unit, unit = "share", "%", r.Total/100
+		metric.Name, metric.Unit, metric.OverRanks, unit = "share", "%", calltree.Mean, r.Total/100
 	}
 	time := b.Metric(metric)
 	b.Add(b.Path(totalName), time, r.Total/unit)

@@ -31,7 +31,7 @@ type layout struct {
 }
 
 func newLayout(p *calltree.Profile, metric string, width float64) (*layout, error) {
-	m, err := p.Exclusive(metric)
+	m, err := p.Cost(metric)
 	if err != nil {
 		return nil, err
 	}

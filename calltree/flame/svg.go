@@ -55,7 +55,7 @@ func WriteSVG(w io.Writer, p *calltree.Profile, opts Options) error {
 	}
 	off := make([]float64, p.Tree.Len())
 	for _, name := range opts.OffCPU {
-		part, err := p.Exclusive(name)
+		part, err := p.Cost(name)
 		if err != nil {
 			return err
 		}

@@ -12,12 +12,12 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
-// WriteFolded writes a line for each node whose exclusive value of a metric is
-// present and not 0, in the order of the tree. The empty name stands for the
-// first metric. In a name, a semicolon becomes a colon and a control character
+// WriteFolded writes a line for each node whose [calltree.Profile.Cost] is present
+// and not 0, in the order of the tree. The empty name stands for the first metric
+// that adds up. In a name, a semicolon becomes a colon and a control character
 // its Go escape.
 func WriteFolded(w io.Writer, p *calltree.Profile, metric string) error {
-	m, err := p.Exclusive(metric)
+	m, err := p.Cost(metric)
 	if err != nil {
 		return err
 	}

@@ -31,14 +31,16 @@ func Write(w io.Writer, p *calltree.Profile, metrics ...string) error {
 	e := exporter{tree: p.Tree, locations: map[calltree.Frame]*profile.Location{}, functions: map[calltree.Frame]*profile.Function{}, mappings: map[string]*profile.Mapping{}}
 	if len(metrics) == 0 {
 		for _, m := range p.Metrics {
-			metrics = append(metrics, m.Name)
+			if m.Adds() {
+				metrics = append(metrics, m.Name)
+			}
 		}
 	}
 	if len(metrics) == 0 {
 		return fmt.Errorf("%w to write", calltree.ErrNoMetric)
 	}
 	for _, name := range metrics {
-		m, err := p.Exclusive(name)
+		m, err := p.Cost(name)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/perfdata/report"
@@ -15,7 +17,14 @@ func (j *job) write(ctx context.Context, r *report.Run) error {
 	if err != nil {
 		return err
 	}
-	cli.Warn(j.env, warnings)
+	unmatched, err := r.CheckNames(j.view)
+	cli.Warn(j.env, slices.Concat(warnings, unmatched))
+	switch {
+	case err != nil && len(j.Files) > 0 && j.Files[0] != "-":
+		return fmt.Errorf("--select: %w", err)
+	case err != nil: // A live run cannot be read again, so its outputs are written.
+		j.env.Notef("--select: %v", err)
+	}
 	if err := j.output(j.ThreadsCSV, r.WriteThreadsCSV); err != nil {
 		return err
 	}

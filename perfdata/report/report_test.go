@@ -115,13 +115,13 @@ func TestSelectionKeepsThreadNames(t *testing.T) {
 
 func TestProfileOpensOnItsFirstTime(t *testing.T) {
 	var b calltree.Builder
-	for _, m := range []calltree.Metric{{Name: "calls"}, {Name: "max", Unit: "sec", Statistic: calltree.Max}, {Name: "mean", Unit: "sec"}} {
+	for _, m := range []calltree.Metric{{Name: "calls"}, {Name: "max", Unit: "sec", OverRanks: calltree.Max}, {Name: "mean", Unit: "sec"}} {
 		b.Add(b.Path("main"), b.Metric(m), 1)
 	}
 	s, err := (&Run{Profile: b.Profile()}).Stacks(Options{})
 	check(t, err)
 	p := s.Profile
-	if got := p.Metrics[0].Name; got != "mean" || len(p.Metrics) != 3 {
+	if got := p.Metrics[0].Name; got != "mean" || len(p.Metrics) != 2 {
 		t.Errorf("the first of %d metrics is %q", len(p.Metrics), got)
 	}
 }

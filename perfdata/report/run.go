@@ -11,7 +11,6 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/plain"
-	"github.com/perfwarp/perfwarp/internal/timeunit"
 	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 )
@@ -41,7 +40,7 @@ type Options struct {
 	// Title heads the page. The default is "Profile".
 	Title string
 	// Event names an event, a kind of time or a metric. The default is the first
-	// event of a recording, or the first time of a profile. The page opens on wall
+	// event of a recording, or the time of a profile. The page opens on wall
 	// time if time off the CPU was recorded, and without the threads that were idle.
 	Event string
 	// Select keeps only some frames, as [calltree.Profile.Filter] does. In a
@@ -99,15 +98,15 @@ func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.Pr
 	switch {
 	case r.Recording != nil:
 		return r.recorded(opts, threads, shape)
-	case r.Profile != nil:
-		p, err = withFirst(r.Profile, opts.Event)
-	default:
-		err = errNoRun
+	case r.Profile == nil:
+		return nil, errNoRun
+	case opts.selectsAll():
+		return r.Profile.Costs(opts.Event)
 	}
-	if err != nil || opts.selectsAll() {
-		return p, err
+	if p, err = r.Profile.Filter(opts.Select); err != nil {
+		return nil, err
 	}
-	return p.Filter(opts.Select)
+	return p.Costs(opts.Event)
 }
 
 // recorded selects among the stacks of the recording, by any of its events.
@@ -132,30 +131,33 @@ func (r *Run) recorded(opts Options, threads []*perfdata.Thread, shape perfdata.
 	return p, nil
 }
 
+// CheckNames is [calltree.Names.Check] for the selection of the options, in the run and its base.
+func (r *Run) CheckNames(opts Options) ([]calltree.Warning, error) {
+	if opts.selectsAll() {
+		return nil, nil
+	}
+	var names calltree.Names
+	for _, run := range []*Run{r, opts.Base} {
+		switch {
+		case run != nil && run.Recording != nil:
+			p, err := run.Recording.Profile(perfdata.View{}, perfdata.ProfileOptions{ByThread: true, AllEvents: true, Limits: run.limits})
+			if err != nil {
+				return nil, err
+			}
+			names.Add(p)
+		case run != nil && run.Profile != nil:
+			names.Add(run.Profile)
+		}
+	}
+	return names.Check(opts.Select)
+}
+
 // withThreads returns the selection for a tree whose roots are threads.
 func (o Options) withThreads() calltree.Selection {
 	return o.Select.Union(calltree.Depth(calltree.Equal, 0))
 }
 
 func (o Options) selectsAll() bool { return o.Select.String() == calltree.All().String() }
-
-// withFirst returns p with the exclusive form of a metric before the others.
-// The default is the first time that adds up along the tree, or else the first.
-func withFirst(p *calltree.Profile, metric string) (*calltree.Profile, error) {
-	for _, m := range p.Metrics {
-		if _, isTime := timeunit.Nanoseconds(m.Unit); metric == "" && isTime && m.Statistic == calltree.Sum {
-			metric = m.Name
-		}
-	}
-	first, err := p.Exclusive(metric)
-	if err != nil {
-		return nil, err
-	}
-	q := *p
-	q.Metrics = slices.DeleteFunc(slices.Clone(p.Metrics), func(m calltree.Metric) bool { return m.Name == first.Name })
-	q.Metrics = slices.Insert(q.Metrics, 0, first)
-	return &q, nil
-}
 
 // Warnings returns those of the recording or the profile.
 func (r *Run) Warnings() []calltree.Warning {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -29,6 +30,10 @@ type Query struct {
 	Select *calltree.Selection `json:"select,omitempty"`
 	// Columns are metadata keys to show after cluster and application_name.
 	Columns []string `json:"metadata-columns,omitempty"`
+	// Where, Derive and Ranks, which benchpark lacks, are those of [query.Query].
+	Where  []query.Condition  `json:"where,omitempty"`
+	Derive []query.Derivation `json:"derive,omitempty"`
+	Ranks  *calltree.Rule     `json:"ranks,omitempty"`
 	// Compat gives benchpark's own values, in its order of rows:
 	//
 	//   - An inclusive metric counts at every level of the kept tree.
@@ -36,6 +41,8 @@ type Query struct {
 	//   - A region that one profile lacks is matched by Regions in none.
 	//   - Filter matches anywhere in a region's printed label, once for each pattern.
 	//   - A missing value is 0, and metadata that looks like a number becomes one.
+	//   - Every metric adds up. For the records of one region to add up too, as those of a
+	//     time series then do, load the profiles with caliper's option Hatchet.
 	Compat bool `json:"compat,omitempty"`
 }
 
@@ -62,7 +69,7 @@ func (q Query) String() string {
 
 // Documented returns what benchpark's documentation means by q.
 func (q Query) Documented() query.Query {
-	d := query.Query{Metric: q.Metric, Columns: q.columns()}
+	d := query.Query{Metric: q.Metric, Columns: q.columns(), Where: q.Where, Derive: q.Derive, Ranks: q.Ranks}
 	if q.Select != nil {
 		d.Select = *q.Select
 	}
@@ -97,26 +104,58 @@ func (q Query) columns() []string {
 	return columns
 }
 
-// Metrics returns the metrics that q reads.
+// Metrics returns the metrics that q reads, or nil for all.
 func (q Query) Metrics() []string {
+	if q.Documented().Metrics() == nil {
+		return nil
+	}
 	return append(q.Documented().Metrics(), q.Metric+exclusiveMark, strings.TrimSuffix(q.Metric, inclusiveMark))
 }
 
 // Answer returns the row of one profile. Its value is the documented one; what
 // benchpark would give depends on the other profiles, and is left to [Query.Table].
 func (q Query) Answer(p *calltree.Profile) (query.Row, calltree.Set) {
-	row, kept := q.Documented().Answer(p)
-	if q.Select != nil || !q.selects() {
+	d := q.Documented()
+	row, kept := d.Answer(p)
+	m := p.Metric(q.Metric)
+	if m != nil && q.Ranks == nil && !q.Compat && m.OverRanks == calltree.Sum && len(m.ByRank) > 0 && m.NumRanks > 1 {
+		row.Warnings = append(row.Warnings, note("%q is the sum over all ranks; --ranks mean or max gives that of one", m.Name))
+	}
+	if q.isExtended() || !q.selects() || row.Unwanted {
 		return row, kept
+	}
+	if m != nil && m.Adds() && m.Weights != nil {
+		share := row.Value
+		if row.Value = d.Value(withoutCounts(p)); math.Abs(row.Value-share) > 0.01*math.Abs(share) {
+			row.Warnings = append(row.Warnings, note("%q averages only the ranks that entered each region; --ranks mean gives the mean over all", m.Name))
+		}
 	}
 	m, everyLevel := upstreamMetric(p, q.Metric)
 	row.Extra = q.contributions(p.Tree, m, everyLevel)
 	if q.Compat {
-		row.Measured, row.Integer, row.Warnings = m != nil, m != nil && m.Integer, p.Warnings
-		kept, _ = p.Select(calltree.All())
+		row.Measured, row.Integer, row.Refusal, row.Warnings = m != nil, m != nil && m.Integer, "", p.Warnings
+		kept, _ = p.Select(calltree.Not(calltree.Subtree(calltree.NameIs(calltree.Outside))))
 	}
 	return row, kept
 }
+
+func note(format, metric string) Warning {
+	return Warning{Message: fmt.Sprintf(format, metric), Count: 1}
+}
+
+// withoutCounts returns a profile whose means over ranks add up as they are stored, which
+// is what benchpark's documentation means by its selectors.
+func withoutCounts(p *calltree.Profile) *calltree.Profile {
+	q := *p
+	q.Metrics = slices.Clone(p.Metrics)
+	for i := range q.Metrics {
+		q.Metrics[i].Weights = nil
+	}
+	return &q
+}
+
+// isExtended reports whether q asks for a value that benchpark cannot give.
+func (q Query) isExtended() bool { return q.Select != nil || q.Ranks != nil || len(q.Derive) > 0 }
 
 func (q Query) selects() bool { return len(q.Regions) > 0 || len(q.Filter) > 0 || q.Select != nil }
 
@@ -127,15 +166,18 @@ func (q Query) isMetadata(r *query.Result) bool {
 
 // Check is [query.Query.Check], and also refuses a metric with no selector.
 func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) error {
-	if q.Compat && q.Select != nil {
-		return errors.New("benchpark has no --select, so --compat has nothing to reproduce")
+	if q.Compat && q.isExtended() {
+		return errors.New("benchpark has no --select, --ranks or --derive, so --compat has nothing to reproduce")
 	}
 	required := q.Documented()
 	required.Columns = required.Columns[len(leadingColumns):]
 	err := required.Check(ctx, r, load)
-	ofRegions := errors.Is(err, query.ErrNoRegion) || errors.Is(err, query.ErrMisspelt)
+	if q.Compat && errors.Is(err, query.ErrSummed) {
+		err = nil
+	}
+	ofRegions := errors.Is(err, query.ErrNoRegion) || errors.Is(err, calltree.ErrMisspelt)
 	switch {
-	case err != nil && !ofRegions, q.isMetadata(r):
+	case q.isMetadata(r), err != nil && !ofRegions && (q.selects() || !slices.ContainsFunc(r.Rows, isRefused)):
 		return err
 	case !q.selects():
 		return fmt.Errorf("%q is measured for each region: choose some with --query-regions-byname, --filter-regions-byname or --select", q.Metric)
@@ -148,7 +190,9 @@ func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) er
 	return cmp.Or(err, errors.New("benchpark finds no region here, as it drops one that any profile lacks: leave out --compat"))
 }
 
-// checkNames is [query.Names.Check] for all the selectors.
+func isRefused(row query.Row) bool { return row.Measured && row.Refusal != "" }
+
+// checkNames is [calltree.Names.Check] for all the selectors.
 func (q Query) checkNames(r *query.Result) ([]Warning, error) {
 	if q.Compat { // There a filter matches anywhere in a name, as a region does.
 		q.Regions, q.Filter = slices.Concat(q.Regions, q.Filter), nil

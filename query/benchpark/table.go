@@ -101,7 +101,7 @@ func (q Query) showValues(t *Table, r *query.Result) {
 	}
 	t.Regions = r.Regions
 	t.warnOfGaps(r.Rows)
-	if q.Select == nil {
+	if !q.isExtended() {
 		t.warnOfDifference(r.Rows, upstream)
 	}
 }
@@ -113,7 +113,9 @@ func (t *Table) warnf(format string, args ...any) {
 func (t *Table) warnOfGaps(rows []query.Row) {
 	var gaps []string
 	for _, row := range rows {
-		if math.IsNaN(row.Value) {
+		if row.Refusal != "" {
+			t.warnf("the cell is empty for %s: %s", row.Path, row.Refusal)
+		} else if math.IsNaN(row.Value) {
 			gaps = append(gaps, row.Path)
 		}
 	}
@@ -142,4 +144,12 @@ func (t *Table) warnOfDifference(rows []query.Row, upstream []float64) {
 	}
 	t.warnf("benchpark's own values differ in %d of %d rows (%.6g against %s for %s); --compat benchpark gives them",
 		len(differing), len(rows), upstream[i], ours, rows[i].Path)
+}
+
+// Meeting returns the table of the rows whose metadata meets all conditions, as for
+// [query.Ensemble.Meeting].
+func (t *Table) Meeting(conditions ...query.Condition) *Table {
+	kept := *t
+	kept.Rows = slices.DeleteFunc(slices.Clone(t.Rows), func(row Row) bool { return !query.Meets(row.Metadata, conditions...) })
+	return &kept
 }

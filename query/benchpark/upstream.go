@@ -39,7 +39,20 @@ func upstreamMetric(p *calltree.Profile, name string) (m *calltree.Metric, every
 	if stem, ok := strings.CutSuffix(name, inclusiveMark); ok && p.Metric(stem) != nil {
 		return p.Metric(stem), true
 	}
-	return p.Metric(name), false
+	return addedUp(p.Metric(name)), false
+}
+
+// addedUp returns a metric with the sum of its ranks, whatever its own rule.
+func addedUp(m *calltree.Metric) *calltree.Metric {
+	if m == nil || m.OverRanks == calltree.Sum || len(m.ByRank) == 0 {
+		return m
+	}
+	sum := *m
+	sum.Values = make([]float64, len(m.Values))
+	for _, v := range m.ByRank {
+		sum.Values[v.Node] += v.Value
+	}
+	return &sum
 }
 
 // A standing is what benchpark's selectors make of a node.
@@ -60,7 +73,7 @@ func (q Query) standings(t *calltree.Tree) []standing {
 		if parent := t.Parent(node); parent >= 0 {
 			s = all[parent]
 		}
-		if s.times = 0; !containsAny(name, q.Exclude) {
+		if s.times = 0; name != calltree.Outside && !containsAny(name, q.Exclude) {
 			if !s.inside {
 				s.path, s.inside = extendHash(s.path, name), containsAny(name, q.Regions)
 			}

@@ -8,13 +8,13 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/suggest"
-	"github.com/perfwarp/perfwarp/query"
 )
 
 // Changes replace parts of the usual rules. Each list is that of [Rule], but a word
 // of the form APP=NAME applies to that application alone.
 type Changes struct {
 	Metric                          string
+	Ranks                           *calltree.Rule
 	Regions, Exclude, Communication []string
 	// Application is that of the profiles that name none.
 	Application string
@@ -39,7 +39,7 @@ func (c Changes) covers(application string, p *calltree.Profile) bool {
 // Rule returns the usual rule of a profile's application, with the changes.
 func (c Changes) Rule(p *calltree.Profile) Rule {
 	r := RuleFor(c.applicationOf(p))
-	r.Metric = c.Metric
+	r.Metric, r.Ranks = c.Metric, c.Ranks
 	for list, words := range map[*[]string][]string{&r.Regions: c.Regions, &r.Exclude: c.Exclude, &r.Communication: c.Communication} {
 		var own []string
 		for _, word := range words {
@@ -54,7 +54,7 @@ func (c Changes) Rule(p *calltree.Profile) Rule {
 	return r
 }
 
-// Check is [query.Names.Check] for the applications and regions that c names. A
+// Check is [calltree.Names.Check] for the applications and regions that c names. A
 // region is looked for in the profiles to which it applies.
 func (c Changes) Check(profiles []*calltree.Profile) (warnings []Warning, _ error) {
 	var applications []string
@@ -80,7 +80,7 @@ func (c Changes) Check(profiles []*calltree.Profile) (warnings []Warning, _ erro
 }
 
 func (c Changes) checkWithin(application string, profiles []*calltree.Profile, tests []calltree.Selection) ([]Warning, error) {
-	var names query.Names
+	var names calltree.Names
 	var others []string
 	for _, p := range profiles {
 		if c.covers(application, p) {

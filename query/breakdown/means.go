@@ -14,11 +14,13 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/suggest"
 	"github.com/perfwarp/perfwarp/query"
+	"github.com/perfwarp/perfwarp/query/internal/param"
 	"github.com/perfwarp/perfwarp/query/table"
 )
 
-// Options name the metadata by which runs differ. Runs of one application that
-// agree on it are trials of each other. The zero value is the default.
+// Options name the metadata by which runs are arranged. Runs of one application that agree
+// on it, and on all other [query.Ensemble.Parameters], are trials of each other. The zero
+// value is the default.
 type Options struct {
 	// Group is the key by which bars stand together. The default is [SystemKey].
 	Group string
@@ -29,15 +31,16 @@ type Options struct {
 	Resources string
 	// Defaults is metadata for the runs that lack it.
 	Defaults map[string]string
+	// Ignore names further keys in which trials may differ.
+	Ignore []string
 }
-
-var resourceKeys = []string{"n_resources", "jobsize", "mpi.world.size", "n_nodes"}
 
 // Means are the times of some runs, averaged over their trials.
 type Means struct {
 	parts, regions []row
 	unit           string
-	opts           Options // with the defaults chosen
+	opts           Options  // with the defaults chosen
+	further        []string // the other parameters in which the runs differ
 	skipped        []query.Skip
 	leftOut        []Warning
 
@@ -48,14 +51,14 @@ type Means struct {
 // Means averages the runs so far. It fails if there are none, or if none has a key
 // that the options name.
 func (r *Runs) Means(opts Options) (*Means, error) {
-	if len(r.parts) == 0 {
+	switch {
+	case len(r.parts) == 0 && len(r.leftOut) > 0:
+		return nil, fmt.Errorf("no run has time in the chosen regions; %v", r.leftOut[0])
+	case len(r.parts) == 0:
 		return nil, errors.New("no run has time in the chosen regions")
 	}
 	opts.Group = cmp.Or(opts.Group, SystemKey)
-	m := &Means{parts: opts.pick(r.parts), regions: opts.pick(r.regions), unit: r.unit, opts: opts, skipped: r.Skipped, leftOut: r.leftOut}
-	if !slices.ContainsFunc(m.parts, func(r row) bool { return r.region == string(Other) && r.value > 0 }) {
-		m.parts = slices.DeleteFunc(m.parts, func(r row) bool { return r.region == string(Other) })
-	}
+	m := &Means{parts: opts.pick(r.parts), unit: r.unit, opts: opts, skipped: r.Skipped, leftOut: r.leftOut}
 	for _, key := range []string{opts.Hatch, opts.Resources, opts.Group} {
 		if key != "" && key != SystemKey && !m.has(key) {
 			return nil, fmt.Errorf("no run has the metadata %q%s", key, suggest.Hint(key, r.keys()))
@@ -76,6 +79,12 @@ func (r *Runs) Means(opts Options) (*Means, error) {
 	if opts.Resources == "" {
 		m.opts.Resources = m.varyingResources()
 	}
+	m.further = param.Further(metadataOf(r.parts), m.keys(), opts.Ignore)
+	m.parts, m.regions = opts.pick(r.parts, m.further...), opts.pick(r.regions, m.further...)
+	if !slices.ContainsFunc(m.parts, func(r row) bool { return r.region == string(Other) && r.value > 0 }) {
+		m.parts = slices.DeleteFunc(m.parts, func(r row) bool { return r.region == string(Other) })
+	}
+	m.parts = slices.Concat(groupBy(m.parts, m.keys()...)...)
 	return m, nil
 }
 
@@ -89,17 +98,17 @@ func (r *Runs) keys() (keys []string) {
 
 // keys returns the keys of the metadata that may matter.
 func (o Options) keys() []string {
-	return append([]string{ApplicationKey, ROCmKey, o.Group, o.Hatch, o.Resources}, resourceKeys...)
+	return append([]string{ApplicationKey, ROCmKey, o.Group, o.Hatch, o.Resources}, param.ResourceKeys...)
 }
 
 // pick returns the rows with metadata of their own, under the keys that may matter.
-func (o Options) pick(rows []row) []row {
-	keys := o.keys()
+func (o Options) pick(rows []row, further ...string) []row {
+	keys := append(o.keys(), further...)
 	picked := slices.Clone(rows)
 	for i, r := range rows {
 		picked[i].metadata = make(map[string]string)
 		for _, key := range keys {
-			if value := cmp.Or(r.metadata[key], o.Defaults[key]); value != "" {
+			if value := cmp.Or(param.Value(r.metadata, key), o.Defaults[key]); value != "" {
 				picked[i].metadata[key] = value
 			}
 		}
@@ -113,7 +122,7 @@ func (m *Means) has(key string) bool {
 
 func (m *Means) varyingResources() string {
 	groups := groupBy(m.parts, ApplicationKey, m.opts.Group)
-	for _, key := range resourceKeys {
+	for _, key := range param.ResourceKeys {
 		if slices.ContainsFunc(groups, func(rows []row) bool { return len(groupBy(rows, key)) > 1 }) {
 			return key
 		}
@@ -127,18 +136,21 @@ func (m *Means) Resources() string { return m.opts.Resources }
 
 // Record returns the mean of each part. The caller releases it.
 //
-//	KEY     text     [ApplicationKey] and each key of the [Options]; null where the runs lack it
+//	KEY     text     [ApplicationKey] and each key of the [Options], then any other
+//	                 parameters in which runs differ; null where the runs lack it
 //	part    text     the [Part]
 //	time    float64  in the unit of the runs
 //	trials  int64    the values in that mean
-func (m *Means) Record() arrow.Record {
-	var keys []string
-	for _, key := range []string{ApplicationKey, m.opts.Group, m.opts.Hatch, m.opts.Resources} {
+func (m *Means) Record() arrow.Record { return mean(m.parts, m.unit, "part", m.keys()...) }
+
+// keys returns those that tell the bars apart.
+func (m *Means) keys() (keys []string) {
+	for _, key := range append([]string{ApplicationKey, m.opts.Group, m.opts.Hatch, m.opts.Resources}, m.further...) {
 		if key != "" && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
-	return mean(m.parts, m.unit, "part", keys...)
+	return keys
 }
 
 // WriteCSV writes [Means.Record], and below it a comment for each file that was

@@ -2,14 +2,13 @@ package breakdown
 
 import (
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/query/internal/param"
 )
 
 // A row is the time of one run in one region or part.
@@ -32,15 +31,22 @@ func (r row) label(separator string, keys ...string) string {
 
 // groupBy groups rows by metadata, in the order of its values.
 func groupBy(rows []row, keys ...string) (groups [][]row) {
-	byLabel := make(map[string][]row)
-	for _, r := range rows {
-		label := r.label("\x00", keys...)
-		byLabel[label] = append(byLabel[label], r)
-	}
-	for _, label := range slices.Sorted(maps.Keys(byLabel)) {
-		groups = append(groups, byLabel[label])
+	for _, members := range param.Group(metadataOf(rows), keys) {
+		var group []row
+		for _, i := range members {
+			group = append(group, rows[i])
+		}
+		groups = append(groups, group)
 	}
 	return groups
+}
+
+func metadataOf(rows []row) []map[string]string {
+	metadata := make([]map[string]string, len(rows))
+	for i, r := range rows {
+		metadata[i] = r.metadata
+	}
+	return metadata
 }
 
 // mean averages the rows of one region that agree on some metadata keys, into the

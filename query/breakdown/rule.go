@@ -7,14 +7,18 @@ import (
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/benchpark"
 )
 
 // A Rule says which regions of an application count, in benchpark's terms.
 type Rule struct {
-	// Metric is the time to split. If it is empty, each profile's mean time per
-	// rank is taken, or else its first metric.
+	// Metric is the time to split. If it is empty, each profile's
+	// [calltree.Profile.Time] is taken.
 	Metric string
+	// Ranks is the rule over ranks; see [query.PerRank]. With [calltree.Max], the time of
+	// the slowest rank is split, which takes values by rank.
+	Ranks *calltree.Rule
 	// Regions keeps the regions whose name contains one of these, with all below
 	// them. With none, the whole run counts.
 	Regions []string
@@ -42,13 +46,42 @@ func RuleFor(application string) Rule {
 	return r
 }
 
-// metricOf returns the metric of p that r splits, or nil if p lacks it.
-func (r Rule) metricOf(p *calltree.Profile) *calltree.Metric {
-	if r.Metric != "" || len(p.Metrics) == 0 {
-		return p.Metric(r.Metric)
+// perRank returns the profile of one rank's time, and the metric that holds it.
+func (r Rule) perRank(p *calltree.Profile) (*calltree.Profile, *calltree.Metric, error) {
+	if r.Metric == "" {
+		time, err := p.Time()
+		if err != nil {
+			return nil, nil, err
+		}
+		r.Metric, r.Ranks = time.Name, cmp.Or(r.Ranks, new(calltree.Mean))
 	}
-	return cmp.Or(p.Metric("Avg time/rank (exc)"), p.Metric("Avg time/rank"), &p.Metrics[0])
+	if _, err := p.Cost(r.Metric); err != nil {
+		return nil, nil, err
+	}
+	if len(p.Metric(r.Metric).ByRank) > 0 && r.Ranks != nil && *r.Ranks == calltree.Max {
+		p = r.slowestRank(p)
+	}
+	p, err := query.PerRank(p, r.Metric, r.Ranks)
+	if err != nil {
+		return nil, nil, err
+	}
+	_, err = p.Cost(r.Metric)
+	return p, p.Metric(r.Metric), err
 }
+
+func (r Rule) slowestRank(p *calltree.Profile) (slowest *calltree.Profile) {
+	most := math.NaN()
+	for _, rank := range p.Ranks() {
+		own := p.Rank(rank)
+		if time := r.query(r.Metric).Documented().Value(own); math.IsNaN(most) || time > most {
+			slowest, most = own, time
+		}
+	}
+	return slowest
+}
+
+// Kept returns the regions that count.
+func (r Rule) Kept() calltree.Selection { return r.query("").Documented().Kept() }
 
 func (r Rule) query(metric string) benchpark.Query {
 	return benchpark.Query{Metric: metric, Regions: r.Regions, Exclude: r.Exclude}
@@ -67,21 +100,21 @@ func (r Rule) split(p *calltree.Profile, m *calltree.Metric) (total, computing, 
 	return all.Documented().Value(p), orZero(computation.Documented().Value(p)), communicating
 }
 
-// byRegion returns the exclusive time of the regions that r keeps, summed by name.
-func (r Rule) byRegion(p *calltree.Profile, m *calltree.Metric) []row {
-	own, _ := p.Exclusive(m.Name) // the metric exists
-	_, kept := r.query(m.Name).Documented().Answer(p)
-	var rows []row
-	index := make(map[string]int)
+// byRegion returns the exclusive time of each region that r keeps. A region is named by its
+// path, with pathMark between the names.
+func (r Rule) byRegion(p *calltree.Profile, m *calltree.Metric) (rows []row) {
+	if p.Tree.Ordered() {
+		p = p.Sorted()
+	}
+	own, _ := p.Cost(m.Name)      // It was checked.
+	kept, _ := p.Select(r.Kept()) // It tests no metric.
 	for node := range kept.Nodes() {
-		name := p.Tree.Name(node)
-		if _, seen := index[name]; !seen {
-			index[name], rows = len(rows), append(rows, row{p.Metadata, name, 0})
-		}
-		rows[index[name]].value += orZero(own.Values[node])
+		rows = append(rows, row{p.Metadata, strings.Join(p.Tree.Path(node), pathMark), orZero(own.Values[node])})
 	}
 	return rows
 }
+
+const pathMark = "\x00"
 
 func orZero(v float64) float64 {
 	if math.IsNaN(v) {

@@ -2,6 +2,7 @@ package breakdown
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,9 +21,9 @@ type Part string
 const (
 	Computation   Part = "Computation"
 	Communication Part = "Communication"
-	// Other is the time that neither of benchpark's two queries counts, as it lies
-	// below a communicating region and is not named like one. Runs have this part only
-	// if some of them have such time.
+	// Other is the time that neither of benchpark's two queries counts, as it lies outside
+	// all regions, or below a communicating region without being named like one. Runs have
+	// this part only if some of them have such time.
 	Other Part = "Other"
 )
 
@@ -41,17 +42,21 @@ type Runs struct {
 	leftOut        []Warning
 }
 
-// AddProfile adds a run, split by a rule. A run that has no time under the rule is
-// left out with a warning. It is an error if its unit is not that of the others.
+// AddProfile adds a run, split by a rule, in seconds of one rank. A run that has no time
+// under the rule is left out with a warning. It is an error if the metric does not add up,
+// or if its unit is not that of the others.
 func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 	place := diag.Place{File: p.Metadata[query.PathKey]}
 	leaveOut := func(format string, arg any) {
 		r.leftOut = append(r.leftOut, Warning{Place: place, Message: "left out: " + fmt.Sprintf(format, arg), Count: 1})
 	}
-	m := rule.metricOf(p)
-	if m == nil {
-		leaveOut("it has no metric %q", rule.Metric)
+	p, m, err := rule.perRank(p)
+	switch {
+	case errors.Is(err, calltree.ErrNoMetric):
+		leaveOut("%v", err)
 		return nil
+	case err != nil:
+		return diag.At(place, err)
 	}
 	total, computing, communicating := rule.split(p, m)
 	if math.IsNaN(total) {
@@ -61,8 +66,12 @@ func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 	if r.unit = cmp.Or(r.unit, m.Unit); m.Unit != "" && m.Unit != r.unit {
 		return diag.Errorf(place, "its time is in %s, but that of others in %s: choose a metric", m.Unit, r.unit)
 	}
+	const little = 1e-3 // of the run; that much may be the rounding of the stored times
+	if outside, _ := p.Total(m.Name, rule.Kept().Intersect(calltree.NameIs(calltree.Outside))); outside >= little*total {
+		computing -= outside
+	}
 	other := total - computing - communicating
-	if other < 1e-3*total { // That little is the rounding of the stored times.
+	if other < little*total {
 		other = 0
 	}
 	r.parts = append(r.parts, row{p.Metadata, string(Computation), computing},
@@ -70,6 +79,29 @@ func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 	r.regions = append(r.regions, rule.byRegion(p, m)...)
 	return nil
 }
+
+// AddAll adds the runs of an ensemble, each split by the rule of its application with some
+// changes. Those that do not know their system [Inherit] it, and the keys of the options. The
+// warnings tell of that, and of names in the changes that match nothing.
+func (r *Runs) AddAll(e *query.Ensemble, changes Changes, opts Options) ([]Warning, error) {
+	if r.Skipped = append(r.Skipped, e.Skipped...); len(e.Profiles) == 0 {
+		return nil, nil
+	}
+	if _, err := e.Statistics(changes.Metric); changes.Metric != "" && errors.Is(err, calltree.ErrNoMetric) {
+		return nil, err
+	}
+	profiles, assumed := Inherit(e.Profiles, SystemKey, cmp.Or(opts.Group, SystemKey), cmp.Or(opts.Hatch, ROCmKey))
+	unmatched, err := changes.Check(profiles)
+	for _, p := range profiles {
+		if err == nil {
+			err = r.AddProfile(p, changes.Rule(p))
+		}
+	}
+	return append(assumed, unmatched...), err
+}
+
+// NumLeftOut returns the number of runs that had no time under their rule.
+func (r *Runs) NumLeftOut() int { return len(r.leftOut) }
 
 // AddTable adds the rows of a query's table, each as one part of a run.
 func (r *Runs) AddTable(t *benchpark.Table, part Part) {

@@ -36,12 +36,13 @@ func gather(t *testing.T, rule Rule, profiles ...*calltree.Profile) *Runs {
 	return &runs
 }
 
-func TestRegionsAreSummedByName(t *testing.T) {
-	got := map[string]float64{}
-	for _, r := range gather(t, RuleFor("kripke"), solver("a", 0.5)).regions {
+func TestRegionsOfOneNameStayApart(t *testing.T) {
+	got, rows := map[string]float64{}, gather(t, RuleFor("kripke"), solver("a", 0.5)).regions
+	shortenRegions(rows)
+	for _, r := range rows {
 		got[r.region] += r.value
 	}
-	if diff := cmp.Diff(map[string]float64{"Solve": 7, "MPI_Wait": 2.5, "Output": 1}, got); diff != "" {
+	if diff := cmp.Diff(map[string]float64{"Solve": 7, "Solve/MPI_Wait": 2, "Output": 1, "Output/MPI_Wait": 0.5}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -23,6 +23,8 @@ type BarOptions struct {
 	Stack string // what tells the segments of a bar apart, by colour; the first is lowest
 	Group string // what bars stand together for, such as the system
 	Hatch string // what tells the bars of a group apart, by hatching, such as a version
+	// InOrder keeps the groups in the order of their first rows. Otherwise they are sorted.
+	InOrder bool
 }
 
 const (
@@ -38,7 +40,9 @@ func StackedBars(rec arrow.Record, opts BarOptions) (*Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(c.levels[0], naturally)
+	if !opts.InOrder {
+		slices.SortFunc(c.levels[0], naturally)
+	}
 	slices.SortFunc(c.levels[1], naturally)
 	bars, ticks := layOut(c)
 	if len(bars) > maxBars {
@@ -55,6 +59,9 @@ func StackedBars(rec arrow.Record, opts BarOptions) (*Figure, error) {
 	room := (width - 70) / vg.Length(len(ticks))
 	if slices.ContainsFunc(ticks, func(t plot.Tick) bool { return p.X.Tick.Label.Width(t.Label) > room }) {
 		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/4, draw.XRight, draw.YCenter
+		// The first label slants out to the left, where it needs room.
+		overhang := max(0, p.X.Tick.Label.Width(ticks[0].Label)/math.Sqrt2-70)
+		p.Y.Label.Padding, width = p.Y.Label.Padding+overhang, width+overhang
 	}
 
 	var key legend

@@ -110,3 +110,14 @@ func TestABarThatOverflowsIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestRegionsOfOneNameAreNotAveraged(t *testing.T) {
+	rec := record(t, "node,parent,name,size,mean\n0,,main,2,9\n1,0,MPI_Allreduce,2,8\n2,,MPI_Allreduce,2,0.5\n")
+	c, err := average(rec, "mean", "size", "name")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if inner, outer := c.cells[[3]string{"2", "main/MPI_Allreduce"}], c.cells[[3]string{"2", "MPI_Allreduce"}]; inner.value != 8 || outer.value != 0.5 {
+		t.Errorf("got %v", c.cells)
+	}
+}

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/query/internal/label"
+	"github.com/perfwarp/perfwarp/query/internal/param"
 )
 
 // A cube is the mean of a value for each combination of up to three labels.
@@ -21,8 +24,8 @@ type cube struct {
 }
 
 type level struct {
-	key   int
-	label string
+	key  int
+	text string
 }
 
 type mean struct {
@@ -53,18 +56,51 @@ func average(rec arrow.Record, value string, keys ...string) (*cube, error) {
 	if unit := column.Unit(rec.Schema().Field(at[0])); unit != "" {
 		c.title += " [" + unit + "]"
 	}
+	regions := regionLabels(rec)
 	for row, v := range values {
 		if math.Abs(v) > largest {
 			return nil, fmt.Errorf("chart: row %d of %q is %g, which is too large to draw", row, value, v)
 		}
+		key := labels(columns, row)
+		if k := slices.Index(keys, "name"); k >= 0 && regions != nil {
+			key[k] = regions[row]
+		}
 		if !math.IsNaN(v) {
-			c.add(labels(columns, row), v)
+			c.add(key, v)
 		}
 	}
 	if len(c.cells) == 0 {
 		return nil, errors.New("chart: there is no value to draw")
 	}
 	return c, nil
+}
+
+// regionLabels returns for each row of a table by node a name that only its node has. It is
+// nil for any other table.
+func regionLabels(rec arrow.Record) []string {
+	nodes, parents, names := column.Named(rec, "node"), column.Named(rec, "parent"), column.Named(rec, "name")
+	if nodes == nil || parents == nil || names == nil {
+		return nil
+	}
+	var paths [][]string
+	index := map[string]int{}
+	for row := range nodes.Len() {
+		if _, seen := index[nodes.ValueStr(row)]; seen {
+			continue
+		}
+		var path []string
+		if above, ok := index[parents.ValueStr(row)]; ok {
+			path = slices.Clip(paths[above])
+		} else if parents.IsValid(row) { // The rows of its parent were left out.
+			path = []string{"node " + parents.ValueStr(row)}
+		}
+		index[nodes.ValueStr(row)], paths = len(paths), append(paths, append(path, names.ValueStr(row)))
+	}
+	byNode, byRow := label.Regions(paths), make([]string, nodes.Len())
+	for row := range byRow {
+		byRow[row] = byNode[index[nodes.ValueStr(row)]]
+	}
+	return byRow
 }
 
 func labels(columns []arrow.Array, row int) (key [3]string) {
@@ -74,7 +110,7 @@ func labels(columns []arrow.Array, row int) (key [3]string) {
 		case a.IsNull(row):
 			key[k] = absent
 		default:
-			key[k] = a.ValueStr(row)
+			key[k] = param.Plain(a.ValueStr(row))
 		}
 	}
 	return key
@@ -82,9 +118,9 @@ func labels(columns []arrow.Array, row int) (key [3]string) {
 
 func (c *cube) add(key [3]string, v float64) {
 	m := c.cells[key]
-	for k, label := range key {
-		if l := (level{k, label}); !c.seen[l] {
-			c.levels[k], c.seen[l] = append(c.levels[k], label), true
+	for k, text := range key {
+		if l := (level{k, text}); !c.seen[l] {
+			c.levels[k], c.seen[l] = append(c.levels[k], text), true
 		}
 	}
 	m.count++

@@ -23,7 +23,7 @@ func Example() {
 		fmt.Println("trial", p.Metadata["trial"], "has", p.Tree.Len(), "regions")
 	}
 	// Output:
-	// trial 1 has 34 regions
-	// trial 2 has 35 regions
-	// trial 3 has 19 regions
+	// trial 1 has 35 regions
+	// trial 2 has 36 regions
+	// trial 3 has 20 regions
 }

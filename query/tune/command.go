@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/query"
 )
 
@@ -69,7 +70,7 @@ func (c Command) Run(ctx context.Context, setting Setting) (Run, error) {
 	if _, unstarted := errors.AsType[startError](err); unstarted && fill(c.Args[0], setting) == c.Args[0] {
 		return Run{}, err // no setting would start it
 	}
-	if errors.Is(err, query.ErrMisspelt) {
+	if errors.Is(err, calltree.ErrMisspelt) {
 		return Run{}, err
 	}
 	if err == nil && (math.IsNaN(objective) || math.IsInf(objective, 0)) {

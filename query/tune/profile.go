@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -27,21 +28,22 @@ func FromProfiles(space Space, profiles []*calltree.Profile, objective query.Que
 	return runs, nil
 }
 
-// checkNames is [query.Names.Check] for the metric and the regions of an objective.
+// checkNames is [calltree.Names.Check] for the metric and the regions of an objective.
 func checkNames(objective query.Query, p *calltree.Profile) ([]Warning, error) {
 	if _, ok := p.Metadata[objective.Metric]; ok && p.Metric(objective.Metric) == nil {
 		return nil, nil
 	}
-	var names query.Names
+	var names calltree.Names
 	names.Add(p)
 	return names.Check(append([]calltree.Selection{calltree.Has(objective.Metric), objective.Select}, objective.Exclude...)...)
 }
 
 // measured returns a run with no setting.
 func measured(p *calltree.Profile, objective query.Query) Run {
-	run := Run{Objective: objective.Value(p)}
+	row, _ := objective.Answer(p)
+	run := Run{Objective: row.Value}
 	if math.IsNaN(run.Objective) {
-		run.Failure = fmt.Sprintf("the profile has no %q in the selected regions", objective.Metric)
+		run.Failure = cmp.Or(row.Refusal, fmt.Sprintf("the profile has no %q in the selected regions", objective.Metric))
 	}
 	return run
 }

@@ -213,10 +213,15 @@ func (p *parser) end(err error, keepPartial bool) ([]diag.Warning, error) {
 func (p *parser) profile() *calltree.Profile {
 	const inclusive, exclusive = "Avg time/rank", "Avg time/rank (exc)"
 	var b calltree.Builder
-	least := b.Metric(calltree.Metric{Name: "Min time/rank", Unit: "sec", Inclusive: true, Statistic: calltree.Min})
-	most := b.Metric(calltree.Metric{Name: "Max time/rank", Unit: "sec", Inclusive: true, Statistic: calltree.Max})
-	mean := b.Metric(calltree.Metric{Name: inclusive, Unit: "sec", Inclusive: true, Twin: exclusive})
-	own := b.Counter(calltree.Metric{Name: exclusive, Unit: "sec", Twin: inclusive})
+	ranks, _ := strconv.Atoi(p.metadata["mpi.world.size"])
+	overRanks := func(name string, rule calltree.Rule) calltree.Metric {
+		return calltree.Metric{Name: name, Unit: "sec", Inclusive: true, OverRanks: rule, NumRanks: ranks, Quantity: "time"}
+	}
+	least, most := b.Metric(overRanks("Min time/rank", calltree.Min)), b.Metric(overRanks("Max time/rank", calltree.Max))
+	whole := overRanks(inclusive, calltree.Mean)
+	whole.Twin = exclusive
+	mean := b.Metric(whole)
+	own := b.Counter(calltree.Metric{Name: exclusive, Unit: "sec", Twin: inclusive, OverRanks: calltree.Mean, NumRanks: ranks})
 	root := b.Path("Loop")
 	for _, l := range p.loops {
 		b.Add(root, mean, l.seconds)

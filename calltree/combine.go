@@ -1,0 +1,251 @@
+package calltree
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// This file is the one place where values are combined. Every operation on a profile
+// only says which values meet, and a law says what comes of them.
+
+// ErrCannotCombine means that what was asked of a metric has no right answer.
+var ErrCannotCombine = errors.New("the values cannot be combined")
+
+// A kindError has a text of its own, and matches an error that gives its kind.
+type kindError struct {
+	kind error
+	text string
+}
+
+func (e kindError) Error() string { return e.text }
+func (e kindError) Unwrap() error { return e.kind }
+
+func refusal(text string) error { return kindError{ErrCannotCombine, text} }
+
+// refuse returns the error for something that cannot be done with m, and says why.
+func (m *Metric) refuse(what string) error {
+	var why string
+	switch {
+	case m.Formula != "":
+		why = "it is derived from other metrics"
+	case !m.commutes() && m.OverRegions == Sum && m.OverRanks != Same:
+		why = fmt.Sprintf("it is a %v over ranks, which may come from another rank in each region", m.OverRanks)
+	case !m.commutes():
+		why = "it sums up the ranks of each region, whose own values are not known"
+	case m.OverRegions == Same:
+		why = "its values describe each region, and do not add up"
+	case m.OverRegions == Mean && (m.Weights == nil || slices.ContainsFunc(m.cells(), cell.weightless)):
+		why = "it is a ratio or a mean, and what each value counts for is not known"
+	default:
+		why = fmt.Sprintf("the %v of its values holds, and they do not add up", m.OverRegions)
+	}
+	return refusal(fmt.Sprintf("%q has no %s: %s", m.Name, what, why))
+}
+
+// A cell is a value with what it counts for in a mean.
+type cell struct{ value, weight float64 }
+
+// A lost value is one that had no right answer. It is a NaN, so it reads as absent,
+// but whatever is combined with it is lost too.
+const lostBits = 0x7ff8_0000_0000_1057
+
+var (
+	absentCell = cell{math.NaN(), math.NaN()}
+	lostCell   = cell{math.Float64frombits(lostBits), math.NaN()}
+)
+
+func isLost(v float64) bool { return math.Float64bits(v) == lostBits }
+
+func (c cell) absent() bool     { return math.IsNaN(c.value) && !isLost(c.value) }
+func (c cell) weightless() bool { return !math.IsNaN(c.value) && math.IsNaN(c.weight) }
+
+// A law is a rule as it applies to some cells.
+type law struct {
+	rule Rule
+	// ranks is set for a Sum of means over the ranks that entered each region. Such
+	// means add up only as shares of this many ranks.
+	ranks float64
+}
+
+// apart is the rule of values that cannot be combined even if they are equal.
+const apart = Same + 1
+
+// law returns the law by which the Values of several regions combine.
+func (m *Metric) law() law {
+	switch {
+	case !m.commutes():
+		return law{rule: apart}
+	case m.OverRegions == Sum && m.Weights != nil:
+		return law{Sum, float64(m.NumRanks)}
+	}
+	return law{rule: m.OverRegions}
+}
+
+// share returns a mean over some ranks as the mean over all.
+func (l law) share(c cell) cell {
+	if c.weight < l.ranks && !math.IsNaN(c.value) {
+		c.value *= c.weight / l.ranks
+	}
+	return cell{c.value, l.ranks}
+}
+
+func (l law) combine(a, b cell) cell {
+	switch {
+	case a.absent():
+		return b
+	case b.absent():
+		return a
+	case math.IsNaN(a.value) || math.IsNaN(b.value):
+		return lostCell
+	}
+	switch weight := a.weight + b.weight; {
+	case l.rule == Sum:
+		return cell{l.share(a).value + l.share(b).value, l.ranks}
+	case l.rule == Min:
+		return cell{value: min(a.value, b.value)}
+	case l.rule == Max:
+		return cell{value: max(a.value, b.value)}
+	case l.rule != apart && a.value == b.value:
+		return cell{a.value, weight}
+	case l.rule == Mean && weight > 0:
+		return cell{a.value + (b.value-a.value)*(b.weight/weight), weight}
+	}
+	return lostCell
+}
+
+// remove is the inverse of combine, which only a sum and a mean have.
+func (l law) remove(whole, part cell) cell {
+	switch weight := whole.weight - part.weight; {
+	case part.absent() || math.IsNaN(whole.value):
+		return whole
+	case math.IsNaN(part.value):
+	case l.rule == Sum:
+		return cell{l.share(whole).value - l.share(part).value, l.ranks}
+	case l.rule == Mean && weight > 0:
+		return cell{(whole.value*whole.weight - part.value*part.weight) / weight, weight}
+	case l.rule == Mean && weight <= 0:
+		return absentCell
+	}
+	return lostCell
+}
+
+// cell returns the value of a node with its weight.
+func (m *Metric) cell(node int) cell {
+	if m.Weights == nil {
+		return cell{m.Values[node], math.NaN()}
+	}
+	return cell{m.Values[node], m.Weights[node]}
+}
+
+func (m *Metric) cells() []cell {
+	cells := make([]cell, len(m.Values))
+	for node := range cells {
+		cells[node] = m.cell(node)
+	}
+	return cells
+}
+
+func absentCells(n int) []cell { return slices.Repeat([]cell{absentCell}, n) }
+
+// of returns the description of m around other cells.
+func (m Metric) of(cells []cell) Metric {
+	q := m.with(make([]float64, len(cells)))
+	if m.Weights != nil {
+		q.Weights = make([]float64, len(cells))
+	}
+	for node, c := range cells {
+		q.set(node, c)
+	}
+	return q
+}
+
+func (m *Metric) set(node int, c cell) {
+	m.Values[node] = c.value
+	if m.Weights != nil {
+		m.Weights[node] = c.weight
+	}
+}
+
+func (v RankValue) cell() cell { return cell{v.Value, v.Weight} }
+
+// rankValue keeps the weight only where it has a meaning.
+func (l law) rankValue(node, rank int, c cell) RankValue {
+	if l.rule != Mean {
+		c.weight = 0
+	}
+	return RankValue{node, rank, c.value, c.weight}
+}
+
+// A conversion turns the cells of all nodes into others. It may change its input.
+type conversion func(law, []cell) []cell
+
+// convert applies a conversion to the values of m, and to those of each rank.
+func (m Metric) convert(f conversion) Metric {
+	byRank := map[int][]RankValue{}
+	for _, v := range m.ByRank {
+		byRank[v.Rank] = append(byRank[v.Rank], v)
+	}
+	q, l := m.of(f(m.law(), m.cells())), law{rule: m.OverRegions}
+	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
+		column := absentCells(len(m.Values))
+		for _, v := range byRank[rank] {
+			column[v.Node] = v.cell()
+		}
+		for node, c := range f(l, column) {
+			if !c.absent() {
+				q.ByRank = append(q.ByRank, l.rankValue(node, rank, c))
+			}
+		}
+	}
+	q.settle()
+	return q
+}
+
+// tidyRanks sorts the values by rank in place, and combines those of one node and rank.
+func (m *Metric) tidyRanks() {
+	slices.SortStableFunc(m.ByRank, func(a, b RankValue) int {
+		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Rank, b.Rank))
+	})
+	tidy, l := m.ByRank[:0], law{rule: m.OverRegions}
+	for _, v := range m.ByRank {
+		if last := len(tidy) - 1; last >= 0 && tidy[last].Node == v.Node && tidy[last].Rank == v.Rank {
+			tidy[last] = l.rankValue(v.Node, v.Rank, l.combine(tidy[last].cell(), v.cell()))
+		} else {
+			tidy = append(tidy, v)
+		}
+	}
+	m.ByRank = tidy
+}
+
+// settle tidies the values by rank, and computes Values from them. A plain sum is
+// left as it is, since it may have parts that belong to no rank.
+func (m *Metric) settle() {
+	m.tidyRanks()
+	if m.OverRegions != Sum || m.OverRanks != Sum {
+		m.combineRanks()
+	}
+}
+
+// combineRanks sets the value of each node that has values by rank.
+func (m *Metric) combineRanks() {
+	for rest := m.ByRank; len(rest) > 0; {
+		node, n, all := rest[0].Node, 0, absentCell
+		for ; n < len(rest) && rest[n].Node == node; n++ {
+			c := rest[n].cell()
+			if m.OverRegions != Mean {
+				c.weight = 1
+			}
+			all = law{rule: m.OverRanks}.combine(all, c)
+		}
+		// A rank that never entered the region spent nothing there.
+		if missing := m.NumRanks - n; m.OverRegions == Sum && missing > 0 {
+			all = law{rule: m.OverRanks}.combine(all, cell{0, float64(missing)})
+		}
+		m.set(node, all)
+		rest = rest[n:]
+	}
+}

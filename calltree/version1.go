@@ -1,0 +1,54 @@
+package calltree
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/metricname"
+)
+
+// learnRules completes a profile that was stored in version 1. That kept only whether a
+// metric is a minimum or a maximum, and added up the ranks of every metric.
+func (p *Profile) learnRules() {
+	var fractions []*Metric
+	for i := range p.Metrics {
+		m := &p.Metrics[i]
+		meaning := metricname.Parse(m.Name, "", len(m.ByRank) > 0)
+		if meaning.OverRegions == "sum" && meaning.OverRanks == "sum" {
+			m.Quantity = meaning.Quantity
+			continue
+		}
+		_ = m.OverRegions.UnmarshalText([]byte(meaning.OverRegions)) // The words are those of the rules.
+		_ = m.OverRanks.UnmarshalText([]byte(meaning.OverRanks))
+		m.Inclusive, m.Quantity = m.Inclusive || meaning.Inclusive && m.Twin == "", meaning.Quantity
+		if m.OverRegions != Sum {
+			m.forgetFilledZeros(p.Tree)
+		}
+		for j := range m.ByRank {
+			m.ByRank[j] = law{rule: m.OverRegions}.rankValue(m.ByRank[j].Node, m.ByRank[j].Rank, cell{m.ByRank[j].Value, math.NaN()})
+		}
+		if meaning.ByTime && len(m.ByRank) == 0 {
+			fractions = append(fractions, m)
+		}
+	}
+	p.countRanks()
+	for i := range p.Metrics {
+		p.Metrics[i].settle()
+	}
+	if time, err := p.Time(); err == nil {
+		own, _ := p.Cost(time.Name) // A time adds up.
+		for _, m := range fractions {
+			m.Weights = slices.Clone(own.Values)
+		}
+	}
+}
+
+// forgetFilledZeros makes absent the 0 that a parent with no record of its own was given,
+// which would pass for a minimum.
+func (m *Metric) forgetFilledZeros(t *Tree) {
+	for node, v := range m.Values {
+		if v == 0 && t.End(node) > node+1 {
+			m.Values[node] = math.NaN()
+		}
+	}
+}
