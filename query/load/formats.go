@@ -60,6 +60,7 @@ var formats = []format{
 	},
 	{name: Format(input.Caliper), file: isCaliper, profile: caliperProfile, tables: []view{profileView, {"records", caliperRecords}}},
 	{name: Format(input.LAMMPS), file: marked(input.LAMMPS), profile: lammpsProfile, tables: onlyProfile},
+	{name: "Extra-P's text", file: isExtraP, profile: extraPProfile, tables: onlyProfile},
 	{name: Adaptyst, folder: isAdaptyst, profile: adaptystProfile, tables: onlyProfile},
 	{name: "an Arrow IPC table", file: marked(input.ArrowFile, input.ArrowStream), unmarked: true, profile: storedProfile, tables: []view{{"rows", arrowRows}}},
 
@@ -67,6 +68,7 @@ var formats = []format{
 	{name: "a file of folded stacks", file: isFolded, unmarked: true, profile: foldedProfile, tables: onlyProfile},
 	{name: "a SambaTune report", file: isReport, folder: isReportFolder, unmarked: true, profile: reportProfile, tables: []view{{"steps", reportSteps}, profileView}},
 	{name: "a Caliper profile in JSON", file: isJSONSplit, unmarked: true, profile: caliperProfile, tables: onlyProfile},
+	{name: "Caliper's records in JSON", file: isJSONRecords, unmarked: true, profile: caliperProfile, tables: onlyProfile},
 	{name: "a table or other text", file: isText, unmarked: true, tables: []view{{"rows", textRows}}},
 }
 
