@@ -73,7 +73,7 @@ func Main[Flags any](run func(context.Context, *Env, *Flags) error) {
 
 // Run parses env.Args, calls run and, if that succeeds, commits its outputs. It
 // returns the exit status: 1 for a failure, 2 for wrong usage, 3 for the error of
-// [Skipped], which keeps the outputs, and 130 if cancelled.
+// [Skipped], that of [Exit], and 130 if cancelled.
 func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *Env, *Flags) error) int {
 	var flags Flags
 	parser, err := arg.NewParser(arg.Config{Program: env.Name}, &flags, &version{env.Name})
@@ -95,7 +95,7 @@ func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *En
 	env.ctx = ctx
 	defer env.discard()
 	err = run(ctx, env, &flags)
-	if err == nil || errors.Is(err, errPartial) {
+	if _, chosen := errors.AsType[exitError](err); err == nil || chosen || errors.Is(err, errPartial) {
 		err = cmp.Or(env.Commit(), err)
 	}
 	if err != nil {
@@ -109,6 +109,12 @@ func (e *Env) fail(ctx context.Context, err error, flags any) int {
 	if ctx.Err() != nil {
 		e.Notef("interrupted")
 		return exitInterrupted
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		if exit.reason != "" {
+			e.Notef("%s", exit.reason)
+		}
+		return exit.status
 	}
 	e.Notef("%v", err)
 	if errors.Is(err, errPartial) {
@@ -125,6 +131,17 @@ func (e *Env) fail(ctx context.Context, err error, flags any) int {
 	}
 	return exitFailed
 }
+
+type exitError struct {
+	status int
+	reason string
+}
+
+func (e exitError) Error() string { return e.reason }
+
+// Exit returns an error with which the program keeps its outputs, prints a reason unless
+// that is empty, and exits with a status of its own.
+func Exit(status int, reason string) error { return exitError{status, reason} }
 
 type usageError string
 

@@ -1,5 +1,6 @@
 // Query writes one number for each profile under some folders to a CSV file. It
-// takes the flags of "benchpark query" and writes its layout.
+// takes the flags of "benchpark query" and writes its layout. It also shows the
+// regions of profiles as a tree or a table.
 package main
 
 import (
@@ -9,66 +10,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
-	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/benchpark"
 	"github.com/perfwarp/perfwarp/query/load"
+	"github.com/perfwarp/perfwarp/query/study"
 )
-
-type flags struct {
-	Paths   []string            `arg:"positional,required" placeholder:"DIRECTORY" help:"folders to search for .cali files, or profiles of any format"`
-	Metric  string              `arg:"--metric" help:"the metric or metadata key to write"`
-	Regions []string            `arg:"--query-regions-byname" placeholder:"REGION" help:"keep regions whose name contains one of these, with all below them"`
-	Filter  []string            `arg:"--filter-regions-byname" placeholder:"PREFIX" help:"keep only regions whose name starts with one of these"`
-	Exclude []string            `arg:"--exclude-regions" placeholder:"REGION" help:"drop regions whose name contains one of these, with all below them"`
-	Select  *calltree.Selection `arg:"--select" placeholder:"EXPR" help:"keep the regions of a selection or a Hatchet query"`
-	Columns []string            `arg:"--metadata-columns" placeholder:"COLUMN" help:"more metadata to write; profile.path is the file"`
-	Compat  string              `arg:"--compat" placeholder:"benchpark" help:"give benchpark's own values, which count nested time at every level"`
-	Output  string              `arg:"--output" placeholder:"FILE" help:"where to write, or - for standard output [default: query-YYYYMMDD-HHMMSS.csv]"`
-	Plain   bool                `arg:"--plain" help:"write no comment lines"`
-	List    bool                `arg:"--list" help:"show the metrics, metadata keys and regions that the files have"`
-	Strict  bool                `arg:"--strict" help:"write nothing if a file cannot be read; otherwise the output names it, and the exit status is 3"`
-	SymFS   string              `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of perf recordings under this folder"`
-	cli.Reading
-	Shard *query.Shard `arg:"--shard" placeholder:"I/N" help:"query share I (from 0) of N of the files, and write a partial result [default output: query-shard-I-of-N.arrow]"`
-	Merge bool         `arg:"--merge" help:"the arguments are the partial results of all shards: write their CSV"`
-}
-
-func (flags) Description() string {
-	return "Writes one number for each profile to a CSV file, in the layout of benchpark query. Each second counts once."
-}
-
-func (flags) Epilogue() string {
-	return `Examples:
-  query wkp --list
-  query wkp --metric "Avg time/rank" --query-regions-byname Solve --exclude-regions MPI_
-  query wkp --metric "Avg time/rank (exc)" --select 'subtree(name ~ "Solve") - subtree(name ^= "MPI_")' --output -
-  query wkp --metric Final-FOM --shard 0/2; query wkp --metric Final-FOM --shard 1/2; query --merge query-shard-*.arrow`
-}
-
-func (f *flags) query() benchpark.Query {
-	return benchpark.Query{
-		Metric: f.Metric, Regions: f.Regions, Filter: f.Filter, Exclude: f.Exclude,
-		Select: f.Select, Columns: f.Columns, Compat: f.Compat != "",
-	}
-}
-
-func (f *flags) check() error {
-	switch {
-	case f.Compat != "" && f.Compat != "benchpark":
-		return cli.Usagef("--compat knows only benchpark, not %q", f.Compat)
-	case f.Compat != "" && f.Select != nil:
-		return cli.Usagef("benchpark has no --select, so --compat cannot go with it")
-	case f.List && f.Merge, f.Shard != nil && (f.List || f.Merge):
-		return cli.Usagef("choose one of --list, --shard and --merge")
-	case f.Metric == "" && !f.List && !f.Merge:
-		return cli.Usagef("--metric is required; --list shows the choices")
-	}
-	return nil
-}
 
 func main() { cli.Main(run) }
 
@@ -76,15 +26,18 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	if f.Merge {
+	switch {
+	case f.Merge:
 		return merge(ctx, env, f)
+	case f.Show != "":
+		return show(ctx, env, f)
 	}
 	files, err := load.Find(ctx, f.Paths, load.FindOptions{Strict: f.Strict})
 	if err != nil {
 		return err
 	}
 	env.Protect(files.Paths...)
-	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), SymFS: f.SymFS})
+	loader := f.loader()
 	opts := query.Options{Strict: f.Strict, Skipped: files.Skipped, Progress: env.Progress("reading")}
 	if f.List {
 		catalog, err := query.List(ctx, files.Paths, loader, opts)
@@ -103,6 +56,28 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return cmp.Or(write(env, cmp.Or(f.Output, name), result.Write), cli.Skipped(env, result.Skipped))
 	}
 	return report(env, f, f.query(), result, err)
+}
+
+func show(ctx context.Context, env *cli.Env, f *flags) error {
+	opts := study.Options{Where: f.Where, Derive: f.Derive, Ignore: f.Ignore, Strict: f.Strict, Progress: env.Progress("reading"), Found: env.Protect}
+	runs, err := study.Load(ctx, f.Paths, f.loader(), opts)
+	if err != nil {
+		return err
+	}
+	var base *query.Ensemble
+	if opts.Where, opts.Strict = nil, true; f.Base != "" {
+		if base, err = study.Load(ctx, []string{f.Base}, f.loader(), opts); err != nil {
+			return err
+		}
+	}
+	cli.Warn(env, runs.Warnings())
+	q := f.query().Documented()
+	q.Columns = f.query().Columns
+	return cmp.Or(env.Write(cmp.Or(f.Output, "-"), func(w io.Writer) error {
+		warnings, err := study.Write(w, f.Show, runs, base, q)
+		cli.Warn(env, warnings)
+		return err
+	}), cli.Skipped(env, runs.Skipped))
 }
 
 func merge(ctx context.Context, env *cli.Env, f *flags) error {
@@ -134,6 +109,9 @@ func report(env *cli.Env, f *flags, q benchpark.Query, result *query.Result, err
 			cli.Warn(env, result.Warnings())
 		}
 		return err
+	}
+	if !q.Compat && slices.ContainsFunc(result.Rows, func(row query.Row) bool { return row.Refusal != "" }) {
+		partial = cmp.Or(partial, cli.Exit(3, "the answer is partial: some profiles have no right value"))
 	}
 	table := q.Table(result)
 	cli.Warn(env, table.Warnings)

@@ -147,14 +147,14 @@ func TestNotesAndMistakes(t *testing.T) {
 		status int
 		args   []string
 	}{
-		"cannot be subtracted exactly":    {0, []string{"--metric", "Max time/rank", "--query-regions-byname", "Setup", "--exclude-regions", "MPI_"}},
+		"has no total over these regions": {1, []string{"--metric", "Max time/rank", "--query-regions-byname", "Setup", "--exclude-regions", "MPI_"}},
 		`did you mean "Avg time/rank"`:    {1, []string{"--metric", "avg time/rnak", "--query-regions-byname", "Setup"}},
 		"leave out --compat":              {1, []string{"--metric", "Total time", "--query-regions-byname", "Solve", "--compat", "benchpark"}},
 		"column 6":                        {2, []string{"--metric", "Total time", "--select", "name ? 1"}},
 		"--metric is required":            {2, nil},
 		"--compat knows only benchpark":   {2, []string{"--metric", "trial", "--compat", "thicket"}},
 		"there is no shard 2/2":           {2, []string{"--metric", "trial", "--shard", "2/2"}},
-		"one of --list, --shard and --me": {2, []string{"--list", "--merge"}},
+		"one of --list, --show, --shard":  {2, []string{"--list", "--merge"}},
 	} {
 		if r := clitest.Run(t, run, append([]string{own + "/ragged", "--output", "-"}, c.args...)...); r.Status != c.status || !strings.Contains(r.Stderr, want) {
 			t.Errorf("got %+v, want %s", r, want)
