@@ -1,164 +1,83 @@
-// Analyze draws computation against communication for each application, and how
-// its regions scale, from Caliper profiles, LAMMPS logs and the CSVs of queries.
+// Analyze draws computation against communication for each application, and how its regions
+// scale and will grow, from profiles, LAMMPS logs and the CSVs of queries.
 package main
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/benchpark"
 	"github.com/perfwarp/perfwarp/query/breakdown"
+	"github.com/perfwarp/perfwarp/query/chart"
 	"github.com/perfwarp/perfwarp/query/load"
+	"github.com/perfwarp/perfwarp/query/model"
+	"github.com/perfwarp/perfwarp/query/study"
 )
-
-type flags struct {
-	Paths         []string          `arg:"positional" placeholder:"PATH" help:"folders or files of profiles and LAMMPS logs, and CSVs with computation or communication in their names"`
-	Computation   []string          `arg:"--computation" placeholder:"CSV" help:"CSVs of queries that hold computation times"`
-	Communication []string          `arg:"--communication" placeholder:"CSV" help:"CSVs of queries that hold communication times"`
-	Metric        string            `arg:"--metric" help:"the time to draw; by default Avg time/rank (exc), or the nearest that a profile has"`
-	Regions       []string          `arg:"--query-regions-byname" placeholder:"[APP=]REGION" help:"count only regions whose name contains this, and all below them"`
-	Exclude       []string          `arg:"--exclude-regions" placeholder:"[APP=]REGION" help:"leave out regions whose name contains this, and all below them"`
-	Prefixes      []string          `arg:"--communication-regions" placeholder:"[APP=]PREFIX" help:"regions that communicate; by default MPI_, and for LAMMPS Comm and Sync"`
-	Set           map[string]string `arg:"--set" placeholder:"KEY=VALUE" help:"metadata for runs that lack it, such as application_name=lulesh"`
-	Strict        bool              `arg:"--strict" help:"write nothing if a file cannot be read; otherwise the outputs tell of it, and the exit status is 3"`
-	cli.Reading
-
-	Group     string       `arg:"--group" default:"cluster" placeholder:"KEY" help:"metadata by which bars stand together"`
-	Hatch     string       `arg:"--hatch" placeholder:"KEY" help:"metadata that hatching tells; by default the ROCm version, if the runs have one"`
-	Scaling   *query.Study `arg:"--scaling" placeholder:"strong|weak" help:"also draw the time of each region against the resources"`
-	Resources string       `arg:"--resources" placeholder:"KEY" help:"metadata that counts them; by default n_resources, jobsize, mpi.world.size or n_nodes"`
-	Outdir    string       `arg:"--outdir" default:"." placeholder:"DIR" help:"folder for breakdown.csv and the charts, as PNG and SVG"`
-}
-
-func (flags) Description() string {
-	return "Draw computation against communication for each application, averaged over trials, and scaling by region."
-}
-
-func (flags) Epilogue() string {
-	return `Examples:
-  analyze wkp/ --query-regions-byname amg2023=Problem kripke=Solve --outdir charts
-  analyze computation-time.csv communication-time.csv
-  analyze runs/ --scaling weak --resources jobsize`
-}
 
 func main() { cli.Main(run) }
 
-func run(ctx context.Context, env *cli.Env, f *flags) error {
+func run(ctx context.Context, env *cli.Env, f *flags) (err error) {
 	if err := f.check(); err != nil {
 		return err
 	}
+	profiles := new(query.Ensemble)
+	if len(f.Paths) > 0 {
+		profiles, err = study.Load(ctx, f.Paths, load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()}), study.Options{
+			Where: f.Where, Derive: f.Derive, Ignore: f.Ignore, Strict: f.Strict, Progress: env.Progress("reading"), Found: env.Protect,
+		})
+		if err != nil {
+			return err
+		}
+		cli.Warn(env, profiles.Warnings())
+	}
+	if err := env.Supersede(study.Earlier(f.Outdir)...); err != nil {
+		return err
+	}
+	if len(f.Predict) == 0 {
+		return f.breakDown(ctx, env, profiles)
+	}
+	return f.predict(ctx, env, profiles)
+}
+
+// breakDown writes the bars, and the scaling if that is asked for.
+func (f *flags) breakDown(ctx context.Context, env *cli.Env, profiles *query.Ensemble) error {
 	var runs breakdown.Runs
-	err := errors.Join(f.readProfiles(ctx, env, &runs),
-		f.readTables(ctx, env, &runs, breakdown.Computation, f.Computation),
-		f.readTables(ctx, env, &runs, breakdown.Communication, f.Communication))
-	cli.Warn(env, runs.Warnings())
+	opts := breakdown.Options{Group: f.Group, Hatch: f.Hatch, Resources: f.Resources, Defaults: f.Set, Ignore: f.Ignore}
+	warnings, err := runs.AddAll(profiles, f.changes(), opts)
+	err = cmp.Or(err, f.addTables(ctx, env, &runs, breakdown.Computation, f.Computation), f.addTables(ctx, env, &runs, breakdown.Communication, f.Communication))
+	cli.Warn(env, append(warnings, runs.Warnings()...))
 	partial := cli.Skipped(env, runs.Skipped)
 	if err != nil {
 		return err
 	}
-	means, err := runs.Means(breakdown.Options{Group: f.Group, Hatch: f.Hatch, Resources: f.Resources, Defaults: f.Set})
+	means, err := runs.Means(opts)
 	if err != nil {
 		return err
+	}
+	if n := runs.NumLeftOut(); n > 0 {
+		if f.Strict {
+			return fmt.Errorf("%d of the runs would be left out", n)
+		}
+		partial = cmp.Or(partial, cli.Exit(3, fmt.Sprintf("the answer is partial: %d of the runs are left out", n)))
 	}
 	cli.Warn(env, means.Warnings)
-	charts, err := means.Bars()
+	charts, err := means.Charts(f.Scaling)
 	if err != nil {
 		return err
 	}
-	if f.Scaling != nil {
-		lines, err := means.Scaling(*f.Scaling)
-		if err != nil {
-			return err
-		}
-		charts = append(charts, lines...)
-	} else if key := means.Resources(); key != "" {
-		env.Notef("the runs differ in %s: --scaling strong or --scaling weak draws how their regions scale", key)
+	if key := means.Resources(); key != "" && f.Scaling == nil && len(f.Predict) == 0 {
+		env.Notef("the runs differ in %s: --scaling strong or weak draws how their regions scale, and --predict N how they will", key)
 	}
-
-	err = f.write(env, "breakdown.csv", means.WriteCSV)
-	for _, c := range charts {
-		err = cmp.Or(err, f.write(env, c.Name+".png", c.Figure.WritePNG), f.write(env, c.Name+".svg", c.Figure.WriteSVG))
-	}
-	return cmp.Or(err, partial)
+	return cmp.Or(f.write(env, "breakdown.csv", means.WriteCSV, charts), partial)
 }
 
-func (f *flags) write(env *cli.Env, name string, write func(io.Writer) error) error {
-	path := filepath.Join(f.Outdir, name)
-	if err := env.Write(path, write); err != nil {
-		return err
-	}
-	env.Printf("%s\n", path)
-	return nil
-}
-
-// check also sorts the CSVs out of the paths.
-func (f *flags) check() error {
-	var rest []string
-	for _, path := range f.Paths {
-		switch name := strings.ToLower(filepath.Base(path)); {
-		case !strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".csv"):
-			rest = append(rest, path)
-		case strings.Contains(name, "communication"):
-			f.Communication = append(f.Communication, path)
-		case strings.Contains(name, "computation"):
-			f.Computation = append(f.Computation, path)
-		default:
-			return cli.Usagef("say what %s holds: put it after --computation or --communication", path)
-		}
-	}
-	if f.Paths = rest; len(f.Paths)+len(f.Computation)+len(f.Communication) == 0 {
-		return cli.Usagef("name a folder of profiles, or the CSVs of queries")
-	}
-	if len(f.Paths) == 0 && (f.Metric != "" || len(f.Regions)+len(f.Exclude)+len(f.Prefixes) > 0) {
-		return cli.Usagef("the metric and the regions of a CSV are fixed: give those flags to query")
-	}
-	return nil
-}
-
-func (f *flags) readProfiles(ctx context.Context, env *cli.Env, runs *breakdown.Runs) error {
-	if len(f.Paths) == 0 {
-		return nil
-	}
-	files, err := load.Find(ctx, f.Paths, load.FindOptions{LAMMPS: true, Strict: f.Strict})
-	if err != nil {
-		return err
-	}
-	env.Protect(files.Paths...)
-	loader := load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()})
-	ensemble, err := query.Load(ctx, files.Paths, loader, query.Options{Strict: f.Strict, Skipped: files.Skipped, Progress: env.Progress("reading")})
-	if err != nil {
-		return err
-	}
-	runs.Skipped = ensemble.Skipped
-	if _, err := ensemble.Values(query.Query{Metric: f.Metric}); f.Metric != "" && err != nil {
-		return err
-	}
-	profiles, assumed := breakdown.Inherit(ensemble.Profiles, breakdown.SystemKey, f.Group, cmp.Or(f.Hatch, breakdown.ROCmKey))
-	changes := breakdown.Changes{
-		Metric: f.Metric, Regions: f.Regions, Exclude: f.Exclude, Communication: f.Prefixes, Application: f.Set[breakdown.ApplicationKey],
-	}
-	unmatched, err := changes.Check(profiles)
-	cli.Warn(env, slices.Concat(ensemble.Warnings(), assumed, unmatched))
-	if err != nil {
-		return err
-	}
-	for _, p := range profiles {
-		if err := runs.AddProfile(p, changes.Rule(p)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f *flags) readTables(ctx context.Context, env *cli.Env, runs *breakdown.Runs, part breakdown.Part, paths []string) error {
+func (f *flags) addTables(ctx context.Context, env *cli.Env, runs *breakdown.Runs, part breakdown.Part, paths []string) error {
 	env.Protect(paths...)
 	for _, path := range paths {
 		t, err := benchpark.ReadCSVFile(ctx, path, benchpark.ReadOptions{KeepPartial: f.KeepPartial, Limits: f.Limits()})
@@ -169,7 +88,45 @@ func (f *flags) readTables(ctx context.Context, env *cli.Env, runs *breakdown.Ru
 			return fmt.Errorf("%s is partial: %v", path, t.Skipped[0])
 		}
 		cli.Warn(env, t.Warnings)
-		runs.AddTable(t, part)
+		runs.AddTable(t.Meeting(f.Where...), part)
 	}
 	return nil
+}
+
+// predict writes the models, and then the bars if the metric has any.
+func (f *flags) predict(ctx context.Context, env *cli.Env, profiles *query.Ensemble) error {
+	changes := f.changes()
+	if _, err := changes.Check(profiles.Profiles); err != nil {
+		return err
+	}
+	kept := func(p *calltree.Profile) calltree.Selection { return changes.Rule(p).Kept() }
+	outlook, err := model.Forecast(ctx, profiles, f.Predict, model.Options{Metric: f.Metric, Ranks: f.Ranks, Select: kept})
+	if err != nil {
+		return err
+	}
+	partial := cli.Skipped(env, outlook.Skipped)
+	if err := cmp.Or(env.Write("-", outlook.WriteText), f.write(env, "models.csv", outlook.WriteCSV, outlook.Charts())); err != nil {
+		return err
+	}
+	if _, err := profiles.Profiles[0].Cost(outlook.Metric); f.Scaling != nil || err == nil && outlook.Unit == "sec" {
+		return cmp.Or(f.breakDown(ctx, env, profiles), partial)
+	}
+	return partial
+}
+
+// write writes a table and its charts, and prints their paths.
+func (f *flags) write(env *cli.Env, name string, table func(io.Writer) error, charts []chart.Named) error {
+	write := func(name string, fill func(io.Writer) error) error {
+		path := filepath.Join(f.Outdir, name)
+		err := env.Write(path, fill)
+		if err == nil {
+			env.Printf("%s\n", path)
+		}
+		return err
+	}
+	err := write(name, table)
+	for _, c := range charts {
+		err = cmp.Or(err, write(c.Name+".png", c.Figure.WritePNG), write(c.Name+".svg", c.Figure.WriteSVG))
+	}
+	return err
 }

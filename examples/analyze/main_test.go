@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/csv"
 	"image/png"
+	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,7 +22,10 @@ import (
 	"github.com/perfwarp/perfwarp/query/load"
 )
 
-const workspace = "../../caliper/testdata/own/wkp"
+const (
+	workspace = "../../caliper/testdata/own/wkp"
+	cases     = "../../caliper/testdata/cases/"
+)
 
 func TestHelp(t *testing.T) {
 	testenv.Golden(t, "testdata/help.txt", []byte(clitest.OK(t, run, "--help").Stdout))
@@ -132,6 +138,9 @@ func TestMistakes(t *testing.T) {
 		`mean "minisolve"`:      {workspace, "--query-regions-byname", "minisolv=Solve"},
 		`mean "cluster"`:        {workspace, "--set", "clutser=alder"},
 		"of a CSV are fixed":    {"computation.csv", "--exclude-regions", "MPI_"},
+		"no parts that add up":  {workspace, "--metric", "Max time/rank"},
+		"is a time, so choose":  {testenv.WriteFile(t, "run.json", []byte(`[{"path": "main", "L3 bound": 0.5, "count": 3}]`))},
+		"needs 3 values of":     {cases + "per-rank-scaling", "--predict", "64"},
 		"do not differ in size": {workspace, "--scaling", "weak"},
 	} {
 		if r := clitest.Run(t, run, append(args, "--outdir", t.TempDir())...); r.Status == 0 || !strings.Contains(r.Stderr, want) {
@@ -162,5 +171,87 @@ func TestANameWithNoNearSpellingIsAWarning(t *testing.T) {
 		if !strings.Contains(r.Stderr, want) {
 			t.Errorf("no %s in %s", want, r.Stderr)
 		}
+	}
+}
+
+func TestTheCases(t *testing.T) {
+	for name, want := range map[string]map[string]float64{
+		"first-metric":            {"app toy Computation": 10, "app toy Communication": 0},
+		"region-on-one-rank":      {"app toy Computation": 9, "app toy Communication": 1},
+		"file-per-rank":           {"app toy Computation": 1.75, "app toy Communication": 0},
+		"samples-outside-regions": {"app toy Computation": 10, "app toy Communication": 0},
+		"per-rank-scaling":        {"app toy 1 Computation": 9, "app toy 1 Communication": 1, "app toy 4 Computation": 9, "app toy 4 Communication": 1},
+		"mixed-trials":            {"app toy 10 Computation": 1, "app toy 10 Communication": 0, "app toy 50 Computation": 99, "app toy 50 Communication": 0},
+	} {
+		if _, got := analyze(t, cases+name); !maps.Equal(got, want) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestTheCallerChoosesHowRanksAndTrialsCombine(t *testing.T) {
+	for want, args := range map[float64][]string{
+		7:  {cases + "file-per-rank", "--ranks", "sum"},
+		4:  {cases + "file-per-rank", "--ranks", "max"},
+		50: {cases + "mixed-trials", "--ignore-metadata", "problem_size"},
+		99: {cases + "mixed-trials", "--where", "problem_size>10"},
+	} {
+		if _, got := analyze(t, args...); got["app toy Computation"] != want {
+			t.Errorf("%q: got %v", args, got)
+		}
+	}
+}
+
+func TestARunThatIsLeftOutMakesTheAnswerPartial(t *testing.T) {
+	args := []string{"../../caliper/testdata/own/ragged", "--query-regions-byname", "Solve", "--outdir", t.TempDir()}
+	if r := clitest.Run(t, run, args...); r.Status != 3 || !strings.Contains(r.Stderr, "left out") || !strings.Contains(r.Stdout, "bars.png") {
+		t.Errorf("got %+v", r)
+	}
+	if r := clitest.Run(t, run, append(args, "--strict")...); r.Status != 1 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+// growth is a simulated study in Extra-P's text, in which one region falls and another grows.
+const growth = "PARAMETER p\nPOINTS 4 8 16 32 64\nMETRIC time\n" +
+	"REGION main->compute\nDATA 250\nDATA 125\nDATA 62.5\nDATA 31.25\nDATA 15.625\n" +
+	"REGION main->gather\nDATA 1.4\nDATA 1.8\nDATA 2.6\nDATA 4.2\nDATA 7.4\n"
+
+func TestPredictNamesWhatWillDominate(t *testing.T) {
+	dir := t.TempDir()
+	r := clitest.OK(t, run, testenv.WriteFile(t, "runs.txt", []byte(growth)), "--predict", "1000", "--outdir", dir)
+	if lines := strings.Split(r.Stdout, "\n"); !strings.HasPrefix(lines[2], "gather") {
+		t.Errorf("got\n%s", r.Stdout)
+	}
+	rows := testenv.Must(csv.NewReader(bytes.NewReader(testenv.ReadFile(t, filepath.Join(dir, "models.csv")))).ReadAll())
+	testenv.Golden(t, "testdata/model-columns.txt", []byte(strings.Join(rows[0], ",")+"\n"))
+	for i, want := range []struct {
+		region, model string
+		value         float64
+	}{{"main/gather", "1 + 0.1 * p", 101}, {"main/compute", "1000 * p^(-1)", 1}} {
+		row := rows[i+1]
+		number := func(column int) float64 { return testenv.Must(strconv.ParseFloat(row[column], 64)) }
+		if row[0] != want.region || row[1] != want.model || math.Abs(number(2)/want.value-1) > 1e-6 || !(number(3) < want.value && want.value < number(4)) {
+			t.Errorf("got %q", row)
+		}
+	}
+	if _, err := png.Decode(bytes.NewReader(testenv.ReadFile(t, filepath.Join(dir, "runs-models.png")))); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOnlyTheChartsOfAnEarlierRunAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"my-bars.svg", "my-bars.png", "other-weak.png"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("the user's"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range [][]string{{cases + "per-rank-scaling", "--scaling", "weak"}, {testenv.WriteFile(t, "runs.txt", []byte(growth)), "--predict", "99"}, {workspace}} {
+		clitest.OK(t, run, append(args, "--outdir", dir)...)
+	}
+	got := testenv.Must(fs.Glob(os.DirFS(dir), "*"))
+	if want := []string{"breakdown.csv", "minisolve-bars.png", "minisolve-bars.svg", "my-bars.png", "my-bars.svg", "other-weak.png"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
