@@ -1,86 +1,32 @@
-// Package diag defines the error and the warning that every reader returns.
-// Readers export them as aliases, so one [errors.As] serves all formats.
+// Package diag builds the errors and collects the warnings that readers return.
 package diag
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"strings"
 
-	"github.com/perfwarp/perfwarp/internal/plain"
+	"github.com/perfwarp/perfwarp"
 )
 
-// The kinds of bad input that a caller may want to tell apart with [errors.Is].
+// These are the root package's types.
+type (
+	Place   = perfwarp.Place
+	Error   = perfwarp.Error
+	Warning = perfwarp.Warning
+)
+
+// These are the root package's kinds of bad input.
 var (
-	// ErrTruncated means that the input ends early.
-	ErrTruncated = io.ErrUnexpectedEOF
-	// ErrLimit means that the input exceeds an adjustable limit.
-	ErrLimit = errors.New("limit exceeded")
-	// ErrFormat means that the input is some other kind of file.
-	ErrFormat = errors.New("wrong kind of file")
+	ErrTruncated = perfwarp.ErrTruncated
+	ErrLimit     = perfwarp.ErrLimit
+	ErrFormat    = perfwarp.ErrFormat
 )
-
-// A Place is a position in an input. A field that does not apply is zero.
-type Place struct {
-	File   string
-	Line   int64 // from 1, in text
-	Column int   // from 1: a character in an expression, a cell in a table
-	Offset int64 // in bytes, where there are no lines
-}
-
-// String returns "file:line:column" or "file: byte offset", less what is unknown.
-func (p Place) String() string {
-	var b strings.Builder
-	b.WriteString(plain.Line(p.File))
-	switch {
-	case p.Line > 0 && p.File != "":
-		fmt.Fprintf(&b, ":%d", p.Line)
-		if p.Column > 0 {
-			fmt.Fprintf(&b, ":%d", p.Column)
-		}
-		return b.String()
-	case p.Line > 0 && p.Column > 0:
-		return fmt.Sprintf("line %d, column %d", p.Line, p.Column)
-	case p.Line > 0:
-		return fmt.Sprintf("line %d", p.Line)
-	case p.Column > 0:
-		return join(b.String(), fmt.Sprintf("column %d", p.Column))
-	case p.Offset > 0:
-		return join(b.String(), fmt.Sprintf("byte %d", p.Offset))
-	}
-	return b.String()
-}
-
-func join(place, text string) string {
-	if place == "" {
-		return text
-	}
-	return place + ": " + text
-}
-
-// An Error says where an input is bad, and why.
-type Error struct {
-	Place
-	Err error // the cause
-
-	indivisible bool
-}
-
-func (e *Error) Error() string { return join(e.String(), plain.Line(e.Err.Error())) }
-
-// Unwrap returns the cause.
-func (e *Error) Unwrap() error { return e.Err }
-
-// Keepable reports whether the input is cut short and of a kind whose start is of
-// use, so that reading it again with KeepPartial may succeed.
-func (e *Error) Keepable() bool { return !e.indivisible && errors.Is(e.Err, ErrTruncated) }
 
 // Indivisible is [At] for a kind of input that is of use only whole.
 func Indivisible(p Place, err error) error {
 	err = At(p, err)
 	if e, ok := errors.AsType[*Error](err); ok {
-		e.indivisible = true
+		e.Indivisible = true
 	}
 	return err
 }

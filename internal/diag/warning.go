@@ -2,24 +2,7 @@ package diag
 
 import (
 	"fmt"
-
-	"github.com/perfwarp/perfwarp/internal/plain"
 )
-
-// A Warning tells of something that a reader skipped or assumed.
-type Warning struct {
-	Place          // of the first occurrence
-	Message string // about the first occurrence
-	Count   int    // occurrences of this kind, at least 1
-}
-
-func (w Warning) String() string {
-	text := join(w.Place.String(), plain.Line(w.Message))
-	if w.Count > 1 {
-		text += fmt.Sprintf(" (and %d more like it)", w.Count-1)
-	}
-	return text
-}
 
 // Warnings collects one [Warning] of each kind, so that a fault on every line
 // of a file costs no memory. The zero value is ready for use.

@@ -46,6 +46,8 @@ func top(path string) string {
 func mayImport(from, to string) bool {
 	family, target := top(from), top(to)
 	switch {
+	case from+"/" == module: // Every package may import the root, so it imports next to nothing.
+		return to == "internal/plain"
 	case family == "examples":
 		return to == "examples/cli" || to == "examples/clustering" || target != "internal" && target != "examples"
 	case target == "examples":
@@ -109,7 +111,7 @@ func TestTopLevelNames(t *testing.T) {
 	if _, statErr := os.Stat("../../.git"); err != nil || statErr != nil {
 		t.Skip("not a git checkout")
 	}
-	allowed := append([]string{"doc.go", "go.mod", "go.sum", "README.md", "CHANGELOG.md", "examples", "internal", "docs"}, named...)
+	allowed := append([]string{"doc.go", "error.go", "limits.go", "go.mod", "go.sum", "README.md", "CHANGELOG.md", "examples", "internal", "docs"}, named...)
 	for path := range strings.FieldsSeq(string(tracked)) {
 		if name := top(path); name[0] != '.' && !slices.Contains(allowed, name) {
 			t.Errorf("%s does not belong at the top level", path)
