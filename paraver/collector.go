@@ -50,6 +50,7 @@ type collector struct {
 	minDuration                   int64 // in the trace's unit
 	minInstructions               int64
 	room                          func(int) int
+	edges                         *window // nil unless bursts are trimmed
 	places                        map[trace.Place]placeNames
 	calls, callerTable, siteTable nameTable
 
@@ -60,8 +61,13 @@ type collector struct {
 }
 
 func newCollector(h *Header, pcf *PCF, opts BurstOptions, room func(int) int) *collector {
+	var edges *window
+	if opts.Trim {
+		w := newWindow(h, opts.Options)
+		edges = &w
+	}
 	return &collector{
-		header: h, counters: newCounters(pcf, opts), room: room, classOf: map[string]int{}, places: map[trace.Place]placeNames{},
+		edges: edges, header: h, counters: newCounters(pcf, opts), room: room, classOf: map[string]int{}, places: map[trace.Place]placeNames{},
 		calls: newNameTable(), callerTable: newNameTable(), siteTable: newNameTable(),
 		minDuration: h.ticks(opts.MinDuration), minInstructions: opts.MinInstructions,
 	}
@@ -109,6 +115,11 @@ func (t *nameTable) index(name string) int32 {
 }
 
 func (c *collector) add(b *burst) {
+	if c.edges != nil && (b.begin < c.edges.from || b.end > c.edges.to) {
+		trimmed := *b
+		trimmed.begin, trimmed.end = c.edges.trim(b.begin, b.end)
+		trimmed.readings, b = nil, &trimmed
+	}
 	switch {
 	case b.end-b.begin < c.minDuration:
 		c.addFiltered(b, DurationFiltered)

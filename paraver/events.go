@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/plain"
@@ -58,6 +59,9 @@ type translator struct {
 	deepest int // of a thread's open regions
 	lives   []life
 	phases  map[uint64]*trace.Region
+	joined  map[[2]int64]int64 // the one id of each intercommunicator, by application and any of its ids
+	loaded  loader
+	sample  []*trace.Region // of the present line, by depth
 
 	event     trace.Event
 	burst     trace.BurstDetail
@@ -70,6 +74,7 @@ type life struct {
 	begin, end int64
 	now        int64 // At this time it last entered or left a region.
 	seen       bool
+	gaps
 }
 
 func (l *life) see(begin, end int64) {
@@ -84,7 +89,7 @@ func (t *tracker) translate(want trace.Selection, h *trace.Header, visit func(*t
 	s := t.source
 	x := &translator{
 		tracker: t, header: h, want: want.Kinds, visit: visit, unit: int64(s.header.Unit), deepest: s.opts.Limits.OrDefault().Depth,
-		lives: make([]life, len(t.threads)), phases: map[uint64]*trace.Region{},
+		lives: make([]life, len(t.threads)), phases: map[uint64]*trace.Region{}, joined: s.header.joined(),
 	}
 	s.describe(h)
 	t.events, t.words.header, t.counters.names = x, h, want.Counters
@@ -109,6 +114,9 @@ func (s *source) describe(h *trace.Header) {
 		program, rank := int(t.Application-1), int(t.Task-1)
 		return trace.Thread{Program: program, Rank: rank, Index: int(t.Thread - 1), Node: s.header.Applications[program].Tasks[rank].Node}
 	})
+	for i := range h.Threads {
+		h.Threads[i].Device = s.device(i)
+	}
 }
 
 // give sends the event of a kind, once its other fields are set, if it is wanted.
@@ -125,6 +133,9 @@ func (x *translator) line(l *line, f []uint64) {
 	switch l.kind {
 	case Events:
 		x.lives[l.thread].see(time, time)
+		if len(x.sample) > 0 {
+			x.giveSample(l.thread, time)
+		}
 	case State:
 		x.state(l.thread, time, int64(f[atRest]), uint32(f[atRest+1]))
 	case Message:
@@ -153,6 +164,13 @@ func (x *translator) state(index int32, begin, end int64, state uint32) {
 	for state == Running && end > begin && len(thread.stack) > 0 && isMPI(thread.stack[len(thread.stack)-1].typ) && begin > x.lives[index].now {
 		x.tracker.leave(index, begin, len(thread.stack)-1)
 	}
+	if l := &x.lives[index]; l.burstMode {
+		if state == idle {
+			return
+		}
+		x.closeGap(index, begin)
+	}
+	x.lives[index].cover(end, false)
 	x.event.Region = x.words.state(state)
 	x.give(trace.State, index, begin, end)
 }
@@ -166,13 +184,16 @@ func (x *translator) clock(index int32, time int64) int64 {
 
 // enter returns the time at which the region counts as entered.
 func (x *translator) enter(index int32, time int64, r *trace.Region) int64 {
-	time, x.event.Region = x.clock(index, time), r
+	if t := &x.header.Threads[index]; r.Role == trace.Kernel && t.Device == "" {
+		t.Device = ownDevice("the device", x.source.header.Threads[index])
+	}
+	time, x.event.Region = x.clock(index, time), x.shared(index, r)
 	x.give(trace.Enter, index, time, time)
 	return time
 }
 
 func (x *translator) leave(index int32, time int64, f frame, depth int) {
-	x.event.Region, x.event.Depth = f.region, depth
+	x.event.Region, x.event.Depth = x.shared(index, f.region), depth
 	x.give(trace.Leave, index, f.begin, x.clock(index, time))
 }
 
@@ -182,10 +203,72 @@ func (x *translator) describe(index int32, time int64, typ uint32, value uint64)
 	case rootEvent:
 		x.operate(index, time, trace.OperationDetail{Root: value != 0})
 	case communicatorEvent:
-		x.operate(index, time, trace.OperationDetail{Object: int64(value)})
+		id, between := x.joined[[2]int64{int64(x.header.Threads[index].Program + 1), int64(value)}]
+		x.operate(index, time, trace.OperationDetail{Object: cmp.Or(id, int64(value)), Between: between})
 	case ClusterEvent:
 		x.phase(index, time, value)
+	case modeEvent:
+		x.switchMode(index, time, value)
+	default:
+		switch {
+		case value == 0 || typ/1e5 == mpiArguments:
+		case typ-sampleEvent < 100:
+			x.addFrame(typ, value)
+		case lineTypes[typ] != 0:
+			x.noteLine(index, typ, value)
+		default:
+			x.sum(index, time, typ, value)
+		}
 	}
+}
+
+// noteLine gives its source line to the region that a thread has just entered.
+func (x *translator) noteLine(index int32, typ uint32, value uint64) {
+	thread := &x.threads[index]
+	if i := thread.find(lineTypes[typ]); i >= 0 && thread.stack[i].region.Line == "" {
+		thread.stack[i].region.Line = sourceLine(x.source.pcf.ValueName(typ, value))
+	}
+}
+
+func (x *translator) addFrame(typ uint32, value uint64) {
+	if x.want&trace.Sample == 0 {
+		return
+	}
+	depth := int(typ - sampleEvent)
+	x.sample = append(x.sample, make([]*trace.Region, max(depth+1-len(x.sample), 0))...)
+	x.sample[depth] = x.words.sampled(typ, value)
+	if depth == 0 && x.sample[0] == nil {
+		x.sample[0] = x.words.fixed(sampleEvent, trace.Region{Name: "[unknown]"})
+	}
+}
+
+func (x *translator) giveSample(index int32, time int64) {
+	x.event.Stack = slices.DeleteFunc(x.sample, func(r *trace.Region) bool { return r == nil })
+	slices.Reverse(x.event.Stack)
+	x.give(trace.Sample, index, time, time)
+	x.sample = x.sample[:0]
+}
+
+// A loader knows where each process has loaded the functions that have only an address.
+type loader struct {
+	first   map[[2]int]uint64           // the first address of each process
+	regions map[[2]uint64]*trace.Region // by the distance from that and the offset in the page
+}
+
+// shared returns one region for a function that each process has at an address of its own.
+func (x *translator) shared(index int32, r *trace.Region) *trace.Region {
+	const page = 4096
+	if len(x.words.addresses) == 0 || x.words.addresses[r] == 0 {
+		return r
+	}
+	if x.loaded.first == nil {
+		x.loaded = loader{map[[2]int]uint64{}, map[[2]uint64]*trace.Region{}}
+	}
+	address, process := x.words.addresses[r], [2]int{x.header.Threads[index].Program, x.header.Threads[index].Rank}
+	x.loaded.first[process] = cmp.Or(x.loaded.first[process], address)
+	key := [2]uint64{address - x.loaded.first[process], address % page}
+	x.loaded.regions[key] = cmp.Or(x.loaded.regions[key], r)
+	return x.loaded.regions[key]
 }
 
 func (x *translator) operate(index int32, time int64, o trace.OperationDetail) {
@@ -209,6 +292,9 @@ func (x *translator) giveBurst(b *burst) {
 		x.header.Counters = append(x.header.Counters, counterName(x.source.pcf, typ))
 	}
 	x.burst = trace.BurstDetail{Place: b.Place, Counters: x.burst.Counters[:0], Partial: b.partial}
+	for _, r := range []**trace.Region{&x.burst.Region, &x.burst.Before, &x.burst.After} {
+		*r = x.shared(b.thread, *r)
+	}
 	for slot := range b.readings {
 		x.burst.Counters = append(x.burst.Counters, b.value(slot))
 	}
@@ -227,6 +313,9 @@ func (x *translator) end() {
 		index, end := int32(i), min(l.end, last)
 		for stack := &x.threads[i].stack; len(*stack) > 0; {
 			x.tracker.leave(index, end, len(*stack)-1)
+		}
+		if l.burstMode {
+			x.closeGap(index, end)
 		}
 		if l.seen {
 			x.give(trace.Life, index, min(l.begin, end), end)

@@ -61,6 +61,11 @@ func counterType(h *trace.Header, counter int) uint32 {
 	return papiBase + 1000 + uint32(counter)
 }
 
+var exportedTypes = map[trace.Role]uint32{
+	trace.Function: functionEvent, trace.Part: outlinedEvent, trace.Task: taskEvent, trace.Kernel: kernelEvent,
+	trace.Fork: parallelEvent, trace.TeamBarrier: barrierEvent,
+}
+
 // eventOf returns the event that enters a region. It has Extrae's numbers where Paraver's usual views go by them.
 func eventOf(r *trace.Region) Event {
 	const firstFree = 1000
@@ -76,9 +81,10 @@ func eventOf(r *trace.Region) Event {
 		e.Type = collectiveEvent
 	case r.Model == trace.MPI && r.Role != trace.Local:
 		e.Type = pointToPointEvent
+	case r.Awaits&trace.KernelEnd != 0, r.Signals&trace.Launch != 0:
+		e.Type = cudaEvent
 	case r.Model != trace.MPI:
-		typ, _ := keyOf(meanings, func(m meaning) bool { return m.role == r.Role })
-		e.Type = cmp.Or(typ, e.Type)
+		e.Type = cmp.Or(exportedTypes[r.Role], e.Type)
 	}
 	return e
 }
@@ -150,7 +156,7 @@ func (x *exporter) visit(e *trace.Event) {
 	}
 	switch e.Kind {
 	case trace.State:
-		state, ok := keyOf(states, func(s trace.Region) bool { return s.Role == e.Region.Role })
+		state, ok := keyOf(states, func(s trace.Region) bool { return s.Role == e.Region.Role && s.Nonblocking == e.Region.Nonblocking })
 		if !ok {
 			state = otherState
 		}

@@ -13,14 +13,15 @@ import (
 
 // A Header is what precedes the records of a trace.
 type Header struct {
-	Date          string        // as written, since its form varies
-	End           int64         // the length of the run; records may lie beyond it
-	Unit          time.Duration // of End and of every time in the records
-	Nodes         int
-	CPUs          []int // of each node, or nil if not stated
-	Applications  []Application
-	Threads       []Thread // of all tasks of all applications, in order
-	Communicators []Communicator
+	Date               string        // as written, since its form varies
+	End                int64         // the length of the run; records may lie beyond it
+	Unit               time.Duration // of End and of every time in the records
+	Nodes              int
+	CPUs               []int // of each node, or nil if not stated
+	Applications       []Application
+	Threads            []Thread // of all tasks of all applications, in order
+	Communicators      []Communicator
+	Intercommunicators []Intercommunicator
 
 	firstThread [][]int32 // by application and task, with one more for the end
 	threadsEach int       // if all tasks have as many, which spares a cache miss for each line; otherwise 0
@@ -46,6 +47,33 @@ type Communicator struct {
 	Application int
 	ID          int64
 	Tasks       []int32 // from 1; old traces have members of -1
+}
+
+// An Intercommunicator joins two groups of tasks. Extrae writes one for each of the two.
+type Intercommunicator struct {
+	Application int
+	ID          int64
+	Groups      [2]int64 // the communicators of its own group and of the other
+	Leaders     [2]int64 // a task of each, from 1
+}
+
+// groups returns the number of communicators of both kinds.
+func (h *Header) groups() int { return len(h.Communicators) + len(h.Intercommunicators) }
+
+// joined returns the id that both groups of an intercommunicator share, by application and by either group's id.
+func (h *Header) joined() map[[2]int64]int64 {
+	ids, unpaired := map[[2]int64]int64{}, map[[3]int64][]int64{}
+	for _, c := range h.Intercommunicators {
+		application, id := int64(c.Application), c.ID
+		own, mirror := [3]int64{application, c.Leaders[0], c.Leaders[1]}, [3]int64{application, c.Leaders[1], c.Leaders[0]}
+		if others := unpaired[mirror]; len(others) > 0 {
+			id, unpaired[mirror] = others[0], others[1:]
+		} else {
+			unpaired[own] = append(unpaired[own], id)
+		}
+		ids[[2]int64{application, c.ID}] = id
+	}
+	return ids
 }
 
 // Index returns the place of t in h.Threads, or -1.
@@ -182,6 +210,17 @@ func parseCommunicator(line string, limits Limits) (Communicator, error) {
 		c.fail("the end of the line")
 	}
 	return m, c.err
+}
+
+// parseIntercommunicator reads "i:APP:ID:GROUP:LEADER:GROUP:LEADER".
+func parseIntercommunicator(line string) (Intercommunicator, error) {
+	c := cursor{rest: line[1:]}
+	var numbers [6]int64
+	for i := range numbers {
+		c.expect(":")
+		numbers[i] = c.signed("a number of an intercommunicator")
+	}
+	return Intercommunicator{int(numbers[0]), numbers[1], [2]int64{numbers[2], numbers[4]}, [2]int64{numbers[3], numbers[5]}}, c.err
 }
 
 // A cursor takes a line of the header apart. After an error it does nothing.

@@ -38,9 +38,11 @@ type Options struct {
 	// Types selects events; none selects all. A record left without events is dropped.
 	Types []uint32
 	// From and To select the time window [From, To); a To of 0 leaves it open.
-	// A state or burst that reaches into the window is kept whole. A message
-	// counts at its logical send.
+	// A message counts at its logical send.
 	From, To time.Duration
+	// Trim cuts the states and bursts that reach across the window's edges, and such a
+	// burst then has no counters. Without it they are kept whole.
+	Trim bool
 	// Tasks selects tasks of any application, counted from 1 as in the trace;
 	// none selects all. One that the trace lacks is an error. A message counts for
 	// its sender.
@@ -125,6 +127,9 @@ func (h *Header) checkTasks(tasks []int) error {
 	}
 	return nil
 }
+
+// trim cuts a stretch at the window's edges.
+func (w *window) trim(begin, end int64) (int64, int64) { return max(begin, w.from), min(end, w.to) }
 
 // holds reports whether a stretch, or an instant if begin equals end, is selected.
 func (w *window) holds(thread int32, begin, end int64) bool {

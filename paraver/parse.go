@@ -162,7 +162,7 @@ func isHeader(text []byte) bool {
 }
 
 func isCommunicator(text []byte) bool {
-	return len(text) > 1 && text[0]|0x20 == 'c' && bytes.HasPrefix(bytes.TrimLeft(text[1:], " \t"), []byte(":"))
+	return len(text) > 1 && (text[0]|0x20 == 'c' || text[0]|0x20 == 'i') && bytes.HasPrefix(bytes.TrimLeft(text[1:], " \t"), []byte(":"))
 }
 
 // add checks the numbers of a line, and adds it to the block.

@@ -57,15 +57,24 @@ func (t *tracker) locate(index int32, time int64, pairs []uint64) {
 		switch typ, value := uint32(pairs[0]), pairs[1]; {
 		case typ-papiBase < 6e6: // Counters are most of all pairs.
 		case isMPI(typ):
-			t.move(index, time, typ, value, &mpiMeaning)
+			t.move(index, time, typ, value, mpiMeaning)
 		case typ == callerEvent || typ == callerLineEvent:
 			t.threads[index].noteCaller(typ, value, time)
-		case typ/1e5 != mpiArguments && meaningOf(typ).naming != noRegion:
-			m := meaningOf(typ)
-			t.move(index, time, typ, value, &m)
-		case t.events != nil:
-			t.events.describe(index, time, typ, value)
+		default:
+			t.interpret(index, time, typ, value)
 		}
+	}
+}
+
+// interpret takes in an event of one of the rarer types.
+func (t *tracker) interpret(index int32, time int64, typ uint32, value uint64) {
+	if typ == mpiTimeEvent { // Calls have passed that the trace does not name.
+		t.threads[index].call = nil
+	}
+	if m := t.words.meaning(typ); m != nil {
+		t.move(index, time, typ, value, m)
+	} else if t.events != nil {
+		t.events.describe(index, time, typ, value)
 	}
 }
 
@@ -83,7 +92,7 @@ func (thread *threadState) noteCaller(typ uint32, value uint64, time int64) {
 func (t *tracker) move(index int32, time int64, typ uint32, value uint64, m *meaning) {
 	thread := &t.threads[index]
 	var region *trace.Region
-	if value != 0 {
+	if value != 0 && (m.Role != trace.Kernel || t.isStream(index)) {
 		region = t.words.region(typ, value, m)
 	}
 	if region != nil && (region.Role != trace.Function || hasType(t.delimiters, typ)) {
@@ -92,7 +101,7 @@ func (t *tracker) move(index int32, time int64, typ uint32, value uint64, m *mea
 			b.Call(region, time, b.begin, b.end)
 		}
 	}
-	if t.events == nil && m.role.IsCall() {
+	if t.events == nil && m.Role.IsCall() {
 		return
 	}
 	i := thread.find(typ)
@@ -105,6 +114,15 @@ func (t *tracker) move(index int32, time int64, typ uint32, value uint64, m *mea
 	if region != nil {
 		t.enter(index, time, frame{typ: typ, region: region})
 	}
+}
+
+// isStream reports whether a thread that names a kernel runs it. A host names it too, as it launches it.
+func (t *tracker) isStream(index int32) bool {
+	if t.source.header.Threads[index].Thread == 1 {
+		return false
+	}
+	call := t.threads[index].call
+	return call == nil || call.Signals&trace.Launch == 0 || t.source.device(int(index)) != ""
 }
 
 func (t *tracker) enter(index int32, time int64, f frame) {

@@ -102,6 +102,9 @@ func (r *Reader) decode(b *block, l *line) bool {
 	if kinds := r.source.opts.Kinds; kinds != 0 && kinds&l.kind == 0 || !r.window.holds(l.thread, begin, end) {
 		return false
 	}
+	if r.source.opts.Trim {
+		begin, end = r.window.trim(begin, end)
+	}
 	rec := &r.record
 	rec.Kind, rec.Thread, rec.CPU, rec.Time, rec.End, rec.Offset = l.kind, int(l.thread), int(f[atCPU]), begin, end, b.offset+int64(l.start)
 	rec.State, rec.Events, rec.Transfer, rec.Operation = 0, nil, nil, nil

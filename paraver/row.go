@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
 // A Row holds the names of a trace's threads, tasks and machines, from its .row
@@ -98,6 +99,27 @@ func fitNames(names []string, size int) []string {
 		}
 	}
 	return kept
+}
+
+// device returns the name of the device whose stream a thread is, by the .row, or "". Devices
+// are numbered within a process, unless their names end in an id of the hardware.
+func (s *source) device(thread int) string {
+	names := s.row.Names["THREAD"]
+	if len(names) != len(s.header.Threads) || strings.HasPrefix(names[thread], "THREAD") {
+		return ""
+	}
+	m := streamName.FindStringSubmatch(names[thread])
+	switch {
+	case m == nil:
+		return ""
+	case strings.HasPrefix(m[1], "GPU") && m[2] != "":
+		return plain.Line(m[1] + m[2])
+	}
+	return ownDevice(m[1]+m[3], s.header.Threads[thread])
+}
+
+func ownDevice(name string, t Thread) string {
+	return fmt.Sprintf("%s of task %d.%d", name, t.Application, t.Task)
 }
 
 // write writes the file as it was read, or Paraver's own names for the threads

@@ -98,8 +98,8 @@ func (s *source) readHeader(ctx context.Context) error {
 	for declared := 0; ctx.Err() == nil; {
 		var err error
 		if buf, err = s.text.next(buf); err != nil {
-			if errors.Is(err, io.EOF) && s.header != nil && len(s.header.Communicators) < declared {
-				err = diag.Truncatedf("it has %d of its %d communicators", len(s.header.Communicators), declared)
+			if errors.Is(err, io.EOF) && s.header != nil && s.header.groups() < declared {
+				err = diag.Truncatedf("it has %d of its %d communicators", s.header.groups(), declared)
 			}
 			return s.headerFault(err)
 		}
@@ -138,8 +138,15 @@ func (s *source) readHeader(ctx context.Context) error {
 const unendedWarning = "the last line has no line ending, so the file may have been cut there"
 
 func (s *source) addCommunicator(line string, end int64) error {
-	if bound := s.opts.Limits.OrDefault().DocumentBytes; end+2*lineCost*int64(len(s.header.Communicators)) > bound {
+	if bound := s.opts.Limits.OrDefault().DocumentBytes; end+2*lineCost*int64(s.header.groups()) > bound {
 		return diag.Limit("bytes of communicators", bound, "Limits.DocumentBytes")
+	}
+	if line[0]|0x20 == 'i' {
+		c, err := parseIntercommunicator(line)
+		if err == nil {
+			s.header.Intercommunicators = append(s.header.Intercommunicators, c)
+		}
+		return err
 	}
 	c, err := parseCommunicator(line, s.opts.Limits)
 	if err == nil {

@@ -85,7 +85,7 @@ func newTracker(s *source, opts BurstOptions, c *counters) *tracker {
 	t := &tracker{
 		source: s, window: newWindow(s.header, s.opts), delimiters: slices.Sorted(slices.Values(opts.Events)), counters: c,
 		threads: make([]threadState, len(s.header.Threads)), sweeps: s.opts.Bytes.To != 0,
-		words:      &vocabulary{pcf: s.pcf, header: new(trace.Header)},
+		words:      newVocabulary(s.pcf),
 		rangeStart: opts.Bytes.From, rangeEnd: s.opts.Bytes.end(),
 	}
 	for i := range t.threads {

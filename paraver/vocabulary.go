@@ -3,6 +3,8 @@ package paraver
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
@@ -18,6 +20,12 @@ type vocabulary struct {
 	header                   *trace.Header
 	regions, callers, states lexicon
 	rest                     *trace.Region
+	meanings                 map[uint32]*meaning
+	addresses                map[*trace.Region]uint64 // of the functions that have no other name
+}
+
+func newVocabulary(pcf *PCF) *vocabulary {
+	return &vocabulary{pcf: pcf, header: new(trace.Header), meanings: map[uint32]*meaning{}, addresses: map[*trace.Region]uint64{}}
 }
 
 // A lexicon finds regions by pairs of numbers.
@@ -55,17 +63,36 @@ func (l *lexicon) full() bool { return len(l.all) >= mostRegions }
 // A caller is the values of the events that tell where a call is made.
 type caller struct{ function, line uint64 }
 
+// meaning returns nil for a type that marks no region.
+func (v *vocabulary) meaning(typ uint32) *meaning {
+	if typ/1e5 == mpiArguments || typ-callerEvent < 100 || typ-callerLineEvent < 100 { // These are frequent.
+		return nil
+	}
+	m, known := v.meanings[typ]
+	if !known {
+		m = meaningOf(typ, v.pcf)
+	}
+	if !known && len(v.meanings) < mostRegions {
+		v.meanings[typ] = m
+	}
+	return m
+}
+
 // region returns what an event enters, or nil.
 func (v *vocabulary) region(typ uint32, value uint64, m *meaning) *trace.Region {
 	return v.regions.find([2]uint64{uint64(typ), value}, func() *trace.Region {
 		label := functionName(v.pcf.ValueName(typ, value))
 		switch {
-		case m.naming == byOwnLabel && label == "":
+		case m.naming == byOwnLabel && label == "", slices.Contains(m.leave, value):
 			return nil
 		case v.regions.full():
 			return v.other()
 		}
-		return v.header.Define(v.describe(typ, value, m, label))
+		r := v.header.Define(v.describe(typ, value, m, label))
+		if label == "" && r.Role.IsCode() && value > math.MaxUint32 {
+			v.addresses[r] = value
+		}
+		return r
 	})
 }
 
@@ -78,19 +105,45 @@ func (v *vocabulary) other() *trace.Region {
 }
 
 func (v *vocabulary) describe(typ uint32, value uint64, m *meaning, label string) trace.Region {
+	r, special := m.values[value]
+	if !special {
+		r = m.Region
+	}
+	r.Model = m.Model
 	typeName := cmp.Or(plain.Line(v.pcf.TypeName(typ)), fmt.Sprint("event ", typ))
-	r := trace.Region{Name: cmp.Or(label, fmt.Sprint("function ", value)), Model: m.model, Role: m.role}
 	switch {
-	case m.model == trace.MPI && label == "" && mpiNames[value] != "":
+	case m.Model == trace.MPI && label == "" && mpiNames[value] != "":
 		return trace.MPICall("MPI_" + mpiNames[value])
-	case m.model == trace.MPI:
+	case m.Model == trace.MPI:
 		return trace.MPICall(cmp.Or(label, fmt.Sprint("MPI_call_", value)))
+	case m.naming == byCallName && label != "":
+		return trace.DeviceCall(m.Model, label)
 	case m.naming == byType:
-		r.Name = cmp.Or(m.name, typeName)
+		r.Name = cmp.Or(r.Name, typeName)
 	case m.naming == byOwnLabel:
-		r.Track = typeName
+		r.Name, r.Track = label, typeName
+	case r.Role.IsCall():
+		r.Name = cmp.Or(label, fmt.Sprint(m.Model, " call ", value))
+	default:
+		r.Name = cmp.Or(label, fmt.Sprint("function ", value))
 	}
 	return r
+}
+
+// sampled returns a function of a sampled stack, or nil if Extrae could not resolve it.
+func (v *vocabulary) sampled(typ uint32, value uint64) *trace.Region {
+	return v.regions.find([2]uint64{sampleEvent, value}, func() *trace.Region {
+		label := cmp.Or(v.pcf.ValueName(typ, value), v.pcf.ValueName(sampleEvent, value))
+		if callerName(label) == "" || v.regions.full() {
+			return nil
+		}
+		return v.header.Define(trace.Region{Name: functionName(label)})
+	})
+}
+
+// fixed returns the one region that stands for an event type.
+func (v *vocabulary) fixed(typ uint32, r trace.Region) *trace.Region {
+	return v.states.find([2]uint64{2, uint64(typ)}, func() *trace.Region { return v.header.Define(r) })
 }
 
 // caller returns where a call is made, or nil.

@@ -16,7 +16,7 @@
 // # A new format
 //
 // A format that records only the entering and leaving of regions gives those to a
-// [Follower] for each thread, which adds the states and the bursts. [MPICall] knows what
-// each call of MPI waits for. A stream of a device is a thread whose regions are kernels
-// and transfers. A format that records the two ends of a message apart joins them.
+// [Follower] for each thread, which adds the states and the bursts. [MPICall] and
+// [DeviceCall] know what each call waits for. A stream of a device is a thread whose regions
+// have the roles Kernel and Transfer. A format that records the two ends of a message apart joins them.
 package trace

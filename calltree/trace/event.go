@@ -31,9 +31,10 @@ type Header struct {
 	Regions  []*Region
 	Counters []string // They have PAPI's names where it has any.
 
-	End      int64 // This is the length of the run, or of its recorded part if the trace is cut.
-	Cut      bool  // If it is set, states and bursts may reach beyond End.
-	Warnings []diag.Warning
+	// Begin and End bound the run, or the part of it that is read. Begin is 0 but for a [Window].
+	Begin, End int64
+	Cut        bool // The trace is cut short at End, so states and bursts may reach beyond it.
+	Warnings   []diag.Warning
 }
 
 // The names of the counters that analyses go by.
@@ -53,6 +54,9 @@ func (h *Header) Define(r Region) *Region {
 type Thread struct {
 	Program, Rank, Index int // They count from 0. The thread with index 0 is the process's main one.
 	Node                 int // It counts from 1, and is 0 if it is unknown.
+	// Device is "" unless this is a stream. It is then the same for all streams of one device.
+	// A source may learn it only from the stream's first kernel.
+	Device string
 }
 
 // String returns "program.rank.index", each counted from 1 as Paraver shows them.
@@ -80,6 +84,11 @@ const (
 	// Phase gives a label from an earlier clustering to the burst that begins at Time. Value is
 	// the label, which is negative for no cluster, and Region names it. A nil Region ends the phase.
 	Phase
+	// Sample gives the Stack that the thread was found in at Time.
+	Sample
+	// Summary says that Value nanoseconds of the computing state that lasts until Time were spent
+	// in the calls Region, which the tracer summed and did not record. It follows that state.
+	Summary
 	// Life is a thread's last event. The thread exists from Time to End.
 	Life
 )
@@ -92,6 +101,7 @@ type Event struct {
 	Region    *Region
 	Depth     int
 	Value     int64
+	Stack     []*Region // The outermost comes first.
 
 	Burst     *BurstDetail
 	Message   *MessageDetail
@@ -119,4 +129,6 @@ type OperationDetail struct {
 	// Object is the communicator, window or lock. All that take part have the same number for it.
 	Object int64
 	Root   bool // The thread is the root of the collective.
+	// Between tells that the communicator joins two groups, each of which waits only for the other.
+	Between bool
 }

@@ -1,7 +1,5 @@
 package trace
 
-import "strings"
-
 // A Region is something that a thread can be in: a function, a call or a state.
 type Region struct {
 	ID    int // This is its index in Header.Regions.
@@ -9,6 +7,11 @@ type Region struct {
 	Line  string // This is its place in the source, as "file:line", or "".
 	Model Model
 	Role  Role
+	// Nonblocking tells that the call only starts what its role says, and a later one completes it.
+	Nonblocking bool
+	// Awaits and Signals tie calls that have no message between them. A call that awaits a
+	// signal waits for the last call of another thread that gives it meanwhile.
+	Awaits, Signals Signal
 	// Track names the regions that nest with this one, if they may overlap with the others of its model.
 	Track string
 }
@@ -31,6 +34,7 @@ const (
 	Function Role = iota // It is a function, or a region that the user marked.
 	Part                 // It is one thread's part of a parallel region.
 	Task                 // It is a task, or the function of a thread.
+	Kernel               // It runs on a stream of a device.
 	Fork                 // It is a whole parallel region, on the thread that opens it.
 )
 
@@ -38,8 +42,11 @@ const (
 const (
 	Computing Role = iota + 16
 	Idle
-	Absent // The thread does not exist yet.
-	Paused // It is any other state, such as I/O.
+	Absent   // The thread does not exist yet.
+	Untraced // The tracer is switched off.
+	Summed   // The thread computes, but for the calls of which a Summary tells.
+	Transfer // It copies memory, as to a device.
+	Paused   // It is any other state, such as I/O.
 )
 
 // These roles are those of calls.
@@ -47,7 +54,9 @@ const (
 	Local       Role = iota + 32 // It needs no other thread, unless a message ends in it.
 	Send                         // It may wait for its receiver.
 	Exchange                     // It sends and receives.
-	Complete                     // It receives, or waits for requests.
+	Receive                      // It waits for a message.
+	Probe                        // It waits for a message that a later call receives.
+	Complete                     // It waits for requests.
 	TeamBarrier                  // It waits for the threads of its process.
 )
 
@@ -72,33 +81,23 @@ func (r Role) IsCall() bool { return r >= Local }
 // IsCollective reports whether the role is that of a collective call.
 func (r Role) IsCollective() bool { return r >= AllToAll }
 
-// MPICall returns the region of a call of MPI, given its name in any letter case.
-func MPICall(name string) Region {
-	return Region{Name: name, Model: MPI, Role: mpiRole(strings.TrimPrefix(strings.ToLower(name), "mpi_"))}
-}
+// A Signal is something that one thread does and another may wait for. Signals are joined with |.
+type Signal uint16
 
-func mpiRole(name string) Role {
-	switch name {
-	case "send", "ssend", "rsend":
-		return Send
-	case "sendrecv", "sendrecv_replace":
-		return Exchange
-	case "recv", "mrecv", "wait", "waitall", "waitany", "waitsome":
-		return Complete
-	case "barrier", "allreduce", "alltoall", "allgather", "reduce_scatter", "reduce_scatter_block":
-		return AllToAll
-	case "bcast", "scatter", "scatterv":
-		return FromRoot
-	case "reduce", "gather", "gatherv":
-		return ToRoot
-	case "scan", "exscan":
-		return Prefix
-	case "alltoallv", "alltoallw", "allgatherv", "init", "init_thread", "finalize",
-		"comm_create", "comm_dup", "comm_split", "comm_split_type", "cart_create":
-		return Loose
-	}
-	return Local
-}
+// These signals pass between the threads of one process.
+const (
+	Unlock    Signal = 1 << iota
+	Wake             // A condition is signalled.
+	TaskStart        // A task or a thread is created.
+	TaskEnd          // Each region with the role Task gives it as it ends.
+	Launch           // The host gives a device work.
+	KernelEnd        // Each region with the role Kernel gives it as it ends.
+
+	// These pass between the processes of one program.
+	Exposure     // A window is opened to one-sided access.
+	Access       // Such an access is complete.
+	WindowUnlock // A window is unlocked.
+)
 
 // name returns the name of a region that may be nil.
 func (r *Region) name() string {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
@@ -22,13 +23,15 @@ import (
 )
 
 type flags struct {
-	Input      string   `arg:"positional,required" help:"trace, profile, recording, report or table; its content tells which"`
-	Output     string   `arg:"positional,required" help:"a name that ends in .arrow, .parquet, .csv or .json, or - for standard output"`
-	Format     string   `arg:"--format" help:"arrow, parquet, csv or perfetto; by default the output's name tells, and - is csv"`
-	Table      string   `arg:"--table" placeholder:"NAME" help:"the table to write; by default the first of those below"`
-	Text       []string `arg:"--text,separate" placeholder:"COLUMN" help:"keep this column of a CSV file as text, though it looks like numbers; may be repeated"`
-	SymFS      string   `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of a perf recording under this folder"`
-	NoClusters bool     `arg:"--no-clusters" help:"do not cluster a trace that has no cluster ids for its timeline"`
+	Input      string       `arg:"positional,required" help:"trace, profile, recording, report or table; its content tells which"`
+	Output     string       `arg:"positional,required" help:"a name that ends in .arrow, .parquet, .csv or .json, or - for standard output"`
+	Format     string       `arg:"--format" help:"arrow, parquet, csv or perfetto; by default the output's name tells, and - is csv"`
+	Table      string       `arg:"--table" placeholder:"NAME" help:"the table to write; by default the first of those below"`
+	Text       []string     `arg:"--text,separate" placeholder:"COLUMN" help:"keep this column of a CSV file as text, though it looks like numbers; may be repeated"`
+	SymFS      string       `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of a perf recording under this folder"`
+	NoClusters bool         `arg:"--no-clusters" help:"do not cluster a trace that has no cluster ids for its timeline"`
+	From       cli.Duration `arg:"--from" placeholder:"TIME" help:"cut a trace or a timeline before this time: nanoseconds, or with a unit as in 1.5s"`
+	To         cli.Duration `arg:"--to" placeholder:"TIME" help:"cut it after this time"`
 	cli.Reading
 }
 
@@ -67,9 +70,13 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if write == nil {
 		return cli.Usagef("give the output a known ending, or a --format of arrow, parquet, csv or perfetto")
 	}
+	if f.To != 0 && f.To <= f.From {
+		return cli.Usagef("--to must come after --from")
+	}
 
 	opts := load.TableOptions{Table: f.Table, Text: f.Text, AsTyped: format == "csv", Progress: env.Progress("converting")}
 	opts.Options = load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), SymFS: f.SymFS}
+	opts.From, opts.To = time.Duration(f.From), time.Duration(f.To)
 	if format == "perfetto" {
 		opts.Table = cmp.Or(f.Table, "timeline")
 	}

@@ -23,7 +23,7 @@ import (
 // A table that streams opens the path anew, since it outlives the source.
 
 func (s *source) paraverOptions() paraver.Options {
-	return paraver.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits, Progress: s.Progress}
+	return paraver.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits, Progress: s.Progress, From: s.From, To: s.To, Trim: true}
 }
 
 // paraverEvents goes by the path where it can, to find the .pcf that names the calls.
@@ -83,7 +83,7 @@ func perfTimeline(s *source) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.stream(timeline(recordingSlices(rec)), func() []Warning { return rec.Warnings }, nil), nil
+	return s.stream(s.timeline(recordingSlices(rec)), func() []Warning { return rec.Warnings }, nil), nil
 }
 
 func adaptystProfile(s *source) (*calltree.Profile, error) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -29,6 +30,9 @@ type TableOptions struct {
 	// Cluster, unless it is nil, labels the bursts of a trace that has no cluster
 	// ids, for its timeline. Package fscm/phase has Label for it.
 	Cluster func(ctx context.Context, bursts arrow.Record) ([]int32, error)
+	// From and To choose a window of a trace or a timeline, and cut what reaches across
+	// its edges. A To of 0 leaves it open.
+	From, To time.Duration
 	// Progress is called with the bytes read of a trace, recording or Caliper file.
 	Progress func(done, total int64)
 }
@@ -90,6 +94,9 @@ func (s *source) table() (*Table, error) {
 	i := slices.Index(names, s.Table)
 	if i < 0 {
 		return nil, diag.Errorf(diag.Place{File: s.path}, "there is no table %q in this file; it has %q", s.Table, names)
+	}
+	if (s.From != 0 || s.To != 0) && s.format.events == nil && s.Table != "timeline" {
+		return nil, diag.Errorf(diag.Place{File: s.path}, "only a trace or a timeline has a window of time, and this is the table %q of %s", s.Table, s.format.name)
 	}
 	t, err := s.format.tables[i].open(s)
 	if err != nil {

@@ -1,7 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"iter"
+	"math"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -13,16 +15,18 @@ import (
 // A slicer hands slices to emit until that returns false.
 type slicer func(emit func(trace.Slice) bool) error
 
-// timeline returns the slices as batches.
-func timeline(slices slicer) array.RecordReader {
+// timeline returns the slices within the window as batches.
+func (s *source) timeline(slices slicer) array.RecordReader {
 	const batchRows = 1 << 15
+	from, to := int64(s.From), cmp.Or(int64(s.To), math.MaxInt64)
 	next, stop := iter.Pull2(func(yield func(arrow.Record, error) bool) {
 		var rows []trace.Slice
 		wanted := true
 		err := slices(func(s trace.Slice) bool {
-			if !wanted {
-				return false
+			if !wanted || s.Begin >= to || s.End <= from && s.Begin < from {
+				return wanted
 			}
+			s.Begin, s.End = max(s.Begin, from), min(s.End, to)
 			rows = append(rows, s)
 			if len(rows) == batchRows {
 				wanted, rows = yield(sliceRecord(rows), nil), rows[:0]

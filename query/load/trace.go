@@ -26,7 +26,11 @@ func Trace(ctx context.Context, path string, opts Options, progress func(done, t
 }
 
 func traceProfile(s *source) (*calltree.Profile, error) {
-	return insight.ProfileOf(s.ctx, s.format.events(s))
+	events := s.format.events(s)
+	if s.From != 0 || s.To != 0 {
+		events = trace.Window{Source: events, From: s.From, To: s.To}
+	}
+	return insight.ProfileOf(s.ctx, events)
 }
 
 // traceBursts streams those of a Paraver trace, and holds those of any other.
@@ -62,7 +66,7 @@ func traceTimeline(s *source) (*Table, error) {
 		}
 		return s.addClusters(ctx, t)
 	}
-	return s.stream(timeline(slices), func() []Warning { return h.Warnings }, nil), nil
+	return s.stream(s.timeline(slices), func() []Warning { return h.Warnings }, nil), nil
 }
 
 func (s *source) addClusters(ctx context.Context, t *trace.Timeline) error {

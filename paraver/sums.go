@@ -1,0 +1,60 @@
+package paraver
+
+import "github.com/perfwarp/perfwarp/calltree/trace"
+
+// The gaps of a thread are its time without a state. In burst mode Extrae records only the long
+// bursts, so a gap holds short bursts and calls, and an event at its end has the time of the calls.
+type gaps struct {
+	burstMode bool
+	covered   int64 // Its states so far reach this far.
+	afterGap  bool  // The last of them was a gap.
+}
+
+func (g *gaps) cover(end int64, gap bool) {
+	if end > g.covered {
+		g.covered, g.afterGap = end, gap
+	}
+}
+
+func (x *translator) switchMode(index int32, time int64, mode uint64) {
+	const bursts = 2
+	l := &x.lives[index]
+	if l.burstMode {
+		x.closeGap(index, time)
+	}
+	l.burstMode = mode == bursts
+	l.cover(time, false)
+}
+
+// closeGap gives the gap before a time as a state. Only a main thread computes in all of it.
+func (x *translator) closeGap(index int32, time int64) {
+	if x.header.Threads[index].Index == 0 {
+		x.giveSummed(index, x.lives[index].covered, time)
+	}
+}
+
+func (x *translator) giveSummed(index int32, begin, end int64) {
+	if l := &x.lives[index]; end > l.covered {
+		x.event.Region = x.words.fixed(modeEvent, trace.Region{Name: "Short bursts and calls", Role: trace.Summed})
+		x.give(trace.State, index, max(begin, l.covered), end)
+		l.cover(end, true)
+	}
+}
+
+// sum takes in an event that may have the nanoseconds of unrecorded calls or bursts.
+func (x *translator) sum(index int32, time int64, typ uint32, value uint64) {
+	l, worker := &x.lives[index], x.header.Threads[index].Index > 0
+	calls, isSum := sums[typ]
+	nanos := int64(min(value, uint64(time*x.unit)))
+	switch {
+	case typ == openMPWorkEvent && worker && l.burstMode:
+		x.giveSummed(index, time-nanos/x.unit, time)
+	case isSum && worker && l.burstMode && (time > l.covered || l.afterGap): // Its gap counts only as far as it is known to be work.
+	case isSum && l.burstMode != (calls.Role == trace.Probe): // The sums of burst mode include the probes.
+		if l.burstMode {
+			x.closeGap(index, time)
+		}
+		x.event.Region, x.event.Value = x.words.fixed(typ, calls), nanos
+		x.give(trace.Summary, index, time, time)
+	}
+}
