@@ -48,8 +48,31 @@ func TestASeries(t *testing.T) {
 	for _, e := range entries {
 		names = append(names, e.Name())
 	}
-	if got := strings.Join(names, " "); got != "efficiencies.png phases.lateness.png phases.timeline.png" {
+	if got := strings.Join(names, " "); got != "efficiencies.csv efficiencies.png phases.lateness.png phases.timeline.png" {
 		t.Errorf("drew %s", got)
+	}
+}
+
+func TestAWindowAndAChosenStudy(t *testing.T) {
+	var results []struct {
+		Weak  bool
+		Focus struct {
+			Begin float64 `json:"begin_seconds"`
+			End   float64 `json:"end_seconds"`
+		}
+	}
+	const series = "../../paraver/testdata/cases/strong-scaling-"
+	out := clitest.OK(t, run, "--json", "--no-plots", "--scaling", "weak", "--from", "100ms", "--to", "300000000", series+"n8.prv", series+"n4.prv")
+	if err := json.Unmarshal([]byte(out.Stdout), &results); err != nil {
+		t.Fatal(err)
+	}
+	if r := results[0]; !r.Weak || r.Focus.Begin != 0.1 || r.Focus.End != 0.3 {
+		t.Errorf("got %+v", r)
+	}
+	for flags, want := range map[string]string{"--from 2s --to 1s": "must come after", "--from 1h": "holds nothing", "--scaling both": "strong or weak"} {
+		if r := clitest.Run(t, run, append(strings.Fields(flags), "--no-plots", phases)...); r.Status == 0 || !strings.Contains(r.Stderr, want) {
+			t.Errorf("%s: got %+v", flags, r)
+		}
 	}
 }
 

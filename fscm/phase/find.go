@@ -92,3 +92,19 @@ func Label(ctx context.Context, bursts arrow.Record) ([]int32, error) {
 	}
 	return result.Labels, nil
 }
+
+// LabelSeries returns the labels that [Track] gives the bursts of each run with no
+// options. It returns nil if some run has no bursts.
+func LabelSeries(ctx context.Context, runs []*paraver.Bursts) ([][]int32, error) {
+	series, err := Track(ctx, runs, Options{})
+	if errors.Is(err, pipeline.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var labels [][]int32
+	for _, run := range series.Runs {
+		labels = append(labels, run.Result.Labels)
+	}
+	return labels, nil
+}

@@ -36,9 +36,9 @@ func (a *analysis) blame() []Blame {
 			if !ok {
 				b := Blame{Thread: lane.Thread, Cluster: k.cluster, Stalled: k.site < 0}
 				if b.Stalled {
-					b.Site.Call = a.names[-k.site-1]
+					b.Site.Call = a.names.values[-k.site-1]
 				} else {
-					b.Site = a.sites[k.site]
+					b.Site = a.sites.values[k.site]
 				}
 				i, index[k], list = len(list), len(list), append(list, b)
 			}

@@ -10,7 +10,7 @@ import (
 )
 
 // A Cluster sums up the bursts that have one label. Times are in seconds, and a
-// mean is over all threads that compute.
+// mean is over all threads that compute, or for kernels over all streams.
 type Cluster struct {
 	Number  int        `json:"cluster"` // the label + 1, as in the name that Paraver shows
 	Color   color.RGBA `json:"-"`       // in which Paraver shows it
@@ -20,9 +20,10 @@ type Cluster struct {
 
 	Slowest     Thread `json:"slowest"`      // the thread with the most time in it
 	LoadBalance Ratio  `json:"load_balance"` // the mean time in it / the slowest's
-	// Saving is the slowest's time less the mean: what an even share for each
-	// thread saves at most. StepSaving is the sum of the same over the logical
-	// steps, so it also counts an imbalance that moves from thread to thread.
+	// StepSaving is what an even share for each thread, in each logical step, saves at most. It counts
+	// only what shortens the step's busiest thread, and no more than the cluster's time on the critical
+	// path exceeds its mean. Saving is the part of it that one fixed share for each thread saves, so it
+	// leaves out an imbalance that moves from thread to thread.
 	Saving     float64 `json:"saving_seconds"`
 	StepSaving float64 `json:"step_saving_seconds"`
 	// SPMD is the mean share of the threads that run the cluster, over the places
@@ -58,7 +59,8 @@ func newTally(clusters int) *tally {
 	return &tally{current: make([]load, clusters), most: make([]load, clusters)}
 }
 
-func (t *tally) addThread(lane int, bursts []burst, groups []int32) {
+// addThread also gives each group of the thread, with its time, to a function that may be nil.
+func (t *tally) addThread(lane int, bursts []burst, groups []int32, each func(group int32, time int64)) {
 	for i, g := range groups {
 		if t.current[g].bursts == 0 {
 			t.touched = append(t.touched, g)
@@ -68,6 +70,9 @@ func (t *tally) addThread(lane int, bursts []burst, groups []int32) {
 	}
 	for _, g := range t.touched {
 		own, most := t.current[g], &t.most[g]
+		if each != nil {
+			each(g, own.time)
+		}
 		if most.bursts == 0 {
 			t.seen = append(t.seen, g)
 		}
@@ -107,50 +112,104 @@ func (a *analysis) groups() (groups []int32, clusters []Cluster) {
 func (a *analysis) clusters(steps [][]int32, lastCalls []int32, onPath []int64) ([]Cluster, Ratio) {
 	groups, clusters := a.groups()
 	a.sumClusters(groups, clusters, onPath)
-	t, threads := newTally(len(clusters)), 0.0
+	t, useful := newTally(len(clusters)), 0.0
+	var hosts, streams float64
 	for i, l := range a.lanes {
-		if l.useful > 0 {
-			t.addThread(i, a.bursts[l.bursts.first:l.bursts.end], groups[l.bursts.first:l.bursts.end])
-			threads++
+		if l.useful == 0 {
+			continue
+		}
+		t.addThread(i, l.log.bursts, groups[l.bursts.first:l.bursts.end], nil)
+		if useful += seconds(l.useful); l.isStream() {
+			streams++
+		} else {
+			hosts++
 		}
 	}
-	if threads == 0 {
+	if useful == 0 {
 		return nil, unknown
 	}
+	threads := make([]float64, len(clusters)) // These could share each cluster.
 	for g, most := range t.drain {
 		c := &clusters[g]
-		c.Slowest, c.LoadBalance = a.lanes[most.lane].Thread, ratio(c.Seconds/threads, seconds(most.time))
-		c.Saving = max(0, seconds(most.time)-c.Seconds/threads)
+		if threads[g] = hosts; a.lanes[most.lane].isStream() {
+			threads[g] = streams
+		}
+		c.Slowest, c.LoadBalance = a.lanes[most.lane].Thread, ratio(c.Seconds/threads[g], seconds(most.time))
+		c.Saving = seconds(most.time) - c.Seconds/threads[g]
 	}
 	columns := make([]int, len(clusters))
+	s := stepper{analysis: a, groups: groups, tally: t, sums: make([]int64, len(clusters)), left: make([]int64, len(clusters))}
 	for _, step := range steps {
-		for _, cell := range step {
-			last := &a.calls[lastCalls[cell]]
-			first := a.after(&a.lanes[last.lane], a.peaks[lastCalls[cell]].first-1).burst
-			end := last.burst
-			if last.role == exit {
-				end = a.lanes[last.lane].bursts.end
-			}
-			t.addThread(0, a.bursts[first:end], groups[first:end])
-		}
-		for g, most := range t.drain {
-			clusters[g].StepSaving += seconds(most.time)
-			columns[g] += most.bursts
-		}
+		s.visit(step, lastCalls, func(g int32, bursts int, total, shortened int64) {
+			columns[g] += bursts
+			clusters[g].StepSaving += max(seconds(shortened)-seconds(total)/max(threads[g], 1), 0)
+		})
 	}
 	var score float64
 	for g := range clusters {
-		if c := &clusters[g]; c.Bursts > 0 {
-			c.StepSaving = min(max(c.Saving, c.StepSaving-c.Seconds/threads), a.efficiency.Runtime)
-			c.Share, c.SPMD = ratio(c.Seconds, a.efficiency.Useful), min(1, ratio(float64(c.Bursts), threads*float64(columns[g])))
-			score += c.Seconds * float64(c.SPMD)
+		c := &clusters[g]
+		if threads[g] == 0 {
+			c.LoadBalance, c.SPMD = unknown, unknown
+			continue
 		}
+		if onPath != nil {
+			c.StepSaving = min(c.StepSaving, max(c.Critical-c.Seconds/threads[g], 0))
+		}
+		c.Saving = max(min(c.Saving, c.StepSaving), 0)
+		c.Share, c.SPMD = ratio(c.Seconds, useful), min(1, Ratio(float64(c.Bursts)/(threads[g]*float64(max(columns[g], 1)))))
+		score += c.Seconds * float64(c.SPMD)
 	}
 	clusters = clusters[1:]
 	slices.SortFunc(clusters, func(x, y Cluster) int {
 		return cmp.Or(cmp.Compare(y.Seconds, x.Seconds), cmp.Compare(x.Number, y.Number))
 	})
-	return clusters, ratio(score, a.efficiency.Useful)
+	return clusters, ratio(score, useful)
+}
+
+// A stepper measures the clusters in one logical step after another.
+type stepper struct {
+	*analysis
+	groups []int32
+	tally  *tally
+	sums   []int64 // This is the time of each group in the step.
+	left   []int64 // This is the most that any thread that has the group would have left without it.
+	loads  []cellLoad
+}
+
+// A cellLoad is the bursts of one thread in one step.
+type cellLoad struct {
+	bursts interval
+	time   int64
+}
+
+// visit gives each group of a step with the most bursts that a thread has of it, with its time on
+// all threads, and with how much shorter the busiest thread's work would be without it.
+func (s *stepper) visit(cells, lastCalls []int32, yield func(group int32, bursts int, total, shortened int64)) {
+	s.loads = s.loads[:0]
+	var busiest int64
+	for _, cell := range cells {
+		last := &s.calls[lastCalls[cell]]
+		l := cellLoad{bursts: interval{s.after(&s.lanes[last.lane], s.peaks[lastCalls[cell]].first-1).burst, last.burst}}
+		if last.role == exit {
+			l.bursts.end = s.lanes[last.lane].bursts.end
+		}
+		for i := l.bursts.first; i < l.bursts.end; i++ {
+			l.time += s.bursts[i].length()
+		}
+		s.tally.addThread(0, s.bursts[l.bursts.first:l.bursts.end], s.groups[l.bursts.first:l.bursts.end], func(g int32, own int64) {
+			s.sums[g], s.left[g] = s.sums[g]+own, max(s.left[g], l.time-own)
+		})
+		s.loads, busiest = append(s.loads, l), max(busiest, l.time)
+	}
+	for g, most := range s.tally.drain {
+		for _, l := range s.loads { // A thread without the group keeps all its work.
+			if l.time > s.left[g] && !slices.Contains(s.groups[l.bursts.first:l.bursts.end], g) {
+				s.left[g] = l.time
+			}
+		}
+		yield(g, most.bursts, s.sums[g], busiest-s.left[g])
+		s.sums[g], s.left[g] = 0, 0
+	}
 }
 
 func (a *analysis) sumClusters(groups []int32, clusters []Cluster, onPath []int64) {
@@ -167,7 +226,7 @@ func (a *analysis) sumClusters(groups []int32, clusters []Cluster, onPath []int6
 		}
 		s := sites[g][b.site]
 		if s == nil {
-			s = &SiteTime{Site: a.sites[b.site]}
+			s = &SiteTime{Site: a.sites.values[b.site]}
 			sites[g][b.site] = s
 		}
 		s.Bursts, s.Seconds = s.Bursts+1, s.Seconds+seconds(b.length())

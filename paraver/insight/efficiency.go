@@ -1,56 +1,29 @@
 package insight
 
 import (
-	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// A Ratio is a quotient, usually a fraction of 1. It is NaN, and null in JSON,
-// where the trace cannot tell.
-type Ratio float64
-
-var unknown = Ratio(math.NaN())
-
-// Known reports whether r has a value.
-func (r Ratio) Known() bool { return !math.IsNaN(float64(r)) }
-
-// String returns r as a percentage, or "n/a".
-func (r Ratio) String() string {
-	if !r.Known() {
-		return "n/a"
-	}
-	return fmt.Sprintf("%.1f%%", 100*float64(r))
-}
-
-// MarshalJSON returns a number or null.
-func (r Ratio) MarshalJSON() ([]byte, error) {
-	if !r.Known() {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(r))
-}
-
-func ratio(part, whole float64) Ratio {
-	if !(whole > 0) {
-		return unknown
-	}
-	return Ratio(part / whole)
-}
-
-func seconds[T int64 | float64](nanos T) float64 { return float64(nanos) / 1e9 }
-
-// Efficiency holds the POP efficiencies of one run. Useful time is time in the
-// state Running. Without any, the ratios are unknown.
+// Efficiency holds the POP efficiencies of one run, or of a window of it. Useful time is the time
+// in which the threads of the hosts compute. A ratio is unknown if the trace cannot support it, or
+// if the run does not use its model. The page docs/traces.md has the definitions.
 type Efficiency struct {
-	// Tasks and Threads are those of the header, idle ones included, in the
-	// applications that compute at all. That leaves out a monitor traced beside them.
+	Name string `json:"-"` // of the trace's file
+	// Tasks and Threads are those of the header, idle ones included, in the applications that
+	// compute at all. That leaves out a monitor traced beside them. Streams are no threads here.
 	Tasks   int `json:"tasks"`
 	Threads int `json:"threads"`
-	// Runtime is the header's, or the end of the last state if that is later. For
-	// a cut trace under Options.KeepPartial, it is the time of the last record.
+	Devices int `json:"devices,omitempty"`
+	// Begin and End bound the time that is measured. A whole run ends as its header says, or with its last
+	// state if that is later. A cut trace under Options.KeepPartial ends with its last record.
+	Begin float64 `json:"begin_seconds"`
+	End   float64 `json:"end_seconds"`
+	// Runtime is the time between them, less Untraced, in which the tracer was switched off.
 	Runtime   float64 `json:"runtime_seconds"`
+	Untraced  float64 `json:"untraced_seconds,omitempty"`
 	Useful    float64 `json:"useful_seconds"`     // of all threads
 	MaxUseful float64 `json:"max_useful_seconds"` // of one
 
@@ -63,51 +36,226 @@ type Efficiency struct {
 	Serialisation Ratio `json:"serialisation_efficiency"`
 	Transfer      Ratio `json:"transfer_efficiency"`
 
+	HybridFactors
+	DeviceFactors
+
 	// Instructions and Cycles are sums over useful time. They are 0 unless nine
 	// tenths of it have readings.
 	Instructions float64 `json:"useful_instructions,omitempty"`
 	Cycles       float64 `json:"useful_cycles,omitempty"`
 
 	Warnings []Warning `json:"-"`
+
+	doubts []string // These are the reasons for what is unknown or in doubt.
 }
 
-func (r *recorder) efficiency() *Efficiency {
-	h := &r.header
-	e := &Efficiency{Runtime: seconds(h.End), Serialisation: unknown, Transfer: unknown}
-	computes := make([]bool, len(h.Ranks))
+// HybridFactors divide the efficiencies of a run whose ranks have several threads or a device.
+type HybridFactors struct {
+	// These are the efficiencies of the ranks, with all time outside MPI taken for useful.
+	MPIParallel      Ratio `json:"mpi_parallel_efficiency"`
+	MPILoadBalance   Ratio `json:"mpi_load_balance"`
+	MPICommunication Ratio `json:"mpi_communication_efficiency"`
+	MPISerialisation Ratio `json:"mpi_serialisation_efficiency"`
+	MPITransfer      Ratio `json:"mpi_transfer_efficiency"`
+	// Each of these is the run's efficiency over MPI's, so it may exceed 1.
+	OpenMPParallel      Ratio `json:"openmp_parallel_efficiency"`
+	OpenMPLoadBalance   Ratio `json:"openmp_load_balance"`
+	OpenMPCommunication Ratio `json:"openmp_communication_efficiency"`
+	// These are 1 less the share of all thread time that is lost to code outside parallel
+	// regions, and that is lost inside them. Their losses add up.
+	SerialRegion Ratio `json:"serial_region_efficiency"`
+	OpenMPRegion Ratio `json:"openmp_region_efficiency"`
+}
+
+// DeviceFactors are the efficiencies of a run with accelerators. A device computes while any
+// of its streams does, and is busy while any computes or transfers.
+type DeviceFactors struct {
+	DeviceUseful        float64 `json:"device_useful_seconds,omitempty"` // of all devices
+	Offload             Ratio   `json:"device_offload_efficiency"`       // the hosts' useful time / their time outside MPI
+	DeviceParallel      Ratio   `json:"device_parallel_efficiency"`      // the product of the next three
+	DeviceLoadBalance   Ratio   `json:"device_load_balance"`             // the mean time of computing / the greatest
+	DeviceCommunication Ratio   `json:"device_communication_efficiency"` // that / the greatest time of being busy
+	DeviceOrchestration Ratio   `json:"device_orchestration_efficiency"` // that / Runtime
+}
+
+func unknownEfficiency() Efficiency {
+	u := unknown
+	return Efficiency{
+		Parallel: u, LoadBalance: u, Communication: u, Serialisation: u, Transfer: u,
+		HybridFactors: HybridFactors{u, u, u, u, u, u, u, u, u, u}, DeviceFactors: DeviceFactors{0, u, u, u, u, u},
+	}
+}
+
+func (e *Efficiency) doubtf(format string, args ...any) {
+	e.doubts = append(e.doubts, fmt.Sprintf(format, args...))
+}
+
+// A process is how the host threads of one rank spend a window.
+type process struct {
+	program, threads int
+	main             usage
+	traced           bool  // Its main thread has events.
+	useful, most     int64 // These are the sum over its threads, and the greatest.
+	mpi              int64 // This is the greatest of any thread.
+}
+
+// processes returns those of the programs that compute, and the number of their ranks.
+func (r *recorder) processes(w span) (all []process, ranks int) {
+	computes := make([]bool, len(r.header.Ranks))
+	for i, t := range r.header.Threads {
+		if i == 0 || t.Program != r.header.Threads[i-1].Program || t.Rank != r.header.Threads[i-1].Rank {
+			all = append(all, process{program: t.Program})
+		}
+		if t.Device != "" {
+			continue
+		}
+		p := &all[len(all)-1]
+		if p.threads++; r.logs == nil || r.logs[i] == nil {
+			continue
+		}
+		l := r.logs[i]
+		u := l.usage(w)
+		if t.Index == 0 {
+			p.main, p.traced = u, true
+		}
+		p.useful, p.most, p.mpi = p.useful+u.useful, max(p.most, u.useful), max(p.mpi, u.mpi)
+		computes[t.Program] = computes[t.Program] || l.folded.useful > 0 || slices.ContainsFunc(l.bursts, func(b burst) bool { return b.length() > 0 })
+	}
+	idle := func(program int) bool { return !computes[program] && slices.Contains(computes, true) }
+	for program, n := range r.header.Ranks {
+		if !idle(program) {
+			ranks += n
+		}
+	}
+	return slices.DeleteFunc(all, func(p process) bool { return idle(p.program) }), ranks
+}
+
+// efficiency measures a window.
+func (r *recorder) efficiency(w span) Efficiency {
+	e := unknownEfficiency()
+	processes, ranks := r.processes(w)
 	var useful float64
-	for _, l := range r.logs {
-		if l != nil && l.useful > 0 {
-			useful += float64(l.useful)
-			e.MaxUseful = max(e.MaxUseful, seconds(l.useful))
-			computes[h.Threads[l.thread].Program] = true
+	var most, untraced, traced int64
+	off := w.length() // All ranks are untraced for this long.
+	for _, p := range processes {
+		e.Threads, useful, most = e.Threads+p.threads, useful+float64(p.useful), max(most, p.most)
+		if p.traced {
+			off, untraced, traced = min(off, p.main.untraced), untraced+p.main.untraced, traced+1
 		}
 	}
-	e.Useful = seconds(useful)
-	for i, ranks := range h.Ranks {
-		if computes[i] || useful == 0 {
-			e.Tasks += ranks
-		} else {
-			r.warnf("application %d never computes, so its threads do not count in the efficiencies", i+1)
-		}
+	off = min(off, untraced, w.length()-most)
+	e.Name, e.Tasks, e.Begin, e.End = r.header.Name, ranks, seconds(w.begin), seconds(w.end)
+	e.Runtime, e.Untraced, e.Useful, e.MaxUseful = seconds(w.length()-off), seconds(off), seconds(useful), seconds(most)
+	e.addCounters(r.countsIn(w))
+	if off > 0 {
+		e.doubtf("Tracing is switched off for %s, which all figures leave out.", duration(e.Untraced))
 	}
-	empty := e.Tasks
-	for _, t := range h.Threads {
-		if computes[t.Program] || useful == 0 {
-			e.Threads, empty = e.Threads+1, empty-(1-min(t.Index, 1))
-		}
+	uneven := ratio(seconds(untraced-traced*off), float64(traced)*e.Runtime)
+	switch {
+	case useful == 0:
+		e.doubtf("The trace has no Running states, so the efficiencies and the clusters cannot be computed.")
+	case uneven > 0.05:
+		e.doubtf("Some ranks are not traced while others are, for %s of the time, so the efficiencies cannot be computed. Choose a window in which all are.", uneven)
+	case r.isSummed() && !r.mpiSums && ranks > 1:
+		e.doubtf("The trace was recorded in burst mode with no statistics of MPI, so the useful time between its bursts is unknown, and the efficiencies cannot be computed.")
+	default:
+		e.LoadBalance, e.Communication = ratio(e.Useful/float64(e.Threads), e.MaxUseful), ratio(e.MaxUseful, e.Runtime)
+		e.Parallel = e.LoadBalance * e.Communication
 	}
-	if empty > 0 {
+	e.addDevices(r, w)
+	e.addHybrid(processes)
+	return e
+}
+
+// isSummed reports whether enough of the run is recorded only in sums to matter.
+func (r *recorder) isSummed() bool { return r.summed > r.header.End/100 }
+
+func (e *Efficiency) addCounters(c counts) {
+	// No processor of a cluster runs as slowly as this, in GHz.
+	const slowest = 0.7
+	if seconds(c.time) >= 0.9*e.Useful && c.instructions > 0 && c.cycles > 0 {
+		e.Instructions, e.Cycles = c.instructions, c.cycles
+	} else if e.Useful > 0 {
+		e.doubtf("The trace lacks counts of instructions and cycles for over a tenth of its useful time, so IPC and frequency cannot be computed.")
+	}
+	if ghz := c.cycles / c.time; seconds(c.time) >= e.Useful/2 && ghz > 0 && ghz < slowest {
+		text := fmt.Sprintf("the counters show %.2g GHz, so the threads are off their cores for most of their Running time, and the efficiencies are too high", ghz)
+		e.doubtf("%s.", capital(text))
+		e.Warnings = append(e.Warnings, Warning{Place: diag.Place{File: e.Name}, Message: text, Count: 1})
+	}
+}
+
+// addHybrid follows BasicAnalysis for the factors that multiply, and PyPOP for those that add up.
+func (e *Efficiency) addHybrid(processes []process) {
+	var outside, mostOutside, serial, inRegions float64
+	forks := false
+	for _, p := range processes {
+		threads, own := float64(p.threads), max(e.Runtime-seconds(p.mpi), seconds(p.most))
+		alone := seconds(p.main.useful - p.main.forkedUseful)
+		outside, mostOutside = outside+threads*own, max(mostOutside, own)
+		serial, inRegions = serial+(threads-1)*alone, inRegions+max(threads*seconds(p.main.forked)-(seconds(p.useful)-alone), 0)
+		forks = forks || p.main.forked > 0
+	}
+	if !e.Parallel.Known() {
+		return
+	}
+	all := float64(e.Threads) * e.Runtime
+	if forks {
+		e.SerialRegion, e.OpenMPRegion = 1-ratio(serial, all), 1-ratio(inRegions, all)
+	}
+	if e.Devices > 0 || e.Tasks > 1 && e.Threads > e.Tasks {
+		e.MPIParallel, e.MPICommunication = ratio(outside, all), ratio(mostOutside, e.Runtime)
+		e.MPILoadBalance = e.MPIParallel / e.MPICommunication
+	}
+	if e.Devices > 0 {
+		e.Offload = e.Parallel / e.MPIParallel
+	} else {
+		e.OpenMPParallel, e.OpenMPLoadBalance, e.OpenMPCommunication = e.Parallel/e.MPIParallel, e.LoadBalance/e.MPILoadBalance, e.Communication/e.MPICommunication
+	}
+}
+
+func (e *Efficiency) addDevices(r *recorder, w span) {
+	type work struct{ kernels, transfers []span }
+	devices := make(map[string]work)
+	for i, t := range r.header.Threads {
+		if t.Device == "" {
+			continue
+		}
+		d := devices[t.Device]
+		if r.logs != nil && r.logs[i] != nil {
+			for _, b := range near(r.logs[i].bursts, w) {
+				d.kernels = append(d.kernels, b.span)
+			}
+			d.transfers = append(d.transfers, near(r.logs[i].transfers, w)...)
+		}
+		devices[t.Device] = d
+	}
+	var useful, most, busiest int64
+	for _, d := range devices {
+		own := union(d.kernels, w)
+		useful, most, busiest = useful+own, max(most, own), max(busiest, union(append(d.kernels, d.transfers...), w))
+	}
+	if e.Devices, e.DeviceUseful = len(devices), seconds(useful); e.Devices > 0 {
+		e.DeviceParallel, e.DeviceLoadBalance = ratio(e.DeviceUseful/float64(e.Devices), e.Runtime), ratio(e.DeviceUseful/float64(e.Devices), seconds(most))
+		e.DeviceCommunication, e.DeviceOrchestration = ratio(float64(most), float64(busiest)), ratio(seconds(busiest), e.Runtime)
+	}
+}
+
+// finish measures the whole run, and adds the warnings of all that was read.
+func (r *recorder) finish() Efficiency {
+	whole := span{r.header.Begin, r.header.End}
+	e := r.efficiency(whole)
+	processes, _ := r.processes(span{})
+	counted := make([]bool, len(r.header.Ranks))
+	for _, p := range processes {
+		counted[p.program] = true
+	}
+	if program := slices.Index(counted, false); program >= 0 && e.Useful > 0 {
+		r.warnf("application %d never computes, so its threads do not count in the efficiencies", program+1)
+	}
+	if empty := e.Tasks - len(processes); empty > 0 {
 		r.warnf("%d of %d tasks have no threads, as after a failed merge; the results cover only the rest", empty, e.Tasks)
 	}
-	e.Warnings = slices.Concat(h.Warnings, r.warnings.List())
-	e.LoadBalance = ratio(e.Useful/float64(e.Threads), e.MaxUseful)
-	if e.Communication = unknown; useful > 0 {
-		e.Communication = ratio(e.MaxUseful, e.Runtime)
-	}
-	e.Parallel = e.LoadBalance * e.Communication
-	if r.counted >= 0.9*useful && r.instructions > 0 && r.cycles > 0 {
-		e.Instructions, e.Cycles = r.instructions, r.cycles
-	}
+	e.Warnings = slices.Concat(r.header.Warnings, r.warnings.List(), e.Warnings)
 	return e
 }

@@ -25,6 +25,10 @@ const (
 	CallTime Kind = "call time"
 	// StateTime is time in a state outside bursts and calls, such as I/O.
 	StateTime Kind = "state time"
+	// Offload is the time that hosts wait for a kernel.
+	Offload Kind = "offload"
+	// DeviceTime is the time that devices do not compute. It is the devices' time, and not the threads'.
+	DeviceTime Kind = "device time"
 )
 
 // A Finding is one thing that limits a run, with its evidence. A field that does
@@ -33,11 +37,11 @@ type Finding struct {
 	Kind Kind   `json:"kind"`
 	Text string `json:"text"` // the finding in plain sentences
 	// Seconds is the cost: the time that the threads lose, over their number. No
-	// time is counted in two findings.
+	// time is counted in two findings, and together they are what the parallel efficiency loses.
 	Seconds float64 `json:"seconds"`
 	Share   Ratio   `json:"share"` // of the runtime
 
-	*Thread        // that is most to blame; nil for CallTime and StateTime
+	*Thread        // that is most to blame; nil for CallTime, StateTime and DeviceTime
 	Cluster int    `json:"cluster,omitempty"`
 	Site    Site   `json:"site,omitzero"`
 	State   string `json:"state,omitempty"`
@@ -45,13 +49,17 @@ type Finding struct {
 	Waiting     float64 `json:"waiting_seconds,omitempty"` // of all threads, that it causes
 	ThreadShare Ratio   `json:"thread_share,omitempty"`    // of that waiting, owed to Thread
 	Count       int     `json:"count,omitempty"`           // of Thread's bursts at the site, or of all calls
-	// Own is Thread's time at the site, and Others the mean of the other threads.
-	// For a straggler both are of one burst.
+	// Own is Thread's time at the site. Others is the mean of the threads of other ranks, or of its own
+	// rank if those are the ones that wait. For a straggler both are of one burst.
 	Own    float64 `json:"own_seconds,omitempty"`
 	Others float64 `json:"others_seconds,omitempty"`
-	// Step and Begin place the burst that caused the most waiting.
-	Step  int     `json:"step,omitempty"`
-	Begin float64 `json:"begin_seconds,omitempty"`
+	// Unexplained tells that the trace lacks the partners of these calls, so their time may be waiting.
+	Unexplained bool `json:"unexplained,omitempty"`
+
+	// Span is the burst that caused the most waiting, or the longest of the calls or states. It has
+	// no length if the finding has no one place. Step is its logical step, if it is a burst.
+	Span
+	Step int `json:"step,omitempty"`
 
 	state trace.Role
 }
@@ -61,28 +69,22 @@ const leastShare = 0.001
 
 func (a *analysis) findings(r *Report) []Finding {
 	findings := []Finding{}
-	if r.Useful == 0 {
+	if !r.Parallel.Known() {
 		return findings
 	}
-	threads := float64(r.Threads)
-	findings = slices.Concat(findings, a.lateSites(a.parallel.charges, Imbalance), a.lateSites(a.serial.charges, Serial), a.slowCalls())
-	idle := a.paused[idleState] / threads
-	if uneven := min(r.MaxUseful-(r.Useful+r.Waiting)/threads, idle); uneven > r.Waiting/threads {
-		findings, idle = append(findings, unevenThreads(r, uneven)), idle-uneven
+	for account := range a.accounts {
+		findings = append(findings, a.lateSites(account)...)
 	}
-	for _, state := range a.states() {
-		f := Finding{Kind: StateTime, State: state.name, Seconds: a.paused[state] / threads, state: state.role}
-		if state == idleState {
-			f.Seconds = idle
-		}
-		findings = append(findings, f)
-	}
-	findings = slices.DeleteFunc(findings, func(f Finding) bool { return f.Seconds < leastShare*r.Runtime })
+	findings = slices.Concat(findings, a.slowCalls(), a.slowStates())
+	findings = slices.Concat(findings, a.unevenThreads(r, findings), idleDevices(&r.Efficiency))
+	findings = slices.DeleteFunc(findings, func(f Finding) bool { return !(f.Seconds >= leastShare*r.Runtime) })
 	slices.SortStableFunc(findings, func(x, y Finding) int { return cmp.Compare(y.Seconds, x.Seconds) })
 	for i := range findings {
 		f := &findings[i]
-		f.Share = ratio(f.Seconds, r.Runtime)
-		f.Text = f.describe()
+		f.Share, f.Text = ratio(f.Seconds, r.Runtime), f.describe()
+		if part := r.Focus.partOf(f.Span); f.Kind == Straggler && part != "" {
+			f.Text += " It lies " + part + "."
+		}
 	}
 	return append([]Finding{}, findings...)
 }
@@ -101,8 +103,12 @@ type siteLoad struct {
 }
 
 // lateSites returns a finding for each site with charges.
-func (a *analysis) lateSites(charges []float64, kind Kind) []Finding {
-	culprits := make([]culprit, len(a.sites))
+func (a *analysis) lateSites(account int) []Finding {
+	charges := a.accounts[account].charges
+	if charges == nil {
+		return nil
+	}
+	culprits := make([]culprit, len(a.sites.values))
 	var touched []int32
 	for lane, l := range a.lanes {
 		for i := l.bursts.first; i < l.bursts.end; i++ {
@@ -128,32 +134,62 @@ func (a *analysis) lateSites(charges []float64, kind Kind) []Finding {
 	var findings []Finding
 	for _, c := range culprits {
 		if c.all.blamed > 0 && seconds(c.all.blamed)/float64(a.efficiency.Threads) >= leastShare*a.efficiency.Runtime {
-			findings = append(findings, a.lateSite(c, charges, kind))
+			findings = append(findings, a.lateSite(c, account))
 		}
 	}
 	return findings
 }
 
-func (a *analysis) lateSite(c culprit, charges []float64, kind Kind) Finding {
+func (a *analysis) lateSite(c culprit, account int) Finding {
 	l, worst := a.lanes[c.top.lane], &a.bursts[c.top.worst]
 	ending, _ := slices.BinarySearchFunc(a.calls[l.calls.first:l.calls.end], c.top.worst+1, func(c call, burst int32) int {
 		return cmp.Compare(c.burst, burst)
 	})
 	f := Finding{
-		Kind: kind, Seconds: seconds(c.all.blamed) / float64(a.efficiency.Threads), Waiting: seconds(c.all.blamed),
-		Thread: &l.Thread, ThreadShare: ratio(c.top.blamed, c.all.blamed), Cluster: a.mainCluster(l, worst.site), Site: a.sites[worst.site],
-		Count: c.top.bursts, Own: seconds(c.top.time), Others: seconds(c.all.time-c.top.time) / float64(max(c.threads-1, 1)),
-		Step: int(a.steps[min(l.calls.first+int32(ending), l.calls.end-1)]), Begin: seconds(worst.begin),
+		Kind: Imbalance, Seconds: seconds(c.all.blamed) / float64(a.efficiency.Threads), Waiting: seconds(c.all.blamed),
+		Thread: &l.Thread, ThreadShare: ratio(c.top.blamed, c.all.blamed), Cluster: a.mainCluster(l, worst.site), Site: a.sites.values[worst.site],
+		Count: c.top.bursts, Own: seconds(c.top.time), Others: a.othersAt(c, account == acrossRanks),
+		Step: int(a.steps[min(l.calls.first+int32(ending), l.calls.end-1)]), Span: spanOf(c.top.lane, worst.span),
 	}
 	switch {
-	case kind == Serial:
-	case charges[c.top.worst] > c.all.blamed/2:
+	case l.isStream():
+		f.Kind = Offload
+	case account == forWork:
+		f.Kind = Serial
+	case a.accounts[account].charges[c.top.worst] > c.all.blamed/2:
 		f.Kind, f.Cluster, f.Count = Straggler, a.cluster(c.top.worst), 1
 		f.Own, f.Others = seconds(worst.length()), a.usualBurst(int32(f.Step), c.top.lane)
-	case f.Own < 1.05*f.Others && f.ThreadShare < 0.75:
+	case (f.Own-f.Others)*float64(a.efficiency.Threads-1) < f.Waiting/2 && f.ThreadShare < 0.75: // Its excess explains too little.
 		f.Kind = Variation
 	}
 	return f
+}
+
+// othersAt returns the mean time at a culprit's site of the threads that it is compared with. Those
+// have its number in the other ranks, or else they are the others of its own rank.
+func (a *analysis) othersAt(c culprit, otherRanks bool) float64 {
+	site, own := a.bursts[c.top.worst].site, &a.lanes[c.top.lane]
+	if otherRanks && !own.hybrid {
+		return seconds(c.all.time-c.top.time) / float64(max(c.threads-1, 1))
+	}
+	number := func(l *lane) int { return a.header.Threads[l.log.thread].Index }
+	var time int64
+	threads := 0
+	for i := range a.lanes {
+		l, before := &a.lanes[i], time
+		if l == own || otherRanks && number(l) != number(own) || !otherRanks && l.main != own.main {
+			continue
+		}
+		for _, b := range l.log.bursts {
+			if b.site == site {
+				time += b.length()
+			}
+		}
+		if time > before {
+			threads++
+		}
+	}
+	return seconds(time) / float64(max(threads, 1))
 }
 
 // mainCluster returns the cluster that has most of a thread's time at a site.
@@ -182,33 +218,115 @@ func (a *analysis) usualBurst(step int32, except int) float64 {
 	return median(lengths)
 }
 
+// extend makes a span the finding's place if it is the longest so far.
+func (f *Finding) extend(lane int, s span) {
+	if seconds(s.length()) > f.End-f.Begin {
+		f.Span = spanOf(lane, s)
+	}
+}
+
 // slowCalls returns a finding for each name of a call.
 func (a *analysis) slowCalls() []Finding {
-	findings := make([]Finding, len(a.names))
+	findings, unknown := make([]Finding, len(a.names.values)), make([]int64, len(a.names.values))
 	for i := range a.calls {
 		c := &a.calls[i]
 		f := &findings[c.name]
-		f.Count, f.Own, f.Waiting = f.Count+1, f.Own+seconds(c.length()-c.wait), f.Waiting+seconds(a.inCalls[i])
-		findings[unnamed].Waiting += seconds(a.outside[i])
+		f.Waiting, findings[unnamed].Waiting = f.Waiting+seconds(a.inCalls[i]), findings[unnamed].Waiting+seconds(a.outside[i])
+		if c.is(unchosen) || a.lanes[c.lane].isStream() {
+			continue
+		}
+		f.Count, f.Own = f.Count+1, f.Own+seconds(c.own())
+		f.extend(int(c.lane), span{c.begin + c.wait, c.end})
+		if c.is(blind) {
+			unknown[c.name] += c.own()
+		}
 	}
 	for name := range findings {
 		f := &findings[name]
-		f.Kind, f.Site.Call, f.Seconds = CallTime, a.names[name], (f.Own+f.Waiting)/float64(a.efficiency.Threads)
+		f.Kind, f.Site.Call, f.Seconds = CallTime, a.names.values[name], (f.Own+f.Waiting)/float64(a.efficiency.Threads)
+		f.Unexplained = 4*seconds(unknown[name]) > f.Own
 	}
-	findings[unnamed].Kind, findings[unnamed].Count = StateTime, 0
+	findings[unnamed].Kind, findings[unnamed].Count, findings[unnamed].Span = StateTime, 0, Span{}
 	return findings
 }
 
-// unevenThreads returns the imbalance of threads that seldom meet, where the
-// fast ones do not wait but end sooner.
-func unevenThreads(r *Report, cost float64) Finding {
-	busiest := slices.MaxFunc(r.Lanes, func(x, y Lane) int { return cmp.Compare(x.Useful, y.Useful) })
-	f := Finding{Kind: Imbalance, Seconds: cost, Thread: &busiest.Thread, Own: busiest.Useful, Others: (r.Useful - busiest.Useful) / float64(max(r.Threads-1, 1))}
+// slowStates returns a finding for each state outside bursts and calls. The
+// first is the idle time, which includes all for which the trace has no state.
+func (a *analysis) slowStates() []Finding {
+	e := &a.efficiency
+	threads := float64(e.Threads)
+	findings, byName := []Finding{{Kind: StateTime, State: "Idle", state: trace.Idle}}, map[string]int{}
+	rest := e.Runtime*threads - e.Useful
+	for lane, l := range a.lanes {
+		if l.isStream() {
+			continue
+		}
+		for i := range l.log.calls {
+			rest -= seconds(l.log.calls[i].length())
+		}
+		for _, p := range near(l.log.pauses, a.window) {
+			s := a.window.cut(p.span)
+			if p.state.Role == trace.Idle {
+				findings[0].extend(lane, s)
+				continue
+			}
+			if byName[p.state.Name] == 0 {
+				byName[p.state.Name], findings = len(findings), append(findings, Finding{Kind: StateTime, State: p.state.Name, state: p.state.Role})
+			}
+			f, time := &findings[byName[p.state.Name]], seconds(s.length()-overlap(l.main.untraced, s))
+			f.Seconds, rest = f.Seconds+time/threads, rest-time
+			f.extend(lane, s)
+		}
+	}
+	findings[0].Seconds = max(rest, 0) / threads
+	return findings
+}
+
+// unevenThreads returns the imbalance that no wait shows: the fast threads end sooner, or wait
+// in calls whose partners the trace lacks. It takes its cost from the findings of that time.
+func (a *analysis) unevenThreads(r *Report, findings []Finding) []Finding {
+	threads := float64(r.Threads)
+	hidden := r.MaxUseful - (r.Useful+r.Waiting)/threads
+	var holders []*Finding
+	var room float64
+	for i := range findings {
+		if f := &findings[i]; f.Unexplained || f.state == trace.Idle || f.state == trace.Paused && a.linked == 0 {
+			holders, room = append(holders, f), room+f.Seconds
+		} else if f.state == trace.Absent {
+			hidden -= f.Seconds
+		}
+	}
+	if hidden = min(hidden, room); hidden <= r.Waiting/threads {
+		return nil
+	}
+	for _, f := range holders {
+		f.Seconds -= hidden * f.Seconds / room
+	}
+	lane := slices.IndexFunc(r.Lanes, func(l Lane) bool { return l.Device == "" && l.Useful == r.MaxUseful })
+	lane = max(lane, 0)
+	f := Finding{Kind: Imbalance, Seconds: hidden, Thread: &a.lanes[lane].Thread, Own: r.MaxUseful, Others: (r.Useful - r.MaxUseful) / max(threads-1, 1)}
+	for _, b := range a.lanes[lane].log.bursts {
+		f.extend(lane, b.span)
+	}
 	most := 0.0
 	for _, c := range r.Clusters {
-		if c.Slowest == busiest.Thread && c.Saving > most {
+		if c.Slowest == *f.Thread && c.Saving > most {
 			f.Cluster, f.Site, most = c.Number, c.Sites[0].Site, c.Saving
 		}
 	}
-	return f
+	return []Finding{f}
+}
+
+// idleDevices returns what each factor of the devices' efficiency loses.
+func idleDevices(e *Efficiency) []Finding {
+	if e.Devices == 0 {
+		return nil
+	}
+	busiest := float64(e.DeviceOrchestration) * e.Runtime
+	most := float64(e.DeviceCommunication) * busiest
+	return []Finding{
+		{Kind: DeviceTime, State: "Idle", state: trace.Idle, Seconds: e.Runtime - busiest},
+		{Kind: DeviceTime, State: "Transfer", state: trace.Transfer, Seconds: busiest - most},
+		{Kind: DeviceTime, State: "Imbalance", Seconds: most - e.DeviceUseful/float64(e.Devices), Own: most, Others: e.DeviceUseful / float64(e.Devices)},
+	}
 }

@@ -47,18 +47,21 @@ func (o *order) cells() (cells []Cell, lastCalls []int32) {
 	}
 	cells, lastCalls = make([]Cell, 0, n), make([]int32, 0, n)
 	for i, l := range o.lanes {
-		begin, wait, worked := l.life.begin, int64(0), int64(0)
+		begin, wait, worked := l.log.life.begin, int64(0), int64(0)
 		for c := l.calls.first; c < l.calls.end; c++ {
 			at := &o.calls[c]
 			begin, wait = min(begin, at.begin), wait+at.wait
-			if c+1 == l.calls.end || o.steps[c+1] != o.steps[c] {
+			if c+1 < l.calls.end && o.steps[c+1] == o.steps[c] {
+				continue
+			}
+			if at.end > begin || !at.is(unchosen) {
 				cells = append(cells, Cell{
 					Lane: i, Step: int(o.steps[c]), Begin: seconds(begin), End: seconds(at.end),
 					Wait: seconds(wait), work: seconds(at.worked - worked),
 				})
 				lastCalls = append(lastCalls, c)
-				begin, wait, worked = at.end, 0, at.worked
 			}
+			begin, wait, worked = at.end, 0, at.worked
 		}
 	}
 	return cells, lastCalls
@@ -69,7 +72,7 @@ func (o *order) cells() (cells []Cell, lastCalls []int32) {
 func (o *order) byStep(cells []Cell) [][]int32 {
 	var steps [][]int32
 	next := int32(0)
-	for program := range runs(cells, func(c Cell) int32 { return o.lanes[c.Lane].application }) {
+	for program := range runs(cells, func(c Cell) int { return o.lanes[c.Lane].program }) {
 		base := len(steps)
 		for _, c := range program {
 			for len(steps) < base+c.Step {
@@ -114,7 +117,7 @@ func (a *analysis) delays(cells []Cell, lastCalls []int32) []Delay {
 	var delays []Delay
 	for i, c := range cells {
 		at, _ := slices.BinarySearchFunc(delays, c.Delay, func(d Delay, seconds float64) int { return cmp.Or(cmp.Compare(seconds, d.Seconds), -1) })
-		if c.Delay < 1e-9 || at == mostDelays {
+		if c.Delay < 1e-9 || a.lanes[c.Lane].isStream() || at == mostDelays {
 			continue
 		}
 		delays = slices.Insert(delays, at, a.delay(c, lastCalls[i]))
@@ -128,9 +131,9 @@ func (a *analysis) delay(c Cell, last int32) Delay {
 	d := Delay{Thread: l.Thread, Step: c.Step, Seconds: c.Delay, Begin: c.Begin}
 	d.Stalled = p.burst < 0 || c.moreWork < c.Delay/2
 	if call := &a.calls[p.call]; d.Stalled && seconds(call.length()-call.wait) >= c.Delay/2 {
-		d.Begin, d.Site.Call = seconds(call.begin), a.names[call.name]
+		d.Begin, d.Site.Call = seconds(call.begin), a.names.values[call.name]
 	} else if !d.Stalled {
-		d.Begin, d.Cluster, d.Site = seconds(a.bursts[p.burst].begin), a.cluster(p.burst), a.sites[a.bursts[p.burst].site]
+		d.Begin, d.Cluster, d.Site = seconds(a.bursts[p.burst].begin), a.cluster(p.burst), a.sites.values[a.bursts[p.burst].site]
 	}
 	return d
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/google/go-cmp/cmp"
@@ -70,7 +71,9 @@ func checkCosts(t *testing.T, r *insight.Report) {
 	t.Helper()
 	var found insight.Ratio
 	for _, f := range r.Findings {
-		found += f.Share
+		if f.Kind != insight.DeviceTime {
+			found += f.Share
+		}
 	}
 	if lost := 1 - r.Parallel; found > lost+1e-6 || found < lost-0.015 {
 		t.Errorf("the findings cost %v of the run, which loses %v", found, lost)
@@ -91,6 +94,10 @@ func checkInput(t *testing.T, name string, data []byte, pcf *paraver.PCF) {
 	}
 	if r := report(t, trace, func(i int) int32 { return int32(i%4 - 1) }); efficiencyErr != nil || r.Useful != e.Useful || r.Cycles != e.Cycles {
 		t.Errorf("%s: streaming gives %+v, %v and not %+v", name, e, efficiencyErr, r.Efficiency)
+	}
+	third := time.Duration(e.End * 1e9 / 3)
+	if r, err := trace.Analyze(t.Context(), insight.AnalyzeOptions{From: third, To: 2 * third}); err == nil {
+		checkLaws(t, r)
 	}
 }
 
@@ -122,6 +129,8 @@ func TestNonsense(t *testing.T) {
 		"50000002:7:50100003:1:50100004:1", "50000002:7:50100004:1", "50000002:8:50100004:1", "50000002:9:50100003:1", "50000003:31", "50000003:0",
 		"60000001:3", "60000001:0", "60000018:1", "60000018:0", "60000005:1", "60000005:0", "60000019:2", "60000019:0",
 		"42000050:9:42000059:7", "41999999:1", "90000001:7",
+		"40000018:2", "40000018:1", "54000009:2000", "50000305:1000", "50000001:61", "50000002:155:50100004:1", "50000004:68", "50000004:0", "30000000:3",
+		"60000023:1", "60000023:0", "60000022:1", "60000022:0", "60000006:3", "60000006:5", "60000006:0", "63000006:3", "63000006:0", "63000000:4", "63000000:0",
 	}
 	rapid.Check(t, func(rt *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 0))
@@ -132,7 +141,7 @@ func TestNonsense(t *testing.T) {
 			now += random.IntN(2)
 			switch at := now + random.IntN(disorder); random.IntN(6) {
 			case 0, 1:
-				text += fmt.Sprintf("1:0:%s:%d:%d:%d\n", thread(), at, soon(), []int{1, 1, 1, 2, 3, 13}[random.IntN(6)])
+				text += fmt.Sprintf("1:0:%s:%d:%d:%d\n", thread(), at, soon(), []int{1, 1, 1, 1, 2, 3, 13, 14}[random.IntN(8)])
 			case 2:
 				text += fmt.Sprintf("3:0:%s:%d:%d:0:%s:%d:%d:8:0\n", thread(), at, soon(), thread(), soon(), soon())
 			default:

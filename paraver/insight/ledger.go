@@ -20,11 +20,19 @@ type ledger struct {
 	called []int64 // likewise, its time in calls besides waiting
 
 	// The charges, in nanoseconds of waiting.
-	parallel, serial *account  // the latter for OpenMP workers that idle
-	inCalls          []float64 // for a call's time besides waiting
-	outside          []float64 // on a cell's first call, for its time outside bursts and calls
-	passed           []float64 // on to a call's wait; negative once that is settled
+	accounts [3]account // on bursts, by who waits
+	inCalls  []float64  // for a call's time besides waiting
+	outside  []float64  // on a cell's first call, for its time outside bursts and calls
+	passed   []float64  // on to a call's wait; negative once that is settled
 }
+
+// The accounts keep apart the waiting for another process, for another thread of the same process,
+// and of workers that have nothing to do.
+const (
+	acrossRanks = iota
+	withinRank
+	forWork
+)
 
 // A peak holds the largest parts of a cell up to one of its calls, or -1.
 type peak struct {
@@ -42,7 +50,7 @@ type mark struct {
 
 func newLedger(ctx context.Context, o *order) (*ledger, error) {
 	l := &ledger{
-		order: o, parallel: newAccount(len(o.bursts)), serial: newAccount(len(o.bursts)),
+		order:   o,
 		inCalls: make([]float64, len(o.calls)), outside: make([]float64, len(o.calls)), passed: make([]float64, len(o.calls)),
 	}
 	l.findPeaks()
@@ -52,7 +60,7 @@ func newLedger(ctx context.Context, o *order) (*ledger, error) {
 	}
 	var waiters []waiter
 	for i := range o.calls {
-		if c := &o.calls[i]; c.wait > 0 {
+		if c := &o.calls[i]; c.wait > 0 && !o.lanes[c.lane].isStream() {
 			waiters = append(waiters, waiter{c.begin + c.wait, int32(i)})
 		}
 	}
@@ -64,14 +72,35 @@ func newLedger(ctx context.Context, o *order) (*ledger, error) {
 		}
 		l.settle(w.call)
 	}
-	l.parallel.close(o.bursts)
-	l.serial.close(o.bursts)
+	for i := range l.accounts {
+		l.accounts[i].close(o.bursts)
+	}
 	return l, nil
 }
 
 // blamed returns all charges on a burst.
-func (l *ledger) blamed(burst int32) float64 {
-	return l.parallel.charges[burst] + l.serial.charges[burst]
+func (l *ledger) blamed(burst int32) (sum float64) {
+	for i := range l.accounts {
+		if charges := l.accounts[i].charges; charges != nil {
+			sum += charges[burst]
+		}
+	}
+	return sum
+}
+
+// accountOf returns the account for a wait.
+func (l *ledger) accountOf(c *call) *account {
+	own, other := &l.lanes[c.lane], &l.lanes[l.calls[c.cause].lane]
+	a := &l.accounts[acrossRanks]
+	if c.role == idling {
+		a = &l.accounts[forWork]
+	} else if own.main == other.main {
+		a = &l.accounts[withinRank]
+	}
+	if a.charges == nil {
+		a.charges, a.shared = make([]float64, len(l.bursts)), make(map[interval]float64)
+	}
+	return a
 }
 
 func (l *ledger) findPeaks() {
@@ -93,7 +122,7 @@ func (l *ledger) findPeaks() {
 			if c.wait > 0 && (p.wait < 0 || c.wait > l.calls[p.wait].wait) {
 				p.wait = i
 			}
-			if top := &l.calls[p.call]; c.length()-c.wait > top.length()-top.wait {
+			if top := &l.calls[p.call]; c.own() > top.own() {
 				p.call = i
 			}
 			l.peaks[i], l.waited[i], l.called[i] = p, waited, called
@@ -121,13 +150,13 @@ func (l *ledger) after(lane *lane, call int32) mark {
 func (l *ledger) settle(waiter int32) {
 	const reach = 64 // steps; what is older is charged to the last of them
 	c := &l.calls[waiter]
-	weight := 1 + l.passed[waiter]/float64(c.wait)
+	weight, account := 1+l.passed[waiter]/float64(c.wait), l.accountOf(c)
 	l.passed[waiter] = -1
-	account := l.parallel
-	if c.role == idling {
-		account = l.serial
-	}
 	own, other := &l.lanes[c.lane], &l.lanes[l.calls[c.cause].lane]
+	if other.isStream() {
+		l.chargeKernels(weight*float64(c.wait), c, account)
+		return
+	}
 	early, late := l.before(waiter), l.before(c.cause)
 	p := l.peaks[c.cause]
 	if p.wait = -1; p.first < c.cause { // the cause's own time came too late to matter
@@ -147,6 +176,20 @@ func (l *ledger) settle(waiter int32) {
 		if lag, early, late = inherited, earlyStart, lateStart; lag > 0 {
 			p = l.peaks[p.first-1]
 		}
+	}
+}
+
+// chargeKernels divides a host's wait among the kernels that its stream runs meanwhile.
+func (l *ledger) chargeKernels(amount float64, c *call, account *account) {
+	end, waiting := &l.calls[c.cause], span{c.begin, c.begin + c.wait}
+	kernels := near(l.bursts[l.lanes[end.lane].bursts.first:end.burst], waiting)
+	total := overlap(kernels, waiting)
+	if total == 0 {
+		l.outside[c.cause] += amount
+		return
+	}
+	for i, k := range kernels {
+		account.charges[int(end.burst)-len(kernels)+i] += amount * float64(waiting.cut(k.span).length()) / float64(total)
 	}
 }
 
@@ -210,12 +253,8 @@ func (l *ledger) slowBurst(p peak, late, early stretch) int32 {
 
 // An account holds charges on bursts.
 type account struct {
-	charges []float64
+	charges []float64            // It is nil if there are none.
 	shared  map[interval]float64 // by several bursts, until it is closed
-}
-
-func newAccount(bursts int) *account {
-	return &account{make([]float64, bursts), make(map[interval]float64)}
 }
 
 func (a *account) spread(amount float64, bursts interval) { a.shared[bursts] += amount }

@@ -22,21 +22,27 @@ type meeting struct {
 // incomplete, or belong to another application.
 func (t *Trace) matchCollectives() {
 	type scope struct {
-		application, communicator int32
-		name                      int32 // of a call that names no communicator, such as MPI_Init
+		program      int
+		communicator int32
+		name         int32 // of a call that names no communicator, such as MPI_Init
+		period       int   // This counts the times that tracing was switched off before.
 	}
 	var scopes []scope
 	sequences := make(map[scope][]int32)
-	cut := true
+	cut, inPeriods := true, t.switchedAlike()
 	for i := range t.calls {
 		c := &t.calls[i]
 		if !c.role.IsCollective() {
 			continue
 		}
-		s := scope{application: t.lanes[c.lane].application, communicator: c.communicator}
-		if c.communicator == 0 {
+		l := &t.lanes[c.lane]
+		s := scope{program: l.program, communicator: c.object}
+		if c.object == 0 {
 			s.name = c.name
-			cut = cut && !strings.HasPrefix(t.names[c.name], "MPI_Init")
+			cut = cut && !strings.HasPrefix(t.names.values[c.name], "MPI_Init")
+		}
+		if inPeriods {
+			s.period = len(near(l.log.untraced, span{-1, c.begin}))
 		}
 		if sequences[s] == nil {
 			scopes = append(scopes, s)
@@ -49,9 +55,21 @@ func (t *Trace) matchCollectives() {
 			t.sortByBegin(calls) // any thread of a task may make them
 		}
 		if len(members) > 1 {
-			t.matchSequences(members, cut)
+			t.matchSequences(members, cut || s.period > 0)
 		}
 	}
+}
+
+// switchedAlike reports whether all threads that switch tracing off do so equally often.
+func (t *Trace) switchedAlike() bool {
+	periods := 0
+	for _, l := range t.lanes {
+		if n := len(l.log.untraced); n > 0 && cmp.Or(periods, n) != n {
+			return false
+		}
+		periods = max(periods, len(l.log.untraced))
+	}
+	return periods > 0
 }
 
 func (t *Trace) sortByBegin(calls []int32) {
@@ -70,7 +88,7 @@ func (t *Trace) matchSequences(members [][]int32, cut bool) {
 			if n := i + shift; 0 <= n && n < len(longest) && t.calls[c].name == t.calls[longest[n]].name {
 				instances[n] = append(instances[n], c)
 			} else {
-				t.strays++
+				t.stray(c)
 			}
 		}
 	}
@@ -80,10 +98,16 @@ func (t *Trace) matchSequences(members [][]int32, cut bool) {
 			role = trace.Loose
 		}
 		if len(calls) == 1 {
-			t.strays++
+			t.stray(calls[0])
 		}
 		t.meet(calls, role)
 	}
+}
+
+// stray marks a collective call that has no partners.
+func (t *Trace) stray(call int32) {
+	t.strays++
+	t.calls[call].traits |= blind
 }
 
 // bestShift returns how many calls of the reference precede the first of these,
@@ -116,7 +140,7 @@ func (t *Trace) bestShift(calls, reference []int32) int {
 func (t *Trace) matchBarriers() {
 	inMeeting := make([]int, len(t.lanes))
 	number := 0
-	for team := range runs(t.lanes, func(l lane) [2]int { return [2]int{int(l.application), l.Rank} }) {
+	for team := range runs(t.lanes, func(l lane) [2]int { return [2]int{l.program, l.Rank} }) {
 		var calls []int32
 		for i := team[0].calls.first; i < team[len(team)-1].calls.end; i++ {
 			if t.calls[i].role == trace.TeamBarrier {
@@ -147,30 +171,98 @@ func (t *Trace) meet(calls []int32, role trace.Role) {
 		return
 	}
 	m := meeting{calls: calls, role: role, root: -1}
-	if i := slices.IndexFunc(calls, func(c int32) bool { return t.calls[c].root }); i >= 0 {
+	if i := slices.IndexFunc(calls, func(c int32) bool { return t.calls[c].is(isRoot) }); i >= 0 {
 		m.root = calls[i]
 	} else if role == trace.FromRoot || role == trace.ToRoot {
 		m.role = trace.Loose
 	}
-	byArrival := slices.Clone(calls)
-	t.sortByBegin(byArrival)
-	last, lastBelow := byArrival[len(calls)-1], calls[0]
+	a := t.arrivalsOf(calls, m.role)
+	lastBelow := calls[0]
 	for _, c := range calls {
-		t.calls[c].meeting = int32(len(t.meetings))
+		needed := int32(-1)
 		switch {
 		case m.role == trace.AllToAll, m.role == trace.ToRoot && c == m.root:
-			t.need(c, last)
+			needed = a.last
 		case m.role == trace.FromRoot:
-			t.need(c, m.root)
+			needed = m.root
 		case m.role == trace.Prefix:
-			t.need(c, lastBelow)
-		case m.role == trace.Loose:
-			arrived := sort.Search(len(calls), func(i int) bool { return t.calls[byArrival[i]].begin > t.calls[c].end })
-			t.need(c, byArrival[arrived-1])
+			needed = lastBelow
 		}
 		if t.calls[c].begin > t.calls[lastBelow].begin {
 			lastBelow = c
 		}
+		if t.calls[c].is(nonblocking) {
+			t.complete(c, needed, a)
+			continue
+		}
+		t.calls[c].meeting = int32(len(t.meetings))
+		if needed >= 0 {
+			t.need(c, needed)
+		}
+		// An inner rank of a tree also waits for those whose data it passes on.
+		if other := t.lastBefore(a, t.calls[c].end); other >= 0 && needed != a.last && (m.role != trace.FromRoot || c != m.root) {
+			t.need(c, other)
+		}
 	}
 	t.meetings = append(t.meetings, m)
+}
+
+// The arrivals of a meeting are when its members enter it.
+type arrivals struct {
+	last     int32
+	ordered  []int32 // It is nil if all need the last.
+	shortest int64   // No member spends less time in it.
+}
+
+func (t *Trace) arrivalsOf(calls []int32, role trace.Role) arrivals {
+	a := arrivals{last: calls[0], shortest: math.MaxInt64}
+	for _, c := range calls {
+		if a.shortest = min(a.shortest, t.calls[c].length()); t.calls[c].begin >= t.calls[a.last].begin {
+			a.last = c
+		}
+	}
+	if role != trace.AllToAll {
+		a.ordered = slices.Clone(calls)
+		t.sortByBegin(a.ordered)
+	}
+	return a
+}
+
+// lastBefore returns the last member that a call which ends at a time can have waited for, or -1.
+// The data of that member must have had time to arrive.
+func (t *Trace) lastBefore(a arrivals, end int64) int32 {
+	n := sort.Search(len(a.ordered), func(i int) bool { return t.calls[a.ordered[i]].begin > end-a.shortest/2 })
+	if n == 0 {
+		return -1
+	}
+	return a.ordered[n-1]
+}
+
+// complete ties a non-blocking collective to the call that completes it, which no record does. That is
+// the first wait for requests that ends after the needed member has arrived, and preferably one
+// that no message explains.
+func (t *Trace) complete(start, needed int32, a arrivals) {
+	const reach = 64
+	later := t.calls[start+1 : t.lanes[t.calls[start].lane].calls.end]
+	first := 0
+	if needed >= 0 {
+		first = sort.Search(len(later), func(i int) bool { return later[i].end >= t.calls[needed].begin })
+	}
+	found := -1
+	for i := first; i < min(first+reach, len(later)) && (found < 0 || later[found].is(explained) && !later[i].role.IsCollective()); i++ {
+		if later[i].role == trace.Complete && (found < 0 || !later[i].is(explained)) {
+			found = i
+		}
+	}
+	if found < 0 {
+		return
+	}
+	if needed < 0 {
+		needed = t.lastBefore(a, later[found].end)
+	}
+	// Every member opens a logical step, as a sender does.
+	t.calls[start].sendsTo, later[found].traits = cmp.Or(t.calls[start].sendsTo, 1+t.calls[start].lane), later[found].traits|explained
+	if needed >= 0 && needed != start {
+		t.link(needed, start+1+int32(found))
+	}
 }

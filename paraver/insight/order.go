@@ -17,36 +17,23 @@ import (
 // That gives each call its earliest step. Where some threads skip rounds, it
 // would set their next burst beside the others' short rounds and call it late,
 // so a second walk moves each step that has slack to where it fits in time.
-//
-// The same walk replays the run on an ideal network, where calls only wait.
 type order struct {
 	*Trace
 	steps []int32 // of each call, from 1
-	ideal int64   // the length of the replay
+	moves []move  // in an order in which each call is left after those that it needs have begun
 
-	floors   []int32   // for each call, the least step that it may open; nil in the first walk
-	moves    []move    // in the order of the walk
-	arrivals []arrival // of each call
-	cursors  []cursor  // of each lane
+	floors   []int32  // for each call, the least step that it may open; nil in the first walk
+	arrivals []int32  // the step in which a thread reaches each call, or 0 until then
+	cursors  []cursor // of each lane
 	gathered []gathering
 	ready    []int32           // lanes that may be able to go on
-	sleepers map[int32][]int32 // lanes, by the send that they need
+	sleepers map[int32][]int32 // lanes, by the call that they need
 }
-
-// An arrival is when a thread reaches a call, in steps and in the replay. Its
-// step is 0 until then.
-type arrival struct {
-	step  int32
-	ideal int64
-}
-
-func (a arrival) later(b arrival) arrival { return arrival{max(a.step, b.step), max(a.ideal, b.ideal)} }
 
 type cursor struct {
-	arrival       // at the end of the last call
+	step    int32 // at the end of the last call
 	next    int32 // call
-	senders int   // of that call that are known to have arrived
-	worked  int64
+	link    int32 // the first of that call whose sender may not have arrived
 	sendsTo int32 // of the send that opened the step; 0 once it is closed
 }
 
@@ -58,8 +45,8 @@ type move struct {
 }
 
 type gathering struct {
-	arrival // the latest
-	missing int
+	step    int32 // the latest
+	missing int32
 }
 
 func newOrder(ctx context.Context, t *Trace) (*order, error) {
@@ -72,17 +59,17 @@ func newOrder(ctx context.Context, t *Trace) (*order, error) {
 			return nil, err
 		}
 	}
-	return &order{Trace: t, steps: o.steps, ideal: o.ideal}, nil // without the state of the walk
+	return &order{Trace: t, steps: o.steps, moves: o.moves}, nil // without the state of the walk
 }
 
 func walk(ctx context.Context, t *Trace, floors []int32) (*order, error) {
 	o := &order{
 		Trace: t, floors: floors, moves: make([]move, 0, 2*len(t.calls)),
-		steps: make([]int32, len(t.calls)), arrivals: make([]arrival, len(t.calls)),
+		steps: make([]int32, len(t.calls)), arrivals: make([]int32, len(t.calls)),
 		cursors: make([]cursor, len(t.lanes)), gathered: make([]gathering, len(t.meetings)), sleepers: make(map[int32][]int32),
 	}
 	for i, m := range t.meetings {
-		o.gathered[i].missing = len(m.calls)
+		o.gathered[i].missing = int32(len(m.calls))
 	}
 	for i, l := range t.lanes {
 		o.cursors[i].next, o.ready = l.calls.first, append(o.ready, int32(i))
@@ -137,42 +124,50 @@ func (o *order) breakCycle() bool {
 // canLeave arrives at a lane's next call, and reports whether its partners have too.
 func (o *order) canLeave(lane int32) bool {
 	c := &o.cursors[lane]
-	if o.arrivals[c.next].step == 0 {
+	if o.arrivals[c.next] == 0 {
 		o.arrive(c)
 	}
-	for senders := o.senders[c.next]; c.senders < len(senders); c.senders++ {
-		if send := senders[c.senders]; o.arrivals[send].step == 0 {
-			o.sleepers[send] = append(o.sleepers[send], lane)
+	for ; c.link != 0; c.link = o.links[c.link].next {
+		if !o.hasArrived(o.links[c.link].sender, lane) {
 			return false
 		}
 	}
-	m := o.calls[c.next].meeting
-	return m < 0 || o.gathered[m].missing == 0
+	at := &o.calls[c.next]
+	if at.meeting >= 0 {
+		return o.gathered[at.meeting].missing == 0
+	}
+	return at.cause < 0 || o.hasArrived(at.cause, lane)
+}
+
+// hasArrived reports whether a call has begun, and otherwise lets a lane sleep until it has.
+func (o *order) hasArrived(call, lane int32) bool {
+	if o.arrivals[call] == 0 {
+		o.sleepers[call] = append(o.sleepers[call], lane)
+	}
+	return o.arrivals[call] != 0
 }
 
 func (o *order) arrive(c *cursor) {
-	at := &o.calls[c.next]
-	c.ideal, c.worked = c.ideal+at.worked-c.worked, at.worked
-	before := c.step
+	at, before := &o.calls[c.next], c.step
 	switch {
 	case at.meeting >= 0, at.role == exit, at.role == trace.Exchange:
 		c.step, c.sendsTo = c.step+1, 0
 	case at.sendsTo == 0:
-	case c.sendsTo == 0, at.role == trace.Send && at.sendsTo == c.sendsTo:
+	case c.sendsTo == 0, at.role == trace.Send && !at.is(nonblocking) && at.sendsTo == c.sendsTo:
 		c.step, c.sendsTo = c.step+1, at.sendsTo
 	}
 	o.moves = append(o.moves, move{call: c.next, opens: c.step > before})
 	if o.floors != nil {
 		c.step = max(c.step, o.floors[c.next])
 	}
-	o.arrivals[c.next] = arrival{max(c.step, 1), c.ideal}
-	if at.sendsTo != 0 {
+	o.arrivals[c.next], c.link = max(c.step, 1), at.link
+	if len(o.sleepers) > 0 && (at.sendsTo != 0 || at.is(awaited)) {
 		o.ready = append(o.ready, o.sleepers[c.next]...)
 		delete(o.sleepers, c.next)
 	}
 	if at.meeting >= 0 {
 		g := &o.gathered[at.meeting]
-		g.arrival, g.missing = g.later(c.arrival), g.missing-1
+		g.step, g.missing = max(g.step, c.step), g.missing-1
 		if g.missing == 0 {
 			for _, member := range o.meetings[at.meeting].calls {
 				o.ready = append(o.ready, o.calls[member].lane)
@@ -182,24 +177,14 @@ func (o *order) arrive(c *cursor) {
 }
 
 func (o *order) leave(c *cursor) {
-	at, senders := &o.calls[c.next], o.senders[c.next]
-	for _, send := range senders {
-		c.arrival = c.later(o.arrivals[send])
+	at := &o.calls[c.next]
+	for send := range o.senders(c.next) {
+		c.step = max(c.step, o.arrivals[send])
 	}
 	if at.meeting >= 0 {
-		m, all := &o.meetings[at.meeting], o.gathered[at.meeting].arrival
-		switch {
-		case m.role == trace.AllToAll, m.role == trace.ToRoot && c.next == m.root:
-		case m.role == trace.FromRoot:
-			all.ideal = o.arrivals[m.root].ideal
-		case at.cause >= 0:
-			all.ideal = o.arrivals[at.cause].ideal
-		default:
-			all.ideal = 0
-		}
-		c.arrival = c.later(all)
+		c.step = max(c.step, o.gathered[at.meeting].step)
 	}
-	closes := senders != nil || at.role == trace.Complete && c.sendsTo != 0
+	closes := at.link != 0 || (at.role == trace.Complete || at.role == trace.Receive && !at.is(nonblocking)) && c.sendsTo != 0
 	if closes {
 		c.sendsTo = 0
 	}
@@ -207,6 +192,6 @@ func (o *order) leave(c *cursor) {
 		c.step = max(c.step, 1)
 		o.steps[c.next] = c.step
 	}
-	o.moves, o.ideal = append(o.moves, move{call: c.next, leaves: true}), max(o.ideal, c.ideal)
-	c.next, c.senders = c.next+1, 0
+	o.moves = append(o.moves, move{call: c.next, leaves: true})
+	c.next++
 }

@@ -3,13 +3,18 @@ package insight
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
 // A Span is a stretch of one thread's time, in seconds from the trace's start.
 type Span struct {
-	Lane       int // in Report.Lanes
-	Begin, End float64
+	Lane  int     `json:"lane,omitempty"` // in Report.Lanes
+	Begin float64 `json:"begin_seconds,omitempty"`
+	End   float64 `json:"end_seconds,omitempty"`
 }
+
+func spanOf(lane int, s span) Span { return Span{lane, seconds(s.begin), seconds(s.end)} }
 
 // criticalPath walks back from the thread that ends last, and crosses to the
 // cause of each wait that it meets. It also returns each burst's time on the path.
@@ -19,22 +24,23 @@ func (t *Trace) criticalPath() (path []Span, onPath []int64) {
 	at := 0
 	end := func(lane int) int64 { return t.calls[t.lanes[lane].calls.end-1].end }
 	for i, l := range t.lanes {
-		if unvisited[i] = l.calls.end; t.lanes[at].useful == 0 || l.useful > 0 && end(i) > end(at) {
+		unvisited[i] = l.calls.end
+		if t.lanes[at].useful == 0 || l.useful > 0 && end(i) > end(at) {
 			at = i
 		}
 	}
 	for now := end(at); ; {
 		l := &t.lanes[at]
 		i := unvisited[at] - 1
-		for i >= l.calls.first && (t.calls[i].wait == 0 || t.calls[i].begin+t.calls[i].wait > now) {
+		for i >= l.calls.first && (!t.calls[i].isHeldUp() || t.calls[i].begin+t.calls[i].wait > now) {
 			i--
 		}
 		unvisited[at] = i
-		s := span{min(l.life.begin, now), now}
+		s := span{min(l.log.life.begin, now), now}
 		if i >= l.calls.first {
 			s.begin = t.calls[i].begin + t.calls[i].wait
 		}
-		path = append(path, Span{at, seconds(s.begin), seconds(s.end)})
+		path = append(path, spanOf(at, s))
 		t.addOverlaps(onPath, l.bursts, s)
 		if i < l.calls.first {
 			slices.Reverse(path)
@@ -45,6 +51,9 @@ func (t *Trace) criticalPath() (path []Span, onPath []int64) {
 		unvisited[at] = min(unvisited[at], cause)
 	}
 }
+
+// isHeldUp reports whether a call waits. Where its needs are only inferred, as in MPI_Init, the wait must be most of it.
+func (c *call) isHeldUp() bool { return c.wait > 0 && (c.role != trace.Loose || c.wait > c.own()) }
 
 func (t *Trace) addOverlaps(times []int64, bursts interval, s span) {
 	first, _ := slices.BinarySearchFunc(t.bursts[bursts.first:bursts.end], s.begin, func(b burst, time int64) int {

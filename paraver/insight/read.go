@@ -52,8 +52,6 @@ func ReadSource(ctx context.Context, src trace.Source) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	bursts.Release() // Its Table makes a record when one is needed.
-	r.finish()
 	return r.trace(bursts), nil
 }
 
@@ -74,8 +72,8 @@ func EfficiencyOf(ctx context.Context, src trace.Source) (*Efficiency, error) {
 	if err := src.Read(ctx, r.selection(), &r.header, r.visit); err != nil {
 		return nil, err
 	}
-	r.finish()
-	return r.efficiency(), nil
+	e := r.finish()
+	return &e, nil
 }
 
 // ReadEfficiency is [EfficiencyOf] for the Paraver trace in r.
@@ -101,8 +99,7 @@ func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error)
 	if err != nil {
 		return nil, err
 	}
-	r.finish()
-	p, e := profiler.Profile(), r.efficiency()
+	p, e := profiler.Profile(), r.finish()
 	number := func(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
 	p.Warnings, p.Metadata = e.Warnings, map[string]string{
 		"date": r.header.Date, "tasks": strconv.Itoa(e.Tasks), "threads": strconv.Itoa(e.Threads), "runtime": number(e.Runtime),

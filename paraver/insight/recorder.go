@@ -1,53 +1,12 @@
 package insight
 
 import (
-	"slices"
+	"math"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
-
-// A span is a stretch of time in nanoseconds, like all times in this package's
-// private types.
-type span struct{ begin, end int64 }
-
-func (s span) length() int64 { return s.end - s.begin }
-
-// A burst is one stretch of computation.
-type burst struct {
-	span
-	site  int32 // in Trace.sites
-	row   int32 // in Trace.table, or -1
-	label int32 // from the trace's own cluster ids, or -1
-}
-
-// A pause is a state other than computing.
-type pause struct {
-	span
-	state *trace.Region
-}
-
-// A change says that something holds a new value from a time on.
-type change struct {
-	time  int64
-	value int32
-}
-
-// A log is what a recorder has seen of one thread.
-type log struct {
-	thread int   // in the header
-	lane   int32 // in the finished trace
-	life   span
-	useful int64
-	bursts []burst
-	calls  []call
-	open   int // calls that have not returned
-
-	pauses           []pause
-	labels           []change
-	parallels, parts []span // OpenMP regions that it opened, and that it worked in
-}
 
 // A recorder follows a trace event by event.
 type recorder struct {
@@ -55,10 +14,10 @@ type recorder struct {
 	whole    bool // It keeps more than the efficiencies need.
 	warnings diag.Warnings
 
-	logs                 []*log // by the header's index; nil for a thread without events
-	instructions, cycles float64
-	counted              float64 // useful time that has both
-
+	logs     []*log // by the header's index; nil for a thread without events
+	counts   counts
+	summed   int64 // This much thread time was recorded only in sums.
+	mpiSums  bool  // Those tell the time in MPI.
 	names    table[string]
 	nameOf   []int32 // by region
 	sites    table[Site]
@@ -96,9 +55,9 @@ func newRecorder(whole bool) *recorder {
 
 // selection returns what the recorder needs of a source.
 func (r *recorder) selection() trace.Selection {
-	want := trace.Selection{Kinds: trace.State | trace.Burst, Counters: []string{trace.Instructions, trace.Cycles}}
-	if r.whole {
-		want.Kinds = ^trace.Kind(0)
+	want := trace.Selection{Kinds: ^trace.Sample, Counters: []string{trace.Instructions, trace.Cycles}}
+	if !r.whole {
+		want.Kinds = trace.State | trace.Burst | trace.Enter | trace.Leave | trace.Summary
 	}
 	return want
 }
@@ -113,80 +72,135 @@ func (r *recorder) log(thread int) *log {
 	return r.logs[thread]
 }
 
-func (r *recorder) name(region *trace.Region) int32 {
+// call returns a call of a region.
+func (r *recorder) call(s span, region *trace.Region) call {
 	for _, next := range r.header.Regions[len(r.nameOf):] {
 		r.nameOf = append(r.nameOf, r.names.index(next.Name))
 	}
-	return r.nameOf[region.ID]
+	c := call{span: s, name: r.nameOf[region.ID], role: region.Role, awaits: region.Awaits, signals: region.Signals}
+	if region.Model == trace.MPI {
+		c.traits |= inMPI
+	}
+	if region.Nonblocking {
+		c.traits |= nonblocking
+	}
+	return c
 }
 
 func (r *recorder) visit(e *trace.Event) {
 	l, s := r.log(e.Thread), span{e.Time, e.End}
-	switch {
-	case e.Kind == trace.State:
+	switch e.Kind {
+	case trace.State:
 		r.addState(l, s, e.Region)
-	case e.Kind == trace.Burst:
+	case trace.Burst:
 		r.addBurst(l, s, e.Burst)
-	case !r.whole:
-	case e.Kind == trace.Enter && mayWait(e.Region):
-		if l.open++; l.open == 1 {
-			l.calls = append(l.calls, call{span: s, name: r.name(e.Region), role: e.Region.Role})
+	case trace.Enter:
+		r.enter(l, e.Time, e.Region)
+	case trace.Leave:
+		r.leave(l, s, e.Region)
+	case trace.Summary:
+		r.addSummary(l, e)
+	case trace.Operation:
+		l.operate(e.Operation)
+	case trace.Message:
+		m := e.Message
+		r.log(m.Receiver)
+		r.messages = append(r.messages, message{int32(e.Thread), int32(m.Receiver), e.Time, m.Posted, e.End, m.Bytes})
+	case trace.Phase:
+		if e.Region != nil {
+			l.labels = append(l.labels, change{e.Time, int32(e.Value)})
 		}
-	case e.Kind == trace.Leave:
-		l.leave(s, e.Region)
-	case e.Kind == trace.Operation && l.open > 0:
-		c := &l.calls[len(l.calls)-1]
-		c.communicator, c.root = max(c.communicator, int32(e.Operation.Object)), c.root || e.Operation.Root
-	case e.Kind == trace.Message:
-		r.log(e.Message.Receiver)
-		r.messages = append(r.messages, message{int32(e.Thread), int32(e.Message.Receiver), e.Time, e.Message.Posted, e.End})
-	case e.Kind == trace.Phase && e.Region != nil:
-		l.labels = append(l.labels, change{e.Time, int32(e.Value)})
-	case e.Kind == trace.Life:
+	case trace.Life:
 		l.life = s
 	}
 }
 
-func mayWait(r *trace.Region) bool { return r.Model == trace.MPI || r.Role == trace.TeamBarrier }
-
-func (l *log) leave(s span, region *trace.Region) {
+func (r *recorder) enter(l *log, time int64, region *trace.Region) {
 	switch role := region.Role; {
 	case role == trace.Fork:
-		l.parallels = appendOutermost(l.parallels, s)
-	case role == trace.Part:
-		l.parts = appendOutermost(l.parts, s)
-	case mayWait(region):
-		l.open--
-		l.calls[len(l.calls)-1].end = s.end
+		if l.forkDepth++; l.forkDepth == 1 {
+			l.forks = append(l.forks, span{time, math.MaxInt64})
+		}
+	case !r.whole:
+	case role.IsCall():
+		l.enterCall(r.call(span{time, time}, region))
+	case role == trace.Task:
+		l.starts = append(l.starts, change{time, int32(trace.TaskStart | trace.TaskEnd)})
+	case role == trace.Kernel:
+		l.starts = append(l.starts, change{time, int32(trace.Launch)})
+	case role == trace.Function:
+		l.mark(time, 2*region.ID)
 	}
 }
 
-// appendOutermost appends a span in place of those that lie in it.
-func appendOutermost(spans []span, s span) []span {
-	for len(spans) > 0 && spans[len(spans)-1].end > s.begin {
-		spans = spans[:len(spans)-1]
+func (r *recorder) leave(l *log, s span, region *trace.Region) {
+	switch role := region.Role; {
+	case role == trace.Fork:
+		if l.forkDepth--; l.forkDepth == 0 {
+			l.forks[len(l.forks)-1].end = s.end
+		}
+	case !r.whole && region.Model == trace.MPI:
+		l.calls = append(outside(l.calls, s), call{span: s, traits: inMPI})
+		r.bound(l, s.end)
+	case !r.whole:
+	case role.IsCall():
+		l.leaveCall(s.end)
+	case role == trace.Part:
+		l.parts = append(outside(l.parts, s), part{s, region})
+	case role == trace.Task:
+		l.endings = append(l.endings, change{s.end, int32(trace.TaskEnd)})
+	case role == trace.Kernel:
+		l.endings = append(l.endings, change{s.end, int32(trace.KernelEnd)})
+	case role == trace.Function:
+		l.mark(s.end, 2*region.ID+1)
 	}
-	return append(spans, s)
 }
 
 func (r *recorder) addState(l *log, s span, state *trace.Region) {
-	if state.Role != trace.Computing {
-		if r.whole {
-			l.pauses = append(l.pauses, pause{s, state})
-		}
+	if state.Role != trace.Computing && state.Role != trace.Summed {
+		l.addPause(s, state, r.whole)
+		r.bound(l, s.begin)
 		return
 	}
-	if n := len(l.bursts); n > 0 && s.begin < l.bursts[n-1].end {
+	if s.begin < l.computed {
 		r.warnf("Running states of thread %s overlap; the time that they share counts once", r.header.Threads[l.thread])
-		if s.begin = l.bursts[n-1].end; s.end <= s.begin {
+		if s.begin = l.computed; s.end <= s.begin {
 			return
 		}
 	}
-	if !r.whole && len(l.bursts) == 4*recent {
-		l.bursts = slices.Delete(l.bursts, 0, 3*recent)
+	b := burst{span: s, instructions: -1, row: -1, label: -1}
+	if state.Role == trace.Summed {
+		b.site, b.row, r.summed = r.sites.index(Site{Region: "the bursts too short to be traced"}), summedRow, r.summed+s.length()
 	}
-	l.bursts = append(l.bursts, burst{span: s, row: -1, label: -1})
-	l.useful += s.length()
+	if n := len(l.bursts); !r.whole && n >= 8*recent && r.header.Threads[l.thread].Device == "" {
+		l.fold(l.bursts[n-1].begin)
+	}
+	l.interrupt(s)
+	l.bursts, l.computed = append(l.bursts, b), s.end
+}
+
+// bound keeps the log of a thread that never computes from growing, unless it is wanted whole.
+func (r *recorder) bound(l *log, now int64) {
+	if !r.whole && len(l.calls)+len(l.untraced)+len(l.transfers) > 1<<12 && r.header.Threads[l.thread].Device == "" {
+		l.fold(now)
+	}
+}
+
+// addSummary takes the time of some unrecorded calls from the end of the burst that held them.
+func (r *recorder) addSummary(l *log, e *trace.Event) {
+	i := len(l.bursts) - 1
+	for i >= max(0, len(l.bursts)-recent) && l.bursts[i].begin >= e.Time {
+		i--
+	}
+	if i < 0 {
+		return
+	}
+	b := &l.bursts[i]
+	c := r.call(span{b.end - min(e.Value, b.length()), b.end}, e.Region)
+	if b.end = c.begin; c.role != trace.Probe {
+		c.traits, r.mpiSums = c.traits|blind, r.mpiSums || c.is(inMPI)
+	}
+	l.calls = append(l.calls, c)
 }
 
 // recent is how many states of computation may lie between a burst's own state and its event.
@@ -195,9 +209,10 @@ const recent = 8
 // addBurst adds the counters and the site to a burst whose state has come.
 func (r *recorder) addBurst(l *log, s span, detail *trace.BurstDetail) {
 	instructions, cycles := r.counter(detail, trace.Instructions), r.counter(detail, trace.Cycles)
-	if instructions >= 0 && cycles >= 0 && !detail.Partial {
-		r.instructions, r.cycles, r.counted = r.instructions+float64(instructions), r.cycles+float64(cycles), r.counted+float64(s.length())
+	if cycles < 0 || detail.Partial {
+		instructions = -1
 	}
+	r.counts.add(instructions, cycles, s.length(), 1)
 	if !r.whole {
 		return
 	}
@@ -207,13 +222,13 @@ func (r *recorder) addBurst(l *log, s span, detail *trace.BurstDetail) {
 		r.siteOf[detail.Place] = site
 	}
 	var own *burst
-	for i := len(l.bursts) - 1; i >= max(0, len(l.bursts)-recent) && l.bursts[i].end >= s.end; i-- {
-		if l.bursts[i].end == s.end && l.bursts[i].row < 0 {
+	for i := len(l.bursts) - 1; i >= max(0, len(l.bursts)-recent) && l.bursts[i].begin >= s.begin; i-- {
+		if l.bursts[i].end <= s.end && l.bursts[i].row == -1 {
 			own = &l.bursts[i]
 		}
 	}
 	if own != nil {
-		own.site, own.row = site, r.rows
+		own.site, own.row, own.instructions, own.cycles = site, r.rows, instructions, cycles
 	}
 	r.rows++
 }
@@ -221,7 +236,7 @@ func (r *recorder) addBurst(l *log, s span, detail *trace.BurstDetail) {
 // counter returns a burst's count, or a negative number.
 func (r *recorder) counter(detail *trace.BurstDetail, name string) int64 {
 	for i, count := range detail.Counters {
-		if strings.EqualFold(r.header.Counters[i], name) {
+		if own := r.header.Counters[i]; own == name || own != trace.Instructions && own != trace.Cycles && strings.EqualFold(own, name) {
 			return count
 		}
 	}
@@ -230,40 +245,4 @@ func (r *recorder) counter(detail *trace.BurstDetail, name string) int64 {
 
 func (r *recorder) warnf(format string, args ...any) {
 	r.warnings.Addf(diag.Place{File: r.header.Name}, format, args...)
-}
-
-// finish ends the run where a cut trace does. The states that last longer are
-// shortened, since what the other threads did meanwhile is not known.
-func (r *recorder) finish() {
-	end := r.header.End
-	for _, l := range r.logs {
-		if l == nil {
-			continue
-		}
-		for i := range l.pauses {
-			l.pauses[i].end = min(l.pauses[i].end, end)
-		}
-		for i := len(l.bursts) - 1; i >= 0 && l.bursts[i].end > end; i-- {
-			b := &l.bursts[i]
-			l.useful -= b.length()
-			b.span = span{min(b.begin, end), end}
-			l.useful += b.length()
-		}
-	}
-}
-
-// assignLabels gives each burst the cluster id written at its beginning, and
-// reports whether the thread has any.
-func (l *log) assignLabels() bool {
-	ids := l.labels
-	for i := range l.bursts {
-		b := &l.bursts[i]
-		for len(ids) > 0 && ids[0].time < b.begin {
-			ids = ids[1:]
-		}
-		if len(ids) > 0 && ids[0].time == b.begin {
-			b.label, ids = ids[0].value, ids[1:]
-		}
-	}
-	return len(l.labels) > 0
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -61,13 +64,16 @@ func TestRealTraces(t *testing.T) {
 func TestTheEpochSeriesHasAFullTable(t *testing.T) {
 	traces := expectations(t)
 	var series []insight.Efficiency
+	var runs []*insight.Trace
 	for ranks := 1; ranks <= 16; ranks *= 2 {
-		trace, err := insight.ReadFile(t.Context(), traces[fmt.Sprintf("epoch_%dproc", ranks)].File, insight.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		series = append(series, report(t, trace, nil).Efficiency)
+		runs = append(runs, public(t, fmt.Sprintf("epoch_%dproc.prv.gz", ranks)))
 	}
+	s := seriesOf(t, runs...)
+	for _, run := range s.Runs {
+		series = append(series, run.Efficiency)
+	}
+	checkAgainstDimemas(t, s.Sheets()[0])
+	checkEpochsStartUp(t, s)
 	rows := insight.Table(series...)
 	for i, row := range rows {
 		for run, v := range row.Values {
@@ -89,6 +95,62 @@ func TestTheEpochSeriesHasAFullTable(t *testing.T) {
 	if len(rows) != 10 || last.Weak || !near(float64(last.Computation), one["useful_total"]/sixteen["useful_total"]) ||
 		!near(float64(last.Instruction), one["useful_instructions"]/sixteen["useful_instructions"]) {
 		t.Errorf("%d rows; on 16 ranks %+v", len(rows), last)
+	}
+}
+
+func public(t *testing.T, name string) *insight.Trace {
+	t.Helper()
+	trace, err := insight.ReadFile(t.Context(), testenv.Data(t, "paraver", "public", name), insight.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return trace
+}
+
+// checkAgainstDimemas compares with BasicAnalysis, which has Dimemas simulate the ideal network.
+func checkAgainstDimemas(t *testing.T, sheet insight.Sheet) {
+	compared := 0
+	for line := range strings.Lines(string(testenv.ReadFile(t, testenv.Data(t, "paraver", "public", "epoch_modelfactors.csv")))) {
+		cells := strings.Split(strings.TrimSpace(strings.Replace(line, "Serialization", "Serialisation", 1)), ";")
+		i := slices.IndexFunc(sheet.Rows, func(r insight.Row) bool { return r.Name == cells[0] && r.Unit == "" })
+		if i < 0 {
+			continue
+		}
+		for run, got := range sheet.Rows[i].Values {
+			want, _ := strconv.ParseFloat(cells[1+run], 64)
+			within(t, cells[0]+" of "+sheet.Labels[run], 100*got, want, 0.5)
+			compared++
+		}
+	}
+	if compared != 50 {
+		t.Errorf("%d values were compared", compared)
+	}
+}
+
+func checkEpochsStartUp(t *testing.T, s *insight.Series) {
+	for _, run := range s.Runs {
+		if run.Focus == nil || run.Focus.Iterations != 10 {
+			t.Fatalf("the focus of %s is %+v", run.Label, run.Focus)
+		}
+	}
+	last := s.Runs[4]
+	within(t, "the global efficiency of the iterations", last.Focus.Global, 0.94, 0.01)
+	within(t, "the added time", last.Losses[0].Added, 13.7, 0.05)
+	within(t, "that at its main site", last.Losses[0].AddedThere, 12.1, 0.05)
+	if last.Losses[0].Site.Call != "MPI_Init" {
+		t.Errorf("got %v", last.Losses)
+	}
+}
+
+func TestPyPOPsRegionEfficiencies(t *testing.T) {
+	r := report(t, public(t, "imagemagick_omp4.prv.gz"), nil)
+	within(t, "the serial region efficiency", r.SerialRegion, 0.50, 0.005)
+	within(t, "the OpenMP region efficiency", r.OpenMPRegion, 1.00, 0.005)
+}
+
+func TestALowFrequencyIsAWarning(t *testing.T) {
+	if r := report(t, public(t, "compss_lu.prv.gz"), nil); !says(r, `0\.2\d GHz`) || !strings.Contains(fmt.Sprint(r.Warnings), "GHz") {
+		t.Errorf("got %v and %v", r.Gaps, r.Warnings)
 	}
 }
 

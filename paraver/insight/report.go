@@ -1,11 +1,15 @@
 package insight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"iter"
+	"slices"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
 // A Report says what limits a run. Times are in seconds. A part that the trace
@@ -13,21 +17,28 @@ import (
 // length of the trace are left out of JSON.
 type Report struct {
 	Efficiency
+	Focus    *Focus    `json:"focus"`    // nil if the run has no iterations and no window was chosen
 	Findings []Finding `json:"findings"` // the costliest first
 	Gaps     []string  `json:"gaps"`     // what cannot be computed or is in doubt, a sentence each
 
-	Waiting float64 `json:"waiting_seconds"` // of all threads, for other threads
+	Waiting float64 `json:"waiting_seconds"` // of all threads, for other threads and for streams
 	Blame   []Blame `json:"blame"`           // the largest first; it adds up to Waiting
 	Delays  []Delay `json:"delays"`          // the ten largest
 
+	Regions []ParallelRegion `json:"parallel_regions,omitempty"` // the costliest first
+
 	Clusters []Cluster `json:"clusters"`   // the heaviest first
 	SPMD     Ratio     `json:"spmd_score"` // of the clusters and the rest, weighted by time
+
+	// Labels has the cluster, from 0, of each row of [Trace.Bursts], or a negative number for none.
+	Labels []int32 `json:"-"`
 
 	Lanes        []Lane `json:"lanes"` // the threads that have records
 	CriticalPath []Span `json:"-"`     // the chain of work that sets the runtime, in time order
 	Cells        []Cell `json:"-"`     // by lane, then by step
 	Steps        int    `json:"steps"` // logical ones
 
+	chosen bool // It is of a window that was chosen by hand.
 	trace  *Trace
 	labels []int32
 }
@@ -67,11 +78,23 @@ type AnalyzeOptions struct {
 	// It returns nil, or for each row a cluster from 0, or a negative label for
 	// none. The report keeps the labels, which must not change afterwards.
 	Cluster func(ctx context.Context, bursts arrow.Record) ([]int32, error)
+	// From and To choose a window, and all of the report is then of that. What reaches
+	// across its edges is cut there. A To of 0 leaves it open.
+	From, To time.Duration
 }
 
 // Analyze finds what limits the run.
 func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (*Report, error) {
-	labels, err := t.labels(ctx, opts)
+	byHand, w := opts.From != 0 || opts.To != 0, t.window
+	if byHand {
+		if w = w.cut(span{int64(opts.From), cmp.Or(int64(opts.To), w.end)}); w.length() <= 0 {
+			return nil, diag.Errorf(diag.Place{File: t.header.Name}, "the window holds nothing of the run, which lasts %s", duration(t.efficiency.End))
+		}
+	}
+	if byHand || t.header.Cut {
+		t = t.cut(w)
+	}
+	rows, labels, err := t.labels(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -84,24 +107,49 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (*Report, erro
 		return nil, err
 	}
 	a := &analysis{l, labels, t.linkedLanes()}
-	r := &Report{Efficiency: t.efficiency, SPMD: unknown, Blame: a.blame(), trace: t, labels: labels}
+	r := &Report{Efficiency: t.efficiency, SPMD: unknown, Blame: a.blame(), Regions: t.parallelRegions(), Labels: rows, chosen: byHand, trace: t, labels: labels}
+	r.doubts = slices.Clip(r.doubts)
 	r.addLanes()
+	a.addReplay(&r.Efficiency, w)
+	r.Focus = a.focus(r.Efficiency, byHand)
 	cells, lastCalls := o.cells()
 	steps := o.byStep(cells)
 	var onPath []int64
-	if a.linked > 0 {
+	if a.linked > 0 && len(cells) > 0 {
 		r.CriticalPath, onPath = t.criticalPath()
 		r.addLogicalTime(a, cells, lastCalls, steps)
-	}
-	if r.Useful > 0 && (a.linked > 0 || r.Threads == 1) {
-		ideal := min(max(seconds(o.ideal), r.MaxUseful), r.Runtime)
-		r.Serialisation, r.Transfer = ratio(r.MaxUseful, ideal), ratio(ideal, r.Runtime)
 	}
 	if labels != nil {
 		r.Clusters, r.SPMD = a.clusters(steps, lastCalls, onPath)
 	}
-	r.Findings, r.Gaps = a.findings(r), a.gaps()
+	r.Findings, r.Gaps = a.findings(r), a.gaps(r)
 	return r, ctx.Err()
+}
+
+// labels returns the cluster of each row of the table and of each burst, or nil.
+func (t *Trace) labels(ctx context.Context, opts AnalyzeOptions) (rows, bursts []int32, err error) {
+	switch {
+	case t.labelled:
+		rows = slices.Repeat([]int32{-1}, t.table.Len())
+	case opts.Cluster != nil:
+		rows, err = opts.Cluster(ctx, t.table.Record)
+	}
+	if err != nil || rows == nil {
+		return nil, nil, err
+	}
+	if len(rows) != t.table.Len() {
+		return nil, nil, fmt.Errorf("insight: %d labels for %d bursts", len(rows), t.table.Len())
+	}
+	bursts = make([]int32, len(t.bursts))
+	for i, b := range t.bursts {
+		bursts[i] = b.label
+		if b.row >= 0 && t.labelled {
+			rows[b.row] = b.label
+		} else if b.row >= 0 {
+			bursts[i] = rows[b.row]
+		}
+	}
+	return rows, bursts, nil
 }
 
 // linkedLanes returns how many threads have to do with another.
@@ -109,7 +157,7 @@ func (t *Trace) linkedLanes() int {
 	n := 0
 	for _, l := range t.lanes {
 		for i := l.calls.first; i < l.calls.end; i++ {
-			if c := &t.calls[i]; c.meeting >= 0 || c.sendsTo != 0 || t.senders[i] != nil {
+			if c := &t.calls[i]; c.meeting >= 0 || c.sendsTo != 0 || c.link != 0 {
 				n++
 				break
 			}
@@ -125,65 +173,17 @@ func (r *Report) addLanes() {
 			waited += r.trace.calls[i].wait
 		}
 		r.Lanes = append(r.Lanes, Lane{Thread: l.Thread, Useful: seconds(l.useful), Waiting: seconds(waited)})
-		r.Waiting += seconds(waited)
+		if !l.isStream() {
+			r.Waiting += seconds(waited)
+		}
 	}
 }
 
 func (r *Report) addLogicalTime(a *analysis, cells []Cell, lastCalls []int32, steps [][]int32) {
 	measureLateness(cells, steps)
-	r.Cells, r.Steps, r.Delays = cells, cells[len(cells)-1].Step, a.delays(cells, lastCalls)
+	r.Cells, r.Steps, r.Delays = cells, slices.MaxFunc(cells, func(x, y Cell) int { return x.Step - y.Step }).Step, a.delays(cells, lastCalls)
 	for _, s := range r.CriticalPath {
-		r.Lanes[s.Lane].Critical += s.End - s.Begin
+		untraced := overlap(a.lanes[s.Lane].main.untraced, span{int64(s.Begin * 1e9), int64(s.End * 1e9)})
+		r.Lanes[s.Lane].Critical += s.End - s.Begin - seconds(untraced)
 	}
-}
-
-// Bursts yields each burst with the number of its cluster, or 0, by lane and time.
-func (r *Report) Bursts() iter.Seq2[Span, int] {
-	return func(yield func(Span, int) bool) {
-		for lane, l := range r.trace.lanes {
-			for i := l.bursts.first; i < l.bursts.end; i++ {
-				if b := &r.trace.bursts[i]; !yield(Span{lane, seconds(b.begin), seconds(b.end)}, clusterID(r.labels, i)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Waits yields each wait with the lane whose arrival ended it, by lane and time.
-func (r *Report) Waits() iter.Seq2[Span, int] {
-	return func(yield func(Span, int) bool) {
-		calls := r.trace.calls
-		for i := range calls {
-			if c := &calls[i]; c.wait > 0 && !yield(Span{int(c.lane), seconds(c.begin), seconds(c.begin + c.wait)}, int(calls[c.cause].lane)) {
-				return
-			}
-		}
-	}
-}
-
-func (a *analysis) gaps() []string {
-	gaps := []string{}
-	note := func(when bool, format string, args ...any) {
-		if when {
-			gaps = append(gaps, fmt.Sprintf(format, args...))
-		}
-	}
-	const waiting = "blame for waiting, the critical path and lateness"
-	e := &a.efficiency
-	note(e.Useful == 0, "The trace has no Running states, so the efficiencies and the clusters cannot be computed.")
-	switch {
-	case a.linked > 0:
-		note(2*a.linked < e.Threads, "Only %d of %d threads communicate in the trace, so %s say little of the others.", a.linked, e.Threads, waiting)
-		note(a.sent == 0, "The trace has no messages, so waiting for them cannot be computed: %s rest on its collectives and barriers alone.", waiting)
-	case a.sent == 0:
-		note(true, "The trace has no messages, and no collectives or barriers between threads, so %s cannot be computed.", waiting)
-	default:
-		note(true, "The trace has no messages between different threads, so %s cannot be computed.", waiting)
-	}
-	note(a.labels == nil && e.Useful > 0, "The bursts have no cluster labels, so the imbalance by cluster and the SPMD score cannot be computed.")
-	note(e.Instructions == 0 && e.Useful > 0, "The trace lacks counts of instructions and cycles for over a tenth of its useful time, so IPC and frequency cannot be computed.")
-	note(a.strays > 0, "No partner was found for %s, as at the edges of a cut trace; waiting there counts as time in the call.", count(a.strays, "collective call"))
-	note(a.skewed > 0, "%d calls end before a call that they need has begun, so the clocks disagree and short waits are unreliable.", a.skewed)
-	return gaps
 }

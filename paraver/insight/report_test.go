@@ -110,12 +110,18 @@ func TestWeakScaling(t *testing.T) {
 	one := insight.Efficiency{Threads: 1, Runtime: 10, Useful: 10, Parallel: 1, Instructions: 20e9, Cycles: 20e9}
 	four := insight.Efficiency{Threads: 4, Runtime: 16, Useful: 50, Parallel: 0.5, Instructions: 100e9, Cycles: 80e9}
 	got := insight.Scale(four, one)[0]
-	want := insight.Scaling{Weak: true, Speedup: 2.5, Global: 0.4, Computation: 0.8, IPC: 1.25, Instruction: 0.8, Frequency: 0.8, MeanIPC: 1.25, MeanGHz: 1.6}
-	if fmt.Sprint(got) != fmt.Sprint(want) {
+	if !got.Weak || fmt.Sprint(got.Speedup, got.Global, got.Computation, got.IPC, got.Instruction, got.Frequency, got.MeanIPC, got.MeanGHz) !=
+		"250.0% 40.0% 80.0% 125.0% 80.0% 80.0% 125.0% 160.0%" {
 		t.Errorf("got %+v", got)
 	}
+	if got := insight.Strong.Scale(one, four)[1]; got.Weak || got.Computation != 0.2 {
+		t.Errorf("chosen as strong: %+v", got)
+	}
 	four.Instructions, four.Cycles = 0, 0
-	if got := insight.Scale(one, four)[1]; !got.Weak || got.IPC.Known() || got.Instruction.Known() || got.Frequency.Known() {
+	if got := insight.Scale(one, four)[1]; got.Weak || got.IPC.Known() || got.Instruction.Known() || got.Frequency.Known() {
 		t.Errorf("without counters: %+v", got)
+	}
+	if got := insight.Weak.Scale(one, four)[1]; !got.Weak || got.Computation != 0.8 {
+		t.Errorf("chosen as weak: %+v", got)
 	}
 }

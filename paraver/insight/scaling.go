@@ -2,8 +2,31 @@ package insight
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 )
+
+// A Study says how the problem of a series grows with its threads.
+type Study uint8
+
+// The kinds of study.
+const (
+	// Automatic is weak if the instructions grow on average by over nine tenths as much as the threads,
+	// as in BasicAnalysis. Otherwise it is strong, since more useful time may as well be a loss.
+	Automatic Study = iota
+	Strong          // The problem stays the same.
+	Weak            // The problem of each thread stays the same.
+)
+
+// UnmarshalText reads "strong" or "weak", so that a study can be a flag.
+func (s *Study) UnmarshalText(text []byte) error {
+	*s = map[string]Study{"strong": Strong, "weak": Weak}[strings.ToLower(string(text))]
+	if *s == Automatic {
+		return fmt.Errorf("scaling is strong or weak, not %q", text)
+	}
+	return nil
+}
 
 // Scaling compares a run with the reference of its series, the run with the
 // fewest threads. The ratios that need counters are unknown without them.
@@ -19,40 +42,54 @@ type Scaling struct {
 	Instruction Ratio `json:"instruction_scalability"`
 	Frequency   Ratio `json:"frequency_scalability"`
 
+	DeviceGlobal      Ratio `json:"device_global_efficiency"`       // DeviceComputation * the devices' parallel efficiency
+	DeviceComputation Ratio `json:"device_computation_scalability"` // as Computation, for the time of kernels
+
 	MeanIPC Ratio `json:"ipc"`
 	MeanGHz Ratio `json:"frequency_ghz"`
 }
 
+// Scale is [Study.Scale] for an [Automatic] study.
+func Scale(runs ...Efficiency) []Scaling { return Automatic.Scale(runs...) }
+
 // Scale returns the scalabilities of each run of a series, in the given order,
-// as BSC's basicanalysis defines them. The series is weak if instructions (or
-// else useful time) grow on average by over nine tenths as much as the threads.
-func Scale(runs ...Efficiency) []Scaling {
+// as BSC's BasicAnalysis defines them.
+func (s Study) Scale(runs ...Efficiency) []Scaling {
 	if len(runs) == 0 {
 		return nil
 	}
-	ref := slices.MinFunc(runs, func(a, b Efficiency) int { return cmp.Compare(a.Threads, b.Threads) })
-	weak := isWeak(ref, runs)
+	ref := slices.MinFunc(runs, bySize)
+	weak := s == Weak || s == Automatic && growth(ref, runs) > 0.9
 	table := make([]Scaling, len(runs))
 	for i, e := range runs {
-		growth := Ratio(1)
-		if weak {
-			growth = ratio(float64(e.Threads), float64(ref.Threads))
-		}
-		s := Scaling{
-			Weak: weak, Speedup: growth * ratio(ref.Runtime, e.Runtime), MeanIPC: e.ipc(), MeanGHz: e.ghz(),
-			Computation: growth / ratio(e.Useful, ref.Useful), Instruction: growth / ratio(e.Instructions, ref.Instructions),
-			IPC: e.ipc() / ref.ipc(), Frequency: e.ghz() / ref.ghz(),
-		}
-		if e.Useful == 0 {
-			s.Computation = unknown
-		}
-		if e.Instructions == 0 {
-			s.Instruction = unknown
-		}
-		s.Global = s.Computation * e.Parallel
-		table[i] = s
+		table[i] = compare(e, ref, weak, 1)
 	}
 	return table
+}
+
+func bySize(a, b Efficiency) int { return cmp.Compare(a.Threads, b.Threads) }
+
+// compare compares a run with the reference, given how many times as many iterations it has.
+func compare(e, ref Efficiency, weak bool, iterations Ratio) Scaling {
+	work := iterations
+	if weak {
+		work *= ratio(float64(e.Threads), float64(ref.Threads))
+	}
+	scale := func(own, reference float64) Ratio {
+		if !(reference > 0) {
+			return unknown
+		}
+		return work * ratio(reference, own)
+	}
+	s := Scaling{
+		Weak: weak, Speedup: scale(e.Runtime, ref.Runtime), Computation: scale(e.Useful, ref.Useful), Instruction: scale(e.Instructions, ref.Instructions),
+		DeviceComputation: scale(e.DeviceUseful, ref.DeviceUseful), MeanIPC: e.ipc(), MeanGHz: e.ghz(), IPC: e.ipc() / ref.ipc(), Frequency: e.ghz() / ref.ghz(),
+	}
+	if !e.Parallel.Known() || !ref.Parallel.Known() {
+		s.Computation = unknown
+	}
+	s.Global, s.DeviceGlobal = s.Computation*e.Parallel, s.DeviceComputation*e.DeviceParallel
+	return s
 }
 
 func (e Efficiency) ipc() Ratio { return ratio(e.Instructions, e.Cycles) }
@@ -64,53 +101,14 @@ func (e Efficiency) ghz() Ratio {
 	return ratio(e.Cycles/1e9, e.Useful)
 }
 
-func isWeak(ref Efficiency, runs []Efficiency) bool {
-	var sum, n Ratio
+// growth returns by how much of the growth of the threads the instructions grow on
+// average. It is unknown if no larger run than the reference has counted them.
+func growth(ref Efficiency, runs []Efficiency) Ratio {
+	var sum, n float64
 	for _, e := range runs {
-		work := ratio(e.Useful, ref.Useful)
-		if e.Instructions > 0 && ref.Instructions > 0 {
-			work = ratio(e.Instructions, ref.Instructions)
-		}
-		if e.Threads > ref.Threads && work.Known() {
-			sum, n = sum+work*Ratio(ref.Threads)/Ratio(e.Threads), n+1
+		if e.Threads > ref.Threads && e.Instructions > 0 && ref.Instructions > 0 {
+			sum, n = sum+e.Instructions/ref.Instructions*float64(ref.Threads)/float64(e.Threads), n+1
 		}
 	}
-	return n > 0 && sum/n > 0.9
-}
-
-// A Row is one line of the efficiency table.
-type Row struct {
-	Name   string
-	Depth  int     // a row is the product of the deeper ones below it
-	Values []Ratio // of each run
-}
-
-// Table returns POP's hierarchy of efficiencies for some runs, less the rows
-// that none of them knows. A single run has no scalabilities.
-func Table(runs ...Efficiency) []Row {
-	rows := []Row{
-		{Name: "Global efficiency"},
-		{Name: "Parallel efficiency", Depth: 1},
-		{Name: "Load balance", Depth: 2},
-		{Name: "Communication efficiency", Depth: 2},
-		{Name: "Serialisation efficiency", Depth: 3},
-		{Name: "Transfer efficiency", Depth: 3},
-		{Name: "Computation scalability", Depth: 1},
-		{Name: "IPC scalability", Depth: 2},
-		{Name: "Instruction scalability", Depth: 2},
-		{Name: "Frequency scalability", Depth: 2},
-	}
-	for i, s := range Scale(runs...) {
-		e := runs[i]
-		for j, v := range []Ratio{s.Global, e.Parallel, e.LoadBalance, e.Communication, e.Serialisation, e.Transfer, s.Computation, s.IPC, s.Instruction, s.Frequency} {
-			rows[j].Values = append(rows[j].Values, v)
-		}
-	}
-	if len(runs) == 1 {
-		rows = rows[1:6]
-		for i := range rows {
-			rows[i].Depth--
-		}
-	}
-	return slices.DeleteFunc(rows, func(r Row) bool { return !slices.ContainsFunc(r.Values, Ratio.Known) })
+	return ratio(sum, n)
 }

@@ -18,7 +18,7 @@ func (o *order) latestSteps() []int32 {
 			if c.meeting >= 0 || c.role == exit {
 				*bound = o.steps[m.call]
 			}
-			for _, send := range o.senders[m.call] {
+			for send := range o.senders(m.call) {
 				needed[send] = min(needed[send], *bound)
 			}
 		} else if *bound = min(*bound, needed[m.call]); m.opens {
@@ -34,11 +34,11 @@ func (o *order) latestSteps() []int32 {
 func (o *order) fitInTime() []int32 {
 	latest := o.latestSteps()
 	var floors []int32
-	for program := range runs(o.lanes, func(l lane) int32 { return l.application }) {
+	for program := range runs(o.lanes, func(l lane) int { return l.program }) {
 		calls := interval{program[0].calls.first, program[len(program)-1].calls.end}
 		times := o.stepTimes(calls, latest)
 		for i := calls.first; i < calls.end; i++ {
-			c, first, last := &o.calls[i], o.arrivals[i].step, min(latest[i], int32(len(times))-1)
+			c, first, last := &o.calls[i], o.arrivals[i], min(latest[i], int32(len(times))-1)
 			if last <= first || c.meeting >= 0 || c.role == exit {
 				continue
 			}
@@ -58,7 +58,7 @@ func (o *order) fitInTime() []int32 {
 func (o *order) stepTimes(calls interval, latest []int32) []int64 {
 	var times []int64
 	for i := calls.first; i < calls.end; i++ {
-		if step := o.arrivals[i].step; latest[i] == step {
+		if step := o.arrivals[i]; latest[i] == step {
 			for len(times) <= int(step) {
 				times = append(times, -1)
 			}

@@ -11,15 +11,26 @@ import (
 )
 
 // WriteText writes the report for a terminal, under the given name: the first
-// findings, the largest delay, the critical path, the first clusters, and what
-// cannot be computed. Top bounds both lists.
+// findings, the largest delay, the critical path, the first parallel regions and
+// clusters, and what cannot be computed. Top bounds the lists.
 func (r *Report) WriteText(w io.Writer, name string, top int) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s, %s", plain.Line(name), count(r.Threads, "thread"), duration(r.Runtime))
 	if r.Parallel.Known() {
 		fmt.Fprintf(&b, ", parallel efficiency %s", r.Parallel)
 	}
-	b.WriteString("\n\n")
+	if r.DeviceParallel.Known() {
+		fmt.Fprintf(&b, " on the hosts and %s on %s", r.DeviceParallel, count(r.Devices, "device"))
+	}
+	b.WriteString("\n")
+	switch f := r.Focus; {
+	case r.chosen:
+		fmt.Fprintf(&b, "All of this is of the window from %s to %s.\n", duration(f.Begin), duration(f.End))
+	case f != nil:
+		fmt.Fprintf(&b, "Start-up takes %s, %s %s, and shut-down %s.\n",
+			duration(f.Begin-r.Begin), count(f.Iterations, "iteration"), duration(f.End-f.Begin), duration(r.End-f.End))
+	}
+	b.WriteString("\n")
 	for i, f := range r.Findings[:min(max(top, 0), len(r.Findings))] {
 		wrap(&b, fmt.Sprintf("%2d. ", i+1), fmt.Sprintf("%s That costs %s, %s of the run.", f.Text, duration(f.Seconds), f.Share))
 	}
@@ -28,10 +39,11 @@ func (r *Report) WriteText(w io.Writer, name string, top int) error {
 		fmt.Fprintf(&b, "    (and %s)\n\n", count(len(r.Findings)-top, "smaller finding"))
 	case len(r.Findings) > 0:
 		b.WriteString("\n")
-	case r.Useful > 0:
+	case r.Parallel.Known():
 		fmt.Fprintf(&b, "Nothing that the trace shows costs %s of the run.\n\n", Ratio(leastShare))
 	}
 	r.writeDependencies(&b)
+	r.writeRegions(&b, top)
 	r.writeClusters(&b, top)
 	for _, gap := range r.Gaps {
 		wrap(&b, "Note: ", gap)
@@ -75,38 +87,61 @@ func (r *Report) writeClusters(b *strings.Builder, top int) {
 	fmt.Fprintf(b, "%s, with an SPMD score of %s.\n\n", count(len(r.Clusters), "cluster"), r.SPMD)
 }
 
-// WriteTable writes the [Table] of some runs for a terminal, a column for each.
-func WriteTable(w io.Writer, runs ...Efficiency) error {
-	rows, scaling := Table(runs...), Scale(runs...)
-	if len(rows) == 0 {
-		return nil
+func (r *Report) writeRegions(b *strings.Builder, top int) {
+	if len(r.Regions) == 0 {
+		return
 	}
+	const format = "%7v %9v %10v %8v %9v  %v\n"
+	fmt.Fprintf(b, format, "runs", "time", "efficiency", "balance", "lost", "parallel region")
+	for _, p := range r.Regions[:min(max(top, 0), len(r.Regions))] {
+		fmt.Fprintf(b, format, p.Count, duration(p.Seconds), p.Efficiency, p.LoadBalance, duration(p.Lost), strings.TrimSuffix(p.Name+" ("+p.Line+")", " ()"))
+	}
+	b.WriteString("\n")
+}
+
+// WriteText writes the sheets for a terminal, then the findings for the series, and then the
+// report of each run, by size. Top bounds each list.
+func (s *Series) WriteText(w io.Writer, top int) error {
 	var b strings.Builder
-	line := func(name string, cell func(run int) string) {
-		fmt.Fprintf(&b, "%-31s", name)
-		for i := range runs {
-			fmt.Fprintf(&b, " %8s", cell(i))
-		}
+	for _, sheet := range s.Sheets() {
+		_ = sheet.WriteText(&b) // A strings.Builder cannot fail.
 		b.WriteString("\n")
 	}
-	number := func(r Ratio) string { return strings.Replace(fmt.Sprintf("%.2f", float64(r)), "NaN", "n/a", 1) }
-	line("Threads", func(i int) string { return fmt.Sprint(runs[i].Threads) })
-	for _, row := range rows {
-		line(strings.Repeat("  ", row.Depth)+row.Name, func(i int) string { return row.Values[i].String() })
+	if len(s.Runs) > 1 {
+		s.writeLosses(&b, top)
 	}
-	line("Runtime", func(i int) string { return duration(runs[i].Runtime) })
-	if name := "Speedup (strong scaling)"; len(runs) > 1 {
-		if scaling[0].Weak {
-			name = "Speedup (weak scaling)"
+	for _, run := range s.bySize {
+		name := run.Path
+		if len(s.Runs) > 1 {
+			name += " (" + run.Label + ")"
 		}
-		line(name, func(i int) string { return number(scaling[i].Speedup) })
+		_ = run.WriteText(&b, name, top)
 	}
-	if slices.ContainsFunc(scaling, func(s Scaling) bool { return s.MeanIPC.Known() }) {
-		line("IPC", func(i int) string { return number(scaling[i].MeanIPC) })
-		line("Frequency in GHz", func(i int) string { return number(scaling[i].MeanGHz) })
-	}
-	_, err := io.WriteString(w, b.String())
+	_, err := io.WriteString(w, strings.TrimRight(b.String(), "\n")+"\n")
 	return err
+}
+
+// writeLosses explains the largest runs, which show most, and all of the reference's own size.
+func (s *Series) writeLosses(b *strings.Builder, top int) {
+	b.WriteString("The series:\n\n")
+	ref, largest := s.bySize[0], s.bySize[len(s.bySize)-1]
+	var losses []Loss
+	for _, run := range s.bySize {
+		if run.Threads == largest.Threads || run.Threads == ref.Threads {
+			losses = append(losses, run.Losses...)
+		}
+	}
+	slices.SortStableFunc(losses, func(a, b Loss) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	for i, l := range losses[:min(max(top, 0), len(losses))] {
+		wrap(b, fmt.Sprintf("%2d. ", i+1), l.Text)
+	}
+	if len(losses) == 0 {
+		fmt.Fprintf(b, "No known factor falls by 2%% from %s to %s.\n", ref.Label, largest.Label)
+	}
+	for _, gap := range s.Gaps {
+		wrap(b, "Note: ", gap)
+	}
+	b.WriteString("\n")
 }
 
 func count(n int, noun string) string {

@@ -1,10 +1,7 @@
 package insight
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
@@ -16,49 +13,34 @@ import (
 type Trace struct {
 	Warnings []Warning
 
-	efficiency Efficiency
-	lanes      []lane  // the threads that have records, in the header's order
-	bursts     []burst // by lane, then by time
-	calls      []call  // likewise; those of a lane do not overlap
-	sites      []Site
-	names      []string             // of calls
-	paused     map[stateKey]float64 // seconds outside bursts and calls
-	labelled   bool
+	*recorder
 	table      *paraver.Bursts
+	window     span
+	efficiency Efficiency // of the window
+	lanes      []lane     // the threads that have records, in the header's order
+	bursts     []burst    // by lane, then by time
+	calls      []call     // likewise; those of a lane do not overlap
+	labelled   bool
 
-	senders  [][]int32 // for each call, those whose messages end in it
-	meetings []meeting
-	sent     int // messages in the trace
-	skewed   int // calls that end before one that they need has begun
-	strays   int // collective calls without their partners
+	links     []link // The first is not used.
+	meetings  []meeting
+	sent      int // messages in the trace
+	skewed    int // calls that end before one that they need has begun
+	strays    int // collective calls without their partners
+	receives  int
+	unmatched int // receives without a message
 }
 
 // A lane is one thread's part of a Trace.
 type lane struct {
 	Thread
-	life          span
+	log           *log // Its bursts and calls are those of the two intervals.
+	main          *log // This is that of the first thread of its process.
 	useful        int64
 	bursts, calls interval
 }
 
-// A stateKey tells the states apart.
-type stateKey struct {
-	name string
-	role trace.Role
-}
-
-var idleState = stateKey{"Idle", trace.Idle}
-
-func keyOf(state *trace.Region) stateKey {
-	if state.Role == trace.Idle {
-		return idleState
-	}
-	return stateKey{state.Name, state.Role}
-}
-
-func (t *Trace) states() []stateKey {
-	return slices.SortedFunc(maps.Keys(t.paused), func(a, b stateKey) int { return cmp.Compare(a.name, b.name) })
-}
+func (l *lane) isStream() bool { return l.Device != "" }
 
 // An interval is the indices [first, end).
 type interval struct{ first, end int32 }
@@ -68,13 +50,19 @@ type Thread struct {
 	Rank int    `json:"rank"`   // its task, from 0 as in MPI
 	ID   string `json:"thread"` // application.task.thread, from 1 as in Paraver
 
-	application int32
-	hybrid      bool // its task has other threads
+	Node   int    `json:"node,omitempty"`   // from 1, or 0 if it is not known
+	Device string `json:"device,omitempty"` // if it is a stream
+
+	program int
+	hybrid  bool // its task has other threads
 }
 
-// String returns, for example, "rank 3 (1.4.1)" or "thread 1.1.7".
+// String returns, for example, "rank 3 (1.4.1)", "thread 1.1.7" or "stream 1.1.2".
 func (t Thread) String() string {
-	if t.hybrid {
+	switch {
+	case t.Device != "":
+		return "stream " + t.ID
+	case t.hybrid:
 		return "thread " + t.ID
 	}
 	return fmt.Sprintf("rank %d (%s)", t.Rank, t.ID)
@@ -84,113 +72,123 @@ func (t Thread) String() string {
 // Caller and Line are "" where the trace does not tell.
 type Site = trace.Site
 
-// labels returns the cluster of each burst, or nil.
-func (t *Trace) labels(ctx context.Context, opts AnalyzeOptions) ([]int32, error) {
-	var byRow []int32
-	if !t.labelled && opts.Cluster != nil {
-		bursts := t.table.Table()
-		defer bursts.Release()
-		var err error
-		if byRow, err = opts.Cluster(ctx, bursts); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case byRow == nil && !t.labelled:
-		return nil, nil
-	case byRow != nil && len(byRow) != t.table.Len():
-		return nil, fmt.Errorf("insight: %d labels for %d bursts", len(byRow), t.table.Len())
-	}
-	labels := make([]int32, len(t.bursts))
-	for i, b := range t.bursts {
-		if labels[i] = b.label; byRow != nil && b.row >= 0 {
-			labels[i] = byRow[b.row]
-		}
-	}
-	return labels, nil
-}
+// Bursts returns the table of the trace's bursts, with instructions and cycles for its
+// counters. It stays the trace's, and must not be released.
+func (t *Trace) Bursts() *paraver.Bursts { return t.table }
 
 // trace joins the logs of the threads.
 func (r *recorder) trace(table *paraver.Bursts) *Trace {
-	t := &Trace{efficiency: *r.efficiency(), table: table, sent: len(r.messages), paused: make(map[stateKey]float64)}
+	t := &Trace{recorder: r, table: table, window: span{r.header.Begin, r.header.End}, efficiency: r.finish(), sent: len(r.messages)}
 	t.Warnings = t.efficiency.Warnings
 	logs := slices.DeleteFunc(slices.Clone(r.logs), func(l *log) bool { return l == nil })
 	r.completeCalls(logs)
+	for _, l := range logs {
+		t.labelled = l.assignLabels() || t.labelled
+		for i := range l.calls {
+			l.calls[i].meeting, l.calls[i].cause = -1, -1
+		}
+		l.pauseOutsideCalls()
+		l.labels, l.starts, l.endings = nil, nil, nil
+	}
+	t.join(logs)
+	t.links = make([]link, 1, 1+len(r.messages))
+	if !r.isSummed() {
+		t.linkMessages()
+		t.matchCollectives()
+		t.matchBarriers()
+		t.linkSignals()
+		t.findBlind()
+	}
+	return t
+}
+
+// join makes a lane of each log, and moves the logs' bursts and calls into the trace's lists.
+func (t *Trace) join(logs []*log) {
 	bursts, calls := 0, 0
 	for _, l := range logs {
 		bursts, calls = bursts+len(l.bursts), calls+len(l.calls)
 	}
-	t.bursts, t.calls = make([]burst, 0, bursts), make([]call, 0, calls)
+	t.lanes, t.bursts, t.calls = make([]lane, 0, len(logs)), make([]burst, 0, bursts), make([]call, 0, calls)
 	for _, l := range logs {
-		t.labelled = l.assignLabels() || t.labelled
-		t.addLane(r, l)
+		t.addLane(l)
 	}
-	t.sites, t.names = r.sites.values, r.names.values
-	t.linkMessages(r)
-	t.matchCollectives()
-	t.matchBarriers()
-	t.countIdle()
-	return t
 }
 
-func (t *Trace) addLane(r *recorder, l *log) {
-	id := r.header.Threads[l.thread]
-	hybrid := id.Index > 0 || l.thread+1 < len(r.header.Threads) && r.header.Threads[l.thread+1].Index > 0
+func (t *Trace) addLane(l *log) {
+	threads := t.header.Threads
+	id, next := threads[l.thread], threads[min(l.thread+1, len(threads)-1)]
 	l.lane = int32(len(t.lanes))
 	added := lane{
-		Thread: Thread{id.Rank, id.String(), int32(id.Program), hybrid}, life: l.life, useful: l.useful,
+		Thread: Thread{id.Rank, id.String(), id.Node, id.Device, id.Program, id.Index > 0 || next.Index > 0 && next.Device == ""}, log: l, main: l,
 		bursts: interval{int32(len(t.bursts)), int32(len(t.bursts) + len(l.bursts))},
 		calls:  interval{int32(len(t.calls)), int32(len(t.calls) + len(l.calls))},
 	}
-	next, done := 0, int64(0) // bursts that began before the call, and their time
-	for _, c := range l.calls {
-		for ; next < len(l.bursts) && l.bursts[next].begin < c.begin; next++ {
-			done += l.bursts[next].length()
-		}
-		c.lane, c.burst, c.worked, c.meeting, c.cause = l.lane, added.bursts.first+int32(next), done, -1, -1
-		if next > 0 {
-			c.worked -= max(0, l.bursts[next-1].end-c.begin)
-		}
-		t.calls = append(t.calls, c)
+	if n := len(t.lanes); n > 0 && t.lanes[n-1].program == id.Program && t.lanes[n-1].Rank == id.Rank {
+		added.main = t.lanes[n-1].main
 	}
-	t.lanes, t.bursts = append(t.lanes, added), append(t.bursts, l.bursts...)
-	for state, time := range l.pausedOutsideCalls() {
-		t.paused[state] += seconds(time)
+	t.bursts, t.calls = append(t.bursts, l.bursts...), append(t.calls, l.calls...)
+	l.bursts, l.calls = t.bursts[added.bursts.first:], t.calls[added.calls.first:]
+	begun := 0 // These bursts began before the call.
+	for i := range l.calls {
+		c := &l.calls[i]
+		for ; begun < len(l.bursts) && l.bursts[begun].begin < c.begin; begun++ {
+			added.useful += l.bursts[begun].length()
+		}
+		c.lane, c.burst, c.worked = l.lane, added.bursts.first+int32(begun), added.useful
+		if begun > 0 {
+			c.worked -= max(0, l.bursts[begun-1].end-c.begin)
+		}
 	}
-	l.bursts, l.calls, l.pauses = nil, nil, nil
+	for _, b := range l.bursts[begun:] {
+		added.useful += b.length()
+	}
+	t.lanes = append(t.lanes, added)
 }
 
-// pausedOutsideCalls returns the time of each state that no call explains.
-func (l *log) pausedOutsideCalls() map[stateKey]int64 {
-	times := make(map[stateKey]int64)
-	next, covered := 0, int64(0)
+// pauseOutsideCalls keeps only the parts of the thread's pauses that no call explains.
+func (l *log) pauseOutsideCalls() {
+	var kept []pause
+	calls, covered := l.calls, int64(0)
 	for _, p := range l.pauses {
-		if p.begin = max(p.begin, covered); p.length() <= 0 {
-			continue
-		}
-		covered = p.end
-		for next < len(l.calls) && l.calls[next].end <= p.begin {
-			next++
-		}
-		rest := p.length()
-		for i := next; i < len(l.calls) && l.calls[i].begin < p.end; i++ {
-			rest -= min(p.end, l.calls[i].end) - max(p.begin, l.calls[i].begin)
-		}
-		if rest > 0 {
-			times[keyOf(p.state)] += rest
+		for p.begin = max(p.begin, covered); p.length() > 0; p.begin = covered {
+			for len(calls) > 0 && (calls[0].end <= p.begin || calls[0].length() == 0) {
+				calls = calls[1:]
+			}
+			free := p
+			if covered = p.end; len(calls) > 0 && calls[0].begin < p.end {
+				free.end, covered = calls[0].begin, min(calls[0].end, p.end)
+			}
+			if free.length() > 0 {
+				kept = append(kept, free)
+			}
 		}
 	}
-	return times
+	l.pauses = kept
 }
 
-// countIdle adds the thread time for which the trace has no state at all.
-func (t *Trace) countIdle() {
-	rest := t.efficiency.Runtime*float64(t.efficiency.Threads) - t.efficiency.Useful
-	for _, state := range t.states() {
-		rest -= t.paused[state]
+// cut returns the trace with all times moved into a window. The calls outside it stay, with no
+// length, so that each call keeps its partners and its logical step.
+func (t *Trace) cut(w span) *Trace {
+	c := *t
+	c.window = w
+	if w != t.window {
+		c.efficiency = t.recorder.efficiency(w)
+		c.efficiency.Warnings = t.efficiency.Warnings
 	}
-	for i := range t.calls {
-		rest -= seconds(t.calls[i].length())
+	var logs []*log
+	for _, l := range t.lanes {
+		own := *l.log
+		own.life, own.calls = w.cut(own.life), slices.Clone(own.calls)
+		own.bursts = keep(slices.Clone(own.bursts), w, func(b *burst) *span { return &b.span })
+		for i := range own.calls {
+			call := &own.calls[i]
+			if !w.holds(call.span) {
+				call.traits |= unchosen
+			}
+			call.span, call.wait = w.cut(call.span), w.cut(span{call.begin, call.begin + call.wait}).length()
+		}
+		logs = append(logs, &own)
 	}
-	t.paused[idleState] += max(rest, 0)
+	c.join(logs)
+	return &c
 }

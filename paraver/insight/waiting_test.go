@@ -254,7 +254,7 @@ func TestClocksThatDisagree(t *testing.T) {
 
 func TestATraceWithNoMessagesSaysSo(t *testing.T) {
 	r := analyze(t, header(100, "2(1:1,1:1)")+"1:0:1:1:1:0:100:1\n1:0:1:2:1:0:40:1\n")
-	if !strings.Contains(r.Gaps[0], "no messages") || !strings.Contains(r.Gaps[0], "cannot be computed") || r.CriticalPath != nil || r.Cells != nil || r.Transfer.Known() {
+	if !says(r, "no messages.* cannot be computed") || r.CriticalPath != nil || r.Cells != nil || r.Transfer.Known() {
 		t.Errorf("got %+v", r)
 	}
 	if f := r.Findings[0]; len(r.Findings) != 1 || f.Kind != insight.Imbalance || f.Rank != 0 || !near(f.Seconds, 30e-6) {

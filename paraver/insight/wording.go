@@ -21,8 +21,12 @@ func (f *Finding) describe() string {
 			text += fmt.Sprintf(" It is furthest behind in %s.", place)
 		}
 	case f.Kind == Imbalance:
-		text = fmt.Sprintf("%s is slow in %s: it spends %s there in %s, against %s on the others. Threads wait %s for this code, %.0f%% of it because of this one.",
-			f.Thread, place, duration(f.Own), count(f.Count, "burst"), duration(f.Others), duration(f.Waiting), 100*float64(f.ThreadShare))
+		others := "against " + duration(f.Others) + " on the others"
+		if f.Others == 0 {
+			others = "and the others do not run it"
+		}
+		text = fmt.Sprintf("%s is slow in %s: it spends %s there in %s, %s. Threads wait %s for this code, %.0f%% of it because of this one.",
+			f.Thread, place, duration(f.Own), count(f.Count, "burst"), others, duration(f.Waiting), 100*float64(f.ThreadShare))
 	case f.Kind == Variation:
 		text = fmt.Sprintf("The time of %s varies from step to step. Threads wait %s for whichever is slowest; %s has the largest part, %.0f%%.",
 			place, duration(f.Waiting), f.Thread, 100*float64(f.ThreadShare))
@@ -33,7 +37,17 @@ func (f *Finding) describe() string {
 		}
 		text += fmt.Sprintf(". Threads wait %s for this code.", duration(f.Waiting))
 	case f.Kind == Serial:
-		text = fmt.Sprintf("%s computes alone in %s, outside any parallel region, while the workers idle for %s in all.", f.Thread, place, duration(f.Waiting))
+		text = fmt.Sprintf("%s computes in %s, while the workers have nothing to do and idle for %s in all.", f.Thread, place, duration(f.Waiting))
+	case f.Kind == Offload:
+		text = fmt.Sprintf("The hosts wait %s for the kernel %s. On %s it takes %s in %s.", duration(f.Waiting), place, f.Thread, duration(f.Own), count(f.Count, "run"))
+	case f.Kind == DeviceTime && f.state == trace.Idle:
+		text = fmt.Sprintf("Even the busiest device has nothing to do for %s, as its host gives it no work.", duration(f.Seconds))
+	case f.Kind == DeviceTime && f.state == trace.Transfer:
+		text = fmt.Sprintf("The busiest device spends %s on transfers that no kernel hides.", duration(f.Seconds))
+	case f.Kind == DeviceTime:
+		text = fmt.Sprintf("The busiest device computes for %s, and the devices for %s on average.", duration(f.Own), duration(f.Others))
+	case f.Kind == CallTime && f.Unexplained:
+		text = fmt.Sprintf("The time in %s is %s. The trace does not show how much of that is waiting, or for whom.", f.Site.Call, duration(f.Own))
 	case f.Kind == StateTime && f.State == "":
 		text = fmt.Sprintf("Threads wait %s for others that start late, or are held up outside computation and calls, as by I/O or locks.", duration(f.Waiting))
 	case f.Kind == CallTime:
@@ -48,8 +62,10 @@ func (f *Finding) describe() string {
 	default:
 		text = fmt.Sprintf("Threads spend %s each on average in the state %q, outside any call.", duration(f.Seconds), f.State)
 	}
-	return strings.ToUpper(text[:1]) + text[1:]
+	return capital(text)
 }
+
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // String tells where the delay began, in a sentence.
 func (d Delay) String() string {

@@ -71,15 +71,15 @@ func (b board) plot(title, x string, low, high float64, shade func(row, column i
 	return p
 }
 
-// roundTicks returns up to a dozen ticks from 0 to end, no closer than least,
+// roundTicks returns up to a dozen ticks from begin to end, no closer than least,
 // which is a power of ten.
-func roundTicks(end, least float64) plot.ConstantTicks {
+func roundTicks(begin, end, least float64) plot.ConstantTicks {
 	every := least
-	for i := 0; end/every > 12; i++ {
+	for i := 0; (end-begin)/every > 12; i++ {
 		every *= []float64{2, 2.5, 2}[i%3] // 1, 2, 5, 10, ...
 	}
 	var ticks plot.ConstantTicks
-	for i := 0.0; i*every <= end; i++ {
+	for i := math.Ceil(begin / every); i*every <= end; i++ {
 		ticks = append(ticks, plot.Tick{Value: i * every, Label: fmt.Sprintf("%.9g", i*every)})
 	}
 	return ticks

@@ -18,7 +18,11 @@ import (
 // the largest delay. A pixel shows the greatest lateness of its steps. The
 // figure is blank for a report that has no steps.
 func Lateness(r *insight.Report, opts Options) *Figure {
-	b, steps := newBoard(r), max(r.Steps, 1)
+	first := max(r.Steps, 1) // A window starts with a later step.
+	for _, c := range r.Cells {
+		first = min(first, c.Step)
+	}
+	b, steps := newBoard(r), max(r.Steps, 1)+1-first
 	latest := make([]float64, b.rows*columns)
 	for i := range latest {
 		latest[i] = -1
@@ -26,20 +30,20 @@ func Lateness(r *insight.Report, opts Options) *Figure {
 	const visible = 3 // columns that a step has at least
 	most := 1e-9
 	for _, c := range r.Cells {
-		from := min((c.Step-1)*columns/steps, columns-visible)
-		for x := from; x < max(c.Step*columns/steps, from+visible); x++ {
+		from := min((c.Step-first)*columns/steps, columns-visible)
+		for x := from; x < max((c.Step+1-first)*columns/steps, from+visible); x++ {
 			pixel := &latest[b.row(c.Lane)*columns+x]
 			*pixel = max(*pixel, c.Lateness)
 		}
 		most = max(most, c.Lateness)
 	}
-	p := b.plot(opts.title()+"lateness in logical time", "logical step", 0.5, float64(steps)+0.5, func(row, column int) color.RGBA {
+	p := b.plot(opts.title()+"lateness in logical time", "logical step", float64(first)-0.5, float64(first+steps)-0.5, func(row, column int) color.RGBA {
 		if v := latest[row*columns+column]; v >= 0 {
 			return heat(v / most)
 		}
 		return blank
 	})
-	p.X.Tick.Marker = roundTicks(float64(steps), 1)[1:]
+	p.X.Tick.Marker = roundTicks(float64(first), float64(first+steps-1), 1)
 	p.Add(overlay(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for lane, l := range r.Lanes {
 			if len(r.Delays) > 0 && l.Thread == r.Delays[0].Thread {

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"fmt"
 	"image/color"
 
 	"gonum.org/v1/plot/text"
@@ -12,28 +11,40 @@ import (
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
-// Efficiencies draws the [insight.Table] of some runs, with a column for each.
-// A value is green from 80% on, which POP takes as good, and red towards 40%.
-func Efficiencies(runs ...insight.Efficiency) *Figure {
-	const names, width, height vg.Length = 200, 64, 23
-	rows := insight.Table(runs...)
-	return figure.New(names+width*vg.Length(len(runs))+20, height*vg.Length(len(rows)+2)+22, func(c draw.Canvas) {
-		y := c.Max.Y - height/2
-		write(c, vg.Point{X: c.Min.X, Y: y}, 13, text.XLeft, "POP efficiencies")
-		y -= height
-		middle := func(run int) vg.Length { return c.Min.X + names + width*(vg.Length(run)+0.5) }
-		write(c, vg.Point{X: c.Min.X, Y: y}, 11, text.XLeft, "Threads")
-		for i, e := range runs {
-			write(c, vg.Point{X: middle(i), Y: y}, 11, text.XCenter, fmt.Sprint(e.Threads))
+// Efficiencies draws the [insight.SheetOf] some runs.
+func Efficiencies(runs ...insight.Efficiency) *Figure { return Sheets(insight.SheetOf(runs...)) }
+
+// Sheets draws some tables, one below another. An efficiency is green
+// from 80% on, which POP takes as good, and red towards 40%.
+func Sheets(sheets ...insight.Sheet) *Figure {
+	const names, height, longestLabel = 250, 23, 32
+	width, columns, lines := vg.Length(64), 0, 0
+	for _, s := range sheets {
+		columns, lines = max(columns, len(s.Labels)), lines+len(s.Rows)+2
+		for _, label := range s.Labels {
+			width = max(width, figure.Style(11).Width(figure.Label(label, longestLabel))+12)
 		}
-		for _, row := range rows {
-			y -= height
-			write(c, vg.Point{X: c.Min.X + 14*vg.Length(row.Depth), Y: y}, 11, text.XLeft, row.Name)
-			for i, v := range row.Values {
-				at := vg.Point{X: middle(i), Y: y}
-				box(c, at, width-2, height-2, grade(v))
-				write(c, at, 11, text.XCenter, v.String())
+	}
+	return figure.New(names+width*vg.Length(columns)+20, height*vg.Length(lines)+10, func(c draw.Canvas) {
+		y := c.Max.Y - height/2
+		middle := func(run int) vg.Length { return c.Min.X + names + width*(vg.Length(run)+0.5) }
+		for _, s := range sheets {
+			write(c, vg.Point{X: c.Min.X, Y: y}, 13, text.XLeft, s.Title)
+			for i, label := range s.Labels {
+				write(c, vg.Point{X: middle(i), Y: y}, 11, text.XCenter, figure.Label(label, longestLabel))
 			}
+			for _, row := range s.Rows {
+				y -= height
+				write(c, vg.Point{X: c.Min.X + 14*vg.Length(row.Depth), Y: y}, 11, text.XLeft, row.Name)
+				for i, v := range row.Values {
+					at := vg.Point{X: middle(i), Y: y}
+					if row.Unit == "" {
+						box(c, at, width-2, height-2, grade(v))
+					}
+					write(c, at, 11, text.XCenter, row.Text(i))
+				}
+			}
+			y -= 2 * height
 		}
 	})
 }

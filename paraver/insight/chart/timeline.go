@@ -29,14 +29,15 @@ const (
 
 const mostClusters = 5
 
-// Timeline draws each thread over time: its bursts by cluster, its waits, and
-// the critical path. A pixel shows what takes most of its time.
+// Timeline draws each thread over time: its bursts by cluster, its waits, the
+// critical path and the bounds of the iterations. A pixel shows what takes most of its time.
 func Timeline(r *insight.Report, opts Options) *Figure {
 	inks, inkOf := timelineInks(r)
-	b, end := newBoard(r), max(r.Runtime, 1e-9)
+	b, length := newBoard(r), max(r.End-r.Begin, 1e-9)
+	end := r.Begin + length
 	cover := make([][clusterInk + mostClusters]float32, b.rows*columns)
 	paint := func(s insight.Span, ink int) {
-		from, to := s.Begin/end*columns, min(s.End/end*columns, columns)
+		from, to := max(s.Begin-r.Begin, 0)/length*columns, min((s.End-r.Begin)/length*columns, columns)
 		for x := int(min(from, columns)); float64(x) < to; x++ {
 			cover[b.row(s.Lane)*columns+x][ink] += float32(min(to, float64(x+1)) - max(from, float64(x)))
 		}
@@ -48,7 +49,7 @@ func Timeline(r *insight.Report, opts Options) *Figure {
 		paint(s, waitInk)
 	}
 	lanesInRow := float32(len(r.Lanes)) / float32(b.rows)
-	p := b.plot(opts.title()+"physical time", "seconds", 0, end, func(row, column int) color.RGBA {
+	p := b.plot(opts.title()+"physical time", "seconds", r.Begin, end, func(row, column int) color.RGBA {
 		shares := cover[row*columns+column]
 		rest := lanesInRow
 		for _, share := range shares {
@@ -57,21 +58,29 @@ func Timeline(r *insight.Report, opts Options) *Figure {
 		shares[restInk] = rest
 		return inks[slices.Index(shares[:], slices.Max(shares[:]))].fill
 	})
-	p.X.Tick.Marker = roundTicks(end, 1e-9)
+	p.X.Tick.Marker = roundTicks(r.Begin, end, 1e-9)
 	p.Add(overlay(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		var line []vg.Point
 		for _, s := range r.CriticalPath {
-			if s.End-s.Begin >= end/columns {
+			if s.End-s.Begin >= length/columns {
 				line = append(line, at(min(s.Begin, end), b.y(s.Lane)), at(min(s.End, end), b.y(s.Lane)))
 			}
 		}
 		c.StrokeLines(pathStyle, line)
+		if f := r.Focus; f != nil && f.Iterations > 0 {
+			for _, x := range []float64{f.Bounds[0], f.Bounds[f.Iterations]} {
+				c.StrokeLine2(focusStyle, at(x, 0).X, c.Min.Y, at(x, 0).X, c.Max.Y)
+			}
+		}
 	}))
 	slices.Reverse(inks[:clusterInk])
-	return b.page(p, 62, func(c draw.Canvas) { timelineLegend(c, inks, r.CriticalPath != nil) })
+	return b.page(p, 68, func(c draw.Canvas) { timelineLegend(c, inks, r) })
 }
 
-var pathStyle = draw.LineStyle{Color: color.Black, Width: 0.9}
+var (
+	pathStyle  = draw.LineStyle{Color: color.Black, Width: 0.9}
+	focusStyle = draw.LineStyle{Color: color.Black, Width: 1.4, Dashes: []vg.Length{4, 3}}
+)
 
 // timelineInks returns the inks, and those of the heaviest clusters by their ids.
 func timelineInks(r *insight.Report) ([]ink, map[int]int) {
@@ -96,7 +105,7 @@ func timelineInks(r *insight.Report) ([]ink, map[int]int) {
 }
 
 // timelineLegend sets the clusters in one column, and the rest in another.
-func timelineLegend(c draw.Canvas, inks []ink, path bool) {
+func timelineLegend(c draw.Canvas, inks []ink, r *insight.Report) {
 	place := func(column, line int) vg.Point {
 		return vg.Point{X: c.Min.X + 175*vg.Length(column), Y: c.Max.Y - 8 - 13*vg.Length(line)}
 	}
@@ -109,8 +118,14 @@ func timelineLegend(c draw.Canvas, inks []ink, path bool) {
 		box(c, at, 14, 9, ink.fill)
 		label(at, ink.name)
 	}
-	if at := place(0, clusterInk); path {
+	line := clusterInk
+	if at := place(0, line); r.CriticalPath != nil {
 		c.StrokeLine2(pathStyle, at.X-7, at.Y, at.X+7, at.Y)
 		label(at, "critical path")
+		line++
+	}
+	if at := place(0, line); r.Focus != nil && r.Focus.Iterations > 0 {
+		c.StrokeLine2(focusStyle, at.X-7, at.Y, at.X+7, at.Y)
+		label(at, fmt.Sprint("bounds of ", r.Focus.Iterations, " iterations"))
 	}
 }

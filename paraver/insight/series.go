@@ -1,0 +1,214 @@
+package insight
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/perfwarp/perfwarp/internal/plain"
+	"github.com/perfwarp/perfwarp/paraver"
+)
+
+// SeriesOptions adjust [AnalyzeSeries]. The zero value is the default.
+type SeriesOptions struct {
+	AnalyzeOptions
+	Study Study
+	// Track labels the bursts of several runs, from the smallest up, so that a phase has the same
+	// label in each. Package fscm/phase has LabelSeries for it. Where it is nil or returns
+	// nil, each run is clustered by itself, and the findings for the series go by site alone.
+	Track func(ctx context.Context, runs []*paraver.Bursts) ([][]int32, error)
+}
+
+// A Series is the reports of one or more runs of a program, and what changes between them.
+type Series struct {
+	Runs []Run    // They are in the order of their traces.
+	Gaps []string // These say what the comparison assumes or cannot tell, a sentence each.
+
+	bySize []*Run // The first is the reference.
+}
+
+// A Run is one report of a series.
+type Run struct {
+	Path  string `json:"path"`
+	Label string `json:"label"` // This heads its column.
+	*Report
+	Scaling
+	Losses     []Loss   `json:"series_findings,omitempty"` // They are against the reference, the largest first.
+	SeriesGaps []string `json:"series_gaps,omitempty"`     // These are the Gaps of the series.
+	Warnings   []string `json:"warnings,omitempty"`
+}
+
+// AnalyzeSeries analyses some traces, and compares each with the reference, which
+// has the fewest threads. Of several such, it is the first.
+func AnalyzeSeries(ctx context.Context, traces []*Trace, opts SeriesOptions) (*Series, error) {
+	order := make([]int, len(traces))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return bySize(traces[a].efficiency, traces[b].efficiency) })
+	tracked, err := opts.track(ctx, traces, order)
+	if err != nil {
+		return nil, err
+	}
+	s := &Series{Runs: make([]Run, len(traces))}
+	var all []Efficiency
+	for k, i := range order {
+		own, run := opts.AnalyzeOptions, &s.Runs[i]
+		if tracked != nil {
+			own.Cluster = func(context.Context, arrow.Record) ([]int32, error) { return tracked[k], nil }
+		}
+		if run.Report, err = traces[i].Analyze(ctx, own); err != nil {
+			return nil, err
+		}
+		for _, w := range run.Report.Warnings {
+			run.Warnings = append(run.Warnings, w.String())
+		}
+		s.bySize, all = append(s.bySize, run), append(all, run.Efficiency)
+	}
+	for k, label := range labels(all) {
+		s.bySize[k].Path, s.bySize[k].Label = all[k].Name, label
+	}
+	for k, scaling := range opts.Study.Scale(all...) {
+		s.bySize[k].Scaling = scaling
+	}
+	if len(all) > 1 {
+		if opts.Study == Automatic && all[len(all)-1].Threads > all[0].Threads {
+			s.Gaps = append(s.Gaps, assumption(growth(all[0], all), s.Runs[0].Weak))
+		}
+		s.compareFoci(opts.From != 0 || opts.To != 0)
+		s.explain(tracked != nil)
+	}
+	return s, nil
+}
+
+func (o SeriesOptions) track(ctx context.Context, traces []*Trace, order []int) ([][]int32, error) {
+	if o.Track == nil || len(traces) < 2 || slices.ContainsFunc(traces, func(t *Trace) bool { return t.labelled }) {
+		return nil, nil
+	}
+	var runs []*paraver.Bursts
+	for _, i := range order {
+		runs = append(runs, traces[i].table)
+	}
+	labels, err := o.Track(ctx, runs)
+	if err == nil && labels != nil && len(labels) != len(runs) {
+		err = fmt.Errorf("insight: labels of %d runs for %d traces", len(labels), len(runs))
+	}
+	return labels, err
+}
+
+func assumption(growth Ratio, weak bool) string {
+	switch {
+	case !growth.Known():
+		return "The traces count no instructions, so nothing in them shows whether the problem grows. The table is for strong scaling; if it does grow, choose weak scaling."
+	case weak:
+		return "The instructions grow with the threads, so the table is for weak scaling; if the problem stays the same, choose strong scaling."
+	}
+	return "The instructions do not grow with the threads, so the table is for strong scaling."
+}
+
+// compareFoci compares iteration with iteration, where the runs have the same loop.
+func (s *Series) compareFoci(byHand bool) {
+	ref := s.bySize[0]
+	for _, run := range s.bySize {
+		switch f := run.Focus; {
+		case f == nil:
+		case byHand:
+			f.Scaling = run.Scaling
+		case ref.Focus != nil && f.Iterations == ref.Focus.Iterations:
+			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, 1)
+		case ref.Focus != nil && slices.Equal(f.steps, ref.Focus.steps):
+			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, ratio(float64(f.Iterations), float64(ref.Focus.Iterations)))
+			s.Gaps = append(s.Gaps, fmt.Sprintf("%s has %d iterations and %s has %d, so only the table of the iterations compares like with like.",
+				run.Label, f.Iterations, ref.Label, ref.Focus.Iterations))
+		default:
+			f.Scaling = compare(f.Efficiency, unknownEfficiency(), run.Weak, 1)
+			s.Gaps = append(s.Gaps, fmt.Sprintf("The iterations of %s are not found in %s, so their scalabilities cannot be computed.", run.Label, ref.Label))
+		}
+	}
+}
+
+func (s *Series) explain(tracked bool) {
+	ref := s.bySize[0]
+	columns := s.columns()
+	for k, run := range s.bySize {
+		if run.SeriesGaps = s.Gaps; run != ref {
+			run.Losses = comparison{ref, run, tracked}.losses(hierarchy(columns, true), &columns[0], &columns[k])
+		}
+	}
+}
+
+func (s *Series) columns() (columns []column) {
+	for _, run := range s.bySize {
+		columns = append(columns, column{Efficiency: run.Efficiency, Scaling: run.Scaling})
+	}
+	return columns
+}
+
+// Sheets returns the table of the whole runs, by their size, and that of their iterations if
+// they have any. For a single run, one sheet has both.
+func (s *Series) Sheets() []Sheet {
+	whole, foci, part := s.columns(), []column(nil), "whole run"
+	var labels []string
+	for _, run := range s.bySize {
+		c := column{Efficiency: unknownEfficiency(), Scaling: compare(unknownEfficiency(), unknownEfficiency(), run.Weak, 1)}
+		c.Runtime = math.NaN()
+		if f := run.Focus; f != nil {
+			c = column{f.Efficiency, f.Scaling, f.Iterations}
+		}
+		if run.chosen {
+			part = "window"
+		}
+		labels, foci = append(labels, run.Label), append(foci, c)
+	}
+	found := slices.ContainsFunc(foci, func(c column) bool { return c.iterations > 0 })
+	switch {
+	case len(whole) == 0:
+		return nil
+	case part == "window":
+		whole, found = foci, false
+	}
+	if title := sizeTitle + ": " + labels[0]; len(whole) == 1 && found {
+		return []Sheet{{title, []string{part, "iterations"}, rowsOf(append(whole, foci...), false)}}
+	} else if len(whole) == 1 {
+		return []Sheet{{title, []string{part}, rowsOf(whole, false)}}
+	}
+	sheets := []Sheet{{capital(part) + ", by ranks × threads", labels, rowsOf(whole, true)}}
+	if found {
+		sheets = append(sheets, Sheet{"Iterations, by ranks × threads", labels, rowsOf(foci, true)})
+	}
+	return sheets
+}
+
+// WriteCSV writes the sheets as one table, with the columns "part" and "factor" and then one for
+// each run. The part is "whole run", "iterations" or "window". Efficiencies are fractions, times
+// are in seconds, and a cell that is not known is empty.
+func (s *Series) WriteCSV(w io.Writer) error {
+	header := []string{"part", "factor"}
+	for _, run := range s.bySize {
+		header = append(header, plain.Cell(run.Label))
+	}
+	records := [][]string{header}
+	for _, sheet := range s.Sheets() {
+		part, _, _ := strings.Cut(strings.ToLower(sheet.Title), ",")
+		for first := 0; first < len(sheet.Labels); first += len(s.Runs) {
+			if len(s.Runs) == 1 {
+				part = sheet.Labels[first]
+			}
+			for _, row := range sheet.Rows {
+				record := []string{part, row.Name}
+				for _, v := range row.Values[first : first+len(s.Runs)] {
+					record = append(record, strings.TrimSuffix(strconv.FormatFloat(float64(v), 'g', 9, 64), "NaN"))
+				}
+				records = append(records, record)
+			}
+		}
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
