@@ -42,60 +42,42 @@ func originalAxis(name, unit string, scale feature.Scale, values []float64) axis
 
 // Ticks implements plot.Ticker. It leaves the margin around the mesh unmarked, as
 // that holds impossible values such as negative counts.
-func (a axis) Ticks(from, to float64) (ticks []plot.Tick) {
+func (a axis) Ticks(from, to float64) []plot.Tick {
 	if a.scale.Low == a.scale.High {
 		return []plot.Tick{{Value: 0, Label: a.format(a.scale.Invert(0), 0)}}
 	}
 	const beyond = 0.03
-	lo, hi := a.scale.Invert(max(from, a.extent.lo-beyond)), a.scale.Invert(min(to, a.extent.hi+beyond))
+	lo, hi := max(a.scale.Invert(max(from, a.extent.lo-beyond)), a.floor()), a.scale.Invert(min(to, a.extent.hi+beyond))
 	if !(lo < hi && hi-lo < math.MaxFloat64) {
 		return nil
 	}
 	if a.scale.Floor > 0 && hi > 20*lo {
-		return a.decades(lo, hi)
+		return a.place(figure.LogTicks(lo, hi), func(v float64) float64 { return v })
 	}
-	step := roundStep((hi - lo) / 7.9)
-	if size := max(-lo, hi); size > 1000*step || size < 0.01 { // long labels need more room
-		step = roundStep((hi - lo) / 4.9)
+	step := figure.RoundStep((hi - lo) / 7.9)
+	if size := max(-lo, hi); size > 1000*step || size < 0.01 { // Long labels need more room.
+		step = figure.RoundStep((hi - lo) / 4.9)
 	}
-	for k := range 10 {
-		if v := step * (math.Ceil(lo/step) + float64(k)); v <= hi && (v >= 0 || a.scale.Invert(a.extent.lo) < 0) {
-			ticks = append(ticks, plot.Tick{Value: a.scale.Apply(v), Label: a.format(v, step)})
+	return a.place(figure.Multiples(lo, hi, step), func(float64) float64 { return step })
+}
+
+// floor returns the least value that may have a tick.
+func (a axis) floor() float64 {
+	if a.scale.Floor == 0 && a.scale.Invert(a.extent.lo) < 0 {
+		return math.Inf(-1)
+	}
+	return a.scale.Floor
+}
+
+// place scales ticks that are in the feature's unit, and labels them to tell each from one a step away.
+func (a axis) place(ticks []plot.Tick, step func(v float64) float64) []plot.Tick {
+	for i, t := range ticks {
+		ticks[i].Value = a.scale.Apply(t.Value)
+		if !t.IsMinor() {
+			ticks[i].Label = a.format(t.Value, step(t.Value))
 		}
 	}
 	return ticks
-}
-
-// decades returns ticks at the powers of ten, and between them if they are few.
-func (a axis) decades(lo, hi float64) (ticks []plot.Tick) {
-	first, last := int(math.Floor(math.Log10(lo))), int(math.Log10(hi)+1)
-	span := math.Log10(hi / lo)
-	every := int(span/7.5) + 1
-	for power := first; power <= last; power++ {
-		for digit := 1.0; digit < 10 && (digit == 1 || every == 1); digit++ {
-			v := digit * math.Pow10(power)
-			if v < max(lo, a.scale.Floor) || v > hi {
-				continue
-			}
-			tick := plot.Tick{Value: a.scale.Apply(v)}
-			if digit == 1 && power%every == 0 || span < 2.3 && (digit == 2 || digit == 5) {
-				tick.Label = a.format(v, v)
-			}
-			ticks = append(ticks, tick)
-		}
-	}
-	return ticks
-}
-
-// roundStep returns the least of 1, 2 or 5 times a power of ten that is at least step.
-func roundStep(step float64) float64 {
-	power := math.Pow10(int(math.Floor(math.Log10(step))))
-	for _, digit := range []float64{1, 2, 5} {
-		if digit*power >= step {
-			return digit * power
-		}
-	}
-	return 10 * power
 }
 
 // format writes v with a metric prefix, and enough digits to tell it from v+step.

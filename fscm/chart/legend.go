@@ -5,7 +5,6 @@ import (
 	"image/color"
 	"slices"
 
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
@@ -64,34 +63,19 @@ func (l *legend) count() string {
 	return count(len(slices.DeleteFunc(slices.Clone(l.clusters), func(e entry) bool { return e.empty })), "cluster")
 }
 
-func (l *legend) width() vg.Length {
-	const swatchAndShare = 50
-	style := figure.Style(9)
-	width := style.Width("share of " + l.measure)
+// drawn returns the legend as it is shown.
+func (l *legend) drawn() *figure.Legend {
+	rows := figure.Legend{{Value: "share of " + l.measure}}
 	for _, e := range l.rows() {
-		width = max(width, style.Width(e.name)+swatchAndShare)
+		rows = append(rows, figure.Entry{Label: e.name, Value: percent(e.share), Swatch: e.dot})
 	}
-	return width
+	return &rows
 }
 
-func (l *legend) draw(c draw.Canvas) {
-	rows := l.rows()
-	step := min(14, c.Size().Y/vg.Length(len(rows)+1))
-	left := figure.Style(min(9, step*0.85))
-	left.YAlign = draw.YCenter
-	right := left
-	right.XAlign = draw.XRight
-
-	y := c.Max.Y - 5
-	c.FillText(right, vg.Point{X: c.Max.X, Y: y}, "share of "+l.measure)
-	for _, e := range rows {
-		y -= step
-		if at := (vg.Point{X: c.Min.X + 4, Y: y}); e.color.A > 0 {
-			c.DrawGlyphNoClip(draw.GlyphStyle{Color: rimOf(e.color), Radius: 3.9, Shape: draw.CircleGlyph{}}, at)
-			c.DrawGlyphNoClip(draw.GlyphStyle{Color: e.color, Radius: 3.3, Shape: draw.CircleGlyph{}}, at)
-		}
-		c.FillText(left, vg.Point{X: c.Min.X + 12, Y: y}, e.name)
-		c.FillText(right, vg.Point{X: c.Max.X, Y: y}, percent(e.share))
+func (e entry) dot(c draw.Canvas) {
+	if e.color.A > 0 {
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: rimOf(e.color), Radius: 3.9, Shape: draw.CircleGlyph{}}, c.Center())
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: e.color, Radius: 3.3, Shape: draw.CircleGlyph{}}, c.Center())
 	}
 }
 

@@ -107,7 +107,8 @@ func clustered(heading string, panels []*panel, labels []int32, key *legend) blo
 	for _, p := range panels {
 		p.labels, p.clusters = labels, key.clusters
 	}
-	return block{heading, panels, key.draw, key.width()}
+	drawn := key.drawn()
+	return block{heading, panels, drawn.Draw, drawn.Width()}
 }
 
 func (c *Chart) originalAxes() []axis {

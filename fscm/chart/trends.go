@@ -90,16 +90,17 @@ func Trends(series arrow.Record, opts Options) (*Figure, error) {
 
 func drawTrends(title string, runs []string, trends []trend, key *legend) *Figure {
 	width := max(300, min(vg.Length(60*len(runs)), 500))
-	return figure.New(width*vg.Length(len(trends))+key.width()+3*gap, 420, func(c draw.Canvas) {
+	drawn := key.drawn()
+	return figure.New(width*vg.Length(len(trends))+drawn.Width()+3*gap, 420, func(c draw.Canvas) {
 		write(c, 13, title)
 		c = draw.Crop(c, 0, 0, 0, -titleHeight)
-		key.draw(draw.Crop(c, c.Size().X-key.width(), 0, 0, 0))
+		drawn.Draw(draw.Crop(c, c.Size().X-drawn.Width(), 0, 0, 0))
 		var plots []*plot.Plot
 		for _, t := range trends {
 			plots = append(plots, t.plot(runs, key.clusters))
 		}
 		tiles := draw.Tiles{Rows: 1, Cols: len(plots), PadX: gap}
-		for k, canvas := range plot.Align([][]*plot.Plot{plots}, tiles, draw.Crop(c, 0, -key.width()-gap, 0, 0))[0] {
+		for k, canvas := range plot.Align([][]*plot.Plot{plots}, tiles, draw.Crop(c, 0, -drawn.Width()-gap, 0, 0))[0] {
 			plots[k].Draw(canvas)
 		}
 	})

@@ -64,19 +64,19 @@ func StackedBars(rec arrow.Record, opts BarOptions) (*Figure, error) {
 		p.Y.Label.Padding, width = p.Y.Label.Padding+overhang, width+overhang
 	}
 
-	var key legend
+	var key figure.Legend
 	for i, name := range slices.Backward(c.levels[2]) { // as they are stacked
 		if opts.Stack != "" {
-			key.add(name, func(c draw.Canvas) { fillBox(c, c.Rectangle, figure.Color(i), 0) })
+			key.Add(name, func(c draw.Canvas) { fillBox(c, c.Rectangle, figure.Color(i), 0) })
 		}
 	}
 	if opts.Hatch != "" {
-		key.heading(opts.Hatch)
+		key.Heading(opts.Hatch)
 		for i, name := range c.levels[1] {
-			key.add(name, func(c draw.Canvas) { fillBox(c, c.Rectangle, color.White, i) })
+			key.Add(name, func(c draw.Canvas) { fillBox(c, c.Rectangle, color.White, i) })
 		}
 	}
-	return key.beside(p, width, 320), nil
+	return key.Beside(p, width, 320), nil
 }
 
 type bar struct {
@@ -174,3 +174,5 @@ func fillBox(c draw.Canvas, box vg.Rectangle, fill color.Color, n int) {
 	c.SetLineStyle(ink)
 	c.Stroke(box.Path())
 }
+
+var gridColor = color.Gray{Y: 0xe0}

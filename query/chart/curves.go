@@ -31,7 +31,7 @@ func Curves(curves []Curve, opts CurveOptions) *Figure {
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = gridColor, gridColor
 	p.Add(grid)
-	var key legend
+	var key figure.Legend
 	var front []plot.Plotter
 	low, high := math.Inf(1), math.Inf(-1)
 	for i, c := range curves {
@@ -41,10 +41,10 @@ func Curves(curves []Curve, opts CurveOptions) *Figure {
 			low, high = min(low, point.Y), max(high, point.Y)
 		}
 		front = append(front, line, marks)
-		key.add(c.Name, func(c draw.Canvas) { line.Thumbnail(&c); marks.Thumbnail(&c) })
+		key.Add(c.Name, func(c draw.Canvas) { line.Thumbnail(&c); marks.Thumbnail(&c) })
 	}
 	if low > high {
-		return key.beside(p, 460, 340)
+		return key.Beside(p, 460, 340)
 	}
 	low, high = max(low, high/1e6)/2, high*3
 	for i, c := range curves {
@@ -52,15 +52,10 @@ func Curves(curves []Curve, opts CurveOptions) *Figure {
 		p.Add(band(c.Line, low, high, color.NRGBA{ink.R, ink.G, ink.B, 0x24}))
 	}
 	p.Add(front...)
-	key.add("95% interval", func(c draw.Canvas) { c.SetColor(gridColor); c.Fill(c.Path()) })
-	p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, plot.TickerFunc(ticksWithin), p.X.Min/1.08, p.X.Max*1.08
-	p.Y.Scale, p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.LogScale{}, plot.TickerFunc(ticksWithin), low, high
-	return key.beside(p, 460, 340)
-}
-
-// ticksWithin leaves out the ticks beyond the axis, for whose labels the plot would keep room.
-func ticksWithin(low, high float64) []plot.Tick {
-	return slices.DeleteFunc(figure.LogTicks(low, high), func(t plot.Tick) bool { return t.Value < low || t.Value > high })
+	key.Add("95% interval", func(c draw.Canvas) { c.SetColor(gridColor); c.Fill(c.Path()) })
+	p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, plot.TickerFunc(figure.LogTicks), p.X.Min/1.08, p.X.Max*1.08
+	p.Y.Scale, p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.LogScale{}, plot.TickerFunc(figure.LogTicks), low, high
+	return key.Beside(p, 460, 340)
 }
 
 func drawable(estimates []Estimate) (points plotter.XYs) {

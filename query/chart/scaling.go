@@ -51,16 +51,16 @@ func Scaling(rec arrow.Record, opts ScalingOptions) (*Figure, error) {
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = gridColor, gridColor
 	p.Add(grid)
-	var key legend
+	var key figure.Legend
 	for i, s := range shown {
 		line := &plotter.Line{XYs: s.points, LineStyle: draw.LineStyle{Color: figure.Color(i), Width: 1.6}}
 		marks := &plotter.Scatter{XYs: s.points, GlyphStyle: draw.GlyphStyle{Color: figure.Color(i), Radius: 3, Shape: shapes[i%len(shapes)]}}
 		p.Add(s.ideal(opts.Study == query.Weak, figure.Color(i)), line, marks)
-		key.add(cmp.Or(s.name, "measured"), func(c draw.Canvas) { line.Thumbnail(&c); marks.Thumbnail(&c) })
+		key.Add(cmp.Or(s.name, "measured"), func(c draw.Canvas) { line.Thumbnail(&c); marks.Thumbnail(&c) })
 	}
-	key.add("ideal", func(c draw.Canvas) { shown[0].ideal(true, color.Gray{Y: 0x44}).Thumbnail(&c) })
+	key.Add("ideal", func(c draw.Canvas) { shown[0].ideal(true, color.Gray{Y: 0x44}).Thumbnail(&c) })
 	if hidden := len(all) - len(shown); hidden > 0 {
-		key.heading(fmt.Sprintf("%d smaller ones are not drawn", hidden))
+		key.Heading(fmt.Sprintf("%d smaller ones are not drawn", hidden))
 	}
 
 	p.X.Scale, p.X.Tick.Marker, p.X.Min, p.X.Max = plot.LogScale{}, ticks, p.X.Min/1.08, p.X.Max*1.08
@@ -69,7 +69,7 @@ func Scaling(rec arrow.Record, opts ScalingOptions) (*Figure, error) {
 	} else {
 		p.Y.Scale, p.Y.Tick.Marker, p.Y.Min, p.Y.Max = plot.LogScale{}, plot.TickerFunc(figure.LogTicks), p.Y.Min/1.2, p.Y.Max*1.2
 	}
-	return key.beside(p, 460, 340), nil
+	return key.Beside(p, 460, 340), nil
 }
 
 var shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}}
