@@ -4,7 +4,6 @@ package plain
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -54,44 +53,4 @@ func acts(r rune) bool {
 		return r < ' ' || r == 0x7f
 	}
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == 0xfffe || r == 0xffff
-}
-
-// Cell returns s with an apostrophe before it if a spreadsheet would take it
-// for a formula. A number stays as it is. [Uncell] is its inverse.
-func Cell(s string) string {
-	if formula(strings.TrimLeft(s, "'")) {
-		return "'" + s
-	}
-	return s
-}
-
-// liveCell finds where a reader that knows no comments would see a cell start
-// with a formula or a quote.
-var liveCell = regexp.MustCompile(`([,;] *)(["=+\-@])`)
-
-// Comment returns s as a whole comment line of a CSV file. An apostrophe keeps any
-// part of it from opening a formula or a quoted cell in a spreadsheet.
-func Comment(s string) string { return "# " + liveCell.ReplaceAllString(Line(s), "$1'$2") + "\n" }
-
-// Uncell removes the apostrophe that [Cell] added.
-func Uncell(s string) string {
-	if strings.HasPrefix(s, "'") && formula(strings.TrimLeft(s, "'")) {
-		return s[1:]
-	}
-	return s
-}
-
-func formula(s string) bool {
-	if s == "" {
-		return false
-	}
-	if s[0] == '\t' || s[0] == '\r' {
-		return true
-	}
-	s = strings.TrimLeft(s, " ")
-	if s == "" || !strings.ContainsRune("=+-@", rune(s[0])) {
-		return false
-	}
-	_, err := strconv.ParseFloat(s, 64)
-	return err != nil
 }

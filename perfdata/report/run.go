@@ -1,8 +1,8 @@
 package report
 
 import (
+	"bufio"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"io"
 	"slices"
@@ -197,10 +197,14 @@ func (r *Run) WriteThreadsCSV(w io.Writer) error {
 			parent = strconv.Itoa(t.Parent.TID)
 		}
 		rows = append(rows, []string{
-			strconv.Itoa(t.TID), strconv.Itoa(t.PID), parent, plain.Cell(plain.Line(t.Name())),
+			strconv.Itoa(t.TID), strconv.Itoa(t.PID), parent, plain.Line(t.Name()),
 			cell(t.OnCPU, onCPU), cell(t.Blocked, rec.Knows(perfdata.Blocked)), cell(t.Preempted, rec.Knows(perfdata.Preempted)),
-			plain.Cell(plain.Line(t.Label)),
+			plain.Line(t.Label),
 		}[:len(rows[0])])
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	out := bufio.NewWriter(w)
+	for _, row := range rows {
+		_, _ = out.WriteString(plain.Row(row...)) // Flush reports a failure.
+	}
+	return out.Flush()
 }

@@ -46,27 +46,7 @@ func (t *Table) WriteCSV(w io.Writer) error {
 	return out.Flush()
 }
 
-// writeRow uses up its cells.
-func writeRow(out *bufio.Writer, cells []string) {
-	for i, text := range cells {
-		cells[i] = cell(text)
-	}
-	_, _ = out.WriteString(strings.Join(cells, ",") + "\n")
-}
-
-// cell quotes text only if it must. That includes what would read as a comment,
-// or lose its blanks.
-func cell(text string) string {
-	lines := strings.Split(plain.Cell(text), "\n")
-	for i, line := range lines {
-		lines[i] = plain.Line(line)
-	}
-	text = strings.Join(lines, "\n")
-	if strings.ContainsAny(text, ",;\"\n") || strings.HasPrefix(text, "#") || text != strings.TrimSpace(text) {
-		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return text
-}
+func writeRow(out *bufio.Writer, cells []string) { _, _ = out.WriteString(plain.Row(cells...)) }
 
 // skippedMark starts the comment about a skipped file.
 const skippedMark = "skipped: "

@@ -1,12 +1,10 @@
 package table
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -74,7 +72,7 @@ func (c *CSVWriter) header(schema *arrow.Schema) error {
 		if i > 0 {
 			line = append(line, ',')
 		}
-		line = appendText(line, f.Name)
+		line = plain.AppendCSV(line, f.Name)
 	}
 	_, err := c.w.Write(append(line, '\n'))
 	return err
@@ -167,7 +165,7 @@ func valueAppender(a arrow.Array) appender {
 		entry := appenderFor(a.Dictionary())
 		return func(b []byte, row int) []byte { return entry(b, a.GetValueIndex(row)) }
 	}
-	return func(b []byte, row int) []byte { return appendText(b, a.ValueStr(row)) }
+	return func(b []byte, row int) []byte { return plain.AppendCSV(b, a.ValueStr(row)) }
 }
 
 func signed(values []int64) appender {
@@ -182,18 +180,4 @@ func appendFloat(b []byte, v float64, bits int) []byte {
 		return strconv.AppendInt(b, n, 10) // counters are mostly whole, and this is quicker
 	}
 	return strconv.AppendFloat(b, v, 'f', -1, bits)
-}
-
-func appendText(b []byte, s string) []byte {
-	// A dash, or a negative number in any spelling, is no formula.
-	if s = plain.Text(s); strings.TrimRight(s, "0123456789.,%") != "-" {
-		s = plain.Cell(s)
-	}
-	// Other separators, comment marks and outer blanks are quoted too, for readers that guess.
-	if !strings.ContainsAny(s, ",;\t\"\n") && !strings.HasPrefix(s, "#") && strings.TrimSpace(s) == s {
-		return append(b, s...)
-	}
-	b = append(b, '"')
-	b = append(b, bytes.ReplaceAll([]byte(s), []byte(`"`), []byte(`""`))...)
-	return append(b, '"')
 }
