@@ -1,6 +1,9 @@
 package perfwarp
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Limits bound what an input may make a reader do. A field left at zero takes
 // its default, which lies well above real use. The page docs/limits.md says what
@@ -30,3 +33,19 @@ func (l Limits) OrDefault() Limits {
 		Expansion:     cmp.Or(max(l.Expansion, 0), 250),
 	}
 }
+
+// A LimitError is the cause of an [Error] for an input that exceeds a limit. It matches [ErrLimit].
+type LimitError struct {
+	// What names the things of which there are more than Bound.
+	What  string
+	Bound int64
+	// Option names the field that raises the bound, such as "Limits.Threads".
+	Option string
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("more than %d %s (the limit %s)", e.Bound, e.What, e.Option)
+}
+
+// Unwrap returns [ErrLimit].
+func (e *LimitError) Unwrap() error { return ErrLimit }

@@ -14,7 +14,7 @@ import (
 
 // The stored form of a profile; see Profile.Record.
 const (
-	recordVersion = "2"
+	recordVersion = 2
 
 	versionKey     = "perfwarp.profile.version"
 	orderedKey     = "perfwarp.profile.ordered"
@@ -171,7 +171,7 @@ func (p *Profile) describe() map[string]string {
 	}
 	warnings, _ := json.Marshal(stored) // strings and integers cannot fail
 	metadata := map[string]string{
-		versionKey:  recordVersion,
+		versionKey:  strconv.Itoa(recordVersion),
 		orderedKey:  strconv.FormatBool(p.Tree.ordered),
 		warningsKey: string(warnings),
 	}

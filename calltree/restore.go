@@ -29,13 +29,13 @@ func FromRecord(rec arrow.Record) (*Profile, error) {
 
 func restore(rec arrow.Record) (*Profile, error) {
 	metadata := rec.Schema().Metadata()
-	version := valueOf(metadata, versionKey)
-	switch version {
-	case "1", recordVersion:
-	case "":
+	stored, ok := metadata.GetValue(versionKey)
+	if !ok {
 		return nil, diag.Formatf("the table is not a stored profile: its schema lacks %s", versionKey)
-	default:
-		return nil, fmt.Errorf("the stored profile has version %q, and this library reads only up to %s", version, recordVersion)
+	}
+	version, err := diag.Version("stored profile", stored, recordVersion)
+	if err != nil {
+		return nil, err
 	}
 	t, err := restoreTree(rec, valueOf(metadata, orderedKey) == "true")
 	if err != nil {
@@ -50,7 +50,7 @@ func restore(rec arrow.Record) (*Profile, error) {
 	if err := p.restoreMetadata(metadata); err != nil {
 		return nil, err
 	}
-	if version == "1" {
+	if version == 1 {
 		p.learnRules()
 	}
 	return p, nil

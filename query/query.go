@@ -202,7 +202,7 @@ func refused(rows []Row) error {
 // misspelt. To suggest the nearest metrics and keys it
 // reads some of the profiles again, unless load is nil.
 func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
-	if err := r.complete(); err != nil {
+	if err := r.split.Complete(); err != nil {
 		return err
 	}
 	switch {

@@ -12,6 +12,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/internal/shard"
 )
 
 // A Question reduces each profile to a row, so that the profiles need not be
@@ -71,7 +72,7 @@ type Result struct {
 	// the result was stored in version 1.
 	Names *calltree.Names
 
-	split    split
+	split    shard.Coverage
 	summed   bool     // Some rows were stored when every metric was added up.
 	unwanted []string // the paths of the rows that Run dropped
 }
@@ -102,7 +103,7 @@ func Run(ctx context.Context, paths []string, load Loader, q Question, opts Opti
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Question: q.String(), Rows: make([]Row, 0, len(rows)), Skipped: skipped, Names: &names[0], split: newSplit(all, opts.Shard)}
+	r := &Result{Question: q.String(), Rows: make([]Row, 0, len(rows)), Skipped: skipped, Names: &names[0], split: coverageOf(all, opts.Shard)}
 	for _, row := range slices.Concat(rows...) {
 		if row.Unwanted {
 			r.unwanted = append(r.unwanted, row.Path)

@@ -183,7 +183,7 @@ func TestMergeNamesWhatDoesNotFit(t *testing.T) {
 		"missing shards 1/4, 3/4":                      shard(paths, aLessB, 2, 4),
 		"shard 1/4 is of another query than shard 0/4": shard(paths, query.Query{Metric: "own"}, 1, 4),
 		"shard 1/2 is of another split":                shard(paths, aLessB, 1, 2),
-		"shard 1/4 is of other files":                  shard(paths[1:], aLessB, 1, 4),
+		"shard 1/4 is of another input":                shard(paths[1:], aLessB, 1, 4),
 		`disagrees with another result about "0"`:      changed,
 	} {
 		r, err := query.Merge(first, other)

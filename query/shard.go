@@ -35,36 +35,13 @@ func shareOf(paths []string, s Shard) ([]string, error) {
 	return share, nil
 }
 
-// A split tells which shards a result covers. It is zero for a result that was not sharded.
-type split struct {
-	count  int
-	files  string // a digest of the paths of all shards
-	shards []int  // ascending
-}
-
-func newSplit(paths []string, s Shard) split {
+// coverageOf returns what one shard of some paths covers. Its input is a digest of them all.
+func coverageOf(paths []string, s Shard) shard.Coverage {
 	if s == (Shard{}) {
-		return split{}
+		return shard.Coverage{}
 	}
 	digest := sha256.Sum256([]byte(strings.Join(paths, "\x00")))
-	return split{s.Count, fmt.Sprintf("%d files (%x)", len(paths), digest[:8]), []int{s.Index}}
-}
-
-func (s split) String() string {
-	if s.count == 0 {
-		return "a result that is no shard"
-	}
-	return shard.Names(s.shards, s.count)
-}
-
-// complete returns an error if r lacks shards, which it names.
-func (r *Result) complete() error {
-	s := r.split
-	has := func(index int) bool { _, ok := slices.BinarySearch(s.shards, index); return ok }
-	if missing := shard.Missing(s.count, len(s.shards), has); missing != "" {
-		return fmt.Errorf("the result is missing %s", missing)
-	}
-	return nil
+	return shard.Coverage{Input: fmt.Sprintf("%d files (%x)", len(paths), digest[:8]), Count: s.Count, Indices: []int{s.Index}}
 }
 
 // Merge joins results of one question. They are shards of the same paths, or
@@ -79,7 +56,7 @@ func Merge(results ...*Result) (*Result, error) {
 		return nil, errors.New("there are no results to merge")
 	}
 	merged := &Result{Question: results[0].Question, Names: new(calltree.Names), split: results[0].split}
-	merged.split.shards = nil
+	merged.split.Indices = nil
 	var regions regionUnion
 	rows, skips := map[string]Row{}, map[string]Skip{}
 	for _, r := range results {
@@ -89,7 +66,9 @@ func Merge(results ...*Result) (*Result, error) {
 		if path := r.collect(rows, skips); path != "" {
 			return nil, fmt.Errorf("%v disagrees with another result about %q, which may have changed between them: drop the older", r.split, path)
 		}
-		merged.split.shards = append(merged.split.shards, r.split.shards...)
+		for _, index := range r.split.Indices {
+			merged.split.Add(index)
+		}
 		merged.summed = merged.summed || r.summed
 		regions.add(r.Regions, everyNode)
 		if r.Names == nil || merged.Names == nil {
@@ -98,23 +77,17 @@ func Merge(results ...*Result) (*Result, error) {
 			addNames(merged.Names, r.Names)
 		}
 	}
-	slices.Sort(merged.split.shards)
-	merged.split.shards, merged.Regions = slices.Compact(merged.split.shards), regions.tree()
+	merged.Regions = regions.tree()
 	merged.Rows = slices.SortedFunc(maps.Values(rows), func(a, b Row) int { return strings.Compare(a.Path, b.Path) })
 	merged.Skipped = slices.SortedFunc(maps.Values(skips), func(a, b Skip) int { return strings.Compare(a.Path, b.Path) })
 	return merged, nil
 }
 
 func (r *Result) checkAlike(first *Result) error {
-	switch {
-	case r.Question != first.Question:
+	if r.Question != first.Question {
 		return fmt.Errorf("%v is of another query than %v: %s against %s", r.split, first.split, r.Question, first.Question)
-	case r.split.count != first.split.count:
-		return fmt.Errorf("%v is of another split than %v", r.split, first.split)
-	case r.split.files != first.split.files:
-		return fmt.Errorf("%v is of other files than %v: %s against %s", r.split, first.split, r.split.files, first.split.files)
 	}
-	return nil
+	return first.split.Check(r.split)
 }
 
 // collect adds what r knows of each file, and returns the path of one about

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -17,11 +18,12 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/parallel"
+	"github.com/perfwarp/perfwarp/internal/shard"
 )
 
 const (
 	versionKey    = "perfwarp.result.version"
-	resultVersion = "3"
+	resultVersion = 3
 )
 
 // A fact is one row of a stored result.
@@ -74,14 +76,14 @@ func (r *Result) Write(w io.Writer) error {
 		}
 		t.Add(name, "", column.Wrap(arrow.PrimitiveTypes.Int64, values, nil))
 	}
-	rec := t.Record(map[string]string{versionKey: resultVersion})
+	rec := t.Record(map[string]string{versionKey: strconv.Itoa(resultVersion)})
 	defer rec.Release()
 	return arrowipc.Write(w, rec)
 }
 
 func (r *Result) facts() []fact {
-	facts := []fact{{kind: "question", text: r.Question}, {kind: "split", text: r.split.files, count: int64(r.split.count)}}
-	for _, index := range r.split.shards {
+	facts := []fact{{kind: "question", text: r.Question}, {kind: "split", text: r.split.Input, count: int64(r.split.Count)}}
+	for _, index := range r.split.Indices {
 		facts = append(facts, fact{kind: "shard", count: int64(index)})
 	}
 	for _, row := range r.Rows {
@@ -148,17 +150,28 @@ func ReadResult(ctx context.Context, r io.Reader, opts ReadOptions) (*Result, er
 		return nil, err
 	}
 	defer rec.Release()
+	result, err := resultOf(rec)
+	return result, diag.At(diag.Place{File: opts.Name}, err)
+}
+
+func resultOf(rec arrow.Record) (*Result, error) {
+	stored, ok := rec.Schema().Metadata().GetValue(versionKey)
+	if !ok {
+		return nil, diag.Formatf("this is an Arrow table of another kind, not the result of a query")
+	}
+	version, err := diag.Version("result", stored, resultVersion)
+	if err != nil {
+		return nil, err
+	}
 	facts, err := factsOf(rec)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, err
 	}
 	result, err := restore(facts)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, err
 	}
-	if version, _ := rec.Schema().Metadata().GetValue(versionKey); version != resultVersion {
-		result.summed = true
-	}
+	result.summed = result.summed || version < 3
 	return result, nil
 }
 
@@ -182,12 +195,6 @@ func MergeFiles(ctx context.Context, paths []string, opts ReadOptions) (*Result,
 }
 
 func factsOf(rec arrow.Record) ([]fact, error) {
-	switch version, ok := rec.Schema().Metadata().GetValue(versionKey); {
-	case !ok:
-		return nil, diag.Formatf("this is an Arrow table of another kind, not the result of a query")
-	case version != "1" && version != "2" && version != resultVersion:
-		return nil, diag.Formatf("this result has version %.20q, and this release reads only up to %s", version, resultVersion)
-	}
 	var facts []fact
 	for c, name := range factColumns {
 		a := column.Named(rec, name)
@@ -258,11 +265,11 @@ func (r *restorer) take(f fact) bool {
 	case "question":
 		r.Question = f.text
 	case "split":
-		r.split = split{count: n, files: f.text}
+		r.split = shard.Coverage{Input: f.text, Count: n}
 		return n >= 0
 	case "shard":
-		r.split.shards = append(r.split.shards, n)
-		return n >= 0 && n < r.split.count && (len(r.split.shards) == 1 || r.split.shards[len(r.split.shards)-2] < n)
+		r.split.Indices = append(r.split.Indices, n)
+		return n >= 0 && n < r.split.Count && (len(r.split.Indices) == 1 || r.split.Indices[len(r.split.Indices)-2] < n)
 	case "profile":
 		r.Rows = append(r.Rows, Row{
 			Path: f.path, Metadata: map[string]string{}, Value: f.value,

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
 // console keeps notes and the progress bar from garbling each other.
@@ -43,15 +44,7 @@ func Warn[W fmt.Stringer](e *Env, warnings []W) {
 
 func (c *console) say(w io.Writer, text string) error {
 	c.clearBar()
-	var b strings.Builder
-	for _, r := range text {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	_, err := io.WriteString(w, b.String())
+	_, err := io.WriteString(w, plain.Text(text))
 	return err
 }
 

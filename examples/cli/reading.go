@@ -3,11 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/query"
 )
 
@@ -19,8 +19,8 @@ type Reading struct {
 }
 
 // Limits returns those of the flags, for the options of any reader.
-func (r Reading) Limits() query.Limits {
-	n, l := max(int64(r.RaiseLimits), 1), query.Limits{}.OrDefault()
+func (r Reading) Limits() perfwarp.Limits {
+	n, l := max(int64(r.RaiseLimits), 1), perfwarp.Limits{}.OrDefault()
 	for _, limit := range []*int{&l.LineBytes, &l.Threads, &l.Depth, &l.Expansion} {
 		*limit = int(min(int64(*limit)*n, math.MaxInt32))
 	}
@@ -30,11 +30,12 @@ func (r Reading) Limits() query.Limits {
 
 // remedy returns the flag that could get past err, in a sentence, or "".
 func (r Reading) remedy(err error) string {
-	var cut interface{ Keepable() bool }
+	placed, isPlaced := errors.AsType[*perfwarp.Error](err)
+	limit, isLimit := errors.AsType[*perfwarp.LimitError](err)
 	switch {
-	case !r.KeepPartial && errors.Is(err, io.ErrUnexpectedEOF) && (!errors.As(err, &cut) || cut.Keepable()):
+	case !r.KeepPartial && errors.Is(err, perfwarp.ErrTruncated) && (!isPlaced || placed.Keepable()):
 		return "to use the part that is whole, pass --keep-partial"
-	case errors.Is(err, query.ErrLimit) && strings.Contains(err.Error(), "Limits."):
+	case isLimit && strings.HasPrefix(limit.Option, "Limits."):
 		return "if the file is sound and there is memory for it, multiply the limits with --raise-limits N"
 	}
 	return ""

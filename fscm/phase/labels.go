@@ -10,6 +10,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -24,7 +25,7 @@ import (
 )
 
 const (
-	labelsVersion    = "2"
+	labelsVersion    = 2
 	labelsVersionKey = "perfwarp.labels.version"
 	labelsStampKey   = "perfwarp.labels.shard"
 )
@@ -57,7 +58,7 @@ func (p *Plan) writeLabels(ctx context.Context, w io.Writer, part Shard, label l
 	if err != nil {
 		return nil, err
 	}
-	metadata := arrow.NewMetadata([]string{labelsVersionKey, labelsStampKey}, []string{labelsVersion, string(stamp)})
+	metadata := arrow.NewMetadata([]string{labelsVersionKey, labelsStampKey}, []string{strconv.Itoa(labelsVersion), string(stamp)})
 	schema := arrow.NewSchema(labelsFields, &metadata)
 	return p.read(ctx, part, func(r *paraver.BurstReader, bursts array.RecordReader) error {
 		ended := false
@@ -127,10 +128,10 @@ type labelBatch struct {
 }
 
 func (p *Plan) openLabels(ctx context.Context, paths []string, model string) (*storedLabels, error) {
-	roll, check := shard.Roll{Source: p.source, Model: model}, p.checker(ctx)
+	files, check := shard.NewFiles(p.source, model), p.checker(ctx)
 	for _, path := range paths {
 		err := readLabels(path, p.reading.Limits, func(stamp shard.Stamp, batches array.RecordReader) error {
-			if _, err := roll.Add(path, stamp); err != nil {
+			if _, err := files.Add(path, stamp); err != nil {
 				return err
 			}
 			for batches.Next() && ctx.Err() == nil {
@@ -148,7 +149,7 @@ func (p *Plan) openLabels(ctx context.Context, paths []string, model string) (*s
 			return nil, err
 		}
 	}
-	ordered, err := roll.Complete()
+	ordered, err := files.Paths()
 	if err != nil {
 		return nil, err
 	}
@@ -279,12 +280,14 @@ func readLabels(path string, limits paraver.Limits, f func(shard.Stamp, array.Re
 
 func stampOf(schema *arrow.Schema) (stamp shard.Stamp, err error) {
 	sameType := func(a, b arrow.Field) bool { return a.Type.ID() == b.Type.ID() }
-	switch version, ok := schema.Metadata().GetValue(labelsVersionKey); {
-	case !ok:
+	version, ok := schema.Metadata().GetValue(labelsVersionKey)
+	if !ok {
 		return stamp, diag.Formatf("this is an Arrow table, not the labels of a shard")
-	case version != "1" && version != labelsVersion:
-		return stamp, diag.Formatf("the labels have version %q, and this program reads versions up to %s", version, labelsVersion)
-	case !slices.EqualFunc(schema.Fields(), labelsFields, sameType):
+	}
+	if _, err := diag.Version("file of labels", version, labelsVersion); err != nil {
+		return stamp, err
+	}
+	if !slices.EqualFunc(schema.Fields(), labelsFields, sameType) {
 		return stamp, errors.New("the labels are damaged: their columns are wrong")
 	}
 	text, _ := schema.Metadata().GetValue(labelsStampKey)

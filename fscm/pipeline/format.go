@@ -92,11 +92,11 @@ func (f format) read(r io.Reader, opts ReadOptions, header any) (points.Set, err
 	defer rec.Release() // its columns are Go slices, which outlive it
 	metadata := rec.Schema().Metadata()
 	version, ok := metadata.GetValue(f.key("version"))
-	switch number, _ := strconv.Atoi(version); {
-	case !ok:
+	if !ok {
 		return nil, diag.Formatf("this is an Arrow table, not a clustering %s", f.name)
-	case number < 1 || number > f.newest:
-		return nil, diag.Formatf("the %s has version %q, and this program reads versions up to %d", f.name, version, f.newest)
+	}
+	if _, err := diag.Version(f.name, version, f.newest); err != nil {
+		return nil, err
 	}
 	columns, err := points.FromRecord(rec)
 	if err != nil {

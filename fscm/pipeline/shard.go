@@ -44,20 +44,20 @@ func (s *Sample) WriteShard(w io.Writer, of Source, part Shard) error {
 // which names the shard, if one is missing or is of another source, split,
 // features or seed; s is then of no use.
 func (s *Sample) MergeShards(ctx context.Context, paths []string, of Source, opts ReadOptions) error {
-	roll := shard.Roll{Source: of}
+	files := shard.NewFiles(of, "")
 	for _, path := range paths {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.mergeShard(path, &roll, opts); err != nil {
+		if err := s.mergeShard(path, files, opts); err != nil {
 			return diag.At(diag.Place{File: path}, err)
 		}
 	}
-	_, err := roll.Complete()
+	_, err := files.Paths()
 	return err
 }
 
-func (s *Sample) mergeShard(path string, roll *shard.Roll, opts ReadOptions) error {
+func (s *Sample) mergeShard(path string, files *shard.Files, opts ReadOptions) error {
 	file, err := input.Open(path)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (s *Sample) mergeShard(path string, roll *shard.Roll, opts ReadOptions) err
 	if err != nil {
 		return err
 	}
-	first, err := roll.Add(path, h.Stamp)
+	first, err := files.Add(path, h.Stamp)
 	if err != nil {
 		return err
 	}

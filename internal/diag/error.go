@@ -4,6 +4,7 @@ package diag
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/perfwarp/perfwarp"
 )
@@ -55,7 +56,7 @@ func Truncatedf(format string, args ...any) error {
 // Limit returns a cause that matches [ErrLimit]. It names what there is too
 // much of, and the option that raises the bound.
 func Limit(what string, bound int64, option string) error {
-	return &cause{ErrLimit, fmt.Sprintf("more than %d %s (the limit %s)", bound, what, option)}
+	return &perfwarp.LimitError{What: what, Bound: bound, Option: option}
 }
 
 // Formatf returns a cause that matches [ErrFormat].
@@ -78,4 +79,14 @@ func Recover(p Place, err *error) {
 	if v := recover(); v != nil {
 		*err = Errorf(p, "malformed input: %v", v)
 	}
+}
+
+// Version returns the number of a stored format's version, or a cause that matches
+// [ErrFormat] if it is none from 1 to newest.
+func Version(format, version string, newest int) (int, error) {
+	n, err := strconv.Atoi(version)
+	if err != nil || n < 1 || n > newest {
+		return 0, Formatf("the %s has version %.20q, and this program reads versions up to %d", format, version, newest)
+	}
+	return n, nil
 }

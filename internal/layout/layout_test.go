@@ -48,6 +48,8 @@ func mayImport(from, to string) bool {
 	switch {
 	case from+"/" == module: // Every package may import the root, so it imports next to nothing.
 		return to == "internal/plain"
+	case from == "examples/cli" && to == "internal/plain": // An example imports this package, and does not copy it.
+		return true
 	case family == "examples":
 		return to == "examples/cli" || to == "examples/clustering" || target != "internal" && target != "examples"
 	case target == "examples":

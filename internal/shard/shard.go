@@ -33,39 +33,3 @@ func Check(s Shard) error {
 	}
 	return nil
 }
-
-// shown is the most shards that a message names.
-const shown = 16
-
-// Names names some of count shards, by their indices.
-func Names(indices []int, count int) string { return names(indices, len(indices), count) }
-
-// Missing names those of count shards that are not among the given number of
-// present ones, for which has is true. It returns "" if there are none.
-func Missing(count, present int, has func(index int) bool) string {
-	var first []int
-	for index := 0; index < count && len(first) < shown; index++ {
-		if !has(index) {
-			first = append(first, index)
-		}
-	}
-	if first == nil {
-		return ""
-	}
-	return names(first, count-present, count)
-}
-
-func names(first []int, total, count int) string {
-	var list []string
-	for _, index := range first[:min(shown, len(first))] {
-		list = append(list, Shard{index, count}.String())
-	}
-	text := strings.Join(list, ", ")
-	switch {
-	case total == 1:
-		return "shard " + text
-	case total > len(list):
-		return fmt.Sprintf("shards %s and %d more", text, total-len(list))
-	}
-	return "shards " + text
-}

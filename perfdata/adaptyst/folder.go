@@ -146,11 +146,18 @@ func decodeJSON(at diag.Place, data []byte, into any, limits Limits) error {
 	switch text := bytes.TrimSpace(data); {
 	case len(text) > 0 && text[0] != '{' && text[0] != '[':
 		return input.WrongKind(at.File, data[:min(len(data), input.HeadBytes)], input.JSON)
-	case strings.Contains(bad.Error(), "max depth"):
+	case nesting(data[:bad.Offset]) > 10000:
 		err = fmt.Errorf("%w: JSON nests more than 10,000 deep, which is 5,000 calls", ErrLimit)
 	case errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(new(struct{})), io.ErrUnexpectedEOF), len(text) == 0:
 		err = diag.Truncatedf("its JSON does not end")
 	}
 	at.Offset = bad.Offset
 	return diag.At(at, err)
+}
+
+// nesting returns how many brackets are open at the end of some JSON, whose strings
+// are taken to close those that they open.
+func nesting(text []byte) int {
+	count := func(bracket byte) int { return bytes.Count(text, []byte{bracket}) }
+	return count('{') + count('[') - count('}') - count(']')
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/internal/column"
@@ -19,7 +20,7 @@ import (
 
 const (
 	versionPrefix = "perfwarp tuning runs version "
-	version       = "2"
+	version       = 2
 )
 
 const repeatColumn = "tune.repeat"
@@ -61,7 +62,7 @@ func (t *Table) Write(w io.Writer, space Space) error {
 	rec := columns.Record(nil)
 	defer rec.Release()
 
-	comments := plain.Comment(versionPrefix+version) + t.Origin.comments()
+	comments := plain.Comment(versionPrefix+strconv.Itoa(version)) + t.Origin.comments()
 	for _, p := range space {
 		comments += plain.Comment("parameter " + p.String())
 	}
@@ -130,8 +131,10 @@ func ReadRuns(ctx context.Context, r io.Reader, space Space, opts ReadOptions) (
 
 func checkLayout(cells *sheet.Table, space Space) error {
 	for _, comment := range cells.Comments {
-		if v, ok := strings.CutPrefix(strings.Trim(comment, " \t,;"), versionPrefix); ok && v != "1" && v != version {
-			return fmt.Errorf("this table of runs has version %s, which needs a newer perfwarp", v)
+		if v, ok := strings.CutPrefix(strings.Trim(comment, " \t,;"), versionPrefix); ok {
+			if _, err := diag.Version("table of runs", v, version); err != nil {
+				return err
+			}
 		}
 	}
 	want := slices.Clone(runColumns)

@@ -70,7 +70,7 @@ func TestVersion2Opens(t *testing.T) {
 
 func TestForeignTablesAreRefused(t *testing.T) {
 	for want, text := range map[string]string{
-		"version 3":         "# perfwarp tuning runs version 3\nn,objective\n1,1\n",
+		`version "3"`:       "# perfwarp tuning runs version 3\nn,objective\n1,1\n",
 		`no column "n"`:     "m,objective\n1,1\n",
 		`has a column "m"`:  "n,m,objective\n1,1,1\n",
 		"line 3, column 2:": "n,objective\n1,1\n2,fast\n",
