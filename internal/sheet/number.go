@@ -76,9 +76,9 @@ func (t *Table) MostlyNumbers(col int) bool {
 // comma but could as well be lists, such as the CPUs 0,4.
 func (t *Table) MayBeLists(col int) bool { return t.marks[col] == listed }
 
-// settleMarks gives each column the mark that its own numbers prove. Where they
-// prove nothing, the separator has a custom: with semicolons a comma is decimal, and
-// otherwise a point. Other columns can cast doubt on that, but never change a value.
+// settleMarks gives each column the mark that its own numbers prove. Where they prove
+// nothing, 1.234 is a fraction unless semicolons part the cells, and 1,234 is one if
+// they do. Other columns can cast doubt on a value, but never change it.
 func (t *Table) settleMarks(sep rune) {
 	t.marks = make([]mark, len(t.Header))
 	doubts := make([]string, len(t.Header))
@@ -88,13 +88,33 @@ func (t *Table) settleMarks(sep rune) {
 	points, commas, lists := slices.Contains(t.marks, point), slices.Contains(t.marks, comma), slices.Contains(t.marks, listed)
 	dotted := slices.ContainsFunc(doubts, func(cell string) bool { return strings.Contains(cell, ".") })
 	for col, m := range t.marks {
-		switch hasComma := strings.Contains(doubts[col], ","); {
-		case m == listed && sep != ',' && !points && !dotted, m == either && hasComma && sep == ';' && !points:
+		hasComma := strings.Contains(doubts[col], ",")
+		switch thousands := hasComma && t.showsThousands(col); {
+		case m == listed && sep != ',' && !points && !dotted, hasComma && sep == ';' && !points && !thousands:
 			t.marks[col] = comma
-		case m == either && !commas && (sep == ',' && !lists || sep != ';' && !hasComma):
+		case m == either && sep != ';' && !commas && (!hasComma || thousands && !lists):
 			t.marks[col] = point
 		}
 	}
+}
+
+// showsThousands reports whether whole numbers stand among cells such as 1,234, where
+// a fixed number of decimals would have given 512,000. Fractions without their last
+// zeros may have a round one among them, as the speed-ups 1 and 1,875 do, but none
+// of them is 1,250.
+func (t *Table) showsThousands(col int) bool {
+	var whole, padded bool
+	for row := range t.Len() {
+		switch cell := t.Cell(row, col); {
+		case hasMark(cell):
+			padded = padded || strings.HasSuffix(cell, "0")
+		case isNumber(cell, unmarked):
+			if whole = true; len(cell) <= 3 && len(strings.Trim(cell, "-+0%")) > 1 {
+				return true
+			}
+		}
+	}
+	return whole && padded
 }
 
 var (

@@ -64,7 +64,7 @@ func TestFormsReadAlike(t *testing.T) {
 		{"spaces after commas", strings.ReplaceAll(clean, ",", " , "), ""},
 		{"decimal commas", "name;x;n\né;1,5;1234\nb;-2.250,125;7\n", ""},
 		{"quoted decimal commas", "name,x,n\né,\"1,5\",1234\nb,\"-2250,125\",7\n", ""},
-		{"quoted thousands", "name,x,n\né,1.5,\"1,234\"\nb,\"-2,250.125\",7\n", ""},
+		{"quoted thousands", "name,x,n\né,1.5,1234\nb,\"-2,250.125\",7\n", ""},
 		{"spaces as group marks", "name;x;n\né;1,5;1\u00a0234\nb;−2\u202f250,125;7\n", ""},
 		{"percent signs", "name,x,n\né,1.5%,1234\nb,-2250.125 %,7\n", ""},
 		{"sep line", "sep=|\n" + strings.ReplaceAll(clean, ",", "|"), ""},
@@ -152,6 +152,30 @@ func TestEachColumnHasItsOwnMark(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnColumnMakesACommaAGroupMark(t *testing.T) {
+	for cells, want := range map[string]string{
+		"1,024 2,048 512":    "x[1024 2048 512]",
+		"1,250 7":            "x[1250 7]",
+		"1,234 12,345,678":   "x[1234 1.2345678e+07]",
+		"1,250 0,050":        "x[1.25 0.05]",
+		"1,250 2,500 13,125": "", // three decimals each
+		"1,250 n/a":          "",
+		"1 1,875 3,612":      "", // speed-ups
+		"100 97,512":         "", // efficiencies
+		"1,234 2048":         "",
+	} {
+		for _, sep := range []string{",", "\t"} {
+			for _, neighbour := range []string{"1", "1.5", "word"} {
+				text := "x" + sep + "y\n\"" + strings.ReplaceAll(cells, " ", `"`+sep+neighbour+"\n\"") + `"` + sep + neighbour + "\n"
+				got, _, err := show(text, sheet.Options{})
+				if got, _, _ = strings.Cut(got, " y"); got != want || want == "" && !errors.Is(err, sheet.ErrAmbiguous) {
+					t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+				}
+			}
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	tests := []struct {
 		text, message string
@@ -160,6 +184,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{text: "x;y\n1,234;0.5\n", message: `t:2:1: "1,234" in column "x" reads both`},
 		{text: "x;y\n1.234;0,5\n", message: `t:2:1: "1.234" in column "x" reads both`},
+		{text: "x;y\n1,250;a\n512;b\n", message: "reads both"},
 		{text: "x\ty\n1.234\t-0,5\n", message: "reads both"},
 		{text: "x,y\n\"1,234\",\"0,5\"\n", message: "reads both"},
 		{text: clean + "Total,-2248.625,1241\n", message: `t:4:1: "Total" in column "name" labels a row that holds the sums`},
