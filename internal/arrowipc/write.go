@@ -1,6 +1,7 @@
 package arrowipc
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -86,3 +87,14 @@ func (p *position) Write(b []byte) (int, error) {
 }
 
 func (p *position) Seek(int64, int) (int64, error) { return p.n, nil }
+
+// CheckNames returns an error if columns share a name. The formats allow that, but
+// polars and pyarrow refuse such a file.
+func CheckNames(schema *arrow.Schema) error {
+	for _, f := range schema.Fields() {
+		if n := len(schema.FieldIndices(f.Name)); n > 1 {
+			return fmt.Errorf("%d columns are called %q, and other tools would refuse the file; give them different names", n, f.Name)
+		}
+	}
+	return nil
+}

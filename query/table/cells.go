@@ -2,6 +2,7 @@ package table
 
 import (
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -87,6 +88,14 @@ func unitOf(cells *sheet.Table, col int) string {
 	return ""
 }
 
+// percentage returns a cell as a plain number with a percent sign, or "" if it has no value.
+func percentage(cells *sheet.Table, row, col int) string {
+	if number, _, _ := cells.Number(row, col); number != "" {
+		return number + "%"
+	}
+	return ""
+}
+
 // checkPercents refuses 0.3 among percentages, as it may mean 30%.
 func checkPercents(cells *sheet.Table, col int) error {
 	if unitOf(cells, col) == "" {
@@ -136,6 +145,33 @@ func doubt(cells *sheet.Table, col int, fault error) error {
 		return nil
 	}
 	return cells.Fault(row, col, errors.New("differs from an earlier cell only by a last 0, as versions do; if they are numbers, write them alike"))
+}
+
+var (
+	version        = regexp.MustCompile(`^\d{1,2}(\.\d{1,2})?$`)
+	tenthVersion   = regexp.MustCompile(`^\d{1,2}\.[1-9]0$`)
+	versionHeading = regexp.MustCompile(`(?i:(^|[^\pL])(versions?|ver|release)($|[^\pL]))|\p{Ll}Version`)
+)
+
+// checkVersions returns an error for a cell of a numeric column that may be a version and
+// would lose its last 0. That 0 is no padding if a shorter cell has only one decimal.
+func checkVersions(cells *sheet.Table, col int) error {
+	isOther := func(cell string) bool { return strings.ContainsAny(cell, "0123456789") && !version.MatchString(cell) }
+	if firstRow(cells, col, isOther) >= 0 {
+		return nil
+	}
+	row := firstRow(cells, col, tenthVersion.MatchString)
+	if row < 0 {
+		return nil
+	}
+	isUnpadded := func(cell string) bool {
+		_, decimals, _ := strings.Cut(cell, ".")
+		return len(decimals) == 1 && len(cell) != len(cells.Cell(row, col)) // 12.5 and 9.50 both have three digits.
+	}
+	if firstRow(cells, col, isUnpadded) < 0 && !versionHeading.MatchString(cells.Header[col]) {
+		return nil
+	}
+	return cells.Fault(row, col, errors.New("may be a version, and as a number would lose its last 0"))
 }
 
 // isAccountants recognises the negative numbers (12.5) and 12.5-.

@@ -61,23 +61,37 @@ func (t *Table) RequireNumbers(names ...string) error {
 		case t.cells == nil:
 			return diag.Errorf(diag.Place{File: t.file}, "column %q holds %s, not numbers", name, t.Column(at[0]).DataType())
 		default:
-			o := &t.origins[at[0]]
-			numbers, err := numberColumn(t.cells, o.col)
-			if err != nil {
+			if err := t.makeNumeric(at[0]); err != nil {
 				return err
 			}
-			t.record.replace(at[0], unitOf(t.cells, o.col), numbers)
-			o.doubt = nil
 		}
 	}
 	return nil
 }
 
+// makeNumeric reads column i again, as numbers.
+func (t *Table) makeNumeric(i int) error {
+	o := &t.origins[i]
+	numbers, err := numberColumn(t.cells, o.col)
+	if err != nil {
+		return err
+	}
+	t.record.replace(i, unitOf(t.cells, o.col), numbers)
+	o.doubt, o.versions = nil, false
+	return nil
+}
+
 // Measurements returns the names of the numeric columns, less the given ones, empty
 // ones, an index of pandas, time stamps, and a spreadsheet's serial numbers under a heading
-// such as "date". It returns an [*Error] if another column looks numeric but is text.
+// such as "date". A column that is text only for a last 0, as in 3.10 beside 3.9, becomes
+// numeric. It returns an [*Error] if another column looks numeric but is text.
 func (t *Table) Measurements(except ...string) (names []string, err error) {
 	for i, o := range t.origins {
+		if o.versions && !slices.Contains(except, t.ColumnName(i)) {
+			if err := t.makeNumeric(i); err != nil {
+				return nil, err
+			}
+		}
 		switch name, a := t.ColumnName(i), t.Column(i); {
 		case slices.Contains(except, name):
 		case o.doubt != nil:
@@ -104,16 +118,21 @@ func holdsSerials(a arrow.Array) bool {
 }
 
 // AsTyped returns the record with each column, other than the given ones, as the text
-// of its cells, so that writing it changes no spelling. For Arrow IPC it is the
-// record itself. The caller releases it.
+// of its cells, so that writing it changes no spelling. A given column of percentages
+// is text too, with plain numbers that keep their sign. For Arrow IPC it is the record
+// itself. The caller releases it.
 func (t *Table) AsTyped(except ...string) arrow.Record {
 	var columns column.Table
 	for i, o := range t.origins {
-		if t.cells == nil || !column.Numeric(t.Column(i).DataType()) || slices.Contains(except, t.ColumnName(i)) {
+		text := func(row int) string { return plain.Uncell(t.cells.Cell(row, o.col)) }
+		switch excepted := slices.Contains(except, t.ColumnName(i)); {
+		case t.cells == nil, !column.Numeric(t.Column(i).DataType()), excepted && unitOf(t.cells, o.col) == "":
 			columns.Borrow(t.Record, i)
 			continue
+		case excepted:
+			text = func(row int) string { return percentage(t.cells, row, o.col) }
 		}
-		columns.Add(t.ColumnName(i), "", stringColumn(nil, t.cells.Len(), func(row int) string { return plain.Uncell(t.cells.Cell(row, o.col)) }))
+		columns.Add(t.ColumnName(i), "", stringColumn(nil, t.cells.Len(), text))
 	}
 	return columns.Record(t.Schema().Metadata().ToMap())
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"io"
 	"math"
+	"math/big"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -17,9 +20,9 @@ import (
 // WriteCSV writes rec as CSV with a header and LF endings.
 //
 // A null is an empty cell, and a float is the shortest text that reads back the
-// same. Durations and time stamps are integers in their column's unit. Text that
-// a spreadsheet would run as a formula gets a leading apostrophe, which [Read]
-// removes; control characters other than tab and newline become Go escapes.
+// same. A duration reads "1.5 s". A time stamp is in ISO 8601, and in UTC if it has a
+// zone. Text that a spreadsheet would run as a formula gets a leading apostrophe, which
+// [Read] removes; control characters other than tab and newline become Go escapes.
 func WriteCSV(w io.Writer, rec arrow.Record) error { return NewCSVWriter(w).Write(rec) }
 
 // CopyCSV is [WriteCSV] for a table of any size, batch by batch.
@@ -152,7 +155,7 @@ func valueAppender(a arrow.Array) appender {
 	switch a := a.(type) {
 	case *array.Int64:
 		return signed(a.Int64Values())
-	case *array.Int8, *array.Int16, *array.Int32, *array.Uint8, *array.Uint16, *array.Uint32, *array.Duration, *array.Timestamp:
+	case *array.Int8, *array.Int16, *array.Int32, *array.Uint8, *array.Uint16, *array.Uint32:
 		values, _ := column.Values[int64](a) // all of these are numeric
 		return signed(values)
 	case *array.Uint64:
@@ -161,6 +164,10 @@ func valueAppender(a arrow.Array) appender {
 		return func(b []byte, row int) []byte { return appendFloat(b, a.Value(row), 64) }
 	case *array.Float32:
 		return func(b []byte, row int) []byte { return appendFloat(b, float64(a.Value(row)), 32) }
+	case *array.Duration:
+		return seconds(a)
+	case *array.Timestamp:
+		return dates(a)
 	case *array.Dictionary:
 		entry := appenderFor(a.Dictionary())
 		return func(b []byte, row int) []byte { return entry(b, a.GetValueIndex(row)) }
@@ -170,6 +177,23 @@ func valueAppender(a arrow.Array) appender {
 
 func signed(values []int64) appender {
 	return func(b []byte, row int) []byte { return strconv.AppendInt(b, values[row], 10) }
+}
+
+func seconds(a *array.Duration) appender {
+	perSecond := int64(time.Second / a.DataType().(*arrow.DurationType).Unit.Multiplier())
+	return func(b []byte, row int) []byte {
+		exact := big.NewRat(int64(a.Value(row)), perSecond)
+		decimals, _ := exact.FloatPrec()
+		return append(append(b, exact.FloatString(decimals)...), " s"...)
+	}
+}
+
+func dates(a *array.Timestamp) appender {
+	t, layout := a.DataType().(*arrow.TimestampType), time.RFC3339Nano
+	if t.TimeZone == "" {
+		layout = strings.TrimSuffix(layout, "Z07:00")
+	}
+	return func(b []byte, row int) []byte { return a.Value(row).ToTime(t.Unit).AppendFormat(b, layout) }
 }
 
 func appendFloat(b []byte, v float64, bits int) []byte {

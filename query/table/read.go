@@ -69,6 +69,8 @@ type origin struct {
 	col   int   // in the table's cells
 	index bool  // pandas wrote it as its index
 	doubt error // why it is text though it looks numeric
+	// versions says that it has numbers, and is text only to keep a last 0.
+	versions bool
 }
 
 // ReadFile is [Read] for the file at path.
@@ -85,8 +87,8 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
 // Without a header, the columns are column1, column2 and so on.
 //
 // A column is int64, uint64 or float64 if that keeps what its cells say, and
-// otherwise dictionary-encoded text, as are the ids 007 and 008, or the versions 1.1
-// and 1.10. An empty cell is null, as is NaN or n/a among numbers.
+// otherwise dictionary-encoded text, as are the ids 007 and 008, or the versions 3.9
+// and 3.10. An empty cell is null, as is NaN or n/a among numbers.
 //
 // An index without a name, as pandas writes it, becomes the last column, which is
 // text and is called __index_level_0__. If it only counts the rows it is left out.
@@ -155,8 +157,13 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 			if o.doubt = doubt(cells, o.col, fault); o.doubt != nil {
 				t.warn(o.doubt, "the column stays text: ")
 			} else if fault == nil && !holdsIDs(cells, o.col) {
-				columns.Add(name, unitOf(cells, o.col), numbers)
-				continue
+				err := checkVersions(cells, o.col)
+				if err == nil {
+					columns.Add(name, unitOf(cells, o.col), numbers)
+					continue
+				}
+				o.versions = true
+				t.warn(err, "the column is text unless numbers are needed: ")
 			}
 		}
 		text, err := textColumn(opts.Allocator, cells, o.col, &budget)

@@ -123,11 +123,39 @@ func TestNumbersThatWouldChangeStayText(t *testing.T) {
 	}
 }
 
+func TestAVersionKeepsItsLastZero(t *testing.T) {
+	const text = "gcc,python,lib_version,fixed,digits,mixed\n12.10,3.10,2.10,3.10,9.50,3.10\n9.4,3.9,2.11,3.25,12.5,120.5\n"
+	got := read(t, []byte(text), table.Options{})
+	if got, want := fmt.Sprint(types(got)), "[gcc:dictionary python:dictionary lib_version:dictionary fixed:float64 digits:float64 mixed:float64]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if names, err := got.Measurements("gcc"); len(names) != 5 || got.Column(0).ValueStr(0) != "12.10" || got.Column(1).ValueStr(0) != "3.1" {
+		t.Errorf("the measurements are %v, %v, of %v", names, err, got.Record)
+	}
+}
+
+func TestTimesKeepTheirMeaningInCSV(t *testing.T) {
+	var columns column.Table
+	add := func(name string, t arrow.DataType, values ...int64) {
+		columns.Add(name, "", column.Wrap(t, values, func(int) bool { return true }))
+	}
+	add("naive", &arrow.TimestampType{Unit: arrow.Microsecond}, 1709294400_000000, -1)
+	add("zoned", &arrow.TimestampType{Unit: arrow.Second, TimeZone: "Europe/Berlin"}, 1709294400, 0)
+	add("us", arrow.FixedWidthTypes.Duration_us, 1_500_000, -1)
+	add("ns", arrow.FixedWidthTypes.Duration_ns, math.MaxInt64, 2e9)
+	const want = "naive,zoned,us,ns\n" +
+		"2024-03-01T12:00:00,2024-03-01T12:00:00Z,1.5 s,9223372036.854775807 s\n" +
+		"1969-12-31T23:59:59.999999,1970-01-01T00:00:00Z,-0.000001 s,2 s\n"
+	if diff := cmp.Diff(want, asCSV(t, columns.Record(nil))); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAsTyped(t *testing.T) {
-	got := read(t, []byte("a;b;c;d\n+1;-1,50;1e3;5%\nn/a;2,0;-;7%\n"), table.Options{})
+	got := read(t, []byte("a;b;c;d\n+1;-1,50;1e3;5,5%\nn/a;2,0;-;7%\n"), table.Options{})
 	for want, except := range map[string][]string{
-		"a,b,c,d\n+1,\"-1,50\",1e3,5%\nn/a,\"2,0\",-,7%\n": nil,
-		"a,b,c,d\n+1,-1.5,1e3,5\nn/a,2,-,7\n":              got.Localized(),
+		"a,b,c,d\n+1,\"-1,50\",1e3,\"5,5%\"\nn/a,\"2,0\",-,7%\n": nil,
+		"a,b,c,d\n+1,-1.5,1e3,5.5%\nn/a,2,-,7%\n":                got.Localized(),
 	} {
 		typed := got.AsTyped(except...)
 		if diff := cmp.Diff(want, asCSV(t, typed)); diff != "" {

@@ -22,6 +22,7 @@ import (
 	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 	"github.com/apache/arrow/go/v17/parquet/schema"
 
+	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 )
@@ -50,6 +51,9 @@ func Copy(w io.Writer, batches array.RecordReader) error {
 
 func write(w io.Writer, batches array.RecordReader) error {
 	schema := simpleSchema(batches.Schema(), true)
+	if err := arrowipc.CheckNames(schema); err != nil {
+		return err
+	}
 	properties, err := propertiesFor(schema)
 	if err != nil {
 		return err

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/parquet/file"
 
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/query/table"
 	"github.com/perfwarp/perfwarp/query/table/parquet"
 )
@@ -57,6 +59,16 @@ func TestFullDiskIsAnError(t *testing.T) {
 	for room := range disk(whole.Len()) {
 		if err := parquet.Write(&room, rec); !errors.Is(err, io.ErrShortWrite) {
 			t.Fatalf("got %v", err)
+		}
+	}
+}
+
+func TestColumnsOfOneNameAreRefused(t *testing.T) {
+	rows := testenv.Must(table.Read(t.Context(), strings.NewReader("a,a,A\n1,2,3\n"), table.Options{}))
+	defer rows.Release()
+	for name, write := range map[string]func(io.Writer, arrow.Record) error{"Parquet": parquet.Write, "Arrow": table.WriteIPC} {
+		if err := write(io.Discard, rows); err == nil || !strings.Contains(err.Error(), `2 columns are called "a"`) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
