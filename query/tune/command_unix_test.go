@@ -3,6 +3,8 @@
 package tune
 
 import (
+	"bytes"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -32,14 +34,60 @@ func TestATimeoutEndsAllThatTheCommandStarted(t *testing.T) {
 }
 
 func TestARebuiltProgramIsAnotherOrigin(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "solver")
-	origin := func(content string) Origin {
-		if err := os.WriteFile(program, []byte(content), 0o700); err != nil {
+	t.Chdir(t.TempDir())
+	dir := testenv.Must(os.Getwd())
+	t.Setenv("PATH", filepath.Join(dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv("HOME", dir)
+	write := func(path, content string) {
+		mode := map[bool]os.FileMode{true: 0o700, false: 0o600}[filepath.Ext(path) == ""]
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), mode)); err != nil {
 			t.Fatal(err)
 		}
-		return Command{Args: []string{"env", "N={n}", program}}.Origin(Options{})
 	}
-	if old := origin("old"); old.Check(origin("old")) != nil || old.Check(origin("new")) == nil {
-		t.Errorf("got %v", old)
+	write("wrapper", "#!/bin/sh\nexec ./app \"$@\"\n")
+	for _, c := range []struct {
+		file    string
+		args    []string
+		changes bool
+	}{
+		{"app", []string{"./app", "{n}"}, true},
+		{"app", []string{"sh", "-c", "time ./app {n}|tail"}, true},
+		{"app", []string{"mpirun", "-n", "2", "app"}, true},
+		{"app", []string{"./wrapper", "{n}"}, true},
+		{"app", []string{"sh", "-c", "$HOME/app"}, true},
+		{"app", []string{"sh", "-c", "~/app"}, true},
+		{"bin/solver", []string{"env", "A=1", "solver", "{n}"}, true},
+		{"my build/app", []string{"sh", "-c", `"./my build/app" {n}`}, true},
+		{"build/other", []string{"sh", "-c", "cd build && ./other"}, true},
+		{"app_O2", []string{"./app_{flag}"}, true},
+		{"bench.py", []string{"python3", "bench.py"}, true},
+		{"libm.so.1", []string{"env", "LD_PRELOAD=a.so:./libm.so.1", "true"}, true},
+		{"log.txt", []string{"sh", "-c", "./app >log.txt"}, false},
+		{"unrelated", []string{"./app", "{n}"}, false},
+	} {
+		origin := func(content string) Origin {
+			write(c.file, content)
+			return Command{Args: c.args}.Origin(Options{})
+		}
+		if old := origin("old"); old.Check(origin("old")) != nil || (old.Check(origin("new")) != nil) != c.changes {
+			t.Errorf("%q and %s: got %v", c.args, c.file, old.facts)
+		}
+	}
+}
+
+func TestACommandThatBuildsItsProgramResumes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	c, space := Command{Args: []string{"sh", "-c", "echo 'exit 0 # {n}' >app; chmod +x app; ./app"}}, Space{Int("n", 1, 9)}
+	table := Table{Origin: c.Origin(Options{})}
+	var written bytes.Buffer
+	for _, n := range []string{"1", "22"} {
+		table.Runs = append(table.Runs, testenv.Must(c.Run(t.Context(), Setting{"n": n})))
+		written.Reset()
+		if err := table.Write(&written, space); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := c.Origin(Options{}).Check(testenv.Must(ReadRuns(t.Context(), &written, space, ReadOptions{})).Origin); err != nil {
+		t.Error(err)
 	}
 }

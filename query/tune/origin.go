@@ -3,10 +3,6 @@ package tune
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -15,24 +11,20 @@ import (
 
 // An Origin tells how the runs of a table were made, so that no other search takes
 // them for its own. The zero value is an unknown one, as in a table of version 1.
-type Origin struct{ facts []originFact }
+type Origin struct {
+	facts []originFact
+	build *build // It is nil for an origin that was read from a table.
+}
 
 // An originFact is one comment of a table. Only its digest is compared, since a
 // spreadsheet may change the text.
 type originFact struct{ kind, digest, text string }
 
-// Origin returns that of the runs of c: its arguments, the content of the programs
-// that it starts or names by a path, and the objective.
+// Origin returns that of the runs of c: its arguments, the objective, and the content of the
+// programs and scripts that it mentions, also behind a launcher, in a line for a shell, or
+// in such a script. A table is written with their content as it is then, since a command
+// may build its own program.
 func (c Command) Origin(opts Options) Origin {
-	programs, digest := []string{}, sha256.New()
-	for i, arg := range c.Args {
-		if i > 0 && filepath.Base(arg) == arg {
-			continue
-		}
-		if path, err := exec.LookPath(arg); err == nil && copyFile(digest, path) == nil {
-			programs = append(programs, arg)
-		}
-	}
 	objective := "wall time"
 	if c.Match != nil {
 		objective = "match of " + c.Match.String()
@@ -40,25 +32,16 @@ func (c Command) Origin(opts Options) Origin {
 		objective = fmt.Sprintf("%v in %s", c.Query, c.Profile)
 	}
 	objective = map[bool]string{false: "least ", true: "greatest "}[opts.Maximize] + objective
-	short := func(v any) string { return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", v))) }
-	return Origin{[]originFact{
-		{"command", short(c.Args), strings.Join(c.Args, " ")},
-		{"build", short(digest.Sum(nil)), strings.Join(programs, " ")},
-		{"objective", short(objective), objective},
+	b := &build{args: c.Args}
+	return Origin{build: b, facts: []originFact{
+		{"command", shortDigest(c.Args), strings.Join(c.Args, " ")},
+		b.fact(),
+		{"objective", shortDigest(objective), objective},
 	}}
 }
 
-func copyFile(w io.Writer, path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return os.ErrInvalid
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = io.Copy(w, f)
-	return err
+func shortDigest[T string | []string | []byte](v T) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", v)))
 }
 
 // Known reports whether o says anything.
@@ -79,6 +62,9 @@ func (o Origin) Check(stored Origin) error {
 
 func (o Origin) comments() (text string) {
 	for _, f := range o.facts {
+		if f.kind == buildFact && o.build != nil {
+			f = o.build.fact()
+		}
 		text += plain.Comment(fmt.Sprintf("%s %s: %s", f.kind, f.digest, f.text))
 	}
 	return text
