@@ -67,34 +67,34 @@ func TestOutputsAreWholeOrAbsent(t *testing.T) {
 		want   string
 		status int
 	}{
-		{"success", func(*cli.Env, string, func()) error { return nil }, "new", 0},
+		{"success", func(*cli.Env, string, func()) error { return nil }, "new,table\n", 0},
 		{"full disk", func(env *cli.Env, old string, _ func()) error {
 			return env.Write(old+"2", func(io.Writer) error { return syscall.ENOSPC })
-		}, "old", 1},
+		}, "old,table\n", 1},
 		{"Ctrl-C", func(env *cli.Env, old string, cancel func()) error {
 			cancel()
 			return env.Write(old+"2", text("late"))
-		}, "old", 130},
+		}, "old,table\n", 130},
 		{"over an input", func(env *cli.Env, old string, _ func()) error {
 			env.Protect(filepath.Dir(old) + "/./out")
 			return env.Write(old, text("lost"))
-		}, "old", 1},
+		}, "old,table\n", 1},
 		{"must be new", func(env *cli.Env, old string, _ func()) error {
 			if err := env.WriteNew(old, text("lost")); errors.Is(err, fs.ErrExist) {
 				return err
 			}
 			return nil
-		}, "old", 1},
+		}, "old,table\n", 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			old := filepath.Join(t.TempDir(), "out")
-			if err := os.WriteFile(old, []byte("old"), 0o600); err != nil {
+			if err := os.WriteFile(old, []byte("old,table\n"), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			_, status := execute(ctx, io.Discard, func(env *cli.Env) error {
-				return errors.Join(env.Write(old, text("new")), c.then(env, old, cancel))
+				return errors.Join(env.Write(old, text("new,table\n")), c.then(env, old, cancel))
 			})
 			got, _ := os.ReadFile(old)
 			files, _ := os.ReadDir(filepath.Dir(old))
@@ -139,10 +139,10 @@ func failWith[Flags any](t *testing.T, err error, args ...string) string {
 
 func TestDataInAnInputFolderIsProtected(t *testing.T) {
 	for name, want := range map[string]int{"summary.csv": 1, "picture.png": 0} {
-		path := testenv.WriteFile(t, name, []byte("old"))
+		path := testenv.WriteFile(t, name, []byte("old,table\n"))
 		stderr, status := execute(t.Context(), io.Discard, func(env *cli.Env) error {
 			env.Protect(filepath.Dir(filepath.Dir(path)))
-			return env.Write(path, func(io.Writer) error { return nil })
+			return env.Write(path, text("new,table\n"))
 		})
 		if status != want {
 			t.Errorf("%s: status %d, %q", name, status, stderr)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,10 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/perfwarp/perfwarp/query/load"
 )
 
 // outputs are the files that a run has written under temporary names.
@@ -53,8 +51,8 @@ func (e *Env) WriteAfterInterrupt() { e.ctx = context.WithoutCancel(e.ctx) }
 // file takes its name at [Env.Commit], together with the others; until then an
 // earlier file of that name stays whole. The path "-" is standard output.
 //
-// It refuses to replace a read-only file, or a trace, recording or profile with a
-// file of another kind. Several goroutines may write files at once.
+// It replaces only an empty file or an earlier output of the same kind, and neither if
+// it is read-only. Several goroutines may write files at once.
 func (e *Env) Write(path string, write func(io.Writer) error) error {
 	return e.stage(path, true, write)
 }
@@ -100,26 +98,18 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 		e.clearBar()
 		return e.fill(e.Stdout, write)
 	}
-	old, err := os.Stat(path)
-	if err == nil {
-		switch input := e.inputAt(path, old); {
-		case input != "":
-			return fmt.Errorf("%s would replace the input %s: choose another output", path, input)
-		case old.IsDir():
-			return fmt.Errorf("cannot write %s: it is a folder", path)
-		case !replace:
-			return fmt.Errorf("cannot write %s: %w", path, fs.ErrExist)
-		case !old.Mode().IsRegular(): // a device or a pipe cannot be renamed over
-			return e.fillFile(path, path, os.O_WRONLY, write)
-		case readOnly(path, old):
-			return fmt.Errorf("cannot write %s: it is read-only", path)
-		}
-		path = resolved(path)
+	old, err := e.existing(path, replace)
+	switch {
+	case err != nil:
+		return err
+	case old != nil && !old.Mode().IsRegular(): // a device or a pipe cannot be renamed over
+		return e.fillFile(path, path, os.O_WRONLY, write)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	target := resolved(path)
+	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	temp := tempName(filepath.Dir(path))
+	temp := tempName(filepath.Dir(target))
 	e.files.Lock()
 	e.temps = append(e.temps, temp)
 	e.files.Unlock()
@@ -129,7 +119,7 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 	}
 	e.files.Lock()
 	defer e.files.Unlock()
-	e.staged = append(e.staged, stagedFile{temp, path, replace})
+	e.staged = append(e.staged, stagedFile{temp, target, replace})
 	return nil
 }
 
@@ -139,9 +129,9 @@ func (e *Env) prepare(path, temp string, old fs.FileInfo, write func(io.Writer) 
 	if err := e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
 		return err
 	}
-	if _, own := e.committed.Load(path); old != nil && !own {
-		if err := load.CheckReplace(e.ctx, path, temp); err != nil {
-			return fmt.Errorf("will not replace %s: %w; choose another output, or remove that file", path, err)
+	if _, own := e.committed.Load(resolved(path)); old != nil && !own {
+		if err := cmp.Or(e.checkKind(path, temp), e.checkGlob(path, temp)); err != nil {
+			return err
 		}
 	}
 	mode, err := e.modeOf(temp, old)
@@ -160,31 +150,6 @@ func resolved(path string) string {
 		return target
 	}
 	return path
-}
-
-func (e *Env) inputAt(path string, file fs.FileInfo) string {
-	e.files.Lock()
-	defer e.files.Unlock()
-	for _, input := range e.inputs {
-		if info, err := os.Stat(input); err == nil && (os.SameFile(file, info) || info.IsDir() && isDataIn(info, path)) {
-			return input
-		}
-	}
-	return ""
-}
-
-// isDataIn reports whether path lies under a folder, and is named like the files
-// that results are made of. A picture or a page there is an earlier output.
-func isDataIn(folder fs.FileInfo, path string) bool {
-	if !slices.Contains([]string{"", ".csv", ".dat", ".json", ".zip"}, strings.ToLower(filepath.Ext(path))) {
-		return false
-	}
-	for dir, _ := filepath.Abs(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(filepath.Dir(dir)); err == nil && os.SameFile(folder, info) {
-			return true
-		}
-	}
-	return false
 }
 
 // fillFile writes the file at, whose errors go by the name path.
@@ -241,7 +206,7 @@ func (e *Env) Commit() error {
 			_ = os.Remove(s.temp) // so that the program may try another name
 			return fmt.Errorf("cannot write %s: %w", s.path, err)
 		}
-		e.committed.Store(s.path, nil)
+		e.committed.Store(resolved(s.path), nil)
 	}
 	return e.printErr
 }

@@ -4,8 +4,6 @@ package cli_test
 
 import (
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"io"
@@ -17,9 +15,11 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/perfwarp/perfwarp/calltree/flame"
 	"github.com/perfwarp/perfwarp/calltree/pprof"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/perfdata/report"
 	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/query/table"
 )
@@ -73,44 +73,62 @@ func TestSignalsLeaveNoFile(t *testing.T) {
 	}
 }
 
-func TestAMeasurementGivesWayOnlyToItsOwnKind(t *testing.T) {
+func TestAnOutputReplacesOnlyItsOwnKind(t *testing.T) {
 	sample := func(pattern string) string {
 		return string(testenv.ReadFile(t, testenv.Must(filepath.Glob("../../" + pattern))[0]))
+	}
+	written := func(write func(io.Writer) error) string {
+		var b strings.Builder
+		if err := write(&b); err != nil {
+			t.Fatal(err)
+		}
+		return b.String()
 	}
 	p := testenv.Must(load.ReadFile(t.Context(), "../../caliper/testdata/own/ragged/base/profile.cali", load.Options{}))
 	rec := p.Record()
 	defer rec.Release()
-	var inPprof, inArrow bytes.Buffer
-	if err := errors.Join(pprof.Write(&inPprof, p), table.WriteIPC(&inArrow, rec)); err != nil {
-		t.Fatal(err)
-	}
-	measurements := map[string]string{
+	outputs := map[string]string{
 		"trace": sample("paraver/testdata/phases.prv"), "pcf": sample("paraver/testdata/phases.pcf"),
-		"recording": sample("perfdata/testdata/switch-stacks.data"), "cali": sample("caliper/testdata/own/ragged/base/profile.cali"),
-		"json-split": sample("caliper/testdata/own/json-split/*.json"), "report": sample("snprof/testdata/run/reports/snprof/summary.csv"),
-		"folded": "main;solve 3\n", "pprof": inPprof.String(), "stored": inArrow.String(),
+		"recording": sample("perfdata/testdata/switch-stacks.data"), "runs": sample("query/tune/testdata/runs-v2.csv"),
+		"exported": sample("query/load/testdata/steps-v1.arrow"), "threads": sample("examples/flame/testdata/threads.csv"),
+		"folded": "main;solve 3\n", "table": "a,b\n1,2\n", "timeline": `{"displayTimeUnit":"ns","traceEvents":[]}`,
+		"pprof":  written(func(w io.Writer) error { return pprof.Write(w, p) }),
+		"stored": written(func(w io.Writer) error { return table.WriteIPC(w, rec) }),
+		"svg":    written(func(w io.Writer) error { return flame.WriteSVG(w, p, flame.Options{}) }),
+		"page":   written(func(w io.Writer) error { return (&report.Run{Profile: p}).WriteHTML(t.Context(), w, report.Options{}) }),
 	}
-	outputs := map[string]string{"page": "<!DOCTYPE html>", "table": "a,b\n1,2\n", "timeline": `{"traceEvents":[]}`, "empty": ""}
+	others := map[string]string{
+		"cali": sample("caliper/testdata/own/ragged/base/profile.cali"), "json-split": sample("caliper/testdata/own/json-split/*.json"),
+		"report": sample("snprof/testdata/run/reports/snprof/summary.csv"), "polars' table": sample("internal/arrowipc/testdata/polars.arrow"),
+		"program": sample("perfdata/testdata/symfs/opt/demo/bin/demo"), "source": sample("perfdata/testdata/src/demo.cpp"),
+		"script": "#!/bin/sh\nexec ./solver a,b\n", "deck": "steps 100\ndt 0.5\n", "saved table": "a,b\r\n1,2\r\n",
+		"settings": `{"steps":100}`, "XML": "<?xml version=\"1.0\"?>\n<ClusteringDefinition/>\n", "other page": "<!DOCTYPE html>\n<p>Notes",
+	}
+	path := filepath.Join(t.TempDir(), "out")
 	try := func(name, old, next string, replaced bool) {
-		path := testenv.WriteFile(t, "out", []byte(old))
+		if err := os.WriteFile(path, []byte(old), 0o600); err != nil {
+			t.Fatal(err)
+		}
 		stderr, status := execute(t.Context(), io.Discard, func(env *cli.Env) error { return env.Write(path, text(next)) })
 		if want := map[bool]string{true: next, false: old}[replaced]; (status == 0) != replaced || string(testenv.ReadFile(t, path)) != want {
 			t.Errorf("%s: status %d, %s", name, status, stderr)
 		}
 	}
-	for name, old := range measurements {
-		for other, next := range measurements {
-			try(other+" over "+name, old, next, name == other)
+	for name, next := range outputs {
+		for other, old := range outputs {
+			try(name+" over "+other, old, next, name == other)
 		}
-		for other, next := range outputs {
-			try(other+" over "+name, old, next, false)
-			try(name+" over "+other, next, old, true)
+		for other, old := range others {
+			try(name+" over "+other, old, next, false)
 		}
+		try(name+" over an empty file", "", next, true)
+		try("nothing over "+name, next, "", name == "folded")
 	}
-	var zipped strings.Builder
-	w := gzip.NewWriter(&zipped)
-	_, _ = text(measurements["trace"])(w), w.Close()
-	try("a table over a gzipped trace", zipped.String(), outputs["table"], false)
+	try("a table over a gzipped trace", string(testenv.Gzip([]byte(outputs["trace"]))), outputs["table"], false)
+	try("a table over another", "x,y,z\n", outputs["table"], true)
+	try("a table over one with a single column", "x\n1\n", "x\n2\n", true)
+	try("runs over those that were typed", "n;objective\r\n1;2\r\n", outputs["runs"], true)
+	try("a profile over a cut one", outputs["pprof"][:len(outputs["pprof"])-9], outputs["pprof"], true) // Its end is not read.
 }
 
 func TestAReadOnlyFileStays(t *testing.T) {

@@ -15,6 +15,9 @@ import (
 // record runs a command under perf, or attaches perf to a process. Ctrl-C ends the
 // recording, and the outputs then show it so far, as they do if a command fails.
 func (j *job) record(ctx context.Context, command []string) error {
+	if err := j.checkOutputs(); err != nil {
+		return err
+	}
 	j.env.WriteAfterInterrupt()
 	steady := context.WithoutCancel(ctx)
 	recorder := report.Recorder{
@@ -54,6 +57,9 @@ func (j *job) recordAndKeep(ctx context.Context, recorder report.Recorder) (r *r
 		}
 		return nil
 	})
+	if err == nil && failure != nil {
+		err = j.spareEarlierRecording()
+	}
 	if err := cmp.Or(err, j.env.Commit()); err != nil {
 		return nil, err
 	}
@@ -61,6 +67,32 @@ func (j *job) recordAndKeep(ctx context.Context, recorder report.Recorder) (r *r
 		j.env.Notef("warning: %v", err)
 	}
 	return r, failure
+}
+
+// spareEarlierRecording gives the recording of a run that failed another name, if its own is taken.
+func (j *job) spareEarlierRecording() error {
+	name, err := j.env.Divert(j.Recording, ".failed")
+	if err == nil && name != j.Recording {
+		j.env.Notef("the run failed, so %s stays, and the new recording is %s", j.Recording, name)
+	}
+	return err
+}
+
+// checkOutputs refuses before the run what would be refused after it.
+func (j *job) checkOutputs() error {
+	for _, output := range []struct{ path, start string }{
+		{j.Recording, "PERFILE2"},
+		{j.HTML, "<!DOCTYPE html>\n\n\n\n<meta http-equiv=\"Content-Security-Policy\""},
+		{j.SVG, "<svg "},
+		{j.Pprof, "\n\x04\x08\x01\x10\x02"},
+		{j.Folded, "main;solve 1\n"},
+		{j.ThreadsCSV, "tid,pid,parent,name,on_cpu_ns,"},
+	} {
+		if err := j.env.CheckOutput(output.path, output.start); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // liveReport returns what keeps the report up to date while a run goes on, or nil.

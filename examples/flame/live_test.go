@@ -235,3 +235,34 @@ func TestAttaching(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputsAreCheckedBeforeTheRun(t *testing.T) {
+	built(t)
+	flags := []string{"--html", "--svg", "--pprof", "--folded", "--threads-csv", "--recording"}
+	var line string
+	for _, flag := range flags {
+		line += flag + " " + flag[2:] + " "
+	}
+	for range 2 {
+		flame(t, line+"-- sleep 0.01")
+	}
+	for _, flag := range flags {
+		got := clitest.Run(t, run, flag, "v1.c", "--", "touch", "ran")
+		if _, err := os.Stat("ran"); err == nil || !strings.Contains(got.Stderr, "will not replace v1.c") {
+			t.Errorf("%s: got %+v", flag, got)
+		}
+	}
+}
+
+func TestAFailedRunReplacesNoRecording(t *testing.T) {
+	built(t)
+	flame(t, "--recording r.data --folded - -- true")
+	good := testenv.ReadFile(t, "r.data")
+	got := clitest.Run(t, run, "--recording", "r.data", "--folded", "-", "--", "false")
+	if got.Status != 1 || !strings.Contains(got.Stderr, "r.data.failed") || !slices.Equal(testenv.ReadFile(t, "r.data"), good) {
+		t.Errorf("got %+v", got)
+	}
+	if threads := flame(t, "r.data.failed --threads-csv -").Stdout; !strings.Contains(threads, ",false,") {
+		t.Errorf("the failed run has the threads\n%s", threads)
+	}
+}

@@ -253,3 +253,18 @@ func TestSelectionMayTestAnotherEvent(t *testing.T) {
 		t.Errorf("got %q", folded)
 	}
 }
+
+func TestAPatternMakesNoInputTheOutput(t *testing.T) {
+	for _, flag := range []string{"--folded", "--pprof"} {
+		t.Chdir(t.TempDir())
+		clitest.OK(t, run, recording("flat.data", flag, "a")...)
+		clitest.OK(t, run, recording("pipe.data", flag, "b")...)
+		before := testenv.ReadFile(t, "a")
+		if got := clitest.Run(t, run, flag, "a", "b"); got.Status != 1 || !bytes.Equal(testenv.ReadFile(t, "a"), before) {
+			t.Errorf("%s a b: got %+v", flag, got)
+		}
+		for _, args := range [][]string{{flag, "c", "b"}, {flag, "c", "b"}, {"a", flag, "c"}, append([]string{flag, "c"}, recording("pipe.data")...)} {
+			clitest.OK(t, run, args...)
+		}
+	}
+}
