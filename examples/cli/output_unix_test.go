@@ -128,6 +128,9 @@ func TestAnOutputReplacesOnlyItsOwnKind(t *testing.T) {
 	try("a table over another", "x,y,z\n", outputs["table"], true)
 	try("a table over one with a single column", "x\n1\n", "x\n2\n", true)
 	try("runs over those that were typed", "n;objective\r\n1;2\r\n", outputs["runs"], true)
+	try("a report over an input deck", others["deck"], "solve  97%\n", false)
+	path += ".txt"
+	try("a report over another", "main   3%\n", "solve  97%\n", true)
 	try("a profile over a cut one", outputs["pprof"][:len(outputs["pprof"])-9], outputs["pprof"], true) // Its end is not read.
 }
 

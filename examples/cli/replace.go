@@ -15,22 +15,32 @@ import (
 	"github.com/perfwarp/perfwarp/query/load"
 )
 
-// CheckOutput returns the error that [Env.Write] would, for a file that begins with the
-// given text. A program asks this before work that is costly to do again.
-func (e *Env) CheckOutput(path, start string) error {
-	old, err := e.existing(path, true)
-	if path == "-" || old == nil || !old.Mode().IsRegular() {
-		return err
+// CheckOutput returns the error that [Env.Write] would, for a file of the given format.
+// A program asks this before work that is costly to do again. No path is no error.
+func (e *Env) CheckOutput(path string, format load.Format) error {
+	if path == "" || path == "-" {
+		return nil
 	}
-	temp := tempName(filepath.Dir(resolved(path)))
+	switch old, err := e.existing(path, true); {
+	case err != nil, old != nil && !old.Mode().IsRegular():
+		return err
+	case old != nil:
+		if err := refusal(path, format.CheckReplace(e.ctx, path)); err != nil {
+			return err
+		}
+	}
+	temp := tempName(nearestFolder(resolved(path)))
 	defer os.Remove(temp)
-	if err := e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(w io.Writer) error {
-		_, err := io.WriteString(w, start)
-		return err
-	}); err != nil {
-		return err
+	return e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(io.Writer) error { return nil })
+}
+
+// nearestFolder returns the innermost folder of a path that need not be made.
+func nearestFolder(path string) string {
+	dir := filepath.Dir(path)
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != path {
+		return nearestFolder(dir)
 	}
-	return e.checkKind(path, temp)
+	return dir
 }
 
 // Divert keeps the earlier file at path, if it has any content, by giving what was written
@@ -75,10 +85,14 @@ func (e *Env) existing(path string, replace bool) (fs.FileInfo, error) {
 }
 
 func (e *Env) checkKind(path, temp string) error {
-	if err := load.CheckReplace(e.ctx, path, temp); err != nil {
-		return fmt.Errorf("will not replace %s: %w; choose another output, or remove that file", path, err)
+	return refusal(path, load.CheckReplace(e.ctx, path, temp))
+}
+
+func refusal(path string, cause error) error {
+	if cause == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("will not replace %s: %w; choose another output, or remove that file", path, cause)
 }
 
 // checkGlob refuses the slip "--folded *.folded", in which a flag takes the first input

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/perfdata/record"
 	"github.com/perfwarp/perfwarp/perfdata/report"
+	"github.com/perfwarp/perfwarp/query/load"
 )
 
 // record runs a command under perf, or attaches perf to a process. Ctrl-C ends the
@@ -80,19 +81,9 @@ func (j *job) spareEarlierRecording() error {
 
 // checkOutputs refuses before the run what would be refused after it.
 func (j *job) checkOutputs() error {
-	for _, output := range []struct{ path, start string }{
-		{j.Recording, "PERFILE2"},
-		{j.HTML, "<!DOCTYPE html>\n\n\n\n<meta http-equiv=\"Content-Security-Policy\""},
-		{j.SVG, "<svg "},
-		{j.Pprof, "\n\x04\x08\x01\x10\x02"},
-		{j.Folded, "main;solve 1\n"},
-		{j.ThreadsCSV, "tid,pid,parent,name,on_cpu_ns,"},
-	} {
-		if err := j.env.CheckOutput(output.path, output.start); err != nil {
-			return err
-		}
-	}
-	return nil
+	check := j.env.CheckOutput
+	return cmp.Or(check(j.Recording, load.Perf), check(j.HTML, load.Page), check(j.SVG, load.SVG),
+		check(j.Pprof, load.Pprof), check(j.Folded, load.Folded), check(j.ThreadsCSV, load.Threads))
 }
 
 // liveReport returns what keeps the report up to date while a run goes on, or nil.

@@ -16,17 +16,50 @@ import (
 // output, since a slip such as "--html solver" names something else. It reads only the
 // start of each file.
 func CheckReplace(ctx context.Context, old, next string) error {
-	was, err := kindOf(ctx, old)
+	will, err := kindOf(ctx, next)
 	if err != nil {
 		return err
 	}
-	will, err := kindOf(ctx, next)
+	return will.checkReplace(ctx, old)
+}
+
+// CheckReplace is the function of that name for an output of this format that is yet to
+// be made.
+func (f Format) CheckReplace(ctx context.Context, old string) error {
+	return outputKind{name: f}.checkReplace(ctx, old)
+}
+
+// These formats name outputs for [Format.CheckReplace], as [Perf] also does.
+const (
+	Page    = Format("a page of perfwarp's")
+	SVG     = Format("an SVG picture")
+	Pprof   = Format("a pprof profile")
+	Folded  = Format("a file of folded stacks")
+	Threads = Format("a table of threads")
+)
+
+const (
+	empty      = Format(input.Empty)
+	csvTable   = Format("a CSV table")
+	storedRuns = Format("a table of tuning runs")
+	otherText  = Format(input.OtherText)
+)
+
+// An outputKind is a format, and how a file begins if the format alone says too little.
+type outputKind struct {
+	name    Format
+	opening string
+}
+
+func (will outputKind) checkReplace(ctx context.Context, old string) error {
+	was, err := kindOf(ctx, old)
 	switch {
 	case err != nil:
 		return err
 	case was == will, was.name == empty:
-	case was.name == folded && will.name == empty: // No stack may have a cost.
+	case was.name == Folded && will.name == empty: // No stack may have a cost.
 	case was.name == csvTable && will.name == csvTable:
+	case was.name == otherText && will.name == otherText && (hasSuffix(old, ".txt") || hasSuffix(old, ".md")): // A report may begin in any way.
 	case will.name == storedRuns && objective.MatchString(was.opening): // Runs that were typed in are resumed too.
 	case was.name == will.name:
 		return fmt.Errorf("it is %s, and does not begin as the output does", was.name)
@@ -36,27 +69,14 @@ func CheckReplace(ctx context.Context, old, next string) error {
 	return ctx.Err()
 }
 
-// An outputKind is a format, and how a file begins if the format alone says too little.
-type outputKind struct {
-	name    Format
-	opening string
-}
-
-const (
-	empty      = Format(input.Empty)
-	folded     = Format("a file of folded stacks")
-	csvTable   = Format("a CSV table")
-	storedRuns = Format("a table of tuning runs")
-)
-
 // textOutputs are known by their first lines, whatever the readers would make of them.
 var textOutputs = []struct {
 	name Format
 	mark *regexp.Regexp
 }{
-	{"a page of perfwarp's", regexp.MustCompile(`^<!DOCTYPE html>\n(.*\n){3}<meta http-equiv="Content-Security-Policy"`)},
-	{"an SVG picture", regexp.MustCompile(`^(<[?!].*\s*)*<svg\s`)},
-	{"a table of threads", regexp.MustCompile(`^tid,pid,parent,name,on_cpu_ns,`)},
+	{Page, regexp.MustCompile(`(?s)^<!DOCTYPE html>\n.{0,200}<meta http-equiv="Content-Security-Policy"`)},
+	{SVG, regexp.MustCompile(`^(<[?!].*\s*)*<svg\s`)},
+	{Threads, regexp.MustCompile(`^tid,pid,parent,name,on_cpu_ns,`)},
 	{storedRuns, regexp.MustCompile(`^\W*perfwarp tuning runs`)},
 	{"a list of metrics", regexp.MustCompile(`(?m)^METRIC +PROFILES +FORM`)},
 }
@@ -93,14 +113,14 @@ func (s *source) outputKind() outputKind {
 	case s.kind == input.JSON:
 		firstKey, _, _ := bytes.Cut(head, []byte(":"))
 		return outputKind{name, string(firstKey)}
-	case s.kind != input.OtherText, s.format.profile != nil && name != folded:
+	case s.kind != input.OtherText, s.format.profile != nil && name != Folded:
 		return outputKind{name: name}
-	case name == folded && (stackLine.Match(start) || hasSuffix(s.path, ".folded")): // An input deck also has words and numbers.
-		return outputKind{name: folded}
+	case name == Folded && (stackLine.Match(start) || hasSuffix(s.path, ".folded")): // An input deck also has words and numbers.
+		return outputKind{name: Folded}
 	case isWrittenCSV(head):
 		return outputKind{csvTable, string(firstLine)}
 	}
-	return outputKind{"text of another kind", string(firstLine)}
+	return outputKind{otherText, string(firstLine)}
 }
 
 // storedFormat names the format whose key is in the schema of an Arrow file, or returns "".
