@@ -64,8 +64,8 @@ var formats = []format{
 	{name: Adaptyst, folder: isAdaptyst, profile: adaptystProfile, tables: onlyProfile},
 	{name: "an Arrow IPC table", file: marked(input.ArrowFile, input.ArrowStream), unmarked: true, profile: storedProfile, tables: []view{{"rows", arrowRows}}},
 
-	{name: "a pprof profile", file: isPprof, unmarked: true, profile: pprofProfile, tables: onlyProfile},
-	{name: "a file of folded stacks", file: isFolded, unmarked: true, profile: foldedProfile, tables: onlyProfile},
+	{name: Pprof, file: isPprof, unmarked: true, profile: pprofProfile, tables: onlyProfile},
+	{name: Folded, file: isFolded, unmarked: true, profile: foldedProfile, tables: onlyProfile},
 	{name: "a SambaTune report", file: isReport, folder: isReportFolder, unmarked: true, profile: reportProfile, tables: []view{{"steps", reportSteps}, profileView}},
 	{name: "a Caliper profile in JSON", file: isJSONSplit, unmarked: true, profile: caliperProfile, tables: onlyProfile},
 	{name: "Caliper's records in JSON", file: isJSONRecords, unmarked: true, profile: caliperProfile, tables: onlyProfile},
