@@ -84,8 +84,10 @@ var textOutputs = []struct {
 var (
 	// arrowVersion matches the key under which a stored format has its version.
 	arrowVersion = regexp.MustCompile(`perfwarp\.(\w+)\.version`)
-	objective    = regexp.MustCompile(`(?i)\bobjective\b`)
-	stackLine    = regexp.MustCompile(`(?m)\S;\S.* [-+.\de]+\r?$`)
+	// foreignLine matches a line that ends in CR, and the likes of "#!/bin/sh" and "#include".
+	foreignLine = regexp.MustCompile(`(?m)\r|^#\S`)
+	objective   = regexp.MustCompile(`(?i)\bobjective\b`)
+	stackLine   = regexp.MustCompile(`(?m)\S;\S.* [-+.\de]+\r?$`)
 )
 
 func kindOf(ctx context.Context, path string) (outputKind, error) {
@@ -141,7 +143,7 @@ func isWrittenCSV(head []byte) bool {
 	r := csv.NewReader(bytes.NewReader(head))
 	r.Comment = '#'
 	header, err := r.Read()
-	if err != nil || len(header) < 2 || bytes.ContainsAny(head[:r.InputOffset()], "\r") {
+	if err != nil || len(header) < 2 || foreignLine.Match(head[:r.InputOffset()]) {
 		return false
 	}
 	_, err = r.Read()

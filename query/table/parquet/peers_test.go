@@ -2,12 +2,15 @@ package parquet_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -79,7 +82,11 @@ func TestTypesThatParquetLacks(t *testing.T) {
 		if err := table.CopyCSV(&got, array.NewTableReader(testenv.Must(r.ReadTable(t.Context())), 1024)); err != nil {
 			t.Fatal(err)
 		}
-		if want := convert(t, path, "", table.CopyCSV); !bytes.Equal(got.Bytes(), want) {
+		// Arrow's reader for Go gives a duration as a count of its unit.
+		want := regexp.MustCompile(`[\d.]+ s\b`).ReplaceAllFunc(convert(t, path, "", table.CopyCSV), func(cell []byte) []byte {
+			return fmt.Append(nil, testenv.Must(time.ParseDuration(strings.ReplaceAll(string(cell), " ", ""))).Microseconds())
+		})
+		if !bytes.Equal(got.Bytes(), want) {
 			t.Errorf("%s: got %.200s", name, &got)
 		}
 	}
