@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -74,15 +73,7 @@ func (b board) plot(title, x string, low, high float64, shade func(row, column i
 // roundTicks returns up to a dozen ticks from begin to end, no closer than least,
 // which is a power of ten.
 func roundTicks(begin, end, least float64) plot.ConstantTicks {
-	every := least
-	for i := 0; (end-begin)/every > 12; i++ {
-		every *= []float64{2, 2.5, 2}[i%3] // 1, 2, 5, 10, ...
-	}
-	var ticks plot.ConstantTicks
-	for i := math.Ceil(begin / every); i*every <= end; i++ {
-		ticks = append(ticks, plot.Tick{Value: i * every, Label: fmt.Sprintf("%.9g", i*every)})
-	}
-	return ticks
+	return figure.Multiples(begin, end, figure.RoundStep(max((end-begin)/12, least)))
 }
 
 // page returns the figure of a plot above a legend of the given height.

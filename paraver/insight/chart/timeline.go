@@ -5,7 +5,6 @@ import (
 	"image/color"
 	"slices"
 
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -74,7 +73,7 @@ func Timeline(r *insight.Report, opts Options) *Figure {
 		}
 	}))
 	slices.Reverse(inks[:clusterInk])
-	return b.page(p, 68, func(c draw.Canvas) { timelineLegend(c, inks, r) })
+	return b.page(p, 76, func(c draw.Canvas) { timelineLegend(c, inks, r) })
 }
 
 var (
@@ -106,26 +105,24 @@ func timelineInks(r *insight.Report) ([]ink, map[int]int) {
 
 // timelineLegend sets the clusters in one column, and the rest in another.
 func timelineLegend(c draw.Canvas, inks []ink, r *insight.Report) {
-	place := func(column, line int) vg.Point {
-		return vg.Point{X: c.Min.X + 175*vg.Length(column), Y: c.Max.Y - 8 - 13*vg.Length(line)}
-	}
-	label := func(at vg.Point, name string) { write(c, at.Add(vg.Point{X: 12}), 10, text.XLeft, name) }
+	var states, clusters figure.Legend
 	for i, ink := range inks {
-		at := place(0, i)
-		if i >= clusterInk {
-			at = place(1, i-clusterInk)
+		row := figure.Entry{Label: ink.name, Swatch: func(c draw.Canvas) { box(c, c.Center(), 14, 9, ink.fill) }}
+		if i < clusterInk {
+			states = append(states, row)
+		} else {
+			clusters = append(clusters, row)
 		}
-		box(c, at, 14, 9, ink.fill)
-		label(at, ink.name)
 	}
-	line := clusterInk
-	if at := place(0, line); r.CriticalPath != nil {
-		c.StrokeLine2(pathStyle, at.X-7, at.Y, at.X+7, at.Y)
-		label(at, "critical path")
-		line++
+	line := func(style draw.LineStyle) func(draw.Canvas) {
+		return func(c draw.Canvas) { c.StrokeLine2(style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y) }
 	}
-	if at := place(0, line); r.Focus != nil && r.Focus.Iterations > 0 {
-		c.StrokeLine2(focusStyle, at.X-7, at.Y, at.X+7, at.Y)
-		label(at, fmt.Sprint("bounds of ", r.Focus.Iterations, " iterations"))
+	if r.CriticalPath != nil {
+		states.Add("critical path", line(pathStyle))
 	}
+	if r.Focus != nil && r.Focus.Iterations > 0 {
+		states.Add(fmt.Sprint("bounds of ", r.Focus.Iterations, " iterations"), line(focusStyle))
+	}
+	states.Draw(c)
+	clusters.Draw(draw.Crop(c, states.Width()+30, 0, 0, 0))
 }
