@@ -5,21 +5,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"image/color"
 	"io"
-
-	"github.com/apache/arrow/go/v17/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/examples/clustering"
-	"github.com/perfwarp/perfwarp/fscm/chart"
 	"github.com/perfwarp/perfwarp/fscm/phase"
-	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/query/load"
-	"github.com/perfwarp/perfwarp/query/table"
 )
 
 func main() { cli.Main(run) }
@@ -27,10 +21,9 @@ func main() { cli.Main(run) }
 // A job is a checked command line.
 type job struct {
 	*clustering.Job
-	f         *flags
-	env       *cli.Env
-	stem      string // of the trace's name
-	clustered string // the path of the clustered trace, without its extension
+	f    *flags
+	env  *cli.Env
+	stem string // of the trace's name
 }
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
@@ -45,8 +38,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		env.Protect(paraver.Files(trace)...)
 	}
 	env.Protect(f.Merge...)
-	stem := paraver.DistinctStems(f.Traces)[0]
-	j := &job{started, f, env, stem, started.Path(stem + ".clustered")}
+	j := &job{started, f, env, paraver.DistinctStems(f.Traces)[0]}
 	switch {
 	case len(f.Traces) > 1:
 		return j.track(ctx)
@@ -63,7 +55,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Traces[0], err)
 	}
-	summary, err := j.writeAll(ctx, bursts, found)
+	summary, err := j.WritePhases(ctx, j.stem, bursts, found)
 	if err != nil {
 		return err
 	}
@@ -97,54 +89,25 @@ func (j *job) read(ctx context.Context, trace string) (*paraver.Bursts, error) {
 	return bursts, nil
 }
 
-// writeAll writes all the outputs of one trace. The pictures are drawn while the trace is written.
-func (j *job) writeAll(ctx context.Context, bursts *paraver.Bursts, found *phase.Phases) (*phase.Summary, error) {
-	var group errgroup.Group
-	group.Go(func() error { return j.describe(ctx, bursts.Record, found.Result, pictureOptions(j.stem, bursts.PCF)) })
-	summary, err := j.write(func(out phase.Outputs) (*phase.Summary, error) { return found.Write(ctx, out) })
-	return summary, cmp.Or(group.Wait(), err)
-}
-
-// pictureOptions give each cluster the name and the colour that Paraver shows.
-func pictureOptions(title string, pcf *paraver.PCF) chart.Options {
-	return chart.Options{
-		Title: title, Measure: "time",
-		Name:  func(label int) string { return paraver.IDOf(int32(label)).String() },
-		Color: func(label int) color.Color { return pcf.Color(paraver.IDOf(int32(label))) },
-	}
-}
-
-// describe writes the model and the pictures.
-func (j *job) describe(ctx context.Context, rec arrow.Record, result *pipeline.Result, opts chart.Options) error {
-	if rec.Schema().HasField("Offset") { // A sample keeps only its features.
-		opts.Time = "Begin_Time"
-	}
-	// The tables go with the model, so none may stay that this run does not write.
-	err := j.Supersede("original_units_with_clusters.csv", "clusters_info.csv", "normalized_points.csv", "warped_points.csv")
-	if err = cmp.Or(err, j.WriteModel(result.Model)); err != nil {
-		return err
-	}
-	return j.WritePictures(ctx, rec, result, opts)
-}
-
-// write has fill write the trace and its tables, and adds the files of its summary.
-func (j *job) write(fill func(phase.Outputs) (*phase.Summary, error)) (s *phase.Summary, err error) {
-	paths := []string{j.Path("normalized_points.csv"), j.Path("warped_points.csv")}
-	if !j.f.NoDBSCAN {
-		paths = append(paths, j.Path("original_units_with_clusters.csv"), j.clustered+".prv")
-	}
-	err = j.env.WriteAll(paths, func(w []io.Writer) (err error) {
-		out := phase.Outputs{Normalized: table.NewCSVWriter(w[0]), Warped: table.NewCSVWriter(w[1])}
-		if !j.f.NoDBSCAN {
-			out.Original, out.Trace = table.NewCSVWriter(w[2]), w[3]
+// track gives the phases of several traces the same ids.
+func (j *job) track(ctx context.Context) error {
+	var runs []*paraver.Bursts
+	for _, trace := range j.f.Traces {
+		bursts, err := j.read(ctx, trace)
+		if err != nil {
+			return err
 		}
-		s, err = fill(out)
-		return err
-	})
-	if err != nil || s == nil {
-		return nil, err
+		defer bursts.Release()
+		runs = append(runs, bursts)
 	}
-	info := s.Info()
-	defer info.Release()
-	return s, cmp.Or(j.env.Write(j.clustered+".pcf", s.WritePCF), j.env.Write(j.clustered+".row", s.WriteRow), j.WriteTable("clusters_info.csv", info))
+	series, err := phase.Track(ctx, runs, j.options())
+	if failed, ok := errors.AsType[*phase.RunError](err); ok {
+		return fmt.Errorf("%s: %w", j.f.Traces[failed.Run], failed.Err)
+	} else if err != nil {
+		return err
+	}
+	if err := j.WriteSeries(ctx, j.f.Traces, runs, series); err != nil {
+		return err
+	}
+	return j.env.Write("-", func(w io.Writer) error { return series.WriteText(w, j.f.Traces...) })
 }

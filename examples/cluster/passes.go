@@ -52,7 +52,7 @@ func (j *job) inPasses(ctx context.Context) error {
 
 // finish runs the last pass, and prints what it found.
 func (j *job) finish(result *pipeline.Result, fill func(phase.Outputs) (*phase.Summary, error)) error {
-	summary, err := j.write(fill)
+	summary, err := j.WriteTrace(j.stem, !j.f.NoDBSCAN, fill)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,10 @@ func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Result, er
 	var warnings []paraver.Warning
 	if len(j.f.Merge) > 0 {
 		sample, err = plan.MergeSamples(ctx, j.f.Merge)
-	} else if sample, warnings, err = plan.Sample(ctx, phase.Shard{}); j.f.NoDBSCAN { // there will be no summary
+	} else {
+		sample, warnings, err = plan.Sample(ctx, phase.Shard{})
+	}
+	if j.f.NoDBSCAN { // There will be no summary to tell of them.
 		cli.Warn(j.env, warnings)
 	}
 	if err != nil {
@@ -78,9 +81,7 @@ func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Result, er
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", j.f.Traces[0], err)
 	}
-	points := result.PointsRecord(result.Original)
-	defer points.Release()
-	return result, j.describe(ctx, points, result, pictureOptions(j.stem+" (sample)", plan.PCF))
+	return result, j.WriteSample(ctx, j.stem, plan.PCF, result)
 }
 
 // writeShard writes a partial result, and prints its path.

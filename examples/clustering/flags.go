@@ -1,12 +1,12 @@
 // Package clustering is what the programs cluster and curvature share: GeeWarp's
-// options as flags, the printed report, and the model and pictures as files.
+// options as flags.
 package clustering
 
 import (
 	"context"
 	"fmt"
 	"math"
-	"path/filepath"
+	"os"
 	"reflect"
 	"strings"
 
@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/fscm/results"
 	"github.com/perfwarp/perfwarp/gsom"
 )
 
@@ -55,9 +56,11 @@ type Job struct {
 	// Model is that of --model, or nil.
 	Model *pipeline.Model
 
-	flags  *Flags
-	env    *cli.Env
-	prefix string
+	// Folder is that of --outdir.
+	results.Folder
+
+	modelPath string
+	env       *cli.Env
 }
 
 // Start checks the flags and loads any model, so that a mistake shows before a
@@ -69,7 +72,8 @@ func (f *Flags) Start(ctx context.Context, env *cli.Env, features []string) (*Jo
 		return nil, err
 	}
 	opts.Features, opts.Progress = features, env.Progress("clustering")
-	job := &Job{Options: opts, flags: f, env: env}
+	job := &Job{Options: opts, modelPath: f.Model, env: env}
+	job.Folder = results.Folder{Files: env, Dir: f.Outdir, NoPictures: f.NoPlots, AreaHeatmap: f.AreaHeatmap}
 	if f.Model == "" {
 		return job, nil
 	}
@@ -86,6 +90,9 @@ func (f *Flags) Start(ctx context.Context, env *cli.Env, features []string) (*Jo
 	if job.Model.NumClusters() == 0 {
 		return nil, fmt.Errorf("%s has no clusters to label by, as when it was made with --no-dbscan", f.Model)
 	}
+	source, _ := os.Stat(f.Model) // A file that is missing is the same as no other.
+	target, _ := os.Stat(job.Path("model.arrow"))
+	job.KeepModel = os.SameFile(source, target)
 	return job, nil
 }
 
@@ -97,14 +104,12 @@ func (j *Job) Run(ctx context.Context, rec arrow.Record) (*pipeline.Result, erro
 	return j.Model.Apply(ctx, rec, j.Options)
 }
 
-// Path returns the path of the output with the given name.
-func (j *Job) Path(name string) string { return filepath.Join(j.flags.Outdir, j.prefix+name) }
-
-// WithPrefix returns the job for one of several inputs, whose outputs' names start with a prefix.
-func (j *Job) WithPrefix(prefix string) *Job {
-	own := *j
-	own.prefix = prefix
-	return &own
+// PrintStages prints how the clusters were found.
+func (j *Job) PrintStages(result *pipeline.Result) {
+	j.env.Printf("%s", results.Stages(result))
+	if j.Model != nil {
+		j.env.Printf("Labelled by the model %s.\n", j.modelPath)
+	}
 }
 
 func (f *Fitting) options() (pipeline.Options, error) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/perfwarp/perfwarp/examples/clustering"
 	"github.com/perfwarp/perfwarp/fscm/chart"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/fscm/results"
 	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/query/table"
 )
@@ -80,7 +80,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if f.NoDBSCAN {
 		return nil
 	}
-	job.PrintClusters(result.Model, pipeline.Totals{Clusters: result.Clusters, Noise: result.Noise}, "points", "share", func(label int) string { return "Cluster " + strconv.Itoa(label) })
+	env.Printf("%s\n", results.Clusters(result))
 	if f.Label == "" {
 		return nil
 	}

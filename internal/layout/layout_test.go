@@ -68,6 +68,8 @@ func mayImport(from, to string) bool {
 		return target == "calltree" || slices.Contains(readers, target)
 	case family == "query":
 		return to == "calltree"
+	case from == "fscm/results":
+		return to == "paraver" || to == "query/table"
 	case from == "fscm/phase":
 		return to == "paraver"
 	case family == "fscm":

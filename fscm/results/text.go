@@ -1,4 +1,4 @@
-package clustering
+package results
 
 import (
 	"cmp"
@@ -14,35 +14,32 @@ import (
 // mostPrinted is the most clusters that get a line each. The files have them all.
 const mostPrinted = 50
 
-// PrintStages prints the projection report and the clusterings of both spaces as
-// GeeWarp does, and then what was chosen.
-func (j *Job) PrintStages(result *pipeline.Result) {
-	if result.Warped == nil {
-		j.env.Printf("Projection report:\nnot warped\n\n")
-	} else {
-		j.env.Printf("Projection report:\n%s\n\n", result.Projection)
+// Stages returns the projection report and the clusterings of both spaces as GeeWarp prints
+// them, and then what was chosen.
+func Stages(result *pipeline.Result) string {
+	text := "Projection report:\nnot warped\n\n"
+	if result.Warped != nil {
+		text = fmt.Sprintf("Projection report:\n%s\n\n", result.Projection)
 	}
 	if result.X != nil {
-		j.env.Printf("DBSCAN@X\n%s\n\n", result.X)
+		text += fmt.Sprintf("DBSCAN@X\n%s\n\n", result.X)
 	}
 	if result.XPrime != nil {
-		j.env.Printf("DBSCAN@X'\n%s\n\n", result.XPrime)
-	}
-	if j.Model != nil {
-		j.env.Printf("Labelled by the model %s.\n", j.flags.Model)
+		text += fmt.Sprintf("DBSCAN@X'\n%s\n\n", result.XPrime)
 	}
 	for _, note := range result.Notes {
-		j.env.Printf("%s\n", note)
+		text += note + "\n"
 	}
+	return text
 }
 
-// PrintClusters prints a line for each cluster and one for noise: its name, its
-// size and share under the given headings, and the mean of each feature.
-func (j *Job) PrintClusters(model *pipeline.Model, totals pipeline.Totals, size, share string, name func(label int) string) {
+// Clusters returns a table with a line for each cluster and one for noise: its name, its
+// size and share, and the mean of each feature.
+func Clusters(result *pipeline.Result) string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(w, "\t%s\t%s\t", size, share)
-	for _, f := range model.Features() {
+	fmt.Fprint(w, "\tpoints\tshare\t")
+	for _, f := range result.Model.Features() {
 		fmt.Fprintf(w, "mean %s\t", strings.Join(strings.Fields(f.Name), " "))
 	}
 	row := func(name string, c pipeline.Cluster) {
@@ -51,21 +48,21 @@ func (j *Job) PrintClusters(model *pipeline.Model, totals pipeline.Totals, size,
 			fmt.Fprintf(w, "%s\t", number(mean))
 		}
 	}
-	rest := pipeline.Cluster{Mean: slices.Repeat([]float64{math.NaN()}, len(model.Features()))}
-	for rank, label := range byShare(totals.Clusters) {
-		if c := totals.Clusters[label]; rank < mostPrinted {
-			row(name(label), c)
+	rest := pipeline.Cluster{Mean: slices.Repeat([]float64{math.NaN()}, len(result.Model.Features()))}
+	for rank, label := range byShare(result.Clusters) {
+		if c := result.Clusters[label]; rank < mostPrinted {
+			row(fmt.Sprint("Cluster ", label), c)
 		} else {
 			rest.Rows, rest.Share = rest.Rows+c.Rows, rest.Share+c.Share
 		}
 	}
-	if more := len(totals.Clusters) - mostPrinted; more > 0 {
+	if more := len(result.Clusters) - mostPrinted; more > 0 {
 		row(fmt.Sprintf("%d more", more), rest)
 	}
-	row("Noise", totals.Noise)
+	row("Noise", result.Noise)
 	fmt.Fprintln(w)
-	_ = w.Flush() // a strings.Builder cannot fail
-	j.env.Printf("%s\n", text.String())
+	_ = w.Flush() // A strings.Builder cannot fail.
+	return text.String()
 }
 
 // byShare returns the labels, heaviest first. Under a saved model that is not their own order.

@@ -1,0 +1,111 @@
+package results
+
+import (
+	"cmp"
+	"context"
+	"image/color"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/perfwarp/perfwarp/fscm/chart"
+	"github.com/perfwarp/perfwarp/fscm/phase"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/query/table"
+)
+
+// The tables of a trace.
+const (
+	normalizedFile = "normalized_points.csv"
+	warpedFile     = "warped_points.csv"
+	burstsFile     = "original_units_with_clusters.csv"
+	clustersFile   = "clusters_info.csv"
+)
+
+// WritePhases writes all the files of one trace, whose name without its extensions is stem.
+// The summary is nil if no clusters were sought.
+func (f Folder) WritePhases(ctx context.Context, stem string, bursts *paraver.Bursts, found *phase.Phases) (*phase.Summary, error) {
+	var pictures errgroup.Group
+	pictures.Go(func() error { return f.describe(ctx, bursts.Record, found.Result, inParaversTerms(stem, bursts.PCF)) })
+	summary, err := f.WriteTrace(stem, found.Clusters != nil, func(out phase.Outputs) (*phase.Summary, error) { return found.Write(ctx, out) })
+	return summary, cmp.Or(pictures.Wait(), err)
+}
+
+// WriteSample writes the model and the pictures of a fit to the sample of a trace.
+func (f Folder) WriteSample(ctx context.Context, stem string, pcf *paraver.PCF, result *pipeline.Result) error {
+	points := result.PointsRecord(result.Original)
+	defer points.Release()
+	return f.describe(ctx, points, result, inParaversTerms(stem+" (sample)", pcf))
+}
+
+// WriteTrace has fill write the points of a trace and, if it is clustered, its bursts and the
+// clustered trace. It then adds the files of the summary. Fill is the last pass of a [phase.Plan].
+func (f Folder) WriteTrace(stem string, clustered bool, fill func(phase.Outputs) (*phase.Summary, error)) (s *phase.Summary, err error) {
+	own := Folder{Files: f.Files, Dir: f.Dir, Prefix: stem + ".clustered"}
+	paths := f.paths(normalizedFile, warpedFile)
+	if clustered {
+		paths = append(paths, f.Path(burstsFile), own.Path(".prv"))
+	}
+	err = f.Files.WriteAll(paths, func(w []io.Writer) (err error) {
+		out := phase.Outputs{Normalized: table.NewCSVWriter(w[0]), Warped: table.NewCSVWriter(w[1])}
+		if clustered {
+			out.Original, out.Trace = table.NewCSVWriter(w[2]), w[3]
+		}
+		s, err = fill(out)
+		return err
+	})
+	if err != nil || s == nil {
+		return nil, err
+	}
+	info := s.Info()
+	defer info.Release()
+	return s, cmp.Or(own.write(".pcf", s.WritePCF), own.write(".row", s.WriteRow), f.WriteTable(clustersFile, info))
+}
+
+// WriteSeries writes the files of each trace, whose names then start with the trace's
+// stem, and tracking.csv and trends.png, which compare the traces.
+func (f Folder) WriteSeries(ctx context.Context, traces []string, runs []*paraver.Bursts, series *phase.Series) error {
+	for k, stem := range paraver.DistinctStems(traces) {
+		one := f
+		one.Prefix += stem + "."
+		if _, err := one.WritePhases(ctx, stem, runs[k], series.Runs[k]); err != nil {
+			return err
+		}
+	}
+	tracking := series.Table(traces...)
+	defer tracking.Release()
+	if err := cmp.Or(f.Supersede("trends.png"), f.WriteTable("tracking.csv", tracking)); err != nil {
+		return err
+	}
+	if f.NoPictures || tracking.NumRows() == 0 {
+		return nil
+	}
+	trends, err := chart.Trends(tracking, inParaversTerms("", runs[0].PCF))
+	if err != nil {
+		return err
+	}
+	return f.write("trends.png", trends.WritePNG)
+}
+
+// describe writes the model and the pictures.
+func (f Folder) describe(ctx context.Context, rec arrow.Record, result *pipeline.Result, opts chart.Options) error {
+	if rec.Schema().HasField("Offset") { // A sample keeps only its features.
+		opts.Time = "Begin_Time"
+	}
+	// The tables go with the model, so none may stay that this clustering does not write.
+	if err := cmp.Or(f.Supersede(burstsFile, clustersFile, normalizedFile, warpedFile), f.WriteModel(result.Model)); err != nil {
+		return err
+	}
+	return f.WritePictures(ctx, rec, result, opts)
+}
+
+// inParaversTerms gives each cluster the name and the colour that Paraver shows.
+func inParaversTerms(title string, pcf *paraver.PCF) chart.Options {
+	return chart.Options{
+		Title: title, Measure: "time",
+		Name:  func(label int) string { return paraver.IDOf(int32(label)).String() },
+		Color: func(label int) color.Color { return pcf.Color(paraver.IDOf(int32(label))) },
+	}
+}
