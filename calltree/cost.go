@@ -88,11 +88,15 @@ func (m *Metric) isPlainTime() bool {
 	return slices.Contains([]string{"time", "time (inc)", "time (exc)", "time (i)", "time (e)"}, strings.ToLower(m.Name))
 }
 
+// gpuOperation matches HPCToolkit's times of kernels, copies and the like.
+var gpuOperation = regexp.MustCompile(`^G(KER|MEM|MSET|XCOPY|ICOPY|SYNC)\b`)
+
 // fitness is greater the better a time stands for that of the run.
 func (m *Metric) fitness() (score int) {
 	name := strings.ToLower(m.Name)
 	onGPU := strings.Contains(name, "gpu") || strings.Contains(name, "activity")
 	isPart := strings.Contains(name, "(work)") || strings.Contains(name, "(barrier)") // OpenMP's parts of the time
+	onGPU = onGPU || gpuOperation.MatchString(m.Name)
 	for _, good := range []bool{!onGPU && !isPart, m.OverRanks == Mean, m.isPlainTime(), m.OverRanks == Sum} {
 		score *= 2
 		if good {

@@ -20,7 +20,8 @@ import (
 // FindOptions adjust [Find]. The zero value is the default.
 type FindOptions struct {
 	// Suffixes are the endings of the files to take from folders, in any letter
-	// case and with or without a further ".gz". The default is ".cali".
+	// case and with or without a further ".gz". The default is ".cali", and for a
+	// folder that has no such file, its Cube profiles and HPCToolkit databases.
 	Suffixes []string
 	// LAMMPS also takes the files log.*, *.log and *.out that are logs of LAMMPS.
 	LAMMPS bool
@@ -44,10 +45,10 @@ type Files struct {
 // a link or a folder that is named twice, is taken once. A folder that yields no
 // file is itself taken if it is the output of Adaptyst, perf or SambaTune.
 func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error) {
-	if opts.Suffixes == nil {
-		opts.Suffixes = []string{".cali"}
-	}
 	f := finder{ctx: ctx, opts: opts, seen: map[string]bool{}, skipped: map[string]bool{}}
+	if opts.Suffixes == nil {
+		f.opts.Suffixes, f.experiments = []string{".cali"}, true
+	}
 	var barren []string
 	for _, path := range paths {
 		if err := f.addArgument(path); errors.Is(err, errBarren) {
@@ -57,7 +58,7 @@ func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error)
 		}
 	}
 	for _, path := range barren {
-		f.skip(path, fmt.Errorf("no %s file is under this folder", strings.Join(opts.Suffixes, " or ")))
+		f.skip(path, fmt.Errorf("no %s file is under this folder", strings.Join(f.opts.Suffixes, " or ")))
 	}
 	if len(f.problems) > 0 && (opts.Strict || len(f.paths) == 0) {
 		return nil, f.problems[0]
@@ -83,6 +84,8 @@ type finder struct {
 	paths    []string
 	skipped  map[string]bool
 	problems []*Error
+
+	experiments bool // It also looks for the runs of Score-P and HPCToolkit.
 }
 
 func (f *finder) skip(path string, err error) {
@@ -104,20 +107,26 @@ func (f *finder) addArgument(path string) error {
 		f.take(path, resolved)
 		return nil
 	}
-	found := f.search(path, resolved, listingOf(path))
-	// Links come last, so that a file goes by its own name if it has one here.
-	for len(f.links) > 0 {
-		link := f.links[0]
-		f.links = f.links[1:]
-		found = f.follow(link) || found
-	}
-	if found = found || f.seen[resolved]; !found && f.isResultFolder(path) {
+	found := f.searchAll(path) || f.seen[resolved] || f.experiments && f.searchExperiments(path)
+	if !found && f.isResultFolder(path) {
 		f.paths, found = append(f.paths, path), true
 	}
 	if f.seen[resolved] = found; !found && f.ctx.Err() == nil {
 		return errBarren
 	}
 	return f.ctx.Err()
+}
+
+// searchAll takes the files under a folder and under its links, and reports whether it has any.
+func (f *finder) searchAll(dir string) bool {
+	found := f.search(dir, realPath(dir), listingOf(dir))
+	// Links come last, so that a file goes by its own name if it has one here.
+	for len(f.links) > 0 {
+		link := f.links[0]
+		f.links = f.links[1:]
+		found = f.follow(link) || found
+	}
+	return found
 }
 
 // realPath returns the one name of a file that has no links in it, as far as that can be told.

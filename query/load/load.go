@@ -42,6 +42,7 @@ var (
 //   - a Caliper .cali or json-split file;
 //   - a Linux perf recording, with all its events, or an Adaptyst result folder;
 //   - a Paraver trace, as its user functions and MPI calls;
+//   - a Cube profile of Score-P or Scalasca, or an HPCToolkit database;
 //   - a SambaTune host-device report or output folder;
 //   - the timing table of a LAMMPS log;
 //   - folded stacks, a pprof profile, or a [calltree.Profile.Record] in Arrow IPC.

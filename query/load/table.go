@@ -64,6 +64,7 @@ const (
 //	Paraver trace     states, events, messages, collectives, bursts, timeline, profile
 //	perf recording    samples, timeline, profile
 //	Caliper file      profile, records
+//	HPCToolkit        profile, lines
 //	SambaTune report  steps, profile
 //	CSV, Arrow IPC    rows
 //	any other that [ReadFile] reads: profile
