@@ -20,6 +20,8 @@ const (
 // A Diagnosis says what limits a run, with the evidence.
 type Diagnosis struct {
 	Verdict Verdict `json:"verdict"`
+	// Device is the model of a traced run's device. It is "" for SambaTune, whose device has the step RUN HW.
+	Device string `json:"device,omitempty"`
 	// Unitless means that the report names no unit. All seconds are then unknown,
 	// which is 0 here and absent in JSON.
 	Unitless      bool    `json:"unitless,omitzero"`

@@ -59,3 +59,19 @@ func TestTheWrongFileIsNamed(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+const torchSample = "../../snprof/gpu/testdata/simulated"
+
+func TestPyTorchTrace(t *testing.T) {
+	dir := t.TempDir()
+	testenv.Golden(t, "testdata/pytorch.txt", []byte(clitest.OK(t, run, "--outdir", dir, torchSample).Stdout))
+	testenv.ReadFile(t, filepath.Join(dir, "hostdevice.png"))
+	got := clitest.OK(t, run, "--no-plots", "--json", torchSample+"/rank1.json").Stdout
+	testenv.Golden(t, "testdata/pytorch.json", []byte(got))
+}
+
+func TestATraceWithoutADeviceHasNoVerdict(t *testing.T) {
+	if r := clitest.Run(t, run, "../../calltree/trace/chrome/testdata/cpu.json.gz"); r.Status != 1 || !strings.Contains(r.Stderr, "no work of a device") {
+		t.Errorf("got %+v", r)
+	}
+}

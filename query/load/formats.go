@@ -69,6 +69,8 @@ var formats = []format{
 	{name: Pprof, file: isPprof, unmarked: true, profile: pprofProfile, tables: onlyProfile},
 	{name: Folded, file: isFolded, unmarked: true, profile: foldedProfile, tables: onlyProfile},
 	{name: "a SambaTune report", file: isReport, folder: isReportFolder, unmarked: true, profile: reportProfile, tables: []view{{"steps", reportSteps}, profileView}},
+	// This row has a mark, but SambaTune's output folder may hold such a trace too.
+	{name: TraceEvents, file: isTraceEvents, folder: isTraceEventsFolder, profile: chromeProfile, tables: onlyProfile},
 	{name: "a Caliper profile in JSON", file: isJSONSplit, unmarked: true, profile: caliperProfile, tables: onlyProfile},
 	{name: "Caliper's records in JSON", file: isJSONRecords, unmarked: true, profile: caliperProfile, tables: onlyProfile},
 	{name: "a table or other text", file: isText, unmarked: true, tables: []view{{"rows", textRows}}},

@@ -182,7 +182,8 @@ func TestIdentify(t *testing.T) {
 		file("Name,Cluster 1\nDensity,4\nTotal,5\nMean,6\n"):              "a table or other text",
 		file(`{"data": [[1]], "column_metadata": [], "run_hw": "total"}`): "a Caliper profile in JSON",
 		file(`{"TOTAL": 10, "RUN HW": 9}`):                                "a SambaTune report",
-		file(`{"traceEvents": []}`):                                       "JSON of another kind",
+		file(`{"traceEvents": []}`):                                       load.TraceEvents,
+		file(`{"nodes": []}`):                                             "JSON of another kind",
 		file("PAR1\x00"):                                                  "a Parquet file",
 	} {
 		if got, err := load.Identify(t.Context(), path); got != want || err != nil {

@@ -1,4 +1,4 @@
-// Package chart draws SambaTune's host-device breakdown. Pass the diagnoses of
+// Package chart draws the host-device breakdown of SambaTune or of a PyTorch trace. Pass the diagnoses of
 // one run or several to [Breakdown], and write the figure as PNG or SVG.
 package chart
 
@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"image/color"
 	"slices"
+	"unicode/utf8"
 
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/perfwarp/perfwarp/internal/figure"
+	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/snprof"
 )
 
@@ -32,12 +34,14 @@ type Options struct {
 }
 
 const (
-	width        vg.Length = 640
-	lineStep     vg.Length = 19
-	labelSide    vg.Length = 105 // left of the bars
-	valueSide    vg.Length = 170 // right of them
-	defaultSteps           = 12
-	mostRuns               = 40
+	width                 vg.Length = 640 // with labels of up to shortLabel characters
+	lineStep              vg.Length = 19
+	labelSide             vg.Length = 105 // left of the bars
+	valueSide             vg.Length = 170 // right of them
+	letter                vg.Length = 6   // what each further character of a label adds
+	shortLabel, longLabel           = 15, 48
+	defaultSteps                    = 12
+	mostRuns                        = 40
 )
 
 // Breakdown draws, for each run, the device beside the host on the scale of the
@@ -46,13 +50,17 @@ const (
 func Breakdown(runs []Run, opts Options) *Figure {
 	mostSteps := cmp.Or(max(opts.Steps, 0), defaultSteps)
 	runs = slices.Clone(runs[:min(len(runs), mostRuns)])
-	height := lineStep
+	height, longest := lineStep, shortLabel
 	for i := range runs {
 		runs[i].HostSteps = runs[i].HostSteps[:min(len(runs[i].HostSteps), mostSteps)]
 		height += lineStep * vg.Length(5+len(runs[i].HostSteps))
+		for _, s := range runs[i].HostSteps {
+			longest = max(longest, min(utf8.RuneCountInString(s.Step), longLabel))
+		}
 	}
-	return figure.New(width, height, func(c draw.Canvas) {
-		p := pen{Canvas: c, y: c.Max.Y - lineStep/2}
+	wider := letter * vg.Length(longest-shortLabel)
+	return figure.New(width+wider, height, func(c draw.Canvas) {
+		p := pen{Canvas: c, y: c.Max.Y - lineStep/2, labels: labelSide + wider}
 		for _, r := range runs {
 			p.run(r)
 		}
@@ -63,6 +71,7 @@ func Breakdown(runs []Run, opts Options) *Figure {
 type pen struct {
 	draw.Canvas
 	y        vg.Length // the middle of the next line
+	labels   vg.Length // the room left of the bars
 	unitless bool      // the run's seconds are unknown
 }
 
@@ -71,7 +80,11 @@ func (p *pen) run(r Run) {
 	device, host := figure.Color(0), figure.Color(1)
 	p.heading(13, figure.Label(r.Name, 60)+": "+string(r.Verdict))
 	p.y -= lineStep / 4
-	p.bar("Device (RUN HW)", r.DeviceSeconds, 100-r.HostPercent, "run", device)
+	name := "Device"
+	if r.Device == "" {
+		name += " (RUN HW)"
+	}
+	p.bar(name, r.DeviceSeconds, 100-r.HostPercent, "run", device)
 	p.bar("Host", r.HostSeconds, r.HostPercent, "run", host)
 	p.y -= lineStep / 4
 	if len(r.HostSteps) > 0 {
@@ -89,12 +102,12 @@ func (p *pen) heading(size vg.Length, s string) {
 }
 
 func (p *pen) bar(name string, seconds, percent float64, whole string, fill color.Color) {
-	left, right := p.Min.X+labelSide, p.Max.X-valueSide
-	p.write(left-8, 10, text.XRight, figure.Label(name, 15))
+	left, right := p.Min.X+p.labels, p.Max.X-valueSide
+	p.write(left-8, 10, text.XRight, figure.Label(name, longLabel))
 	p.box(left, right, color.Gray{Y: 0xee})
 	p.box(left, left+(right-left)*vg.Length(min(percent, 100)/100), fill)
 	if !p.unitless {
-		p.write(right+62, 10, text.XRight, fmt.Sprintf("%.3f s", seconds))
+		p.write(right+62, 10, text.XRight, plain.Quantity(seconds*1e9, "ns"))
 	}
 	p.write(right+108, 10, text.XRight, fmt.Sprintf("%.2f%%", percent))
 	p.write(right+111, 10, text.XLeft, "of the "+whole)
