@@ -10,12 +10,13 @@ import (
 )
 
 // ProfileKinds are the kinds of event that a [Profiler] needs.
-const ProfileKinds = Enter | Leave | Sample | Summary | Life
+const ProfileKinds = Enter | Leave | State | Sample | Summary | Life
 
 // A Profiler makes a call tree of events, in memory that does not grow with their number.
 // Under a root named "program" (or "program 1", "program 2", ... for several) lie the
 // regions as they nest. The metrics are "time", exclusive and in seconds, and "calls". Both
-// are sums over threads, and are also kept by rank. The root has the rest of each thread's life.
+// are sums over threads, and are also kept by rank. The root has the rest of each thread's life,
+// and a child for the time in which the tracer is switched off.
 //
 // Where there are sampled stacks, they continue the tree below the region that they were taken in,
 // and share out that region's own time by their numbers. The metric "samples" counts them.
@@ -39,7 +40,8 @@ type climber struct {
 	root    calltree.Ref
 	stack   []rung
 	now     int64
-	charged int64 // This much of its time has gone to regions.
+	charged int64      // This much of its time has gone to regions.
+	off     [][2]int64 // The tracer is switched off between these times, which end after now.
 }
 
 type rung struct {
@@ -57,7 +59,7 @@ func NewProfiler(h *Header) *Profiler {
 
 // Visit takes in an event.
 func (p *Profiler) Visit(e *Event) {
-	if e.Kind&ProfileKinds == 0 {
+	if e.Kind&ProfileKinds == 0 || e.Kind == State && e.Region.Role != Untraced {
 		return
 	}
 	c, rank := p.climber(e.Thread), p.header.Threads[e.Thread].Rank
@@ -75,6 +77,9 @@ func (p *Profiler) Visit(e *Event) {
 		for i := e.Depth; i < len(c.stack); i++ {
 			c.stack[i].node = p.child(c.node(i), c.stack[i].region)
 		}
+	case State:
+		p.builder.AddRank(p.child(c.root, e.Region), p.time, rank, float64(e.End-e.Time)/1e9)
+		c.charged, c.off = c.charged+e.End-e.Time, append(c.off, [2]int64{e.Time, e.End})
 	case Sample:
 		p.sample(c, rank, e.Stack)
 	case Summary:
@@ -122,9 +127,17 @@ func (p *Profiler) child(parent calltree.Ref, r *Region) calltree.Ref {
 
 // advance charges the time up to now to a thread's innermost region.
 func (p *Profiler) advance(c *climber, rank int, now int64) {
+	traced := now - c.now
+	for len(c.off) > 0 && c.off[0][0] < now {
+		traced -= max(min(c.off[0][1], now)-max(c.off[0][0], c.now), 0)
+		if c.off[0][1] > now {
+			break
+		}
+		c.off = c.off[1:]
+	}
 	if len(c.stack) > 0 {
-		p.builder.AddRank(c.node(len(c.stack)), p.time, rank, float64(now-c.now)/1e9)
-		c.charged += now - c.now
+		p.builder.AddRank(c.node(len(c.stack)), p.time, rank, float64(traced)/1e9)
+		c.charged += traced
 	}
 	c.now = now
 }

@@ -92,7 +92,7 @@ func ReadEfficiencyFile(ctx context.Context, path string, opts Options) (*Effici
 func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error) {
 	r := newRecorder(false)
 	profiler := trace.NewProfiler(&r.header)
-	err := src.Read(ctx, trace.Selection{Kinds: trace.State | trace.ProfileKinds}, &r.header, func(e *trace.Event) {
+	err := src.Read(ctx, trace.Selection{Kinds: trace.ProfileKinds}, &r.header, func(e *trace.Event) {
 		r.visit(e)
 		profiler.Visit(e)
 	})
