@@ -55,6 +55,9 @@ var states = map[uint32]trace.Region{
 
 func isMPI(t uint32) bool { return pointToPointEvent <= t && t <= lastMPIEvent }
 
+// holdsSums reports whether an event line begins with the statistics of burst mode.
+func holdsSums(pairs []uint64) bool { return len(pairs) > 0 && pairs[0]/1000 == mpiTimeEvent/1000 }
+
 // sums has the types whose value is the time of calls that the tracer did not record one by one.
 // Of tests and probes in a loop, it records only the one that succeeds.
 var sums = map[uint32]trace.Region{

@@ -177,6 +177,9 @@ func (t *tracker) take(b *block) {
 			t.delimit(l.thread, time, f)
 			t.locate(l.thread, time, f[atRest:])
 		case l.kind == Events:
+			if time < thread.latest && holdsSums(f[atRest:]) { // Extrae writes the last ones again as burst mode ends.
+				thread.latest = time
+			}
 			t.advance(thread, time)
 			t.locate(l.thread, time, f[atRest:])
 			t.count(thread, time, f[atRest:])

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -46,7 +47,8 @@ type Efficiency struct {
 
 	Warnings []Warning `json:"-"`
 
-	doubts []string // These are the reasons for what is unknown or in doubt.
+	doubts          []string // These are the reasons for what is unknown or in doubt.
+	noMPI, noOpenMP bool     // The trace shows nothing of that model.
 }
 
 // HybridFactors divide the efficiencies of a run whose ranks have several threads or a device.
@@ -146,6 +148,8 @@ func (r *recorder) efficiency(w span) Efficiency {
 	off = min(off, untraced, w.length()-most)
 	e.Name, e.Tasks, e.Begin, e.End = r.header.Name, ranks, seconds(w.begin), seconds(w.end)
 	e.Runtime, e.Untraced, e.Useful, e.MaxUseful = seconds(w.length()-off), seconds(off), seconds(useful), seconds(most)
+	e.noMPI = !r.uses(func(g *trace.Region) bool { return g.Model == trace.MPI || g.Model == trace.User && g.Role.IsCall() })
+	e.noOpenMP = !r.uses(func(g *trace.Region) bool { return g.Model == trace.OpenMP })
 	e.addCounters(r.countsIn(w))
 	if off > 0 {
 		e.doubtf("Tracing is switched off for %s, which all figures leave out.", duration(e.Untraced))
@@ -154,6 +158,8 @@ func (r *recorder) efficiency(w span) Efficiency {
 	switch {
 	case useful == 0:
 		e.doubtf("The trace has no Running states, so the efficiencies and the clusters cannot be computed.")
+	case ranks > 2*len(processes):
+		e.doubtf("Most ranks are missing from the trace, so the efficiencies cannot be computed.")
 	case uneven > 0.05:
 		e.doubtf("Some ranks are not traced while others are, for %s of the time, so the efficiencies cannot be computed. Choose a window in which all are.", uneven)
 	case r.isSummed() && !r.mpiSums && ranks > 1:
@@ -167,12 +173,20 @@ func (r *recorder) efficiency(w span) Efficiency {
 	return e
 }
 
+// uses reports whether any region of the trace passes a test.
+func (r *recorder) uses(test func(*trace.Region) bool) bool {
+	return slices.ContainsFunc(r.header.Regions, test)
+}
+
 // isSummed reports whether enough of the run is recorded only in sums to matter.
 func (r *recorder) isSummed() bool { return r.summed > r.header.End/100 }
 
 func (e *Efficiency) addCounters(c counts) {
 	// No processor of a cluster runs as slowly as this, in GHz.
 	const slowest = 0.7
+	if share := e.Useful / seconds(c.time); share < 0.99 { // Bursts that overlap have the same readings.
+		c = counts{share * c.instructions, share * c.cycles, share * c.time}
+	}
 	if seconds(c.time) >= 0.9*e.Useful && c.instructions > 0 && c.cycles > 0 {
 		e.Instructions, e.Cycles = c.instructions, c.cycles
 	} else if e.Useful > 0 {
@@ -203,7 +217,7 @@ func (e *Efficiency) addHybrid(processes []process) {
 	if forks {
 		e.SerialRegion, e.OpenMPRegion = 1-ratio(serial, all), 1-ratio(inRegions, all)
 	}
-	if e.Devices > 0 || e.Tasks > 1 && e.Threads > e.Tasks {
+	if e.Devices > 0 || e.Tasks > 1 && e.Threads > e.Tasks && !e.noMPI {
 		e.MPIParallel, e.MPICommunication = ratio(outside, all), ratio(mostOutside, e.Runtime)
 		e.MPILoadBalance = e.MPIParallel / e.MPICommunication
 	}

@@ -2,6 +2,7 @@ package insight
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
@@ -53,6 +54,10 @@ type Finding struct {
 	// rank if those are the ones that wait. For a straggler both are of one burst.
 	Own    float64 `json:"own_seconds,omitempty"`
 	Others float64 `json:"others_seconds,omitempty"`
+	// Alike counts the other threads that spend about as long at the site as Thread, or longer.
+	Alike int `json:"alike,omitempty"`
+	// Part is "before the iterations" or "after the iterations" if nine tenths of the cost lie outside them.
+	Part string `json:"part,omitempty"`
 	// Unexplained tells that the trace lacks the partners of these calls, so their time may be waiting.
 	Unexplained bool `json:"unexplained,omitempty"`
 
@@ -73,7 +78,7 @@ func (a *analysis) findings(r *Report) []Finding {
 		return findings
 	}
 	for account := range a.accounts {
-		findings = append(findings, a.lateSites(account)...)
+		findings = append(findings, a.lateSites(account, r.Focus)...)
 	}
 	findings = slices.Concat(findings, a.slowCalls(), a.slowStates())
 	findings = slices.Concat(findings, a.unevenThreads(r, findings), idleDevices(&r.Efficiency))
@@ -82,8 +87,11 @@ func (a *analysis) findings(r *Report) []Finding {
 	for i := range findings {
 		f := &findings[i]
 		f.Share, f.Text = ratio(f.Seconds, r.Runtime), f.describe()
-		if part := r.Focus.partOf(f.Span); f.Kind == Straggler && part != "" {
-			f.Text += " It lies " + part + "."
+		if f.Part != "" {
+			f.Text += " It lies " + f.Part + "."
+		}
+		if lost := 1 - r.Transfer; f.Kind == CallTime && f.Share > 2*lost+0.005 {
+			f.Text += fmt.Sprintf(" Most of it lies on threads that would otherwise wait, so faster calls would gain only %s.", duration(float64(lost)*r.Runtime))
 		}
 	}
 	return append([]Finding{}, findings...)
@@ -92,7 +100,8 @@ func (a *analysis) findings(r *Report) []Finding {
 // A culprit is the bursts of one site, and the thread among them that is most to blame.
 type culprit struct {
 	all, top, current siteLoad
-	threads           int
+	times             []float64 // There is one for each thread that runs the site.
+	inIterations      float64   // This is a part of all.blamed.
 }
 
 type siteLoad struct {
@@ -103,7 +112,7 @@ type siteLoad struct {
 }
 
 // lateSites returns a finding for each site with charges.
-func (a *analysis) lateSites(account int) []Finding {
+func (a *analysis) lateSites(account int, focus *Focus) []Finding {
 	charges := a.accounts[account].charges
 	if charges == nil {
 		return nil
@@ -120,6 +129,9 @@ func (a *analysis) lateSites(account int) []Finding {
 				c.worst = i
 			}
 			c.time, c.blamed, c.bursts = c.time+float64(a.bursts[i].length()), c.blamed+charges[i], c.bursts+1
+			if charges[i] > 0 && focus.partOf(spanOf(lane, a.bursts[i].span)) == "" {
+				culprits[a.bursts[i].site].inIterations += charges[i]
+			}
 		}
 		for _, site := range touched {
 			c := &culprits[site]
@@ -127,14 +139,18 @@ func (a *analysis) lateSites(account int) []Finding {
 				c.top = c.current
 			}
 			c.all.time, c.all.blamed, c.all.bursts = c.all.time+c.current.time, c.all.blamed+c.current.blamed, c.all.bursts+c.current.bursts
-			c.threads, c.current = c.threads+1, siteLoad{}
+			c.times, c.current = append(c.times, c.current.time), siteLoad{}
 		}
 		touched = touched[:0]
 	}
 	var findings []Finding
 	for _, c := range culprits {
 		if c.all.blamed > 0 && seconds(c.all.blamed)/float64(a.efficiency.Threads) >= leastShare*a.efficiency.Runtime {
-			findings = append(findings, a.lateSite(c, account))
+			f := a.lateSite(c, account)
+			if f.Kind == Straggler || c.inIterations < c.all.blamed/10 {
+				f.Part = focus.partOf(f.Span)
+			}
+			findings = append(findings, f)
 		}
 	}
 	return findings
@@ -162,7 +178,20 @@ func (a *analysis) lateSite(c culprit, account int) Finding {
 	case (f.Own-f.Others)*float64(a.efficiency.Threads-1) < f.Waiting/2 && f.ThreadShare < 0.75: // Its excess explains too little.
 		f.Kind = Variation
 	}
+	if f.Kind == Imbalance || f.Kind == Serial {
+		f.Alike = c.reaching(f.Own-max(f.Own-f.Others, 0)/10) - 1
+	}
 	return f
+}
+
+// reaching returns how many threads spend at least so many seconds at the site.
+func (c culprit) reaching(least float64) (threads int) {
+	for _, time := range c.times {
+		if seconds(time) >= least {
+			threads++
+		}
+	}
+	return threads
 }
 
 // othersAt returns the mean time at a culprit's site of the threads that it is compared with. Those
@@ -170,7 +199,7 @@ func (a *analysis) lateSite(c culprit, account int) Finding {
 func (a *analysis) othersAt(c culprit, otherRanks bool) float64 {
 	site, own := a.bursts[c.top.worst].site, &a.lanes[c.top.lane]
 	if otherRanks && !own.hybrid {
-		return seconds(c.all.time-c.top.time) / float64(max(c.threads-1, 1))
+		return seconds(c.all.time-c.top.time) / float64(max(len(c.times)-1, 1))
 	}
 	number := func(l *lane) int { return a.header.Threads[l.log.thread].Index }
 	var time int64

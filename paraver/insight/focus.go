@@ -1,6 +1,10 @@
 package insight
 
-import "github.com/perfwarp/perfwarp/calltree/trace"
+import (
+	"slices"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
+)
 
 // A Focus is the part of a run that matters: its iterations, without start-up and
 // shut-down, or the window that was chosen.
@@ -24,6 +28,28 @@ func (f *Focus) partOf(s Span) string {
 		return "after the iterations"
 	}
 	return ""
+}
+
+// iterationsOver returns how many times as many iterations a window holds as another. It is
+// unknown unless both are filled by one loop.
+func (f *Focus) iterationsOver(other *Focus) Ratio {
+	if !slices.Equal(f.steps, other.steps) {
+		return unknown
+	}
+	return f.filling() / other.filling()
+}
+
+// filling returns the number of iterations in a window, with the parts of those that its edges cut.
+func (f *Focus) filling() Ratio {
+	if f.Iterations < fewestIterations {
+		return unknown
+	}
+	inner := f.Iterations - 2 // The first and the last may be cut.
+	length := (f.Bounds[inner+1] - f.Bounds[1]) / float64(inner)
+	if max(f.Bounds[0]-f.Begin, f.End-f.Bounds[f.Iterations]) > 1.1*length {
+		return unknown
+	}
+	return ratio(f.End-f.Begin, length)
 }
 
 // focus finds the iterations of the thread that computes most among the main ones.

@@ -134,9 +134,14 @@ func (r *recorder) addCallsOfMessages() {
 	}
 }
 
+// firstAfter returns the first call that begins after a time, or the number of calls.
+func firstAfter(calls []call, time int64) int {
+	return sort.Search(len(calls), func(i int) bool { return calls[i].begin > time })
+}
+
 // sendingCall returns the call that is under way or begins at a time, or -1.
 func sendingCall(calls []call, time int64) int {
-	i := sort.Search(len(calls), func(i int) bool { return calls[i].begin > time }) - 1
+	i := firstAfter(calls, time) - 1
 	if i > 0 && calls[i].role == exit {
 		i--
 	}

@@ -74,8 +74,8 @@ func TestBurstMode(t *testing.T) {
 	if f := bursts.Findings[0]; f.Kind != insight.Imbalance || f.Rank != 1 || bursts.Focus.Iterations != 5 || bursts.Transfer.Known() || !says(bursts, "burst mode") {
 		t.Errorf("got %v and %v", bursts.Findings, bursts.Gaps)
 	}
-	if r := reportOf(t, "cases/burst-mode"); r.Parallel < 0.9 || r.Focus.Iterations != 5 {
-		t.Errorf("the parallel efficiency is %v in %d iterations", r.Parallel, r.Focus.Iterations)
+	if r := reportOf(t, "cases/burst-mode"); r.Parallel < 0.9 || r.Focus.Iterations != 5 || len(r.Warnings) > 0 {
+		t.Errorf("the parallel efficiency is %v in %d iterations, with %v", r.Parallel, r.Focus.Iterations, r.Warnings)
 	}
 }
 
@@ -96,10 +96,28 @@ func TestAProbeWaitsForTheSender(t *testing.T) {
 	}
 }
 
+// The receiver posts early and computes for 9 ms. A send that ends only after that has waited for it.
+func TestASendWaitsForItsReceiverToMakeProgress(t *testing.T) {
+	for _, c := range []struct {
+		bytes, sendEnds int
+		waiting         float64
+	}{{1 << 20, 9100, 0.008}, {8, 9100, 0}, {1 << 20, 7000, 0}} {
+		lines := []string{
+			"1:0:1:1:1:0:1000:1", "2:0:1:2:1:0:50000001:4", "2:0:1:2:1:10:50000001:0", "1:0:1:2:1:10:9000:1",
+			"2:0:1:1:1:1000:50000001:1", fmt.Sprintf("3:0:1:1:1:1000:1000:0:1:2:1:0:9200:%d:0", c.bytes), fmt.Sprintf("2:0:1:1:1:%d:50000001:0", c.sendEnds),
+			"2:0:1:2:1:9000:50000001:5", "2:0:1:2:1:9200:50000001:0\n",
+		}
+		within(t, fmt.Sprint("the waiting of ", c), analyze(t, header(9200, "2(1:1,1:1)")+strings.Join(lines, "\n")).Waiting, c.waiting, 1e-9)
+	}
+}
+
 func TestInnerRanksOfAReductionWait(t *testing.T) {
 	r := reportOf(t, "cases/reduce-tree")
 	if got := fmt.Sprintln(r.Findings[0].Kind, r.Findings[0].Share, r.Findings[1].Site.Call, r.Findings[1].Share); got != "imbalance 48.5% MPI_Reduce 1.0%\n" {
 		t.Errorf("got %s", got)
+	}
+	if r.Findings[0].Alike != 3 {
+		t.Errorf("four ranks are equally slow, but: %s", r.Findings[0])
 	}
 }
 
@@ -165,6 +183,7 @@ func TestStreamsAreDevices(t *testing.T) {
 		"2 2 100.0% 100.0% 97.0% offload smooth_kernel 97.0%\n" {
 		t.Errorf("got %s", got)
 	}
+	within(t, "the transfer efficiency of MPI", r.MPITransfer, 0.99, 1e-9)
 	r = reportOf(t, "recorded/opencl")
 	within(t, "the time in kernels", r.DeviceUseful, 0.202665, 0.001)
 	within(t, "the host's waiting", r.Waiting, 0.202665, 0.003)
@@ -175,7 +194,10 @@ func TestRegionsOfSamplesAndOfUserEvents(t *testing.T) {
 	for _, c := range []struct {
 		name, path string
 		seconds    float64
-	}{{"sampled", "main/solve/smooth", 0.75}, {"sampled", "main/solve/residual", 0.25}, {"marked", "program/assemble", 0.6}} {
+	}{
+		{"sampled", "main/solve/smooth", 0.75}, {"sampled", "main/solve/residual", 0.25}, {"marked", "program/assemble", 0.6},
+		{"off", "program/Tracing Disabled", 3},
+	} {
 		p, err := insight.ReadProfileFile(t.Context(), "../testdata/recorded/"+c.name+".prv", insight.Options{})
 		if err != nil {
 			t.Fatal(err)

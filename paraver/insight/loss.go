@@ -105,8 +105,8 @@ func (c comparison) explainComputation(l *Loss, onDevices bool) {
 		l.Added += g.added
 	}
 	l.Text += fmt.Sprintf(" The useful time grows by %s in all", duration(l.Added))
-	if c.run.Weak {
-		l.Text += " beyond that of the larger problem"
+	if c.run.Weak || c.run.iterations != 1 {
+		l.Text += " beyond that of the larger amount of work"
 	}
 	for k, g := range groups[:min(len(groups), 3)] {
 		if k > 0 && g.added < l.Added/20 {
@@ -167,9 +167,9 @@ func (c comparison) group(before, after map[whereabouts]float64, byPhase bool) (
 		}
 		return &groups[index[key]]
 	}
-	problem := 1.0
+	problem := float64(c.run.iterations)
 	if c.run.Weak {
-		problem = float64(c.run.Threads) / float64(c.ref.Threads)
+		problem *= float64(c.run.Threads) / float64(c.ref.Threads)
 	}
 	for _, o := range sortedKeys(after) {
 		g := of(o)

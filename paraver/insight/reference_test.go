@@ -149,8 +149,38 @@ func TestPyPOPsRegionEfficiencies(t *testing.T) {
 }
 
 func TestALowFrequencyIsAWarning(t *testing.T) {
-	if r := report(t, public(t, "compss_lu.prv.gz"), nil); !says(r, `0\.2\d GHz`) || !strings.Contains(fmt.Sprint(r.Warnings), "GHz") {
+	r := report(t, public(t, "compss_lu.prv.gz"), nil)
+	if !says(r, `0\.2\d GHz`) || !strings.Contains(fmt.Sprint(r.Warnings), "GHz") {
 		t.Errorf("got %v and %v", r.Gaps, r.Warnings)
+	}
+	within(t, "the table's frequency", insight.Scale(r.Efficiency)[0].MeanGHz, 0.27, 0.015)
+	if rows := fmt.Sprint(insight.Table(r.Efficiency)); strings.Contains(rows, "MPI") || strings.Contains(rows, "OpenMP") {
+		t.Errorf("a run with neither MPI nor OpenMP has the rows %s", rows)
+	}
+}
+
+// LULESH posts its receives early, and its sends then wait for ranks that compute.
+func TestTimeInCallsAgreesWithTheTransferEfficiency(t *testing.T) {
+	r := report(t, public(t, "lulesh_4p4.prv.gz"), nil)
+	var share insight.Ratio
+	for _, f := range r.Findings {
+		if f.Kind == insight.CallTime {
+			share += f.Share
+		}
+	}
+	within(t, "the share of time in calls", share, float64(1-r.Transfer), 0.003)
+}
+
+func TestAFailedMergeHasNoEfficiencies(t *testing.T) {
+	if r := report(t, public(t, "hoomd.prv"), nil); r.Parallel.Known() || !says(r, "Most ranks are missing") {
+		t.Errorf("got %v and %v", r.Parallel, r.Gaps)
+	}
+}
+
+func TestSerialStartUpIsSetApart(t *testing.T) {
+	f := report(t, public(t, "jacobi_omp.prv"), nil).Findings
+	if f[0].Kind != insight.Serial || f[0].Part != "before the iterations" || f[1].Part != "" {
+		t.Errorf("got %v", f)
 	}
 }
 

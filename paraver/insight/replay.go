@@ -63,12 +63,20 @@ func (o *order) onlyWork(w span) pace {
 	}
 }
 
-// allButMPI is the pace at which all within a window takes its time but the calls of MPI.
+// allButMPI is the pace at which all within a window takes its time but the calls of MPI. A host
+// waits for its streams as long as it did, since a trace need not show what launched their work.
 func (o *order) allButMPI(w span) pace {
 	left := make([]int64, len(o.lanes))
 	return func(c *call) (before, own int64) {
 		between := w.cut(span{left[c.lane], c.begin})
-		if left[c.lane] = c.end; !c.is(inMPI) {
+		left[c.lane] = c.end
+		switch {
+		case o.lanes[c.lane].isStream():
+			return 0, 0
+		case c.is(inMPI):
+		case c.cause >= 0 && o.lanes[o.calls[c.cause].lane].isStream():
+			own = w.cut(c.span).length()
+		default:
 			own = w.cut(span{c.begin + c.wait, c.end}).length()
 		}
 		return between.length() - overlap(o.lanes[c.lane].main.untraced, between), own

@@ -59,12 +59,16 @@ func (s Study) Scale(runs ...Efficiency) []Scaling {
 		return nil
 	}
 	ref := slices.MinFunc(runs, bySize)
-	weak := s == Weak || s == Automatic && growth(ref, runs) > 0.9
+	weak := s.isWeak(runs)
 	table := make([]Scaling, len(runs))
 	for i, e := range runs {
 		table[i] = compare(e, ref, weak, 1)
 	}
 	return table
+}
+
+func (s Study) isWeak(runs []Efficiency) bool {
+	return s == Weak || s == Automatic && len(runs) > 1 && growth(runs) > 0.9
 }
 
 func bySize(a, b Efficiency) int { return cmp.Compare(a.Threads, b.Threads) }
@@ -103,7 +107,8 @@ func (e Efficiency) ghz() Ratio {
 
 // growth returns by how much of the growth of the threads the instructions grow on
 // average. It is unknown if no larger run than the reference has counted them.
-func growth(ref Efficiency, runs []Efficiency) Ratio {
+func growth(runs []Efficiency) Ratio {
+	ref := slices.MinFunc(runs, bySize)
 	var sum, n float64
 	for _, e := range runs {
 		if e.Threads > ref.Threads && e.Instructions > 0 && ref.Instructions > 0 {

@@ -43,6 +43,8 @@ type Run struct {
 	Losses     []Loss   `json:"series_findings,omitempty"` // They are against the reference, the largest first.
 	SeriesGaps []string `json:"series_gaps,omitempty"`     // These are the Gaps of the series.
 	Warnings   []string `json:"warnings,omitempty"`
+
+	iterations Ratio // It has this many times those of the reference, as far as its Scaling allows for that.
 }
 
 // AnalyzeSeries analyses some traces, and compares each with the reference, which
@@ -58,7 +60,7 @@ func AnalyzeSeries(ctx context.Context, traces []*Trace, opts SeriesOptions) (*S
 		return nil, err
 	}
 	s := &Series{Runs: make([]Run, len(traces))}
-	var all []Efficiency
+	var whole []Efficiency // They are of all of each run, whatever the window.
 	for k, i := range order {
 		own, run := opts.AnalyzeOptions, &s.Runs[i]
 		if tracked != nil {
@@ -70,17 +72,15 @@ func AnalyzeSeries(ctx context.Context, traces []*Trace, opts SeriesOptions) (*S
 		for _, w := range run.Report.Warnings {
 			run.Warnings = append(run.Warnings, w.String())
 		}
-		s.bySize, all = append(s.bySize, run), append(all, run.Efficiency)
+		s.bySize, whole = append(s.bySize, run), append(whole, traces[i].efficiency)
 	}
-	for k, label := range labels(all) {
-		s.bySize[k].Path, s.bySize[k].Label = all[k].Name, label
+	for k, label := range labels(whole) {
+		s.bySize[k].Path, s.bySize[k].Label = whole[k].Name, label
 	}
-	for k, scaling := range opts.Study.Scale(all...) {
-		s.bySize[k].Scaling = scaling
-	}
-	if len(all) > 1 {
-		if opts.Study == Automatic && all[len(all)-1].Threads > all[0].Threads {
-			s.Gaps = append(s.Gaps, assumption(growth(all[0], all), s.Runs[0].Weak))
+	s.scale(opts.Study.isWeak(whole), slices.ContainsFunc(whole, func(e Efficiency) bool { return opts.To != 0 && opts.To.Seconds() < e.End }))
+	if len(whole) > 1 {
+		if opts.Study == Automatic && whole[len(whole)-1].Threads > whole[0].Threads {
+			s.Gaps = append(s.Gaps, assumption(growth(whole), s.Runs[0].Weak))
 		}
 		s.compareFoci(opts.From != 0 || opts.To != 0)
 		s.explain(tracked != nil)
@@ -101,6 +101,25 @@ func (o SeriesOptions) track(ctx context.Context, traces []*Trace, order []int) 
 		err = fmt.Errorf("insight: labels of %d runs for %d traces", len(labels), len(runs))
 	}
 	return labels, err
+}
+
+// scale compares each run with the reference. A window that ends before the runs do holds
+// more work of a faster one, so the runs are then compared iteration with iteration.
+func (s *Series) scale(weak, endsEarly bool) {
+	for _, run := range s.bySize {
+		ref := s.bySize[0]
+		run.iterations = 1
+		if endsEarly && run != ref {
+			run.iterations = run.Focus.iterationsOver(ref.Focus)
+		}
+		run.Scaling = compare(run.Efficiency, ref.Efficiency, weak, run.iterations)
+	}
+	switch {
+	case slices.ContainsFunc(s.bySize, func(r *Run) bool { return !r.iterations.Known() }):
+		s.Gaps = append(s.Gaps, "The window holds different work in each run, and not just iterations of one loop, so the speedup and the computation scalability cannot be computed.")
+	case endsEarly && len(s.Runs) > 1:
+		s.Gaps = append(s.Gaps, "The window holds more iterations of a faster run, so the speedup and the scalabilities are those of one iteration.")
+	}
 }
 
 func assumption(growth Ratio, weak bool) string {

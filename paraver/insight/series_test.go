@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
@@ -32,6 +34,30 @@ func TestMoreUsefulTimeIsNoSignOfWeakScaling(t *testing.T) {
 	if err := s.WriteText(&text, 3); err != nil || !strings.HasPrefix(text.String(), "Whole run") ||
 		strings.Index(text.String(), "Computation scalability falls") > strings.Index(text.String(), "n4.prv") {
 		t.Errorf("got %v, %s", err, &text)
+	}
+}
+
+// The same window holds twice as many iterations of the run on twice as many ranks.
+func TestWindowsOfASeriesAreComparedByIteration(t *testing.T) {
+	var traces []*insight.Trace
+	for _, ranks := range []int{2, 4} {
+		members := []int{0, 1, 2, 3}[:ranks]
+		text, _ := spmd(ranks, 41, func(_, step int) []act {
+			if step == 0 {
+				return []act{{work: 50 * ms, call: bcast, members: members}}
+			}
+			return []act{{work: 24 * ms / ranks, call: barrier, members: members}}
+		}).play()
+		traces = append(traces, testenv.Must(insight.Read(t.Context(), strings.NewReader(text), insight.Options{})))
+	}
+	window := func(from, to time.Duration) insight.Run {
+		opts := insight.SeriesOptions{AnalyzeOptions: insight.AnalyzeOptions{From: from * time.Millisecond, To: to * time.Millisecond}}
+		return testenv.Must(insight.AnalyzeSeries(t.Context(), traces, opts)).Runs[1]
+	}
+	within(t, "the speedup", window(60, 200).Speedup, 2, 0.01)
+	within(t, "the computation scalability", window(60, 200).Computation, 1, 0.005)
+	if run := window(0, 200); run.Speedup.Known() || run.Global.Known() || !strings.Contains(run.SeriesGaps[0], "different work") {
+		t.Errorf("with the start-up: %+v, %v", run.Scaling, run.SeriesGaps)
 	}
 }
 

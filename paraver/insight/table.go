@@ -106,7 +106,7 @@ func orElse(own Ratio, c *column, plain Ratio) Ratio {
 	if c.MPIParallel.Known() || !c.Parallel.Known() {
 		return own
 	}
-	if c.Threads > c.Tasks { // It has one rank.
+	if c.Threads > c.Tasks { // It has one rank, or no MPI.
 		return 1
 	}
 	return plain
@@ -175,8 +175,13 @@ func hierarchy(columns []column, series bool) []factor {
 	case some(func(c column) bool { return c.Devices > 0 }):
 		global.name, parallel.name = "Host global efficiency", "Host parallel efficiency"
 		parts, devices = append(slices.Clone(mpiFactors), offloadFactor), deviceFactors
-	case some(func(c column) bool { return c.Tasks > 1 }) && some(func(c column) bool { return c.Threads > c.Tasks }):
+	case some(func(c column) bool { return c.Tasks > 1 && !c.noMPI }) && some(func(c column) bool { return c.Threads > c.Tasks }):
 		parts = slices.Concat(mpiFactors, threadFactors)
+		if !some(func(c column) bool { return !c.noOpenMP }) {
+			for i := range parts {
+				parts[i].name = strings.Replace(parts[i].name, "OpenMP", "Thread", 1)
+			}
+		}
 	}
 	factors := slices.Concat([]factor{global, parallel}, parts, scalingFactors, devices)
 	if !series {

@@ -27,8 +27,8 @@ func (r *Report) WriteText(w io.Writer, name string, top int) error {
 	case r.chosen:
 		fmt.Fprintf(&b, "All of this is of the window from %s to %s.\n", duration(f.Begin), duration(f.End))
 	case f != nil:
-		fmt.Fprintf(&b, "Start-up takes %s, %s %s, and shut-down %s.\n",
-			duration(f.Begin-r.Begin), count(f.Iterations, "iteration"), duration(f.End-f.Begin), duration(r.End-f.End))
+		wrap(&b, "", fmt.Sprintf("Start-up ends at %s, and shut-down begins at %s. The %s between take %s of the run.",
+			duration(f.Begin), duration(f.End), count(f.Iterations, "iteration"), ratio(f.Runtime, r.Runtime)))
 	}
 	b.WriteString("\n")
 	for i, f := range r.Findings[:min(max(top, 0), len(r.Findings))] {

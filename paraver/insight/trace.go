@@ -97,6 +97,7 @@ func (r *recorder) trace(table *paraver.Bursts) *Trace {
 		t.matchCollectives()
 		t.matchBarriers()
 		t.linkSignals()
+		t.linkProgress()
 		t.findBlind()
 	}
 	return t

@@ -25,8 +25,12 @@ func (f *Finding) describe() string {
 		if f.Others == 0 {
 			others = "and the others do not run it"
 		}
-		text = fmt.Sprintf("%s is slow in %s: it spends %s there in %s, %s. Threads wait %s for this code, %.0f%% of it because of this one.",
-			f.Thread, place, duration(f.Own), count(f.Count, "burst"), others, duration(f.Waiting), 100*float64(f.ThreadShare))
+		blame := fmt.Sprintf(", %.0f%% of it because of this one", 100*float64(f.ThreadShare))
+		if f.Alike > 0 {
+			blame = fmt.Sprintf("; it is about as slow on %s", count(f.Alike, "other thread"))
+		}
+		text = fmt.Sprintf("%s is slow in %s: it spends %s there in %s, %s. Threads wait %s for this code%s.",
+			f.Thread, place, duration(f.Own), count(f.Count, "burst"), others, duration(f.Waiting), blame)
 	case f.Kind == Variation:
 		text = fmt.Sprintf("The time of %s varies from step to step. Threads wait %s for whichever is slowest; %s has the largest part, %.0f%%.",
 			place, duration(f.Waiting), f.Thread, 100*float64(f.ThreadShare))
@@ -36,6 +40,9 @@ func (f *Finding) describe() string {
 			text += fmt.Sprintf(", against %s on the others", duration(f.Others))
 		}
 		text += fmt.Sprintf(". Threads wait %s for this code.", duration(f.Waiting))
+	case f.Kind == Serial && f.Alike > 0:
+		text = fmt.Sprintf("%s and %s compute in %s, while the workers have nothing to do and idle for %s in all.",
+			f.Thread, count(f.Alike, "other main thread"), place, duration(f.Waiting))
 	case f.Kind == Serial:
 		text = fmt.Sprintf("%s computes in %s, while the workers have nothing to do and idle for %s in all.", f.Thread, place, duration(f.Waiting))
 	case f.Kind == Offload:
