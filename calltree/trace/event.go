@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -30,6 +31,7 @@ type Header struct {
 	Threads  []Thread // They are in the order of their programs, ranks and indices.
 	Regions  []*Region
 	Counters []string // They have PAPI's names where it has any.
+	Ticks    bool     // The trace does not tell how fast its clock runs, so times count its ticks.
 
 	// Begin and End bound the run, or the part of it that is read. Begin is 0 but for a [Window].
 	Begin, End int64
@@ -67,7 +69,8 @@ type Kind uint16
 
 // The kinds of event.
 const (
-	// Enter opens Region at Time.
+	// Enter opens Region at Time. A Stack, if there is one, has the frames that lead to it and are
+	// not entered on this thread, such as those from which another thread has forked it.
 	Enter Kind = 1 << iota
 	// Leave closes Region, which was open from Time to End. Every region is left.
 	// Depth counts the open regions outside it. It is the innermost, unless regions overlap.
@@ -89,6 +92,8 @@ const (
 	// Summary says that Value nanoseconds of the computing state that lasts until Time were spent
 	// in the calls Region, which the tracer summed and did not record. It follows that state.
 	Summary
+	// Amount adds Value to a Metric of the innermost open region, as a send adds to its bytes.
+	Amount
 	// Life is a thread's last event. The thread exists from Time to End.
 	Life
 )
@@ -101,7 +106,8 @@ type Event struct {
 	Region    *Region
 	Depth     int
 	Value     int64
-	Stack     []*Region // The outermost comes first.
+	Stack     []*Region        // The outermost comes first.
+	Metric    *calltree.Metric // It has a name and a unit, and is the same pointer in all events of one reading.
 
 	Burst     *BurstDetail
 	Message   *MessageDetail
@@ -121,6 +127,7 @@ type BurstDetail struct {
 type MessageDetail struct {
 	Receiver   int   // This is an index of Header.Threads.
 	Posted     int64 // At this time the receiver asked for it.
+	Completed  int64 // At this time the sender found it complete, if the send does not block. It is 0 if that is unknown.
 	Bytes, Tag int64
 }
 

@@ -9,7 +9,7 @@ func Followers(h *Header, visit func(*Event)) []Follower {
 	followers := make([]Follower, len(h.Threads))
 	for i, t := range h.Threads {
 		followers[i] = Follower{thread: i, visit: visit, computing: computing, outside: idle, born: -1}
-		if t.Index == 0 {
+		if t.Index == 0 && t.Device == "" {
 			followers[i].outside = computing
 		}
 	}
@@ -46,8 +46,27 @@ func (f *Follower) Count(counter int, total int64) {
 	f.totals[counter] = total
 }
 
+// Begin tells that the thread exists from a time before it enters a region. It then computes outside all regions.
+func (f *Follower) Begin(time int64) {
+	f.outside = f.computing
+	f.advance(time)
+}
+
+// Pause puts the thread in a state for a while, as when the tracer is switched off. Its regions stay open.
+func (f *Follower) Pause(state *Region, begin, end int64) {
+	f.advance(begin)
+	f.endState(f.locator.Before)
+	if end > f.now {
+		f.emit(Event{Kind: State, Time: f.now, End: end, Region: state})
+		f.now, f.since, f.locator = end, end, Locate(end, f.locator.Before)
+	}
+}
+
 // Enter enters a region.
-func (f *Follower) Enter(time int64, r *Region) {
+func (f *Follower) Enter(time int64, r *Region) { f.EnterBelow(time, r, nil) }
+
+// EnterBelow is Enter with the frames that lead to the region, for the Stack of its event.
+func (f *Follower) EnterBelow(time int64, r *Region, frames []*Region) {
 	f.advance(time)
 	if r.Role != Function || f.top().state.Role == Idle {
 		f.locator.Call(r, f.now, f.since, f.now)
@@ -55,7 +74,7 @@ func (f *Follower) Enter(time int64, r *Region) {
 		f.endState(r)
 	}
 	f.push(r, f.now)
-	f.emit(Event{Kind: Enter, Time: f.now, Region: r})
+	f.emit(Event{Kind: Enter, Time: f.now, End: f.now, Region: r, Stack: frames})
 }
 
 // Leave leaves the innermost open region that is r, if there is one.
@@ -84,6 +103,14 @@ func (f *Follower) Leave(time int64, r *Region) {
 
 // Depth returns the number of open regions.
 func (f *Follower) Depth() int { return len(f.stack) }
+
+// AppendStack appends the open regions to a slice, the outermost first.
+func (f *Follower) AppendStack(regions []*Region) []*Region {
+	for _, o := range f.stack {
+		regions = append(regions, o.region)
+	}
+	return regions
+}
 
 // Finish leaves what is open at the thread's end. A thread that has entered nothing has no events.
 func (f *Follower) Finish(time int64) {

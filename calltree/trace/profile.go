@@ -10,13 +10,13 @@ import (
 )
 
 // ProfileKinds are the kinds of event that a [Profiler] needs.
-const ProfileKinds = Enter | Leave | State | Sample | Summary | Life
+const ProfileKinds = Enter | Leave | State | Sample | Summary | Amount | Life
 
 // A Profiler makes a call tree of events, in memory that does not grow with their number.
 // Under a root named "program" (or "program 1", "program 2", ... for several) lie the
 // regions as they nest. The metrics are "time", exclusive and in seconds, and "calls". Both
-// are sums over threads, and are also kept by rank. The root has the rest of each thread's life,
-// and a child for the time in which the tracer is switched off.
+// are sums over threads, and are also kept by rank, as is each metric that events give an [Amount] of.
+// The root has the rest of each thread's life, and a child for the time in which the tracer is switched off.
 //
 // Where there are sampled stacks, they continue the tree below the region that they were taken in,
 // and share out that region's own time by their numbers. The metric "samples" counts them.
@@ -26,6 +26,9 @@ type Profiler struct {
 	time, calls int
 	frames      []calltree.FrameID // by region
 	threads     []climber
+	tallies     []tally // by node
+	amounts     []*calltree.Metric
+	amountAt    []int                            // This is the builder's index for each of those.
 	samples     map[holding]map[calltree.Ref]int // by the node at which each ends
 }
 
@@ -33,6 +36,13 @@ type Profiler struct {
 type holding struct {
 	node calltree.Ref
 	rank int
+}
+
+// A tally is what one rank has added to a node since another did. It saves most calls of the builder.
+type tally struct {
+	rank        int
+	time, calls int64
+	amounts     []int64
 }
 
 // A climber is where in the tree one thread is.
@@ -66,10 +76,10 @@ func (p *Profiler) Visit(e *Event) {
 	switch e.Kind {
 	case Enter:
 		p.advance(c, rank, e.Time)
-		node := p.child(c.node(len(c.stack)), e.Region)
+		node := p.child(p.descend(c, e.Stack), e.Region)
 		c.stack = append(c.stack, rung{e.Region, node})
 		if e.Region.Role != Fork {
-			p.builder.AddRank(node, p.calls, rank, 1)
+			p.tally(node, rank).calls++
 		}
 	case Leave:
 		p.advance(c, rank, e.End)
@@ -85,9 +95,11 @@ func (p *Profiler) Visit(e *Event) {
 	case Summary:
 		p.advance(c, rank, max(c.now, e.Time))
 		node := c.node(len(c.stack))
-		p.move(holding{node, rank}, p.child(node, e.Region), float64(e.Value)/1e9)
+		p.move(holding{node, rank}, p.child(node, e.Region), p.measure(e.Value))
+	case Amount:
+		p.add(p.tally(c.node(len(c.stack)), rank), e.Metric, e.Value)
 	case Life:
-		p.builder.AddRank(c.root, p.time, rank, float64(max(e.End-e.Time-c.charged, 0))/1e9)
+		p.tally(c.root, rank).time += max(e.End-e.Time-c.charged, 0)
 	}
 }
 
@@ -136,10 +148,58 @@ func (p *Profiler) advance(c *climber, rank int, now int64) {
 		c.off = c.off[1:]
 	}
 	if len(c.stack) > 0 {
-		p.builder.AddRank(c.node(len(c.stack)), p.time, rank, float64(traced)/1e9)
+		p.tally(c.node(len(c.stack)), rank).time += traced
 		c.charged += traced
 	}
 	c.now = now
+}
+
+// tally returns that of a node, for a rank to add to.
+func (p *Profiler) tally(node calltree.Ref, rank int) *tally {
+	for len(p.tallies) <= int(node) {
+		p.tallies = append(p.tallies, tally{rank: -1})
+	}
+	t := &p.tallies[node]
+	if t.rank != rank {
+		p.settle(node)
+		t.rank = rank
+	}
+	return t
+}
+
+func (p *Profiler) add(t *tally, m *calltree.Metric, amount int64) {
+	i := slices.Index(p.amounts, m)
+	if i < 0 {
+		i, p.amounts, p.amountAt = len(p.amounts), append(p.amounts, m), append(p.amountAt, p.builder.Counter(*m))
+	}
+	for len(t.amounts) <= i {
+		t.amounts = append(t.amounts, 0)
+	}
+	t.amounts[i] += amount
+}
+
+// settle hands the tally of a node to the builder.
+func (p *Profiler) settle(node calltree.Ref) {
+	t := &p.tallies[node]
+	if t.rank < 0 {
+		return
+	}
+	p.builder.AddRank(node, p.time, t.rank, p.measure(t.time))
+	if t.calls != 0 {
+		p.builder.AddRank(node, p.calls, t.rank, float64(t.calls))
+	}
+	for i, amount := range t.amounts {
+		p.builder.AddRank(node, p.amountAt[i], t.rank, float64(amount))
+	}
+	*t = tally{rank: -1, amounts: t.amounts[:0]}
+}
+
+// measure returns a length of time in the unit of the profile.
+func (p *Profiler) measure(length int64) float64 {
+	if p.header.Ticks {
+		return float64(length)
+	}
+	return float64(length) / 1e9
 }
 
 // move gives some of a holding's time to another node.
@@ -154,6 +214,18 @@ func (p *Profiler) sample(c *climber, rank int, stack []*Region) {
 	if n := len(c.stack); n > 0 && c.stack[n-1].region.Role.IsCall() {
 		stack = nil
 	}
+	node := p.descend(c, stack)
+	if p.samples[at] == nil {
+		p.samples[at] = make(map[calltree.Ref]int)
+	}
+	p.samples[at][node]++
+}
+
+// descend returns the node of some frames below a thread's open regions.
+func (p *Profiler) descend(c *climber, stack []*Region) calltree.Ref {
+	if len(stack) == 0 {
+		return c.node(len(c.stack))
+	}
 	// The frames down to the innermost region that the stack has too are in the tree already.
 	for _, open := range slices.Backward(c.stack[max(len(c.stack)-64, 0):]) {
 		if i := slices.IndexFunc(stack, func(r *Region) bool { return r.Name == open.region.Name }); i >= 0 {
@@ -161,14 +233,11 @@ func (p *Profiler) sample(c *climber, rank int, stack []*Region) {
 			break
 		}
 	}
-	node := at.node
+	node := c.node(len(c.stack))
 	for _, r := range stack {
 		node = p.child(node, r)
 	}
-	if p.samples[at] == nil {
-		p.samples[at] = make(map[calltree.Ref]int)
-	}
-	p.samples[at][node]++
+	return node
 }
 
 // shareOut moves the time of each holding that has samples to their nodes.
@@ -196,6 +265,9 @@ func (p *Profiler) shareOut() {
 
 // Profile returns the tree, with the header's warnings and no metadata. Call it once, after the last event.
 func (p *Profiler) Profile() *calltree.Profile {
+	for node := range p.tallies {
+		p.settle(calltree.Ref(node))
+	}
 	if len(p.samples) > 0 {
 		p.shareOut()
 	}
@@ -204,6 +276,9 @@ func (p *Profiler) Profile() *calltree.Profile {
 	// Moving all of a node's time leaves a rounding error.
 	const least = 1e-10
 	time := &profile.Metrics[p.time]
+	if p.header.Ticks {
+		time.Unit = "ticks"
+	}
 	for node, v := range time.Values {
 		if v < least {
 			time.Values[node] = 0

@@ -15,7 +15,7 @@ type Window struct {
 
 // Read gives the events within the window. A burst that is cut has no counters.
 func (w Window) Read(ctx context.Context, want Selection, h *Header, visit func(*Event)) error {
-	c := cutter{from: int64(w.From), to: int64(w.To), visit: visit, early: map[int][]*Region{}}
+	c := cutter{from: int64(w.From), to: int64(w.To), visit: visit, early: map[int][]Event{}}
 	if w.To == 0 {
 		c.to = math.MaxInt64
 	}
@@ -30,23 +30,23 @@ func (w Window) Read(ctx context.Context, want Selection, h *Header, visit func(
 type cutter struct {
 	from, to int64
 	visit    func(*Event)
-	early    map[int][]*Region // Each thread has entered these before the window, and not left them yet.
+	early    map[int][]Event // Each thread has entered these before the window, and not left them yet.
 }
 
 func (c *cutter) cut(e *Event) {
 	before := e.End < c.from || e.End == c.from && e.Time < c.from
 	switch {
 	case before && e.Kind == Enter:
-		c.early[e.Thread] = append(c.early[e.Thread], e.Region)
+		c.early[e.Thread] = append(c.early[e.Thread], Event{Kind: Enter, Thread: e.Thread, Time: c.from, End: c.from, Region: e.Region, Stack: slices.Clone(e.Stack)})
 		return
 	case before && e.Kind == Leave && len(c.early[e.Thread]) > e.Depth:
 		c.early[e.Thread] = slices.Delete(c.early[e.Thread], e.Depth, e.Depth+1)
 		return
 	case before && e.Kind != Leave && e.Kind != Phase, e.Time >= c.to:
 		return
-	case e.Kind&(Enter|Leave|Sample|Summary) != 0:
-		for _, r := range c.early[e.Thread] {
-			c.visit(&Event{Kind: Enter, Thread: e.Thread, Time: c.from, End: c.from, Region: r})
+	case e.Kind&(Enter|Leave|Sample|Summary|Amount) != 0:
+		for i := range c.early[e.Thread] {
+			c.visit(&c.early[e.Thread][i])
 		}
 		delete(c.early, e.Thread)
 	}

@@ -104,6 +104,9 @@ func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error)
 	p.Warnings, p.Metadata = e.Warnings, map[string]string{
 		"date": r.header.Date, "tasks": strconv.Itoa(e.Tasks), "threads": strconv.Itoa(e.Threads), "runtime": number(e.Runtime),
 	}
+	if r.header.Ticks {
+		delete(p.Metadata, "runtime")
+	}
 	if e.Parallel.Known() {
 		p.Metadata["load_balance"] = number(float64(e.LoadBalance))
 		p.Metadata["communication_efficiency"] = number(float64(e.Communication))

@@ -55,7 +55,7 @@ func newRecorder(whole bool) *recorder {
 
 // selection returns what the recorder needs of a source.
 func (r *recorder) selection() trace.Selection {
-	want := trace.Selection{Kinds: ^trace.Sample, Counters: []string{trace.Instructions, trace.Cycles}}
+	want := trace.Selection{Kinds: ^(trace.Sample | trace.Amount), Counters: []string{trace.Instructions, trace.Cycles}}
 	if !r.whole {
 		want.Kinds = trace.State | trace.Burst | trace.Enter | trace.Leave | trace.Summary
 	}
