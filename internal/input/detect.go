@@ -20,6 +20,8 @@ const (
 	ParaverRow   Kind = "a Paraver row file (.row)"
 	Caliper      Kind = "a Caliper file (.cali)"
 	PerfData     Kind = "a Linux perf recording"
+	OTF2         Kind = "an OTF2 archive (.otf2)"
+	OTF2Part     Kind = "a part of an OTF2 archive (name its .otf2 file)"
 	JSON         Kind = "JSON"
 	LAMMPS       Kind = "a LAMMPS log"
 	ArrowFile    Kind = "an Arrow IPC file"
@@ -41,6 +43,7 @@ var magics = []struct {
 	{"LEVEL ", ParaverRow},
 	{"__rec=", Caliper},
 	{"PERFILE2", PerfData}, {"2ELIFREP", PerfData}, {"PERFFILE", PerfData},
+	{"\x03BOTF2\x00", OTF2}, {"\x03#OTF2\x00", OTF2}, {"\x03B\x01\x00\x00\x00", OTF2Part}, {"\x03#\x00\x00\x00\x00", OTF2Part},
 	{"LAMMPS (", LAMMPS},
 	{"ARROW1", ArrowFile}, {"\xff\xff\xff\xff", ArrowStream}, {"PAR1", Parquet},
 	{"version https://git-lfs", LFSPointer},
