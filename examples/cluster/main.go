@@ -35,7 +35,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return err
 	}
 	for _, trace := range f.Traces {
-		env.Protect(paraver.Files(trace)...)
+		env.Protect(load.Parts(ctx, trace)...)
 	}
 	env.Protect(f.Merge...)
 	j := &job{started, f, env, paraver.DistinctStems(f.Traces)[0]}

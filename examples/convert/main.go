@@ -15,7 +15,6 @@ import (
 
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/fscm/phase"
-	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/query/load"
 	"github.com/perfwarp/perfwarp/query/table"
 	"github.com/perfwarp/perfwarp/query/table/parquet"
@@ -83,7 +82,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if !f.NoClusters {
 		opts.Cluster = phase.Label
 	}
-	env.Protect(paraver.Files(f.Input)...)
+	env.Protect(load.Parts(ctx, f.Input)...)
 	t, err := load.OpenTable(ctx, f.Input, opts)
 	if err != nil {
 		return err

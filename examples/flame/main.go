@@ -14,9 +14,9 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
-	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/perfdata/report"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
+	"github.com/perfwarp/perfwarp/query/load"
 )
 
 type flags struct {
@@ -84,7 +84,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	env.Protect(f.Kallsyms, f.Ceilings)
 	for _, file := range append([]string{f.Diff}, f.Files...) {
-		env.Protect(paraver.Files(file)...) // a trace brings its names along
+		env.Protect(load.Parts(ctx, file)...)
 	}
 
 	j := &job{flags: f, env: env}

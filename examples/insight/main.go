@@ -46,9 +46,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	case f.To != 0 && f.To <= f.From:
 		return cli.Usagef("--to must come after --from")
 	}
-	env.Protect(f.Traces...)
 	traces := make([]*insight.Trace, len(f.Traces))
 	for i, path := range f.Traces {
+		env.Protect(load.Parts(ctx, path)...)
 		events, err := load.Trace(ctx, path, load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits()}, env.Progress("reading"))
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/calltree/trace/otf2"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/paraver"
 )
@@ -31,6 +32,7 @@ type format struct {
 
 	profile func(*source) (*calltree.Profile, error) // It is nil if the format has none.
 	events  func(*source) trace.Source               // It is nil unless the format is one of traces.
+	files   func(path string) []string               // It is nil unless a measurement has several.
 	tables  []view                                   // The first is the default.
 }
 
@@ -50,10 +52,14 @@ var (
 // formats is the table of formats. A file has the first format that it matches, and
 // only that format's reader sees it. The formats that have a mark therefore come first.
 var formats = []format{
-	{name: Paraver, file: marked(input.ParaverTrace), events: paraverEvents, profile: traceProfile, tables: append([]view{
+	{name: Paraver, file: marked(input.ParaverTrace), events: paraverEvents, profile: traceProfile, files: paraver.Files, tables: append([]view{
 		{"states", paraverRecords(paraver.State)}, {"events", paraverRecords(paraver.Events)},
 		{"messages", paraverRecords(paraver.Message)}, {"collectives", paraverRecords(paraver.Collective)},
 	}, traceViews...)},
+	{
+		name: Format(input.OTF2), file: marked(input.OTF2), folder: isOTF2Folder, events: otf2Events, profile: traceProfile, files: otf2.Files,
+		tables: []view{{"timeline", traceTimeline}, profileView, {"bursts", traceBursts}, {"messages", otf2Messages}, {"counters", otf2Counters}},
+	},
 	{
 		name: Perf, file: marked(input.PerfData), folder: isPerfFolder, profile: perfProfile,
 		tables: []view{{"samples", perfSamples}, {"timeline", perfTimeline}, profileView},
