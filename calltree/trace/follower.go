@@ -1,7 +1,5 @@
 package trace
 
-import "slices"
-
 // Followers are the threads of a format that records no states.
 // They share the regions that stand for those.
 func Followers(h *Header, visit func(*Event)) []Follower {
@@ -20,6 +18,9 @@ func Followers(h *Header, visit func(*Event)) []Follower {
 // The thread computes unless it is in a call. Outside all regions, only a main thread does.
 // Any region but a Function ends a burst.
 type Follower struct {
+	// NoBursts spares the work for bursts, if none are wanted.
+	NoBursts bool
+
 	thread             int
 	visit              func(*Event)
 	computing, outside *Region
@@ -57,7 +58,7 @@ func (f *Follower) Pause(state *Region, begin, end int64) {
 	f.advance(begin)
 	f.endState(f.locator.Before)
 	if end > f.now {
-		f.emit(Event{Kind: State, Time: f.now, End: end, Region: state})
+		f.visit(f.next(State, f.now, end, state))
 		f.now, f.since, f.locator = end, end, Locate(end, f.locator.Before)
 	}
 }
@@ -74,7 +75,9 @@ func (f *Follower) EnterBelow(time int64, r *Region, frames []*Region) {
 		f.endState(r)
 	}
 	f.push(r, f.now)
-	f.emit(Event{Kind: Enter, Time: f.now, End: f.now, Region: r, Stack: frames})
+	e := f.next(Enter, f.now, f.now, r)
+	e.Stack = frames
+	f.visit(e)
 }
 
 // Leave leaves the innermost open region that is r, if there is one.
@@ -93,12 +96,14 @@ func (f *Follower) Leave(time int64, r *Region) {
 	if r.Role != Function || len(f.stack) == 1 && f.outside.Role == Idle {
 		f.endState(f.locator.Before)
 	}
-	begin, inner := f.stack[i].begin, slices.Clone(f.stack[i+1:])
+	begin, inner := f.stack[i].begin, f.stack[i+1:]
 	f.stack = f.stack[:i]
-	for _, o := range inner {
+	for _, o := range inner { // Each moves down by one.
 		f.push(o.region, o.begin)
 	}
-	f.emit(Event{Kind: Leave, Time: begin, End: f.now, Region: r, Depth: i})
+	e := f.next(Leave, begin, f.now, r)
+	e.Depth = i
+	f.visit(e)
 }
 
 // Depth returns the number of open regions.
@@ -122,7 +127,7 @@ func (f *Follower) Finish(time int64) {
 	}
 	f.advance(time)
 	f.endState(nil)
-	f.emit(Event{Kind: Life, Time: f.born, End: f.now})
+	f.visit(f.next(Life, f.born, f.now, nil))
 }
 
 func (f *Follower) top() opened {
@@ -160,7 +165,11 @@ func (f *Follower) advance(time int64) {
 func (f *Follower) endState(call *Region) {
 	state := f.top().state
 	if f.now > f.since {
-		f.emit(Event{Kind: State, Time: f.since, End: f.now, Region: state})
+		f.visit(f.next(State, f.since, f.now, state))
+	}
+	if f.NoBursts {
+		f.since = f.now
+		return
 	}
 	if f.now > f.since && state == f.computing {
 		f.burst = BurstDetail{Place: f.locator.Place, Counters: f.burst.Counters[:0]}
@@ -170,13 +179,18 @@ func (f *Follower) endState(call *Region) {
 			}
 			f.burst.Counters = append(f.burst.Counters, total-f.before[i])
 		}
-		f.emit(Event{Kind: Burst, Time: f.since, End: f.now, Burst: &f.burst})
+		e := f.next(Burst, f.since, f.now, nil)
+		e.Burst = &f.burst
+		f.visit(e)
 	}
 	f.since, f.locator = f.now, Locate(f.now, call)
 	copy(f.before, f.totals)
 }
 
-func (f *Follower) emit(e Event) {
-	f.event, f.event.Thread = e, f.thread
-	f.visit(&f.event)
+// next returns the thread's next event. Setting its few fields is much faster than copying a whole one.
+func (f *Follower) next(kind Kind, time, end int64, r *Region) *Event {
+	e := &f.event
+	e.Kind, e.Thread, e.Time, e.End, e.Region = kind, f.thread, time, end, r
+	e.Depth, e.Stack, e.Burst = 0, nil, nil
+	return e
 }

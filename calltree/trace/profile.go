@@ -76,7 +76,11 @@ func (p *Profiler) Visit(e *Event) {
 	switch e.Kind {
 	case Enter:
 		p.advance(c, rank, e.Time)
-		node := p.child(p.descend(c, e.Stack), e.Region)
+		node := c.node(len(c.stack))
+		if len(e.Stack) > 0 {
+			node = p.descend(c, e.Stack)
+		}
+		node = p.child(node, e.Region)
 		c.stack = append(c.stack, rung{e.Region, node})
 		if e.Region.Role != Fork {
 			p.tally(node, rank).calls++
@@ -88,7 +92,7 @@ func (p *Profiler) Visit(e *Event) {
 			c.stack[i].node = p.child(c.node(i), c.stack[i].region)
 		}
 	case State:
-		p.builder.AddRank(p.child(c.root, e.Region), p.time, rank, float64(e.End-e.Time)/1e9)
+		p.tally(p.child(c.root, e.Region), rank).time += e.End - e.Time
 		c.charged, c.off = c.charged+e.End-e.Time, append(c.off, [2]int64{e.Time, e.End})
 	case Sample:
 		p.sample(c, rank, e.Stack)
@@ -156,15 +160,18 @@ func (p *Profiler) advance(c *climber, rank int, now int64) {
 
 // tally returns that of a node, for a rank to add to.
 func (p *Profiler) tally(node calltree.Ref, rank int) *tally {
+	if int(node) >= len(p.tallies) || p.tallies[node].rank != rank {
+		p.handOver(node, rank)
+	}
+	return &p.tallies[node]
+}
+
+func (p *Profiler) handOver(node calltree.Ref, rank int) {
 	for len(p.tallies) <= int(node) {
 		p.tallies = append(p.tallies, tally{rank: -1})
 	}
-	t := &p.tallies[node]
-	if t.rank != rank {
-		p.settle(node)
-		t.rank = rank
-	}
-	return t
+	p.settle(node)
+	p.tallies[node].rank = rank
 }
 
 func (p *Profiler) add(t *tally, m *calltree.Metric, amount int64) {
@@ -223,9 +230,6 @@ func (p *Profiler) sample(c *climber, rank int, stack []*Region) {
 
 // descend returns the node of some frames below a thread's open regions.
 func (p *Profiler) descend(c *climber, stack []*Region) calltree.Ref {
-	if len(stack) == 0 {
-		return c.node(len(c.stack))
-	}
 	// The frames down to the innermost region that the stack has too are in the tree already.
 	for _, open := range slices.Backward(c.stack[max(len(c.stack)-64, 0):]) {
 		if i := slices.IndexFunc(stack, func(r *Region) bool { return r.Name == open.region.Name }); i >= 0 {

@@ -93,7 +93,9 @@ func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error)
 	r := newRecorder(false)
 	profiler := trace.NewProfiler(&r.header)
 	err := src.Read(ctx, trace.Selection{Kinds: trace.ProfileKinds}, &r.header, func(e *trace.Event) {
-		r.visit(e)
+		if e.Kind != trace.Amount {
+			r.visit(e)
+		}
 		profiler.Visit(e)
 	})
 	if err != nil {

@@ -37,7 +37,11 @@ const latest = 1 << 60
 
 // time returns the nanoseconds from the beginning of the run to a tick of a location.
 func (a *archive) time(l *location, tick uint64) int64 {
-	if t := float64(int64(tick-l.zero))*a.tickLength + 0.5; -latest < t && t < latest {
+	return nanoseconds(int64(tick-l.zero), a.tickLength)
+}
+
+func nanoseconds(ticks int64, tickLength float64) int64 {
+	if t := float64(float64(ticks)*tickLength) + 0.5; -latest < t && t < latest {
 		return int64(t)
 	}
 	return latest

@@ -1,6 +1,7 @@
 package otf2
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
@@ -70,12 +71,14 @@ type decoder struct {
 	tick      uint64 // and this on the archive's clock.
 	timed     bool
 	seen      uint64 // So many events of the chunk are read.
-	recent    [512]recentRegion
 	exhausted bool
+
+	regions          [512]recent // by the rest of their ids
+	lastCommunicator recent
 }
 
-// A recentRegion spares the decoder two lookups for most events.
-type recentRegion struct {
+// A recent id spares the decoder two lookups for most events.
+type recent struct {
 	id    uint32
 	index int32 // It counts from 1 here.
 }
@@ -100,6 +103,7 @@ func (d *decoder) decode(records []record) ([]record, error) {
 		return records, io.EOF
 	}
 	for len(records) < cap(records)-math.MaxUint8 { // An event has at most so many readings.
+		records = d.decodeCommon(records, cap(records)-math.MaxUint8)
 		left, whole := len(d.data), len(records)
 		var err error
 		switch kind := d.byte(); kind {
@@ -107,15 +111,15 @@ func (d *decoder) decode(records []record) ([]record, error) {
 			err = d.advance(left)
 		case enter, leave:
 			id := d.id()
-			recent := &d.recent[id%uint32(len(d.recent))]
-			if recent.id != id || recent.index == 0 {
-				*recent = recentRegion{id, 1 + d.archive.regions.index(d.mappings[mapRegions].global(id))}
+			known := &d.regions[id%uint32(len(d.regions))]
+			if known.id != id || known.index == 0 {
+				*known = recent{id, 1 + d.archive.regions.index(d.mappings[mapRegions].global(id))}
 			}
-			if recent.index == 0 || d.failed() || !d.timed {
+			if known.index == 0 || d.failed() || !d.timed {
 				return records, d.refuse(left, kind, "region", id)
 			}
 			d.seen++
-			records = append(records, record{kind: kind, tick: d.tick, index: recent.index - 1})
+			records = append(records, record{kind: kind, tick: d.tick, index: known.index - 1})
 		case endOfChunk, endOfBuffer, endOfFile:
 			err = d.endChunk(left, kind)
 		case attributes:
@@ -130,6 +134,39 @@ func (d *decoder) decode(records []record) ([]record, error) {
 		}
 	}
 	return records, nil
+}
+
+// decodeCommon is the fast way through timestamps, and enters and leaves of recent regions, which are most
+// of a file. It stops before anything else, before anything that is wrong, and at a number of records.
+func (d *decoder) decodeCommon(records []record, most int) []record {
+	if d.bigEndian || !d.timed {
+		return records
+	}
+	data, local, tick, n := d.data, d.local, d.tick, len(records)
+	records = records[:most]
+	for len(data) > 10 && n < len(records) {
+		kind := data[0]
+		if kind == timestamp {
+			next := binary.LittleEndian.Uint64(data[1:])
+			if next < local {
+				break
+			}
+			data, local, tick = data[9:], next, max(tick, d.correct(next))
+			continue
+		}
+		size := data[1]
+		id := uint32(binary.LittleEndian.Uint64(data[2:]) & (1<<(8*(size&7)) - 1))
+		known := d.regions[id%uint32(len(d.regions))]
+		if kind != enter && kind != leave || size > 4 || known.id != id || known.index == 0 {
+			break
+		}
+		r := &records[n]
+		r.kind, r.tick, r.index = kind, tick, known.index-1
+		data, n = data[2+size:], n+1
+		d.seen++
+	}
+	d.data, d.local, d.tick = data, local, tick
+	return records[:n]
 }
 
 func (d *decoder) advance(left int) error {
@@ -244,7 +281,10 @@ func (d *decoder) fill(r *record, f *fields) bool {
 
 // communicator returns -1 for one that is not defined, which leaves the rest of an archive of use.
 func (d *decoder) communicator(id uint32) int32 {
-	return d.archive.communicators.index(d.mappings[mapCommunicators].global(id))
+	if last := &d.lastCommunicator; last.id != id || last.index == 0 {
+		*last = recent{id, 1 + d.archive.communicators.index(d.mappings[mapCommunicators].global(id))}
+	}
+	return d.lastCommunicator.index - 1
 }
 
 // decodeReadings makes a record of each value of a metric.

@@ -59,9 +59,10 @@ func (f *fields) full() uint64 {
 
 // number reads a count of bytes, and a number of so many. The count 0xFF stands for all ones.
 func (f *fields) number() uint64 {
-	if d := f.data; len(d) > 8 && d[0] <= 8 && !f.bigEndian {
+	// A record's body may be loaded beyond its end, where the rest of its chunk lies.
+	if d := f.data; len(d) > 0 && cap(d) > 8 && d[0] <= 8 && int(d[0]) < len(d) && !f.bigEndian {
 		f.data = d[1+d[0]:]
-		return binary.LittleEndian.Uint64(d[1:]) & (1<<(8*d[0]) - 1)
+		return binary.LittleEndian.Uint64(d[1:9]) & (1<<(8*d[0]) - 1)
 	}
 	return f.numberByBytes()
 }

@@ -26,16 +26,16 @@ type thread struct {
 	born, forking int64
 	pause         pause
 
-	call        *trace.Region // This is the region that was entered last.
-	outermost   *trace.Region // This is the last one that was entered outside all others.
-	totals      []total       // by counter
-	sends       int           // So many of the mailbox's have come,
-	collectives int           // and so many of its non-blocking collectives.
-	remote      map[int32]uint32
-	stack       []*trace.Region
-	event       trace.Event
-	message     trace.MessageDetail
-	operation   trace.OperationDetail
+	call          *trace.Region // This is the region that was entered last.
+	outermost     *trace.Region // This is the last one that was entered outside all others.
+	totals        []total       // by counter
+	sends         int           // So many of the mailbox's have come,
+	collectives   int           // and so many of its non-blocking collectives.
+	remote        map[int32]uint32
+	stack         []*trace.Region
+	event, amount trace.Event
+	message       trace.MessageDetail
+	operation     trace.OperationDetail
 }
 
 // A pause is a time in which the thread is in a state of its own, whatever its regions say.
@@ -52,6 +52,7 @@ func (t *translator) start(l *location) *thread {
 		translator: t, location: l, follower: &t.followers[l.thread], born: -1, forking: -1,
 		totals: slices.Repeat([]total{{-1, -1}}, len(t.counters)), remote: map[int32]uint32{},
 	}
+	own.follower.NoBursts = t.want&trace.Burst == 0
 	switch {
 	case l.kind == streamLocation:
 		own.setting = onStream
@@ -70,11 +71,12 @@ func (t *thread) place() perfwarp.Place { return perfwarp.Place{File: t.pathOf(t
 
 // follow takes in the next records.
 func (t *thread) follow(records []record) error {
+	zero, tickLength, end, deepest := t.zero, t.tickLength, t.end, t.Limits.Depth
 	for i := range records {
 		r := &records[i]
-		now := t.time(t.location, r.tick)
-		if now > t.end {
-			t.now = t.end
+		now := nanoseconds(int64(r.tick-zero), tickLength)
+		if now > end {
+			t.now = end
 			return nil
 		}
 		if now == latest || now < t.now {
@@ -97,7 +99,7 @@ func (t *thread) follow(records []record) error {
 		default:
 			t.change(r)
 		}
-		if t.follower.Depth() > t.Limits.Depth {
+		if t.follower.Depth() > deepest {
 			return diag.At(t.place(), diag.Limit("open regions", int64(t.Limits.Depth), "Limits.Depth"))
 		}
 	}
@@ -129,9 +131,12 @@ const strayLeave = "%q is left though it is not open, which was ignored"
 
 // catchUp gives the follower what has waited for the present moment.
 func (t *thread) catchUp() {
-	if !t.waiting && len(t.totals) == 0 {
-		return
+	if t.waiting || len(t.totals) > 0 {
+		t.giveWaiting()
 	}
+}
+
+func (t *thread) giveWaiting() {
 	// No counter is read as a thread begins. The first reading stands in if it is taken on
 	// entering the program's own code, before which only the runtime has run.
 	if t.born >= 0 {
@@ -177,7 +182,9 @@ func (t *thread) count(r *record) {
 // add charges an amount to the innermost region.
 func (t *thread) add(m *calltree.Metric, amount uint64) {
 	if t.want&trace.Amount != 0 && int64(amount) > 0 {
-		t.emit(trace.Event{Kind: trace.Amount, Time: t.now, End: t.now, Metric: m, Value: int64(amount)})
+		e := &t.amount
+		e.Kind, e.Thread, e.Time, e.End, e.Metric, e.Value = trace.Amount, t.thread, t.now, t.now, m, int64(amount)
+		t.visit(e)
 	}
 }
 

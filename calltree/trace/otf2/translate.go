@@ -104,9 +104,14 @@ func (t *translator) define(r trace.Region) *trace.Region {
 }
 
 func (t *translator) region(index int32, where setting) *trace.Region {
-	if t.regionsIn[where][index] == nil {
-		t.regionsIn[where][index] = t.define(t.describe(t.regions.list[index], where))
+	if r := t.regionsIn[where][index]; r != nil {
+		return r
 	}
+	return t.firstUse(index, where)
+}
+
+func (t *translator) firstUse(index int32, where setting) *trace.Region {
+	t.regionsIn[where][index] = t.define(t.describe(t.regions.list[index], where))
 	return t.regionsIn[where][index]
 }
 
