@@ -41,7 +41,7 @@ var (
 //
 //   - a Caliper .cali or json-split file;
 //   - a Linux perf recording, with all its events, or an Adaptyst result folder;
-//   - a Paraver trace, as its user functions and MPI calls;
+//   - a Paraver trace or an OTF2 archive, as its functions and calls;
 //   - a Cube profile of Score-P or Scalasca, or an HPCToolkit database;
 //   - a SambaTune host-device report or output folder;
 //   - the timing table of a LAMMPS log;

@@ -62,6 +62,7 @@ const (
 // OpenTable opens one table of a file or folder, whose format it tells by content.
 //
 //	Paraver trace     states, events, messages, collectives, bursts, timeline, profile
+//	OTF2 archive      timeline, profile, bursts, messages, counters
 //	perf recording    samples, timeline, profile
 //	Caliper file      profile, records
 //	HPCToolkit        profile, lines
