@@ -3,8 +3,8 @@ package caliper
 import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
 )
 
 // Options adjust reading. The zero value is the default.
@@ -33,23 +33,21 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
+// These are the types that all readers share. Package [perfwarp] describes their fields.
 type (
 	// An Error says where an input is bad, and why.
-	// Its fields are File, Line, Column, Offset and Err, the cause.
-	Error = diag.Error
+	Error = perfwarp.Error
 	// A Warning tells of something that was skipped or assumed.
-	// Its fields are File, Line, Column, Offset, Message and Count, and it prints as one line.
-	Warning = diag.Warning
+	Warning = perfwarp.Warning
 	// Limits bound what an input may make the reader do.
-	// Its fields are LineBytes, Threads, Depth, DocumentBytes and Expansion; 0 is the default.
-	Limits = input.Limits
+	Limits = perfwarp.Limits
 )
 
 // The kinds of bad input, for [errors.Is].
 var (
-	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
-	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // the file is not Caliper's
+	ErrTruncated = perfwarp.ErrTruncated // the file ends early; see [Options.KeepPartial]
+	ErrLimit     = perfwarp.ErrLimit     // the file exceeds one of the [Limits]
+	ErrFormat    = perfwarp.ErrFormat    // the file is not Caliper's
 )
 
 func tooLarge(what string, limits Limits) error {

@@ -2,6 +2,8 @@ package calltree
 
 import (
 	"slices"
+
+	"github.com/perfwarp/perfwarp"
 )
 
 // Filter returns the profile of the selected nodes alone. The children of a
@@ -200,7 +202,7 @@ func (p *Profile) warnOfLosses() {
 		if m.Formula != "" || !slices.ContainsFunc(m.Values, isLost) {
 			continue
 		}
-		w := Warning{Count: 1, Message: m.refuse("value where regions were merged or dropped").Error()}
+		w := perfwarp.Warning{Count: 1, Message: m.refuse("value where regions were merged or dropped").Error()}
 		if !slices.Contains(p.Warnings, w) {
 			p.Warnings = append(p.Warnings, w)
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/suggest"
 )
 
@@ -69,7 +70,7 @@ func (n *Names) Labels() iter.Seq[Label] {
 // would match, it returns an error that suggests it and matches [ErrMisspelt].
 // Otherwise the name gets a warning, as the profiles may well lack that region.
 // A nil Names knows nothing, and accepts all.
-func (n *Names) Check(selections ...Selection) (warnings []Warning, _ error) {
+func (n *Names) Check(selections ...Selection) (warnings []perfwarp.Warning, _ error) {
 	if n == nil {
 		return nil, nil
 	}
@@ -92,7 +93,7 @@ func (n *Names) Check(selections ...Selection) (warnings []Warning, _ error) {
 		if len(near) > 0 {
 			return warnings, kindError{ErrMisspelt, t.complaint() + "; did you mean " + suggest.Closest(t.Text, near) + "?"}
 		}
-		warnings = append(warnings, Warning{Message: t.complaint(), Count: 1})
+		warnings = append(warnings, perfwarp.Warning{Message: t.complaint(), Count: 1})
 	}
 	return warnings, nil
 }

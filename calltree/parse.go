@@ -3,12 +3,7 @@ package calltree
 import (
 	"cmp"
 	"strings"
-
-	"github.com/perfwarp/perfwarp/internal/diag"
 )
-
-// ErrLimit means that a selection is larger than [Parser.MaxTerms] allows.
-var ErrLimit = diag.ErrLimit
 
 // A Parser reads the text of selections. The zero value is the default.
 type Parser struct {
@@ -22,7 +17,8 @@ func Parse(text string) (Selection, error) { return Parser{}.Parse(text) }
 
 // Parse reads a selection in the form that [Selection.String] writes, or a
 // query in either dialect of Hatchet. docs/selection.md has the grammar. An
-// error is an [*Error] whose column counts characters from 1.
+// error is an [*perfwarp.Error] whose column counts characters from 1. It matches
+// [perfwarp.ErrLimit] if the selection is larger than [Parser.MaxTerms] allows.
 func (p Parser) Parse(text string) (Selection, error) {
 	s := &scanner{text: text, limit: cmp.Or(max(p.MaxTerms, 0), 1024)}
 	s.advance(len(text) - len(strings.TrimPrefix(text, "\ufeff")))

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -89,7 +90,7 @@ func TestSizeLimit(t *testing.T) {
 		strings.Repeat("leaf|", many), "MATCH " + strings.Repeat(`(".")->`, many), "[" + strings.Repeat(`"*",`, many),
 		"path(.{2000})", "path(.{1,99999999999999999999})", "MATCH (2000)",
 	} {
-		if _, err := Parse(text); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), "MaxTerms") {
+		if _, err := Parse(text); !errors.Is(err, perfwarp.ErrLimit) || !strings.Contains(err.Error(), "MaxTerms") {
 			t.Errorf("%.20s: got %v", text, err)
 		}
 	}
@@ -111,7 +112,7 @@ func TestDamagedText(t *testing.T) {
 func checkText(t *testing.T, text string) {
 	s, err := Parse(text)
 	if err != nil {
-		if e, ok := errors.AsType[*Error](err); !ok || e.Column < 1 || e.Column > utf8.RuneCountInString(text)+1 {
+		if e, ok := errors.AsType[*perfwarp.Error](err); !ok || e.Column < 1 || e.Column > utf8.RuneCountInString(text)+1 {
 			t.Fatalf("%q: misplaced error %v", text, err)
 		}
 		return

@@ -7,15 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
-)
-
-type (
-	// An Error says where an input is bad, and why. For the text of a
-	// selection, the place is a column.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
+	"github.com/perfwarp/perfwarp"
 )
 
 // ErrNoMetric means that a profile lacks a metric that was asked for.
@@ -36,7 +28,7 @@ type Profile struct {
 	Attributes []Attribute
 	// Metadata describes the run, with each value as the text that was stored.
 	Metadata map[string]string
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 }
 
 // Metric returns the metric with the given name, or nil.

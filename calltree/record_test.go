@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"pgregory.net/rapid"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -30,7 +31,7 @@ func rich() *Profile {
 	}
 	p := b.Profile()
 	p.Metadata = map[string]string{"version": "7.20", "empty": ""}
-	p.Warnings = []Warning{{Message: "cut", Count: 2}}
+	p.Warnings = []perfwarp.Warning{{Message: "cut", Count: 2}}
 	p.Warnings[0].File, p.Warnings[0].Line = "a.cali", 3
 	return p
 }
@@ -124,7 +125,7 @@ func TestBadRecords(t *testing.T) {
 		`version "3"`:          withMetadata(map[string]string{versionKey: "3"}),
 	} {
 		_, err := FromRecord(bad)
-		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
+		if _, ok := errors.AsType[*perfwarp.Error](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		bad.Release()

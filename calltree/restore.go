@@ -12,16 +12,14 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// ErrFormat means that a record does not hold a profile.
-var ErrFormat = diag.ErrFormat
-
 // FromRecord restores a profile from what [Profile.Record] gave, also after a
 // trip through a file. It copies what it keeps, and ignores columns that were
-// added. An error is an [*Error].
+// added. An error is an [*perfwarp.Error], which matches [perfwarp.ErrFormat] if rec holds no profile.
 func FromRecord(rec arrow.Record) (*Profile, error) {
 	p, err := restore(rec)
 	return p, diag.At(diag.Place{}, err)
@@ -214,7 +212,7 @@ func (p *Profile) restoreMetadata(metadata arrow.Metadata) error {
 	}
 	for _, w := range stored {
 		place := diag.Place{File: w.File, Line: w.Line, Column: w.Column, Offset: w.Offset}
-		p.Warnings = append(p.Warnings, Warning{Place: place, Message: w.Message, Count: w.Count})
+		p.Warnings = append(p.Warnings, perfwarp.Warning{Place: place, Message: w.Message, Count: w.Count})
 	}
 	return nil
 }

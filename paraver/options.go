@@ -7,27 +7,24 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 )
 
+// These are the types that all readers share. Package [perfwarp] describes their fields.
 type (
 	// An Error says where a file is bad, and why.
-	// Its fields are File, Line, Column, Offset and Err, the cause.
-	Error = diag.Error
+	Error = perfwarp.Error
 	// A Warning tells of something that was skipped or assumed.
-	// Its fields are File, Line, Column, Offset, Message and Count, and it prints as one line.
-	Warning = diag.Warning
+	Warning = perfwarp.Warning
 	// Limits bound what a file may make the reader do.
-	// Its fields are LineBytes, Threads, Depth, DocumentBytes and Expansion; 0 is the default.
-	Limits = input.Limits
+	Limits = perfwarp.Limits
 )
 
 // The causes that [errors.Is] tells apart.
 var (
-	ErrTruncated = diag.ErrTruncated // the file ends early
-	ErrLimit     = diag.ErrLimit     // the file exceeds a limit
-	ErrFormat    = diag.ErrFormat    // the file is of another kind
+	ErrTruncated = perfwarp.ErrTruncated // the file ends early
+	ErrLimit     = perfwarp.ErrLimit     // the file exceeds a limit
+	ErrFormat    = perfwarp.ErrFormat    // the file is of another kind
 )
 
 // Options control reading. The zero value reads everything.

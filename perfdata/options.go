@@ -3,29 +3,26 @@ package perfdata
 import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 )
 
+// These are the types that all readers share. Package [perfwarp] describes their fields.
 type (
 	// An Error says where a recording is bad, and why.
-	// Its fields are File, Line, Column, Offset and Err, the cause.
-	Error = diag.Error
+	Error = perfwarp.Error
 	// A Warning tells of something that was skipped or assumed, or that makes a
 	// recording less trustworthy.
-	// Its fields are File, Line, Column, Offset, Message and Count, and it prints as one line.
-	Warning = diag.Warning
+	Warning = perfwarp.Warning
 	// Limits bound what a recording, and each file that it names, may make a
 	// reader do.
-	// Its fields are LineBytes, Threads, Depth, DocumentBytes and Expansion; 0 is the default.
-	Limits = input.Limits
+	Limits = perfwarp.Limits
 )
 
 // The kinds of bad input, for [errors.Is].
 var (
-	ErrTruncated = diag.ErrTruncated // the recording ends early
-	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // it is some other kind of file
+	ErrTruncated = perfwarp.ErrTruncated // the recording ends early
+	ErrLimit     = perfwarp.ErrLimit     // it exceeds one of the [Limits]
+	ErrFormat    = perfwarp.ErrFormat    // it is some other kind of file
 )
 
 // Options adjust reading. The zero value is the default.

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"text/tabwriter"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/suggest"
@@ -25,7 +26,7 @@ type Catalog struct {
 	Attributes []string       // of regions, sorted
 	Regions    *calltree.Tree // the union of the trees, with siblings by name
 	Skipped    []Skip
-	Warnings   []Warning
+	Warnings   []perfwarp.Warning
 
 	metrics []catalogMetric // as Metrics
 	keys    []catalogKey    // as Keys
@@ -58,7 +59,7 @@ func List(ctx context.Context, paths []string, load Loader, opts Options) (*Cata
 	}
 	var mu sync.Mutex
 	c := newCataloger()
-	warnings := make([][]Warning, len(paths))
+	warnings := make([][]perfwarp.Warning, len(paths))
 	skipped, err := each(ctx, paths, load, nil, opts, func(_, i int, p *calltree.Profile) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -197,7 +198,7 @@ func (c *cataloger) add(index int, p *calltree.Profile) {
 	}
 }
 
-func (c *cataloger) catalog(skipped []Skip, warnings []Warning) *Catalog {
+func (c *cataloger) catalog(skipped []Skip, warnings []perfwarp.Warning) *Catalog {
 	return &Catalog{
 		Profiles:   c.profiles,
 		Metrics:    slices.Sorted(maps.Keys(c.metrics)),

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
 )
@@ -89,7 +90,7 @@ func Energy(ctx context.Context, m Meter, onto Intervals, region string) (*callt
 	p := withEnergyDelay(b.Profile())
 	if unmetered > 0 {
 		message := fmt.Sprintf("%g s of the intervals lie outside the meter's log and are left out: check its Offset and Unit", unmetered)
-		p.Warnings = []calltree.Warning{{Message: message, Count: 1}}
+		p.Warnings = []perfwarp.Warning{{Message: message, Count: 1}}
 	}
 	return p, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/query/internal/param"
@@ -55,8 +56,8 @@ func Load(ctx context.Context, paths []string, load Loader, opts Options) (*Ense
 
 // Warnings returns the warnings of all profiles, each message once. Files that
 // could not be read are in Skipped.
-func (e *Ensemble) Warnings() []Warning {
-	var all []Warning
+func (e *Ensemble) Warnings() []perfwarp.Warning {
+	var all []perfwarp.Warning
 	for _, p := range e.Profiles {
 		all = append(all, p.Warnings...)
 	}

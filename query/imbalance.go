@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
 )
@@ -99,7 +100,7 @@ func ByRank(p *calltree.Profile, metric string) (arrow.Record, error) {
 	case len(ranks) == 0 || p.Rank(ranks[0]).Metric(metric) == nil:
 		return nil, fmt.Errorf("metric %q has no values by rank", metric)
 	case len(ranks) > maxCells/p.Tree.Len():
-		return nil, fmt.Errorf("%w: %d ranks by %d regions are too many for a table; select some regions", ErrLimit, len(ranks), p.Tree.Len())
+		return nil, fmt.Errorf("%w: %d ranks by %d regions are too many for a table; select some regions", perfwarp.ErrLimit, len(ranks), p.Tree.Len())
 	}
 	rows := make([][]float64, len(ranks))
 	for i, rank := range ranks {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
@@ -42,22 +42,6 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
-type (
-	// An Error says where an input is bad, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what a stored result may make its reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for [errors.Is].
-var (
-	ErrTruncated = diag.ErrTruncated // a file ends early
-	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // it is some other kind of file
-)
-
 // A Skip is a file or folder that was left out because it could not be read. An
 // answer with any is only a part of the whole.
 type Skip struct {
@@ -68,7 +52,7 @@ type Skip struct {
 
 func (s Skip) String() string { return "skipped " + plain.Line(s.Cause) }
 
-// Err returns s as an error, which matches [ErrTruncated] if s is Truncated.
+// Err returns s as an error, which matches [perfwarp.ErrTruncated] if s is Truncated.
 func (s Skip) Err() error { return skipError(s) }
 
 type skipError Skip
@@ -158,8 +142,8 @@ func noneRead(skipped []Skip) error {
 
 // foldWarnings returns one warning for each message, so that a fault of every
 // file in an ensemble is told once. It keeps the place of the first.
-func foldWarnings(all []Warning) []Warning {
-	var folded []Warning
+func foldWarnings(all []perfwarp.Warning) []perfwarp.Warning {
+	var folded []perfwarp.Warning
 	index := map[string]int{}
 	for _, w := range all {
 		if i, ok := index[w.Message]; ok {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/timeunit"
 	"github.com/perfwarp/perfwarp/query/internal/param"
@@ -114,7 +115,7 @@ func (e *Ensemble) DefaultMetric() (string, error) {
 }
 
 // Check is [calltree.Names.Check] for the names in all profiles.
-func (e *Ensemble) Check(selections ...calltree.Selection) ([]Warning, error) {
+func (e *Ensemble) Check(selections ...calltree.Selection) ([]perfwarp.Warning, error) {
 	var names calltree.Names
 	for _, p := range e.Profiles {
 		names.Add(p)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -46,7 +47,7 @@ type Row struct {
 	NumRegions int    // how many were kept
 
 	Extra    []Extra // what a question needs to finish its work across profiles
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 }
 
 // An Extra is a further number of a row.
@@ -56,7 +57,7 @@ type Extra struct {
 }
 
 func (r *Row) warnf(format string, args ...any) {
-	r.Warnings = append(r.Warnings, Warning{Place: diag.Place{File: r.Path}, Message: fmt.Sprintf(format, args...), Count: 1})
+	r.Warnings = append(r.Warnings, perfwarp.Warning{Place: diag.Place{File: r.Path}, Message: fmt.Sprintf(format, args...), Count: 1})
 }
 
 // A Result is the answer of some or all profiles to a question. It takes a few
@@ -125,8 +126,8 @@ func distinct(paths []string) []string { return slices.Compact(slices.Sorted(sli
 
 // Warnings returns the warnings of all rows, each message once. Files that could
 // not be read are in Skipped.
-func (r *Result) Warnings() []Warning {
-	var all []Warning
+func (r *Result) Warnings() []perfwarp.Warning {
+	var all []perfwarp.Warning
 	for _, row := range r.Rows {
 		all = append(all, row.Warnings...)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -42,7 +43,7 @@ func simulate(_ context.Context, path string, _ []string) (*calltree.Profile, er
 	}
 	p.Metrics, p.Metadata = append(p.Metrics, all), map[string]string{"seed": path}
 	if seed%3 == 0 {
-		p.Warnings = []query.Warning{{Place: diag.Place{File: path, Line: 3}, Message: "odd", Count: 2}}
+		p.Warnings = []perfwarp.Warning{{Place: diag.Place{File: path, Line: 3}, Message: "odd", Count: 2}}
 	}
 	return p, err
 }
@@ -136,7 +137,7 @@ func store(r *query.Result) []byte {
 }
 
 func restore(data []byte) (*query.Result, error) {
-	return query.ReadResult(context.Background(), bytes.NewReader(data), query.ReadOptions{Name: "part", Limits: query.Limits{DocumentBytes: 1 << 24}})
+	return query.ReadResult(context.Background(), bytes.NewReader(data), query.ReadOptions{Name: "part", Limits: perfwarp.Limits{DocumentBytes: 1 << 24}})
 }
 
 // content prints all of a result that a user sees, with every bit of its numbers.

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
@@ -136,8 +137,8 @@ func (r *Row) appendFacts(facts []fact) []fact {
 
 // ReadOptions adjust the reading of a stored result. The zero value is the default.
 type ReadOptions struct {
-	Name   string // of the file, in errors
-	Limits Limits // DocumentBytes bounds the result
+	Name   string          // of the file, in errors
+	Limits perfwarp.Limits // DocumentBytes bounds the result
 }
 
 // ReadResult reads what [Result.Write] wrote.
@@ -307,7 +308,7 @@ func (r *Row) take(f fact) bool {
 		r.Extra = append(r.Extra, Extra{f.name, f.value})
 	case "warning":
 		place := diag.Place{File: f.name, Line: f.line, Column: int(f.column), Offset: f.offset}
-		r.Warnings = append(r.Warnings, Warning{Place: place, Message: f.text, Count: int(f.count)})
+		r.Warnings = append(r.Warnings, perfwarp.Warning{Place: place, Message: f.text, Count: int(f.count)})
 	default:
 		return false
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/query/internal/param"
@@ -158,7 +159,7 @@ func mergeRun(files []rankFile) (*calltree.Profile, error) {
 	}
 	path := files[0].Metadata[PathKey]
 	if size := param.Number(p.Metadata["mpi.world.size"]); size > float64(len(files)) {
-		p.Warnings = append(p.Warnings, Warning{Place: diag.Place{File: path}, Message: fmt.Sprintf("the run has files for only %d of its %g ranks", len(files), size), Count: 1})
+		p.Warnings = append(p.Warnings, perfwarp.Warning{Place: diag.Place{File: path}, Message: fmt.Sprintf("the run has files for only %d of its %g ranks", len(files), size), Count: 1})
 	}
 	if len(files) > 1 && files[0].pattern() == files[1].pattern() {
 		path = files[0].pattern()

@@ -7,28 +7,27 @@ import (
 	"io"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/sheet"
 )
 
+// These are the types that all readers share. Package [perfwarp] describes their fields.
 type (
 	// An Error says where an input is bad, and why.
-	// Its fields are File, Line, Column, Offset and Err, the cause.
-	Error = diag.Error
+	Error = perfwarp.Error
 	// A Warning tells of something that was skipped or assumed.
-	// Its fields are File, Line, Column, Offset, Message and Count, and it prints as one line.
-	Warning = diag.Warning
+	Warning = perfwarp.Warning
 	// Limits bound what an input may make a reader do. JSON may have a 32nd of DocumentBytes.
-	// Its fields are LineBytes, Threads, Depth, DocumentBytes and Expansion; 0 is the default.
-	Limits = input.Limits
+	Limits = perfwarp.Limits
 )
 
 // The kinds of bad input, for errors.Is.
 var (
-	ErrTruncated = diag.ErrTruncated // the input ends early
-	ErrLimit     = diag.ErrLimit     // the input exceeds one of the Limits
-	ErrFormat    = diag.ErrFormat    // the input is some other kind of file
+	ErrTruncated = perfwarp.ErrTruncated // the input ends early
+	ErrLimit     = perfwarp.ErrLimit     // the input exceeds one of the Limits
+	ErrFormat    = perfwarp.ErrFormat    // the input is some other kind of file
 )
 
 // Options adjust the reading. The zero value is the default.

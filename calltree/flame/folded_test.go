@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
@@ -93,23 +94,23 @@ func TestBadInput(t *testing.T) {
 	zipped := string(testenv.Gzip([]byte(sample)))
 	for _, c := range []struct {
 		text   string
-		limits Limits
+		limits perfwarp.Limits
 		kind   error
 		want   string
 	}{
-		{text: "", kind: ErrFormat, want: "empty file"},
-		{text: "x,y\n1,2\n", kind: ErrFormat, want: "not folded stacks"},
-		{text: "LEVEL CPU SIZE 4\nnode\n", kind: ErrFormat, want: ".row"},
-		{text: "PERFILE2\x00\x00 1\n", kind: ErrFormat, want: "perf recording"},
+		{text: "", kind: perfwarp.ErrFormat, want: "empty file"},
+		{text: "x,y\n1,2\n", kind: perfwarp.ErrFormat, want: "not folded stacks"},
+		{text: "LEVEL CPU SIZE 4\nnode\n", kind: perfwarp.ErrFormat, want: ".row"},
+		{text: "PERFILE2\x00\x00 1\n", kind: perfwarp.ErrFormat, want: "perf recording"},
 		{text: "a 1\nb NaN\n", want: "stacks:2: want a space and a finite number"},
 		{text: "a 1\nb 1e999\n", want: "stacks:2"},
 		{text: "a 1\nb 1,5\n", want: "stacks:2"},
 		{text: "a 1e308\nb 1e308\n", want: "overflows"},
-		{text: "a 1\nb;c", kind: ErrTruncated, want: "stacks:2"},
-		{text: zipped[:len(zipped)-5], kind: ErrTruncated, want: "gzip"},
-		{text: "a;b;c 1\n", limits: Limits{Depth: 2}, kind: ErrLimit, want: "Depth"},
-		{text: "a;b;c;d 1\n", limits: Limits{DocumentBytes: 64}, kind: ErrLimit, want: "DocumentBytes"},
-		{text: strings.Repeat("a", 1<<20) + " 1\n", limits: Limits{LineBytes: 100}, kind: ErrLimit, want: "LineBytes"},
+		{text: "a 1\nb;c", kind: perfwarp.ErrTruncated, want: "stacks:2"},
+		{text: zipped[:len(zipped)-5], kind: perfwarp.ErrTruncated, want: "gzip"},
+		{text: "a;b;c 1\n", limits: perfwarp.Limits{Depth: 2}, kind: perfwarp.ErrLimit, want: "Depth"},
+		{text: "a;b;c;d 1\n", limits: perfwarp.Limits{DocumentBytes: 64}, kind: perfwarp.ErrLimit, want: "DocumentBytes"},
+		{text: strings.Repeat("a", 1<<20) + " 1\n", limits: perfwarp.Limits{LineBytes: 100}, kind: perfwarp.ErrLimit, want: "LineBytes"},
 	} {
 		_, err := read(c.text, ReadOptions{Limits: c.limits})
 		testenv.CheckTyped(t, c.want, err)

@@ -10,24 +10,10 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
-)
-
-type (
-	// An Error says where folded stacks are bad, and why.
-	Error = diag.Error
-	// Limits bound what an input may make the reader do. LineBytes, Depth and
-	// Expansion apply, and DocumentBytes bounds the memory of the tree.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for errors.Is.
-var (
-	ErrTruncated = diag.ErrTruncated // the last line is cut
-	ErrLimit     = diag.ErrLimit     // the input exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // it is some other kind of file
 )
 
 // ReadOptions adjust reading. The zero value is the default.
@@ -36,7 +22,8 @@ type ReadOptions struct {
 	Name string
 	// KeepPartial keeps the whole lines of a cut file, with a warning.
 	KeepPartial bool
-	Limits      Limits
+	// Of the Limits, LineBytes, Depth and Expansion apply, and DocumentBytes bounds the memory of the tree.
+	Limits perfwarp.Limits
 
 	// Metric and Unit describe the numbers, which the format does not. The
 	// default is "samples", with no unit.
@@ -141,7 +128,7 @@ func (s *stacks) read(ctx context.Context, lines *input.Lines) error {
 
 // cut turns an early end into a warning, if the options ask for that.
 func (s *stacks) cut(err error) error {
-	if e, ok := errors.AsType[*Error](err); ok && s.opts.KeepPartial && s.count > 0 && errors.Is(err, ErrTruncated) {
+	if e, ok := errors.AsType[*perfwarp.Error](err); ok && s.opts.KeepPartial && s.count > 0 && errors.Is(err, perfwarp.ErrTruncated) {
 		s.warnings.Addf(e.Place, "the profile is partial: %v", e.Err)
 		return nil
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/pprof/profile"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -51,7 +52,7 @@ func unpacked(file []byte) []byte {
 	return testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(bytes.NewReader(file)))))
 }
 
-func read(file []byte, limits Limits) (*calltree.Profile, error) {
+func read(file []byte, limits perfwarp.Limits) (*calltree.Profile, error) {
 	return Read(context.Background(), bytes.NewReader(file), Options{Name: "profile", Limits: limits})
 }
 
@@ -64,7 +65,7 @@ func TestRoundTrip(t *testing.T) {
 `
 	file := export(t, sample())
 	for _, form := range [][]byte{file, unpacked(file)} {
-		p := testenv.Must(read(form, Limits{}))
+		p := testenv.Must(read(form, perfwarp.Limits{}))
 		if p.String() != want || p.Metrics[0].Unit != "ns" || p.Metadata["version"] != "7.20" || p.Tree.Frame(3) != sample().Tree.Frame(3) {
 			t.Errorf("got\n%v%+v %v", p, p.Tree.Frame(3), p.Metadata)
 		}
@@ -96,7 +97,7 @@ func TestReadsGoProfile(t *testing.T) {
 		t.Fatal(err)
 	}
 	here := calltree.Subtree(calltree.NameHasSuffix(t.Name()))
-	if got := testenv.Must(testenv.Must(read(file.Bytes(), Limits{})).Total("goroutine", here)); got != 1 {
+	if got := testenv.Must(testenv.Must(read(file.Bytes(), perfwarp.Limits{})).Total("goroutine", here)); got != 1 {
 		t.Errorf("%v goroutines are in this test", got)
 	}
 }
@@ -119,7 +120,7 @@ func TestInlinedAndUnnamedFrames(t *testing.T) {
    2  1     └─ inner
    4  3  [no stack]
 `
-	if p := testenv.Must(read(file.Bytes(), Limits{})); p.String() != want || len(p.Warnings) != 1 {
+	if p := testenv.Must(read(file.Bytes(), perfwarp.Limits{})); p.String() != want || len(p.Warnings) != 1 {
 		t.Error(cmp.Diff(want, p.String()), p.Warnings)
 	}
 }
@@ -144,18 +145,18 @@ func TestBadInput(t *testing.T) {
 	raw := unpacked(file)
 	for _, c := range []struct {
 		file   []byte
-		limits Limits
+		limits perfwarp.Limits
 		kind   error
 		want   string
 	}{
-		{nil, Limits{}, ErrFormat, "empty"},
-		{[]byte("main;f 1\n"), Limits{}, ErrFormat, "text"},
-		{[]byte("PERFILE2\x00"), Limits{}, ErrFormat, "perf recording"},
-		{file[:len(file)/2], Limits{}, ErrTruncated, "gzip"},
-		{raw[:bytes.Index(raw, []byte("main"))+2], Limits{}, ErrTruncated, "byte "},
-		{file, Limits{Depth: 3}, ErrLimit, "Depth"},
-		{file, Limits{DocumentBytes: 50}, ErrLimit, "DocumentBytes"},
-		{testenv.Gzip(slices.Repeat([]byte{fieldSample<<3 | wireBytes, 0}, 4<<20)), Limits{}, ErrLimit, "once decoded"},
+		{nil, perfwarp.Limits{}, perfwarp.ErrFormat, "empty"},
+		{[]byte("main;f 1\n"), perfwarp.Limits{}, perfwarp.ErrFormat, "text"},
+		{[]byte("PERFILE2\x00"), perfwarp.Limits{}, perfwarp.ErrFormat, "perf recording"},
+		{file[:len(file)/2], perfwarp.Limits{}, perfwarp.ErrTruncated, "gzip"},
+		{raw[:bytes.Index(raw, []byte("main"))+2], perfwarp.Limits{}, perfwarp.ErrTruncated, "byte "},
+		{file, perfwarp.Limits{Depth: 3}, perfwarp.ErrLimit, "Depth"},
+		{file, perfwarp.Limits{DocumentBytes: 50}, perfwarp.ErrLimit, "DocumentBytes"},
+		{testenv.Gzip(slices.Repeat([]byte{fieldSample<<3 | wireBytes, 0}, 4<<20)), perfwarp.Limits{}, perfwarp.ErrLimit, "once decoded"},
 	} {
 		_, err := read(c.file, c.limits)
 		if testenv.CheckTyped(t, c.want, err); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.want) {
@@ -166,7 +167,7 @@ func TestBadInput(t *testing.T) {
 
 // checkFile checks that what is read keeps its total through another trip.
 func checkFile(t *testing.T, file []byte) {
-	p, err := read(file, Limits{DocumentBytes: 1 << 20})
+	p, err := read(file, perfwarp.Limits{DocumentBytes: 1 << 20})
 	if testenv.CheckTyped(t, "read", err); err != nil {
 		return
 	}
@@ -181,7 +182,7 @@ func checkFile(t *testing.T, file []byte) {
 		}
 		return sum
 	}
-	if got, want := sum(testenv.Must(read(again.Bytes(), Limits{}))), sum(p); got != want {
+	if got, want := sum(testenv.Must(read(again.Bytes(), perfwarp.Limits{}))), sum(p); got != want {
 		t.Fatalf("the total %v became %v", want, got)
 	}
 }
@@ -213,11 +214,11 @@ func chain(regions int) *calltree.Profile {
 
 func TestChains(t *testing.T) {
 	p := chain(300) // the ids of most of its locations take two bytes
-	if got := testenv.Must(read(export(t, p), Limits{})); got.String() != p.String() {
+	if got := testenv.Must(read(export(t, p), perfwarp.Limits{})); got.String() != p.String() {
 		t.Error(cmp.Diff(p.String(), got.String()))
 	}
 	var file bytes.Buffer
-	if err := Write(&file, chain(30_000)); !errors.Is(err, ErrLimit) || file.Len() > 0 {
+	if err := Write(&file, chain(30_000)); !errors.Is(err, perfwarp.ErrLimit) || file.Len() > 0 {
 		t.Errorf("got %v and %d bytes, want a refusal", err, file.Len())
 	}
 }

@@ -12,33 +12,20 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
-)
-
-type (
-	// An Error says where a file is bad, and why.
-	Error = diag.Error
-	// Limits bound what a file may make the reader do. Depth, Expansion and
-	// DocumentBytes apply. The last bounds the file, and also the memory of what
-	// is decoded from it to a small multiple.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for errors.Is.
-var (
-	ErrTruncated = diag.ErrTruncated // the file ends early
-	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // it is some other kind of file
 )
 
 // Options adjust reading. The zero value is the default. Nothing of a cut file
 // can be kept, as the names come last.
 type Options struct {
 	// Name is the file's name in errors and warnings. It defaults to the path.
-	Name   string
-	Limits Limits
+	Name string
+	// Of the Limits, Depth, Expansion and DocumentBytes apply. The last bounds the file, and also
+	// the memory of what is decoded from it to a small multiple.
+	Limits perfwarp.Limits
 }
 
 // ReadFile is Read for the file at path.
@@ -114,7 +101,7 @@ func decode(r io.Reader, opts Options) (p *profile.Profile, err error) {
 }
 
 type importer struct {
-	limits  Limits
+	limits  perfwarp.Limits
 	builder calltree.Builder
 	metrics []int // by sample type
 	frames  map[*profile.Location][]calltree.FrameID

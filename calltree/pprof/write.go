@@ -13,6 +13,7 @@ import (
 	"github.com/google/pprof/profile"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/timeunit"
 )
@@ -26,7 +27,7 @@ import (
 // bits is an error. Metadata becomes comments of the form "key=value".
 //
 // The format spells out each sample's whole stack, so its size can be quadratic in
-// that of the tree. More than 2^28 frames in all are refused with [ErrLimit].
+// that of the tree. More than 2^28 frames in all are refused with [perfwarp.ErrLimit].
 func Write(w io.Writer, p *calltree.Profile, metrics ...string) error {
 	e := exporter{tree: p.Tree, locations: map[calltree.Frame]*profile.Location{}, functions: map[calltree.Frame]*profile.Function{}, mappings: map[string]*profile.Mapping{}}
 	if len(metrics) == 0 {
@@ -114,7 +115,7 @@ func (e *exporter) checkSize() error {
 		}
 	}
 	if frames > maxFrames {
-		return fmt.Errorf("%w: pprof's format would spell out %d frames, and at most %d are written; select a part of the tree", ErrLimit, frames, maxFrames)
+		return fmt.Errorf("%w: pprof's format would spell out %d frames, and at most %d are written; select a part of the tree", perfwarp.ErrLimit, frames, maxFrames)
 	}
 	return nil
 }

@@ -9,31 +9,17 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/points"
-)
-
-type (
-	// An Error says where a stored model or sample is bad, and why.
-	Error = diag.Error
-	// Limits bound what a stored model or sample may make its reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad file that errors.Is tells apart.
-var (
-	ErrTruncated = diag.ErrTruncated
-	ErrLimit     = diag.ErrLimit
-	ErrFormat    = diag.ErrFormat
 )
 
 // ReadOptions adjust the reading of a model or a sample.
 type ReadOptions struct {
 	Name   string // the file's, for errors
-	Limits Limits
+	Limits perfwarp.Limits
 	// CheckPart, unless it is nil, lets [Sample.MergeShards] refuse a shard by the Part of its source.
 	CheckPart func(part string) error
 }

@@ -64,7 +64,7 @@ func ReadModelFile(ctx context.Context, path string, opts ReadOptions) (*Model, 
 	return ReadModel(ctx, file, opts)
 }
 
-// ReadModel reads what [Model.Write] wrote, and checks all of it. A bad file gives an [*Error].
+// ReadModel reads what [Model.Write] wrote, and checks all of it. A bad file gives an [*perfwarp.Error].
 func ReadModel(ctx context.Context, r io.Reader, opts ReadOptions) (*Model, error) {
 	var h modelHeader
 	var m *Model

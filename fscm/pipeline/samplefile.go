@@ -49,7 +49,7 @@ func (s *Sample) stored() (sampleHeader, points.Set) {
 
 // ReadSample reads what [Sample.Write] wrote. The file holds the features, weight,
 // size and seed; to fit with further options, merge it into a [NewSample]. A bad
-// file gives an [*Error].
+// file gives an [*perfwarp.Error].
 func ReadSample(ctx context.Context, r io.Reader, opts ReadOptions) (*Sample, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

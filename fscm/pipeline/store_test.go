@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/burstset"
@@ -157,13 +158,13 @@ func TestWrongFilesAreNamed(t *testing.T) {
 	}
 	for want, c := range map[string]struct {
 		data   []byte
-		limits pipeline.Limits
+		limits perfwarp.Limits
 		kind   error
 	}{
-		"not a clustering model": {table.Bytes(), pipeline.Limits{}, pipeline.ErrFormat},
-		"JSON":                   {[]byte(`{"a": 1}`), pipeline.Limits{}, pipeline.ErrFormat},
-		"m.arrow":                {model[:len(model)/2], pipeline.Limits{}, pipeline.ErrTruncated},
-		"DocumentBytes":          {model, pipeline.Limits{DocumentBytes: 1000}, pipeline.ErrLimit},
+		"not a clustering model": {table.Bytes(), perfwarp.Limits{}, perfwarp.ErrFormat},
+		"JSON":                   {[]byte(`{"a": 1}`), perfwarp.Limits{}, perfwarp.ErrFormat},
+		"m.arrow":                {model[:len(model)/2], perfwarp.Limits{}, perfwarp.ErrTruncated},
+		"DocumentBytes":          {model, perfwarp.Limits{DocumentBytes: 1000}, perfwarp.ErrLimit},
 	} {
 		_, err := pipeline.ReadModel(t.Context(), bytes.NewReader(c.data), pipeline.ReadOptions{Name: "m.arrow", Limits: c.limits})
 		if testenv.CheckTyped(t, want, err); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), want) {

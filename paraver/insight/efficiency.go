@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -45,7 +46,7 @@ type Efficiency struct {
 	Instructions float64 `json:"useful_instructions,omitempty"`
 	Cycles       float64 `json:"useful_cycles,omitempty"`
 
-	Warnings []Warning `json:"-"`
+	Warnings []perfwarp.Warning `json:"-"`
 
 	doubts          []string // These are the reasons for what is unknown or in doubt.
 	noMPI, noOpenMP bool     // The trace shows nothing of that model.
@@ -195,7 +196,7 @@ func (e *Efficiency) addCounters(c counts) {
 	if ghz := c.cycles / c.time; seconds(c.time) >= e.Useful/2 && ghz > 0 && ghz < slowest {
 		text := fmt.Sprintf("the counters show %.2g GHz, so the threads are off their cores for most of their Running time, and the efficiencies are too high", ghz)
 		e.doubtf("%s.", capital(text))
-		e.Warnings = append(e.Warnings, Warning{Place: diag.Place{File: e.Name}, Message: text, Count: 1})
+		e.Warnings = append(e.Warnings, perfwarp.Warning{Place: diag.Place{File: e.Name}, Message: text, Count: 1})
 	}
 }
 

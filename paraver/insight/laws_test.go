@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/paraver/insight"
@@ -82,7 +83,7 @@ func checkCosts(t *testing.T, r *insight.Report) {
 
 // checkInput reads data in every way.
 func checkInput(t *testing.T, name string, data []byte, pcf *paraver.PCF) {
-	opts := insight.Options{PCF: pcf, KeepPartial: len(data)%2 == 0, Limits: insight.Limits{Threads: 1000}}
+	opts := insight.Options{PCF: pcf, KeepPartial: len(data)%2 == 0, Limits: perfwarp.Limits{Threads: 1000}}
 	e, efficiencyErr := insight.ReadEfficiency(t.Context(), bytes.NewReader(data), opts)
 	_, profileErr := insight.ReadProfile(t.Context(), bytes.NewReader(data), opts)
 	trace, err := insight.Read(t.Context(), bytes.NewReader(data), opts)
@@ -179,10 +180,10 @@ func TestRefusals(t *testing.T) {
 		_, err := insight.Read(t.Context(), strings.NewReader(text), opts)
 		return err
 	}
-	if err := read(nested, insight.Options{Limits: insight.Limits{Depth: 2}}); !errors.Is(err, insight.ErrLimit) {
+	if err := read(nested, insight.Options{Limits: perfwarp.Limits{Depth: 2}}); !errors.Is(err, perfwarp.ErrLimit) {
 		t.Errorf("deep calls: %v", err)
 	}
-	if err := read(statesOnly[:len(statesOnly)-6], insight.Options{}); !errors.Is(err, insight.ErrTruncated) {
+	if err := read(statesOnly[:len(statesOnly)-6], insight.Options{}); !errors.Is(err, perfwarp.ErrTruncated) {
 		t.Errorf("a cut trace: %v", err)
 	}
 	trace, err := insight.ReadFile(t.Context(), phases, insight.Options{})

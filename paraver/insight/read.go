@@ -5,27 +5,10 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/trace"
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/paraver"
-)
-
-type (
-	// An Error says where a trace is bad, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what a trace may make the reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for errors.Is.
-var (
-	ErrTruncated = diag.ErrTruncated // the trace ends early
-	ErrLimit     = diag.ErrLimit     // the trace exceeds one of the Limits
-	ErrFormat    = diag.ErrFormat    // the input is some other kind of file
 )
 
 // Options adjust the reading. The zero value is the default.
@@ -36,7 +19,7 @@ type Options struct {
 
 	Name        string // of the file, for errors; the default is its path
 	KeepPartial bool   // measure the recorded part of a cut trace, with a warning
-	Limits      Limits
+	Limits      perfwarp.Limits
 	Progress    func(done, total int64) // in bytes of the file; total is 0 if unknown
 }
 

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 func TestKeepPartialMeasuresTheRecordedPart(t *testing.T) {
 	// The file stops at 400 ns, when rank 0 has computed for 400 ns and rank 1 for 300.
 	const cut = "#Paraver (d):1000_ns:1(2):1:2(1:1,1:1)\n1:1:1:1:1:0:900:1\n1:2:1:2:1:0:300:1\n1:2:1:2:1:300:400:5\n1:2:1:2:1:400:950:1\n"
-	if _, err := ReadEfficiency(t.Context(), strings.NewReader(cut), Options{}); !errors.Is(err, ErrTruncated) {
+	if _, err := ReadEfficiency(t.Context(), strings.NewReader(cut), Options{}); !errors.Is(err, perfwarp.ErrTruncated) {
 		t.Errorf("got %v, want a cut", err)
 	}
 	keep := Options{KeepPartial: true}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/paraver"
 )
@@ -11,7 +12,7 @@ import (
 // A Trace is the bursts, calls and messages of a run, and how they depend on
 // each other. It holds only Go memory, and is safe for concurrent use.
 type Trace struct {
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 
 	*recorder
 	table      *paraver.Bursts

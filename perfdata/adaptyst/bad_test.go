@@ -18,6 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
@@ -120,11 +121,11 @@ func TestRefusals(t *testing.T) {
 	}
 	wide := strings.Replace(strings.ReplaceAll(chain(500), ":7", ":500"), `"e",`, `"e","offsets":{`+strings.Join(offsets, ",")+"},", 1)
 	bomb := archive(map[string]string{"index.json": `{"a":"0"}`, "0": strings.Repeat("x", 1<<21)}, 0o644)
-	small := Limits{DocumentBytes: 1 << 20}
+	small := perfwarp.Limits{DocumentBytes: 1 << 20}
 	for want, c := range map[string]struct {
 		files  fstest.MapFS
 		kind   error
-		limits Limits
+		limits perfwarp.Limits
 	}{
 		"layout of 2023":               {files: fstest.MapFS{"syscalls.data": {}, "processed/x": {}}, kind: ErrFormat},
 		"up to May 2025":               {files: fstest.MapFS{"out/x": {}, "processed/metadata.json": {}}, kind: ErrFormat},
@@ -135,9 +136,9 @@ func TestRefusals(t *testing.T) {
 		"not a call tree":              {files: tree("{}"), kind: ErrFormat},
 		"not a regular file":           {files: pipe, kind: ErrFormat},
 		"not a zip archive":            {files: text(entityDir+archiveFile, "text"), kind: ErrFormat},
-		"threads.json: it is missing":  {files: with(files, moduleDir+threadsFile, nil), kind: ErrTruncated},
-		"timed.json: byte 30: the fil": {files: tree(chain(1)[:30]), kind: ErrTruncated},
-		"offcpu.dat:2: the file is cu": {files: text(threadDir+"offcpu.dat", "1 2\n3"), kind: ErrTruncated},
+		"threads.json: it is missing":  {files: with(files, moduleDir+threadsFile, nil), kind: perfwarp.ErrTruncated},
+		"timed.json: byte 30: the fil": {files: tree(chain(1)[:30]), kind: perfwarp.ErrTruncated},
+		"offcpu.dat:2: the file is cu": {files: text(threadDir+"offcpu.dat", "1 2\n3"), kind: perfwarp.ErrTruncated},
 		"offcpu.dat:1: the line is no": {files: text(threadDir+"offcpu.dat", "1 2 3\n")},
 		"own ancestor":                 {files: threads(`{"identifier":"1","parent":"1"}`)},
 		"after its child":              {files: threads(`{"identifier":"1","parent":"2"},{"identifier":"2","parent":"1"}`)},
@@ -147,14 +148,14 @@ func TestRefusals(t *testing.T) {
 		"hot part plus":                {files: tree(strings.Replace(chain(1), ":7", ":8", 1))},
 		"number -7":                    {files: tree(strings.Replace(chain(1), ":7", ":-7", 1))},
 		"too large":                    {files: tree(strings.ReplaceAll(chain(1), ":7", ":18446744073709551615"))},
-		"5,000 calls":                  {files: tree(chain(6000)), kind: ErrLimit},
-		"Limits.Depth":                 {tree(chain(2000)), ErrLimit, Limits{Depth: 1999}},
-		"Limits.Threads":               {files, ErrLimit, Limits{Threads: 7}},
-		"Limits.DocumentBytes":         {files, ErrLimit, Limits{DocumentBytes: 50}},
-		"values in a file":             {tree(`{"children":[` + strings.Repeat("{},", 1<<16) + "{}]}"), ErrLimit, small},
-		"stacks of a tree":             {tree(wide), ErrLimit, small},
-		"call paths":                   {tree(strings.ReplaceAll(wide, `"?`, `"1`)), ErrLimit, small},
-		"unpacked sources":             {with(files, entityDir+archiveFile, bomb), ErrLimit, small},
+		"5,000 calls":                  {files: tree(chain(6000)), kind: perfwarp.ErrLimit},
+		"Limits.Depth":                 {tree(chain(2000)), perfwarp.ErrLimit, perfwarp.Limits{Depth: 1999}},
+		"Limits.Threads":               {files, perfwarp.ErrLimit, perfwarp.Limits{Threads: 7}},
+		"Limits.DocumentBytes":         {files, perfwarp.ErrLimit, perfwarp.Limits{DocumentBytes: 50}},
+		"values in a file":             {tree(`{"children":[` + strings.Repeat("{},", 1<<16) + "{}]}"), perfwarp.ErrLimit, small},
+		"stacks of a tree":             {tree(wide), perfwarp.ErrLimit, small},
+		"call paths":                   {tree(strings.ReplaceAll(wide, `"?`, `"1`)), perfwarp.ErrLimit, small},
+		"unpacked sources":             {with(files, entityDir+archiveFile, bomb), perfwarp.ErrLimit, small},
 	} {
 		_, err := Read(t.Context(), c.files, Options{SourceLines: true, Limits: c.limits})
 		if testenv.CheckTyped(t, want, err); err == nil || !strings.Contains(err.Error(), want) || c.kind != nil && !errors.Is(err, c.kind) {
@@ -184,7 +185,7 @@ func TestEachCutFileIsAnErrorOrAWarning(t *testing.T) {
 		_, err := Read(t.Context(), cut, Options{SourceLines: true})
 		unread := strings.HasSuffix(name, "untimed.json") || strings.HasSuffix(name, ".yml") ||
 			strings.HasSuffix(name, "29178/"+metaFile) || name == moduleDir+"walltime/"+metaFile
-		if !unread && !errors.Is(err, ErrTruncated) && path.Base(name) != "offcpu.dat" {
+		if !unread && !errors.Is(err, perfwarp.ErrTruncated) && path.Base(name) != "offcpu.dat" {
 			t.Errorf("%s: got %v", name, err)
 		}
 		if r, err := Read(t.Context(), cut, Options{SourceLines: true, KeepPartial: true}); err != nil || !unread && len(r.Recording.Warnings) == 0 {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -23,7 +24,7 @@ type folder struct {
 	path    string // in fsys
 	name    string // for the user
 	entries []fs.DirEntry
-	limits  Limits
+	limits  perfwarp.Limits
 }
 
 func (f *folder) list() (err error) {
@@ -81,7 +82,7 @@ func (f *folder) folders() (subs []*folder, err error) {
 type missingError struct{}
 
 func (missingError) Error() string { return "it is missing, as when a run is killed" }
-func (missingError) Unwrap() error { return ErrTruncated }
+func (missingError) Unwrap() error { return perfwarp.ErrTruncated }
 
 // open opens a regular file, as a pipe or device could block for ever.
 func (f *folder) open(name string) (fs.File, error) {
@@ -126,7 +127,7 @@ func (f *folder) readJSON(name string, into any) error {
 	return decodeJSON(f.place(name), data, into, f.limits)
 }
 
-func decodeJSON(at diag.Place, data []byte, into any, limits Limits) error {
+func decodeJSON(at diag.Place, data []byte, into any, limits perfwarp.Limits) error {
 	// A value of three bytes can take a hundred in memory.
 	if most := limits.DocumentBytes / 32; int64(bytes.Count(data, []byte{','})) > most {
 		return diag.At(at, diag.Limit("values in a file", most, "Limits.DocumentBytes"))
@@ -147,7 +148,7 @@ func decodeJSON(at diag.Place, data []byte, into any, limits Limits) error {
 	case len(text) > 0 && text[0] != '{' && text[0] != '[':
 		return input.WrongKind(at.File, data[:min(len(data), input.HeadBytes)], input.JSON)
 	case nesting(data[:bad.Offset]) > 10000:
-		err = fmt.Errorf("%w: JSON nests more than 10,000 deep, which is 5,000 calls", ErrLimit)
+		err = fmt.Errorf("%w: JSON nests more than 10,000 deep, which is 5,000 calls", perfwarp.ErrLimit)
 	case errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(new(struct{})), io.ErrUnexpectedEOF), len(text) == 0:
 		err = diag.Truncatedf("its JSON does not end")
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
@@ -60,7 +61,7 @@ func (m *module) locate(f perfdata.Frame, offset string) perfdata.Frame {
 
 // A stackTable gives one pointer for equal stacks.
 type stackTable struct {
-	limits Limits
+	limits perfwarp.Limits
 	frames map[perfdata.Frame]*perfdata.Frame
 	stacks map[call]*perfdata.Stack
 }
@@ -70,7 +71,7 @@ type call struct {
 	callee *perfdata.Frame
 }
 
-func newStackTable(limits Limits) *stackTable {
+func newStackTable(limits perfwarp.Limits) *stackTable {
 	return &stackTable{limits, map[perfdata.Frame]*perfdata.Frame{}, map[call]*perfdata.Stack{}}
 }
 

@@ -1,26 +1,11 @@
 package adaptyst
 
 import (
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 )
 
-type (
-	// An Error says which file of a folder is bad, where, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what a folder may make the reader do. DocumentBytes applies to
-	// each file, to the unpacked sources together, and to the stacks in memory.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for errors.Is.
-var (
-	ErrTruncated = diag.ErrTruncated // a file ends early or is missing
-	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // it is some other kind of folder, or an older layout
-)
+// ErrFormat means some other kind of folder, or one with an older layout.
+var ErrFormat = perfwarp.ErrFormat
 
 // Options adjust reading. The zero value is the default.
 type Options struct {
@@ -28,7 +13,9 @@ type Options struct {
 	Name string
 	// KeepPartial reads on without the files that are cut or missing, with a warning.
 	KeepPartial bool
-	Limits      Limits
+	// Of the Limits, DocumentBytes applies to each file, to the unpacked sources together, and to
+	// the stacks in memory.
+	Limits perfwarp.Limits
 	// Progress is called with the trees read, and their total in the current module.
 	Progress func(done, total int64)
 

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -92,7 +93,7 @@ type reader struct {
 
 // unlessCut returns err, or makes it a warning if the caller accepts a partial result.
 func (r *reader) unlessCut(err error) error {
-	if e, ok := errors.AsType[*Error](err); ok && r.opts.KeepPartial && errors.Is(err, ErrTruncated) {
+	if e, ok := errors.AsType[*perfwarp.Error](err); ok && r.opts.KeepPartial && errors.Is(err, perfwarp.ErrTruncated) {
 		r.warnings.Addf(e.Place, "%v, so the result is partial", e.Err)
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -102,8 +103,8 @@ func (r *reader) unpack(member *zip.File) ([]byte, error) {
 		return nil, err
 	}
 	defer content.Close()
-	data, err := input.ReadAll(content, Limits{DocumentBytes: r.sourceBytes})
-	if errors.Is(err, ErrLimit) {
+	data, err := input.ReadAll(content, perfwarp.Limits{DocumentBytes: r.sourceBytes})
+	if errors.Is(err, perfwarp.ErrLimit) {
 		return nil, tooMuch
 	}
 	r.sourceBytes -= max(int64(size), int64(len(data)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
@@ -88,7 +89,7 @@ func matchThreads(own, old []*perfdata.Thread) {
 
 // alignProfiles returns copies that have only the metrics of them all, with the
 // first one's name for the clock.
-func alignProfiles(profiles []*calltree.Profile) (aligned []*calltree.Profile, notes []calltree.Warning, err error) {
+func alignProfiles(profiles []*calltree.Profile) (aligned []*calltree.Profile, notes []perfwarp.Warning, err error) {
 	if len(profiles) == 0 {
 		return nil, nil, errors.New("there are no profiles")
 	}
@@ -120,7 +121,7 @@ func alignProfiles(profiles []*calltree.Profile) (aligned []*calltree.Profile, n
 	case len(aligned[0].Metrics) == 0:
 		err = fmt.Errorf("%w in common: the profiles have %s", calltree.ErrNoMetric, list)
 	default:
-		notes = []calltree.Warning{{Count: 1, Message: "left out, as only some of the profiles measured it: " + list}}
+		notes = []perfwarp.Warning{{Count: 1, Message: "left out, as only some of the profiles measured it: " + list}}
 	}
 	return aligned, notes, err
 }

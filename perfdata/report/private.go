@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp"
 )
 
 // Reports are made to be passed on. This file keeps out of them what is private
@@ -96,7 +96,7 @@ func likeness(a, b string) (n int) {
 var folders = regexp.MustCompile(`(")/[^"]*/|(^|\s)/\S*/`)
 
 // publicText returns a warning with only the base names of its paths.
-func publicText(w calltree.Warning) string {
+func publicText(w perfwarp.Warning) string {
 	if w.File != "" {
 		w.File = filepath.Base(w.File)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -28,7 +28,7 @@ func TestShortPaths(t *testing.T) {
 }
 
 func TestWarningsLoseTheirFolders(t *testing.T) {
-	w := calltree.Warning{Count: 1, Message: `no symbols for "/home/a b/app": open /srv/x/y: use -e cs/period=1/`}
+	w := perfwarp.Warning{Count: 1, Message: `no symbols for "/home/a b/app": open /srv/x/y: use -e cs/period=1/`}
 	w.File = "/home/u/perf.data"
 	if got, want := publicText(w), `perf.data: no symbols for "app": open y: use -e cs/period=1/`; got != want {
 		t.Errorf("got %q, want %q", got, want)

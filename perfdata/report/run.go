@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -83,7 +84,7 @@ func (r *Run) prepare(opts *Options) (shown *Run, err error) {
 
 // Check returns the warnings about what the options show: those of the base and of the run,
 // and what a comparison leaves out. It fails if the run cannot be compared with the base.
-func (r *Run) Check(opts Options) ([]calltree.Warning, error) {
+func (r *Run) Check(opts Options) ([]perfwarp.Warning, error) {
 	r, err := r.prepare(&opts)
 	if err != nil {
 		return nil, err
@@ -132,7 +133,7 @@ func (r *Run) recorded(opts Options, threads []*perfdata.Thread, shape perfdata.
 }
 
 // CheckNames is [calltree.Names.Check] for the selection of the options, in the run and its base.
-func (r *Run) CheckNames(opts Options) ([]calltree.Warning, error) {
+func (r *Run) CheckNames(opts Options) ([]perfwarp.Warning, error) {
 	if opts.selectsAll() {
 		return nil, nil
 	}
@@ -160,7 +161,7 @@ func (o Options) withThreads() calltree.Selection {
 func (o Options) selectsAll() bool { return o.Select.String() == calltree.All().String() }
 
 // Warnings returns those of the recording or the profile.
-func (r *Run) Warnings() []calltree.Warning {
+func (r *Run) Warnings() []perfwarp.Warning {
 	switch {
 	case r.Recording != nil:
 		return r.Recording.Warnings

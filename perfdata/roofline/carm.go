@@ -11,25 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/sheet"
-)
-
-type (
-	// An Error says where a file is bad, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what a file may make the reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for errors.Is.
-var (
-	ErrTruncated = diag.ErrTruncated // the file ends early
-	ErrLimit     = diag.ErrLimit     // it exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // it is some other kind of file
 )
 
 // ReadOptions adjust reading. The zero value is the default.
@@ -38,14 +23,14 @@ type ReadOptions struct {
 	Name string
 	// KeepPartial keeps the whole rows of a cut file, with a warning.
 	KeepPartial bool
-	Limits      Limits
+	Limits      perfwarp.Limits
 }
 
 // Ceilings are the machines of one file.
 type Ceilings struct {
 	// Machines has at least one element. The tool appends, so the last is the newest.
 	Machines []Machine
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 
 	file string
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -66,17 +67,17 @@ func TestRowsAndRefusals(t *testing.T) {
 		text string
 		kind error
 	}{
-		"f:4":                    {text + row[:50], ErrTruncated},
-		"before its header":      {text[:120], ErrTruncated},
-		"no row":                 {strings.Split(text, "2026")[0], ErrTruncated},
-		"this is JSON":           {`{"a": 1}`, ErrFormat},
-		"an empty file":          {"", ErrFormat},
-		"lacks the 6 rates":      {"GB/s,Gflop/s\n1,2\n", ErrFormat},
+		"f:4":                    {text + row[:50], perfwarp.ErrTruncated},
+		"before its header":      {text[:120], perfwarp.ErrTruncated},
+		"no row":                 {strings.Split(text, "2026")[0], perfwarp.ErrTruncated},
+		"this is JSON":           {`{"a": 1}`, perfwarp.ErrFormat},
+		"an empty file":          {"", perfwarp.ErrFormat},
+		"lacks the 6 rates":      {"GB/s,Gflop/s\n1,2\n", perfwarp.ErrFormat},
 		"f:3:10: a rate cannot":  {text: strings.Replace(text, ",288,", ",-288,", 1)},
 		"f:3:12":                 {text: strings.Replace(text, ",96,", ",fast,", 1)},
-		"the limit Limits.Docum": {text + strings.Repeat(row, 200), ErrLimit},
+		"the limit Limits.Docum": {text + strings.Repeat(row, 200), perfwarp.ErrLimit},
 	} {
-		_, err := read(c.text, ReadOptions{Name: "f", Limits: Limits{DocumentBytes: 32 * 10000}})
+		_, err := read(c.text, ReadOptions{Name: "f", Limits: perfwarp.Limits{DocumentBytes: 32 * 10000}})
 		if err == nil || !strings.Contains(err.Error(), want) || c.kind != nil && !errors.Is(err, c.kind) {
 			t.Errorf("got %v, want %q and the kind %v", err, want, c.kind)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -83,7 +84,7 @@ func TestReadNamesTheFault(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	if _, err := ReadCSV(t.Context(), strings.NewReader(appended), ReadOptions{Limits: Limits{DocumentBytes: 9}}); !errors.Is(err, ErrLimit) {
+	if _, err := ReadCSV(t.Context(), strings.NewReader(appended), ReadOptions{Limits: perfwarp.Limits{DocumentBytes: 9}}); !errors.Is(err, perfwarp.ErrLimit) {
 		t.Errorf("got %v", err)
 	}
 }

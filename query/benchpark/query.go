@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/query"
 )
@@ -139,8 +140,8 @@ func (q Query) Answer(p *calltree.Profile) (query.Row, calltree.Set) {
 	return row, kept
 }
 
-func note(format, metric string) Warning {
-	return Warning{Message: fmt.Sprintf(format, metric), Count: 1}
+func note(format, metric string) perfwarp.Warning {
+	return perfwarp.Warning{Message: fmt.Sprintf(format, metric), Count: 1}
 }
 
 // withoutCounts returns a profile whose means over ranks add up as they are stored, which
@@ -193,7 +194,7 @@ func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) er
 func isRefused(row query.Row) bool { return row.Measured && row.Refusal != "" }
 
 // checkNames is [calltree.Names.Check] for all the selectors.
-func (q Query) checkNames(r *query.Result) ([]Warning, error) {
+func (q Query) checkNames(r *query.Result) ([]perfwarp.Warning, error) {
 	if q.Compat { // There a filter matches anywhere in a name, as a region does.
 		q.Regions, q.Filter = slices.Concat(q.Regions, q.Filter), nil
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/plain"
@@ -23,24 +24,8 @@ import (
 type ReadOptions struct {
 	Name        string // of the file, in errors
 	KeepPartial bool   // drop a last row that is cut short, with a warning
-	Limits      Limits
+	Limits      perfwarp.Limits
 }
-
-type (
-	// An Error says where a file is bad, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what a file may make the reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for [errors.Is].
-var (
-	ErrTruncated = diag.ErrTruncated // the file ends early; see [ReadOptions.KeepPartial]
-	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // the file is not a query's CSV
-)
 
 // ReadCSV reads what [Table.WriteCSV] or benchpark wrote, also after a
 // spreadsheet has saved it another way. Of the comments it keeps the skipped files.
@@ -71,7 +56,7 @@ func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error)
 	t.Skipped = skippedIn(text)
 	for _, p := range parts {
 		if err := t.read(ctx, p, opts); err != nil {
-			if e, ok := errors.AsType[*Error](err); ok && e.Line > 0 {
+			if e, ok := errors.AsType[*perfwarp.Error](err); ok && e.Line > 0 {
 				e.Line += p.linesBefore
 			}
 			return nil, err
@@ -245,7 +230,7 @@ func (t *Table) adopt(header []string, named string) (int, error) {
 			t.Columns = append(t.Columns, key)
 		}
 		if len(t.Columns) > maxColumns {
-			return 0, fmt.Errorf("%w: more than %d columns", ErrLimit, maxColumns)
+			return 0, fmt.Errorf("%w: more than %d columns", perfwarp.ErrLimit, maxColumns)
 		}
 	}
 	return metric, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/query"
 )
@@ -21,7 +22,7 @@ type Table struct {
 	Skipped []query.Skip   // for the comments below the rows; reading gives only their Cause
 	Regions *calltree.Tree // for the last comment; nil for no comment
 
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 }
 
 // A Row is one profile in a [Table].
@@ -107,7 +108,7 @@ func (q Query) showValues(t *Table, r *query.Result) {
 }
 
 func (t *Table) warnf(format string, args ...any) {
-	t.Warnings = append(t.Warnings, Warning{Message: fmt.Sprintf(format, args...), Count: 1})
+	t.Warnings = append(t.Warnings, perfwarp.Warning{Message: fmt.Sprintf(format, args...), Count: 1})
 }
 
 func (t *Table) warnOfGaps(rows []query.Row) {

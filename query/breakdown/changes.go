@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/suggest"
 )
@@ -56,7 +57,7 @@ func (c Changes) Rule(p *calltree.Profile) Rule {
 
 // Check is [calltree.Names.Check] for the applications and regions that c names. A
 // region is looked for in the profiles to which it applies.
-func (c Changes) Check(profiles []*calltree.Profile) (warnings []Warning, _ error) {
+func (c Changes) Check(profiles []*calltree.Profile) (warnings []perfwarp.Warning, _ error) {
 	var applications []string
 	tests := map[string][]calltree.Selection{}
 	for i, word := range slices.Concat(c.Communication, c.Regions, c.Exclude) {
@@ -79,7 +80,7 @@ func (c Changes) Check(profiles []*calltree.Profile) (warnings []Warning, _ erro
 	return warnings, nil
 }
 
-func (c Changes) checkWithin(application string, profiles []*calltree.Profile, tests []calltree.Selection) ([]Warning, error) {
+func (c Changes) checkWithin(application string, profiles []*calltree.Profile, tests []calltree.Selection) ([]perfwarp.Warning, error) {
 	var names calltree.Names
 	var others []string
 	for _, p := range profiles {
@@ -97,9 +98,9 @@ func (c Changes) checkWithin(application string, profiles []*calltree.Profile, t
 
 // unmatched complains of a word that is none of the known ones: with an error if
 // one of them is near, and otherwise with a warning.
-func unmatched(complaint, word string, known []string) ([]Warning, error) {
+func unmatched(complaint, word string, known []string) ([]perfwarp.Warning, error) {
 	if hint := suggest.Hint(word, known); hint != "" {
 		return nil, fmt.Errorf("%s %q%s", complaint, word, hint)
 	}
-	return []Warning{{Message: fmt.Sprintf("%s %q", complaint, word), Count: 1}}, nil
+	return []perfwarp.Warning{{Message: fmt.Sprintf("%s %q", complaint, word), Count: 1}}, nil
 }

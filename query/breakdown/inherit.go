@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/query"
@@ -29,7 +30,7 @@ var workspace = regexp.MustCompile(`^rocm(\d)(\d)(\d)-(.+)$`)
 // with a system, it takes their value if they agree on it and on the system. A
 // folder that holds none, but is named like rocm642-tioga, gives the ROCm version
 // 6.4.2 and the system tioga. The warnings tell what was assumed.
-func Inherit(profiles []*calltree.Profile, keys ...string) ([]*calltree.Profile, []Warning) {
+func Inherit(profiles []*calltree.Profile, keys ...string) ([]*calltree.Profile, []perfwarp.Warning) {
 	filled := slices.Clone(profiles)
 	systems := valuesByFolder(profiles, SystemKey)
 	var warnings diag.Warnings

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/suggest"
 	"github.com/perfwarp/perfwarp/query"
@@ -42,10 +43,10 @@ type Means struct {
 	opts           Options  // with the defaults chosen
 	further        []string // the other parameters in which the runs differ
 	skipped        []query.Skip
-	leftOut        []Warning
+	leftOut        []perfwarp.Warning
 
 	// Warnings tell of defaults that have no effect.
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 }
 
 // Means averages the runs so far. It fails if there are none, or if none has a key

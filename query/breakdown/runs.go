@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/query"
@@ -27,9 +28,6 @@ const (
 	Other Part = "Other"
 )
 
-// A Warning tells of something that was skipped or assumed.
-type Warning = diag.Warning
-
 // Runs gathers the times of many runs. The zero value has none.
 type Runs struct {
 	// Skipped are the files that could not be read. The table and the charts tell of
@@ -39,7 +37,7 @@ type Runs struct {
 	parts, regions []row
 	unit           string
 	tableMetrics   []string
-	leftOut        []Warning
+	leftOut        []perfwarp.Warning
 }
 
 // AddProfile adds a run, split by a rule, in seconds of one rank. A run that has no time
@@ -48,7 +46,7 @@ type Runs struct {
 func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 	place := diag.Place{File: p.Metadata[query.PathKey]}
 	leaveOut := func(format string, arg any) {
-		r.leftOut = append(r.leftOut, Warning{Place: place, Message: "left out: " + fmt.Sprintf(format, arg), Count: 1})
+		r.leftOut = append(r.leftOut, perfwarp.Warning{Place: place, Message: "left out: " + fmt.Sprintf(format, arg), Count: 1})
 	}
 	p, m, err := rule.perRank(p)
 	switch {
@@ -83,7 +81,7 @@ func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 // AddAll adds the runs of an ensemble, each split by the rule of its application with some
 // changes. Those that do not know their system [Inherit] it, and the keys of the options. The
 // warnings tell of that, and of names in the changes that match nothing.
-func (r *Runs) AddAll(e *query.Ensemble, changes Changes, opts Options) ([]Warning, error) {
+func (r *Runs) AddAll(e *query.Ensemble, changes Changes, opts Options) ([]perfwarp.Warning, error) {
 	if r.Skipped = append(r.Skipped, e.Skipped...); len(e.Profiles) == 0 {
 		return nil, nil
 	}
@@ -123,10 +121,10 @@ func (r *Runs) AddTable(t *benchpark.Table, part Part) {
 }
 
 // Warnings returns what the runs so far leave out or mix.
-func (r *Runs) Warnings() []Warning {
+func (r *Runs) Warnings() []perfwarp.Warning {
 	all := slices.Clone(r.leftOut)
 	if len(r.tableMetrics) > 1 {
-		all = append(all, Warning{Message: fmt.Sprintf("the CSVs hold different metrics: %q", slices.Sorted(slices.Values(r.tableMetrics))), Count: 1})
+		all = append(all, perfwarp.Warning{Message: fmt.Sprintf("the CSVs hold different metrics: %q", slices.Sorted(slices.Values(r.tableMetrics))), Count: 1})
 	}
 	return all
 }

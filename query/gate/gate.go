@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/internal/param"
@@ -44,7 +45,7 @@ type Report struct {
 	Metric, Unit string
 	Differences  string // the parameters that differ between all runs before and all after
 	Cases        []Case
-	Warnings     []query.Warning
+	Warnings     []perfwarp.Warning
 }
 
 // A Case is the comparison of the runs that have one setting of the parameters.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/parallel"
@@ -83,7 +84,7 @@ type finder struct {
 	links    []string        // still to follow
 	paths    []string
 	skipped  map[string]bool
-	problems []*Error
+	problems []*perfwarp.Error
 
 	experiments bool // It also looks for the runs of Score-P and HPCToolkit.
 }

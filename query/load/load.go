@@ -5,9 +5,8 @@ import (
 	"context"
 	"os"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/table"
 	"github.com/perfwarp/perfwarp/snprof"
@@ -16,26 +15,10 @@ import (
 // Options adjust reading. The zero value is the default.
 type Options struct {
 	KeepPartial bool // keep the whole part of a file that is cut short, with a warning
-	Limits      Limits
+	Limits      perfwarp.Limits
 	// SymFS is the folder under which the binaries of a perf recording are looked up.
 	SymFS string
 }
-
-type (
-	// An Error says where an input is bad, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what an input may make a reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for [errors.Is].
-var (
-	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
-	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // the file is no profile that perfwarp knows
-)
 
 // ReadFile returns the profile in a file or folder, whatever its name and gzipped or not:
 //

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/pprof"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -86,7 +87,7 @@ func TestWrongFilesAreNamed(t *testing.T) {
 		testenv.WriteFile(t, "a", []byte(`{"a": 1}`)):         "this is JSON of another kind",
 		testenv.WriteFile(t, "a.cali", []byte("error: 42\n")): "not a Caliper file",
 	} {
-		if _, err := load.ReadFile(t.Context(), path, load.Options{}); !errors.Is(err, load.ErrFormat) || !strings.Contains(err.Error(), want) {
+		if _, err := load.ReadFile(t.Context(), path, load.Options{}); !errors.Is(err, perfwarp.ErrFormat) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -156,7 +157,7 @@ func TestProseIsTheWrongKindOfFile(t *testing.T) {
 		"Some Library\nCopyright 2016, its authors\n\nThis product includes software, written by many, at\nsome foundation.\n",
 		"one, two\nthree, four\nfive\nsix, seven, eight\nnine, \"ten",
 	} {
-		if _, err := load.ReadFile(t.Context(), testenv.WriteFile(t, "NOTICE", []byte(text)), load.Options{}); !errors.Is(err, load.ErrFormat) {
+		if _, err := load.ReadFile(t.Context(), testenv.WriteFile(t, "NOTICE", []byte(text)), load.Options{}); !errors.Is(err, perfwarp.ErrFormat) {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
@@ -165,7 +166,7 @@ func TestProseIsTheWrongKindOfFile(t *testing.T) {
 func TestARaggedReportIsToldByItsLine(t *testing.T) {
 	const text = "step,time (ns),percent\nTOTAL,10,100\nRUN HW,9,90\nXFER,1,10,7,7\nSAMBA,0,0\n"
 	_, err := load.ReadFile(t.Context(), testenv.WriteFile(t, "summary.csv", []byte(text)), load.Options{})
-	if e, ok := errors.AsType[*load.Error](err); !ok || e.Line != 4 || errors.Is(err, load.ErrFormat) {
+	if e, ok := errors.AsType[*perfwarp.Error](err); !ok || e.Line != 4 || errors.Is(err, perfwarp.ErrFormat) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"errors"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/caliper"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/flame"
@@ -83,7 +84,7 @@ func perfTimeline(s *source) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.stream(s.timeline(recordingSlices(rec)), func() []Warning { return rec.Warnings }, nil), nil
+	return s.stream(s.timeline(recordingSlices(rec)), func() []perfwarp.Warning { return rec.Warnings }, nil), nil
 }
 
 func adaptystProfile(s *source) (*calltree.Profile, error) {
@@ -155,7 +156,7 @@ func storedProfile(s *source) (*calltree.Profile, error) {
 	}
 	defer rec.Release()
 	p, err := calltree.FromRecord(rec)
-	if e, ok := errors.AsType[*Error](err); ok {
+	if e, ok := errors.AsType[*perfwarp.Error](err); ok {
 		e.File = s.path
 	}
 	return p, err
@@ -170,7 +171,7 @@ func arrowRows(s *source) (*Table, error) {
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	return s.stream(batches, func() []Warning { return nil }, f), nil
+	return s.stream(batches, func() []perfwarp.Warning { return nil }, f), nil
 }
 
 func textRows(s *source) (*Table, error) {

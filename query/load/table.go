@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -43,11 +44,11 @@ type Table struct {
 	Name   string
 	Others []string // the names of the file's other tables
 
-	warnings func() []Warning
+	warnings func() []perfwarp.Warning
 }
 
 // Warnings returns what was skipped or assumed. It is complete once Next is false.
-func (t *Table) Warnings() []Warning { return t.warnings() }
+func (t *Table) Warnings() []perfwarp.Warning { return t.warnings() }
 
 // The schema of an exported table has these keys.
 const (
@@ -117,17 +118,17 @@ func (s *source) profileTable() (*Table, error) {
 }
 
 // whole takes over a record.
-func (s *source) whole(rec arrow.Record, warnings []Warning) (*Table, error) {
+func (s *source) whole(rec arrow.Record, warnings []perfwarp.Warning) (*Table, error) {
 	defer rec.Release()
 	one, err := array.NewRecordReader(rec.Schema(), []arrow.Record{rec})
 	if err != nil {
 		return nil, err
 	}
-	return s.stream(one, func() []Warning { return warnings }, nil), nil
+	return s.stream(one, func() []perfwarp.Warning { return warnings }, nil), nil
 }
 
 // stream takes over batches and their file, which may be nil, and adds the provenance.
-func (s *source) stream(batches array.RecordReader, warnings func() []Warning, file io.Closer) *Table {
+func (s *source) stream(batches array.RecordReader, warnings func() []perfwarp.Warning, file io.Closer) *Table {
 	keys := map[string]string{versionKey: tableVersion, nameKey: s.Table, sourceKey: s.path, partialKey: strconv.FormatBool(s.KeepPartial)}
 	maps.Copy(keys, batches.Schema().Metadata().ToMap())
 	metadata := arrow.MetadataFrom(keys)

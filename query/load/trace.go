@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/paraver"
@@ -66,7 +67,7 @@ func traceTimeline(s *source) (*Table, error) {
 		}
 		return s.addClusters(ctx, t)
 	}
-	return s.stream(s.timeline(slices), func() []Warning { return h.Warnings }, nil), nil
+	return s.stream(s.timeline(slices), func() []perfwarp.Warning { return h.Warnings }, nil), nil
 }
 
 func (s *source) addClusters(ctx context.Context, t *trace.Timeline) error {

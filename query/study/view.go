@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -49,7 +50,7 @@ func (v *View) UnmarshalText(text []byte) error {
 // conditions and derived metrics to [Load].
 //
 // Unless base is nil, each value is divided by the mean of that of the base's runs.
-func Write(w io.Writer, view View, runs, base *query.Ensemble, q query.Query) (warnings []query.Warning, err error) {
+func Write(w io.Writer, view View, runs, base *query.Ensemble, q query.Query) (warnings []perfwarp.Warning, err error) {
 	if q.Metric == "" {
 		if q.Metric, err = runs.DefaultMetric(); err != nil {
 			return nil, err

@@ -40,7 +40,7 @@ func (t *Table) noColumn(name string) error {
 	return diag.Errorf(diag.Place{File: t.file}, "no column is called %q; there are %q", name, all)
 }
 
-// RequireNumbers returns an [*Error] unless each name is that of one column, which
+// RequireNumbers returns an [*perfwarp.Error] unless each name is that of one column, which
 // holds numbers. It gives the line and column of the first cell that is no number.
 // If [Read] kept such a column as text, as it does 007, it becomes numeric.
 //
@@ -84,7 +84,7 @@ func (t *Table) makeNumeric(i int) error {
 // Measurements returns the names of the numeric columns, less the given ones, empty
 // ones, an index of pandas, time stamps, and a spreadsheet's serial numbers under a heading
 // such as "date". A column that is text only for a last 0, as in 3.10 beside 3.9, becomes
-// numeric. It returns an [*Error] if another column looks numeric but is text.
+// numeric. It returns an [*perfwarp.Error] if another column looks numeric but is text.
 func (t *Table) Measurements(except ...string) (names []string, err error) {
 	for i, o := range t.origins {
 		if o.versions && !slices.Contains(except, t.ColumnName(i)) {

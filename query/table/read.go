@@ -15,28 +15,13 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/sheet"
-)
-
-type (
-	// An Error says where a file is bad, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what a file may make the reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for [errors.Is].
-var (
-	ErrTruncated = diag.ErrTruncated // the file ends early; see [Options.KeepPartial]
-	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // the file is no table
 )
 
 // Options adjust [Read]. The zero value is the default.
@@ -49,14 +34,14 @@ type Options struct {
 	// KeepTotals reads a row of totals as any other, with a warning in place of the error.
 	KeepTotals  bool
 	KeepPartial bool // drop a last row of text that is cut short, with a warning
-	Limits      Limits
+	Limits      perfwarp.Limits
 	Allocator   memory.Allocator
 }
 
 // A Table is a record that was read from a file. Release it when done.
 type Table struct {
 	arrow.Record
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 
 	file    string
 	cells   *sheet.Table // nil for Arrow IPC
@@ -190,7 +175,7 @@ func (t *Table) arrange() (names []string) {
 			names = append(names, cmp.Or(plain.Uncell(name), "column"+strconv.Itoa(len(names)+1)))
 			t.origins = append(t.origins, origin{col: col})
 		case countsRows(t.cells, col) && len(header) > 1:
-			t.Warnings = append(t.Warnings, Warning{Place: diag.Place{File: t.file}, Message: "skipped an index that only counts the rows", Count: 1})
+			t.Warnings = append(t.Warnings, perfwarp.Warning{Place: diag.Place{File: t.file}, Message: "skipped an index that only counts the rows", Count: 1})
 		default:
 			indexNames = append(indexNames, fmt.Sprintf("__index_level_%d__", len(indices)))
 			indices = append(indices, origin{col: col, index: true})
@@ -201,8 +186,8 @@ func (t *Table) arrange() (names []string) {
 }
 
 func (t *Table) warn(err error, outcome string) {
-	if e, ok := errors.AsType[*Error](err); ok {
-		t.Warnings = append(t.Warnings, Warning{Place: e.Place, Message: outcome + e.Err.Error(), Count: 1})
+	if e, ok := errors.AsType[*perfwarp.Error](err); ok {
+		t.Warnings = append(t.Warnings, perfwarp.Warning{Place: e.Place, Message: outcome + e.Err.Error(), Count: 1})
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	arrowcsv "github.com/apache/arrow/go/v17/arrow/csv"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -93,7 +94,7 @@ func TestRequireNumbers(t *testing.T) {
 	got := read(t, []byte("name,x,y\na,1,2\nb,3,oops\nc,5,6\n"), table.Options{})
 	for want, names := range map[string][]string{"t.csv:3:3": nil, "oops": {"x", "y"}, "t.csv:2:1": {"name"}, `"name" "x" "y"`: {"z"}} {
 		err := got.RequireNumbers(names...)
-		if _, ok := errors.AsType[*table.Error](err); !ok || !strings.Contains(err.Error(), want) {
+		if _, ok := errors.AsType[*perfwarp.Error](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", names, err, want)
 		}
 	}
@@ -269,7 +270,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		opts := table.Options{Allocator: testenv.Allocator(t), Limits: table.Limits{DocumentBytes: 1 << 20}}
+		opts := table.Options{Allocator: testenv.Allocator(t), Limits: perfwarp.Limits{DocumentBytes: 1 << 20}}
 		got, err := table.Read(t.Context(), bytes.NewReader(data), opts)
 		if testenv.CheckTyped(t, "read", err); err != nil {
 			return

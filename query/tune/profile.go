@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/query"
 )
@@ -29,7 +30,7 @@ func FromProfiles(space Space, profiles []*calltree.Profile, objective query.Que
 }
 
 // checkNames is [calltree.Names.Check] for the metric and the regions of an objective.
-func checkNames(objective query.Query, p *calltree.Profile) ([]Warning, error) {
+func checkNames(objective query.Query, p *calltree.Profile) ([]perfwarp.Warning, error) {
 	if _, ok := p.Metadata[objective.Metric]; ok && p.Metric(objective.Metric) == nil {
 		return nil, nil
 	}

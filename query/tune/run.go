@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfwarp/perfwarp"
 )
 
 // A Run is one trial of a setting.
@@ -18,7 +20,7 @@ type Run struct {
 	// Repeat marks a run that measures a finalist of a [Search] again.
 	Repeat bool
 	// Warnings are those of [Command.Run] about the run's profile. A table does not keep them.
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 }
 
 // Failed reports whether the run has a failure, or no finite objective. The

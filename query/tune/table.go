@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -76,30 +77,14 @@ func (t *Table) Write(w io.Writer, space Space) error {
 type ReadOptions struct {
 	Name        string // of the file, in errors
 	KeepPartial bool   // drop a last row that is cut short, with a warning
-	Limits      Limits
+	Limits      perfwarp.Limits
 }
-
-type (
-	// An Error says where a file is bad, and why.
-	Error = diag.Error
-	// A Warning tells of something that was skipped or assumed.
-	Warning = diag.Warning
-	// Limits bound what a file may make the reader do.
-	Limits = input.Limits
-)
-
-// The kinds of bad input, for [errors.Is].
-var (
-	ErrTruncated = diag.ErrTruncated // the file ends early; see [ReadOptions.KeepPartial]
-	ErrLimit     = diag.ErrLimit     // the file exceeds one of the [Limits]
-	ErrFormat    = diag.ErrFormat    // the file is no table
-)
 
 // A Table is the runs that a file holds.
 type Table struct {
 	Runs     []Run
 	Origin   Origin
-	Warnings []Warning
+	Warnings []perfwarp.Warning
 }
 
 // ReadRunsFile is [ReadRuns] for the file at path.
