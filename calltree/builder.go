@@ -176,9 +176,9 @@ func (b *Builder) pushChildren(stack []Ref, node Ref) []Ref {
 // which that is -1.
 func moveRanks(values []RankValue, to []int32) []RankValue {
 	var moved []RankValue
-	for _, v := range values {
+	for i, v := range values {
 		if v.Node = int(to[v.Node]); v.Node >= 0 {
-			moved = append(moved, v)
+			moved = append(slices.Grow(moved, len(values)-i), v)
 		}
 	}
 	return moved

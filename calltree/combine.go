@@ -207,9 +207,7 @@ func (m Metric) convert(f conversion) Metric {
 
 // tidyRanks sorts the values by rank in place, and combines those of one node and rank.
 func (m *Metric) tidyRanks() {
-	slices.SortStableFunc(m.ByRank, func(a, b RankValue) int {
-		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Rank, b.Rank))
-	})
+	sortRanks(m.ByRank)
 	tidy, l := m.ByRank[:0], law{rule: m.OverRegions}
 	for _, v := range m.ByRank {
 		if last := len(tidy) - 1; last >= 0 && tidy[last].Node == v.Node && tidy[last].Rank == v.Rank {
@@ -219,6 +217,32 @@ func (m *Metric) tidyRanks() {
 		}
 	}
 	m.ByRank = tidy
+}
+
+// sortRanks orders values by node and then by rank, and keeps the order of equal ones. Readers
+// give them a rank at a time, which is the worst for a merge sort. If there are more
+// values than nodes, it therefore deals them out by node first.
+func sortRanks(values []RankValue) {
+	order := func(a, b RankValue) int { return cmp.Or(a.Node-b.Node, cmp.Compare(a.Rank, b.Rank)) }
+	if slices.IsSortedFunc(values, order) {
+		return
+	}
+	if nodes := slices.MaxFunc(values, order).Node + 1; nodes < len(values) {
+		next := make([]int, nodes+1)
+		for _, v := range values {
+			next[v.Node+1]++
+		}
+		for node := range nodes {
+			next[node+1] += next[node]
+		}
+		for _, v := range slices.Clone(values) {
+			values[next[v.Node]] = v
+			next[v.Node]++
+		}
+	}
+	if !slices.IsSortedFunc(values, order) {
+		slices.SortStableFunc(values, order)
+	}
 }
 
 // settle tidies the values by rank, and computes Values from them. A plain sum is
