@@ -148,7 +148,7 @@ func (r *reader) frame(c record) calltree.Frame {
 		f.Binary, offset = r.path(c, field), c.u64(field+wordBytes)
 	}
 	f.Name = cmp.Or(f.Name, nameOf(c.u8(0x16), f, offset))
-	if f.Line <= 0 && (f.File == "0" || strings.HasPrefix(f.File, "[")) { // These stand for code with no source.
+	if f.Line <= 0 && strings.HasPrefix(f.File, "[") { // The name of a binary in brackets stands for code with no source.
 		f.File = ""
 	}
 	return f

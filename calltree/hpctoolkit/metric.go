@@ -26,6 +26,7 @@ type metric struct {
 type series struct {
 	of     *metric // It is nil if the database lacks the scope.
 	values []value
+	latest []int32 // For each node, this counts the values up to its last.
 }
 
 // A value is that of one rank at a node.
@@ -106,27 +107,30 @@ func (m *metric) unit() string {
 const exclusiveMark = " (exc)"
 
 // addMetric declares the forms of a metric that has values, and hands them to the builder.
-func (r *reader) addMetric(m *metric) error {
+func (r *reader) addMetric(m *metric) {
 	form := calltree.Metric{Name: m.name, Unit: m.unit(), NumRanks: r.ranks}
 	inclusive, exclusive := form, form
 	inclusive.Inclusive = true
 	switch {
 	case len(m.execution.values) == 0:
-		return nil
+		return
 	case !m.adds:
 		form.OverRegions, form.OverRanks = calltree.Same, calltree.Same
-		return r.addSeries(r.builder.Metric(form), &m.function)
+		r.addSeries(r.builder.Metric(form), &m.function)
+		return
 	}
 	if all := r.sumOfRoots(&m.execution); !isClose(all, m.total) {
 		r.warnings.Addf(r.profiles.place(0), "the calls have %.6g of the %.6g in %q, so meta.db may be that of another run", all, m.total, m.name)
 	}
 	// Where the stored exclusive values are not all there, subtraction gives them.
 	if !isClose(m.function.sum(), m.total) {
-		return r.addSeries(r.builder.Counter(inclusive), &m.execution)
+		r.addSeries(r.builder.Counter(inclusive), &m.execution)
+		return
 	}
 	exclusive.Name += exclusiveMark
 	inclusive.Twin, exclusive.Twin = exclusive.Name, inclusive.Name
-	return cmp.Or(r.addSeries(r.builder.Counter(inclusive), &m.execution), r.addSeries(r.builder.Counter(exclusive), &m.function))
+	r.addSeries(r.builder.Counter(inclusive), &m.execution)
+	r.addSeries(r.builder.Counter(exclusive), &m.function)
 }
 
 func isClose(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) }
@@ -147,16 +151,11 @@ func (r *reader) sumOfRoots(s *series) (sum float64) {
 	return sum
 }
 
-func (r *reader) addSeries(metric int, s *series) error {
-	const cellBytes = 16
-	if err := cmp.Or(r.ctx.Err(), r.budget.Spend(cellBytes*r.builder.Len(), "values")); err != nil {
-		return err
-	}
+func (r *reader) addSeries(metric int, s *series) {
 	for _, v := range s.values {
 		r.builder.AddRank(v.node, metric, int(v.rank), v.sum)
 	}
-	s.values = nil
-	return nil
+	*s = series{} // The builder has its own copy.
 }
 
 // withLaunchMeans derives what hpcviewer shows in place of the sums over a kernel's launches.

@@ -131,21 +131,19 @@ func (r *reader) addValues(context uint32, rank int32, values []byte) {
 
 // add sums the threads of a rank as they come, so that memory grows only with the ranks.
 func (r *reader) add(s *series, v value) {
-	const rankValueBytes = 16
-	key := cell{s, v.node}
-	if i, ok := r.ofRank[key]; ok {
+	const nodeBytes, rankValueBytes = 20, 16
+	if s.latest == nil {
+		r.profiles.fail(0, r.budget.Spend(nodeBytes*r.builder.Len(), "values"))
+		if r.profiles.err != nil {
+			return
+		}
+		s.latest = make([]int32, r.builder.Len()+1)
+	}
+	if i := s.latest[v.node] - 1; i >= 0 && s.values[i].rank == v.rank && s.of.adds {
 		s.values[i].sum += v.sum
 		return
 	}
-	if s.of.adds {
-		r.ofRank[key] = len(s.values)
-	}
 	s.values = append(s.values, v)
+	s.latest[v.node] = int32(len(s.values))
 	r.profiles.fail(0, r.budget.Spend(rankValueBytes, "values by rank"))
-}
-
-// A cell is where the threads of one rank meet.
-type cell struct {
-	series *series
-	node   calltree.Ref
 }

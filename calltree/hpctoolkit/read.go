@@ -52,7 +52,7 @@ func Read(ctx context.Context, folder fs.FS, opts Options) (*calltree.Profile, e
 	opts.Limits = opts.Limits.OrDefault()
 	r := &reader{
 		ctx: ctx, Options: opts, budget: input.NewBudget(opts.Limits),
-		texts: map[uint64]string{}, nodes: map[uint32]calltree.Ref{}, roots: map[calltree.Ref]bool{}, ofRank: map[cell]int{},
+		texts: map[uint64]string{}, nodes: map[uint32]calltree.Ref{}, roots: map[calltree.Ref]bool{},
 	}
 	r.builder.SortByName = true // The order in the file differs from run to run.
 	p, err := r.read(folder)
@@ -77,8 +77,7 @@ type reader struct {
 	series  []*series // This is indexed by the id of a metric in a scope.
 
 	profiles *file
-	unread   uint64       // The values still to come must fit in so many bytes.
-	ofRank   map[cell]int // This gives the index of each value of the current rank.
+	unread   uint64 // The values still to come must fit in so many bytes.
 	ranks    int
 	threads  int // This counts the CPU threads of the rank that has the most.
 
@@ -94,9 +93,10 @@ func (r *reader) read(folder fs.FS) (*calltree.Profile, error) {
 		return nil, err
 	}
 	for _, m := range r.metrics {
-		if err := r.addMetric(m); err != nil {
+		if err := r.ctx.Err(); err != nil {
 			return nil, err
 		}
+		r.addMetric(m)
 	}
 	p := r.builder.Profile()
 	p.Metadata = map[string]string{"title": title, "mpi.world.size": strconv.Itoa(r.ranks), "threads": strconv.Itoa(r.threads)}
@@ -157,7 +157,6 @@ func (r *reader) readProfiles(folder fs.FS) error {
 		}
 		if i == 0 || t.rank != threads[i-1].rank {
 			r.ranks, onCPU = r.ranks+1, 0
-			clear(r.ofRank)
 		}
 		if t.isCPU {
 			onCPU++
