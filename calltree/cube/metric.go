@@ -120,8 +120,8 @@ func (r *reader) addValues(m metric) error {
 	return nil
 }
 
-// rankValueBytes is what a value by rank costs of the budget.
-const rankValueBytes = 16
+// rankValueBytes is the size of a [calltree.RankValue].
+const rankValueBytes = 32
 
 // decodeRow gives each location its value, or NaN if it has none. A location that never
 // entered a call path has a 0 there, which must not become the least value. A worker

@@ -131,7 +131,7 @@ func (r *reader) addValues(context uint32, rank int32, values []byte) {
 
 // add sums the threads of a rank as they come, so that memory grows only with the ranks.
 func (r *reader) add(s *series, v value) {
-	const nodeBytes, rankValueBytes = 20, 16
+	const nodeBytes, rankValueBytes = 20, 32
 	if s.latest == nil {
 		r.profiles.fail(0, r.budget.Spend(nodeBytes*r.builder.Len(), "values"))
 		if r.profiles.err != nil {
