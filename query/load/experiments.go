@@ -27,8 +27,27 @@ func isCube(s *source) bool {
 		hasSuffix(s.path, ".cube") && bytes.Contains(head, []byte("<cube "))
 }
 
+// reports are the files in which Score-P and Scalasca describe one run, the most direct first.
+var reports = []string{"profile.cubex", "summary.cubex", "scout.cubex", "trace.cubex"}
+
+// reportIn returns the path of the first of the reports that a folder has, or "".
+func reportIn(dir string) string {
+	for _, name := range reports {
+		if found := slices.Concat(glob(dir, name), glob(dir, name+".gz")); len(found) > 0 {
+			return found[0]
+		}
+	}
+	return ""
+}
+
+// isCubeFolder leaves the folder of a traced run to the reader of its trace, which has more.
+func isCubeFolder(s *source) bool { return reportIn(s.path) != "" && !s.holds("*.otf2") }
+
 // cubeProfile goes by the path where it can, as a reader that can seek need not hold the file.
 func cubeProfile(s *source) (*calltree.Profile, error) {
+	if s.isFolder() {
+		return s.withParameters(cube.ReadFile(s.ctx, reportIn(s.path), cube.Options{Metrics: s.metrics, Limits: s.Limits}))
+	}
 	opts := cube.Options{Name: s.path, Metrics: s.metrics, Limits: s.Limits}
 	if s.regular {
 		return s.withParameters(cube.ReadFile(s.ctx, s.path, opts))
@@ -104,9 +123,6 @@ func parametersIn(name string) map[string]string {
 	return parameters
 }
 
-// reports are the files in which Score-P and Scalasca describe one run, the most direct first.
-var reports = []string{"profile.cubex", "summary.cubex", "scout.cubex", "trace.cubex"}
-
 // searchExperiments takes the Cube profiles and the HPCToolkit databases under a folder, and
 // reports whether it has any. Of the reports of one run it takes only the first.
 func (f *finder) searchExperiments(dir string) bool {
@@ -115,15 +131,11 @@ func (f *finder) searchExperiments(dir string) bool {
 	inner.searchAll(dir)
 	f.problems = append(f.problems, inner.problems...)
 
-	present, found := map[string]bool{}, false
-	for _, path := range inner.paths {
-		present[strings.TrimSuffix(path, ".gz")] = true
-	}
+	found := false
 	for _, path := range inner.paths {
 		folder, name := filepath.Split(path)
-		earlier := reports[:max(slices.Index(reports, strings.TrimSuffix(name, ".gz")), 0)]
 		switch {
-		case slices.ContainsFunc(earlier, func(report string) bool { return present[folder+report] }):
+		case slices.Contains(reports, strings.TrimSuffix(name, ".gz")) && name != filepath.Base(reportIn(folder)):
 		case hasSuffix(name, ".cubex"):
 			f.take(path, realPath(path))
 			found = true

@@ -59,6 +59,9 @@ func TestFindTakesEachExperimentOnce(t *testing.T) {
 			t.Errorf("%s: got %v, %v, want %s", c.named, files, err, c.want)
 		}
 	}
+	if got := readFile(t, "scorep/a").Tree.Len(); got != 18 {
+		t.Errorf("the folder of a run has %d call paths", got)
+	}
 	for path, want := range map[string]string{
 		"hpc/half": "no meta.db", "hpc/old": "older XML", "hpc/measurements": "run hpcprof", "hpc/db/profile.db": "is a folder",
 	} {
