@@ -20,7 +20,7 @@ import (
 )
 
 type flags struct {
-	Files []string `arg:"positional" placeholder:"FILE" help:"perf recordings (- is standard input), Adaptyst folders, or Caliper, pprof or folded profiles"`
+	Files []string `arg:"positional" placeholder:"FILE" help:"perf recordings (- is standard input), Adaptyst folders, or profiles of any format"`
 
 	HTML       string `arg:"--html" placeholder:"FILE" help:"write the report here; with no output named, to flame.html"`
 	SVG        string `arg:"--svg" placeholder:"FILE" help:"write a flame graph"`

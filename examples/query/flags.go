@@ -10,7 +10,7 @@ import (
 )
 
 type flags struct {
-	Paths   []string            `arg:"positional,required" placeholder:"DIRECTORY" help:"folders to search for .cali files, or profiles of any format"`
+	Paths   []string            `arg:"positional,required" placeholder:"DIRECTORY" help:"folders to search for .cali files, else for Cube and HPCToolkit runs, or profiles of any format"`
 	Metric  string              `arg:"--metric" help:"the metric or metadata key to write"`
 	Regions []string            `arg:"--query-regions-byname" placeholder:"REGION" help:"keep regions whose name contains one of these, with all below them"`
 	Filter  []string            `arg:"--filter-regions-byname" placeholder:"PREFIX" help:"keep only regions whose name starts with one of these"`
