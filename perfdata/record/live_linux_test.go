@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,8 +47,25 @@ func TestMain(m *testing.M) {
 
 // A truth is what a thread measured of itself.
 type truth struct {
-	TID                  int
-	CPU, Planned, Asleep time.Duration
+	TID int
+	// Held is the time for which it had a CPU. Unlike CPU, that includes what the host of a
+	// virtual machine and interrupts took meanwhile, which may be sampled or not.
+	CPU, Held time.Duration
+	Planned   time.Duration // for all its naps
+	Naps      [][2]uint64   // the time before and after each
+}
+
+// startClock returns a function that tells for how long the calling thread has had a CPU
+// since. With a counter of its own, a thread also no longer shares the sampling timer of
+// its siblings, which would leave it to chance who gets a sample.
+func startClock() func() time.Duration {
+	attr := unix.PerfEventAttr{Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_TASK_CLOCK, Bits: unix.PerfBitExcludeKernel}
+	before, fd := cpuTime(), testenv.Must(unix.PerfEventOpen(&attr, 0, -1, -1, 0))
+	return func() time.Duration {
+		var count [8]byte
+		testenv.Must(unix.Read(fd, count[:]))
+		return before + time.Duration(binary.NativeEndian.Uint64(count[:]))
+	}
 }
 
 func cpuTime() time.Duration {
@@ -74,30 +92,30 @@ func spin(d time.Duration) {
 // nap sleeps on the caller's own thread, which time.Sleep would not.
 //
 //go:noinline
-func nap(d time.Duration) time.Duration {
-	start, left := time.Now(), syscall.NsecToTimespec(int64(d))
+func nap(d time.Duration) [2]uint64 {
+	start, left := monotonic(), syscall.NsecToTimespec(int64(d))
 	for errors.Is(syscall.Nanosleep(&left, &left), syscall.EINTR) {
 		continue
 	}
-	return time.Since(start)
+	return [2]uint64{start, monotonic()}
 }
 
 // runThreads runs a busy, a sleeping and a mixed thread. Each ends with its work.
 func runThreads() {
 	runtime.LockOSThread() // keeps the work off the main thread
-	plans := [][2]time.Duration{{100 * time.Millisecond, 0}, {0, 250 * time.Millisecond}, {75 * time.Millisecond, 200 * time.Millisecond}}
+	plans := [][2]time.Duration{{60 * time.Millisecond, 0}, {0, 125 * time.Millisecond}, {50 * time.Millisecond, 100 * time.Millisecond}}
 	truths := make([]truth, len(plans))
 	var wg sync.WaitGroup
 	for i, plan := range plans {
 		wg.Go(func() {
 			runtime.LockOSThread()
-			t := truth{TID: syscall.Gettid()}
+			t, held := truth{TID: syscall.Gettid()}, startClock()
 			for range 4 {
 				if spin(plan[0]); plan[1] > 0 {
-					t.Planned, t.Asleep = t.Planned+plan[1], t.Asleep+nap(plan[1])
+					t.Planned, t.Naps = t.Planned+plan[1], append(t.Naps, nap(plan[1]))
 				}
 			}
-			t.CPU = cpuTime()
+			t.CPU, t.Held = cpuTime(), held()
 			truths[i] = t
 		})
 	}
@@ -177,9 +195,10 @@ func timesAgree(t *testing.T, r *perfdata.Recording, truths []truth) bool {
 			t.Fatalf("thread %d was not recorded", want.TID)
 		}
 		th := r.Threads[at]
-		within(fmt.Sprintf("CPU time of thread %d", i), th.OnCPU, want.CPU, want.CPU)
+		within(fmt.Sprintf("CPU time of thread %d", i), th.OnCPU, want.CPU, max(want.CPU, want.Held))
 		// What the thread measured around a nap includes any preemption there.
-		within(fmt.Sprintf("sleep of thread %d", i), longWaits(th), want.Planned, want.Asleep)
+		blocked, asleep := blockedDuring(th, want.Naps)
+		within(fmt.Sprintf("sleep of thread %d", i), blocked, want.Planned, asleep)
 		if readPermit().forkID != "" && th.Spawn == nil {
 			t.Errorf("thread %d has no spawning stack", i)
 		}
@@ -187,20 +206,18 @@ func timesAgree(t *testing.T, r *perfdata.Recording, truths []truth) bool {
 	return agree
 }
 
-// longWaits sums the four longest blocked stretches. On a busy machine the Go
-// runtime adds waits of its own before and between the four naps.
-func longWaits(th *perfdata.Thread) (sum time.Duration) {
-	var lengths []time.Duration
-	for _, w := range th.Waits {
-		if w.State == perfdata.Blocked {
-			lengths = append(lengths, time.Duration(w.End-w.Begin))
+// blockedDuring returns the whole length of the blocked stretches that touch some naps, and
+// that of the naps. On a busy machine the Go runtime adds waits of its own between them.
+func blockedDuring(th *perfdata.Thread, naps [][2]uint64) (blocked, asleep time.Duration) {
+	for _, nap := range naps {
+		asleep += time.Duration(nap[1] - nap[0])
+		for _, w := range th.Waits {
+			if w.State == perfdata.Blocked && w.Begin < nap[1] && w.End > nap[0] {
+				blocked += time.Duration(w.End - w.Begin)
+			}
 		}
 	}
-	slices.Sort(lengths)
-	for _, d := range lengths[max(0, len(lengths)-4):] {
-		sum += d
-	}
-	return sum
+	return blocked, asleep
 }
 
 func TestSnapshotsComeWhileTheCommandRuns(t *testing.T) {
