@@ -21,6 +21,8 @@ type Options struct {
 	Metric string
 	// Title defaults to the name of the metric.
 	Title string
+	// Warnings stand below the title, for a reader who has only the picture.
+	Warnings []string
 	// Width is in pixels, at least 400. The default is 1200.
 	Width int
 	// OffCPU names metrics that are parts of Metric, such as blocked and
@@ -37,6 +39,22 @@ const (
 )
 
 func (o Options) width() float64 { return float64(max(cmp.Or(o.Width, 1200), 400) - 2*margin) }
+
+// warningLines returns the warnings, broken between words to fit the picture.
+func (o Options) warningLines() (lines []string) {
+	room := int(o.width() / charWidth)
+	for _, warning := range o.Warnings {
+		lines = append(lines, "warning:")
+		for word := range strings.FieldsSeq(warning) {
+			if last := &lines[len(lines)-1]; len(*last)+len(word) < room {
+				*last += " " + word
+			} else {
+				lines = append(lines, word)
+			}
+		}
+	}
+	return lines
+}
 
 // WriteSVG draws a flame graph, with the roots at the bottom and each frame as
 // wide as its inclusive cost. Siblings are in the order of their names, or in
@@ -114,7 +132,8 @@ func WriteDiffSVG(w io.Writer, p, base *calltree.Profile, opts Options) error {
 
 // write draws the layout. Style gives the fill of a node, and the end of its tooltip.
 func (l *layout) write(w io.Writer, opts Options, style func(node int) (color, string)) error {
-	width, bottom := opts.width(), header+l.rows*rowHeight
+	width, warnings := opts.width(), opts.warningLines()
+	bottom := header + (len(warnings)+l.rows)*rowHeight
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]g" height="%[2]d" viewBox="0 0 %[1]g %[2]d">
 <style>text{font:11px ui-monospace,Menlo,Consolas,monospace;fill:#1c1c1c;pointer-events:none}g:hover rect{stroke:#1c1c1c}</style>
@@ -123,6 +142,9 @@ func (l *layout) write(w io.Writer, opts Options, style func(node int) (color, s
 <text x="%[3]d" y="44" style="font:12px sans-serif;fill:#555">%[5]s</text>
 `, width+2*margin, bottom+rowHeight+margin, margin, escape(cmp.Or(opts.Title, l.metric.Name)),
 		escape(strings.Join(append([]string{"total " + l.amount(l.sum)}, l.notes...), " · ")))
+	for i, line := range warnings {
+		fmt.Fprintf(out, "<text x=\"%d\" y=\"%d\" style=\"fill:#a32100\">%s</text>\n", margin, 44+(i+1)*rowHeight, escape(line))
+	}
 	writeFrame(out, box{width: width}, bottom, "all", l.amount(l.sum), grey)
 	for _, b := range l.boxes {
 		fill, more := style(b.node)

@@ -52,7 +52,7 @@ func duration(rec *perfdata.Recording) string {
 }
 
 func (r *Run) nameOfBase(base *Run) string {
-	short := shortPaths(slices.Concat(r.Files, base.Files), nil)
+	short := shortPaths(slices.Concat(r.Files, base.Files), baseFolders(nil))
 	names := make([]string, len(base.Files))
 	for i, file := range base.Files {
 		names[i] = short[file]
@@ -77,13 +77,19 @@ func (r *Run) notes(opts Options) []string {
 	if opts.Refresh > 0 {
 		notes = append(notes, "The run goes on. This page shows it so far, and keeps itself up to date.")
 	}
+	return append(notes, r.publicWarnings(opts)...)
+}
+
+// publicWarnings returns those of the run and of its base. Every output that has room for
+// them carries them, so that part of a run is not passed on as the whole.
+func (r *Run) publicWarnings(opts Options) (texts []string) {
 	for _, w := range r.Warnings() {
-		notes = append(notes, publicText(w))
+		texts = append(texts, publicText(w))
 	}
 	if opts.Base != nil {
 		for _, w := range opts.Base.Warnings() {
-			notes = append(notes, "In the base: "+publicText(w))
+			texts = append(texts, "In the base: "+publicText(w))
 		}
 	}
-	return notes
+	return texts
 }

@@ -97,7 +97,7 @@ func (d *pageData) shortenPaths(sourceDirs []string) {
 	for i, place := range places {
 		paths[i] = *place
 	}
-	short := shortPaths(paths, sourceDirs)
+	short := shortPaths(paths, baseFolders(sourceDirs))
 	for _, place := range places {
 		*place = plain.Line(short[*place])
 	}

@@ -1,8 +1,8 @@
 package report
 
 import (
+	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
@@ -11,7 +11,7 @@ import (
 
 // WritePprof writes a pprof profile, less that of the base if there is one. It has
 // the cost of each source line if the recording was read with SourceLines. Like the
-// page, it has no absolute paths and no command line.
+// page, it has no absolute paths and no command line. Warnings are its comments.
 func (s *Stacks) WritePprof(w io.Writer) error {
 	parts := []exported{{selected{Profile: s.costs}, 1}}
 	if base := s.opts.Base; s.run.Recording != nil && (base == nil || base.Recording != nil) {
@@ -28,9 +28,28 @@ func (s *Stacks) WritePprof(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	p.Metadata = maps.Clone(s.costs.Metadata)
-	maps.DeleteFunc(p.Metadata, func(key, _ string) bool { return !slices.Contains(publicMetadata, key) })
+	p.Metadata = make(map[string]string)
+	for key, value := range s.costs.Metadata {
+		if slices.Contains(publicMetadata, key) {
+			p.Metadata[key] = value
+		}
+	}
+	for i, text := range s.run.publicWarnings(s.opts) {
+		p.Metadata[warningKey(i)] = text
+	}
 	return pprof.Write(w, p)
+}
+
+func warningKey(i int) string { return fmt.Sprint("warning ", i+1) }
+
+// storedWarnings returns those that [Stacks.WritePprof] has put into a file.
+func storedWarnings(path string, p *calltree.Profile) (warnings []calltree.Warning) {
+	for i := 0; p.Metadata[warningKey(i)] != ""; i++ {
+		w := calltree.Warning{Count: 1, Message: p.Metadata[warningKey(i)]}
+		w.File = path
+		warnings = append(warnings, w)
+	}
+	return warnings
 }
 
 // An exported is a profile whose costs are added to the output, or taken from it.
@@ -47,7 +66,7 @@ func join(parts []exported, metrics []calltree.Metric, sourceDirs []string) (*ca
 			paths = append(paths, part.Tree.Frame(node).File, part.Tree.Frame(node).Binary)
 		}
 	}
-	short := shortPaths(paths, sourceDirs)
+	short := shortPaths(paths, append(baseFolders(sourceDirs), projectFolders()...))
 	var b calltree.Builder
 	columns := make(map[string]int)
 	for _, part := range parts {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -36,7 +37,8 @@ func ReadProfiles(paths []string, read func(path string) (*calltree.Profile, err
 		if err != nil {
 			return nil, err
 		}
-		profiles[i] = p
+		profiles[i] = new(*p)
+		profiles[i].Warnings = slices.Concat(p.Warnings, storedWarnings(path, p))
 	}
 	aligned, notes, err := alignProfiles(profiles)
 	if err != nil {

@@ -55,9 +55,9 @@ func (s *Stacks) Empty() bool {
 }
 
 // WriteSVG draws the flame graph, coloured by the change from the base if there is
-// one. Otherwise wall time is shaded by its share off the CPU.
+// one. Otherwise wall time is shaded by its share off the CPU. Warnings stand below the title.
 func (s *Stacks) WriteSVG(w io.Writer) error {
-	p, opts := s.Profile, flame.Options{Title: s.title}
+	p, opts := s.Profile, flame.Options{Title: s.title, Warnings: s.run.publicWarnings(s.opts)}
 	if s.base != nil {
 		return flame.WriteDiffSVG(w, p, s.base, opts)
 	}
