@@ -151,7 +151,7 @@ func (z *resolver) describeCompiled(m *module, key siteKey, at *site) {
 			at.inner = &site{Frame: Frame{Binary: m.path, Offset: key.offset, Inlined: true}}
 			at, z.sites = at.inner, z.sites+1
 		}
-		at.Name = cmp.Or(z.readable(p.Name), at.Name)
+		at.Name, at.HasDebugInfo = cmp.Or(z.readable(p.Name), at.Name), p.HasDebugInfo || i > 0
 		if z.opts.SourceLines {
 			at.File, at.Line, at.FirstLine, at.LastLine = p.File, p.Line, p.First, p.Last
 		}

@@ -24,6 +24,8 @@ type Frame struct {
 	FirstLine, LastLine int
 	// Inlined says that the function's code is part of its caller's.
 	Inlined bool
+	// HasDebugInfo says that DWARF covers the code, so that calls inlined there can be seen.
+	HasDebugInfo bool
 	// Kernel tells the kernel's code from the program's.
 	Kernel bool
 }

@@ -23,6 +23,7 @@ func align(run, base *Run) (alignedRun, alignedBase *Run, err error) {
 		}
 		r.Recording, b.Recording = both[0], both[1]
 		matchThreads(r.Recording.Threads, b.Recording.Threads)
+		matchBuilds(&r, &b)
 		return &r, &b, nil
 	}
 	own, err := r.measures()
@@ -44,12 +45,14 @@ func align(run, base *Run) (alignedRun, alignedBase *Run, err error) {
 	if r.Recording != nil {
 		r.Recording, b.Profile = new(*r.Recording), both[1]
 		r.Recording.Warnings = slices.Concat(r.Recording.Warnings, notes)
+		matchBuilds(&r, &b)
 		return &r, &b, nil
 	}
 	if r.Profile, b.Profile = both[0], both[1]; b.Recording != nil {
 		r.Profile = both[1]
 	}
 	r.Profile.Warnings = slices.Concat(r.Profile.Warnings, notes)
+	matchBuilds(&r, &b)
 	return &r, &b, nil
 }
 

@@ -66,3 +66,50 @@ func TestProfilesWithOtherClocksAddUp(t *testing.T) {
 		t.Errorf("the clock has %g ns, and the metrics are %v", total, r.Profile.Metrics)
 	}
 }
+
+// ofStacks returns a simulated run with one sample in each folded stack. A name that
+// ends in "+" has debug information, and one that ends in "*" is inlined.
+func ofStacks(stacks string) *Run {
+	r, thread := simulated(), &perfdata.Thread{Names: []string{"app"}}
+	r.Recording.Threads = []*perfdata.Thread{thread}
+	for stack := range strings.FieldsSeq(stacks) {
+		var s *perfdata.Stack
+		for name := range strings.SplitSeq(stack, ";") {
+			plain := strings.TrimRight(name, "+*")
+			s = s.Push(&perfdata.Frame{Name: plain, HasDebugInfo: name != plain, Inlined: strings.HasSuffix(name, "*")})
+		}
+		thread.Costs = append(thread.Costs, perfdata.Cost{Weight: 1, Stack: s})
+	}
+	return r
+}
+
+func TestHowAProgramWasBuiltIsNoChange(t *testing.T) {
+	const dynamic = "_start;__libc_start_main;__libc_start_call_main;main;f clone3;start_thread;work"
+	for name, c := range map[string]struct{ run, base, want string }{
+		"static":              {dynamic, "_start;__libc_start_main_impl;__libc_start_call_main;main;f __clone3;start_thread;work", ""},
+		"libc has no symbols": {dynamic, "_start;__libc_start_main;[libc.so.6];main;f [libc.so.6];[libc.so.6];work", ""},
+		"frame pointers":      {dynamic, "__libc_start_call_main;main;f start_thread;work", ""},
+		"a thread has gone":   {"clone3;start_thread;a", "[libc.so.6];a [libc.so.6];b", "app;clone3;start_thread;b -1\n"},
+		"aliases":             {"main;__GI___libc_read main;__qsort_r", "main;read main;qsort_r", ""},
+		"no -g":               {"main+;f*;g+;h*;i* main+;f*", "main;g main", ""},
+		"no -g and no -O":     {"main+;f*;g+;h*", "main;f;g;h", ""},
+		"inlined recursion":   {"main+;f+;f*;f+", "main;f;f", ""},
+		"a new inlined call":  {"main+;f* main+;g*", "main+;f*", "app;main;g 1\n"},
+		"a cut stack":         {"_start;main", "[truncated];main", "app;[truncated];main -1\napp;_start;main 1\n"},
+	} {
+		for form, base := range map[string]*Run{"recording": ofStacks(c.base), "profile": asProfile(ofStacks(c.base))} {
+			var folded bytes.Buffer
+			check(t, testenv.Must(ofStacks(c.run).Stacks(Options{Base: base})).WriteFolded(&folded))
+			got := strings.Join(slices.Sorted(strings.Lines(folded.String())), "")
+			if form == "profile" { // Its names stay, and the run takes them.
+				got = strings.ReplaceAll(got, "[libc.so.6]", "clone3;start_thread")
+			}
+			if got != c.want {
+				t.Errorf("%s, against a %s: got %q, want %q", name, form, got, c.want)
+			}
+		}
+		if s := testenv.Must(ofStacks(c.base).Stacks(Options{Base: ofStacks(c.run)})); c.want == "" && slices.ContainsFunc(s.costs.Metrics[0].Values, func(v float64) bool { return v > 0 || v < 0 }) {
+			t.Errorf("%s: the other way round, there are changes", name)
+		}
+	}
+}

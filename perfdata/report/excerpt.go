@@ -29,7 +29,8 @@ func sampledFiles(rec *perfdata.Recording) map[string]*sampledCode {
 		written[b.Path] = earlier(written[b.Path], b.Written)
 	}
 	files := make(map[string]*sampledCode)
-	for f := range distinctFrames(rec) {
+	for _, s := range distinctStacks(rec) {
+		f := s.Leaf()
 		if files[f.File] == nil {
 			files[f.File] = &sampledCode{spans: map[[2]int]bool{}, names: map[int]string{}}
 		}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -47,26 +46,10 @@ type catalog struct {
 	lines map[identity][]int // in its home, if that is a source file
 }
 
-// distinctFrames yields the innermost frame of each stack and of each of its callers, once.
-func distinctFrames(rec *perfdata.Recording) iter.Seq[perfdata.Frame] {
-	return func(yield func(perfdata.Frame) bool) {
-		seen := make(map[*perfdata.Stack]bool)
-		for _, t := range rec.Threads {
-			for _, cost := range t.Costs {
-				for s := cost.Stack; s != nil && !seen[s]; s = s.Caller() {
-					seen[s] = true
-					if !yield(s.Leaf()) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
 func newCatalog(rec *perfdata.Recording) catalog {
 	sites := make(map[site]*siteFacts)
-	for f := range distinctFrames(rec) {
+	for _, s := range distinctStacks(rec) {
+		f := s.Leaf()
 		at := site{f.Name, f.Binary, f.File}
 		if sites[at] == nil {
 			sites[at] = &siteFacts{lines: map[int]bool{}}

@@ -29,13 +29,13 @@ func (r *Run) byLine(opts Options, threads []*perfdata.Thread, allEvents bool) (
 	if err != nil {
 		return selected{}, err
 	}
-	type call struct {
+	type child struct {
 		parent int
 		name   string
 	}
-	index := make(map[call]int)
+	index := make(map[child]int)
 	for node := range functions.Tree.Len() {
-		index[call{functions.Tree.Parent(node), functions.Tree.Name(node)}] = node
+		index[child{functions.Tree.Parent(node), functions.Tree.Name(node)}] = node
 	}
 	function, dropped := make([]int, lines.Tree.Len()), make([]bool, lines.Tree.Len())
 	for node := range function {
@@ -43,7 +43,7 @@ func (r *Run) byLine(opts Options, threads []*perfdata.Thread, allEvents bool) (
 		if parent >= 0 {
 			parent = function[parent]
 		}
-		function[node] = index[call{parent, lines.Tree.Name(node)}]
+		function[node] = index[child{parent, lines.Tree.Name(node)}]
 		dropped[node] = !kept.Has(function[node])
 	}
 	return selected{Profile: lines, dropped: dropped}, nil

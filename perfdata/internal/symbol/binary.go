@@ -37,6 +37,8 @@ type Place struct {
 	Line int
 	// First and Last are the lines of File that the function spans, or 0.
 	First, Last int
+	// HasDebugInfo says of an outermost function that DWARF describes it.
+	HasDebugInfo bool
 }
 
 // Address turns an offset in the file into the address that the linker gave it.

@@ -140,7 +140,7 @@ func (d *debugInfo) places(address uint64) (places []Place, err error) {
 	for s := outer; s != nil && d.inlined; s = findSpan(s.calls, address) {
 		// The code of a call that has no name stays with its caller.
 		if name := d.name(u, s); s == outer {
-			places[0].Name = name
+			places[0].Name, places[0].HasDebugInfo = name, true
 		} else if name != "" {
 			d.locate(&places[len(places)-1], u, outer, u.file(s.callFile), s.callLine)
 			places, outer = append(places, Place{Name: name}), s
