@@ -26,6 +26,8 @@ type ledger struct {
 	lostRecords, lostSamples uint64
 	// missedSwitches counts the waits whose end the tracepoint did not see.
 	missedSwitches int
+	// unseenWaits counts those that began before the recording, and have no stack.
+	unseenWaits int
 	// waited is the time of all waits, and stackless that of those without a stack.
 	waited, stackless float64
 }
@@ -101,6 +103,10 @@ func (l *ledger) book(m *moment) {
 		l.switchOut(m.task, m.Time, Blocked)
 	case wire.Preempt:
 		l.switchOut(m.task, m.Time, Preempted)
+	case wire.FoundReady, wire.FoundBlocked:
+		l.bookFound(m)
+	case wire.Stop:
+		l.stop(m.Time)
 	default:
 		l.bookSample(m)
 	}

@@ -56,6 +56,9 @@ func (l *ledger) notes(file string) []Warning {
 		w.Addf(place, "waits have no stacks: those need the event context-switches/period=1/, which, like the kernel's frames and their names, "+
 			"needs root, CAP_PERFMON, or the sysctls kernel.perf_event_paranoid=1 and kernel.kptr_restrict=0")
 	}
+	if l.switchSamples && l.unseenWaits > 0 {
+		w.Addf(place, "%d waits began before the recording and have no stack: reading one needs root, or the sysctl kernel.yama.ptrace_scope=0", l.unseenWaits)
+	}
 	if share := l.stackless / l.waited; l.switchSamples && !l.bpf && share >= notableBroken {
 		w.Addf(place, "%s of the time off the CPU has no stack, as threads switched too often to copy them all; --call-graph fp keeps up", percent(share))
 	}

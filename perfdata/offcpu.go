@@ -23,23 +23,28 @@ type switchState struct {
 	state   State
 	since   uint64 // when the state began, or 0 if unknown
 	leaving *Stack // of the last sample at a switch
+	// predates says that the state began before the recording, at whose start since is.
+	predates bool
 }
 
 func (l *ledger) switchOut(t *task, time uint64, state State) {
 	if !l.clocked && t.state == Running && t.since != 0 && time > t.since {
 		lengthen(&t.OnCPU, time-t.since)
 	}
-	t.state, t.since = state, time
+	t.state, t.since, t.predates = state, time, false
 }
 
 func (l *ledger) switchIn(t *task, time uint64) {
+	if t.predates && t.state == Running {
+		t.state = Preempted
+	}
 	if t.state != Running && t.since != 0 && time >= t.since {
 		wait := Cost{Time: t.since, Weight: time - t.since, Stack: t.leaving, State: t.state}
 		l.addInterval(t, wait)
 		if wait.State == Preempted || !l.bpfStacks() {
 			l.charge(t, wait)
 		}
-		if l.waited += float64(wait.Weight); wait.Stack == nil {
+		if l.waited += float64(wait.Weight); wait.Stack == nil && !t.predates {
 			l.stackless += float64(wait.Weight)
 		}
 	}

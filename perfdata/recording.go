@@ -33,7 +33,8 @@ type Recording struct {
 // Knows reports whether the threads' time in a state was recorded.
 func (r *Recording) Knows(s State) bool {
 	if s == Running {
-		return slices.ContainsFunc(r.Threads, func(t *Thread) bool { return t.OnCPU != 0 })
+		return slices.ContainsFunc(r.Events, func(e Event) bool { return e.Clock }) ||
+			slices.ContainsFunc(r.Threads, func(t *Thread) bool { return t.OnCPU != 0 })
 	}
 	return r.OffCPU && (s == Blocked || !r.BlockedOnly)
 }
@@ -111,7 +112,8 @@ type Thread struct {
 	// switch in to the next switch out.
 	OnCPU time.Duration
 	// Blocked and Preempted are the time off the CPU: waiting for something, and
-	// ready to run. With switch records they sum out-to-in intervals only.
+	// ready to run. With switch records they sum out-to-in intervals, and in a recording
+	// by package record also the waits that its start or its end cuts through.
 	Blocked, Preempted time.Duration
 
 	// Costs are what the thread spent, by stack, in time order.

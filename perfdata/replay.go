@@ -22,6 +22,7 @@ type process struct {
 // A task is a thread with what is needed only while reading.
 type task struct {
 	*Thread
+	serial   int // its place among all
 	process  *process
 	earlier  [][]Cost // the full chunks that precede Costs
 	newChild *task    // the last one started, until a sample gives its spawning stack
@@ -59,10 +60,14 @@ func (p *replay) apply(r *wire.Record) {
 		p.fork(r)
 	case wire.Exit:
 		p.exit(r)
+	case wire.FoundReady, wire.FoundBlocked:
+		p.found(r)
+	case wire.Stop:
+		p.post(&moment{Record: *r})
 	default:
 		p.loss(r)
 	}
-	if r.Kind != wire.Existing && r.Time != 0 {
+	if r.Kind != wire.Existing && r.Kind != wire.Stop && r.Time != 0 {
 		p.observe(r.Time)
 	}
 }
@@ -83,7 +88,7 @@ func (p *replay) task(pid, tid int32) *task {
 }
 
 func (p *replay) newTask(pid, tid int32) *task {
-	t := &task{Thread: &Thread{PID: int(pid), TID: int(tid), Source: p.opts.Name}, process: p.process(pid)}
+	t := &task{Thread: &Thread{PID: int(pid), TID: int(tid), Source: p.opts.Name}, serial: len(p.all), process: p.process(pid)}
 	if tid == 0 {
 		t.Names = []string{"swapper"}
 	}

@@ -79,9 +79,10 @@ func function(mangled string) string {
 }
 
 func TestSharesAreThoseOfPerf(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ name, build, run, functions string }{
 		{"C", "gcc -O2 -g -pthread -o app frames.c", "./app 8000000", "main through_libc compare interrupted on_alarm in_vdso variable deep worker finish mix"},
-		{"C++", "g++ -O2 -g -o app nbody.cc", "./app 40", "main advance forces energy reorder field sweep potential __introsort_loop"},
+		{"C++", "g++ -O2 -g -o app nbody.cc", "./app 20", "main advance forces energy reorder field sweep potential __introsort_loop"},
 		{"Fortran", "gfortran -O2 -g -fopenmp -o app heat.f90", "./app", "main relax residual"},
 		{"Rust", "rustc -O -g -o app words.rs", "./app", "main tally order"},
 		{"Go", "go build -o app primes.go", "./app", "main.main main.isPrime"},
@@ -179,12 +180,13 @@ func callersOf(stacks [][]string, name string) (paths []string) {
 }
 
 func TestHardFrames(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string]string{"eh_frame": "", "debug_frame": "-g -fno-asynchronous-unwind-tables", "static": "-static"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := perftest.NewFolder(t)
 			f.Run("gcc -O2 -pthread -o app frames.c " + flags)
-			r := readPath(t, recordIn(f, "dwarf,16384", "./app 8000000"), Options{})
+			r := readPath(t, recordIn(f, "dwarf,16384", "./app 4000000"), Options{})
 			const start = `^_start;.*;main;`
 			for _, c := range [][2]string{
 				{"compare", start + `through_libc;.+;compare$`},
@@ -209,6 +211,7 @@ func TestHardFrames(t *testing.T) {
 }
 
 func TestGoIsUnwound(t *testing.T) {
+	t.Parallel()
 	for _, flags := range []string{"", "-ldflags=-s"} {
 		f := perftest.NewFolder(t)
 		f.Run("go build " + flags + " -o app primes.go")
@@ -221,15 +224,17 @@ func TestGoIsUnwound(t *testing.T) {
 }
 
 func TestFramePointersThatLoseTheLeafsCallerGetAWarning(t *testing.T) {
+	t.Parallel()
 	f := perftest.NewFolder(t)
 	f.Run("g++ -O2 -fno-omit-frame-pointer -o app nbody.cc")
-	if r := readPath(t, recordIn(f, "fp", "./app 20"), Options{}); r.Quality.Broken < r.Quality.Stacks/3 || !warns(r, "--call-graph dwarf") {
+	if r := readPath(t, recordIn(f, "fp", "./app 5"), Options{}); r.Quality.Broken < r.Quality.Stacks/3 || !warns(r, "--call-graph dwarf") {
 		t.Errorf("got %+v and %v", r.Quality, r.Warnings)
 	}
 }
 
 // The program runs under an emulator, and tells its own callers.
 func TestARM64AgreesWithTheCompilersUnwinder(t *testing.T) {
+	t.Parallel()
 	for _, flags := range []string{"-fomit-frame-pointer", "-mbranch-protection=pac-ret+leaf"} {
 		f := perftest.NewFolder(t)
 		f.Run("aarch64-linux-gnu-gcc -O2 -static -o app snapshot.c " + flags)

@@ -54,6 +54,8 @@ func (o Options) program() (string, error) {
 		return "", fmt.Errorf("the frequency must be positive, not %d", o.Frequency)
 	case !callGraphs.MatchString(o.CallGraph):
 		return "", fmt.Errorf("the call graph must be dwarf, dwarf,BYTES or fp, not %q", o.CallGraph)
+	case o.copiesStacks() && (o.stackBytes() == 0 || o.stackBytes() > 65528):
+		return "", fmt.Errorf("the call graph %s must copy from 1 to 65528 bytes", o.CallGraph)
 	}
 	program, err := exec.LookPath(cmp.Or(o.Perf, "perf"))
 	if err != nil {
@@ -74,6 +76,12 @@ func (o Options) callGraph() string {
 
 func (o Options) copiesStacks() bool { return strings.HasPrefix(o.callGraph(), "dwarf") }
 
+// stackBytes returns how much of a stack is copied.
+func (o Options) stackBytes() int {
+	size, _ := strconv.Atoi(strings.TrimPrefix(o.callGraph(), "dwarf,")) // It is 0 for frame pointers.
+	return size
+}
+
 func (o Options) frequency(cpus int) int {
 	if o.Frequency == 0 && o.copiesStacks() {
 		return min(999, max(16_000/cpus, 10)|1)
@@ -89,12 +97,16 @@ func (o Options) has(names ...string) bool {
 
 // common returns the start of perf's command line. It reads commands from
 // descriptor 3 and answers on 4.
-func (o Options) common(pid int) []string {
-	return []string{"record", "--output=-", "--control=fd:3,4", "--pid=" + strconv.Itoa(pid), "--no-bpf-event", "--call-graph=" + o.callGraph()}
+func (o Options) common(members []member) []string {
+	pids := make([]string, len(members))
+	for i, m := range members {
+		pids[i] = strconv.Itoa(m.pid)
+	}
+	return []string{"record", "--output=-", "--control=fd:3,4", "--pid=" + strings.Join(pids, ","), "--no-bpf-event", "--call-graph=" + o.callGraph()}
 }
 
-func (o Options) arguments(pid int, p permit) []string {
-	args := append(o.common(pid), "--switch-events", "--freq="+strconv.Itoa(o.frequency(runtime.NumCPU())))
+func (o Options) arguments(members []member, p permit) []string {
+	args := append(o.common(members), "--switch-events", "--freq="+strconv.Itoa(o.frequency(runtime.NumCPU())))
 	if !p.kernel {
 		args = append(args, "--user-callchains") // a kernel may refuse to be asked for its frames
 	}
@@ -121,8 +133,8 @@ const monotonicClock = "--clockid=CLOCK_MONOTONIC"
 
 // switchArguments returns the command line of the second perf of a [session]. Its
 // slow clock only shows that it is keeping up.
-func (o Options) switchArguments(pid int, p permit) []string {
-	return slices.Concat(o.common(pid), spliceArguments, []string{
+func (o Options) switchArguments(members []member, p permit) []string {
+	return slices.Concat(o.common(members), spliceArguments, []string{
 		"--event=" + switchEvent, "--event=cpu-clock/freq=50,call-graph=no/", "--synth=no", fmt.Sprintf("--mmap-pages=%dK", max(p.bufferBytes/2, 512<<10)>>10),
 	})
 }

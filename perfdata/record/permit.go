@@ -10,7 +10,9 @@ import (
 
 // A permit says what the kernel lets this process record.
 type permit struct {
-	kernel bool
+	// privileged says that it may record the processes of other users.
+	privileged bool
+	kernel     bool
 	// forkID is the number of the tracepoint for new threads, or "" if that is
 	// out of reach.
 	forkID string
@@ -33,7 +35,7 @@ func readPermit() permit {
 		capabilities = 0
 	}
 	privileged := capabilities&(sysAdmin|perfmon) != 0
-	p := permit{kernel: privileged || err == nil && level <= 1, bufferBytes: bufferBytes(capabilities&ipcLock != 0 || err == nil && level < 0)}
+	p := permit{privileged: privileged, kernel: privileged || err == nil && level <= 1, bufferBytes: bufferBytes(capabilities&ipcLock != 0 || err == nil && level < 0)}
 	if privileged || err == nil && level < 0 {
 		p.forkID = readValue("/sys/kernel/tracing/events/sched/sched_process_fork/id", "")
 	}

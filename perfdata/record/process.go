@@ -1,13 +1,19 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
+
+	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
 )
 
 const (
@@ -42,30 +48,73 @@ func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	perf, err := attach(ctx, program, cmd.Process.Pid, opts)
+	perf, err := attach(ctx, program, []member{{pid: cmd.Process.Pid}}, opts)
 	if err != nil {
 		abort(cmd, release)
 		return nil, err
 	}
-	return follow(perf, opts, func(p *Process) error { return p.supervise(ctx, cmd, release) }), nil
+	return follow(perf, nil, opts, func(p *Process) error { return p.supervise(ctx, cmd, release) }), nil
 }
 
-// Attach records a process that runs already, with its threads and all that it
-// starts from now on. The recording ends when the process does or ctx is done,
-// and neither is an error. The process itself is left alone.
+// Attach records a process that runs already, with its threads, the processes that
+// descend from it, and all that they start from now on. A wait that has begun counts
+// from now. The recording ends when the process does or ctx is done, and neither is an
+// error. The process itself is left alone.
 func Attach(ctx context.Context, pid int, opts Options) (*Process, error) {
 	program, err := opts.checkedProgram(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !running(pid) {
-		return nil, fmt.Errorf("no process has the id %d", pid)
+	if err := checkProcess(pid); err != nil {
+		return nil, err
 	}
-	perf, err := attach(ctx, program, pid, opts)
+	perf, members, err := attachFamily(ctx, program, pid, opts)
 	if err != nil {
 		return nil, err
 	}
-	return follow(perf, opts, func(p *Process) error { return p.watch(ctx, pid) }), nil
+	var notes []byte
+	ready := perf.awaitReady(ctx)
+	if ready && perf.takesNotes() {
+		notes = survey(members, opts.stackBytes())
+	}
+	return follow(perf, notes, opts, func(p *Process) error {
+		if ready {
+			p.watch(ctx, pid)
+		}
+		return p.perf.stop()
+	}), nil
+}
+
+// checkProcess returns why a process cannot be recorded, where perf would blame its settings.
+func checkProcess(pid int) error {
+	_, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)) // This takes the same right as recording does.
+	switch {
+	case !running(pid):
+		return fmt.Errorf("no process has the id %d", pid)
+	case errors.Is(err, fs.ErrPermission) && !readPermit().privileged:
+		return fmt.Errorf("process %d is another user's, or is protected; record it as its owner or as root", pid)
+	}
+	return nil
+}
+
+// attachFamily tries again if a descendant has ended meanwhile, as perf then refuses them all.
+// After some tries it looks for no new ones.
+func attachFamily(ctx context.Context, program string, pid int, opts Options) (*session, []member, error) {
+	const searches = 3
+	members, ended := family(member{pid: pid}), func(m member) bool { return !running(m.pid) }
+	for try := 1; ; try++ {
+		perf, err := attach(ctx, program, members, opts)
+		switch {
+		case err == nil || ctx.Err() != nil || !slices.ContainsFunc(members, ended):
+			return perf, members, err
+		case !running(pid):
+			return nil, nil, fmt.Errorf("process %d ended before it could be recorded", pid)
+		case try < searches:
+			members = family(member{pid: pid})
+		default:
+			members = slices.DeleteFunc(members, ended)
+		}
+	}
 }
 
 func running(pid int) bool {
@@ -73,10 +122,11 @@ func running(pid int) bool {
 	return state != "" && (state[0] != 'Z' || readValue(fmt.Sprintf("/proc/%d/status", pid), "Threads:") != "1")
 }
 
-// follow returns the process whose recording lasts until run returns.
-func follow(perf *session, opts Options, run func(*Process) error) *Process {
+// follow returns the process whose recording lasts until run returns. The notes
+// come before its first record.
+func follow(perf *session, notes []byte, opts Options, run func(*Process) error) *Process {
 	p := &Process{perf: perf, done: make(chan struct{})}
-	p.stream = io.MultiReader(perf.output, &ending{process: p})
+	p.stream = io.MultiReader(io.LimitReader(perf.output, wire.PipeHeaderSize), bytes.NewReader(notes), perf.output, &ending{process: p})
 	if opts.Copy != nil {
 		p.stream = io.TeeReader(p.stream, opts.Copy)
 	}
@@ -88,14 +138,23 @@ func follow(perf *session, opts Options, run func(*Process) error) *Process {
 }
 
 // An ending is the records that follow perf's own.
-type ending struct{ process *Process }
+type ending struct {
+	process *Process
+	records io.Reader // It is nil until the first read.
+}
 
 func (e *ending) Read(b []byte) (int, error) {
-	<-e.process.done
-	if !e.process.perf.endedWell() { // then its last record may be cut
+	p := e.process
+	<-p.done
+	if !p.perf.endedWell() { // then its last record may be cut
 		return 0, io.EOF
 	}
-	return e.process.ranks.records.Read(b)
+	if e.records == nil {
+		if e.records = &p.ranks.records; p.perf.takesNotes() {
+			e.records = io.MultiReader(e.records, bytes.NewReader(wire.StopRecord(p.perf.stopped)))
+		}
+	}
+	return e.records.Read(b)
 }
 
 // abort ends a command that is still held.
@@ -135,21 +194,21 @@ func (p *Process) supervise(ctx context.Context, cmd *exec.Cmd, release func()) 
 	}
 }
 
-func (p *Process) watch(ctx context.Context, pid int) error {
+// watch returns when the process, perf or ctx has ended.
+func (p *Process) watch(ctx context.Context, pid int) {
 	flush := time.NewTicker(flushInterval)
 	defer flush.Stop()
-	for ready := p.perf.awaitReady(ctx); ready && running(pid); {
+	for running(pid) {
 		p.ranks.search(pid)
 		select {
 		case <-flush.C:
 			p.perf.flush()
 		case <-p.perf.exited:
-			ready = false
+			return
 		case <-ctx.Done():
-			ready = false
+			return
 		}
 	}
-	return p.perf.stop()
 }
 
 // Read reads the recording, and writes the same to [Options.Copy].

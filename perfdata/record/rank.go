@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -33,13 +32,8 @@ func (f *rankFinder) search(pid int) {
 		f.records.Write(wire.RankRecord(pid, rank))
 		return
 	}
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		for child := range strings.FieldsSeq(readValue(list, "")) {
-			if id, err := strconv.Atoi(child); err == nil {
-				f.search(id)
-			}
-		}
+	for child := range children(pid) {
+		f.search(child.pid)
 	}
 }
 

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -9,6 +10,8 @@ import (
 )
 
 const installRemedy = "install it (Debian: linux-perf; Ubuntu: linux-tools-generic; Fedora and SUSE: perf)"
+
+var badEvent = regexp.MustCompile(`event syntax error: '(.*)'`)
 
 // explain turns what perf wrote as it failed into one line, with the remedy if
 // the cause is a known one.
@@ -19,6 +22,10 @@ func explain(messages, paranoid, exit string) error {
 		return unavailablef("perf is missing for this kernel; %s", installRemedy)
 	case has("unknown option"):
 		return unavailablef("this perf is too old; install version 5.9 or later")
+	case badEvent.MatchString(messages) && has("No permission"):
+		return unavailablef("this user may not read the tracepoints in /sys/kernel/tracing; record as root, or choose another event")
+	case badEvent.MatchString(messages):
+		return fmt.Errorf("perf knows no event %.200q; perf list shows those that it does", badEvent.FindStringSubmatch(messages)[1])
 	case has("perf_event_paranoid") && (err != nil || level > 2):
 		return unavailablef("perf_event_paranoid forbids it; as root, run: sysctl kernel.perf_event_paranoid=2")
 	case has("perf_event_paranoid"), has("No permission"), has("Operation not permitted"):

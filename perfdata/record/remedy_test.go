@@ -16,7 +16,9 @@ func TestExplain(t *testing.T) {
 		{"Error:\nConsider adjusting /proc/sys/kernel/perf_event_paranoid", "2", "CAP_PERFMON", true},
 		{"WARNING: perf not found for kernel 6.8.0", "2", "linux-tools", true},
 		{"  Error: unknown option `control=fd:3,4'", "2", "5.9", true},
-		{"event syntax error: 'x\x1b'\n\n Usage: perf record", "2", `syntax error: 'x\x1b'`, false},
+		{"event syntax error: 'x\x1b'\n\n Usage: perf record", "2", `knows no event "x\x1b"`, false},
+		{"event syntax error: 'sched:x'\nError:\tNo permissions to read /sys/kernel/tracing/events", "2", "may not read the tracepoints", true},
+		{"out of\x1b luck\n\n Usage: perf record", "2", `out of\x1b luck`, false},
 	} {
 		err := explain(c.messages, c.paranoid, "exit status 255")
 		if text := err.Error(); !strings.Contains(text, c.want) || strings.ContainsAny(text, "\n\x1b") || errors.Is(err, ErrUnavailable) != c.unavailable {
@@ -37,7 +39,7 @@ func TestEvents(t *testing.T) {
 	} {
 		var got []string
 		opts := Options{Events: c.events}
-		args := opts.arguments(1, c.permit)
+		args := opts.arguments([]member{{pid: 1}}, c.permit)
 		for _, e := range opts.extras(c.permit) {
 			args = append(args, e.argument)
 		}

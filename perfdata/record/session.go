@@ -20,14 +20,15 @@ type session struct {
 	*recorder
 	switches *recorder // or nil
 	output   *spool
+	stopped  uint64 // the time at which stop was called
 }
 
-func attach(ctx context.Context, program string, pid int, opts Options) (*session, error) {
+func attach(ctx context.Context, program string, members []member, opts Options) (*session, error) {
 	allowed, s := readPermit(), &session{output: newSpool()}
-	args := opts.arguments(pid, allowed)
+	args := opts.arguments(members, allowed)
 	if opts.copiesStacks() && opts.addsSwitches(allowed) {
 		// Before version 5.19 this fails, and one perf records it all.
-		if r := new(recorder); r.start(ctx, program, opts.switchArguments(pid, allowed)) == nil {
+		if r := new(recorder); r.start(ctx, program, opts.switchArguments(members, allowed)) == nil {
 			s.switches, args = r, append(slices.DeleteFunc(args, func(arg string) bool { return arg == "--event="+switchEvent }), spliceArguments...)
 		}
 	}
@@ -105,6 +106,9 @@ func (s *session) awaitReady(ctx context.Context) bool {
 	return s.recorder.awaitReady(ctx)
 }
 
+// takesNotes reports whether the recording's times are those that notes would have.
+func (s *session) takesNotes() bool { return slices.Contains(s.cmd.Args, monotonicClock) }
+
 // flush makes perf write what it has.
 func (s *session) flush() {
 	if s.send("ping"); s.switches != nil {
@@ -114,6 +118,7 @@ func (s *session) flush() {
 
 // stop ends the session, and returns why it failed, if it did.
 func (s *session) stop() error {
+	s.stopped = monotonic()
 	err := s.recorder.stop()
 	if s.switches != nil {
 		_ = s.switches.stop() // the recording is whole without it

@@ -42,7 +42,7 @@ func startTraced(cmd *exec.Cmd) error {
 	if errors.Is(err, syscall.EPERM) {
 		return unavailablef("ptrace is forbidden here, and holds the command while perf attaches; run perf record yourself, and read its file")
 	} else if err != nil {
-		return err
+		return explainStart(cmd, err)
 	}
 	for {
 		if _, err := syscall.Wait4(cmd.Process.Pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -167,20 +166,4 @@ func (h *Header) addBuildID(misc uint16, c cursor) {
 		return
 	}
 	h.BuildIDs[name] = string(id[:size])
-}
-
-const rankFormat = "[process %d has rank %d]"
-
-// RankRecord returns a record, for the end of a pipe stream from this machine, that
-// gives a process its rank. perf.data has no record for that and perf refuses new
-// ones, so it is the build id of a file that no sample is in.
-func RankRecord(pid, rank int) []byte {
-	const size, nameAt, noProcess = 104, 36, 1<<32 - 1
-	b := make([]byte, size)
-	binary.NativeEndian.PutUint32(b, recordBuildID)
-	binary.NativeEndian.PutUint16(b[4:], uint16(User))
-	binary.NativeEndian.PutUint16(b[6:], size)
-	binary.NativeEndian.PutUint32(b[8:], noProcess)
-	copy(b[nameAt:], fmt.Sprintf(rankFormat, pid, rank))
-	return b
 }

@@ -19,6 +19,9 @@ const (
 	Lost        // Weight records were dropped
 	LostSamples // Weight samples were dropped, which Lost may count too
 	Throttle
+	FoundReady   // a note on a thread that runs or could; Detail has its ParentTID
+	FoundBlocked // the same for one that waits, perhaps with a Dump
+	Stop         // a note of the time at which recording ended
 )
 
 // A Mode says whose code an address is in.

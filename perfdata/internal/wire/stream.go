@@ -170,7 +170,9 @@ func (f *File) handleToolRecord(s *scanner, raw rawRecord) error {
 		attr := c.sub(uint64(cmp.Or(c.at(4).u32(), minAttrSize)))
 		return f.addAttr(attr, c)
 	case raw.typ == recordBuildID:
-		f.addBuildID(raw.misc, c)
+		if !f.queueNote(c) {
+			f.addBuildID(raw.misc, c)
+		}
 	case f.begun:
 	case raw.typ == recordEventUpdate:
 		f.update(c)
