@@ -67,6 +67,9 @@ func (e *Env) Divert(path, suffix string) (string, error) {
 // existing returns the file that has the name of an output, or nil if there is none or
 // no output at all may replace it.
 func (e *Env) existing(path string, replace bool) (fs.FileInfo, error) {
+	if path != "" && os.IsPathSeparator(path[len(path)-1]) {
+		return nil, fmt.Errorf("cannot write %s: it names a folder, and not a file", path)
+	}
 	old, err := os.Stat(path)
 	if err != nil {
 		return nil, nil // Writing will tell what is wrong with the path.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/perfwarp/perfwarp/perfdata/record"
 	"github.com/perfwarp/perfwarp/perfdata/report"
-	"github.com/perfwarp/perfwarp/query/load"
 )
 
 // record runs a command under perf, or attaches perf to a process. Ctrl-C ends the
@@ -45,7 +44,7 @@ func (j *job) record(ctx context.Context, command []string) error {
 	if err := j.write(steady, r); err != nil || failure == nil {
 		return err
 	}
-	return cmp.Or(j.env.Commit(), fmt.Errorf("%s: %w", j.view.Title, failure))
+	return fmt.Errorf("%s: %w", j.view.Title, failure)
 }
 
 // recordAndKeep commits the recording at once, so that a failing view does not cost it.
@@ -77,13 +76,6 @@ func (j *job) spareEarlierRecording() error {
 		j.env.Notef("the run failed, so %s stays, and the new recording is %s", j.Recording, name)
 	}
 	return err
-}
-
-// checkOutputs refuses before the run what would be refused after it.
-func (j *job) checkOutputs() error {
-	check := j.env.CheckOutput
-	return cmp.Or(check(j.Recording, load.Perf), check(j.HTML, load.Page), check(j.SVG, load.SVG),
-		check(j.Pprof, load.Pprof), check(j.Folded, load.Folded), check(j.ThreadsCSV, load.Threads))
 }
 
 // liveReport returns what keeps the report up to date while a run goes on, or nil.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,6 +78,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := f.check(command); err != nil {
 		return err
 	}
+	if flag := outputFlagIn(command); flag != "" && len(f.outputs()) == 0 {
+		env.Notef("%s follows --, so it goes to the command; flame's own flags go before --", flag)
+	}
 	if cmp.Or(f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV) == "" {
 		f.HTML = "flame.html"
 	}
@@ -96,36 +98,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	r, err := j.read(ctx, f.Files...)
 	if err != nil {
-		return err
+		return f.advise(err)
 	}
 	return j.write(ctx, r)
-}
-
-func (f *flags) outputs() []string {
-	return slices.DeleteFunc([]string{f.HTML, f.SVG, f.Pprof, f.Folded, f.ThreadsCSV, f.Recording}, func(s string) bool { return s == "" })
-}
-
-func (f *flags) check(command []string) error {
-	outputs := slices.Sorted(slices.Values(f.outputs()))
-	switch {
-	case min(len(command), 1)+min(len(f.Files), 1)+min(max(f.PID, 0), 1) != 1:
-		return cli.Usagef("name either files, a command after --, or a --pid")
-	case len(f.Files) > 0 && (f.Frequency != 0 || f.Recording != "" || f.CallGraph != "" || len(f.Events) > 1):
-		return cli.Usagef("--frequency, --call-graph, --recording and a second --event need a command after --, or a --pid")
-	case f.Duration < 0, f.Duration > 0 && f.PID == 0:
-		return cli.Usagef("--duration must be positive, and needs --pid")
-	case f.Frequency < 0:
-		return cli.Usagef("--frequency must be positive")
-	case f.Ordered && f.SVG == "" && f.Folded == "":
-		return cli.Usagef("--ordered needs --svg or --folded")
-	case f.Ordered && f.Diff != "":
-		return cli.Usagef("--ordered and --diff do not go together")
-	case len(f.Files) > 1 && slices.Contains(f.Files, "-"):
-		return cli.Usagef("standard input must be the only input")
-	case len(slices.Compact(outputs)) < len(outputs):
-		return cli.Usagef("two outputs have the same name")
-	}
-	return nil
 }
 
 // title names a run without its folders and arguments, which may be private.
@@ -164,11 +139,6 @@ func (j *job) prepare(ctx context.Context, title string) (err error) {
 	j.view = report.Options{Title: title, Event: cmp.Or(j.Events...), Ordered: j.Ordered, SourceDirs: j.SourceDirs, OnSource: j.protectSource}
 	if j.view.Select, err = calltree.Parse(cmp.Or(j.Select, "all")); err != nil {
 		return cli.Usagef("--select: %v", err)
-	}
-	for _, dir := range j.SourceDirs {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return cli.Usagef("--source-dir: %s is not a folder", dir)
-		}
 	}
 	if j.Ceilings != "" {
 		if j.machine, err = j.readCeilings(ctx); err != nil {

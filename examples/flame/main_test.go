@@ -198,6 +198,20 @@ func TestMistakes(t *testing.T) {
 		"ELF":                     {data("symfs/opt/demo/bin/demo")},
 		"--ceilings":              recording("flat.data", "--ceilings", "L1=fast"),
 		"--ceilings-row":          recording("flat.data", "--ceilings", testenv.WriteFile(t, "two.csv", append(ceilings, lastRow...))),
+		"output; also name":       {"--html", cut},
+		"lacks its value":         {"--html", "--", "true"},
+		"put --svg before it":     {cut, "--", "--svg", "a.svg"},
+		"--pid must be positive":  {"--pid", "-5"},
+		"have the same name":      recording("flat.data", "--svg", "a", "--html", "./a"),
+		"names a folder":          recording("flat.data", "--svg", "new/"),
+		"--symfs: absent":         {"--symfs", "absent", "--", "touch", "ran"},
+		"--kallsyms: ":            {"--kallsyms", "absent", "--", "touch", "ran"},
+		"cannot write " + cut:     {"--svg", cut + "/a.svg", "--", "touch", "ran"},
+		"needs --ceilings":        recording("flat.data", "--ceilings-row", "2"),
+		"put -- before it":        {testenv.Must(os.Executable()), "100"},
+		"name the files in it":    {data("src")},
+		"an empty file":           {testenv.WriteFile(t, "empty", nil)},
+		"must be of one kind":     recording("flat.data", testenv.WriteFile(t, "a.folded", []byte("a;b 1\n"))),
 		"a recording has threads": {testenv.WriteFile(t, "stacks", []byte("a 1\n")), "--threads-csv", "-"},
 	} {
 		if got := clitest.Run(t, run, args...); got.Status == 0 || !strings.Contains(got.Stderr, want) {
@@ -265,6 +279,21 @@ func TestAPatternMakesNoInputTheOutput(t *testing.T) {
 		}
 		for _, args := range [][]string{{flag, "c", "b"}, {flag, "c", "b"}, {"a", flag, "c"}, append([]string{flag, "c"}, recording("pipe.data")...)} {
 			clitest.OK(t, run, args...)
+		}
+	}
+}
+
+func TestEachOutputSaysThatItsInputWasCut(t *testing.T) {
+	whole := testenv.ReadFile(t, data("pipe.data"))
+	for name, content := range map[string][]byte{"cut.data": whole[:len(whole)*2/3|1], "cut.folded": []byte("main;solve 3\nmain;rep")} {
+		cut, stored := testenv.WriteFile(t, name, content), filepath.Join(t.TempDir(), "p.pb")
+		clitest.OK(t, run, cut, "--keep-partial", "--pprof", stored)
+		for _, args := range [][]string{{cut, "--keep-partial"}, {cut, "--keep-partial", "--diff", stored}, {stored}} {
+			for flag, text := range outputs(t, []string{"--html", "--svg", "--pprof"}, args...) {
+				if !strings.Contains(text, name) || !strings.Contains(text, "partial") || strings.Contains(text, filepath.Dir(cut)) {
+					t.Errorf("%s of %q does not name the file as partial, or has its folder", flag, args)
+				}
+			}
 		}
 	}
 }

@@ -36,6 +36,9 @@ func (j *job) write(ctx context.Context, r *report.Run) error {
 	if err := j.writeHTML(ctx, r); err != nil {
 		return err
 	}
+	if err := j.env.Commit(); err != nil {
+		return err
+	}
 	if j.HTML != "" && j.HTML != "-" {
 		j.env.Notef("wrote %s", j.HTML)
 	}
