@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
@@ -36,7 +37,7 @@ func matchBuilds(run, base *Run) {
 	if !foldedOwn && !foldedOther {
 		return
 	}
-	note := []calltree.Warning{{Count: 1, Message: "some code has debug information in only one of the runs, so its inlined calls count as their callers"}}
+	note := []perfwarp.Warning{{Count: 1, Message: "some code has debug information in only one of the runs, so its inlined calls count as their callers"}}
 	if run.Recording != nil {
 		run.Recording.Warnings = slices.Concat(run.Recording.Warnings, note)
 	} else {

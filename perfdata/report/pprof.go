@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/pprof"
 )
@@ -43,9 +44,9 @@ func (s *Stacks) WritePprof(w io.Writer) error {
 func warningKey(i int) string { return fmt.Sprint("warning ", i+1) }
 
 // storedWarnings returns those that [Stacks.WritePprof] has put into a file.
-func storedWarnings(path string, p *calltree.Profile) (warnings []calltree.Warning) {
+func storedWarnings(path string, p *calltree.Profile) (warnings []perfwarp.Warning) {
 	for i := 0; p.Metadata[warningKey(i)] != ""; i++ {
-		w := calltree.Warning{Count: 1, Message: p.Metadata[warningKey(i)]}
+		w := perfwarp.Warning{Count: 1, Message: p.Metadata[warningKey(i)]}
 		w.File = path
 		warnings = append(warnings, w)
 	}
