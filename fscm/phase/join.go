@@ -124,6 +124,9 @@ func (j *joiner) sameCode(p, q *part) bool {
 		standardError := 1.25 * max(s.width(), t.width()) / sigmasInWidth * math.Sqrt(1/p.seen+1/q.seen)
 		return math.Abs(s.middle-t.middle) <= tolerance+min(3*standardError, max(s.width(), t.width()))
 	}
+	if p.place.isUnit() && q.place.isUnit() { // Two kernels are other code, however alike their times are.
+		return false
+	}
 	if q.few(p) && q.meets(p, place.mayBe) && agree(p.work, q.work, work) {
 		return true
 	}

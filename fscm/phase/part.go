@@ -18,6 +18,9 @@ func (p place) sharesCall(q place) bool {
 	return p.before != 0 && p.before == q.before || p.after != 0 && p.after == q.after
 }
 
+// isUnit reports whether a place is one named unit of work, such as a kernel, which no call ends.
+func (p place) isUnit() bool { return p.before != 0 && p.after == 0 }
+
 // mayBe reports whether p is q but for a call that is not known, as at the edge of a trace that was cut.
 func (p place) mayBe(q place) bool {
 	return p.before == 0 && p.after != 0 && p.after == q.after && p.caller == q.caller || p.after == 0 && p.before != 0 && p.before == q.before

@@ -102,12 +102,21 @@ func (r *Run) stacks(opts Options, threads []*perfdata.Thread, shape perfdata.Pr
 	case r.Profile == nil:
 		return nil, errNoRun
 	case opts.selectsAll():
-		return r.Profile.Costs(opts.Event)
+		return shownCosts(r.Profile, opts.Event)
 	}
 	if p, err = r.Profile.Filter(opts.Select); err != nil {
 		return nil, err
 	}
-	return p.Costs(opts.Event)
+	return shownCosts(p, opts.Event)
+}
+
+// shownCosts puts the device's time first by default, where a profile has it under the stacks that launched the work.
+func shownCosts(p *calltree.Profile, event string) (*calltree.Profile, error) {
+	const deviceTime = "device_time"
+	if event == "" && p.Metric(deviceTime) != nil {
+		event = deviceTime
+	}
+	return p.Costs(event)
 }
 
 // recorded selects among the stacks of the recording, by any of its events.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/calltree/trace/chrome"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/snprof"
@@ -28,6 +29,8 @@ func (s *source) chromeTrace() *chrome.Trace {
 	}
 	return chrome.StreamSource(s.content, opts)
 }
+
+func chromeEvents(s *source) trace.Source { return s.chromeTrace() }
 
 func chromeProfile(s *source) (*calltree.Profile, error) { return s.chromeTrace().Profile(s.ctx) }
 

@@ -76,7 +76,10 @@ var formats = []format{
 	{name: Folded, file: isFolded, unmarked: true, profile: foldedProfile, tables: onlyProfile},
 	{name: "a SambaTune report", file: isReport, folder: isReportFolder, unmarked: true, profile: reportProfile, tables: []view{{"steps", reportSteps}, profileView}},
 	// This row has a mark, but SambaTune's output folder may hold such a trace too.
-	{name: TraceEvents, file: isTraceEvents, folder: isTraceEventsFolder, profile: chromeProfile, tables: onlyProfile},
+	{
+		name: TraceEvents, file: isTraceEvents, folder: isTraceEventsFolder, events: chromeEvents, profile: chromeProfile,
+		tables: []view{{"timeline", traceTimeline}, profileView, {"bursts", traceBursts}},
+	},
 	{name: "a Caliper profile in JSON", file: isJSONSplit, unmarked: true, profile: caliperProfile, tables: onlyProfile},
 	{name: "Caliper's records in JSON", file: isJSONRecords, unmarked: true, profile: caliperProfile, tables: onlyProfile},
 	{name: "a table or other text", file: isText, unmarked: true, tables: []view{{"rows", textRows}}},

@@ -3,10 +3,11 @@
 //
 //  1. [FileSource] names a trace: one file, or a folder with a file for each rank.
 //  2. [Trace.Profile] makes a call tree, with the device's time under the host's stacks.
-//  3. Package snprof/gpu says whether the host or the device limits the run.
+//  3. [Trace.Read] gives its events, for a timeline or for the phases among its kernels.
+//  4. Package snprof/gpu says whether the host or the device limits the run.
 //
 // For an analysis of one's own, a [Reader] streams the spans of one file in constant memory.
-// A profile needs a file's spans in the order of time, so it holds 32 bytes for each, one file at a time.
+// A profile and the events need the spans in the order of time, so they hold 32 bytes for each, one file at a time.
 //
 // # What is read
 //

@@ -128,7 +128,7 @@ func (p *profiler) addThread(rec *recording, spans []interval, rank int) {
 			p.launches[s.correlation] = launch{node, s.begin}
 		}
 	}
-	rec.walk(spans, enter, func(_ *interval, depth int, time int64) {
+	rec.walk(spans, enter, func(depth int, time int64) {
 		advance(time)
 		nodes, open = nodes[:depth+1], slices.Delete(open, depth, depth+1)
 		for _, outlasting := range open[depth:] {

@@ -187,5 +187,7 @@ func FuzzReader(f *testing.F) {
 		}
 		_, err = StreamSource(bytes.NewReader(data), Options{KeepPartial: true}).Profile(t.Context())
 		testenv.CheckTyped(t, "Profile", err)
+		_, _, err = events(t, StreamSource(bytes.NewReader(data), Options{KeepPartial: true}))
+		testenv.CheckTyped(t, "Read", err)
 	})
 }

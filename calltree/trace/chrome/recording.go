@@ -55,6 +55,11 @@ func record(ctx context.Context, f File, join bool) (*recording, error) {
 		return nil, diag.Errorf(diag.Place{File: f.Name}, "the trace has no span: no event has the phase X or B")
 	}
 	rec.arrange(join || rec.pytorch)
+	var lanes []lane
+	for _, l := range rec.lanes {
+		lanes = append(lanes, l.parted()...)
+	}
+	rec.lanes = lanes
 	return rec, nil
 }
 
@@ -106,6 +111,26 @@ func (rec *recording) arrange(join bool) {
 	}
 }
 
+// parted returns a stream as lanes whose work does not overlap, since a kernel may start before the last has ended.
+func (l lane) parted() []lane {
+	const mostLanes = 32 // The last takes what fits in none.
+	if !l.Device {
+		return []lane{l}
+	}
+	lanes := []lane{{l.Track, l.process, l.spans[:0]}} // This one is filled no faster than it is read.
+	for _, s := range l.spans {
+		i := slices.IndexFunc(lanes, func(l lane) bool { return len(l.spans) == 0 || l.spans[len(l.spans)-1].end <= s.begin })
+		if i < 0 && len(lanes) < mostLanes {
+			lanes = append(lanes, lane{Track: l.Track, process: l.process})
+		}
+		if i < 0 {
+			i = len(lanes) - 1
+		}
+		lanes[i].spans = append(lanes[i].spans, s)
+	}
+	return lanes
+}
+
 // isMain goes by Linux, where the main thread has the number of its process. PyTorch gives threads of Python that it does not know the number 0.
 func (t *Track) isMain() bool { return !t.Device && t.Thread == t.Process && t.Thread != "0" }
 
@@ -114,7 +139,7 @@ const mostOutlasting = 32
 
 // walk enters and leaves the spans of a lane in the order of time. Leave gets the depth of the span
 // that ends. That need not be the innermost: an annotation begins within one call of Python, and ends within another.
-func (rec *recording) walk(spans []interval, enter func(*interval), leave func(s *interval, depth int, time int64)) {
+func (rec *recording) walk(spans []interval, enter func(*interval), leave func(depth int, time int64)) {
 	type open struct {
 		*interval
 		due int64 // This is the earliest end of it and those outside it.
@@ -130,10 +155,10 @@ func (rec *recording) walk(spans []interval, enter func(*interval), leave func(s
 			if top-depth > mostOutlasting {
 				rec.warnings.Addf(perfwarp.Place{File: rec.name}, "more than %d spans begin within %.60q and outlast it, so they end with it", mostOutlasting, stack[depth].Name)
 				for ; top > depth; top-- {
-					leave(stack[top].interval, top, due)
+					leave(top, due)
 				}
 			}
-			leave(stack[depth].interval, depth, due)
+			leave(depth, due)
 			stack = slices.Delete(stack[:top+1], depth, depth+1)
 			for i := depth; i < len(stack); i++ {
 				stack[i].due = stack[i].end
