@@ -4,8 +4,8 @@
 //	beam [BEAM FLAGS] query -metric "Avg time/rank" -regions Solve -output query.csv wkp
 //	beam [BEAM FLAGS] cluster -shards 64 -outdir results trace.prv
 //
-// With no -runner it takes the direct one, which opens no socket. Beam's other
-// local runner, prism, listens on every interface of the machine.
+// With no -runner it takes the direct one, which Beam has deprecated but which opens no
+// socket. Beam's other local runner, prism, listens on every interface of the machine.
 package main
 
 import (
@@ -28,6 +28,9 @@ func main() {
 	flag.Parse()
 	beam.Init()
 	log.SetLogger(&log.Standard{Level: log.SevWarn})
+	if *runners.Runner == "" {
+		fmt.Fprintln(os.Stderr, "beam: using the direct runner, which Beam has deprecated; -runner prism is its successor, but listens on every interface")
+	}
 	if err := run(context.Background(), cmp.Or(*runners.Runner, "direct"), flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "beam:", err)
 		os.Exit(1)
