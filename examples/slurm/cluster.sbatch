@@ -19,6 +19,7 @@ set -euo pipefail
 
 cluster=${PERFWARP_CLUSTER:-cluster}
 memory=1GB # within --mem above
+array_size=${PERFWARP_ARRAY_SIZE:-1000} # More shards go into several arrays, as Slurm's MaxArraySize is 1001 by default.
 
 if [[ $# -lt 3 || ! $3 =~ ^[1-9][0-9]*$ ]]; then
   echo "usage: $0 TRACE OUTDIR SHARDS [FLAG...] [-- FLAG...]" >&2
@@ -33,7 +34,7 @@ while [[ $# -gt 0 && $1 != -- ]]; do
 done
 shift || true # leaves the flags that shape the model
 
-shard=${SLURM_ARRAY_TASK_ID:-}/$shards
+shard=$((${PERFWARP_FIRST:-0} + ${SLURM_ARRAY_TASK_ID:-0}))/$shards
 model=$out/model.arrow
 case ${PERFWARP_STEP:-} in
 sample) exec "$cluster" "${common[@]}" "$@" --outdir "$parts" --shard "$shard" ;;
@@ -42,22 +43,29 @@ label) exec "$cluster" "${common[@]}" --model "$model" --outdir "$parts" --shard
 merge) exec "$cluster" "${common[@]}" --model "$model" --outdir "$out" --merge "$parts"/labels-*-of-"$shards".arrow ;;
 esac
 
-# missing KIND prints the shards that have no file yet. A file appears whole or not at all.
-missing() {
-  local i list=
-  for ((i = 0; i < shards; i++)); do
-    [[ -e $parts/$1-$i-of-$shards.arrow ]] || list+=,$i
-  done
-  echo "${list#,}"
-}
-
-# submit STEP SHARDS DEPENDENCY prints the id of the job. The last two may be empty.
+# submit STEP DEPENDENCY [FIRST TASKS] prints the id of the job. The dependency may be empty.
+# With TASKS it is an array, whose task 0 takes the shard FIRST.
 submit() {
   local id
-  id=$(PERFWARP_STEP=$1 sbatch --parsable --export=ALL --kill-on-invalid-dep=yes \
-    --job-name="cluster-$1" --output="$parts/$1${2:+-%a}.log" \
-    ${2:+--array="$2"} ${3:+--dependency="$3"} "$0" "${arguments[@]}") || return
+  id=$(PERFWARP_STEP=$1 PERFWARP_FIRST=${3:-0} sbatch --parsable --export=ALL --kill-on-invalid-dep=yes \
+    --job-name="cluster-$1" --output="$parts/$1${4:+-$3+%a}.log" \
+    ${4:+--array="$4"} ${2:+--dependency="$2"} "$0" "${arguments[@]}") || return
   echo "${id%%;*}"
+}
+
+# submit_missing STEP KIND DEPENDENCY submits the shards that have no file of that kind yet, and
+# prints ":ID" for each array. A file appears whole or not at all.
+submit_missing() {
+  local first i tasks id
+  for ((first = 0; first < shards; first += array_size)); do
+    tasks=
+    for ((i = first; i < shards && i < first + array_size; i++)); do
+      [[ -e $parts/$2-$i-of-$shards.arrow ]] || tasks+=,$((i - first))
+    done
+    [[ -n $tasks ]] || continue
+    id=$(submit "$1" "$3" "$first" "${tasks#,}") || return
+    printf ':%s' "$id"
+  done
 }
 
 trace=${arguments[0]}
@@ -74,8 +82,7 @@ if [[ ! -e $parts/job || $(<"$parts/job") != "$job" ]]; then
 fi
 
 # A step that merges runs even if a shard failed, so that its log names the shard.
-unsampled=$(missing sample) unlabelled=$(missing labels) sample='' label=''
-[[ -z $unsampled ]] || sample=$(submit sample "$unsampled" '')
-fit=$(submit fit '' "${sample:+afterany:$sample}")
-[[ -z $unlabelled ]] || label=$(submit label "$unlabelled" "afterok:$fit")
-submit merge '' "afterok:$fit${label:+,afterany:$label}"
+sample=$(submit_missing sample sample '')
+fit=$(submit fit "${sample:+afterany$sample}")
+label=$(submit_missing label labels "afterok:$fit")
+submit merge "afterok:$fit${label:+,afterany$label}"

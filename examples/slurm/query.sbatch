@@ -18,6 +18,7 @@
 set -euo pipefail
 
 query=${PERFWARP_QUERY:-query}
+array_size=${PERFWARP_ARRAY_SIZE:-1000} # More shards go into several arrays, as Slurm's MaxArraySize is 1001 by default.
 
 if [[ $# -lt 3 || ! $2 =~ ^[1-9][0-9]*$ || $3 == --* ]]; then
   echo "usage: $0 OUTDIR SHARDS DIRECTORY... [FLAG...]" >&2
@@ -33,8 +34,9 @@ done
 
 case ${PERFWARP_STEP:-} in
 shard)
-  part=$parts/query-$SLURM_ARRAY_TASK_ID-of-$shards
-  "$query" "${folders[@]}" "$@" --shard "$SLURM_ARRAY_TASK_ID/$shards" --output "$part.arrow"
+  shard=$((PERFWARP_FIRST + SLURM_ARRAY_TASK_ID))
+  part=$parts/query-$shard-of-$shards
+  "$query" "${folders[@]}" "$@" --shard "$shard/$shards" --output "$part.arrow"
   exec touch "$part.done" # A shard that skipped a file has failed before this line.
   ;;
 merge) # With the flags, it refuses shards of another query.
@@ -42,11 +44,13 @@ merge) # With the flags, it refuses shards of another query.
   ;;
 esac
 
-# submit STEP SHARDS DEPENDENCY prints the id of the job. The last two may be empty.
+# submit STEP DEPENDENCY [FIRST TASKS] prints the id of the job. The dependency may be empty.
+# With TASKS it is an array, whose task 0 takes the shard FIRST.
 submit() {
   local id
-  id=$(PERFWARP_STEP=$1 sbatch --parsable --export=ALL --job-name="query-$1" --output="$parts/$1${2:+-%a}.log" \
-    ${2:+--array="$2"} ${3:+--dependency="$3"} "$0" "${arguments[@]}") || return
+  id=$(PERFWARP_STEP=$1 PERFWARP_FIRST=${3:-0} sbatch --parsable --export=ALL \
+    --job-name="query-$1" --output="$parts/$1${4:+-$3+%a}.log" \
+    ${4:+--array="$4"} ${2:+--dependency="$2"} "$0" "${arguments[@]}") || return
   echo "${id%%;*}"
 }
 
@@ -63,14 +67,17 @@ if [[ ! -e $parts/job || $(<"$parts/job") != "$job" ]]; then
 fi
 [[ ! -e $out/query.csv ]] || mv "$out/query.csv" "$parts/previous.csv"
 
-missing='' array=''
-for ((i = 0; i < shards; i++)); do
-  part=$parts/query-$i-of-$shards
-  if [[ ! -e $part.arrow || ! -e $part.done ]]; then
-    rm -f "$part".{arrow,done}
-    missing+=,$i
-  fi
+arrays=
+for ((first = 0; first < shards; first += array_size)); do
+  tasks=
+  for ((i = first; i < shards && i < first + array_size; i++)); do
+    part=$parts/query-$i-of-$shards
+    if [[ ! -e $part.arrow || ! -e $part.done ]]; then
+      rm -f "$part".{arrow,done}
+      tasks+=,$((i - first))
+    fi
+  done
+  [[ -z $tasks ]] || arrays+=:$(submit shard '' "$first" "${tasks#,}")
 done
-[[ -z $missing ]] || array=$(submit shard "${missing#,}" '')
 # The merge runs even if a shard failed, so that its log names the shard.
-submit merge '' "${array:+afterany:$array}"
+submit merge "${arrays:+afterany$arrays}"

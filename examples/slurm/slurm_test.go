@@ -35,7 +35,7 @@ func (j job) submit(kill string, want ...string) {
 	fakes, _ := filepath.Abs("testdata")
 	cmd := exec.CommandContext(j.t.Context(), "bash", append([]string{j.template}, j.args...)...)
 	cmd.Env = append(os.Environ(), "PATH="+fakes+":"+os.Getenv("PATH"), "FAKE_SLURM="+state, "FAKE_KILL="+kill,
-		"PERFWARP_CLUSTER="+j.program, "PERFWARP_QUERY="+j.program)
+		"PERFWARP_ARRAY_SIZE=2", "PERFWARP_CLUSTER="+j.program, "PERFWARP_QUERY="+j.program)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		j.t.Fatalf("%v: %s", err, out)
 	}
