@@ -57,6 +57,8 @@ type collector struct {
 	instance  int64
 	classOf   map[string]int
 	lastClass int
+	lastPlace trace.Place
+	lastNames placeNames
 	key       []byte
 }
 
@@ -172,7 +174,10 @@ func (c *collector) addRow(b *burst) {
 	}
 	c.instances, c.offsets, c.serials = append(c.instances, c.instance), append(c.offsets, b.offset), append(c.serials, b.serial)
 	c.begins, c.ends, c.threads = append(c.begins, b.begin), append(c.ends, b.end), append(c.threads, b.thread)
-	names := c.name(b.Place)
+	if b.Place != c.lastPlace { // The threads of a run are mostly at one place.
+		c.lastPlace, c.lastNames = b.Place, c.name(b.Place)
+	}
+	names := c.lastNames
 	c.befores, c.afters = append(c.befores, names.before), append(c.afters, names.after)
 	c.callers, c.sites = append(c.callers, names.caller), append(c.sites, names.site)
 }

@@ -55,6 +55,9 @@ var states = map[uint32]trace.Region{
 
 func isMPI(t uint32) bool { return pointToPointEvent <= t && t <= lastMPIEvent }
 
+// isCaller reports whether a type has the function or the line of some caller of a call.
+func isCaller(t uint32) bool { return t-callerEvent < 100 || t-callerLineEvent < 100 }
+
 // holdsSums reports whether an event line begins with the statistics of burst mode.
 func holdsSums(pairs []uint64) bool { return len(pairs) > 0 && pairs[0]/1000 == mpiTimeEvent/1000 }
 

@@ -60,6 +60,7 @@ func (t *tracker) locate(index int32, time int64, pairs []uint64) {
 			t.move(index, time, typ, value, mpiMeaning)
 		case typ == callerEvent || typ == callerLineEvent:
 			t.threads[index].noteCaller(typ, value, time)
+		case isCaller(typ): // Only the nearest is of use.
 		default:
 			t.interpret(index, time, typ, value)
 		}

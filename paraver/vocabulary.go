@@ -65,7 +65,7 @@ type caller struct{ function, line uint64 }
 
 // meaning returns nil for a type that marks no region.
 func (v *vocabulary) meaning(typ uint32) *meaning {
-	if typ/1e5 == mpiArguments || typ-callerEvent < 100 || typ-callerLineEvent < 100 { // These are frequent.
+	if typ/1e5 == mpiArguments { // These are frequent.
 		return nil
 	}
 	m, known := v.meanings[typ]

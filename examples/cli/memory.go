@@ -6,6 +6,14 @@ import (
 	"runtime/debug"
 )
 
+// CollectOften makes the garbage collector run when the heap has grown by a quarter. That lowers
+// the peak, and costs little if the heap holds few pointers. It does nothing if GOGC is set.
+func CollectOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
+}
+
 // DelayGC puts off the first garbage collection until the heap has about the
 // given megabytes. Later ones come as usual. It does nothing if GOGC is set.
 func DelayGC(megabytes int) {

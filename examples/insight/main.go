@@ -46,6 +46,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	case f.To != 0 && f.To <= f.From:
 		return cli.Usagef("--to must come after --from")
 	}
+	cli.CollectOften()
 	traces := make([]*insight.Trace, len(f.Traces))
 	for i, path := range f.Traces {
 		env.Protect(load.Parts(ctx, path)...)

@@ -74,15 +74,20 @@ func (o *order) byStep(cells []Cell) [][]int32 {
 	next := int32(0)
 	for program := range runs(cells, func(c Cell) int { return o.lanes[c.Lane].program }) {
 		base := len(steps)
+		sizes := make([]int32, slices.MaxFunc(program, func(a, b Cell) int { return a.Step - b.Step }).Step)
 		for _, c := range program {
-			for len(steps) < base+c.Step {
-				steps = append(steps, nil)
-			}
+			sizes[c.Step-1]++
+		}
+		room := make([]int32, len(program))
+		for _, size := range sizes {
+			steps, room = append(steps, room[:0:size]), room[size:]
+		}
+		for _, c := range program {
 			steps[base+c.Step-1] = append(steps[base+c.Step-1], next)
 			next++
 		}
 	}
-	return slices.DeleteFunc(steps, func(s []int32) bool { return s == nil })
+	return slices.DeleteFunc(steps, func(s []int32) bool { return len(s) == 0 })
 }
 
 // measureLateness fills in the cells of each step.
@@ -116,10 +121,10 @@ func median(values []float64) float64 {
 func (a *analysis) delays(cells []Cell, lastCalls []int32) []Delay {
 	var delays []Delay
 	for i, c := range cells {
-		at, _ := slices.BinarySearchFunc(delays, c.Delay, func(d Delay, seconds float64) int { return cmp.Or(cmp.Compare(seconds, d.Seconds), -1) })
-		if c.Delay < 1e-9 || a.lanes[c.Lane].isStream() || at == mostDelays {
+		if c.Delay < 1e-9 || len(delays) == mostDelays && c.Delay <= delays[mostDelays-1].Seconds || a.lanes[c.Lane].isStream() {
 			continue
 		}
+		at, _ := slices.BinarySearchFunc(delays, c.Delay, func(d Delay, seconds float64) int { return cmp.Or(cmp.Compare(seconds, d.Seconds), -1) })
 		delays = slices.Insert(delays, at, a.delay(c, lastCalls[i]))
 		delays = delays[:min(len(delays), mostDelays)]
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sort"
 )
 
 // A ledger charges each wait to what made its cause late, after Böhme et al.,
@@ -58,7 +57,7 @@ func newLedger(ctx context.Context, o *order) (*ledger, error) {
 		until int64
 		call  int32
 	}
-	var waiters []waiter
+	waiters := make([]waiter, 0, len(o.calls)/2)
 	for i := range o.calls {
 		if c := &o.calls[i]; c.wait > 0 && !o.lanes[c.lane].isStream() {
 			waiters = append(waiters, waiter{c.begin + c.wait, int32(i)})
@@ -131,7 +130,7 @@ func (l *ledger) findPeaks() {
 	}
 }
 
-func (l *ledger) before(call int32) mark {
+func (l *ledger) before(_ *lane, call int32) mark {
 	c := &l.calls[call]
 	return mark{c.begin, c.worked, l.waited[call], l.called[call], c.burst}
 }
@@ -146,6 +145,14 @@ func (l *ledger) after(lane *lane, call int32) mark {
 	return mark{c.end, c.worked, l.waited[call] + c.wait, l.called[call] + c.length() - c.wait, c.burst}
 }
 
+// endOf returns only the time of after.
+func (l *ledger) endOf(lane *lane, call int32) int64 {
+	if call < lane.calls.first {
+		return 0
+	}
+	return l.calls[call].end
+}
+
 // settle charges a call's wait, and what was passed on to it.
 func (l *ledger) settle(waiter int32) {
 	const reach = 64 // steps; what is older is charged to the last of them
@@ -157,26 +164,40 @@ func (l *ledger) settle(waiter int32) {
 		l.chargeKernels(weight*float64(c.wait), c, account)
 		return
 	}
-	early, late := l.before(waiter), l.before(c.cause)
+	// The two stretches end before these calls at first, and in each earlier step after them.
+	early, late, markOf := waiter, c.cause, (*ledger).before
 	p := l.peaks[c.cause]
 	if p.wait = -1; p.first < c.cause { // the cause's own time came too late to matter
 		p.wait, p.call = l.peaks[c.cause-1].wait, l.peaks[c.cause-1].call
 	}
 	earlier := l.steps[own.calls.first:waiter]
 	for lag, n := c.wait, 0; lag > 0; n++ {
-		earlier = earlier[:sort.Search(len(earlier), func(i int) bool { return earlier[i] >= l.steps[p.first] })]
-		earlyStart, lateStart := l.after(own, own.calls.first+int32(len(earlier))-1), l.after(other, p.first-1)
-		inherited := min(max(lateStart.time-earlyStart.time, 0), lag)
+		earlier = stepsBefore(earlier, l.steps[p.first])
+		earlyStart, lateStart := own.calls.first+int32(len(earlier))-1, p.first-1
+		inherited := min(max(l.endOf(other, lateStart)-l.endOf(own, earlyStart), 0), lag)
 		if p.first == other.calls.first || n == reach {
 			inherited = 0
 		}
 		if lag > inherited {
-			l.charge(weight*float64(lag-inherited), p, stretch{lateStart, late}, stretch{earlyStart, early}, account)
+			l.charge(weight*float64(lag-inherited), p, stretch{l.after(other, lateStart), markOf(l, other, late)}, stretch{l.after(own, earlyStart), markOf(l, own, early)}, account)
 		}
-		if lag, early, late = inherited, earlyStart, lateStart; lag > 0 {
+		lag, early, late, markOf = inherited, earlyStart, lateStart, (*ledger).after
+		if lag > 0 {
 			p = l.peaks[p.first-1]
 		}
 	}
+}
+
+// stepsBefore returns those of some ascending steps that precede one. Most often all but a few do.
+func stepsBefore(steps []int32, step int32) []int32 {
+	for range min(len(steps), 4) {
+		if steps[len(steps)-1] < step {
+			return steps
+		}
+		steps = steps[:len(steps)-1]
+	}
+	n, _ := slices.BinarySearch(steps, step)
+	return steps[:n]
 }
 
 // chargeKernels divides a host's wait among the kernels that its stream runs meanwhile.

@@ -43,8 +43,8 @@ func (t *Trace) need(waiter, cause int32) {
 }
 
 // linkMessages makes a receive depend on its send, and a send on the posting
-// of its receive if it lasted until then.
-func (t *Trace) linkMessages() {
+// of its receive if it lasted until then. It returns the messages that are not eager.
+func (t *Trace) linkMessages() (large []delivery) {
 	for _, m := range t.messages {
 		from, to := t.lanes[t.logs[m.from].lane].calls, t.lanes[t.logs[m.to].lane].calls
 		ours, theirs := t.calls[from.first:from.end], t.calls[to.first:to.end]
@@ -65,6 +65,9 @@ func (t *Trace) linkMessages() {
 		}
 		send := from.first + int32(i)
 		t.link(send, to.first+int32(j))
+		if m.bytes >= eager {
+			large = append(large, delivery{send, to.first + int32(j)})
+		}
 		if probe := probeBefore(theirs, m.sent, j, posting); probe >= 0 {
 			t.link(send, to.first+int32(probe))
 		}
@@ -72,6 +75,7 @@ func (t *Trace) linkMessages() {
 			t.need(from.first+int32(k), to.first+int32(posting))
 		}
 	}
+	return large
 }
 
 // probeBefore returns the probe that found a message just before one of the calls that receive it, or -1.

@@ -105,6 +105,15 @@ type log struct {
 	marks           []change // Their values stand for entering and leaving functions.
 }
 
+// push appends to a list that may grow long. It doubles the capacity, where append would
+// add a quarter and so leave four times as much garbage as there is data.
+func push[T any](list []T, value T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, max(2*len(list), 4)), list...)
+	}
+	return append(list, value)
+}
+
 func (l *log) addPause(s span, state *trace.Region, keep bool) {
 	add := func(spans []span) []span {
 		if n := len(spans); n > 0 {
@@ -124,7 +133,7 @@ func (l *log) addPause(s span, state *trace.Region, keep bool) {
 	}
 	// The state that goes with a call adds nothing to it.
 	if n := len(l.open); keep && (n == 0 || !l.open[n-1].is(inMPI)) {
-		l.pauses = append(l.pauses, pause{s, state})
+		l.pauses = push(l.pauses, pause{s, state})
 	}
 }
 
@@ -157,7 +166,7 @@ func (l *log) interrupt(by span) {
 	}
 	c := &l.open[n-1]
 	if by.begin > c.begin {
-		l.calls = append(l.calls, call{span: span{c.begin, by.begin}, name: c.name, role: trace.Local, signals: c.signals})
+		l.calls = push(l.calls, call{span: span{c.begin, by.begin}, name: c.name, role: trace.Local, signals: c.signals})
 	}
 	c.begin = max(c.begin, by.end)
 }
@@ -173,7 +182,10 @@ func (l *log) leaveCall(time int64) {
 	if k := len(l.calls) - 1; k >= 0 && !c.is(inMPI) && c.begin == time && l.calls[k].end == time && l.calls[k].name == c.name && l.calls[k].length() > 0 {
 		c.begin, l.calls = l.calls[k].begin, l.calls[:k]
 	}
-	l.calls = append(l.calls, c)
+	l.calls = push(l.calls, c)
+	if k := len(l.pauses) - 1; k >= 0 && c.is(inMPI) && l.pauses[k].span == c.span {
+		l.pauses = l.pauses[:k]
+	}
 	if n > 0 {
 		l.open[n-1].begin = max(l.open[n-1].begin, time)
 	}

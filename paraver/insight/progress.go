@@ -2,29 +2,25 @@ package insight
 
 import "github.com/perfwarp/perfwarp/calltree/trace"
 
+// A delivery is the calls in which a message is sent and arrives.
+type delivery struct{ send, receive int32 }
+
+// eager is the size in bytes below which a message leaves at once.
+const eager = 1024
+
 // linkProgress finds the waits for a partner that has posted its end of a message and then computes.
 // Most MPI libraries move a large message only while both ranks are in MPI.
-func (t *Trace) linkProgress() {
-	const (
-		eager = 1024 // A message of fewer bytes leaves at once.
-		reach = 64   // The call that completes a send lies within this many after it.
-	)
-	for _, m := range t.messages {
-		if m.bytes < eager || m.from == m.to {
-			continue
-		}
-		from, to := t.lanes[t.logs[m.from].lane].calls, t.lanes[t.logs[m.to].lane].calls
-		i, j := sendingCall(t.calls[from.first:from.end], m.sent), receivingCall(t.calls[to.first:to.end], m.arrived, m.posted)
-		if i < 0 || j < 0 {
-			continue
-		}
-		send, receive := from.first+int32(i), to.first+int32(j)
+func (t *Trace) linkProgress(large []delivery) {
+	const reach = 64 // The call that completes a send lies within this many after it.
+	for _, d := range large {
+		send, receive := d.send, d.receive
+		from, to := t.lanes[t.calls[send].lane].calls, t.lanes[t.calls[receive].lane].calls
 		if !t.calls[send].is(nonblocking) {
 			t.awaitProgress(send, interval{to.first, receive + 1})
 			continue
 		}
 		t.awaitProgress(receive, interval{send, from.end})
-		for k := send + 1; k < min(send+reach, from.end) && t.calls[k].begin < m.arrived; k++ {
+		for k := send + 1; k < min(send+reach, from.end) && t.calls[k].begin < t.calls[receive].end; k++ {
 			if t.calls[k].role == trace.Complete {
 				t.awaitProgress(k, interval{to.first, receive + 1})
 			}

@@ -14,16 +14,18 @@ type recorder struct {
 	whole    bool // It keeps more than the efficiencies need.
 	warnings diag.Warnings
 
-	logs     []*log // by the header's index; nil for a thread without events
-	counts   counts
-	summed   int64 // This much thread time was recorded only in sums.
-	mpiSums  bool  // Those tell the time in MPI.
-	names    table[string]
-	nameOf   []int32 // by region
-	sites    table[Site]
-	siteOf   map[trace.Place]int32
-	rows     int32
-	messages []message
+	logs      []*log // by the header's index; nil for a thread without events
+	counts    counts
+	summed    int64 // This much thread time was recorded only in sums.
+	mpiSums   bool  // Those tell the time in MPI.
+	names     table[string]
+	nameOf    []int32 // by region
+	sites     table[Site]
+	siteOf    map[trace.Place]int32
+	lastPlace trace.Place
+	lastSite  int32
+	rows      int32
+	messages  []message
 }
 
 // A table gives each distinct value an index, from 0 for the zero value.
@@ -105,7 +107,7 @@ func (r *recorder) visit(e *trace.Event) {
 	case trace.Message:
 		m := e.Message
 		r.log(m.Receiver)
-		r.messages = append(r.messages, message{int32(e.Thread), int32(m.Receiver), e.Time, m.Posted, e.End, m.Bytes})
+		r.messages = push(r.messages, message{int32(e.Thread), int32(m.Receiver), e.Time, m.Posted, e.End, m.Bytes})
 	case trace.Phase:
 		if e.Region != nil {
 			l.labels = append(l.labels, change{e.Time, int32(e.Value)})
@@ -176,7 +178,7 @@ func (r *recorder) addState(l *log, s span, state *trace.Region) {
 		l.fold(l.bursts[n-1].begin)
 	}
 	l.interrupt(s)
-	l.bursts, l.computed = append(l.bursts, b), s.end
+	l.bursts, l.computed = push(l.bursts, b), s.end
 }
 
 // bound keeps the log of a thread that never computes from growing, unless it is wanted whole.
@@ -216,11 +218,7 @@ func (r *recorder) addBurst(l *log, s span, detail *trace.BurstDetail) {
 	if !r.whole {
 		return
 	}
-	site, ok := r.siteOf[detail.Place]
-	if !ok {
-		site = r.sites.index(detail.Site())
-		r.siteOf[detail.Place] = site
-	}
+	site := r.site(detail.Place)
 	var own *burst
 	for i := len(l.bursts) - 1; i >= max(0, len(l.bursts)-recent) && l.bursts[i].begin >= s.begin; i-- {
 		if l.bursts[i].end <= s.end && l.bursts[i].row == -1 {
@@ -231,6 +229,20 @@ func (r *recorder) addBurst(l *log, s span, detail *trace.BurstDetail) {
 		own.site, own.row, own.instructions, own.cycles = site, r.rows, instructions, cycles
 	}
 	r.rows++
+}
+
+// site returns the index of the site of a place.
+func (r *recorder) site(p trace.Place) int32 {
+	if p == r.lastPlace { // The threads of a run are mostly at one place.
+		return r.lastSite
+	}
+	site, ok := r.siteOf[p]
+	if !ok {
+		site = r.sites.index(p.Site())
+		r.siteOf[p] = site
+	}
+	r.lastPlace, r.lastSite = p, site
+	return site
 }
 
 // counter returns a burst's count, or a negative number.

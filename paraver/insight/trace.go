@@ -94,11 +94,11 @@ func (r *recorder) trace(table *paraver.Bursts) *Trace {
 	t.join(logs)
 	t.links = make([]link, 1, 1+len(r.messages))
 	if !r.isSummed() {
-		t.linkMessages()
+		large := t.linkMessages()
 		t.matchCollectives()
 		t.matchBarriers()
 		t.linkSignals()
-		t.linkProgress()
+		t.linkProgress(large)
 		t.findBlind()
 	}
 	return t

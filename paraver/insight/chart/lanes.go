@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/perfwarp/perfwarp/internal/figure"
 	"github.com/perfwarp/perfwarp/paraver/insight"
@@ -43,7 +43,7 @@ func (b board) height() vg.Length { return min(max(22*vg.Length(b.rows), 66), 44
 
 // plot returns a plot of the raster over the x axis from low to high.
 func (b board) plot(title, x string, low, high float64, shade func(row, column int) color.RGBA) *plot.Plot {
-	pixels := int(math.Ceil(b.height().Dots(figure.DPI) / float64(b.rows)))
+	pixels := int(b.height().Dots(figure.DPI) / float64(b.rows))
 	raster := image.NewRGBA(image.Rect(0, 0, columns, b.rows*pixels))
 	for row := range b.rows {
 		for column := range columns {
@@ -61,13 +61,37 @@ func (b board) plot(title, x string, low, high float64, shade func(row, column i
 	if b.rows < 6 {
 		p.Y.Label.Text = "thread"
 	}
-	p.Add(plotter.NewImage(raster, low, b.y(max(len(b.lanes), 1))+0.5, high, 0.5))
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = low, high, b.y(max(len(b.lanes), 1))+0.5, 0.5
+	p.Add(overlay(func(c draw.Canvas, _ func(x, y float64) vg.Point) { stretch(c, raster) }))
 	var ticks plot.ConstantTicks
 	for lane := 0; lane < len(b.lanes); lane += len(b.lanes)/33 + 1 {
 		ticks = append(ticks, plot.Tick{Value: b.y(lane), Label: b.lanes[lane].ID})
 	}
 	p.Y.Tick.Marker = ticks
 	return p
+}
+
+// stretch fills a canvas with a raster. A PNG takes the nearest pixel, as the canvas's
+// own DrawImage interpolates, which blurs and is slow.
+func stretch(c draw.Canvas, raster *image.RGBA) {
+	base := c.Canvas
+	for inner, ok := base.(draw.Canvas); ok; inner, ok = base.(draw.Canvas) {
+		base = inner.Canvas
+	}
+	png, ok := base.(*vgimg.Canvas)
+	if !ok {
+		c.DrawImage(c.Rectangle, raster)
+		return
+	}
+	page := png.Image().(*image.RGBA)
+	dots := func(l vg.Length) int { return int(math.Round(l.Dots(figure.DPI))) }
+	area := image.Rect(dots(c.Min.X), page.Rect.Dy()-dots(c.Max.Y), dots(c.Max.X), page.Rect.Dy()-dots(c.Min.Y))
+	for y := range area.Dy() {
+		row := (2*y + 1) * raster.Rect.Dy() / (2 * area.Dy())
+		for x := range area.Dx() {
+			page.SetRGBA(area.Min.X+x, area.Min.Y+y, raster.RGBAAt((2*x+1)*columns/(2*area.Dx()), row))
+		}
+	}
 }
 
 // roundTicks returns up to a dozen ticks from begin to end, no closer than least,
