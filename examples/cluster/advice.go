@@ -9,6 +9,7 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/query/load"
 )
 
 const (
@@ -47,6 +48,9 @@ func (j *job) noBursts(ctx context.Context, trace string) error {
 // suggestEvents returns the end of a sentence, with event types that give more bursts than were found.
 func suggestEvents(ctx context.Context, f *flags, trace string, found int) string {
 	const most = 4
+	if isForeign(ctx, trace) {
+		return ""
+	}
 	delimiters, _ := paraver.SuggestEvents(ctx, trace, paraver.Options{KeepPartial: true, Limits: f.Limits()}) // advice may fail silently
 	var choices []string
 	for _, d := range delimiters {
@@ -58,6 +62,16 @@ func suggestEvents(ctx context.Context, f *flags, trace string, found int) strin
 		return "; no event type would give more with --burst-events"
 	}
 	return "; delimit them by events, with --burst-events " + strings.Join(choices, " or ")
+}
+
+// isForeign reports whether a trace has another format than Paraver's, and so neither event types nor lines to split at.
+func isForeign(ctx context.Context, trace string) bool {
+	format, err := load.Identify(ctx, trace)
+	if err != nil || format == load.Paraver || format == load.Pipe {
+		return false
+	}
+	_, err = load.Trace(ctx, trace, load.Options{}, nil)
+	return err == nil
 }
 
 // print prints the phases, and then how they were found. Either may be nil.

@@ -15,7 +15,7 @@ import (
 )
 
 type flags struct {
-	Traces            []string     `arg:"positional,required" placeholder:"TRACE" help:"a .prv file, gzipped or not, whose .pcf and .row are optional; several are a series, in which a phase keeps its id"`
+	Traces            []string     `arg:"positional,required" placeholder:"TRACE" help:"a .prv file, gzipped or not, whose .pcf and .row are optional, or an .otf2; several are a series, in which a phase keeps its id"`
 	MinShare          *percent     `arg:"--min-share" placeholder:"P%" help:"clusters with less of the time get the id 4, Threshold Filtered; 0 keeps all [default: 0.1%; 0 with --eps]"`
 	Features          []string     `arg:"--features" placeholder:"NAME" help:"columns, counters, IPC, CPI, branch_miss_rate, stall_ratio, l3_miss_rate or NAME=A/B; add :log or :linear to choose a scale [default: d_PAPI_TOT_INS d_IPC, or Duration without counters]"`
 	FeatureSet        string       `arg:"--feature-set" placeholder:"SET" help:"computational, memory, temporal, phase, speculation, stall or cache"`
@@ -39,7 +39,7 @@ type Scale struct {
 }
 
 func (flags) Description() string {
-	return "Cluster the CPU bursts of a Paraver trace, and write the clusters back into it."
+	return "Cluster the CPU bursts of a trace, and write it with its clusters for Paraver."
 }
 
 func (flags) Epilogue() string {

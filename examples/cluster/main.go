@@ -1,5 +1,6 @@
-// Cluster finds the phases of a Paraver trace, with no tuning, and writes a trace
-// that shows them. Given several traces, it tracks the phases across them. It replaces GeeWarp's run_pipeline.py and ClusteringSuite.
+// Cluster finds the phases of a trace, with no tuning, and writes a Paraver trace that shows them.
+// Given several traces, it tracks the phases across them.
+// It replaces GeeWarp's run_pipeline.py and ClusteringSuite.
 package main
 
 import (

@@ -17,6 +17,9 @@ import (
 // one of the four steps that many processes share.
 func (j *job) inPasses(ctx context.Context) error {
 	f := j.f
+	if isForeign(ctx, f.Traces[0]) {
+		return cli.Usagef("--memory, --shard and --merge take only a Paraver trace; --from, --to and --tasks take a part of any")
+	}
 	if f.Memory != 0 {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(f.Memory) / 2))
 	}

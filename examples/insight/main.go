@@ -1,4 +1,4 @@
-// Insight says what limits the runs in some Paraver traces: imbalance, waiting
+// Insight says what limits the runs in some traces: imbalance, waiting
 // or communication, and how a series of them scales.
 package main
 
@@ -17,7 +17,7 @@ import (
 )
 
 type flags struct {
-	Traces     []string      `arg:"positional,required" placeholder:"TRACE" help:"a .prv or .prv.gz; several make a scaling series"`
+	Traces     []string      `arg:"positional,required" placeholder:"TRACE" help:"a .prv, a .prv.gz or an .otf2; several make a scaling series"`
 	JSON       bool          `arg:"--json" help:"print an array with one object for each trace"`
 	Top        int           `arg:"--top" default:"8" placeholder:"N" help:"print this many findings, regions and clusters"`
 	Scaling    insight.Study `arg:"--scaling" placeholder:"strong|weak" help:"whether the problem of a series stays the same or grows with the threads [default: weak if the instructions grow so, else strong]"`
@@ -30,7 +30,7 @@ type flags struct {
 }
 
 func (flags) Description() string {
-	return "Say what limits the runs in Paraver traces, and how a series of them scales."
+	return "Say what limits the runs in Paraver or OTF2 traces, and how a series of them scales."
 }
 
 func (flags) Epilogue() string {

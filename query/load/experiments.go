@@ -123,11 +123,11 @@ func parametersIn(name string) map[string]string {
 	return parameters
 }
 
-// searchExperiments takes the Cube profiles and the HPCToolkit databases under a folder, and
+// searchExperiments takes the Cube profiles, HPCToolkit databases and OTF2 archives under a folder, and
 // reports whether it has any. Of the reports of one run it takes only the first.
 func (f *finder) searchExperiments(dir string) bool {
 	inner := finder{ctx: f.ctx, seen: map[string]bool{}, skipped: f.skipped}
-	inner.opts.Suffixes = []string{".cubex", "meta.db", "profile.db", "experiment.xml"}
+	inner.opts.Suffixes = []string{".cubex", "meta.db", "profile.db", "experiment.xml", ".otf2"}
 	inner.searchAll(dir)
 	f.problems = append(f.problems, inner.problems...)
 
@@ -136,7 +136,8 @@ func (f *finder) searchExperiments(dir string) bool {
 		folder, name := filepath.Split(path)
 		switch {
 		case slices.Contains(reports, strings.TrimSuffix(name, ".gz")) && name != filepath.Base(reportIn(folder)):
-		case hasSuffix(name, ".cubex"):
+		case hasSuffix(name, ".otf2") && reportIn(folder) != "": // The profile stands for the trace of the same run.
+		case hasSuffix(name, ".cubex"), hasSuffix(name, ".otf2"):
 			f.take(path, realPath(path))
 			found = true
 		case isDatabase(&source{ctx: f.ctx, path: folder}):

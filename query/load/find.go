@@ -22,7 +22,7 @@ import (
 type FindOptions struct {
 	// Suffixes are the endings of the files to take from folders, in any letter
 	// case and with or without a further ".gz". The default is ".cali", and for a
-	// folder that has no such file, its Cube profiles and HPCToolkit databases.
+	// folder that has no such file, its Cube profiles, HPCToolkit databases and OTF2 archives.
 	Suffixes []string
 	// LAMMPS also takes the files log.*, *.log and *.out that are logs of LAMMPS.
 	LAMMPS bool

@@ -57,7 +57,7 @@ var formats = []format{
 		{"messages", paraverRecords(paraver.Message)}, {"collectives", paraverRecords(paraver.Collective)},
 	}, traceViews...)},
 	{
-		name: Format(input.OTF2), file: marked(input.OTF2), folder: isOTF2Folder, events: otf2Events, profile: traceProfile, files: otf2.Files,
+		name: Format(input.OTF2), file: marked(input.OTF2), folder: isOTF2Folder, events: otf2Events, profile: otf2Profile, files: otf2.Files,
 		tables: []view{{"timeline", traceTimeline}, profileView, {"bursts", traceBursts}, {"messages", otf2Messages}, {"counters", otf2Counters}},
 	},
 	{

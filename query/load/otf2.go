@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/calltree/trace/otf2"
 )
@@ -15,6 +16,8 @@ func (s *source) archive() otf2.Source {
 }
 
 func otf2Events(s *source) trace.Source { return s.archive() }
+
+func otf2Profile(s *source) (*calltree.Profile, error) { return s.withParameters(traceProfile(s)) }
 
 func otf2Messages(s *source) (*Table, error) { return s.archiveTable(otf2.Source.Messages) }
 
