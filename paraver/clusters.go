@@ -39,7 +39,7 @@ func (b *Bursts) Label(labels []int32, needs ...string) (*Clusters, error) {
 // UTF-16. The Progress of the options runs over the file a second time.
 func (c *Clusters) WriteTrace(ctx context.Context, w io.Writer) error {
 	if c.origin.foreign != nil {
-		return c.export(ctx, w)
+		return c.export(ctx, w, mostExportedLines)
 	}
 	f, err := c.origin.reopen()
 	if err != nil {

@@ -51,6 +51,7 @@ func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, wan
 		c      *collector
 		chosen window
 		b      burst
+		types  []uint32
 	)
 	start := func() {
 		c = newCollector(exportHeader(h), new(PCF), opts, func(n int) int { return max(2*n, 64) })
@@ -65,9 +66,9 @@ func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, wan
 			start()
 		}
 		b = burst{thread: int32(e.Thread), begin: e.Time, end: e.End, serial: b.serial, offset: b.serial, readings: b.readings[:0], lastEvent: -1}
-		b.Place = e.Burst.Place
+		b.Place, types = e.Burst.Place, counterTypes(types, h)
 		for i, sum := range e.Burst.Counters {
-			if c.counters.slot(counterType(h, i)) >= 0 {
+			if c.counters.slot(types[i]) >= 0 {
 				b.readings = append(b.readings, reading{sum: sum, last: -1})
 			}
 		}
@@ -86,7 +87,7 @@ func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, wan
 		return nil, err
 	}
 	c.header.End, c.counters.pcf = h.End, exportPCF(h)
-	bursts := &Bursts{Header: c.header, PCF: c.counters.pcf, Row: new(Row), Warnings: h.Warnings, batch: c.flush(), opened: b.serial}
+	bursts := &Bursts{Header: c.header, PCF: c.counters.pcf, Row: exportRow(h), Warnings: h.Warnings, batch: c.flush(), opened: b.serial}
 	bursts.Record, bursts.origin = bursts.Table(), origin{foreign: src, opts: opts.Options, header: c.header}
 	return bursts, nil
 }
