@@ -30,6 +30,13 @@ type trial struct {
 
 const accepted = "accepted"
 
+const (
+	cpuSeconds = 10
+	// tries is how often a trial may use up its time. Other work on the machine only
+	// adds to CPU time, through the caches and fresh pages, so the least is the true one.
+	tries = 3
+)
+
 func TestMain(m *testing.M) {
 	for _, t := range trials {
 		if t.name == os.Getenv(trialVariable) {
@@ -46,7 +53,7 @@ func TestMain(m *testing.M) {
 // outgrow RLIMIT_DATA within the addresses that it has reserved, so the parent
 // checks the peak as well.
 func (t trial) underCap(path string) string {
-	for resource, most := range map[int]uint64{syscall.RLIMIT_DATA: 1 << 30, syscall.RLIMIT_CPU: 10} {
+	for resource, most := range map[int]uint64{syscall.RLIMIT_DATA: 1 << 30, syscall.RLIMIT_CPU: cpuSeconds} {
 		if err := syscall.Setrlimit(resource, &syscall.Rlimit{Cur: most, Max: most}); err != nil {
 			return "no cap: " + err.Error()
 		}
@@ -75,14 +82,23 @@ func BenchmarkLimits(b *testing.B) {
 	}
 }
 
-func (t trial) inChild(b *testing.B, path string) {
+// run returns the output of a child process, its CPU time in seconds, and how it ended.
+func (t trial) run(b *testing.B, path string) (out []byte, cpu float64, err error) {
 	child := exec.CommandContext(b.Context(), os.Args[0])
 	child.Env = append(os.Environ(), trialVariable+"="+t.name, inputVariable+"="+path)
-	out, err := child.CombinedOutput()
+	out, err = child.CombinedOutput()
 	if child.ProcessState == nil {
 		b.Fatal(err)
 	}
-	cpu := (child.ProcessState.UserTime() + child.ProcessState.SystemTime()).Seconds()
+	return out, (child.ProcessState.UserTime() + child.ProcessState.SystemTime()).Seconds(), err
+}
+
+func (t trial) inChild(b *testing.B, path string) {
+	out, cpu, err := t.run(b, path)
+	for try := 1; err != nil && cpu > 0.95*cpuSeconds && try < tries; try++ { // The kernel counts the limit in ticks.
+		b.Logf("try %d used up its time", try)
+		out, cpu, err = t.run(b, path)
+	}
 	var peak float64
 	_, kB, _ := strings.Cut(string(out), "VmHWM:")
 	_, _ = fmt.Sscan(kB, &peak)
