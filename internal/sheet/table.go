@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -51,17 +52,12 @@ func (t *Table) Fault(row, col int, cause error) error {
 // or -1. An exact match goes before one by [Key].
 func (t *Table) Column(names ...string) int {
 	for _, name := range names {
-		loose, key := -1, Key(name)
-		for col, have := range t.Header {
-			if have == name {
-				return col
-			}
-			if loose < 0 && key != "" && Key(have) == key {
-				loose = col
-			}
+		col, key := slices.Index(t.Header, name), Key(name)
+		if col < 0 && key != "" {
+			col = slices.IndexFunc(t.Header, func(have string) bool { return Key(have) == key })
 		}
-		if loose >= 0 {
-			return loose
+		if col >= 0 {
+			return col
 		}
 	}
 	return -1
