@@ -113,3 +113,13 @@ func TestHowAProgramWasBuiltIsNoChange(t *testing.T) {
 		}
 	}
 }
+
+func TestARenamedProgramMatchesItsExport(t *testing.T) {
+	old := ofStacks("_start;main;f")
+	old.Recording.Threads[0].Names = []string{"app_v1"}
+	var folded bytes.Buffer
+	check(t, testenv.Must(ofStacks("_start;main;f _start;main;g").Stacks(Options{Base: asProfile(old)})).WriteFolded(&folded))
+	if want := "app_v1;_start;main;g 1\n"; folded.String() != want {
+		t.Errorf("got %q, want %q", &folded, want)
+	}
+}

@@ -24,6 +24,9 @@ func matchBuilds(run, base *Run) {
 	if moved.Recording == nil {
 		return
 	}
+	if fixed.Recording == nil {
+		moved.takeProgramName(fixed.Profile.Tree)
+	}
 	own, other := moved.outline(fixed), fixed.outline(moved)
 	starts, names := own.startsIn(other), own.aliasesIn(other)
 	if len(starts)+len(names) > 0 {
@@ -42,6 +45,34 @@ func matchBuilds(run, base *Run) {
 		run.Recording.Warnings = slices.Concat(run.Recording.Warnings, note)
 	} else {
 		run.Profile.Warnings = slices.Concat(run.Profile.Warnings, note)
+	}
+}
+
+// takeProgramName is [matchThreads] against the export of an earlier run. If that has one
+// thread that the recording lacks, the threads that it lacks itself get that name.
+func (r *Run) takeProgramName(t *calltree.Tree) {
+	roots, own := make(map[string]bool), make(map[string]bool)
+	for _, thread := range r.Recording.Threads {
+		own[thread.Name()] = true
+	}
+	var unmatched []string
+	for root := 0; root < t.Len(); root = t.End(root) {
+		name, isThread := t.Name(root), false
+		for child := root + 1; child < t.End(root); child = t.End(child) {
+			isThread = isThread || startUp.MatchString(t.Name(child))
+		}
+		if roots[name] = true; isThread && !own[name] && !startUp.MatchString(name) && !strings.HasPrefix(name, "[") {
+			unmatched = append(unmatched, name)
+		}
+	}
+	if len(unmatched) != 1 {
+		return
+	}
+	r.Recording = perfdata.Align(r.Recording)[0] // That is a copy with its own threads.
+	for _, thread := range r.Recording.Threads {
+		if !roots[thread.Name()] {
+			thread.Names = append(thread.Names, unmatched[0])
+		}
 	}
 }
 
