@@ -22,22 +22,22 @@ func (t *Trace) senders(call int32) iter.Seq[int32] {
 }
 
 // link makes one call depend on another, as a receive does on its send.
-func (t *Trace) link(sender, receiver int32) {
+func (t *Trace) link(sender, receiver int32, why reason) {
 	from, to := &t.calls[sender], &t.calls[receiver]
 	t.links = append(t.links, link{sender, to.link})
 	to.link, from.sendsTo = int32(len(t.links)-1), cmp.Or(from.sendsTo, 1+to.lane)
-	t.need(receiver, sender)
+	t.need(receiver, sender, why)
 }
 
 // need records that a call cannot end before another has begun.
-func (t *Trace) need(waiter, cause int32) {
+func (t *Trace) need(waiter, cause int32, why reason) {
 	c, arrival := &t.calls[waiter], t.calls[cause].begin
 	if arrival > c.end {
 		t.skewed++
 	}
 	c.traits |= explained
 	if wait := min(arrival, c.end) - c.begin; wait > c.wait && c.lane != t.calls[cause].lane {
-		c.wait, c.cause = wait, cause
+		c.wait, c.cause, c.reason = wait, cause, why
 		t.calls[cause].traits |= awaited
 	}
 }
@@ -64,15 +64,15 @@ func (t *Trace) linkMessages() (large []delivery) {
 			continue
 		}
 		send := from.first + int32(i)
-		t.link(send, to.first+int32(j))
+		t.link(send, to.first+int32(j), forSender)
 		if m.bytes >= eager {
 			large = append(large, delivery{send, to.first + int32(j)})
 		}
 		if probe := probeBefore(theirs, m.sent, j, posting); probe >= 0 {
-			t.link(send, to.first+int32(probe))
+			t.link(send, to.first+int32(probe), forSender)
 		}
 		if k := blockedSend(ours, i, m.posted); k >= 0 && posting >= 0 && theirs[posting].begin <= ours[k].end {
-			t.need(from.first+int32(k), to.first+int32(posting))
+			t.need(from.first+int32(k), to.first+int32(posting), forReceiver)
 		}
 	}
 	return large
@@ -151,7 +151,7 @@ func (t *Trace) linkSignal(signal trace.Signal, calls interval) {
 		end := sort.Search(len(givers), func(k int) bool { return t.calls[givers[k]].begin > c.end })
 		for _, giver := range slices.Backward(givers[max(end-reach, 0):end]) {
 			if g := &t.calls[giver]; g.lane != c.lane && g.begin > c.begin {
-				t.link(giver, i)
+				t.link(giver, i, forSignal)
 				break
 			}
 		}

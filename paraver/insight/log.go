@@ -31,8 +31,9 @@ type call struct {
 	awaits, signals trace.Signal
 
 	// The rest is set when the threads are joined.
-	sendsTo int32 // 1 + the lane of the first receiver, or 0
-	link    int32 // the first in Trace.links of those that end in it, or 0
+	reason  reason // for its wait
+	sendsTo int32  // 1 + the lane of the first receiver, or 0
+	link    int32  // the first in Trace.links of those that end in it, or 0
 	lane    int32
 	burst   int32 // the first that begins no earlier than the call
 	meeting int32 // or -1

@@ -197,11 +197,11 @@ func (t *Trace) meet(calls []int32, role trace.Role) {
 		}
 		t.calls[c].meeting = int32(len(t.meetings))
 		if needed >= 0 {
-			t.need(c, needed)
+			t.need(c, needed, reasonOf(t.calls[c].role))
 		}
 		// An inner rank of a tree also waits for those whose data it passes on.
 		if other := t.lastBefore(a, t.calls[c].end); other >= 0 && needed != a.last && (m.role != trace.FromRoot || c != m.root) {
-			t.need(c, other)
+			t.need(c, other, reasonOf(t.calls[c].role))
 		}
 	}
 	t.meetings = append(t.meetings, m)
@@ -263,6 +263,6 @@ func (t *Trace) complete(start, needed int32, a arrivals) {
 	// Every member opens a logical step, as a sender does.
 	t.calls[start].sendsTo, later[found].traits = cmp.Or(t.calls[start].sendsTo, 1+t.calls[start].lane), later[found].traits|explained
 	if needed >= 0 && needed != start {
-		t.link(needed, start+1+int32(found))
+		t.link(needed, start+1+int32(found), reasonOf(t.calls[start].role))
 	}
 }

@@ -44,6 +44,6 @@ func (t *Trace) awaitProgress(waiter int32, partner interval) {
 	}
 	away := unexplained.cut(span{calls[back-1].end, calls[back].begin})
 	if calls[back].begin <= c.end && 3*away.length() >= 2*unexplained.length() {
-		t.need(waiter, partner.first+int32(back))
+		t.need(waiter, partner.first+int32(back), forProgress)
 	}
 }

@@ -21,9 +21,10 @@ type Report struct {
 	Findings []Finding `json:"findings"` // the costliest first
 	Gaps     []string  `json:"gaps"`     // what cannot be computed or is in doubt, a sentence each
 
-	Waiting float64 `json:"waiting_seconds"` // of all threads, for other threads and for streams
-	Blame   []Blame `json:"blame"`           // the largest first; it adds up to Waiting
-	Delays  []Delay `json:"delays"`          // the ten largest
+	Waiting float64   `json:"waiting_seconds"` // of all threads, for other threads and for streams
+	ByKind  WaitKinds `json:"waiting_by_kind"` // the same by its kind
+	Blame   []Blame   `json:"blame"`           // the largest first; it adds up to Waiting
+	Delays  []Delay   `json:"delays"`          // the ten largest
 
 	Regions []ParallelRegion `json:"parallel_regions,omitempty"` // the costliest first
 
@@ -46,9 +47,10 @@ type Report struct {
 // A Lane sums up one thread.
 type Lane struct {
 	Thread
-	Useful   float64 `json:"useful_seconds"`
-	Waiting  float64 `json:"waiting_seconds"`
-	Critical float64 `json:"critical_seconds"` // on the critical path
+	Useful   float64   `json:"useful_seconds"`
+	Waiting  float64   `json:"waiting_seconds"`
+	ByKind   WaitKinds `json:"waiting_by_kind"`
+	Critical float64   `json:"critical_seconds"` // on the critical path
 }
 
 // An analysis is the state of one call of Analyze.
@@ -169,12 +171,17 @@ func (t *Trace) linkedLanes() int {
 func (r *Report) addLanes() {
 	for _, l := range r.trace.lanes {
 		var waited int64
+		var waits WaitKinds
 		for i := l.calls.first; i < l.calls.end; i++ {
-			waited += r.trace.calls[i].wait
+			if c := &r.trace.calls[i]; c.wait > 0 {
+				waited += c.wait
+				*waits.of(r.trace, c) += seconds(c.wait)
+			}
 		}
-		r.Lanes = append(r.Lanes, Lane{Thread: l.Thread, Useful: seconds(l.useful), Waiting: seconds(waited)})
+		r.Lanes = append(r.Lanes, Lane{Thread: l.Thread, Useful: seconds(l.useful), Waiting: seconds(waited), ByKind: waits})
 		if !l.isStream() {
 			r.Waiting += seconds(waited)
+			r.ByKind.add(waits)
 		}
 	}
 }

@@ -1,0 +1,63 @@
+package insight
+
+import (
+	"strings"
+
+	"github.com/perfwarp/perfwarp/calltree/trace"
+)
+
+// WaitKinds divide some waiting by its kind, in seconds. A call that needs several others counts for the one that comes last.
+type WaitKinds struct {
+	LateSender   float64 `json:"late_sender_seconds"`   // for a send to begin
+	LateReceiver float64 `json:"late_receiver_seconds"` // in a send, or in the wait for one, for its receive to be posted
+	Progress     float64 `json:"progress_seconds"`      // for the partner in a large message to come back to MPI
+	Collective   float64 `json:"collective_seconds"`    // in a barrier, an all-to-all or any other collective with no root
+	Rooted       float64 `json:"rooted_seconds"`        // in a broadcast, scatter, reduction, gather or scan
+	StartUp      float64 `json:"start_up_seconds"`      // in MPI_Init, for processes that start later
+	TeamBarrier  float64 `json:"team_barrier_seconds"`  // in a barrier or a join of threads
+	Idle         float64 `json:"idle_seconds"`          // of a worker or a stream, for its next work
+	Device       float64 `json:"device_seconds"`        // of a host, for kernels
+	Other        float64 `json:"other_seconds"`         // for a lock, a task or a window
+}
+
+// A reason is what a call needs another for.
+type reason uint8
+
+const (
+	forSender reason = iota
+	forReceiver
+	forProgress
+	forAll
+	forRooted
+	forSignal
+)
+
+func reasonOf(collective trace.Role) reason {
+	if collective == trace.AllToAll || collective == trace.Loose {
+		return forAll
+	}
+	return forRooted
+}
+
+// of returns the field for a call's wait.
+func (w *WaitKinds) of(t *Trace, c *call) *float64 {
+	switch {
+	case c.role == idling:
+		return &w.Idle
+	case c.role == trace.TeamBarrier:
+		return &w.TeamBarrier
+	case t.lanes[t.calls[c.cause].lane].isStream():
+		return &w.Device
+	case c.role == trace.Loose && strings.HasPrefix(strings.ToLower(t.names.values[c.name]), "mpi_init"):
+		return &w.StartUp
+	}
+	return [...]*float64{
+		forSender: &w.LateSender, forReceiver: &w.LateReceiver, forProgress: &w.Progress, forAll: &w.Collective, forRooted: &w.Rooted, forSignal: &w.Other,
+	}[c.reason]
+}
+
+func (w *WaitKinds) add(more WaitKinds) {
+	w.LateSender, w.LateReceiver, w.Progress = w.LateSender+more.LateSender, w.LateReceiver+more.LateReceiver, w.Progress+more.Progress
+	w.Collective, w.Rooted, w.StartUp = w.Collective+more.Collective, w.Rooted+more.Rooted, w.StartUp+more.StartUp
+	w.TeamBarrier, w.Idle, w.Device, w.Other = w.TeamBarrier+more.TeamBarrier, w.Idle+more.Idle, w.Device+more.Device, w.Other+more.Other
+}
