@@ -36,6 +36,7 @@ type Header struct {
 	// Begin and End bound the run, or the part of it that is read. Begin is 0 but for a [Window].
 	Begin, End int64
 	Cut        bool // The trace is cut short at End, so states and bursts may reach beyond it.
+	FromStart  bool // It is known that no thread lacks its first calls, as it may in a piece of a longer trace.
 	Warnings   []diag.Warning
 }
 

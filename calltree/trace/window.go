@@ -24,6 +24,7 @@ func (w Window) Read(ctx context.Context, want Selection, h *Header, visit func(
 	}
 	err := w.Source.Read(ctx, want, h, c.cut)
 	h.Begin, h.End = min(c.from, h.End), min(c.to, h.End)
+	h.FromStart = h.FromStart && c.from == 0
 	return err
 }
 

@@ -24,7 +24,7 @@ func Example() {
 	fmt.Printf("%s of %s in %s costs %.1f s\n", first.Kind, first.Thread, first.Site.Region, first.Seconds)
 	// Output:
 	// parallel efficiency: 63.8%
-	// imbalance of rank 3 (1.4.1) in solve costs 2.8 s
+	// imbalance of rank 3 (1.4.1) in solve costs 2.7 s
 }
 
 // The imbalance of each cluster of a trace.

@@ -12,6 +12,7 @@ type message struct {
 	from, to              int32
 	sent, posted, arrived int64
 	bytes                 int64
+	completed             int64 // It is 0 unless the trace tells when a send that does not block was complete.
 }
 
 // completeCalls adds the calls that a trace only implies, so that every wait,
@@ -92,7 +93,7 @@ func (r *recorder) addForksAndJoins(team []*log) {
 		await := func(fork, start int64) {
 			s := span{min(max(free, l.lastWork(start), lastOf(master.untraced, start)), start), start}
 			l.calls = append(l.calls, call{span: s, name: idle, role: idling})
-			r.messages = append(r.messages, message{int32(master.thread), int32(l.thread), fork, s.begin, s.end, 0})
+			r.messages = append(r.messages, message{int32(master.thread), int32(l.thread), fork, s.begin, s.end, 0, 0})
 		}
 		parts := l.parts
 		for _, region := range master.forks {

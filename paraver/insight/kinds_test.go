@@ -90,8 +90,8 @@ func TestTracingSwitchedOff(t *testing.T) {
 func TestAProbeWaitsForTheSender(t *testing.T) {
 	r := reportOf(t, "cases/probe-wait")
 	within(t, "the waiting", r.Findings[0].Waiting, 2, 0.01)
-	var text strings.Builder
-	if err := r.WriteText(&text, "", 1); err != nil || !regexp.MustCompile(`changes\s+thread\s+5\s+times`).MatchString(text.String()) || r.Findings[0].Site.Call != "MPI_Send" {
+	var text strings.Builder // The path changes thread at each of five probes, and in MPI_Init.
+	if err := r.WriteText(&text, "", 1); err != nil || !regexp.MustCompile(`changes\s+thread\s+6\s+times`).MatchString(text.String()) || r.Findings[0].Site.Call != "MPI_Send" {
 		t.Errorf("got %v, %s", err, &text)
 	}
 }

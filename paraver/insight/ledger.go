@@ -182,10 +182,21 @@ func (l *ledger) settle(waiter int32) {
 			l.charge(weight*float64(lag-inherited), p, stretch{l.after(other, lateStart), markOf(l, other, late)}, stretch{l.after(own, earlyStart), markOf(l, own, early)}, account)
 		}
 		lag, early, late, markOf = inherited, earlyStart, lateStart, (*ledger).after
+		if lag > 0 && early >= own.calls.first && l.wereLevel(early, late) {
+			l.inCalls[late] += weight * float64(lag)
+			return
+		}
 		if lag > 0 {
 			p = l.peaks[p.first-1]
 		}
 	}
+}
+
+// wereLevel reports whether two calls are in one meeting, and the late one had all that it needed no later than
+// the early one. All of its lag then comes from its own time in that call, whatever its thread did before.
+func (l *ledger) wereLevel(early, late int32) bool {
+	a, b := &l.calls[early], &l.calls[late]
+	return a.meeting >= 0 && a.meeting == b.meeting && b.begin+b.wait <= a.begin+a.wait
 }
 
 // stepsBefore returns those of some ascending steps that precede one. Most often all but a few do.

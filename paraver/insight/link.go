@@ -66,12 +66,12 @@ func (t *Trace) linkMessages() (large []delivery) {
 		send := from.first + int32(i)
 		t.link(send, to.first+int32(j), forSender)
 		if m.bytes >= eager {
-			large = append(large, delivery{send, to.first + int32(j)})
+			large = append(large, delivery{send, to.first + int32(j), m.completed})
 		}
 		if probe := probeBefore(theirs, m.sent, j, posting); probe >= 0 {
 			t.link(send, to.first+int32(probe), forSender)
 		}
-		if k := blockedSend(ours, i, m.posted); k >= 0 && posting >= 0 && theirs[posting].begin <= ours[k].end {
+		if k := blockedSend(ours, i, m); k >= 0 && posting >= 0 && theirs[posting].begin <= ours[k].end {
 			t.need(from.first+int32(k), to.first+int32(posting), forReceiver)
 		}
 	}
@@ -96,17 +96,20 @@ func probeBefore(calls []call, sent int64, receives ...int) int {
 }
 
 // blockedSend returns the call in which a sender may wait for the receive to be posted, or -1.
-// For a send that does not block, that is the call which waits for requests at that time.
-func blockedSend(calls []call, send int, posted int64) int {
+// For a send that does not block, that is the call which completes it, or if the trace
+// does not tell, the one which waits for requests at that time.
+func blockedSend(calls []call, send int, m message) int {
 	switch c := &calls[send]; {
+	case m.completed > 0:
+		return receivingCall(calls, m.completed, -1)
 	case c.role != trace.Send && c.role != trace.Exchange:
 		return -1
 	case !c.is(nonblocking):
 		return send
-	case posted <= c.end:
+	case m.posted <= c.end:
 		return -1
 	}
-	if k := sendingCall(calls, posted); k >= 0 && calls[k].role == trace.Complete {
+	if k := sendingCall(calls, m.posted); k >= 0 && calls[k].role == trace.Complete {
 		return k
 	}
 	return -1

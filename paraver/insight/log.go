@@ -159,7 +159,7 @@ func (l *log) enterCall(c call) {
 }
 
 // interrupt ends a piece of the innermost call, as when a thread runs a task while it is in a
-// barrier. Only the last piece does what the call is there for.
+// barrier. Only the last piece does what the call is there for, but a critical section waits for its turn in the first.
 func (l *log) interrupt(by span) {
 	n := len(l.open)
 	if n == 0 || l.open[n-1].is(inMPI) {
@@ -167,9 +167,9 @@ func (l *log) interrupt(by span) {
 	}
 	c := &l.open[n-1]
 	if by.begin > c.begin {
-		l.calls = push(l.calls, call{span: span{c.begin, by.begin}, name: c.name, role: trace.Local, signals: c.signals})
+		l.calls = push(l.calls, call{span: span{c.begin, by.begin}, name: c.name, role: trace.Local, awaits: c.awaits & trace.Unlock, signals: c.signals &^ trace.Unlock})
 	}
-	c.begin = max(c.begin, by.end)
+	c.begin, c.awaits = max(c.begin, by.end), c.awaits&^trace.Unlock
 }
 
 func (l *log) leaveCall(time int64) {
@@ -181,7 +181,7 @@ func (l *log) leaveCall(time int64) {
 	c.span = span{min(c.begin, time), time}
 	// A burst that begins as the call ends has cut off the last piece already.
 	if k := len(l.calls) - 1; k >= 0 && !c.is(inMPI) && c.begin == time && l.calls[k].end == time && l.calls[k].name == c.name && l.calls[k].length() > 0 {
-		c.begin, l.calls = l.calls[k].begin, l.calls[:k]
+		c.begin, c.awaits, l.calls = l.calls[k].begin, c.awaits|l.calls[k].awaits, l.calls[:k]
 	}
 	l.calls = push(l.calls, c)
 	if k := len(l.pauses) - 1; k >= 0 && c.is(inMPI) && l.pauses[k].span == c.span {

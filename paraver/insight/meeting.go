@@ -29,7 +29,7 @@ func (t *Trace) matchCollectives() {
 	}
 	var scopes []scope
 	sequences := make(map[scope][]int32)
-	cut, inPeriods := true, t.switchedAlike()
+	cut, inPeriods := !t.header.FromStart, t.switchedAlike()
 	for i := range t.calls {
 		c := &t.calls[i]
 		if !c.role.IsCollective() {

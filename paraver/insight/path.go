@@ -3,8 +3,6 @@ package insight
 import (
 	"cmp"
 	"slices"
-
-	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
 // A Span is a stretch of one thread's time, in seconds from the trace's start.
@@ -32,7 +30,7 @@ func (t *Trace) criticalPath() (path []Span, onPath []int64) {
 	for now := end(at); ; {
 		l := &t.lanes[at]
 		i := unvisited[at] - 1
-		for i >= l.calls.first && (!t.calls[i].isHeldUp() || t.calls[i].begin+t.calls[i].wait > now) {
+		for i >= l.calls.first && (t.calls[i].wait == 0 || t.calls[i].begin+t.calls[i].wait > now) {
 			i--
 		}
 		unvisited[at] = i
@@ -51,9 +49,6 @@ func (t *Trace) criticalPath() (path []Span, onPath []int64) {
 		unvisited[at] = min(unvisited[at], cause)
 	}
 }
-
-// isHeldUp reports whether a call waits. Where its needs are only inferred, as in MPI_Init, the wait must be most of it.
-func (c *call) isHeldUp() bool { return c.wait > 0 && (c.role != trace.Loose || c.wait > c.own()) }
 
 func (t *Trace) addOverlaps(times []int64, bursts interval, s span) {
 	first, _ := slices.BinarySearchFunc(t.bursts[bursts.first:bursts.end], s.begin, func(b burst, time int64) int {

@@ -3,7 +3,10 @@ package insight
 import "github.com/perfwarp/perfwarp/calltree/trace"
 
 // A delivery is the calls in which a message is sent and arrives.
-type delivery struct{ send, receive int32 }
+type delivery struct {
+	send, receive int32
+	completed     int64 // as its message has it
+}
 
 // eager is the size in bytes below which a message leaves at once.
 const eager = 1024
@@ -21,7 +24,7 @@ func (t *Trace) linkProgress(large []delivery) {
 		}
 		t.awaitProgress(receive, interval{send, from.end})
 		for k := send + 1; k < min(send+reach, from.end) && t.calls[k].begin < t.calls[receive].end; k++ {
-			if t.calls[k].role == trace.Complete {
+			if c := &t.calls[k]; c.role == trace.Complete && (d.completed == 0 || c.clamp(d.completed) == d.completed) {
 				t.awaitProgress(k, interval{to.first, receive + 1})
 			}
 		}

@@ -107,7 +107,7 @@ func (r *recorder) visit(e *trace.Event) {
 	case trace.Message:
 		m := e.Message
 		r.log(m.Receiver)
-		r.messages = push(r.messages, message{int32(e.Thread), int32(m.Receiver), e.Time, m.Posted, e.End, m.Bytes})
+		r.messages = push(r.messages, message{int32(e.Thread), int32(m.Receiver), e.Time, m.Posted, e.End, m.Bytes, m.Completed})
 	case trace.Phase:
 		if e.Region != nil {
 			l.labels = append(l.labels, change{e.Time, int32(e.Value)})

@@ -175,7 +175,7 @@ func (r *Report) addLanes() {
 		for i := l.calls.first; i < l.calls.end; i++ {
 			if c := &r.trace.calls[i]; c.wait > 0 {
 				waited += c.wait
-				*waits.of(r.trace, c) += seconds(c.wait)
+				waits.addCall(r.trace, i)
 			}
 		}
 		r.Lanes = append(r.Lanes, Lane{Thread: l.Thread, Useful: seconds(l.useful), Waiting: seconds(waited), ByKind: waits})

@@ -56,6 +56,9 @@ func (r *Report) writeDependencies(b *strings.Builder) {
 	if r.CriticalPath == nil {
 		return
 	}
+	if kinds := r.ByKind.largest(leastShare * r.Runtime * float64(r.Threads)); kinds != nil {
+		wrap(b, "Waiting:       ", fmt.Sprintf("%s over all threads: %s.", duration(r.Waiting), strings.Join(kinds, ", ")))
+	}
 	if len(r.Delays) > 0 && r.Delays[0].Seconds >= leastShare*r.Runtime {
 		wrap(b, "Largest delay: ", r.Delays[0].String())
 	}

@@ -1,12 +1,14 @@
 package insight
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
-// WaitKinds divide some waiting by its kind, in seconds. A call that needs several others counts for the one that comes last.
+// WaitKinds divide some waiting by its kind, in seconds.
 type WaitKinds struct {
 	LateSender   float64 `json:"late_sender_seconds"`   // for a send to begin
 	LateReceiver float64 `json:"late_receiver_seconds"` // in a send, or in the wait for one, for its receive to be posted
@@ -39,6 +41,18 @@ func reasonOf(collective trace.Role) reason {
 	return forRooted
 }
 
+// addCall adds the wait of a call. One that also needs a message waits for a late sender until that is sent.
+func (w *WaitKinds) addCall(t *Trace, i int32) {
+	c, forSends := &t.calls[i], int64(0)
+	if c.reason == forReceiver || c.reason == forProgress {
+		for send := range t.senders(i) {
+			forSends = max(forSends, min(t.calls[send].begin-c.begin, c.wait))
+		}
+	}
+	w.LateSender += seconds(forSends)
+	*w.of(t, c) += seconds(c.wait - forSends)
+}
+
 // of returns the field for a call's wait.
 func (w *WaitKinds) of(t *Trace, c *call) *float64 {
 	switch {
@@ -60,4 +74,26 @@ func (w *WaitKinds) add(more WaitKinds) {
 	w.LateSender, w.LateReceiver, w.Progress = w.LateSender+more.LateSender, w.LateReceiver+more.LateReceiver, w.Progress+more.Progress
 	w.Collective, w.Rooted, w.StartUp = w.Collective+more.Collective, w.Rooted+more.Rooted, w.StartUp+more.StartUp
 	w.TeamBarrier, w.Idle, w.Device, w.Other = w.TeamBarrier+more.TeamBarrier, w.Idle+more.Idle, w.Device+more.Device, w.Other+more.Other
+}
+
+// largest describes the few kinds that have at least so many seconds, the largest first.
+func (w WaitKinds) largest(least float64) []string {
+	const most = 4
+	type kind struct {
+		seconds float64
+		text    string
+	}
+	kinds := []kind{
+		{w.LateSender, "for late senders"}, {w.LateReceiver, "for late receivers"}, {w.Progress, "for partners to make progress"},
+		{w.Collective, "in collectives"}, {w.Rooted, "in collectives with a root"}, {w.StartUp, "in MPI_Init"},
+		{w.TeamBarrier, "in barriers of threads"}, {w.Idle, "of idle workers"}, {w.Device, "for devices"}, {w.Other, "for locks, tasks or windows"},
+	}
+	slices.SortStableFunc(kinds, func(a, b kind) int { return cmp.Compare(b.seconds, a.seconds) })
+	var texts []string
+	for _, k := range kinds[:most] {
+		if k.seconds > 0 && k.seconds >= least {
+			texts = append(texts, duration(k.seconds)+" "+k.text)
+		}
+	}
+	return texts
 }

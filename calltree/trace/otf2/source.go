@@ -73,7 +73,7 @@ func (s Source) Read(ctx context.Context, want trace.Selection, h *trace.Header,
 		return err
 	}
 	h.Name, h.Ranks, h.Threads, h.Cut = s.Path, []int{a.ranks}, slices.Clone(a.threads), a.cut
-	h.Ticks = a.ticksPerSecond == 0
+	h.Ticks, h.FromStart = a.ticksPerSecond == 0, true
 	if a.realTime != 0 {
 		h.Date = time.Unix(0, int64(a.realTime)).UTC().Format(time.RFC3339)
 	}
