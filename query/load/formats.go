@@ -82,6 +82,7 @@ var formats = []format{
 	},
 	{name: "a Caliper profile in JSON", file: isJSONSplit, unmarked: true, profile: caliperProfile, tables: onlyProfile},
 	{name: "Caliper's records in JSON", file: isJSONRecords, unmarked: true, profile: caliperProfile, tables: onlyProfile},
+	{name: "Extra-P's JSON", file: isExtraPJSON, unmarked: true, profile: extraPJSONProfile, tables: onlyProfile},
 	{name: "a table or other text", file: isText, unmarked: true, tables: []view{{"rows", textRows}}},
 }
 

@@ -16,6 +16,12 @@ func extraPProfile(s *source) (*calltree.Profile, error) {
 	return extrap.Read(s.ctx, s.content, s.path, s.Limits)
 }
 
+func isExtraPJSON(s *source) bool { return s.kind == input.JSON && extrap.StartsJSON(s.start()) }
+
+func extraPJSONProfile(s *source) (*calltree.Profile, error) {
+	return extrap.ReadJSON(s.ctx, s.content, s.path, s.Limits)
+}
+
 // recordsStart matches an array of flat objects, up to the first that has a path.
 var recordsStart = regexp.MustCompile(`^\s*(\{\s*"records"\s*:\s*)?\[\s*(\{[^{}]*\}\s*,\s*)*\{[^{}]*"path"\s*:`)
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
@@ -52,6 +53,52 @@ func TestMistakesHaveTheirLine(t *testing.T) {
 		_, err := Read(t.Context(), strings.NewReader(strings.Replace(sample, change[0], change[1], 1)), "runs.txt", input.Limits{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+const (
+	document = `{"parameters": ["p", "n"], "measurements": {
+		"main->solve": {"time": [{"point": [2, 10], "values": [1, 1.5]}, {"point": [4, 10], "values": [2]}]},
+		"main": {"time": [{"point": [2, 10], "values": [3]}, {"point": [4.0, 10], "values": [4]}]}}}`
+	lines = `{"params": {"p": 2, "n": 10}, "callpath": "main->solve", "metric": "time", "value": 1}
+{"params": {"n": 10, "p": 2}, "callpath": "main->solve", "metric": "time", "value": [1.5]}
+{"params": {"p": 4, "n": 10}, "callpath": "main->solve", "metric": "time", "value": 2}
+{"params": {"p": 2, "n": 10}, "callpath": "main", "metric": "time", "value": 3}
+{"params": {"p": 4, "n": 10}, "callpath": "main", "metric": "time", "value": 4}
+`
+)
+
+func TestJSONReadsAsTheTextDoes(t *testing.T) {
+	runs := func(p *calltree.Profile) (all []string) {
+		for _, run := range p.Split() {
+			all = append(all, fmt.Sprint(run.Metadata, run))
+		}
+		return all
+	}
+	want := runs(testenv.Must(Read(t.Context(), strings.NewReader(sample), "runs.txt", input.Limits{})))
+	for _, text := range []string{document, lines} {
+		got := runs(testenv.Must(ReadJSON(t.Context(), strings.NewReader(text), "runs.json", input.Limits{})))
+		if diff := cmp.Diff(want, got); diff != "" || !StartsJSON([]byte(text)) {
+			t.Errorf("%s: %s", text, diff)
+		}
+		for name, damaged := range testenv.Damaged([]byte(text), 100) {
+			_, err := ReadJSON(t.Context(), bytes.NewReader(damaged), name, input.Limits{})
+			testenv.CheckTyped(t, name, err)
+		}
+	}
+	_, err := ReadJSON(t.Context(), strings.NewReader(strings.Replace(lines, `"p": 4`, `"q": 4`, 1)), "runs.jsonl", input.Limits{})
+	if err == nil || !strings.Contains(err.Error(), "jsonl:3: a point has") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestInclusiveValuesAreRecognised(t *testing.T) {
+	for main, want := range map[[2]float64]bool{{1.05, 2.1}: true, {1, 2}: false, {1.05, 1.5}: false, {1.05, 4}: false} {
+		text := fmt.Sprintf("PARAMETER p\nPOINTS 2 4\nREGION main->solve\nDATA 1\nDATA 2\nREGION main\nDATA %v\nDATA %v\n", main[0], main[1])
+		p := testenv.Must(Read(t.Context(), strings.NewReader(text), "runs.txt", input.Limits{}))
+		if p.Metrics[0].Inclusive != want || (len(p.Warnings) > 0) != want {
+			t.Errorf("%v: got %v, %v", main, p.Metrics[0].Inclusive, p.Warnings)
 		}
 	}
 }
