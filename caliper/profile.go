@@ -190,7 +190,24 @@ func (p *profiler) profile() *calltree.Profile {
 		profile.Metadata[calltree.PartsKey] = "snapshots"
 	}
 	takeGlobalRank(profile)
+	p.countSummedRanks(profile)
 	return profile
+}
+
+// countSummedRanks notes how many ranks the sums of an MPI run cover if the file names no
+// rank. Caliper aggregates once within each rank and once more across them, so the name of
+// such a sum has at least two operators.
+func (p *profiler) countSummedRanks(profile *calltree.Profile) {
+	size, err := strconv.Atoi(profile.Metadata["mpi.world.size"])
+	if err != nil || size < 2 || size > p.limits.Threads || profile.Metadata[rankAttribute] != "" || len(profile.Ranks()) > 0 {
+		return
+	}
+	for i := range profile.Metrics {
+		m := &profile.Metrics[i]
+		if m.NumRanks == 0 && m.Adds() && m.OverRanks == calltree.Sum && strings.Count(p.sums.columns[i].attribute, "#") >= 2 {
+			m.NumRanks = size
+		}
+	}
 }
 
 // takeGlobalRank makes the values of a file that one rank wrote the values of that rank.

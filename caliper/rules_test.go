@@ -162,3 +162,14 @@ func TestSnapshotsAreInTimeOrder(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestASummaryOfAllRanksGivesTheTimeOfOne(t *testing.T) {
+	dir, host := testenv.Data(t, "caliper", "public", "cuda"), "inclusive#scale#sum#cupti.host.duration"
+	mean := func(file, metric string) float64 {
+		p := testenv.Must(ReadFile(t.Context(), filepath.Join(dir, file), Options{}))
+		return testenv.Must(testenv.Must(p.Reduce(metric, calltree.Mean)).Total(metric, calltree.All()))
+	}
+	if got, want := mean("sw4-activity-summary.cali", host), mean("sw4-activity-per-rank.cali", "time"); math.Abs(got/want-1) > 1e-4 {
+		t.Errorf("got %v s, and the records of the ranks give %v s", got, want)
+	}
+}

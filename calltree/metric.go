@@ -95,6 +95,12 @@ func (m *Metric) Array() *array.Float64 { return column.WrapFloat64s(m.Values) }
 // Adds reports whether the values of several regions add up to that of them all.
 func (m *Metric) Adds() bool { return m.OverRegions == Sum && m.commutes() }
 
+// SumsRanks reports whether Values add up the costs of several ranks, although the source
+// does not present m as a total. The cost of one rank is then what most readers expect.
+func (m *Metric) SumsRanks() bool {
+	return m.Adds() && m.OverRanks == Sum && m.NumRanks > 1 && (m.Quantity == "" || len(m.ByRank) > 0)
+}
+
 // commutes reports whether it makes no difference to combine the ranks before the
 // regions, which is the only way for a profile that has no values by rank.
 func (m *Metric) commutes() bool {

@@ -119,7 +119,7 @@ func (q Query) Answer(p *calltree.Profile) (query.Row, calltree.Set) {
 	d := q.Documented()
 	row, kept := d.Answer(p)
 	m := p.Metric(q.Metric)
-	if m != nil && q.Ranks == nil && !q.Compat && m.OverRanks == calltree.Sum && len(m.ByRank) > 0 && m.NumRanks > 1 {
+	if m != nil && q.Ranks == nil && !q.Compat && m.SumsRanks() {
 		row.Warnings = append(row.Warnings, note("%q is the sum over all ranks; --ranks mean or max gives that of one", m.Name))
 	}
 	if q.isExtended() || !q.selects() || row.Unwanted {

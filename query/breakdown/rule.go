@@ -2,6 +2,7 @@ package breakdown
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ type Rule struct {
 // RuleFor returns the usual rule of an application. For amg2023, kripke and laghos
 // it keeps the solver's regions, as benchpark's documentation does.
 func RuleFor(application string) Rule {
-	r := Rule{Communication: []string{"MPI_"}}
+	r := Rule{Communication: []string{mpiPrefix}}
 	switch strings.ToLower(application) {
 	case "amg2023":
 		r.Regions = []string{"Problem"}
@@ -58,8 +59,12 @@ func (r Rule) perRank(p *calltree.Profile) (*calltree.Profile, *calltree.Metric,
 	if _, err := p.Cost(r.Metric); err != nil {
 		return nil, nil, err
 	}
-	if len(p.Metric(r.Metric).ByRank) > 0 && r.Ranks != nil && *r.Ranks == calltree.Max {
+	switch m := p.Metric(r.Metric); {
+	case r.Ranks == nil || *r.Ranks != calltree.Max:
+	case len(m.ByRank) > 0:
 		p = r.slowestRank(p)
+	case m.NumRanks > 1:
+		return nil, nil, fmt.Errorf("%w: the bar of the slowest rank takes values by rank, and the profile has none; take the mean over ranks", calltree.ErrCannotCombine)
 	}
 	p, err := query.PerRank(p, r.Metric, r.Ranks)
 	if err != nil {
@@ -95,10 +100,22 @@ func (r Rule) split(p *calltree.Profile, m *calltree.Metric) (total, computing, 
 	computation.Exclude = slices.Concat(r.Exclude, r.Communication)
 	communication.Filter = r.Communication
 	if len(r.Communication) > 0 {
-		communicating = orZero(communication.Documented().Value(p))
+		q := communication.Documented()
+		if slices.Contains(r.Communication, mpiPrefix) {
+			q.Select = q.Select.Union(insideMPI.Intersect(all.Documented().Select))
+		}
+		communicating = orZero(q.Value(p))
 	}
 	return all.Documented().Value(p), orZero(computation.Documented().Value(p)), communicating
 }
+
+const mpiPrefix = "MPI_"
+
+// insideMPI selects the functions of the MPI library in sampled call stacks, where nearly all
+// of a call's time lies in its callees. Unlike an annotated region, such a function has the name
+// of the profiling interface, or a binary, or the internals of MPICH or Open MPI below it.
+var insideMPI, _ = calltree.Parse(`subtree(name ^= "PMPI_" |
+	name ^= "MPI_" & (binary != "" | ancestors(name =~ "^(PMPI_|MPIR_|MPID|ompi_|mca_|opal_)")))`)
 
 // byRegion returns the exclusive time of each region that r keeps. A region is named by its
 // path, with pathMark between the names.

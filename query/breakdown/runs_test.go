@@ -88,3 +88,17 @@ func TestChartsHaveSafeAndDistinctNames(t *testing.T) {
 		t.Errorf("the profile was changed: %v", a.Metadata)
 	}
 }
+
+func TestSamplesInsideMPIAreCommunication(t *testing.T) {
+	var b calltree.Builder
+	time := b.Metric(calltree.Metric{Name: "time", Unit: "sec"})
+	b.Add(b.Path("main", "solve"), time, 7)
+	b.Add(b.Path("main", "solve", "PMPI_Allreduce", "progress"), time, 2)
+	b.Add(b.Path("main", "MPI_Bcast", "MPIR_Bcast", "copy"), time, 4)
+	wait := b.Child(b.Path("main"), b.Frame(calltree.Frame{Name: "MPI_Wait", Binary: "libmpi.so"}))
+	b.Add(b.Child(wait, b.Name("poll")), time, 1)
+	parts := testenv.Must(gather(t, RuleFor(""), b.Profile()).Means(Options{})).parts
+	if len(parts) != 2 || parts[0].value != 7 || parts[1].value != 7 {
+		t.Errorf("got %v", parts)
+	}
+}
