@@ -90,6 +90,8 @@ func TestParametersAreNotTheAccidentsOfARun(t *testing.T) {
 		{"cmdline=[app,-s,9] size=9", "cmdline=[app,-s,10] size=10"}:          "[size]",
 		{"version=7.2", "version=7.20"}:                                       "[version]",
 		{"dt=0.001", "dt=0.0005"}:                                             "[dt]",
+		{"dt=0.001953125", "dt=0.0009765625"}:                                 "[dt]",
+		{"num_hosts=1 n_repeat=10", "num_hosts=2 n_repeat=10"}:                "[num_hosts]",
 		{"stop_time=1", "stop_time=2"}:                                        "[stop_time]",
 		{"update=a", "update=b"}:                                              "[update]",
 		{"ProblemSizeRunParam=1", "ProblemSizeRunParam=2"}:                    "[ProblemSizeRunParam]",

@@ -108,24 +108,38 @@ var (
 	outcomeKey = regexp.MustCompile(`(^|[^a-z])fom($|[^a-z])|merit|elapsed|wall|runtime|time$|seconds$|duration|throughput|flops|bandwidth`)
 	// limitKey matches the times that are set, such as that at which a simulation ends.
 	limitKey = regexp.MustCompile(`(stop|final|end|max|min|sim|delta|limit)[._ -]?time`)
+	// countKey matches the keys that say how many there are of something, such as hosts or repeats.
+	countKey = regexp.MustCompile(`(^|[^a-z])(n|num|number_of|max|min)[._ -][a-z]+$`)
 	moment   = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d`)
 )
 
-// incidental reports whether trials of one run may differ in a key, which has these values.
+// incidental reports whether trials of one run may differ in a key, given its value in each run.
 func incidental(key string, values []string) bool {
 	key = strings.ToLower(key)
 	values = slices.DeleteFunc(values, func(text string) bool { return text == "" })
 	numbers := !slices.ContainsFunc(values, func(text string) bool { return math.IsNaN(Number(text)) })
-	outcome := outcomeKey.MatchString(key) && !limitKey.MatchString(key) || slices.ContainsFunc(values, looksMeasured)
-	return incidentalKey.MatchString(key) || numbers && outcome || slices.ContainsFunc(values, moment.MatchString)
+	outcome := outcomeKey.MatchString(key) && !limitKey.MatchString(key) || slices.ContainsFunc(values, looksMeasured) && !allRecur(values)
+	return incidentalKey.MatchString(key) && !countKey.MatchString(key) || numbers && outcome || slices.ContainsFunc(values, moment.MatchString)
 }
 
-// looksMeasured reports whether a number has more digits than people choose.
+// looksMeasured reports whether a number has more digits than people choose, and is not one
+// over a whole number, as a time step or a mesh width often is.
 func looksMeasured(text string) bool {
 	const chosenDigits = 5
 	v := Number(text)
 	digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'e', -1, 64), "e")
-	return v != math.Trunc(v) && len(digits) > len("1.")+chosenDigits
+	steps := math.Round(1 / v)
+	isStep := math.Abs(steps*v-1) < 1e-5 && steps < 1e4
+	return v != math.Trunc(v) && len(digits) > len("1.")+chosenDigits && !isStep
+}
+
+// allRecur reports whether each value occurs more than once, which precise measurements do not.
+func allRecur(values []string) bool {
+	counts := map[string]int{}
+	for _, text := range values {
+		counts[text]++
+	}
+	return !slices.ContainsFunc(values, func(text string) bool { return counts[text] == 1 })
 }
 
 // Varying returns the parameters in which some runs differ, sorted, less the ignored ones.
@@ -140,17 +154,12 @@ func Varying(runs []map[string]string, ignore []string) []string {
 		if slices.Contains(ignore, key) || !slices.ContainsFunc(runs, func(run map[string]string) bool { return run[key] != runs[0][key] }) {
 			return true
 		}
-		values := distinct(runs, key)
-		return len(values) < 2 || incidental(key, values)
+		values := make([]string, len(runs))
+		for i, run := range runs {
+			values[i] = Value(run, key)
+		}
+		return slices.Min(values) == slices.Max(values) || incidental(key, values)
 	})
-}
-
-func distinct(runs []map[string]string, key string) []string {
-	values := map[string]bool{}
-	for _, run := range runs {
-		values[Value(run, key)] = true
-	}
-	return slices.Collect(maps.Keys(values))
 }
 
 // Further returns few parameters that, with the given keys, tell apart all runs that
