@@ -104,6 +104,14 @@ func TestVersion1LearnsItsRules(t *testing.T) {
 	}
 }
 
+// Version 1 added up the time stamps of a trace's records, which cannot be undone.
+func TestASumOverSnapshotsIsNotTakenForAMaximum(t *testing.T) {
+	p := testenv.Must(importFile(testenv.ReadFile(t, "testdata/trace-v1.arrow")))
+	if p.Metric("time.offset.ns") != nil || p.Metric("sum of time.offset.ns") == nil || p.Metric("time.duration.ns") == nil || len(p.Warnings) != 1 {
+		t.Errorf("got %s and %v", p.metricNames(), p.Warnings)
+	}
+}
+
 func TestBadRecords(t *testing.T) {
 	rec := sample(t).Record()
 	defer rec.Release()

@@ -1,9 +1,12 @@
 package calltree
 
 import (
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/metricname"
 )
 
@@ -11,11 +14,16 @@ import (
 // metric is a minimum or a maximum, and added up the ranks of every metric.
 func (p *Profile) learnRules() {
 	var fractions []*Metric
+	isSeries := slices.ContainsFunc(p.Metrics, func(m Metric) bool { return seriesMetric.MatchString(m.Name) })
 	for i := range p.Metrics {
 		m := &p.Metrics[i]
 		meaning := metricname.Parse(m.Name, "", len(m.ByRank) > 0)
 		if meaning.OverRegions == "sum" && meaning.OverRanks == "sum" {
 			m.Quantity = meaning.Quantity
+			continue
+		}
+		if isSeries && meaning.OverRegions != "sum" {
+			p.markAsSum(m)
 			continue
 		}
 		_ = m.OverRegions.UnmarshalText([]byte(meaning.OverRegions)) // The words are those of the rules.
@@ -41,6 +49,21 @@ func (p *Profile) learnRules() {
 			m.Weights = slices.Clone(own.Values)
 		}
 	}
+}
+
+// seriesMetric matches the metrics that only a time series or an event trace has. Such a file
+// has many records for each region and rank.
+var seriesMetric = regexp.MustCompile(`^(timeseries\.snapshot|loop\.start_iteration|time\.offset(\.ns)?)$`)
+
+// markAsSum renames a metric that does not add up, but of which only the sum over many records
+// was stored. Its values can then not pass for what its name means.
+func (p *Profile) markAsSum(m *Metric) {
+	message := fmt.Sprintf("%.60q was stored as its sum over all snapshots, and is now called %.60q; for its own values, read the original file", m.Name, "sum of "+m.Name)
+	p.Warnings = append(p.Warnings, perfwarp.Warning{Message: message, Count: 1})
+	if twin := p.twin(m); twin != nil {
+		twin.Twin = ""
+	}
+	m.Name, m.Twin, m.OverRegions, m.OverRanks = "sum of "+m.Name, "", Sum, Sum
 }
 
 // forgetFilledZeros makes absent the 0 that a parent with no record of its own was given,

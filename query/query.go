@@ -237,7 +237,12 @@ var ErrSummed = errors.New("the result was stored when every metric was added up
 
 func (q Query) checkSummed(r *Result) error {
 	meaning := metricname.Parse(q.Metric, "", false)
-	if !r.summed || meaning.OverRegions == "sum" || slices.ContainsFunc(r.Rows, q.inMetadata) {
+	if !r.summed || slices.ContainsFunc(r.Rows, q.inMetadata) {
+		return nil
+	}
+	// A statistic over ranks, such as the slowest, is right only where one stored value gave it.
+	oneValue := r.Regions == nil || r.Regions.Len() <= 1 || meaning.Inclusive && len(q.Exclude) == 0 && r.Regions.End(0) == r.Regions.Len()
+	if meaning.OverRegions == "sum" && (meaning.OverRanks == "sum" || meaning.OverRanks == "mean" || oneValue) {
 		return nil
 	}
 	return fmt.Errorf("%w, which is wrong for %q: run the query again", ErrSummed, q.Metric)
