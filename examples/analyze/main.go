@@ -104,14 +104,13 @@ func (f *flags) predict(ctx context.Context, env *cli.Env, profiles *query.Ensem
 	if err != nil {
 		return err
 	}
-	partial := cli.Skipped(env, outlook.Skipped)
 	if err := cmp.Or(env.Write("-", outlook.WriteText), f.write(env, "models.csv", outlook.WriteCSV, outlook.Charts())); err != nil {
 		return err
 	}
-	if _, err := profiles.Profiles[0].Cost(outlook.Metric); f.Scaling != nil || err == nil && outlook.Unit == "sec" {
-		return cmp.Or(f.breakDown(ctx, env, profiles), partial)
+	if f.Scaling == nil && (outlook.Unit != "sec" || !profiles.Profiles[0].Metric(outlook.Metric).Adds()) {
+		return cli.Skipped(env, outlook.Skipped)
 	}
-	return partial
+	return cmp.Or(f.breakDown(ctx, env, profiles), cli.Skipped(env, outlook.Skipped[len(profiles.Skipped):]))
 }
 
 // write writes a table and its charts, and prints their paths.

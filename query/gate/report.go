@@ -24,7 +24,7 @@ func (v Verdict) String() string {
 }
 
 // shown returns the changes that a reader should see. A region with its callees is left out
-// where a part of it, or the whole run, tells the same.
+// where a part of it, or the whole run, tells the same. So is a tiny region that did not change.
 func (c *Case) shown() (shown []Change) {
 	const fewest, most = 6, 30
 	notable := func(x *Change) bool {
@@ -47,7 +47,7 @@ func (c *Case) shown() (shown []Change) {
 	for i := range c.Changes {
 		switch x := &c.Changes[i]; {
 		case x.Scope == WithCallees && !onlySubtrees && (!notable(x) || explained(x)):
-		case len(shown) < fewest, notable(x) && len(shown) < most, x.Regression && regressions < fewest:
+		case len(shown) < fewest && x.size() >= 0.01*c.Changes[0].size(), notable(x) && len(shown) < most, x.Regression && regressions < fewest:
 			if shown = append(shown, *x); x.Regression {
 				regressions++
 			}
@@ -144,7 +144,11 @@ func (c *Change) cells(unit string) []string {
 	}
 	interval := "-"
 	if !math.IsNaN(c.Low) {
-		interval = relative(c.Low) + " to " + relative(c.High)
+		low := c.Low
+		if c.Base.Mean > 0 && c.New.Min >= 0 { // A cost cannot lose more than all of itself.
+			low = max(low, -c.Base.Mean)
+		}
+		interval = relative(low) + " to " + relative(c.High)
 	}
 	return []string{side(c.Base, c.IsNew), side(c.New, c.IsGone), relative(c.Difference), interval, cmp.Or(c.finding(), "~")}
 }

@@ -48,7 +48,7 @@ type Outlook struct {
 	Metric, Unit string
 	At           []Size
 	Series       []Series
-	// Skipped are the files that could not be read, and the series that have too few sizes.
+	// Skipped are the files that could not be read, and after them the series that have too few sizes.
 	Skipped []query.Skip
 }
 
@@ -56,6 +56,9 @@ type Outlook struct {
 type Series struct {
 	Setting string   // the other parameters that tell it apart, as "key=value, ..."
 	Regions []Region // by their predicted own cost, greatest first
+	// Whole is the growth of all the regions together, with a model of its own. It has no
+	// points if the metric does not add up.
+	Whole Growth
 }
 
 // A Region is the growth of one call path.
@@ -99,7 +102,7 @@ func Forecast(ctx context.Context, runs *query.Ensemble, at []Size, opts Options
 			o.Skipped = append(o.Skipped, query.Skip{Cause: strings.TrimSpace("the runs "+s.Setting) + ": " + err.Error()})
 			continue
 		}
-		if s.Regions, err = o.forecast(ctx, g.Profiles, opts); err != nil {
+		if err := o.forecast(ctx, &s, g.Profiles, opts); err != nil {
 			return nil, err
 		}
 		o.Series = append(o.Series, s)
@@ -180,15 +183,15 @@ func (o *Outlook) checkSizes(runs *query.Ensemble) error {
 	return nil
 }
 
-// forecast returns the regions of one series.
-func (o *Outlook) forecast(ctx context.Context, profiles []*calltree.Profile, opts Options) ([]Region, error) {
+// forecast fills in one series from its runs.
+func (o *Outlook) forecast(ctx context.Context, series *Series, profiles []*calltree.Profile, opts Options) error {
 	const stored, own = 0, 1
 	first := profiles[0].Metric(o.Metric)
-	narrow := make([]*calltree.Profile, len(profiles))
+	narrow, totals := make([]*calltree.Profile, len(profiles)), make([]float64, len(profiles))
 	for i, p := range profiles {
 		m := *p.Metric(o.Metric)
 		if m.Inclusive != first.Inclusive {
-			return nil, diag.Errorf(diag.Place{File: p.Metadata[query.PathKey]}, "%q is inclusive in some runs and exclusive in others", o.Metric)
+			return diag.Errorf(diag.Place{File: p.Metadata[query.PathKey]}, "%q is inclusive in some runs and exclusive in others", o.Metric)
 		}
 		cost, err := p.Cost(o.Metric)
 		if err != nil {
@@ -200,24 +203,32 @@ func (o *Outlook) forecast(ctx context.Context, profiles []*calltree.Profile, op
 		}
 		kept, err := p.Select(s)
 		if err != nil {
-			return nil, err
+			return err
 		}
+		totals[i] = cost.Sum(kept)
 		narrow[i] = &calltree.Profile{Tree: p.Tree, Metadata: p.Metadata, Metrics: []calltree.Metric{stored: only(m, kept), own: only(cost, kept)}}
 	}
 	aligned := calltree.Union(narrow...)
 	tree := aligned[0].Tree
 	regions := make([]Region, tree.Len())
 	err := parallel.Each(ctx, len(regions), func(node int) error {
-		r := Region{Path: tree.Path(node), Stored: o.grow(aligned, stored, node)}
-		if r.Own = r.Stored; first.Inclusive && first.Adds() {
-			r.Own = o.grow(aligned, own, node)
+		growth := func(metric int) Growth {
+			return o.grow(profiles, func(run int) float64 { return aligned[run].Metrics[metric].Values[node] })
+		}
+		r := Region{Path: tree.Path(node), Stored: growth(stored)}
+		r.Own = r.Stored
+		if first.Inclusive && first.Adds() {
+			r.Own = growth(own)
 		}
 		regions[node] = r
 		return nil
 	})
-	regions = slices.DeleteFunc(regions, func(r Region) bool { return len(r.Stored.Points) == 0 })
-	share(regions, first.Adds())
-	return regions, err
+	series.Regions = slices.DeleteFunc(regions, func(r Region) bool { return len(r.Stored.Points) == 0 })
+	share(series.Regions, first.Adds())
+	if first.Adds() {
+		series.Whole = o.grow(profiles, func(run int) float64 { return totals[run] })
+	}
+	return err
 }
 
 // only returns the values of a metric at some nodes.
@@ -229,14 +240,11 @@ func only(m calltree.Metric, kept calltree.Set) calltree.Metric {
 	return calltree.Metric{OverRegions: m.OverRegions, OverRanks: m.OverRegions, Values: values}
 }
 
-// grow fits one metric at one node. A run that lacks the node has spent nothing there. The
-// result has no points if no run has a value.
-func (o *Outlook) grow(aligned []*calltree.Profile, metric, node int) Growth {
+// grow fits one value of each run. A size at which no run has the value counts as 0. The result
+// has no points if no run at all has it.
+func (o *Outlook) grow(runs []*calltree.Profile, value func(run int) float64) Growth {
 	g := Growth{Prediction: Prediction{math.NaN(), math.NaN(), math.NaN()}}
-	if !slices.ContainsFunc(aligned, func(p *calltree.Profile) bool { return !math.IsNaN(p.Metrics[metric].Values[node]) }) {
-		return g
-	}
-	for _, p := range aligned {
+	for run, p := range runs {
 		var at []float64
 		for _, size := range o.At {
 			at = append(at, param.Number(p.Metadata[size.Key]))
@@ -245,16 +253,20 @@ func (o *Outlook) grow(aligned []*calltree.Profile, metric, node int) Growth {
 		if !found {
 			g.Points = slices.Insert(g.Points, i, Point{At: at})
 		}
-		if v := p.Metrics[metric].Values[node]; !math.IsNaN(v) {
+		if v := value(run); !math.IsNaN(v) {
 			g.Points[i].Values = append(g.Points[i].Values, v)
 		}
+	}
+	if !slices.ContainsFunc(g.Points, func(p Point) bool { return p.Values != nil }) {
+		return Growth{Prediction: g.Prediction}
 	}
 	for i, p := range g.Points {
 		if p.Values == nil {
 			g.Points[i].Values = []float64{0}
 		}
 	}
-	if g.Model, g.Err = Fit(o.keys(), g.Points); g.Err == nil {
+	g.Model, g.Err = Fit(o.keys(), g.Points)
+	if g.Err == nil {
 		g.Prediction = g.Model.Predict(o.point()...)
 	}
 	return g

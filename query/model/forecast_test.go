@@ -55,6 +55,9 @@ func TestAnotherParameterMakesSeriesOrASecondAxis(t *testing.T) {
 	if main := joint.Series[0].Regions[0]; len(joint.Series) != 1 || math.Abs(main.Stored.Value-110) > 0.01 || math.Abs(main.Own.Value-100) > 0.01 {
 		t.Errorf("got %v and %v", main.Stored.Model, main.Own.Model)
 	}
+	if whole := joint.Series[0].Whole; math.Abs(whole.Value-110) > 0.01 {
+		t.Errorf("the whole run is %v", whole.Model)
+	}
 }
 
 // The figures of Extra-P 4.2.5 are the median errors of its default modeler on the same series and sizes.

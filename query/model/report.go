@@ -113,7 +113,7 @@ func (o *Outlook) size() string {
 	return strings.Join(words, ", ")
 }
 
-// WriteText names the regions that will dominate, with their own costs.
+// WriteText names the regions that will dominate, with their own costs, and predicts the whole run.
 func (o *Outlook) WriteText(w io.Writer) error {
 	percent := func(share float64) string {
 		if math.IsNaN(share) {
@@ -136,6 +136,9 @@ func (o *Outlook) WriteText(w io.Writer) error {
 			if r.Own.Model == nil && r.LastShare >= 0.01 {
 				fmt.Fprintf(out, "%s\t-\t-\t-\t%s\t%s\n", plain.Line(labels[i]), percent(r.LastShare), plain.Line(r.Own.formula()))
 			}
+		}
+		if w := s.Whole; w.Model != nil && len(s.Regions) > 1 {
+			fmt.Fprintf(out, "Modelled as a whole, the run will take %.4g (%.3g to %.3g); the largest took %.4g.\n", w.Value, w.Low, w.High, w.last())
 		}
 		fmt.Fprintln(out)
 	}
