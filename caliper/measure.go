@@ -21,12 +21,21 @@ type measure struct {
 
 	texts []text
 
-	otherChannel     bool
+	channel          channel
 	activity, kernel string // on a GPU
 	function         string // that a sample fell in
 	hasCallPath      bool
 	snapshot         string // in a time series
 }
+
+// A channel is the part of a spot file that a record belongs to.
+type channel uint8
+
+const (
+	noChannel      channel = iota // The file is no spot file.
+	profileChannel                // The record is of the region profile.
+	otherChannel                  // The record is of another part, such as the time series.
+)
 
 // A text is the value of an attribute that describes the record's region.
 type text struct {
@@ -126,7 +135,13 @@ func (p *profiler) interpret() (*measure, error) {
 			return nil, err
 		}
 	}
-	if p.opts.Snapshots && m.snapshot == "" || !p.opts.Snapshots && m.otherChannel {
+	switch {
+	case p.opts.Snapshots && m.snapshot == "":
+		if m.channel == noChannel && len(m.values) > 0 {
+			p.warnings.Addf(p.lines.Place(), "a record belongs to no snapshot, and is left out")
+		}
+		return m, nil
+	case !p.opts.Snapshots && m.channel == otherChannel:
 		return m, nil
 	}
 	return m, p.locate(nested)
@@ -144,7 +159,10 @@ func (p *profiler) note(attribute int32, written []byte) error {
 	case metricRole, rankRole:
 		return p.noteNumber(attribute, written)
 	case channelRole:
-		m.otherChannel = string(bytes.TrimSpace(written)) != "regionprofile"
+		m.channel = otherChannel
+		if string(bytes.TrimSpace(written)) == "regionprofile" {
+			m.channel = profileChannel
+		}
 	case activityRole:
 		m.activity = input.String(written)
 		m.texts = append(m.texts, text{attribute, m.activity})

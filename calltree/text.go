@@ -65,7 +65,7 @@ func (m *Metric) text(node int) string {
 	switch v := m.Values[node]; {
 	case math.IsNaN(v):
 		return "-"
-	case v == math.Trunc(v) && math.Abs(v) < 1e18:
+	case (v == math.Trunc(v) || math.Abs(v) >= 1e5) && math.Abs(v) < 1e18:
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	default:
 		return strconv.FormatFloat(v, 'g', 6, 64)

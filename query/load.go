@@ -144,8 +144,12 @@ func noneRead(skipped []Skip) error {
 // file in an ensemble is told once. It keeps the place of the first.
 func foldWarnings(all []perfwarp.Warning) []perfwarp.Warning {
 	var folded []perfwarp.Warning
-	index := map[string]int{}
+	index, seen := map[string]int{}, map[perfwarp.Warning]bool{}
 	for _, w := range all {
+		if w.File != "" && seen[w] { // Each run or snapshot of a file has all its warnings.
+			continue
+		}
+		seen[w] = true
 		if i, ok := index[w.Message]; ok {
 			folded[i].Count += w.Count
 		} else {

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"slices"
+
+	"github.com/perfwarp/perfwarp/caliper"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/query"
@@ -24,8 +27,9 @@ type flags struct {
 	Strict  bool                `arg:"--strict" help:"write nothing if a file cannot be read; otherwise the output names it, and the exit status is 3"`
 	SymFS   string              `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of perf recordings under this folder"`
 	cli.Runs
-	Show study.View `arg:"--show" placeholder:"VIEW" help:"print the value of each region instead: tree, flat, table, ranks, imbalance or statistics"`
-	Base string     `arg:"--relative-to" placeholder:"BASE" help:"show each value divided by that in this run"`
+	Show      study.View `arg:"--show" placeholder:"VIEW" help:"print the value of each region instead: tree, flat, table, ranks, imbalance, statistics (over trials) or pooled (over all runs)"`
+	Snapshots bool       `arg:"--snapshots" help:"take each snapshot of a Caliper time series for a run, with its number as the metadata snapshot"`
+	Base      string     `arg:"--relative-to" placeholder:"BASE" help:"show each value divided by that in this run"`
 	cli.Reading
 	Shard *query.Shard `arg:"--shard" placeholder:"I/N" help:"query share I (from 0) of N of the files, and write a partial result [default output: query-shard-I-of-N.arrow]"`
 	Merge bool         `arg:"--merge" help:"the arguments are the partial results of all shards: write their CSV"`
@@ -42,6 +46,7 @@ func (flags) Epilogue() string {
   query wkp --metric "Avg time/rank (exc)" --select 'subtree(name ~ "Solve") - subtree(name ^= "MPI_")' --output -
   query runs --where 'jobsize>=64' --derive 'GB/s = Bytes / time / 1e9' --select '"Solve"' --ranks mean
   query run.cali --show imbalance; query new.cali --show tree --relative-to old.cali
+  query series.cali --snapshots --metric memstat.vmrss --select all --output -
   query wkp --metric Final-FOM --shard 0/2; query wkp --metric Final-FOM --shard 1/2; query --merge query-shard-*.arrow`
 }
 
@@ -57,11 +62,14 @@ func (f *flags) check() error {
 	if f.Show == "" && f.Base != "" {
 		f.Show = study.Tree
 	}
+	if f.Snapshots && !slices.Contains(f.Columns, caliper.SnapshotKey) {
+		f.Columns = append(f.Columns, caliper.SnapshotKey)
+	}
 	switch {
 	case f.Compat != "" && f.Compat != "benchpark":
 		return cli.Usagef("--compat knows only benchpark, not %q", f.Compat)
-	case f.Compat != "" && (f.Select != nil || f.Ranks != nil || f.Show != "" || len(f.Derive) > 0):
-		return cli.Usagef("benchpark has no --select, --ranks, --derive or --show, so --compat cannot go with them")
+	case f.Compat != "" && (f.Select != nil || f.Ranks != nil || f.Show != "" || f.Snapshots || len(f.Derive) > 0):
+		return cli.Usagef("benchpark has no --select, --ranks, --derive, --snapshots or --show, so --compat cannot go with them")
 	case f.List && f.Merge, f.Shard != nil && (f.List || f.Merge), f.Show != "" && (f.List || f.Merge || f.Shard != nil):
 		return cli.Usagef("choose one of --list, --show, --shard and --merge")
 	case f.List && len(f.Where)+len(f.Derive) > 0:
@@ -77,5 +85,5 @@ func (f *flags) check() error {
 }
 
 func (f *flags) loader() query.Loader {
-	return load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), SymFS: f.SymFS})
+	return load.Loader(load.Options{KeepPartial: f.KeepPartial, Limits: f.Limits(), SymFS: f.SymFS, Snapshots: f.Snapshots})
 }

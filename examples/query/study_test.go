@@ -41,14 +41,16 @@ func TestValuesOfTheCases(t *testing.T) {
 func TestViews(t *testing.T) {
 	t.Chdir(cases)
 	for line, want := range map[string]string{
-		`per-rank-scaling|--show|tree`:                                   "n1 n4 name 1 1 main 8 8 ├─ work 1 1 └─ MPI_Wait",
-		`per-rank-scaling|--show|flat|--ranks|sum|--select|leaf`:         "n1 n4 name 8 32 work 1 4 MPI_Wait",
-		`bare-quantifier|--show|tree|--select|"main"`:                    "Avg time/rank name 5 main",
-		`mixed-trials|--relative-to|mixed-trials/s10.cali`:               "s10 s50 name 1 99 main",
-		`mixed-trials|--show|table|--metadata-columns|problem_size`:      "path,problem_size,region,Avg time/rank mixed-trials/s10.cali,10,main,1 mixed-trials/s50.cali,50,main,99",
-		`file-per-rank|--show|ranks`:                                     "rank,main 0,1 1,1 2,4 3,1",
-		`file-per-rank|--show|imbalance`:                                 "region,min,mean,max,load_balance,saving,slowest_rank main,1,1.75,4,0.4375,2.25,2",
-		`per-rank-scaling|--show|statistics|--ranks|sum|--select|"work"`: "region,count,mean,variance,std,min,q1,median,q3,max work,2,20,288,16.97056274847714,8,14,20,26,32",
+		`per-rank-scaling|--show|tree`:                                                  "time in sec, without callees, as the mean over ranks n1 n4 name 1 1 main 8 8 ├─ work 1 1 └─ MPI_Wait",
+		`per-rank-scaling|--show|flat|--ranks|sum|--select|leaf`:                        "time in sec, without callees, as the sum over ranks n1 n4 name 8 32 work 1 4 MPI_Wait",
+		`bare-quantifier|--show|tree|--select|"main"`:                                   "Avg time/rank in sec, with callees a name 5 main",
+		`mixed-trials|--relative-to|mixed-trials/s10.cali`:                              "Avg time/rank divided by that of the base, with callees s10 s50 name 1 99 main",
+		`mixed-trials|--show|table|--metadata-columns|problem_size`:                     "path,problem_size,region,Avg time/rank mixed-trials/s10.cali,10,main,1 mixed-trials/s50.cali,50,main,99",
+		`file-per-rank|--show|ranks`:                                                    "rank,main 0,1 1,1 2,4 3,1",
+		`file-per-rank|--show|imbalance`:                                                "region,min,mean,max,load_balance,saving,slowest_rank,metric,unit main,1,1.75,4,0.4375,2.25,2,time,sec",
+		`per-rank-scaling|--show|pooled|--ranks|sum|--select|"work"`:                    "region,count,mean,variance,std,min,q1,median,q3,max,metric,unit work,2,20,288,16.97056274847714,8,14,20,26,32,time,sec",
+		`mixed-trials|--show|statistics`:                                                "problem_size,region,count,mean,variance,std,min,q1,median,q3,max,metric,unit 10,main,1,1,,,1,1,1,1,1,Avg time/rank,sec 50,main,1,99,,,99,99,99,99,99,Avg time/rank,sec",
+		`../own/timeseries|--snapshots|--metric|Iter/s|--select|all|--plain|--output|-`: "cluster,application_name,snapshot,Iter/s alder,minisolve,0,82.2445 alder,minisolve,2,95.6283 alder,minisolve,4,75.3391",
 	} {
 		got := clitest.OK(t, run, strings.Split(line, "|")...).Stdout
 		if diff := cmp.Diff(strings.Fields(want), strings.Fields(got)); diff != "" {
@@ -58,8 +60,10 @@ func TestViews(t *testing.T) {
 }
 
 func TestAnOldShardThatSummedAMaximumIsRefused(t *testing.T) {
-	if r := clitest.Run(t, run, "--merge", "testdata/summed-v1.arrow", "--output", "-"); r.Status != 1 || !strings.Contains(r.Stderr, "run the query again") {
-		t.Errorf("got %+v", r)
+	for _, file := range []string{"testdata/summed-v1.arrow", "testdata/slowest-v1.arrow"} {
+		if r := clitest.Run(t, run, "--merge", file, "--output", "-"); r.Status != 1 || !strings.Contains(r.Stderr, "run the query again") {
+			t.Errorf("%s: got %+v", file, r)
+		}
 	}
 }
 

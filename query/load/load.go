@@ -18,6 +18,9 @@ type Options struct {
 	Limits      perfwarp.Limits
 	// SymFS is the folder under which the binaries of a perf recording are looked up.
 	SymFS string
+	// Snapshots keeps the snapshots of a Caliper time series apart, and package query then
+	// takes each for a run. A file of any other kind is an error.
+	Snapshots bool
 }
 
 // ReadFile returns the profile in a file or folder, whatever its name and gzipped or not:

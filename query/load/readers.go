@@ -96,7 +96,7 @@ func adaptystProfile(s *source) (*calltree.Profile, error) {
 }
 
 func caliperProfile(s *source) (*calltree.Profile, error) {
-	return caliper.Read(s.ctx, s.content, caliper.Options{Name: s.path, KeepPartial: s.KeepPartial, Metrics: s.metrics, Limits: s.Limits})
+	return caliper.Read(s.ctx, s.content, caliper.Options{Name: s.path, KeepPartial: s.KeepPartial, Metrics: s.metrics, Snapshots: s.Snapshots, Limits: s.Limits})
 }
 
 func caliperRecords(s *source) (*Table, error) {

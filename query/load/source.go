@@ -93,6 +93,9 @@ func (s *source) profile() (*calltree.Profile, error) {
 	if s.format.profile == nil {
 		return nil, s.refuse("a profile, recording or trace")
 	}
+	if s.Snapshots && !isCaliper(s) && !isJSONSplit(s) && !isJSONRecords(s) {
+		return nil, s.refuse("a time series of Caliper")
+	}
 	return s.format.profile(s)
 }
 

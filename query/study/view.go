@@ -1,20 +1,12 @@
 package study
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strings"
-
-	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/internal/column"
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/table"
 )
@@ -29,10 +21,11 @@ const (
 	Table      View = "table"      // a row for each run and region
 	Ranks      View = "ranks"      // a row for each rank of one run, and a column for each region
 	Imbalance  View = "imbalance"  // the spread over the ranks of one run, by region
-	Statistics View = "statistics" // the spread over the runs, by region
+	Statistics View = "statistics" // the spread over the trials of each setting of the parameters, by region
+	Pooled     View = "pooled"     // the spread over all runs, whatever their parameters, by region
 )
 
-var views = []View{Tree, Flat, Table, Ranks, Imbalance, Statistics}
+var views = []View{Tree, Flat, Table, Ranks, Imbalance, Statistics, Pooled}
 
 // UnmarshalText reads the name of a view, so that it can be a flag.
 func (v *View) UnmarshalText(text []byte) error {
@@ -43,11 +36,10 @@ func (v *View) UnmarshalText(text []byte) error {
 }
 
 // Write shows the metric of a query in the regions that it keeps, with the values that are
-// stored for them. Without a metric, it shows [query.Ensemble.DefaultMetric]. The runs
-// are in the order of their parameters. Values by rank
-// are shown as their mean, unless the query has another rule. Where siblings of one name
-// merge and their values cannot, there is none. It leaves the query's
-// conditions and derived metrics to [Load].
+// stored for them. Without a metric, it shows [query.Ensemble.DefaultMetric]. The runs are in
+// the order of their parameters. Values by rank are shown as their mean, unless the query has
+// another rule. Where siblings of one name merge and their values cannot, there is none. Write
+// leaves the query's conditions and derived metrics to [Load].
 //
 // Unless base is nil, each value is divided by the mean of that of the base's runs.
 func Write(w io.Writer, view View, runs, base *query.Ensemble, q query.Query) (warnings []perfwarp.Warning, err error) {
@@ -76,7 +68,7 @@ func Write(w io.Writer, view View, runs, base *query.Ensemble, q query.Query) (w
 		}
 	}
 	if view == Tree || view == Flat {
-		return warnings, sideBySide(runs, q.Metric, view).WriteText(w)
+		return warnings, writeText(w, view, runs, q.Metric, base != nil)
 	}
 	rec, err := record(view, runs, q)
 	if err != nil {
@@ -97,7 +89,7 @@ func narrow(runs *query.Ensemble, view View, q query.Query) (*query.Ensemble, er
 		case m == nil || view == Imbalance || view == Ranks:
 		case q.Ranks != nil:
 			p, err = p.Reduce(q.Metric, *q.Ranks)
-		case len(m.ByRank) > 0 && m.Adds():
+		case m.SumsRanks():
 			p, err = p.Reduce(q.Metric, calltree.Mean)
 		}
 		if err != nil {
@@ -116,6 +108,9 @@ func narrow(runs *query.Ensemble, view View, q query.Query) (*query.Ensemble, er
 
 // flat returns the profile of the own values of the kept regions, merged by name.
 func flat(p *calltree.Profile, q query.Query) (*calltree.Profile, error) {
+	if p.Metric(q.Metric) == nil {
+		return p.Callers(1), nil
+	}
 	own, err := p.Exclusive(q.Metric)
 	if err != nil {
 		return nil, err
@@ -125,7 +120,7 @@ func flat(p *calltree.Profile, q query.Query) (*calltree.Profile, error) {
 	}
 	p = p.Callers(1)
 	m := *p.Metric(own.Name)
-	m.Name, m.Twin, m.Formula = q.Metric, "", ""
+	m.Name, m.Twin, m.Formula, m.Inclusive = q.Metric, "", "", false
 	return &calltree.Profile{Tree: p.Tree, Metrics: []calltree.Metric{m}, Metadata: p.Metadata}, nil
 }
 
@@ -151,116 +146,4 @@ func relative(runs, base *query.Ensemble, view View, q query.Query) (*query.Ense
 		}
 		return ratio, err
 	})
-}
-
-// sideBySide returns a profile that has the metric of each run as a metric of its own.
-func sideBySide(runs *query.Ensemble, metric string, view View) *calltree.Profile {
-	var paths []string
-	for _, p := range runs.Profiles {
-		paths = append(paths, p.Metadata[query.PathKey])
-	}
-	all, headings := new(calltree.Profile), plain.ShortPaths(paths)
-	for i, p := range calltree.Union(runs.Profiles...) {
-		column := calltree.Metric{Name: headings[i], Values: slices.Repeat([]float64{math.NaN()}, p.Tree.Len())}
-		if m := p.Metric(metric); m != nil {
-			column.Values = m.Values
-		}
-		if len(paths) == 1 {
-			column.Name = metric
-		}
-		all.Tree, all.Metrics = p.Tree, append(all.Metrics, column)
-	}
-	if view != Flat {
-		return all
-	}
-	var b calltree.Builder
-	for _, m := range all.Metrics {
-		b.Metric(m)
-	}
-	first := all.Metrics[0].Values
-	for _, node := range slices.SortedStableFunc(all.Tree.Children(-1), func(a, b int) int { return cmp.Compare(first[b], first[a]) }) {
-		ref := b.Path(all.Tree.Name(node))
-		for i, m := range all.Metrics {
-			b.Add(ref, i, m.Values[node])
-		}
-	}
-	return b.Profile()
-}
-
-func record(view View, runs *query.Ensemble, q query.Query) (arrow.Record, error) {
-	p := runs.Profiles[0]
-	place := diag.Place{File: p.Metadata[query.PathKey]}
-	switch {
-	case view == Table:
-		return longTable(runs, q)
-	case view == Statistics:
-		s, err := runs.Statistics(q.Metric)
-		if err != nil {
-			return nil, err
-		}
-		return byRegion(s.Record(), s.Tree), nil
-	case len(runs.Profiles) > 1:
-		return nil, fmt.Errorf("the view %s is of one run, and these are %d: name one, or choose one by its metadata", view, len(runs.Profiles))
-	case view == Ranks:
-		rec, err := query.ByRank(p, q.Metric)
-		return rec, diag.At(place, err)
-	}
-	b, err := query.ImbalanceOf(p, q.Metric)
-	if err != nil {
-		return nil, diag.At(place, err)
-	}
-	return byRegion(b.Record(), b.Tree), nil
-}
-
-// byRegion returns a table by node with the path of each in place of its number, its parent
-// and its name. It releases the table that it is given.
-func byRegion(rec arrow.Record, tree *calltree.Tree) arrow.Record {
-	const nodeColumns = 3
-	defer rec.Release()
-	regions := make([]string, tree.Len())
-	for node := range regions {
-		regions[node] = tree.Region(node)
-	}
-	var t column.Table
-	t.Add("region", "", column.Strings(nil, regions, nil))
-	for i, a := range rec.Columns()[nodeColumns:] {
-		a.Retain()
-		t.AddField(rec.Schema().Field(nodeColumns+i), a)
-	}
-	return t.Record(nil)
-}
-
-// longTable has the columns path, each metadata key of the query, region, each attribute, and the metric.
-func longTable(runs *query.Ensemble, q query.Query) (arrow.Record, error) {
-	keys := slices.Concat([]string{query.PathKey}, q.Columns)
-	if _, err := runs.GroupBy(keys...); err != nil {
-		return nil, err
-	}
-	names := slices.Concat(keys, []string{"region"}, runs.Catalog().Attributes)
-	texts, unit := make([][]string, len(names)), ""
-	var values []float64
-	for _, p := range runs.Profiles {
-		m := p.Metric(q.Metric)
-		if m == nil {
-			continue
-		}
-		values, unit = append(values, m.Values...), m.Unit
-		for i, name := range names {
-			for node := range m.Values {
-				text := p.Metadata[name]
-				if a := p.Attribute(name); i > len(keys) && a != nil {
-					text = a.Values[node]
-				} else if i == len(keys) {
-					text = p.Tree.Region(node)
-				}
-				texts[i] = append(texts[i], text)
-			}
-		}
-	}
-	var t column.Table
-	for i, name := range names {
-		t.Add(strings.TrimPrefix(name, "profile."), "", column.Strings(nil, texts[i], func(row int) bool { return texts[i][row] != "" }))
-	}
-	t.Add(q.Metric, unit, column.WrapFloat64s(values))
-	return t.Record(nil), nil
 }
