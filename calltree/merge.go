@@ -185,6 +185,14 @@ func pair(p, base *Profile, f func(m, old Metric) Metric) (*Profile, error) {
 		if old == nil {
 			continue
 		}
+		// The value of a serial run is both its sum and its mean over ranks.
+		switch {
+		case !m.Adds() || !old.Adds():
+		case base.numRanks(old) == 1:
+			old.OverRanks, old.NumRanks = m.OverRanks, 1
+		case p.numRanks(&m) == 1:
+			m.OverRanks, m.NumRanks = old.OverRanks, 1
+		}
 		if err := checkAlike(&m, old); err != nil {
 			return nil, err
 		}

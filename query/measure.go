@@ -25,7 +25,7 @@ func PerRank(p *calltree.Profile, metric string, ranks *calltree.Rule) (*calltre
 	if m == nil {
 		return nil, (&Ensemble{Profiles: []*calltree.Profile{p}}).Catalog().noMetric(metric)
 	}
-	if ranks == nil && (m.SumsRanks() || m.Adds() && m.OverRanks == calltree.Mean) {
+	if ranks == nil && m.Adds() && (m.SumsRanks() || len(m.ByRank) > 0 || m.OverRanks == calltree.Mean) {
 		ranks = new(calltree.Mean)
 	}
 	if ranks != nil {

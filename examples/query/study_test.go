@@ -49,6 +49,7 @@ func TestViews(t *testing.T) {
 		`file-per-rank|--show|ranks`:                                                    "rank,main 0,1 1,1 2,4 3,1",
 		`file-per-rank|--show|imbalance`:                                                "region,min,mean,max,load_balance,saving,slowest_rank,metric,unit main,1,1.75,4,0.4375,2.25,2,time,sec",
 		`per-rank-scaling|--show|pooled|--ranks|sum|--select|"work"`:                    "region,count,mean,variance,std,min,q1,median,q3,max,metric,unit work,2,20,288,16.97056274847714,8,14,20,26,32,time,sec",
+		`per-rank-scaling/n4.cali|--relative-to|per-rank-scaling/n1.cali`:               "time divided by that of the base, without callees n4 name 1 main 1 ├─ work 1 └─ MPI_Wait",
 		`mixed-trials|--show|statistics`:                                                "problem_size,region,count,mean,variance,std,min,q1,median,q3,max,metric,unit 10,main,1,1,,,1,1,1,1,1,Avg time/rank,sec 50,main,1,99,,,99,99,99,99,99,Avg time/rank,sec",
 		`../own/timeseries|--snapshots|--metric|Iter/s|--select|all|--plain|--output|-`: "cluster,application_name,snapshot,Iter/s alder,minisolve,0,82.2445 alder,minisolve,2,95.6283 alder,minisolve,4,75.3391",
 	} {

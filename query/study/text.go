@@ -42,7 +42,7 @@ func caption(m *calltree.Metric, isRatio bool) string {
 	switch {
 	case m.Inclusive:
 		text += ", with callees"
-	case m.OverRegions == calltree.Sum && m.Formula == "":
+	case m.Formula == "" && (m.OverRegions == calltree.Sum || isRatio):
 		text += ", without callees"
 	}
 	if m.NumRanks > 1 && m.OverRanks != calltree.Same && !isRatio {
