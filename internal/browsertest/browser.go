@@ -184,11 +184,12 @@ func (b *Browser) Want(selector, text string) {
 	}
 }
 
-// WantTrue waits until an expression, as for [Browser.Eval], is true.
+// WantTrue waits until an expression, as for [Browser.Eval], is true. A failure shows the value
+// that it has, so "test || text" tells what was there instead.
 func (b *Browser) WantTrue(format string, args ...any) {
 	b.tb.Helper()
 	if !eventually(func() bool { return b.Eval(format, args...) == "true" }) {
-		b.tb.Fatalf("this is not true: %s", expression(format, args))
+		b.tb.Fatalf("this is not true but %q: %s", b.Eval(format, args...), expression(format, args))
 	}
 }
 
