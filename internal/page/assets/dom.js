@@ -17,7 +17,7 @@ function fill(parent, children) {
 function showLegend(parent, entries) {
   fill(parent, entries.map(([label, color]) => {
     const swatch = element("i");
-    swatch.style.background = css(color);
+    swatch.style.setProperty("--swatch", css(color));
     return element("span", {}, swatch, label);
   }));
 }

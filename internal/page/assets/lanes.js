@@ -9,7 +9,13 @@
 //   tick(place)                   the text of a place on the axis
 //   paint(pen, lane, area, span)  draws the span of a lane into { x, y, width, height }
 //   tip(lane, place)              the tooltip, where the place is undefined off the axis
-//   choose(lane)                  acts on a click or on Enter
+//   choose(lane, place)           acts on a click, or with no place on Enter
+//
+// It may also have these:
+//
+//   unit                          the least distance between two ticks
+//   room                          a height in pixels that the lanes fit by growing thin
+//   paintOver(pen)                draws across the lanes, by xOf and yOf
 class Lanes {
   static axis = 20; // the height of the axis, in pixels
   static narrow = 560; // Below this width, each name has a line of its own.
@@ -50,11 +56,11 @@ class Lanes {
         element("span", {}, "↑ ↓ move, Enter chooses, + and − zoom, ← → pan, Esc shows the whole.")));
   }
 
-  // show takes the length of the axis, and the shortest stretch that is worth a zoom. If
+  // show takes the two ends of the axis, and the shortest stretch that is worth a zoom. If
   // only the owner's way of painting has changed, it must call picture.paint() itself.
-  show(lanes, chosenID, length, shortest) {
+  show(lanes, chosenID, ends, shortest) {
     const { span, owner } = this;
-    span.read(length, shortest);
+    span.read(ends, shortest);
     this.status.value = span.isWhole ? "" : `${owner.tick(this.rounded(span.from))} to ${owner.tick(this.rounded(span.to))}`;
     this.update(lanes, chosenID, address.get(this.name + "-top"));
     this.repaint(span.from, span.to);
@@ -75,8 +81,9 @@ class Lanes {
   fit() {
     const { box, picture } = this;
     if (!picture.width) return;
-    this.stacked = picture.width < Lanes.narrow;
-    this.row = this.stacked ? 32 : 20;
+    const { room } = this.owner;
+    this.stacked = !room && picture.width < Lanes.narrow;
+    this.row = this.stacked ? 32 : room ? clamp(Math.floor(room / this.lanes.length), 3, 20) : 20;
     this.left = this.stacked ? 0 : Math.round(Math.min((this.longestLabel + 4) * picture.character, picture.width / 3));
     picture.height = this.yOf(this.lanes.length);
     if (this.topLane() !== Number(this.top)) box.scrollTop = Number(this.top) * this.row;
@@ -97,6 +104,15 @@ class Lanes {
 
   yOf(index) {
     return Lanes.axis + index * this.row;
+  }
+
+  xOf(place) {
+    return this.left + ((place - this.span.from) / this.span.size) * (this.picture.width - this.left);
+  }
+
+  // placeAt returns the place on the axis of a column of pixels, or undefined among the names.
+  placeAt(x) {
+    return x < this.left ? undefined : this.rounded(this.span.at(this.shareAt(x)));
   }
 
   // shareAt returns how far along the axis a column of pixels is.
@@ -138,7 +154,7 @@ class Lanes {
       if (this.marked) span.go(...this.marked.map((x) => span.at(this.shareAt(x))));
       if (drag && !drag.moved && this.lanes[drag.index]) {
         this.cursor = drag.index;
-        this.choose();
+        this.choose(this.placeAt(drag.x));
       }
     };
     picture.canvas.onlostpointercapture = () => {
@@ -174,19 +190,22 @@ class Lanes {
     this.recordTop();
   }
 
-  choose() {
-    if (this.lanes[this.cursor]) this.owner.choose(this.lanes[this.cursor]);
+  choose(place) {
+    if (this.lanes[this.cursor]) this.owner.choose(this.lanes[this.cursor], place);
   }
 
   tip(x, y) {
     const lane = this.lanes[this.indexAt(y)];
-    return lane && this.owner.tip(lane, x < this.left ? undefined : this.rounded(this.span.at(this.shareAt(x))));
+    return lane && this.owner.tip(lane, this.placeAt(x));
   }
 
   paint(pen, top, bottom) {
     if (!this.row) return;
-    const last = Math.min(Math.ceil(bottom / this.row), this.lanes.length);
-    for (let i = Math.max(Math.floor(top / this.row), 0); i < last; i++) this.paintLane(pen, i);
+    const [first, end] = [Math.max(Math.floor(top / this.row), 0), Math.min(Math.ceil(bottom / this.row), this.lanes.length)];
+    for (let i = first; i < end; i++) this.paintLane(pen, i);
+    this.paintNames(pen, first, end);
+    this.paintOver(pen, top, bottom);
+    if (this.picture.hasKeys && this.lanes[this.cursor]) this.picture.outline(pen, 0, this.yOf(this.cursor), this.picture.width, this.row, colors.focus);
     this.paintAxis(pen, top);
     if (this.marked) {
       pen.fillStyle = css(colors.focus, 0.2);
@@ -201,14 +220,40 @@ class Lanes {
       pen.fillStyle = css(colors.chosen);
       pen.fillRect(0, y, picture.width, row);
     }
-    const indent = 4 + Math.min(lane.level, 6) * picture.character;
-    const noteWidth = lane.note.length * picture.character;
-    const noteX = (this.stacked ? picture.width : left) - noteWidth - 8;
-    picture.label(pen, lane.name, indent, y + 10, noteX - indent - picture.character);
-    picture.label(pen, lane.note, noteX, y + 10, noteWidth, colors.faint);
-    const height = this.stacked ? 13 : 16;
-    this.owner.paint(pen, lane, { x: left, y: y + row - height - 2, width: picture.width - left, height }, this.span);
-    if (index === this.cursor && picture.hasKeys) picture.outline(pen, 0, y, picture.width, row, colors.focus);
+    const gap = row >= 16 ? 4 : row >= 6 ? 1 : 0;
+    const height = this.stacked ? 13 : row - gap;
+    this.owner.paint(pen, lane, { x: left, y: y + row - height - Math.floor(gap / 2), width: picture.width - left, height }, this.span);
+  }
+
+  // paintNames names every lane, or of thin ones the chosen and as many others as have room.
+  paintNames(pen, first, end) {
+    const { picture, lanes, row } = this;
+    const every = 2 ** Math.max(Math.ceil(Math.log2(13 / row)), 0);
+    const chosen = every > 1 ? lanes.findIndex(({ id }) => id === this.chosenID) : -1;
+    for (let i = first; i < end; i++) {
+      if (i !== chosen && (i % every !== 0 || (chosen >= 0 && Math.abs(i - chosen) * row < 13))) continue;
+      const [lane, y] = [lanes[i], clamp(this.yOf(i) + Math.min(row, 20) / 2, Lanes.axis + 6, this.yOf(lanes.length) - 6)];
+      const indent = 4 + Math.min(lane.level, 6) * picture.character;
+      const noteWidth = lane.note.length * picture.character;
+      const noteX = (this.stacked ? picture.width : this.left) - noteWidth - 8;
+      picture.label(pen, lane.name, indent, y, noteX - indent - picture.character, i === chosen ? colors.focus : colors.ink);
+      picture.label(pen, lane.note, noteX, y, noteWidth, colors.faint);
+    }
+  }
+
+  paintOver(pen, top, bottom) {
+    pen.save();
+    pen.beginPath();
+    pen.rect(this.left, top, this.picture.width, bottom - top);
+    pen.clip();
+    this.owner.paintOver?.(pen);
+    pen.restore();
+  }
+
+  // tickRoom returns the pixels that a tick needs, whose text grows with the zoom.
+  tickRoom() {
+    const digits = Math.ceil(Math.log10(this.span.to / this.span.size)) + 1;
+    return Math.max(80, (digits + 6) * this.picture.character);
   }
 
   paintAxis(pen, top) {
@@ -216,8 +261,8 @@ class Lanes {
     const width = picture.width - left;
     pen.fillStyle = css(colors.white);
     pen.fillRect(0, top, picture.width, Lanes.axis);
-    for (const place of span.size > 0 ? span.ticks(width / 80) : []) {
-      const x = Math.round(left + ((place - span.from) / span.size) * width);
+    for (const place of span.size > 0 ? span.ticks(width / this.tickRoom(), this.owner.unit) : []) {
+      const x = Math.round(this.xOf(place));
       const text = this.owner.tick(place);
       pen.fillStyle = css(colors.rule);
       pen.fillRect(x, top + 3, 1, Lanes.axis - 5);

@@ -1,5 +1,4 @@
-// A Span is the visible stretch of an axis that runs from 0 to some length. The
-// address keeps it under a name, as "FROM_TO".
+// A Span is the visible stretch of an axis. The address keeps it under a name, as "FROM_TO".
 class Span {
   from = 0;
   to = 0;
@@ -8,11 +7,11 @@ class Span {
     this.name = name;
   }
 
-  // read takes the stretch from the address. It is never shorter than shortest.
-  read(length, shortest) {
-    Object.assign(this, { length, shortest });
+  // read takes the stretch from the address, for an axis with two ends. It is never shorter than shortest.
+  read([begin, end], shortest) {
+    Object.assign(this, { begin, end, length: end - begin, shortest });
     const [from, to] = address.get(this.name).split("_").map(Number);
-    [this.from, this.to] = to - from < Infinity && from < to ? this.fitted(from, to) : [0, length];
+    [this.from, this.to] = to - from < Infinity && from < to ? this.fitted(from, to) : [begin, end];
   }
 
   get size() {
@@ -30,14 +29,19 @@ class Span {
 
   fitted(from, to) {
     const size = clamp(to - from, this.shortest, this.length);
-    from = clamp((from + to - size) / 2, 0, this.length - size);
+    from = clamp((from + to - size) / 2, this.begin, this.end - size);
     return [from, from + size];
   }
 
   // go shows another stretch, as nearly as the axis allows.
   go(from, to, gesture) {
-    [from, to] = this.fitted(from, to).map(Math.round);
-    address.go({ [this.name]: to - from >= this.length ? "" : `${from}_${to}` }, gesture);
+    address.go({ [this.name]: Span.text(this.fitted(from, to), [this.begin, this.end]) }, gesture);
+  }
+
+  // text returns what the address has for a stretch of an axis with two ends.
+  static text(stretch, [begin, end]) {
+    const [from, to] = stretch.map((place) => clamp(Math.round(place), begin, end));
+    return to - from >= end - begin ? "" : `${from}_${to}`;
   }
 
   // zoom magnifies by a factor, and keeps the place at a share of the stretch where it is.
@@ -53,13 +57,13 @@ class Span {
   }
 
   reset() {
-    this.go(0, this.length);
+    this.go(this.begin, this.end);
   }
 
-  // ticks returns round places in the stretch, at most about n of them.
-  ticks(n) {
-    const least = Math.max(this.size / n, 1);
-    const step = [1, 2, 5, 10].map((k) => k * 10 ** Math.floor(Math.log10(least))).find((s) => s >= least);
+  // ticks returns round places in the stretch, at most about n of them. They are whole multiples of a unit.
+  ticks(n, unit = 1) {
+    const least = Math.max(this.size / n / unit, 1);
+    const step = unit * [1, 2, 5, 10].map((k) => k * 10 ** Math.floor(Math.log10(least))).find((s) => s >= least);
     const ticks = [];
     for (let i = Math.ceil(this.from / step); i * step <= this.to; i++) ticks.push(i * step);
     return ticks;

@@ -1,7 +1,8 @@
 // A Table lists rows that the reader can sort, walk through and choose from. Only
 // the rows near the visible ones are in the document, so there may be any number.
 //
-// A row is any object with an id. A column is { id, label, text(row), value(row), width }.
+// A row is any object with an id, and perhaps a color.
+// A column is { id, label, text(row), value(row), width }.
 // The first column names the row and takes the spare room. The others hold figures,
 // and their width is in characters.
 class Table {
@@ -106,6 +107,8 @@ class Table {
   drawRow(line, row, index) {
     Object.assign(line, { id: `${this.name}-${index}`, ariaRowIndex: index + 2, ariaSelected: row.id === this.chosenID });
     line.classList.toggle("cursor", index === this.cursor);
+    line.classList.toggle("colored", Boolean(row.color));
+    if (row.color) line.style.setProperty("--swatch", css(row.color));
     keepChildren(line, this.columns.length, () => element("td"));
     this.columns.forEach((column, i) => {
       const text = column.text(row);

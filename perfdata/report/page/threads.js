@@ -26,7 +26,7 @@ class Threads {
     this.tabs.show();
     const rows = this.table.show(this.columns(view.run, view.metric), this.list(view.run), view.choice.id);
     const fewestBins = 20;
-    this.lanes.show(rows, view.choice.id, timeline.duration, (timeline.duration / timeline.bins) * fewestBins);
+    this.lanes.show(rows, view.choice.id, [0, timeline.duration], (timeline.duration / timeline.bins) * fewestBins);
     const recorded = states.filter((_, i) => timeline.known[i] || i === 0).map(({ label, color }) => [label, color]);
     showLegend($("#thread-legend"), [...recorded, [timeline.known[1] ? "not known" : "not sampled", colors.grey]]);
     $("#thread-legend").hidden = $("#timeline").hidden;

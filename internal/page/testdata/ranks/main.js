@@ -22,7 +22,7 @@ class Ranks {
   show() {
     const chosen = ($("#chosen").value = address.get("rank"));
     this.tabs.show();
-    this.lanes.show(this.table.show(this.columns, this.ranks, chosen), chosen, 1e9, 1000);
+    this.lanes.show(this.table.show(this.columns, this.ranks, chosen), chosen, [0, 1e9], 1000);
   }
 
   paint(pen, rank, { x, y, width, height }, span) {
