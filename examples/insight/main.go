@@ -19,6 +19,7 @@ import (
 type flags struct {
 	Traces     []string      `arg:"positional,required" placeholder:"TRACE" help:"a .prv, a .prv.gz or an .otf2; several make a scaling series"`
 	JSON       bool          `arg:"--json" help:"print an array with one object for each trace"`
+	HTML       string        `arg:"--html" placeholder:"FILE" help:"write one page with the findings, timelines, phases and traffic; nothing else is then drawn unless --outdir is given"`
 	Top        int           `arg:"--top" default:"8" placeholder:"N" help:"print this many findings, regions and clusters"`
 	Scaling    insight.Study `arg:"--scaling" placeholder:"strong|weak" help:"whether the problem of a series stays the same or grows with the threads [default: weak if the instructions grow so, else strong]"`
 	From       cli.Duration  `arg:"--from" placeholder:"TIME" help:"analyse only what follows this time: nanoseconds, or with a unit as in 1.5s"`
@@ -43,6 +44,8 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	switch {
 	case f.Top < 1:
 		return cli.Usagef("--top must be at least 1")
+	case f.JSON && f.HTML == "-":
+		return cli.Usagef("--json and --html - cannot share standard output")
 	case f.To != 0 && f.To <= f.From:
 		return cli.Usagef("--to must come after --from")
 	}
@@ -72,6 +75,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := writeFiles(env, f, series); err != nil {
 		return err
 	}
+	if err := writePage(ctx, env, f, series); err != nil || f.HTML == "-" {
+		return err
+	}
 	return env.Write("-", func(w io.Writer) error {
 		if !f.JSON {
 			return series.WriteText(w, f.Top)
@@ -83,7 +89,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 }
 
 func writeFiles(env *cli.Env, f *flags, series *insight.Series) error {
-	if f.NoPlots && f.Outdir == "" {
+	if (f.NoPlots || f.HTML != "") && f.Outdir == "" {
 		return nil
 	}
 	if err := env.Write(filepath.Join(f.Outdir, "efficiencies.csv"), series.WriteCSV); err != nil || f.NoPlots {

@@ -30,6 +30,8 @@ type SeriesOptions struct {
 type Series struct {
 	Runs []Run    // They are in the order of their traces.
 	Gaps []string // These say what the comparison assumes or cannot tell, a sentence each.
+	// Tracked tells that a cluster's number means the same phase in all runs.
+	Tracked bool
 
 	bySize []*Run // The first is the reference.
 }
@@ -59,7 +61,7 @@ func AnalyzeSeries(ctx context.Context, traces []*Trace, opts SeriesOptions) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Series{Runs: make([]Run, len(traces))}
+	s := &Series{Runs: make([]Run, len(traces)), Tracked: tracked != nil}
 	var whole []Efficiency // They are of all of each run, whatever the window.
 	for k, i := range order {
 		own, run := opts.AnalyzeOptions, &s.Runs[i]
