@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -52,7 +53,7 @@ func (d *decoder) reset(ctx context.Context, r io.Reader, opts Options) error {
 	d.table.reset(opts.Limits)
 	text, err := input.Text(metered(r, opts.Progress), opts.Limits)
 	if err != nil {
-		return diag.At(diag.Place{File: opts.Name}, err)
+		return diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	head, err := text.Peek(input.HeadBytes)
 	switch kind := input.Detect(head); {
@@ -65,7 +66,7 @@ func (d *decoder) reset(ctx context.Context, r io.Reader, opts Options) error {
 		return d.startDocument(doc)
 	case kind == input.Caliper:
 	case err != nil && !errors.Is(err, io.EOF):
-		return diag.At(diag.Place{File: opts.Name}, err)
+		return diag.At(perfwarp.Place{File: opts.Name}, err)
 	default:
 		return input.WrongKind(opts.Name, head, input.Caliper)
 	}
@@ -74,7 +75,7 @@ func (d *decoder) reset(ctx context.Context, r io.Reader, opts Options) error {
 	return nil
 }
 
-func (d *decoder) place() diag.Place { return d.lines.Place() }
+func (d *decoder) place() perfwarp.Place { return d.lines.Place() }
 
 // fail ends the decoding with an error at the current line.
 func (d *decoder) fail(err error) { d.err = diag.At(d.place(), err) }

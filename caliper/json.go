@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -72,7 +73,7 @@ var errOtherJSON = diag.Formatf("this is JSON of another kind, not json-split or
 
 // readDocument reads all of a JSON file.
 func readDocument(r io.Reader, opts Options) (*document, error) {
-	place := diag.Place{File: opts.Name}
+	place := perfwarp.Place{File: opts.Name}
 	text, err := input.ReadAll(r, input.Share(opts.Limits, 4)) // as it is copied and decoded
 	if err != nil {
 		return nil, diag.Indivisible(place, err)

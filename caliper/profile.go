@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -49,7 +50,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 		return nil, err
 	}
 	if opts.Snapshots && p.tree.Len() == 0 {
-		return nil, diag.Errorf(diag.Place{File: opts.Name}, "it is no time series: no record has any of %s", strings.Join(snapshotAttributes, ", "))
+		return nil, diag.Errorf(perfwarp.Place{File: opts.Name}, "it is no time series: no record has any of %s", strings.Join(snapshotAttributes, ", "))
 	}
 	return p.profile(), nil
 }
@@ -181,7 +182,7 @@ func (p *profiler) profile() *calltree.Profile {
 		}
 	}
 	if p.tree.Len() == 0 {
-		p.warnings.Addf(diag.Place{File: p.opts.Name}, "no record lies in a region, so the call tree is empty")
+		p.warnings.Addf(perfwarp.Place{File: p.opts.Name}, "no record lies in a region, so the call tree is empty")
 	}
 	profile := p.tree.Profile()
 	pairTwins(profile.Metrics, p.metrics)

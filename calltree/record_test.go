@@ -14,7 +14,6 @@ import (
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
-	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -60,7 +59,7 @@ func export(tb testing.TB, p *Profile) []byte {
 }
 
 func importFile(file []byte) (*Profile, error) {
-	rec, err := arrowipc.Read(bytes.NewReader(file), "profile", input.Limits{DocumentBytes: 1 << 20})
+	rec, err := arrowipc.Read(bytes.NewReader(file), "profile", perfwarp.Limits{DocumentBytes: 1 << 20})
 	if err != nil {
 		return nil, err
 	}

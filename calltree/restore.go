@@ -22,7 +22,7 @@ import (
 // added. An error is an [*perfwarp.Error], which matches [perfwarp.ErrFormat] if rec holds no profile.
 func FromRecord(rec arrow.Record) (*Profile, error) {
 	p, err := restore(rec)
-	return p, diag.At(diag.Place{}, err)
+	return p, diag.At(perfwarp.Place{}, err)
 }
 
 func restore(rec arrow.Record) (*Profile, error) {
@@ -211,7 +211,7 @@ func (p *Profile) restoreMetadata(metadata arrow.Metadata) error {
 		return fmt.Errorf("%s: %w", warningsKey, err)
 	}
 	for _, w := range stored {
-		place := diag.Place{File: w.File, Line: w.Line, Column: w.Column, Offset: w.Offset}
+		place := perfwarp.Place{File: w.File, Line: w.Line, Column: w.Column, Offset: w.Offset}
 		p.Warnings = append(p.Warnings, perfwarp.Warning{Place: place, Message: w.Message, Count: w.Count})
 	}
 	return nil

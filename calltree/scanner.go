@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -67,7 +68,7 @@ func (s *scanner) failf(offset int, format string, args ...any) {
 		return
 	}
 	before := s.text[:offset]
-	place := diag.Place{Column: 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
+	place := perfwarp.Place{Column: 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])}
 	if strings.Contains(strings.TrimSpace(s.text), "\n") {
 		place.Line = int64(1 + strings.Count(before, "\n"))
 	}

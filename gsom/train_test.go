@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/burstset"
-	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/lattice"
 	"github.com/perfwarp/perfwarp/internal/points"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -279,7 +279,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	} {
 		rec := c.set.Record()
 		_, err := Train(t.Context(), rec, c.opts)
-		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, diag.ErrLimit) != strings.Contains(want, "more than") {
+		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, perfwarp.ErrLimit) != strings.Contains(want, "more than") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		rec.Release()

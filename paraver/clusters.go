@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -58,7 +59,7 @@ func (c *Clusters) WriteTraceFrom(ctx context.Context, w io.Writer, r io.Reader)
 	}
 	t, err := newText(r, o.opts.Limits)
 	if err != nil {
-		return diag.At(diag.Place{File: o.opts.Name}, err)
+		return diag.At(perfwarp.Place{File: o.opts.Name}, err)
 	}
 	s := &splicer{origin: o, ids: c.bySerial}
 	blocks := newStream(ctx, t, s.splice)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -60,7 +61,7 @@ func (s *source) readCompanions(ctx context.Context, trace string) error {
 	}
 	if path := companion(trace, ".row"); path != "" {
 		if row, err := ReadRowFile(ctx, path, opts); err != nil {
-			s.warnings.Addf(diag.Place{}, "the .row was left out: %v", err)
+			s.warnings.Addf(perfwarp.Place{}, "the .row was left out: %v", err)
 		} else {
 			s.row = row
 			s.warnings.Append(row.Warnings...)
@@ -83,10 +84,10 @@ func readFile[T any](ctx context.Context, path string, opts Options, read func(c
 
 // readLines calls each with the lines of a small file of the wanted kind, and
 // returns them as one text in UTF-8 with LF endings.
-func readLines(ctx context.Context, r io.Reader, want input.Kind, opts Options, warnings *diag.Warnings, each func(string, diag.Place)) (string, error) {
+func readLines(ctx context.Context, r io.Reader, want input.Kind, opts Options, warnings *diag.Warnings, each func(string, perfwarp.Place)) (string, error) {
 	decoded, err := input.Text(r, opts.Limits)
 	if err != nil {
-		return "", diag.At(diag.Place{File: opts.Name}, err)
+		return "", diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	head := input.Head(decoded)
 	if kind := input.Detect(head); kind != want && kind != input.Empty && kind != input.OtherText {
@@ -108,7 +109,7 @@ func readLines(ctx context.Context, r io.Reader, want input.Kind, opts Options, 
 		}
 	}
 	if err := lines.Err(); opts.KeepPartial && errors.Is(err, ErrTruncated) {
-		warnings.Addf(diag.Place{}, "the result is partial: %v", err)
+		warnings.Addf(perfwarp.Place{}, "the result is partial: %v", err)
 	} else if err != nil {
 		return "", err
 	}

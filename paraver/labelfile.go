@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -52,7 +53,7 @@ func LabelFile(ctx context.Context, w io.Writer, path string, labeler Labeler, o
 	defer f.Close()
 	t, err := newText(f, opts.Limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: s.opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: s.opts.Name}, err)
 	}
 	follower := newStream(ctx, t, func(*block) {})
 	defer follower.close()

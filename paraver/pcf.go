@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -81,7 +82,7 @@ func ReadPCF(ctx context.Context, r io.Reader, opts Options) (*PCF, error) {
 	var block *eventBlock
 	var known bool
 	var err error
-	p.text, err = readLines(ctx, r, input.ParaverPCF, opts, &warnings, func(line string, place diag.Place) {
+	p.text, err = readLines(ctx, r, input.ParaverPCF, opts, &warnings, func(line string, place perfwarp.Place) {
 		word, rest := firstWord(line)
 		if word == "" || word[0] == '#' {
 			return
@@ -98,7 +99,7 @@ func ReadPCF(ctx context.Context, r io.Reader, opts Options) (*PCF, error) {
 		return nil, err
 	}
 	if p.Warnings = warnings.List(); !known && (len(p.Warnings) > 0 || at == otherSection) {
-		return nil, diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is not %s: it has none of the sections", input.ParaverPCF))
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, diag.Formatf("this is not %s: it has none of the sections", input.ParaverPCF))
 	}
 	return p, nil
 }

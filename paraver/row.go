@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/plain"
@@ -35,7 +36,7 @@ func ReadRow(ctx context.Context, r io.Reader, opts Options) (*Row, error) {
 	var warnings diag.Warnings
 	var level string
 	var size int
-	var start diag.Place
+	var start perfwarp.Place
 	endLevel := func() {
 		if level == "" {
 			return
@@ -46,7 +47,7 @@ func ReadRow(ctx context.Context, r io.Reader, opts Options) (*Row, error) {
 		}
 	}
 	var err error
-	row.text, err = readLines(ctx, r, input.ParaverRow, opts, &warnings, func(line string, p diag.Place) {
+	row.text, err = readLines(ctx, r, input.ParaverRow, opts, &warnings, func(line string, p perfwarp.Place) {
 		line = strings.TrimSpace(line)
 		if name, n, ok := parseLevel(line); ok {
 			endLevel()
@@ -62,7 +63,7 @@ func ReadRow(ctx context.Context, r io.Reader, opts Options) (*Row, error) {
 		return nil, err
 	}
 	if endLevel(); level == "" && strings.TrimSpace(row.text) != "" {
-		return nil, diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is not %s: it has no LEVEL line", input.ParaverRow))
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, diag.Formatf("this is not %s: it has no LEVEL line", input.ParaverRow))
 	}
 	row.Warnings = warnings.List()
 	return row, nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -60,7 +61,7 @@ func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) 
 	again := rereadable(r)
 	t, err := newText(r, opts.Limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	if t.kind != input.ParaverTrace {
 		return nil, input.WrongKind(opts.Name, t.head, input.ParaverTrace)
@@ -73,7 +74,7 @@ func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) 
 		return nil, err
 	}
 	if err := s.header.checkTasks(opts.Tasks); err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	if from := opts.Bytes.From; from > t.offset {
 		s.line = 0
@@ -165,15 +166,15 @@ func (s *source) headerFault(err error) error {
 }
 
 // here returns the place of the line at offset, which is s.line if that is known.
-func (s *source) here(offset int64) diag.Place {
+func (s *source) here(offset int64) perfwarp.Place {
 	if s.line == 0 {
-		return diag.Place{File: s.opts.Name, Offset: offset}
+		return perfwarp.Place{File: s.opts.Name, Offset: offset}
 	}
-	return diag.Place{File: s.opts.Name, Line: s.line}
+	return perfwarp.Place{File: s.opts.Name, Line: s.line}
 }
 
 // place returns the place of a line in the current block.
-func (s *source) place(start int32) diag.Place {
+func (s *source) place(start int32) perfwarp.Place {
 	p := s.here(s.block.offset + int64(start))
 	if p.Line > 0 {
 		p.Line += int64(bytes.Count(s.block.text[:start], []byte("\n")))
@@ -184,7 +185,7 @@ func (s *source) place(start int32) diag.Place {
 // warnf warns of a line in the current block. Only the first of a kind costs
 // the search for its line number.
 func (s *source) warnf(start int32, format string, args ...any) {
-	var p diag.Place
+	var p perfwarp.Place
 	if !s.warnings.Has(format) {
 		p = s.place(start)
 	}
@@ -243,7 +244,7 @@ func (s *source) leave(b *block) {
 }
 
 // finish ends the trace for the given cause.
-func (s *source) finish(p diag.Place, cause error) {
+func (s *source) finish(p perfwarp.Place, cause error) {
 	s.ended = true
 	if errors.Is(cause, io.EOF) {
 		cause = s.checkEnd()

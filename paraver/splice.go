@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -39,7 +40,7 @@ func (o *origin) reopen() (*os.File, error) {
 		return nil, errors.New("paraver: the bursts did not come from a path; see WriteTraceFrom")
 	}
 	if info, err := os.Stat(o.path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil, diag.Errorf(diag.Place{File: o.opts.Name}, "writing ids back reads the trace twice, which a pipe does not allow")
+		return nil, diag.Errorf(perfwarp.Place{File: o.opts.Name}, "writing ids back reads the trace twice, which a pipe does not allow")
 	}
 	return input.Open(o.path)
 }
@@ -186,7 +187,7 @@ func (s *splicer) finish(w io.Writer, next func() (*block, error)) error {
 		end := b.offset + int64(len(b.text))
 		switch {
 		case errors.Is(b.err, errChanged):
-			return diag.At(diag.Place{File: s.opts.Name}, b.err)
+			return diag.At(perfwarp.Place{File: s.opts.Name}, b.err)
 		case s.cut && end >= s.length, errors.Is(b.err, io.EOF) && end == s.length:
 			var out []byte
 			_, loose := s.marks.between(s.length, math.MaxInt64)
@@ -196,9 +197,9 @@ func (s *splicer) finish(w io.Writer, next func() (*block, error)) error {
 			_, err := w.Write(out)
 			return err
 		case errors.Is(b.err, io.EOF), end > s.length:
-			return diag.At(diag.Place{File: s.opts.Name}, errChanged)
+			return diag.At(perfwarp.Place{File: s.opts.Name}, errChanged)
 		case b.err != nil:
-			return diag.At(diag.Place{File: s.opts.Name, Offset: end}, b.err)
+			return diag.At(perfwarp.Place{File: s.opts.Name, Offset: end}, b.err)
 		}
 	}
 }

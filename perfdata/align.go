@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -156,10 +157,10 @@ func alignmentNotes(recordings []*Recording, keys [][]eventKey, shared map[event
 	}
 	var w diag.Warnings
 	if slices.Sort(leftOut); len(leftOut) > 0 {
-		w.Addf(diag.Place{}, "left out, as only some of the recordings measured it: %s", strings.Join(slices.Compact(leftOut), ", "))
+		w.Addf(perfwarp.Place{}, "left out, as only some of the recordings measured it: %s", strings.Join(slices.Compact(leftOut), ", "))
 	}
 	if len(slices.Compact(clockScopes)) > 1 {
-		w.Addf(diag.Place{}, "only some of the recordings' clocks count time in the kernel")
+		w.Addf(perfwarp.Place{}, "only some of the recordings' clocks count time in the kernel")
 	}
 	return w.List()
 }

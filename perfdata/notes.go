@@ -3,6 +3,7 @@ package perfdata
 import (
 	"fmt"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -16,7 +17,7 @@ const (
 // notes returns what q calls for, each with its remedy.
 func (q Quality) notes(file string) []Warning {
 	var w diag.Warnings
-	place := diag.Place{File: file}
+	place := perfwarp.Place{File: file}
 	if q.Lost > 0 {
 		w.Addf(place, "the kernel dropped %d records, so totals are too low; record with a lower frequency, with --call-graph fp, or with a larger buffer (perf record -m)", q.Lost)
 	}
@@ -47,7 +48,7 @@ func (q Quality) notes(file string) []Warning {
 // notes returns what makes a recording less trustworthy.
 func (l *ledger) notes(file string) []Warning {
 	var w diag.Warnings
-	place := diag.Place{File: file}
+	place := perfwarp.Place{File: file}
 	w.Append(l.quality.notes(file)...)
 	if l.missedSwitches > 0 {
 		w.Addf(place, "%d waits have no recorded end, so off-CPU time is too low; record with --switch-events", l.missedSwitches)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -55,7 +56,7 @@ func (r *Recording) Profile(v View, opts ProfileOptions) (*calltree.Profile, err
 	}
 	for _, t := range r.threads(v) {
 		if b.addThread(t, counted); b.Len() > b.maxNodes {
-			return nil, diag.At(diag.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
+			return nil, diag.At(perfwarp.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
 		}
 	}
 	p := b.Profile()

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
@@ -80,7 +81,7 @@ func ReadFiles(ctx context.Context, paths []string, opts Options) (*Recording, e
 	merged := Merge(parts...)
 	if !merged.sampled() && slices.ContainsFunc(parts, (*Recording).sampled) {
 		other := max(slices.IndexFunc(parts, func(r *Recording) bool { return r.DefaultEvent() != parts[0].DefaultEvent() }), 0)
-		return nil, diag.Errorf(diag.Place{File: paths[other]}, "the recordings have no event in common: this one has %q, and %s has %q",
+		return nil, diag.Errorf(perfwarp.Place{File: paths[other]}, "the recordings have no event in common: this one has %q, and %s has %q",
 			parts[other].DefaultEvent(), paths[0], parts[0].DefaultEvent())
 	}
 	return merged, nil

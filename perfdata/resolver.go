@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
 	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
@@ -90,7 +91,7 @@ func newResolver(header *wire.Header, store *symbol.Store, opts Options) *resolv
 }
 
 func (z *resolver) warnf(format string, args ...any) {
-	z.warnings.Addf(diag.Place{File: z.opts.Name}, format, args...)
+	z.warnings.Addf(perfwarp.Place{File: z.opts.Name}, format, args...)
 }
 
 func (z *resolver) module(key moduleKey) *module {

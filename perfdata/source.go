@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/perfdata/internal/symbol"
@@ -37,7 +38,7 @@ func newSource(ctx context.Context, r io.Reader, store *symbol.Store, opts Optio
 	s := &source{ctx: ctx}
 	err := s.start(r, store, opts)
 	if err == nil && s.file.Directory {
-		err = diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is only the header of a recording made with --threads: open its folder"))
+		err = diag.At(perfwarp.Place{File: opts.Name}, diag.Formatf("this is only the header of a recording made with --threads: open its folder"))
 	}
 	return s.orClose(err)
 }
@@ -100,7 +101,7 @@ func (s *source) checkParts(folder string, found int) error {
 	if found > 0 && !later {
 		return nil
 	}
-	return s.file.KeepCut(diag.Place{File: s.opts.Name}, diag.Truncatedf("the recording's folder lacks data.%d", found))
+	return s.file.KeepCut(perfwarp.Place{File: s.opts.Name}, diag.Truncatedf("the recording's folder lacks data.%d", found))
 }
 
 func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err error) {
@@ -186,7 +187,7 @@ func (s *source) applyBatch(b wire.Batch) error {
 	for i := range b.Records {
 		s.apply(&b.Records[i])
 		if err := s.checkLimits(b.Done); err != nil {
-			return diag.At(diag.Place{File: s.opts.Name}, err)
+			return diag.At(perfwarp.Place{File: s.opts.Name}, err)
 		}
 	}
 	s.judge()

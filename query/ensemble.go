@@ -91,7 +91,7 @@ func (e *Ensemble) Map(f func(*calltree.Profile) (*calltree.Profile, error)) (*E
 	for i, p := range e.Profiles {
 		q, err := f(p)
 		if err != nil {
-			return nil, diag.At(diag.Place{File: p.Metadata[PathKey]}, err)
+			return nil, diag.At(perfwarp.Place{File: p.Metadata[PathKey]}, err)
 		}
 		mapped.Profiles[i] = q
 	}

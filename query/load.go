@@ -58,7 +58,7 @@ func (s Skip) Err() error { return skipError(s) }
 type skipError Skip
 
 func (e skipError) Error() string        { return plain.Line(e.Cause) }
-func (e skipError) Is(target error) bool { return e.Truncated && target == diag.ErrTruncated }
+func (e skipError) Is(target error) bool { return e.Truncated && target == perfwarp.ErrTruncated }
 
 // each loads the profiles on all cores and passes each to use, with the number of
 // its worker and the index of its path. It returns the files that it skipped.
@@ -71,7 +71,7 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 		skipped = map[int]Skip{}
 	)
 	err := parallel.For(ctx, parallel.Workers(len(paths)), len(paths), func(worker, i int) error {
-		place := diag.Place{File: paths[i]}
+		place := perfwarp.Place{File: paths[i]}
 		p, err := load(ctx, paths[i], metrics)
 		switch {
 		case ctx.Err() != nil:
@@ -86,7 +86,7 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 		mu.Lock()
 		defer mu.Unlock()
 		if err != nil {
-			placed, _ := errors.AsType[*diag.Error](diag.At(place, err))
+			placed, _ := errors.AsType[*perfwarp.Error](diag.At(place, err))
 			skipped[i] = Skip{paths[i], diag.At(place, err).Error(), placed.Keepable()}
 		}
 		if done++; opts.Progress != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/metricname"
@@ -193,7 +194,7 @@ func refused(rows []Row) error {
 	if i < 0 || slices.ContainsFunc(rows, func(row Row) bool { return !math.IsNaN(row.Value) }) {
 		return nil
 	}
-	return diag.At(diag.Place{File: rows[i].Path}, errors.New(rows[i].Refusal))
+	return diag.At(perfwarp.Place{File: rows[i].Path}, errors.New(rows[i].Refusal))
 }
 
 // Check returns an error if the result of q lacks shards, which it names, if not
@@ -225,7 +226,7 @@ func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 	unit := ""
 	for _, row := range r.Rows {
 		if unit = cmp.Or(unit, row.Unit); row.Unit != "" && row.Unit != unit {
-			return diag.At(diag.Place{File: row.Path}, mixedUnits(q.Metric, unit, row.Unit))
+			return diag.At(perfwarp.Place{File: row.Path}, mixedUnits(q.Metric, unit, row.Unit))
 		}
 	}
 	return cmp.Or(q.checkRegions(r.Rows, r.Names, func() *Catalog { return r.glance(ctx, load) }), q.checkSummed(r))

@@ -11,7 +11,6 @@ import (
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
-	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/internal/shard"
 )
@@ -57,7 +56,7 @@ type Extra struct {
 }
 
 func (r *Row) warnf(format string, args ...any) {
-	r.Warnings = append(r.Warnings, perfwarp.Warning{Place: diag.Place{File: r.Path}, Message: fmt.Sprintf(format, args...), Count: 1})
+	r.Warnings = append(r.Warnings, perfwarp.Warning{Place: perfwarp.Place{File: r.Path}, Message: fmt.Sprintf(format, args...), Count: 1})
 }
 
 // A Result is the answer of some or all profiles to a question. It takes a few

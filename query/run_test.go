@@ -43,7 +43,7 @@ func simulate(_ context.Context, path string, _ []string) (*calltree.Profile, er
 	}
 	p.Metrics, p.Metadata = append(p.Metrics, all), map[string]string{"seed": path}
 	if seed%3 == 0 {
-		p.Warnings = []perfwarp.Warning{{Place: diag.Place{File: path, Line: 3}, Message: "odd", Count: 2}}
+		p.Warnings = []perfwarp.Warning{{Place: perfwarp.Place{File: path, Line: 3}, Message: "odd", Count: 2}}
 	}
 	return p, err
 }
@@ -113,7 +113,7 @@ func TestRunSkipsOrFails(t *testing.T) {
 	if err != nil || len(r.Rows) != 14 || done != 16 || len(r.Skipped) != 2 || !r.Skipped[0].Truncated || r.Warnings()[0].Count != 2*5 {
 		t.Fatalf("%+v, %v", r, err)
 	}
-	if _, err := query.Run(t.Context(), seeds(16), simulate, aLessB, query.Options{Strict: true}); !errors.Is(err, diag.ErrTruncated) || !strings.HasPrefix(err.Error(), "15: ") {
+	if _, err := query.Run(t.Context(), seeds(16), simulate, aLessB, query.Options{Strict: true}); !errors.Is(err, perfwarp.ErrTruncated) || !strings.HasPrefix(err.Error(), "15: ") {
 		t.Errorf("strict: %v", err)
 	}
 	panics := func(context.Context, string, []string) (*calltree.Profile, error) { panic("in a loader") }
@@ -213,7 +213,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	if err := aLessB.Check(t.Context(), got, nil); err == nil || !strings.HasSuffix(err.Error(), "missing shard 0/2") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := restore(bytes.ReplaceAll(store(want), []byte("result.version"), []byte("others.version"))); !errors.Is(err, diag.ErrFormat) {
+	if _, err := restore(bytes.ReplaceAll(store(want), []byte("result.version"), []byte("others.version"))); !errors.Is(err, perfwarp.ErrFormat) {
 		t.Errorf("another table: %v", err)
 	}
 }

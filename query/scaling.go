@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -109,7 +110,7 @@ func (e *Ensemble) noSize(p *calltree.Profile, key string) error {
 	if catalog := e.Catalog(); !slices.Contains(catalog.Keys, key) {
 		return catalog.noKey(key)
 	}
-	return diag.Errorf(diag.Place{File: p.Metadata[PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, p.Metadata[key])
+	return diag.Errorf(perfwarp.Place{File: p.Metadata[PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, p.Metadata[key])
 }
 
 func (s Study) relate(points []ScalingPoint, sizes []float64) {

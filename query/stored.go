@@ -152,7 +152,7 @@ func ReadResult(ctx context.Context, r io.Reader, opts ReadOptions) (*Result, er
 	}
 	defer rec.Release()
 	result, err := resultOf(rec)
-	return result, diag.At(diag.Place{File: opts.Name}, err)
+	return result, diag.At(perfwarp.Place{File: opts.Name}, err)
 }
 
 func resultOf(rec arrow.Record) (*Result, error) {
@@ -189,7 +189,7 @@ func MergeFiles(ctx context.Context, paths []string, opts ReadOptions) (*Result,
 	}
 	for i, r := range results {
 		if err := r.checkAlike(results[0]); err != nil {
-			return nil, diag.At(diag.Place{File: paths[i]}, err)
+			return nil, diag.At(perfwarp.Place{File: paths[i]}, err)
 		}
 	}
 	return Merge(results...)
@@ -307,7 +307,7 @@ func (r *Row) take(f fact) bool {
 	case "extra":
 		r.Extra = append(r.Extra, Extra{f.name, f.value})
 	case "warning":
-		place := diag.Place{File: f.name, Line: f.line, Column: int(f.column), Offset: f.offset}
+		place := perfwarp.Place{File: f.name, Line: f.line, Column: int(f.column), Offset: f.offset}
 		r.Warnings = append(r.Warnings, perfwarp.Warning{Place: place, Message: f.text, Count: int(f.count)})
 	default:
 		return false

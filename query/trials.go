@@ -74,7 +74,7 @@ func (e *Ensemble) MergeRanks() (*Ensemble, error) {
 	for _, run := range runs {
 		p, err := mergeRun(run)
 		if err != nil {
-			return nil, diag.At(diag.Place{File: run[0].Metadata[PathKey]}, err)
+			return nil, diag.At(perfwarp.Place{File: run[0].Metadata[PathKey]}, err)
 		}
 		merged.Profiles = append(merged.Profiles, p)
 	}
@@ -159,7 +159,7 @@ func mergeRun(files []rankFile) (*calltree.Profile, error) {
 	}
 	path := files[0].Metadata[PathKey]
 	if size := param.Number(p.Metadata["mpi.world.size"]); size > float64(len(files)) {
-		p.Warnings = append(p.Warnings, perfwarp.Warning{Place: diag.Place{File: path}, Message: fmt.Sprintf("the run has files for only %d of its %g ranks", len(files), size), Count: 1})
+		p.Warnings = append(p.Warnings, perfwarp.Warning{Place: perfwarp.Place{File: path}, Message: fmt.Sprintf("the run has files for only %d of its %g ranks", len(files), size), Count: 1})
 	}
 	if len(files) > 1 && files[0].pattern() == files[1].pattern() {
 		path = files[0].pattern()

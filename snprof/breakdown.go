@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/sheet"
@@ -43,7 +44,7 @@ type breakdown struct {
 	first    int // the first row that is a step
 	times    []measure
 	percents []measure
-	file     diag.Place
+	file     perfwarp.Place
 	warnings diag.Warnings
 }
 

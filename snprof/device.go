@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/sheet"
@@ -125,7 +126,7 @@ func readDeviceTable(ctx context.Context, r io.Reader, opts Options) (*deviceTab
 }
 
 func (t *deviceTable) wrongKind(report, columns string) error {
-	return diag.At(diag.Place{File: t.file}, diag.Formatf("this is not a %s report, which has the columns %s", report, columns))
+	return diag.At(perfwarp.Place{File: t.file}, diag.Formatf("this is not a %s report, which has the columns %s", report, columns))
 }
 
 // text drops the ".0" that a spreadsheet may give an id.

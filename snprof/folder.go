@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -71,13 +72,13 @@ func readFolder(ctx context.Context, root string, opts Options) (r *Report, path
 		case err != nil:
 			return nil, "", err
 		case r != nil:
-			return nil, "", diag.Errorf(diag.Place{File: root}, "this folder holds several breakdowns, such as %s and %s; name the files", path, candidate)
+			return nil, "", diag.Errorf(perfwarp.Place{File: root}, "this folder holds several breakdowns, such as %s and %s; name the files", path, candidate)
 		default:
 			r, path = next, candidate
 		}
 	}
 	if r == nil {
-		return nil, "", diag.At(diag.Place{File: root}, diag.Formatf("this folder holds no host-device breakdown, such as reports/snprof/summary.csv"))
+		return nil, "", diag.At(perfwarp.Place{File: root}, diag.Formatf("this folder holds no host-device breakdown, such as reports/snprof/summary.csv"))
 	}
 	return r, path, nil
 }
@@ -98,7 +99,7 @@ func breakdownFolder(root string) (string, error) {
 		}
 	}
 	if len(runs) > 1 {
-		return "", diag.Errorf(diag.Place{File: root}, "this folder holds several runs, such as %s and %s; name each", runs[0], runs[1])
+		return "", diag.Errorf(perfwarp.Place{File: root}, "this folder holds several runs, such as %s and %s; name each", runs[0], runs[1])
 	}
 	return append(runs, root)[0], nil
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/sheet"
 )
 
@@ -15,10 +15,10 @@ type cell struct {
 	text  string
 	value float64 // NaN if there is none
 	err   error   // why text is no number
-	place diag.Place
+	place perfwarp.Place
 }
 
-func label(text string, place diag.Place) cell {
+func label(text string, place perfwarp.Place) cell {
 	return cell{text: text, value: math.NaN(), place: place}
 }
 
@@ -38,7 +38,7 @@ func tableGrid(t *sheet.Table, file string) grid {
 		if col < len(t.Units) && documentedStep(name) < 0 {
 			name += " " + t.Units[col]
 		}
-		g[0] = append(g[0], label(name, diag.Place{File: file}))
+		g[0] = append(g[0], label(name, perfwarp.Place{File: file}))
 		for row := range t.Len() {
 			value, err := t.Float(row, col)
 			g[row+1] = append(g[row+1], cell{t.Cell(row, col), value, err, t.Place(row, col)})

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -25,8 +26,8 @@ func readJSON(r io.Reader, opts Options) (*breakdown, error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	lineAt := func(offset int64) diag.Place {
-		return diag.Place{File: opts.Name, Line: 1 + int64(bytes.Count(data[:offset], []byte("\n")))}
+	lineAt := func(offset int64) perfwarp.Place {
+		return perfwarp.Place{File: opts.Name, Line: 1 + int64(bytes.Count(data[:offset], []byte("\n")))}
 	}
 	var documents []any // several in JSON Lines
 	for {
@@ -47,7 +48,7 @@ func readJSON(r io.Reader, opts Options) (*breakdown, error) {
 
 // onlyBreakdown returns the breakdown in the documents that data holds, or nil.
 func onlyBreakdown(documents []any, data []byte, opts Options) (*breakdown, error) {
-	s := search{file: diag.Place{File: opts.Name}, cells: input.Small(opts.Limits).DocumentBytes / 8}
+	s := search{file: perfwarp.Place{File: opts.Name}, cells: input.Small(opts.Limits).DocumentBytes / 8}
 	var root any = documents
 	if len(documents) == 1 {
 		root = documents[0]
@@ -93,7 +94,7 @@ func checkKeys(d *json.Decoder) error {
 
 // A search finds the breakdowns in a JSON document.
 type search struct {
-	file  diag.Place
+	file  perfwarp.Place
 	cells int64 // that grids may still take
 	found []*breakdown
 	paths []string
@@ -196,14 +197,14 @@ func (s *search) grid(keys []string, values []any) (grid, error) {
 	return g, nil
 }
 
-func pad(row []cell, n int, file diag.Place) []cell {
+func pad(row []cell, n int, file perfwarp.Place) []cell {
 	for len(row) < n {
 		row = append(row, label("", file))
 	}
 	return row
 }
 
-func jsonCell(v any, file diag.Place) cell {
+func jsonCell(v any, file perfwarp.Place) cell {
 	c := label("", file)
 	switch v.(type) {
 	case string, json.Number:

@@ -44,7 +44,7 @@ func (o Options) sheet() sheet.Options {
 // Read reads a host-device breakdown, as CSV or JSON. Several runs, or columns
 // of times that differ, are an error.
 func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
-	file := diag.Place{File: opts.Name}
+	file := perfwarp.Place{File: opts.Name}
 	text, err := input.Text(r, opts.Limits)
 	if err != nil {
 		return nil, diag.At(file, err)
@@ -84,7 +84,7 @@ func readTable(ctx context.Context, text *bufio.Reader, opts Options) (*sheet.Ta
 	if !errors.Is(end, io.EOF) || named(deviceName) || named("RUN SETUP") || named("PYTHON TO C") {
 		return nil, err
 	}
-	return nil, diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is text without the step RUN HW, not a host-device breakdown"))
+	return nil, diag.At(perfwarp.Place{File: opts.Name}, diag.Formatf("this is text without the step RUN HW, not a host-device breakdown"))
 }
 
 func describe(t *sheet.Table) string {

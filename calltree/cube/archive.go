@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -24,7 +25,7 @@ const blockBytes = 512
 type member struct {
 	*io.SectionReader
 	name  string
-	place diag.Place // This is where its content starts.
+	place perfwarp.Place // This is where its content starts.
 }
 
 // at places an error at an offset in the member.
@@ -54,7 +55,7 @@ func members(file *io.SectionReader, name string, budget *input.Budget) (map[str
 	block := make([]byte, blockBytes)
 	paxSize := int64(-1)
 	for offset := int64(0); ; {
-		place := diag.Place{File: name, Offset: offset}
+		place := perfwarp.Place{File: name, Offset: offset}
 		n, err := file.ReadAt(block, offset)
 		switch {
 		case n < blockBytes && errors.Is(err, io.EOF):
@@ -74,7 +75,7 @@ func members(file *io.SectionReader, name string, budget *input.Budget) (map[str
 		}
 		place.Offset += blockBytes
 		if rest := file.Size() - place.Offset; h.size > rest {
-			return nil, diag.At(diag.Place{File: name, Offset: file.Size()}, diag.Truncatedf("%s has only %d of its %d bytes", h.name, rest, h.size))
+			return nil, diag.At(perfwarp.Place{File: name, Offset: file.Size()}, diag.Truncatedf("%s has only %d of its %d bytes", h.name, rest, h.size))
 		}
 		m := &member{io.NewSectionReader(file, place.Offset, h.size), h.name, place}
 		switch {

@@ -36,7 +36,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 // it is read a row at a time. Otherwise it is held whole.
 func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
 	opts.Limits = opts.Limits.OrDefault()
-	rd := &reader{ctx: ctx, Options: opts, place: diag.Place{File: opts.Name}, budget: input.NewBudget(opts.Limits)}
+	rd := &reader{ctx: ctx, Options: opts, place: perfwarp.Place{File: opts.Name}, budget: input.NewBudget(opts.Limits)}
 	p, err := rd.read(r)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), diag.Indivisible(rd.place, err))
@@ -48,7 +48,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 type reader struct {
 	ctx context.Context
 	Options
-	place    diag.Place
+	place    perfwarp.Place
 	budget   input.Budget
 	warnings diag.Warnings
 

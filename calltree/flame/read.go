@@ -44,7 +44,7 @@ func ReadFoldedFile(ctx context.Context, path string, opts ReadOptions) (*calltr
 func ReadFolded(ctx context.Context, r io.Reader, opts ReadOptions) (*calltree.Profile, error) {
 	text, err := input.Text(r, opts.Limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	head := bytes.Clone(input.Head(text))
 	if bytes.IndexByte(head, 0) >= 0 {
@@ -63,7 +63,7 @@ func ReadFolded(ctx context.Context, r io.Reader, opts ReadOptions) (*calltree.P
 		return nil, err
 	}
 	if s.paired && s.count > 1 {
-		s.warnings.Addf(diag.Place{File: opts.Name}, "every line ends in two numbers, as in a differential file: the first was read as part of a name")
+		s.warnings.Addf(perfwarp.Place{File: opts.Name}, "every line ends in two numbers, as in a differential file: the first was read as part of a name")
 	}
 	p := s.builder.Profile()
 	p.Metrics[0].Integer, p.Warnings = s.whole, s.warnings.List()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -54,8 +55,8 @@ func newFile(content *io.SectionReader, name string, l layout) (*file, error) {
 
 func (f *file) size() uint64 { return uint64(f.content.Size()) }
 
-func (f *file) place(at uint64) diag.Place {
-	return diag.Place{File: f.name, Offset: int64(min(at, f.size()))}
+func (f *file) place(at uint64) perfwarp.Place {
+	return perfwarp.Place{File: f.name, Offset: int64(min(at, f.size()))}
 }
 
 // fail keeps err, unless it is nil or comes after another.

@@ -38,7 +38,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 	}
 	if !info.IsDir() {
 		if strings.TrimSuffix(info.Name(), ".gz") != metaLayout.name {
-			return nil, diag.At(diag.Place{File: cmp.Or(opts.Name, path)}, diag.Formatf("an HPCToolkit database is a folder: name that, and not a file in it"))
+			return nil, diag.At(perfwarp.Place{File: cmp.Or(opts.Name, path)}, diag.Formatf("an HPCToolkit database is a folder: name that, and not a file in it"))
 		}
 		path = filepath.Dir(path)
 	}
@@ -57,7 +57,7 @@ func Read(ctx context.Context, folder fs.FS, opts Options) (*calltree.Profile, e
 	r.builder.SortByName = true // The order in the file differs from run to run.
 	p, err := r.read(folder)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), diag.Indivisible(diag.Place{File: opts.Name}, err))
+		return nil, cmp.Or(ctx.Err(), diag.Indivisible(perfwarp.Place{File: opts.Name}, err))
 	}
 	return p, nil
 }
@@ -179,7 +179,7 @@ func (r *reader) open(folder fs.FS, l layout) (fs.File, string, error) {
 		return nil, name, input.PathError(name, err)
 	}
 	if !info.Mode().IsRegular() { // Opening a pipe could wait for ever.
-		return nil, name, diag.Errorf(diag.Place{File: name}, "not a regular file")
+		return nil, name, diag.Errorf(perfwarp.Place{File: name}, "not a regular file")
 	}
 	f, err := folder.Open(base)
 	return f, name, input.PathError(name, err)

@@ -43,7 +43,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 // "key=value" become metadata. Labels are dropped, with a warning.
 func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
 	opts.Limits = opts.Limits.OrDefault()
-	place := diag.Place{File: opts.Name}
+	place := perfwarp.Place{File: opts.Name}
 	source, err := decode(r, opts)
 	if err != nil {
 		return nil, diag.Indivisible(place, err)
@@ -87,7 +87,7 @@ func decode(r io.Reader, opts Options) (p *profile.Profile, err error) {
 	if err := survey(data, opts); err != nil {
 		return nil, err
 	}
-	defer diag.Recover(diag.Place{File: opts.Name}, &err)
+	defer diag.Recover(perfwarp.Place{File: opts.Name}, &err)
 	if p, err = profile.ParseUncompressed(data); err == nil {
 		err = p.CheckValid()
 	}

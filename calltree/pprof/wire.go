@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -47,7 +48,7 @@ func survey(data []byte, opts Options) error {
 	const messageBytes, numberBytes = 160, 16 // about what the decoder allocates
 	var memory int64
 	for rest := data; len(rest) > 0; {
-		place := diag.Place{File: opts.Name, Offset: int64(len(data) - len(rest))}
+		place := perfwarp.Place{File: opts.Name, Offset: int64(len(data) - len(rest))}
 		field, body, after, err := cutField(rest)
 		if err != nil {
 			return diag.At(place, err)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
 // A Source is a trace that can be read.
@@ -37,7 +37,7 @@ type Header struct {
 	Begin, End int64
 	Cut        bool // The trace is cut short at End, so states and bursts may reach beyond it.
 	FromStart  bool // It is known that no thread lacks its first calls, as it may in a piece of a longer trace.
-	Warnings   []diag.Warning
+	Warnings   []perfwarp.Warning
 }
 
 // The names of the counters that analyses go by.

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -114,8 +115,8 @@ func TestClosedPipeFails(t *testing.T) {
 }
 
 func TestKeepPartialIsNamedOnlyWhereItHelps(t *testing.T) {
-	file := diag.Place{File: "f"}
-	cut := diag.At(file, diag.ErrTruncated)
+	file := perfwarp.Place{File: "f"}
+	cut := diag.At(file, perfwarp.ErrTruncated)
 	for name, c := range map[string]struct {
 		stderr string
 		want   bool
@@ -123,7 +124,7 @@ func TestKeepPartialIsNamedOnlyWhereItHelps(t *testing.T) {
 		"a cut trace":        {failWith[cli.Reading](t, cut), true},
 		"given already":      {failWith[cli.Reading](t, cut, "--keep-partial"), false},
 		"no such flag":       {failWith[struct{}](t, cut), false},
-		"only of use if all": {failWith[cli.Reading](t, diag.Indivisible(file, diag.ErrTruncated)), false},
+		"only of use if all": {failWith[cli.Reading](t, diag.Indivisible(file, perfwarp.ErrTruncated)), false},
 	} {
 		if strings.Contains(c.stderr, "--keep-partial") != c.want {
 			t.Errorf("%s: %q", name, c.stderr)

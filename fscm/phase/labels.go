@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/arrowipc"
 	"github.com/perfwarp/perfwarp/internal/column"
@@ -273,7 +274,7 @@ func readLabels(path string, limits paraver.Limits, f func(shard.Stamp, array.Re
 		err = f(stamp, batches)
 	}
 	if err != nil {
-		return diag.At(diag.Place{File: path}, err)
+		return diag.At(perfwarp.Place{File: path}, err)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -73,7 +74,7 @@ func NewPlan(ctx context.Context, path string, opts PlanOptions) (*Plan, error) 
 	}
 	p := &Plan{path: path, reading: opts.Bursts, model: opts.Model}
 	if err := p.identify(); err != nil {
-		return nil, diag.At(diag.Place{File: path}, err)
+		return nil, diag.At(perfwarp.Place{File: path}, err)
 	}
 	if err := p.readHead(ctx, opts.Options); err != nil {
 		return nil, err
@@ -138,7 +139,7 @@ func (p *Plan) readHead(ctx context.Context, opts Options) error {
 	case batches.Next():
 		p.schema, p.fitting = batches.Schema(), opts.forBursts(batches.Record(), len(p.Header.Threads))
 	case batches.Err() == nil:
-		return diag.Errorf(diag.Place{File: p.path}, "%w: the trace has no bursts", pipeline.ErrNoRows)
+		return diag.Errorf(perfwarp.Place{File: p.path}, "%w: the trace has no bursts", pipeline.ErrNoRows)
 	}
 	return batches.Err()
 }
@@ -159,7 +160,7 @@ func (p *Plan) sizeBatches(memory int64) error {
 	}
 	taken := fixed + perThread*int64(len(p.Header.Threads))
 	if least := taken + fewestRows*perRow; memory < least {
-		return diag.Errorf(diag.Place{File: p.path}, "clustering it needs %dMB of memory or more", least/1e6+1)
+		return diag.Errorf(perfwarp.Place{File: p.path}, "clustering it needs %dMB of memory or more", least/1e6+1)
 	}
 	p.rows = int(min((memory-taken)/perRow, mostRows))
 	return nil

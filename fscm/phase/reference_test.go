@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/dbscan"
 	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -31,7 +32,7 @@ func public(tb testing.TB, name string) string {
 }
 
 func textOf(tb testing.TB, name string) []byte {
-	return testenv.Must(io.ReadAll(testenv.Must(input.Decompress(bytes.NewReader(testenv.ReadFile(tb, public(tb, name))), input.Limits{}))))
+	return testenv.Must(io.ReadAll(testenv.Must(input.Decompress(bytes.NewReader(testenv.ReadFile(tb, public(tb, name))), perfwarp.Limits{}))))
 }
 
 func burstsOf(tb testing.TB, text []byte) *paraver.Bursts {

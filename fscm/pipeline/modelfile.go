@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/gsom"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -73,7 +74,7 @@ func ReadModel(ctx context.Context, r io.Reader, opts ReadOptions) (*Model, erro
 		m, err = h.model(ctx, columns)
 	}
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	return m, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/fscm/feature"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/points"
@@ -61,7 +62,7 @@ func ReadSample(ctx context.Context, r io.Reader, opts ReadOptions) (*Sample, er
 		s, err = h.sample(columns)
 	}
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	return s, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/shard"
@@ -50,7 +51,7 @@ func (s *Sample) MergeShards(ctx context.Context, paths []string, of Source, opt
 			return err
 		}
 		if err := s.mergeShard(path, files, opts); err != nil {
-			return diag.At(diag.Place{File: path}, err)
+			return diag.At(perfwarp.Place{File: path}, err)
 		}
 	}
 	_, err := files.Paths()

@@ -11,9 +11,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/column"
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -59,7 +58,7 @@ func TestFormsReadBack(t *testing.T) {
 		"no end marker": bytes.Replace(fileOf(t, want), []byte(endMarker), nil, 1),
 		"stream":        streamOf(t, want), "lz4": streamOf(t, want, ipc.WithLZ4()), "zstd": streamOf(t, want, ipc.WithZstd()),
 	} {
-		got, err := Read(bytes.NewReader(data), name, input.Limits{})
+		got, err := Read(bytes.NewReader(data), name, perfwarp.Limits{})
 		if err != nil || !array.RecordEqual(got, want) || !got.Schema().Metadata().Equal(want.Schema().Metadata()) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
@@ -84,7 +83,7 @@ func TestBatchesWithChangingDictionaries(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, data := range []*bytes.Buffer{&file, &stream} {
-		got, err := Read(data, "", input.Limits{})
+		got, err := Read(data, "", perfwarp.Limits{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -97,7 +96,7 @@ func TestBatchesWithChangingDictionaries(t *testing.T) {
 func TestEveryCutOfAFileIsTruncated(t *testing.T) {
 	data := fileOf(t, sample(t, memory.DefaultAllocator, "a"))
 	for n := len(ipc.Magic); n < len(data); n++ {
-		if _, err := Read(bytes.NewReader(data[:n]), "f", input.Limits{}); !errors.Is(err, diag.ErrTruncated) {
+		if _, err := Read(bytes.NewReader(data[:n]), "f", perfwarp.Limits{}); !errors.Is(err, perfwarp.ErrTruncated) {
 			t.Fatalf("cut at %d: got %v", n, err)
 		}
 	}
@@ -107,14 +106,14 @@ func TestLimit(t *testing.T) {
 	var table column.Table
 	table.Add("zero", "", column.WrapFloat64s(make([]float64, 1<<16)))
 	data := streamOf(t, table.Record(nil), ipc.WithZstd())
-	if _, err := Read(bytes.NewReader(data), "f", input.Limits{DocumentBytes: 1 << 16}); !errors.Is(err, diag.ErrLimit) {
+	if _, err := Read(bytes.NewReader(data), "f", perfwarp.Limits{DocumentBytes: 1 << 16}); !errors.Is(err, perfwarp.ErrLimit) {
 		t.Errorf("got %v", err)
 	}
 }
 
 // checkRead holds that whatever is accepted can be written and read back the same.
 func checkRead(t *testing.T, name string, data []byte) {
-	limits := input.Limits{DocumentBytes: 1 << 20}
+	limits := perfwarp.Limits{DocumentBytes: 1 << 20}
 	rec, err := Read(bytes.NewReader(data), name, limits)
 	testenv.CheckTyped(t, name, err)
 	if err != nil {
@@ -124,7 +123,7 @@ func checkRead(t *testing.T, name string, data []byte) {
 	if Write(&again, rec) != nil {
 		return
 	}
-	back, err := Read(&again, name, input.Limits{})
+	back, err := Read(&again, name, perfwarp.Limits{})
 	if err != nil || !array.RecordApproxEqual(rec, back, array.WithNaNsEqual(true)) {
 		t.Errorf("%s: wrote %v, read %v, %v", name, rec, back, err)
 	}
@@ -147,7 +146,7 @@ func FuzzRead(f *testing.F) {
 func TestFilesOfPolars(t *testing.T) {
 	for name, rows := range map[string]int64{"polars.arrow": 600, "polars-categorical.arrow": 3} {
 		data := testenv.ReadFile(t, "testdata/"+name)
-		got, err := Read(bytes.NewReader(data), name, input.Limits{})
+		got, err := Read(bytes.NewReader(data), name, perfwarp.Limits{})
 		if err != nil || got.NumRows() != rows {
 			t.Fatalf("%s: got %v, %v", name, got, err)
 		}
@@ -156,7 +155,7 @@ func TestFilesOfPolars(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, got, byFooter)
 		}
 		for n := len(ipc.Magic); n < len(data); n += 1 + n/64 {
-			if _, err := Read(bytes.NewReader(data[:n]), name, input.Limits{}); !errors.Is(err, diag.ErrTruncated) {
+			if _, err := Read(bytes.NewReader(data[:n]), name, perfwarp.Limits{}); !errors.Is(err, perfwarp.ErrTruncated) {
 				t.Fatalf("%s cut at %d: got %v", name, n, err)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -23,8 +24,8 @@ var errNoMessage = errors.New("damaged Arrow data: no message starts here")
 // messages feeds Arrow's reader checked messages, and is its bounded allocator.
 type messages struct {
 	r         *bufio.Reader
-	limits    input.Limits
-	place     diag.Place // of the current message
+	limits    perfwarp.Limits
+	place     perfwarp.Place // of the current message
 	offset    int64
 	framed    bool
 	allocated int64 // for the current batch
@@ -208,7 +209,7 @@ func (m *messages) explain(err error) error {
 	if m.failure != nil {
 		return diag.Indivisible(m.place, m.failure)
 	}
-	if errors.Is(err, diag.ErrTruncated) {
+	if errors.Is(err, perfwarp.ErrTruncated) {
 		return diag.Indivisible(m.place, err)
 	}
 	return diag.At(m.place, fmt.Errorf("damaged Arrow data: %w", err))

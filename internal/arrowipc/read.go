@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -18,12 +19,12 @@ import (
 
 // NewReader returns the batches of an IPC file or stream, gzipped or not. Each
 // is bounded by limits.DocumentBytes, and lives in Go's own memory.
-func NewReader(r io.Reader, file string, limits input.Limits) (array.RecordReader, error) {
+func NewReader(r io.Reader, file string, limits perfwarp.Limits) (array.RecordReader, error) {
 	br, err := input.Decompress(r, limits)
 	if err != nil {
-		return nil, diag.Indivisible(diag.Place{File: file}, err)
+		return nil, diag.Indivisible(perfwarp.Place{File: file}, err)
 	}
-	m := &messages{r: br, limits: limits.OrDefault(), place: diag.Place{File: file}}
+	m := &messages{r: br, limits: limits.OrDefault(), place: perfwarp.Place{File: file}}
 	switch head := input.Head(br); input.Detect(head) {
 	case input.ArrowStream:
 	case input.ArrowFile: // a stream between a magic number and a footer
@@ -55,8 +56,8 @@ func NewReader(r io.Reader, file string, limits input.Limits) (array.RecordReade
 }
 
 // Read returns all batches as one record, which limits.DocumentBytes bounds.
-func Read(r io.Reader, file string, limits input.Limits) (rec arrow.Record, err error) {
-	place := diag.Place{File: file}
+func Read(r io.Reader, file string, limits perfwarp.Limits) (rec arrow.Record, err error) {
+	place := perfwarp.Place{File: file}
 	defer diag.Recover(place, &err)
 	batches, err := NewReader(r, file, limits)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp"
 )
 
 // A child process finds its trial and its input in these variables.
@@ -61,7 +61,7 @@ func (t trial) underCap(path string) string {
 	switch err := t.read(context.Background(), path); {
 	case err == nil:
 		return accepted
-	case strings.HasPrefix(t.want, "Limits.") && !errors.Is(err, diag.ErrLimit):
+	case strings.HasPrefix(t.want, "Limits.") && !errors.Is(err, perfwarp.ErrLimit):
 		return fmt.Sprintf("an error of another kind: %.40v", errors.Unwrap(err))
 	default:
 		return err.Error()

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"io"
 	"testing"
+
+	"github.com/perfwarp/perfwarp"
 )
 
 func TestErrorText(t *testing.T) {
-	for want, p := range map[string]Place{
+	for want, p := range map[string]perfwarp.Place{
 		"bad":                   {},
 		"a.prv: bad":            {File: "a.prv"},
 		"a.prv:7: bad":          {File: "a.prv", Line: 7},
@@ -25,16 +27,16 @@ func TestErrorText(t *testing.T) {
 }
 
 func TestAtKeepsFirstPlaceAndKind(t *testing.T) {
-	err := At(Place{File: "outer"}, At(Place{File: "inner", Line: 3}, Truncatedf("no last field")))
-	e, ok := errors.AsType[*Error](err)
-	if !ok || e.File != "inner" || !errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, ErrLimit) {
+	err := At(perfwarp.Place{File: "outer"}, At(perfwarp.Place{File: "inner", Line: 3}, Truncatedf("no last field")))
+	e, ok := errors.AsType[*perfwarp.Error](err)
+	if !ok || e.File != "inner" || !errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, perfwarp.ErrLimit) {
 		t.Errorf("got %#v", err)
 	}
 }
 
 func TestRecover(t *testing.T) {
 	parse := func() (err error) {
-		defer Recover(Place{File: "lib.so"}, &err)
+		defer Recover(perfwarp.Place{File: "lib.so"}, &err)
 		panic("index out of range")
 	}
 	if err := parse(); err == nil || err.Error() != "lib.so: malformed input: index out of range" {
@@ -45,9 +47,9 @@ func TestRecover(t *testing.T) {
 func TestWarningsCountEachKindOnce(t *testing.T) {
 	var w Warnings
 	for line := range int64(3) {
-		w.Addf(Place{File: "a", Line: line + 1}, "unknown record %d", line)
+		w.Addf(perfwarp.Place{File: "a", Line: line + 1}, "unknown record %d", line)
 	}
-	w.Addf(Place{File: "a"}, "no last newline")
+	w.Addf(perfwarp.Place{File: "a"}, "no last newline")
 	got := w.List()
 	if len(got) != 2 || got[0].String() != "a:1: unknown record 0 (and 2 more like it)" {
 		t.Errorf("got %v", got)

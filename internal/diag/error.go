@@ -9,59 +9,45 @@ import (
 	"github.com/perfwarp/perfwarp"
 )
 
-// These are the root package's types.
-type (
-	Place   = perfwarp.Place
-	Error   = perfwarp.Error
-	Warning = perfwarp.Warning
-)
-
-// These are the root package's kinds of bad input.
-var (
-	ErrTruncated = perfwarp.ErrTruncated
-	ErrLimit     = perfwarp.ErrLimit
-	ErrFormat    = perfwarp.ErrFormat
-)
-
 // Indivisible is [At] for a kind of input that is of use only whole.
-func Indivisible(p Place, err error) error {
+func Indivisible(p perfwarp.Place, err error) error {
 	err = At(p, err)
-	if e, ok := errors.AsType[*Error](err); ok {
+	if e, ok := errors.AsType[*perfwarp.Error](err); ok {
 		e.Indivisible = true
 	}
 	return err
 }
 
-// Errorf returns an [*Error] at p whose cause is formatted as by [fmt.Errorf].
-func Errorf(p Place, format string, args ...any) error {
-	return &Error{Place: p, Err: fmt.Errorf(format, args...)}
+// Errorf returns an [*perfwarp.Error] at p whose cause is formatted as by [fmt.Errorf].
+func Errorf(p perfwarp.Place, format string, args ...any) error {
+	return &perfwarp.Error{Place: p, Err: fmt.Errorf(format, args...)}
 }
 
 // At places err at p, unless it is nil or has a place already.
-func At(p Place, err error) error {
+func At(p perfwarp.Place, err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, placed := errors.AsType[*Error](err); placed {
+	if _, placed := errors.AsType[*perfwarp.Error](err); placed {
 		return err
 	}
-	return &Error{Place: p, Err: err}
+	return &perfwarp.Error{Place: p, Err: err}
 }
 
-// Truncatedf returns a cause that matches [ErrTruncated].
+// Truncatedf returns a cause that matches [perfwarp.ErrTruncated].
 func Truncatedf(format string, args ...any) error {
-	return &cause{ErrTruncated, "the file is cut short: " + fmt.Sprintf(format, args...)}
+	return &cause{perfwarp.ErrTruncated, "the file is cut short: " + fmt.Sprintf(format, args...)}
 }
 
-// Limit returns a cause that matches [ErrLimit]. It names what there is too
+// Limit returns a cause that matches [perfwarp.ErrLimit]. It names what there is too
 // much of, and the option that raises the bound.
 func Limit(what string, bound int64, option string) error {
 	return &perfwarp.LimitError{What: what, Bound: bound, Option: option}
 }
 
-// Formatf returns a cause that matches [ErrFormat].
+// Formatf returns a cause that matches [perfwarp.ErrFormat].
 func Formatf(format string, args ...any) error {
-	return &cause{ErrFormat, fmt.Sprintf(format, args...)}
+	return &cause{perfwarp.ErrFormat, fmt.Sprintf(format, args...)}
 }
 
 // A cause matches its kind without repeating the kind's text.
@@ -73,16 +59,16 @@ type cause struct {
 func (c *cause) Error() string { return c.text }
 func (c *cause) Unwrap() error { return c.kind }
 
-// Recover turns a panic into an [*Error] at p. Defer it around a dependency's
+// Recover turns a panic into an [*perfwarp.Error] at p. Defer it around a dependency's
 // parser, which makes no promise about hostile input.
-func Recover(p Place, err *error) {
+func Recover(p perfwarp.Place, err *error) {
 	if v := recover(); v != nil {
 		*err = Errorf(p, "malformed input: %v", v)
 	}
 }
 
 // Version returns the number of a stored format's version, or a cause that matches
-// [ErrFormat] if it is none from 1 to newest.
+// [perfwarp.ErrFormat] if it is none from 1 to newest.
 func Version(format, version string, newest int) (int, error) {
 	n, err := strconv.Atoi(version)
 	if err != nil || n < 1 || n > newest {

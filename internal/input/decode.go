@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
@@ -26,7 +27,7 @@ func Head(r *bufio.Reader) []byte {
 
 // Decompress returns the content of r, unpacked if it is gzip. Large reads go
 // straight through the small buffer.
-func Decompress(r io.Reader, limits Limits) (*bufio.Reader, error) {
+func Decompress(r io.Reader, limits perfwarp.Limits) (*bufio.Reader, error) {
 	br := Buffer(r)
 	if magic, _ := br.Peek(2); string(magic) != gzipMagic {
 		return br, nil
@@ -41,7 +42,7 @@ func Decompress(r io.Reader, limits Limits) (*bufio.Reader, error) {
 
 // Text is [Decompress] for text: it also drops a byte order mark, and turns the
 // UTF-16 that one announces into UTF-8. Other bytes pass as they are.
-func Text(r io.Reader, limits Limits) (*bufio.Reader, error) {
+func Text(r io.Reader, limits perfwarp.Limits) (*bufio.Reader, error) {
 	br, err := Decompress(r, limits)
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func String(b []byte) string { return plain.Valid(string(b)) }
 
 // ReadAll reads a document that must be held whole. With an error other than a
 // limit, it returns what came before.
-func ReadAll(r io.Reader, limits Limits) ([]byte, error) {
+func ReadAll(r io.Reader, limits perfwarp.Limits) ([]byte, error) {
 	bound := limits.OrDefault().DocumentBytes
 	data, err := io.ReadAll(io.LimitReader(r, max(bound, bound+1)))
 	if int64(len(data)) > bound {
@@ -105,7 +106,7 @@ func (c *counter) Read(p []byte) (int, error) {
 type inflater struct {
 	source   counter
 	gzip     *gzip.Reader
-	limits   Limits
+	limits   perfwarp.Limits
 	expanded int64
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -104,5 +105,5 @@ var isHeading = regexp.MustCompile(`^(?i:states|event_type|level|par1)[\w ]*[,;\
 // WrongKind returns the error for a file that starts with head and is not the
 // wanted kind.
 func WrongKind(file string, head []byte, want Kind) error {
-	return diag.At(diag.Place{File: file}, diag.Formatf("this is %s, not %s", Detect(head), want))
+	return diag.At(perfwarp.Place{File: file}, diag.Formatf("this is %s, not %s", Detect(head), want))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp"
 )
 
 func pack(t *testing.T, r io.Reader) string {
@@ -25,7 +25,7 @@ func pack(t *testing.T, r io.Reader) string {
 	return b.String()
 }
 
-func readLines(r io.Reader, limits Limits) ([]string, error) {
+func readLines(r io.Reader, limits perfwarp.Limits) ([]string, error) {
 	text, err := Text(r, limits)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func TestSavedFormsReadTheSame(t *testing.T) {
 		"gzip with a BOM": pack(t, strings.NewReader("\ufeff"+clean)),
 	} {
 		for _, r := range []io.Reader{strings.NewReader(text), iotest.HalfReader(strings.NewReader(text))} {
-			if got, err := readLines(r, Limits{}); err != nil || !slices.Equal(got, want) {
+			if got, err := readLines(r, perfwarp.Limits{}); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%s: got %d lines, %v", name, len(got), err)
 			}
 		}
@@ -65,10 +65,10 @@ func TestSavedFormsReadTheSame(t *testing.T) {
 }
 
 func TestNothingIsGuessed(t *testing.T) {
-	if got, err := readLines(strings.NewReader("\xe9t\xe9\n"), Limits{}); err != nil || !slices.Equal(got, []string{`\xe9t\xe9`}) {
+	if got, err := readLines(strings.NewReader("\xe9t\xe9\n"), perfwarp.Limits{}); err != nil || !slices.Equal(got, []string{`\xe9t\xe9`}) {
 		t.Errorf("stray bytes give %q, %v", got, err)
 	}
-	if got, err := readLines(strings.NewReader("a 1\rb 2\r"), Limits{}); !errors.Is(err, ErrLineEnds) {
+	if got, err := readLines(strings.NewReader("a 1\rb 2\r"), perfwarp.Limits{}); !errors.Is(err, ErrLineEnds) {
 		t.Errorf("lines that end in CR give %q, %v", got, err)
 	}
 }
@@ -76,7 +76,7 @@ func TestNothingIsGuessed(t *testing.T) {
 func TestCutGzipIsTruncated(t *testing.T) {
 	whole := pack(t, strings.NewReader(strings.Repeat("a line\n", 100)))
 	for n := 2; n < len(whole); n++ {
-		if _, err := readLines(strings.NewReader(whole[:n]), Limits{}); !errors.Is(err, diag.ErrTruncated) {
+		if _, err := readLines(strings.NewReader(whole[:n]), perfwarp.Limits{}); !errors.Is(err, perfwarp.ErrTruncated) {
 			t.Errorf("cut at %d: got %v", n, err)
 		}
 	}
@@ -87,12 +87,12 @@ type zeros struct{}
 func (zeros) Read(p []byte) (int, error) { clear(p); return len(p), nil }
 
 func TestLimits(t *testing.T) {
-	_, line := readLines(io.MultiReader(strings.NewReader("ok\n"), zeros{}), Limits{LineBytes: 1000})
-	_, document := ReadAll(zeros{}, Limits{DocumentBytes: 1000})
-	bomb, _ := Decompress(strings.NewReader(pack(t, io.LimitReader(zeros{}, freeExpansion+1<<20))), Limits{})
+	_, line := readLines(io.MultiReader(strings.NewReader("ok\n"), zeros{}), perfwarp.Limits{LineBytes: 1000})
+	_, document := ReadAll(zeros{}, perfwarp.Limits{DocumentBytes: 1000})
+	bomb, _ := Decompress(strings.NewReader(pack(t, io.LimitReader(zeros{}, freeExpansion+1<<20))), perfwarp.Limits{})
 	_, expansion := io.Copy(io.Discard, bomb)
 	for want, err := range map[string]error{"f:2: more than 1000 bytes": line, "DocumentBytes": document, "Expansion": expansion} {
-		if !errors.Is(err, diag.ErrLimit) || !strings.Contains(err.Error(), want) {
+		if !errors.Is(err, perfwarp.ErrLimit) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a limit error with %q", err, want)
 		}
 	}
@@ -121,14 +121,14 @@ func TestDetect(t *testing.T) {
 }
 
 func TestOpenNamesAFolder(t *testing.T) {
-	if _, err := Open(t.TempDir()); !errors.Is(err, diag.ErrFormat) {
+	if _, err := Open(t.TempDir()); !errors.Is(err, perfwarp.ErrFormat) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestBlocksAndScansGiveEachLineOnce(t *testing.T) {
 	text := strings.Repeat("ab\r\n\nc\n"+strings.Repeat("long", 9)+"\n", 5000) + "last"
-	lines := NewLines(strings.NewReader(text), "f", Limits{})
+	lines := NewLines(strings.NewReader(text), "f", perfwarp.Limits{})
 	var got strings.Builder
 	for size := 1; lines.Scan(); size = size*7%100003 + 1 {
 		got.WriteString(lines.Text() + "\n")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -16,7 +17,7 @@ var ErrLineEnds = errors.New("its lines end in CR alone; save it with LF or CRLF
 // or CRLF.
 type Lines struct {
 	r       io.Reader
-	place   diag.Place
+	place   perfwarp.Place
 	limit   int
 	buf     []byte
 	rest    []byte // the part of buf that is read and not yet returned
@@ -27,15 +28,15 @@ type Lines struct {
 
 // NewLines returns the lines of r, which usually comes from [Text]. Errors
 // carry the given file name.
-func NewLines(r io.Reader, file string, limits Limits) *Lines {
+func NewLines(r io.Reader, file string, limits perfwarp.Limits) *Lines {
 	l := new(Lines)
 	l.Reset(r, file, limits)
 	return l
 }
 
 // Reset starts over on another input, keeping the buffer.
-func (l *Lines) Reset(r io.Reader, file string, limits Limits) {
-	*l = Lines{r: r, place: diag.Place{File: file}, limit: limits.OrDefault().LineBytes, buf: l.buf}
+func (l *Lines) Reset(r io.Reader, file string, limits perfwarp.Limits) {
+	*l = Lines{r: r, place: perfwarp.Place{File: file}, limit: limits.OrDefault().LineBytes, buf: l.buf}
 }
 
 // Scan advances to the next line, blank or not, and reports whether there is one.
@@ -136,7 +137,7 @@ func (l *Lines) Bytes() []byte { return l.line }
 func (l *Lines) Text() string { return String(l.line) }
 
 // Place returns the file and the number of the line.
-func (l *Lines) Place() diag.Place { return l.place }
+func (l *Lines) Place() perfwarp.Place { return l.place }
 
 // Unended reports whether the line is the last and has no ending, as after a cut.
 func (l *Lines) Unended() bool { return l.unended }
@@ -147,5 +148,5 @@ func (l *Lines) Err() error {
 	if errors.Is(l.err, io.EOF) {
 		return nil
 	}
-	return diag.At(diag.Place{File: l.place.File, Line: l.place.Line + 1}, l.err)
+	return diag.At(perfwarp.Place{File: l.place.File, Line: l.place.Line + 1}, l.err)
 }

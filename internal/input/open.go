@@ -1,5 +1,5 @@
 // Package input is how every reader opens a file: it undoes gzip and a byte order
-// mark, tells the kind of file, splits lines, and keeps to the [Limits].
+// mark, tells the kind of file, splits lines, and keeps to the [perfwarp.Limits].
 package input
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -21,18 +22,18 @@ func Open(path string) (*os.File, error) {
 	}
 	if info, err := f.Stat(); err == nil && info.IsDir() {
 		_ = f.Close()
-		return nil, diag.At(diag.Place{File: path}, diag.Formatf("this is a folder, not a file"))
+		return nil, diag.At(perfwarp.Place{File: path}, diag.Formatf("this is a folder, not a file"))
 	}
 	return f, nil
 }
 
-// PathError restates an error of the file system as a [*diag.Error] that names
+// PathError restates an error of the file system as a [*perfwarp.Error] that names
 // the path once.
 func PathError(path string, err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err
 	}
-	return diag.At(diag.Place{File: path}, err)
+	return diag.At(perfwarp.Place{File: path}, err)
 }
 
 func limitError(what string, bound int64, field string) error {

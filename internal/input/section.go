@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+
+	"github.com/perfwarp/perfwarp"
 )
 
 // Section returns the content of r for reading at any offset. A regular file that is
 // not gzipped is read in place, from its start. Anything else is unpacked and held whole.
-func Section(r io.Reader, limits Limits) (*io.SectionReader, error) {
+func Section(r io.Reader, limits perfwarp.Limits) (*io.SectionReader, error) {
 	if section := inPlace(r); section != nil {
 		return section, nil
 	}

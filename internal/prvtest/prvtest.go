@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/paraver/simulate"
@@ -117,7 +118,7 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	r, err := input.Decompress(f, input.Limits{})
+	r, err := input.Decompress(f, perfwarp.Limits{})
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 )
 
 // sampleRows is how many rows decide the separator and the header.
@@ -40,7 +40,7 @@ func takeSample(s *scanner) sample {
 
 // sniff returns the sample of the separator that gives the most rows of one width.
 // Of equals it takes the earlier, and if none parts any cells, the comma.
-func sniff(text []byte, line int, separators string, limits input.Limits) sample {
+func sniff(text []byte, line int, separators string, limits perfwarp.Limits) sample {
 	var best sample
 	for _, sep := range separators {
 		p := takeSample(newScanner(text, line, sep, limits))

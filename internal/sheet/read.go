@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -25,7 +26,7 @@ type Options struct {
 	KeepPartial bool   // drop a last row that is cut short, with a warning
 	// Limits bound the text by DocumentBytes, its cells by an eighth of that,
 	// and the cells of one row by a sixteenth of Threads.
-	Limits input.Limits
+	Limits perfwarp.Limits
 	// HasHeader takes the first row for the header even if it holds numbers.
 	HasHeader bool
 }
@@ -68,7 +69,7 @@ type parser struct {
 	warnings diag.Warnings
 }
 
-func (p *parser) at(line int) diag.Place { return diag.Place{File: p.file, Line: int64(line)} }
+func (p *parser) at(line int) perfwarp.Place { return perfwarp.Place{File: p.file, Line: int64(line)} }
 
 // readText returns the text of a table, with LF at the ends of its lines.
 func (p *parser) readText(r io.Reader) ([]byte, error) {
@@ -81,7 +82,7 @@ func (p *parser) readText(r io.Reader) ([]byte, error) {
 	if err != nil {
 		data = data[:bytes.LastIndexByte(data, '\n')+1]
 		place := p.at(1 + bytes.Count(data, []byte("\n")))
-		if !errors.Is(err, diag.ErrTruncated) || !p.opts.KeepPartial || len(data) == 0 {
+		if !errors.Is(err, perfwarp.ErrTruncated) || !p.opts.KeepPartial || len(data) == 0 {
 			return nil, diag.At(place, err)
 		}
 		p.warnings.Addf(place, cutWarning)
@@ -221,7 +222,7 @@ func (p *parser) readRows(ctx context.Context) error {
 		case last:
 			p.warnings.Addf(p.at(r.line), "the last line has no line end, so its last cell may be cut short")
 		}
-		if errors.Is(err, diag.ErrTruncated) && p.opts.KeepPartial {
+		if errors.Is(err, perfwarp.ErrTruncated) && p.opts.KeepPartial {
 			p.warnings.Addf(p.at(r.line), cutWarning)
 			return nil
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
 )
 
 // blanks is the separator that stands for any run of spaces and tabs.
@@ -37,7 +37,7 @@ type scanner struct {
 	csv    *csv.Reader
 }
 
-func newScanner(text []byte, line int, sep rune, limits input.Limits) *scanner {
+func newScanner(text []byte, line int, sep rune, limits perfwarp.Limits) *scanner {
 	s := &scanner{rest: text, line: line, most: max(limits.Threads/16, min(limits.Threads, 1024)), longest: limits.LineBytes}
 	s.csv = csv.NewReader(&s.source)
 	s.csv.Comma, s.csv.TrimLeadingSpace = sep, sep != '\t'

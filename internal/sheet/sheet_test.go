@@ -15,14 +15,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/sheet"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 // show reads a text and writes each column as its name and its values.
-func show(text string, opts sheet.Options) (string, []diag.Warning, error) {
+func show(text string, opts sheet.Options) (string, []perfwarp.Warning, error) {
 	t, err := sheet.Read(context.Background(), strings.NewReader(text), opts)
 	if err == nil {
 		err = t.CheckTotals()
@@ -180,7 +179,7 @@ func TestRefusals(t *testing.T) {
 	tests := []struct {
 		text, message string
 		kind          error
-		limits        input.Limits
+		limits        perfwarp.Limits
 	}{
 		{text: "x;y\n1,234;0.5\n", message: `t:2:1: "1,234" in column "x" reads both`},
 		{text: "x;y\n1.234;0,5\n", message: `t:2:1: "1.234" in column "x" reads both`},
@@ -196,7 +195,7 @@ func TestRefusals(t *testing.T) {
 		{text: "a,y\n\"d\" e,3\nf,4\n\"g\",5\n", message: "t:2: a quote opens a cell"},
 		{text: "x y\n1 0.5 0.6\n2 0.7 0.8\n", message: "has 3 cells"},
 		{text: "name,x\nb,1\ncaf\xe9,2\n", message: "t:3: this line is not valid text; save it as UTF-8"},
-		{text: "x\x00,\x00y\x00\n\x00", message: "save it as UTF-8", kind: diag.ErrFormat},
+		{text: "x\x00,\x00y\x00\n\x00", message: "save it as UTF-8", kind: perfwarp.ErrFormat},
 		{text: "x\ty\n1,234\t5\n", message: "reads both"},
 		{text: "x\n1,5\n2,5\n", message: "decimal comma"},
 		{text: "x,y\n1,2\n1,234,5\n3,4\n", message: `t:3: the row "1,234,5" has 3 cells`},
@@ -204,14 +203,14 @@ func TestRefusals(t *testing.T) {
 		{text: "x,y\n1\n2,3\n", message: `t:2: the row "1" has 1 cells`},
 		{text: "x,y\n1,2\nabout 3,4\n5,6\n", message: `t:3:1: "about 3" in column "x" is not a number`},
 		{text: "x,y\n1e999,2\n1,2\n3,4\n", message: "is not a number"},
-		{text: "x,y\n1,2\n3", message: "t:3:", kind: diag.ErrTruncated},
-		{text: "x,y\n1,2\n\"3,4\n", message: "t:3:", kind: diag.ErrTruncated},
-		{text: `{"x": 1}`, message: "JSON", kind: diag.ErrFormat},
-		{text: "", message: "empty", kind: diag.ErrFormat},
-		{text: "# nothing\n", message: "comments", kind: diag.ErrFormat},
-		{text: clean, message: "DocumentBytes", kind: diag.ErrLimit, limits: input.Limits{DocumentBytes: 20}},
-		{text: "x,y\n1,2\n3,4\n5,6\n", message: "cells", kind: diag.ErrLimit, limits: input.Limits{DocumentBytes: 20}},
-		{text: clean, message: "Threads", kind: diag.ErrLimit, limits: input.Limits{Threads: 2}},
+		{text: "x,y\n1,2\n3", message: "t:3:", kind: perfwarp.ErrTruncated},
+		{text: "x,y\n1,2\n\"3,4\n", message: "t:3:", kind: perfwarp.ErrTruncated},
+		{text: `{"x": 1}`, message: "JSON", kind: perfwarp.ErrFormat},
+		{text: "", message: "empty", kind: perfwarp.ErrFormat},
+		{text: "# nothing\n", message: "comments", kind: perfwarp.ErrFormat},
+		{text: clean, message: "DocumentBytes", kind: perfwarp.ErrLimit, limits: perfwarp.Limits{DocumentBytes: 20}},
+		{text: "x,y\n1,2\n3,4\n5,6\n", message: "cells", kind: perfwarp.ErrLimit, limits: perfwarp.Limits{DocumentBytes: 20}},
+		{text: clean, message: "Threads", kind: perfwarp.ErrLimit, limits: perfwarp.Limits{Threads: 2}},
 	}
 	for _, test := range tests {
 		got, _, err := show(test.text, sheet.Options{Name: "t", Limits: test.limits})
@@ -272,7 +271,7 @@ func TestACutInGzipKeepsTheWholeRows(t *testing.T) {
 	packed := testenv.Gzip([]byte(text))
 	for end := len(packed) / 2; end < len(packed); end += 997 {
 		_, err := sheet.Read(t.Context(), bytes.NewReader(packed[:end]), sheet.Options{})
-		if cut, ok := errors.AsType[*diag.Error](err); !ok || !cut.Keepable() || cut.Line == 0 {
+		if cut, ok := errors.AsType[*perfwarp.Error](err); !ok || !cut.Keepable() || cut.Line == 0 {
 			t.Fatalf("got %v, want a cut with its line", err)
 		}
 		kept, err := sheet.Read(t.Context(), bytes.NewReader(packed[:end]), sheet.Options{KeepPartial: true})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -18,7 +19,7 @@ type Table struct {
 	Headless bool     // the file has no header
 	Units    []string // the row of units below the header, up to the last of them; or nil
 	Comments []string // the "#" lines above the header, without the "#"
-	Warnings []diag.Warning
+	Warnings []perfwarp.Warning
 
 	file   string
 	stride int      // cells stored for each row
@@ -39,8 +40,8 @@ func (t *Table) Cell(row, col int) string {
 }
 
 // Place returns where a cell stands in the file.
-func (t *Table) Place(row, col int) diag.Place {
-	return diag.Place{File: t.file, Line: int64(t.lines[row]), Column: col + 1}
+func (t *Table) Place(row, col int) perfwarp.Place {
+	return perfwarp.Place{File: t.file, Line: int64(t.lines[row]), Column: col + 1}
 }
 
 // Fault returns an error that quotes a cell, and goes on with the given cause.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp"
 )
 
 // Gzip returns data compressed.
@@ -58,10 +58,10 @@ func Damaged(data []byte, n int) iter.Seq2[string, []byte] {
 	}
 }
 
-// CheckTyped fails the test unless err is nil or a [*diag.Error].
+// CheckTyped fails the test unless err is nil or a [*perfwarp.Error].
 func CheckTyped(tb testing.TB, name string, err error) {
 	tb.Helper()
-	if _, ok := errors.AsType[*diag.Error](err); err != nil && !ok {
+	if _, ok := errors.AsType[*perfwarp.Error](err); err != nil && !ok {
 		tb.Errorf("%s: the error has no place: %v", name, err)
 	}
 }

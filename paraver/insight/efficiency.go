@@ -6,7 +6,6 @@ import (
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
-	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
 // Efficiency holds the POP efficiencies of one run, or of a window of it. Useful time is the time
@@ -196,7 +195,7 @@ func (e *Efficiency) addCounters(c counts) {
 	if ghz := c.cycles / c.time; seconds(c.time) >= e.Useful/2 && ghz > 0 && ghz < slowest {
 		text := fmt.Sprintf("the counters show %.2g GHz, so the threads are off their cores for most of their Running time, and the efficiencies are too high", ghz)
 		e.doubtf("%s.", capital(text))
-		e.Warnings = append(e.Warnings, perfwarp.Warning{Place: diag.Place{File: e.Name}, Message: text, Count: 1})
+		e.Warnings = append(e.Warnings, perfwarp.Warning{Place: perfwarp.Place{File: e.Name}, Message: text, Count: 1})
 	}
 }
 

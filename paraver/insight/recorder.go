@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -256,5 +257,5 @@ func (r *recorder) counter(detail *trace.BurstDetail, name string) int64 {
 }
 
 func (r *recorder) warnf(format string, args ...any) {
-	r.warnings.Addf(diag.Place{File: r.header.Name}, format, args...)
+	r.warnings.Addf(perfwarp.Place{File: r.header.Name}, format, args...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -90,7 +91,7 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (*Report, erro
 	byHand, w := opts.From != 0 || opts.To != 0, t.window
 	if byHand {
 		if w = w.cut(span{int64(opts.From), cmp.Or(int64(opts.To), w.end)}); w.length() <= 0 {
-			return nil, diag.Errorf(diag.Place{File: t.header.Name}, "the window holds nothing of the run, which lasts %s", duration(t.efficiency.End))
+			return nil, diag.Errorf(perfwarp.Place{File: t.header.Name}, "the window holds nothing of the run, which lasts %s", duration(t.efficiency.End))
 		}
 	}
 	if byHand || t.header.Cut {

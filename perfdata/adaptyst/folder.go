@@ -52,8 +52,8 @@ func (f *folder) find(name string) (found string) {
 
 func (f *folder) has(name string) bool { return f.find(name) != "" }
 
-func (f *folder) place(name string) diag.Place {
-	return diag.Place{File: filepath.Join(f.name, name)}
+func (f *folder) place(name string) perfwarp.Place {
+	return perfwarp.Place{File: filepath.Join(f.name, name)}
 }
 
 func (f *folder) base() string { return path.Base(f.path) }
@@ -127,7 +127,7 @@ func (f *folder) readJSON(name string, into any) error {
 	return decodeJSON(f.place(name), data, into, f.limits)
 }
 
-func decodeJSON(at diag.Place, data []byte, into any, limits perfwarp.Limits) error {
+func decodeJSON(at perfwarp.Place, data []byte, into any, limits perfwarp.Limits) error {
 	// A value of three bytes can take a hundred in memory.
 	if most := limits.DocumentBytes / 32; int64(bytes.Count(data, []byte{','})) > most {
 		return diag.At(at, diag.Limit("values in a file", most, "Limits.DocumentBytes"))

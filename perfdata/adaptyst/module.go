@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
@@ -122,7 +123,7 @@ func (m *module) readCeilings() error {
 func (m *module) listTrees(dir *folder) (trees []func() error, err error) {
 	kind := &metric{wall: strings.EqualFold(dir.base(), wallMetric)}
 	if !kind.wall && !dir.has(metaFile) && !dir.has(symbolsFile) {
-		m.warnings.Addf(diag.Place{File: dir.name}, "skipped a folder that is not a metric's")
+		m.warnings.Addf(perfwarp.Place{File: dir.name}, "skipped a folder that is not a metric's")
 		return nil, nil
 	}
 	if kind.symbols, err = readSymbols(dir); err != nil {

@@ -49,7 +49,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Result, error) {
 	case err != nil:
 		return nil, input.PathError(opts.Name, err)
 	case !info.IsDir():
-		return nil, diag.At(diag.Place{File: opts.Name}, diag.Formatf("this is a file, not %s", folderKind))
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, diag.Formatf("this is a file, not %s", folderKind))
 	}
 	return Read(ctx, os.DirFS(path), opts)
 }
@@ -74,7 +74,7 @@ func Read(ctx context.Context, fsys fs.FS, opts Options) (*Result, error) {
 		return nil, err
 	}
 	if err := r.checkRegion(); err != nil {
-		return nil, diag.At(diag.Place{File: root.name}, err)
+		return nil, diag.At(perfwarp.Place{File: root.name}, err)
 	}
 	r.Recording.Warnings = r.warnings.List()
 	return &r.Result, nil
@@ -114,7 +114,7 @@ func (r *reader) readRoot(root *folder) error {
 	default:
 		what = fmt.Sprintf("this is not %s, which holds a folder named system%s", folderKind, hintAtRun(root))
 	}
-	return diag.At(diag.Place{File: root.name}, diag.Formatf("%s", what))
+	return diag.At(perfwarp.Place{File: root.name}, diag.Formatf("%s", what))
 }
 
 // hintAtRun helps a user who named the folder of all runs.
@@ -191,7 +191,7 @@ func (r *reader) readEntity(entity *folder) error {
 			if strings.EqualFold(module.base(), "linuxperf") {
 				return r.readModule(module)
 			}
-			r.warnings.Addf(diag.Place{File: module.name}, "skipped the results of the module %q", module.base())
+			r.warnings.Addf(perfwarp.Place{File: module.name}, "skipped the results of the module %q", module.base())
 			return nil
 		})
 	})

@@ -30,7 +30,7 @@ func (r *reader) readSources(entity *folder) (err error) {
 		return diag.At(at, err)
 	}
 	var index map[string]string
-	if err := decodeJSON(diag.Place{File: at.File + "/" + indexFile}, data, &index, r.opts.Limits); err != nil {
+	if err := decodeJSON(perfwarp.Place{File: at.File + "/" + indexFile}, data, &index, r.opts.Limits); err != nil {
 		return err
 	}
 	if r.Sources == nil {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -128,7 +129,7 @@ func (m *module) addThread(pid, tid int) (*perfdata.Thread, error) {
 
 // threadOf returns the thread that has a folder, or nil if it is not a thread's.
 func (m *module) threadOf(process, thread *folder) (*perfdata.Thread, error) {
-	pid, tid, at := max(atoi(process.base()), 0), atoi(thread.base()), diag.Place{File: thread.name}
+	pid, tid, at := max(atoi(process.base()), 0), atoi(thread.base()), perfwarp.Place{File: thread.name}
 	if tid < 0 {
 		m.warnings.Addf(at, "skipped a folder that is not a thread's")
 		return nil, nil

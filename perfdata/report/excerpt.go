@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/perfdata"
 )
@@ -152,11 +153,11 @@ func readSource(root *os.Root, name string) (lines []string, written time.Time) 
 		return nil, written
 	}
 	defer f.Close()
-	text, err := input.Text(io.LimitReader(f, maxFileBytes), input.Limits{})
+	text, err := input.Text(io.LimitReader(f, maxFileBytes), perfwarp.Limits{})
 	if err != nil {
 		return nil, written
 	}
-	data, err := input.ReadAll(text, input.Limits{DocumentBytes: maxFileBytes})
+	data, err := input.ReadAll(text, perfwarp.Limits{DocumentBytes: maxFileBytes})
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		return nil, written
 	}

@@ -51,7 +51,7 @@ func (c *Ceilings) Machine(row int) (Machine, error) {
 	for i := max(n-shown, 0); i < n; i++ {
 		choices = append(choices, fmt.Sprintf("%d (%s)", i+1, c.Machines[i].Name))
 	}
-	return Machine{}, diag.Errorf(diag.Place{File: c.file}, "choose the row of ceilings that fits the run: %s", strings.Join(choices, ", "))
+	return Machine{}, diag.Errorf(perfwarp.Place{File: c.file}, "choose the row of ceilings that fits the run: %s", strings.Join(choices, ", "))
 }
 
 const carmKind input.Kind = "a roofline table of the CARM Tool"
@@ -71,7 +71,7 @@ func ReadCARMFile(ctx context.Context, path string, opts ReadOptions) (*Ceilings
 // ReadCARM reads the CSV file in which the CARM Tool stores its measurements, a
 // machine to a row. A rate that is 0 or empty was not measured, and is left out.
 func ReadCARM(ctx context.Context, r io.Reader, opts ReadOptions) (*Ceilings, error) {
-	file := diag.Place{File: opts.Name}
+	file := perfwarp.Place{File: opts.Name}
 	text, err := input.Text(r, opts.Limits)
 	if err != nil {
 		return nil, diag.At(file, err)

@@ -34,7 +34,7 @@ type ReadOptions struct {
 // header. Their columns are matched by name. The metric is the column that the
 // first command names, or else the last, and the other headers must have it too.
 func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error) {
-	place := diag.Place{File: opts.Name}
+	place := perfwarp.Place{File: opts.Name}
 	decoded, err := input.Text(r, opts.Limits)
 	if err != nil {
 		return nil, diag.At(place, err)
@@ -44,8 +44,8 @@ func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error)
 	if err != nil {
 		text = text[:bytes.LastIndexByte(text, '\n')+1]
 	}
-	if opts.KeepPartial && errors.Is(err, diag.ErrTruncated) && len(text) > 0 {
-		t.Warnings = append(t.Warnings, diag.Warning{Place: place, Message: fmt.Sprintf("the table is partial: %v", err), Count: 1})
+	if opts.KeepPartial && errors.Is(err, perfwarp.ErrTruncated) && len(text) > 0 {
+		t.Warnings = append(t.Warnings, perfwarp.Warning{Place: place, Message: fmt.Sprintf("the table is partial: %v", err), Count: 1})
 	} else if err != nil {
 		return nil, diag.At(place, err)
 	}
@@ -172,7 +172,7 @@ func (t *Table) read(ctx context.Context, p part, opts ReadOptions) error {
 	}
 	metric, err := t.adopt(header, p.metric)
 	if err != nil {
-		return diag.At(diag.Place{File: opts.Name, Line: 1}, err)
+		return diag.At(perfwarp.Place{File: opts.Name, Line: 1}, err)
 	}
 	isText := !s.MostlyNumbers(metric)
 	for i := range s.Len() {

@@ -45,7 +45,7 @@ func Inherit(profiles []*calltree.Profile, keys ...string) ([]*calltree.Profile,
 				heir.Metadata = maps.Clone(heir.Metadata)
 				heir.Metadata[key], filled[i] = value, &heir
 				format := strings.ReplaceAll(key, "%", "%%") + " is taken to be %s, going by the folder" // one kind for each key
-				warnings.Addf(diag.Place{File: p.Metadata[query.PathKey]}, format, value)
+				warnings.Addf(perfwarp.Place{File: p.Metadata[query.PathKey]}, format, value)
 			}
 		}
 	}

@@ -44,7 +44,7 @@ type Runs struct {
 // under the rule is left out with a warning. It is an error if the metric does not add up,
 // or if its unit is not that of the others.
 func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
-	place := diag.Place{File: p.Metadata[query.PathKey]}
+	place := perfwarp.Place{File: p.Metadata[query.PathKey]}
 	leaveOut := func(format string, arg any) {
 		r.leftOut = append(r.leftOut, perfwarp.Warning{Place: place, Message: "left out: " + fmt.Sprintf(format, arg), Count: 1})
 	}

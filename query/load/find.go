@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/perfwarp/perfwarp"
-	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/parallel"
 	"github.com/perfwarp/perfwarp/query"
@@ -94,7 +93,7 @@ func (f *finder) skip(path string, err error) {
 		return
 	}
 	f.skipped[path] = true
-	e, _ := errors.AsType[*diag.Error](input.PathError(path, err))
+	e, _ := errors.AsType[*perfwarp.Error](input.PathError(path, err))
 	f.problems = append(f.problems, e)
 }
 

@@ -182,7 +182,7 @@ func textRows(s *source) (*Table, error) {
 	for _, text := range s.Text {
 		if !rows.Schema().HasField(text) {
 			rows.Release()
-			return nil, diag.Errorf(diag.Place{File: s.path}, "no column is called %q", text)
+			return nil, diag.Errorf(perfwarp.Place{File: s.path}, "no column is called %q", text)
 		}
 	}
 	if !s.AsTyped {

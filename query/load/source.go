@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -86,7 +87,7 @@ func (s *source) start() []byte {
 
 // refuse returns the error for a source that is not what the caller wants.
 func (s *source) refuse(want string) error {
-	return diag.At(diag.Place{File: s.path}, diag.Formatf("this is %s, not %s", s.format.name, want))
+	return diag.At(perfwarp.Place{File: s.path}, diag.Formatf("this is %s, not %s", s.format.name, want))
 }
 
 func (s *source) profile() (*calltree.Profile, error) {

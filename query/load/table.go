@@ -83,7 +83,7 @@ const (
 // table that has these keeps its own.
 func OpenTable(ctx context.Context, path string, opts TableOptions) (*Table, error) {
 	if isPipe(path) {
-		return nil, diag.Errorf(diag.Place{File: path}, "this is %s: save it to a file first", Pipe)
+		return nil, diag.Errorf(perfwarp.Place{File: path}, "this is %s: save it to a file first", Pipe)
 	}
 	return with(ctx, path, opts, (*source).table)
 }
@@ -96,10 +96,10 @@ func (s *source) table() (*Table, error) {
 	s.Table = cmp.Or(s.Table, names[0])
 	i := slices.Index(names, s.Table)
 	if i < 0 {
-		return nil, diag.Errorf(diag.Place{File: s.path}, "there is no table %q in this file; it has %q", s.Table, names)
+		return nil, diag.Errorf(perfwarp.Place{File: s.path}, "there is no table %q in this file; it has %q", s.Table, names)
 	}
 	if (s.From != 0 || s.To != 0) && s.format.events == nil && s.Table != "timeline" {
-		return nil, diag.Errorf(diag.Place{File: s.path}, "only a trace or a timeline has a window of time, and this is the table %q of %s", s.Table, s.format.name)
+		return nil, diag.Errorf(perfwarp.Place{File: s.path}, "only a trace or a timeline has a window of time, and this is the table %q of %s", s.Table, s.format.name)
 	}
 	t, err := s.format.tables[i].open(s)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/parallel"
@@ -167,7 +168,7 @@ func (o *Outlook) nameParameters(runs *query.Ensemble) error {
 	for _, run := range metadata {
 		for _, key := range o.keys() {
 			if v := param.Number(run[key]); !(v > 0) || math.IsInf(v, 0) {
-				return diag.Errorf(diag.Place{File: run[query.PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, run[key])
+				return diag.Errorf(perfwarp.Place{File: run[query.PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, run[key])
 			}
 		}
 	}
@@ -191,7 +192,7 @@ func (o *Outlook) forecast(ctx context.Context, series *Series, profiles []*call
 	for i, p := range profiles {
 		m := *p.Metric(o.Metric)
 		if m.Inclusive != first.Inclusive {
-			return diag.Errorf(diag.Place{File: p.Metadata[query.PathKey]}, "%q is inclusive in some runs and exclusive in others", o.Metric)
+			return diag.Errorf(perfwarp.Place{File: p.Metadata[query.PathKey]}, "%q is inclusive in some runs and exclusive in others", o.Metric)
 		}
 		cost, err := p.Cost(o.Metric)
 		if err != nil {

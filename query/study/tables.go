@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -18,7 +19,7 @@ import (
 // record returns the table of a view.
 func record(view View, runs *query.Ensemble, q query.Query) (arrow.Record, error) {
 	p := runs.Profiles[0]
-	place := diag.Place{File: p.Metadata[query.PathKey]}
+	place := perfwarp.Place{File: p.Metadata[query.PathKey]}
 	switch {
 	case view == Table:
 		return longTable(runs, q)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/plain"
@@ -37,7 +38,7 @@ func (t *Table) noColumn(name string) error {
 	for _, f := range t.Schema().Fields() {
 		all = append(all, f.Name)
 	}
-	return diag.Errorf(diag.Place{File: t.file}, "no column is called %q; there are %q", name, all)
+	return diag.Errorf(perfwarp.Place{File: t.file}, "no column is called %q; there are %q", name, all)
 }
 
 // RequireNumbers returns an [*perfwarp.Error] unless each name is that of one column, which
@@ -56,10 +57,10 @@ func (t *Table) RequireNumbers(names ...string) error {
 		case at == nil:
 			return t.noColumn(name)
 		case len(at) > 1:
-			return diag.Errorf(diag.Place{File: t.file}, "%d columns are called %q; give them different names", len(at), name)
+			return diag.Errorf(perfwarp.Place{File: t.file}, "%d columns are called %q; give them different names", len(at), name)
 		case column.Numeric(t.Column(at[0]).DataType()):
 		case t.cells == nil:
-			return diag.Errorf(diag.Place{File: t.file}, "column %q holds %s, not numbers", name, t.Column(at[0]).DataType())
+			return diag.Errorf(perfwarp.Place{File: t.file}, "column %q holds %s, not numbers", name, t.Column(at[0]).DataType())
 		default:
 			if err := t.makeNumeric(at[0]); err != nil {
 				return err

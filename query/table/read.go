@@ -80,7 +80,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
 func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 	br, err := input.Decompress(r, opts.Limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	if kind := input.Detect(input.Head(br)); kind == input.ArrowFile || kind == input.ArrowStream {
 		rec, err := arrowipc.Read(br, opts.Name, opts.Limits)
@@ -175,7 +175,7 @@ func (t *Table) arrange() (names []string) {
 			names = append(names, cmp.Or(plain.Uncell(name), "column"+strconv.Itoa(len(names)+1)))
 			t.origins = append(t.origins, origin{col: col})
 		case countsRows(t.cells, col) && len(header) > 1:
-			t.Warnings = append(t.Warnings, perfwarp.Warning{Place: diag.Place{File: t.file}, Message: "skipped an index that only counts the rows", Count: 1})
+			t.Warnings = append(t.Warnings, perfwarp.Warning{Place: perfwarp.Place{File: t.file}, Message: "skipped an index that only counts the rows", Count: 1})
 		default:
 			indexNames = append(indexNames, fmt.Sprintf("__index_level_%d__", len(indices)))
 			indices = append(indices, origin{col: col, index: true})

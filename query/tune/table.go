@@ -103,7 +103,7 @@ func ReadRuns(ctx context.Context, r io.Reader, space Space, opts ReadOptions) (
 		return nil, err
 	}
 	if err := checkLayout(cells, space); err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	runs := make([]Run, cells.Len())
 	for row := range runs {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace/chrome"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -167,7 +168,7 @@ func (p *process) checkLaunches(calls map[int64]*hostSpan) {
 		}
 	}
 	if 100*lost > all {
-		p.warnings.Addf(diag.Place{File: p.file.Name},
+		p.warnings.Addf(perfwarp.Place{File: p.file.Name},
 			"the trace lacks the kernels of %d of %d launches, so the device may have been busier, unless they went into a graph", lost, all)
 	}
 }

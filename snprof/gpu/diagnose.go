@@ -42,7 +42,7 @@ func Diagnose(ctx context.Context, t *chrome.Trace) (*Report, error) {
 	}
 	ranks = slices.DeleteFunc(ranks, func(s *summary) bool { return s.run == nil })
 	if len(ranks) == 0 {
-		return nil, diag.At(diag.Place{File: t.Name()}, ErrNoDevice)
+		return nil, diag.At(perfwarp.Place{File: t.Name()}, ErrNoDevice)
 	}
 	slices.SortFunc(ranks, func(a, b *summary) int { return cmp.Compare(a.Rank.Rank, b.Rank.Rank) })
 	r := combine(ranks)
@@ -70,7 +70,7 @@ func summarize(ctx context.Context, f chrome.File) (*summary, error) {
 		s.steps = p.weigh()
 	}
 	if len(s.steps) == 0 {
-		p.warnings.Addf(diag.Place{File: f.Name}, "left out this rank, in which no device works")
+		p.warnings.Addf(perfwarp.Place{File: f.Name}, "left out this rank, in which no device works")
 		s.warnings = p.warnings.List()
 		return s, nil
 	}
@@ -96,7 +96,7 @@ func (p *process) workOfSteps() []work {
 	}
 	kept := slices.DeleteFunc(p.work, outside)
 	if len(kept) < len(p.work) {
-		p.warnings.Addf(diag.Place{File: p.file.Name},
+		p.warnings.Addf(perfwarp.Place{File: p.file.Name},
 			"%d kernels and copies were launched before the recording or after the last step; the verdict counts them, and the device's figures do not", len(p.work)-len(kept))
 	}
 	return kept

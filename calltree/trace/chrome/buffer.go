@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -17,7 +18,7 @@ type buffer struct {
 	source io.Reader
 	err    error // This ended the source.
 	bound  int   // of the bytes that it holds
-	start  diag.Place
+	start  perfwarp.Place
 }
 
 // piece runs a function that parses the next piece of the stream. If the piece reaches
@@ -85,7 +86,7 @@ func (b *buffer) fill() error {
 	return nil
 }
 
-func (b *buffer) advanced(at int) diag.Place {
+func (b *buffer) advanced(at int) perfwarp.Place {
 	p := b.start
 	p.Line += int64(bytes.Count(b.data[:at], []byte("\n")))
 	p.Offset += int64(at)
@@ -93,7 +94,7 @@ func (b *buffer) advanced(at int) diag.Place {
 }
 
 // place returns where in the file a byte of the data lies. Many traces are one line, so in the first it gives the offset.
-func (b *buffer) place(at int) diag.Place {
+func (b *buffer) place(at int) perfwarp.Place {
 	p := b.advanced(at)
 	if p.Line == 1 && p.Offset > 0 {
 		p.Line = 0

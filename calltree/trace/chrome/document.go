@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -24,7 +25,7 @@ func (r *Reader) readStart() error {
 		found, err = r.readMembers()
 	}
 	if err == nil && !found {
-		return diag.At(diag.Place{File: r.opts.Name}, diag.Formatf("this is JSON without %s, not a trace", eventsKey))
+		return diag.At(perfwarp.Place{File: r.opts.Name}, diag.Formatf("this is JSON without %s, not a trace", eventsKey))
 	}
 	r.stage = firstEvent
 	return err
@@ -45,7 +46,7 @@ func (r *Reader) readMembers() (found bool, err error) {
 		})
 	}
 	if err == nil && r.info.Rank >= r.opts.Limits.Threads {
-		err = diag.At(diag.Place{File: r.opts.Name}, diag.Limit("ranks", int64(r.opts.Limits.Threads), "Limits.Threads"))
+		err = diag.At(perfwarp.Place{File: r.opts.Name}, diag.Limit("ranks", int64(r.opts.Limits.Threads), "Limits.Threads"))
 	}
 	return found, err
 }

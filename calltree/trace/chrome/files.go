@@ -82,15 +82,15 @@ func (t *Trace) Files() ([]File, []perfwarp.Warning, error) {
 		}
 		switch {
 		case seen[unpacked]:
-			warnings.Addf(diag.Place{File: path}, "skipped this file, since its unpacked form lies beside it")
+			warnings.Addf(perfwarp.Place{File: path}, "skipped this file, since its unpacked form lies beside it")
 		case isOtherFile(path, t.opts.Limits):
-			warnings.Addf(diag.Place{File: path}, "skipped this file, which is no trace")
+			warnings.Addf(perfwarp.Place{File: path}, "skipped this file, which is no trace")
 		default:
 			files, seen[unpacked] = append(files, File{Name: path, trace: t, path: path}), true
 		}
 	}
 	if len(files) == 0 {
-		return nil, nil, diag.At(diag.Place{File: t.path}, diag.Formatf("no *.json or *.json.gz file in this folder is a trace"))
+		return nil, nil, diag.At(perfwarp.Place{File: t.path}, diag.Formatf("no *.json or *.json.gz file in this folder is a trace"))
 	}
 	return files, warnings.List(), nil
 }
@@ -136,7 +136,7 @@ func Ranks(files []File, infos []Info) ([]int, []perfwarp.Warning, error) {
 			ranks[i], _ = strconv.Atoi(m[1]) // It is a few digits.
 		}
 		if owner, taken := owners[ranks[i]]; taken && ranks[i] >= 0 {
-			return nil, nil, diag.Errorf(diag.Place{File: f.Name},
+			return nil, nil, diag.Errorf(perfwarp.Place{File: f.Name},
 				"this is rank %d, and so is %s; give each recording a folder of its own, or name one file", ranks[i], owner)
 		}
 		owners[ranks[i]] = f.Name
@@ -151,12 +151,12 @@ func Ranks(files []File, infos []Info) ([]int, []perfwarp.Warning, error) {
 		}
 		ranks[i], owners[free] = free, f.Name
 		if len(files) > 1 {
-			warnings.Addf(diag.Place{File: f.Name}, "this file names no rank, so it counts as rank %d of one run", free)
+			warnings.Addf(perfwarp.Place{File: f.Name}, "this file names no rank, so it counts as rank %d of one run", free)
 		}
 	}
 	size := slices.MaxFunc(infos, func(a, b Info) int { return cmp.Compare(a.Ranks, b.Ranks) }).Ranks
 	if 1 < len(files) && len(files) < size {
-		warnings.Addf(diag.Place{File: files[0].trace.opts.Name}, "the folder has %d of the run's %d ranks", len(files), size)
+		warnings.Addf(perfwarp.Place{File: files[0].trace.opts.Name}, "the folder has %d of the run's %d ranks", len(files), size)
 	}
 	return ranks, warnings.List(), nil
 }

@@ -71,17 +71,17 @@ func NewReader(ctx context.Context, r io.Reader, opts Options) (*Reader, error) 
 	opts.Limits, opts.Classes = opts.Limits.OrDefault(), cmp.Or(opts.Classes, Host|Device)
 	text, err := input.Text(r, opts.Limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	head, err := text.Peek(input.HeadBytes)
 	if len(head) == 0 && !errors.Is(err, io.EOF) {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	if input.Detect(head) != input.JSON {
 		return nil, input.WrongKind(opts.Name, head, "a trace in Trace Event JSON")
 	}
 	reader := &Reader{
-		in:   buffer{ctx: ctx, source: text, bound: opts.Limits.LineBytes, start: diag.Place{File: opts.Name, Line: 1}},
+		in:   buffer{ctx: ctx, source: text, bound: opts.Limits.LineBytes, start: perfwarp.Place{File: opts.Name, Line: 1}},
 		opts: opts, categories: opts.Classes, info: Info{Rank: -1, Ranks: -1}, latest: math.MinInt64,
 		activities: map[string]*Activity{}, tracks: map[string]*Track{}, budget: input.NewBudget(opts.Limits),
 	}
@@ -117,7 +117,7 @@ func (r *Reader) Scan() bool {
 		switch {
 		case found:
 			return true
-		case errors.Is(err, diag.ErrTruncated) && r.opts.KeepPartial:
+		case errors.Is(err, perfwarp.ErrTruncated) && r.opts.KeepPartial:
 			r.warnings.Addf(r.in.place(len(r.in.data)), "the file is cut short; the whole events before this place are used")
 			r.info.Cut, r.stage = r.stage < afterEvents, done
 		default:
@@ -175,7 +175,7 @@ func (r *Reader) closeOpen() bool {
 			continue
 		}
 		r.pop(last, r.latest)
-		r.warnings.Addf(diag.Place{File: r.opts.Name}, "the span %.60q has no end, so it lasts until that of the trace", r.span.Name)
+		r.warnings.Addf(perfwarp.Place{File: r.opts.Name}, "the span %.60q has no end, so it lasts until that of the trace", r.span.Name)
 		if r.accept() {
 			return true
 		}
@@ -184,11 +184,11 @@ func (r *Reader) closeOpen() bool {
 }
 
 // here returns the place of the present event.
-func (r *Reader) here() diag.Place { return r.in.place(r.eventAt) }
+func (r *Reader) here() perfwarp.Place { return r.in.place(r.eventAt) }
 
 // warn records a warning about the present event. Only the first of a kind needs its place.
 func (r *Reader) warn(message string) {
-	var place diag.Place
+	var place perfwarp.Place
 	format := message + ": %.60q"
 	if !r.warnings.Has(format) {
 		place = r.here()

@@ -52,7 +52,7 @@ func record(ctx context.Context, f File, join bool) (*recording, error) {
 	rec.warnings.Append(r.Warnings()...)
 	rec.lanes = slices.DeleteFunc(rec.lanes, func(l lane) bool { return l.Track == nil })
 	if len(rec.lanes) == 0 {
-		return nil, diag.Errorf(diag.Place{File: f.Name}, "the trace has no span: no event has the phase X or B")
+		return nil, diag.Errorf(perfwarp.Place{File: f.Name}, "the trace has no span: no event has the phase X or B")
 	}
 	rec.arrange(join || rec.pytorch)
 	var lanes []lane

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
@@ -33,7 +34,7 @@ func (t *Trace) Read(ctx context.Context, _ trace.Selection, h *trace.Header, vi
 			}
 		}
 		if len(part.held.lanes) != len(part.threads) || part.held.begin != part.begin {
-			return diag.Errorf(diag.Place{File: part.Name}, "the file has changed while it was read")
+			return diag.Errorf(perfwarp.Place{File: part.Name}, "the file has changed while it was read")
 		}
 		for _, l := range part.held.lanes {
 			if err := ctx.Err(); err != nil {
@@ -91,7 +92,7 @@ func (t *Trace) survey(ctx context.Context, h *trace.Header) ([]part, error) {
 	for _, p := range parts {
 		end := p.start + (p.end - p.begin)
 		if p.start < 0 || end < 0 {
-			return nil, diag.Errorf(diag.Place{File: p.Name}, "its times lie centuries from those of the other ranks")
+			return nil, diag.Errorf(perfwarp.Place{File: p.Name}, "its times lie centuries from those of the other ranks")
 		}
 		for _, thread := range p.threads {
 			thread.Rank += h.Ranks[0]
@@ -103,7 +104,7 @@ func (t *Trace) survey(ctx context.Context, h *trace.Header) ([]part, error) {
 		h.End, h.Ranks[0] = max(h.End, end), h.Threads[len(h.Threads)-1].Rank+1
 	}
 	if bound := t.opts.Limits.OrDefault().Threads; len(h.Threads) > bound {
-		return nil, diag.At(diag.Place{File: h.Name}, diag.Limit("threads and streams", int64(bound), "Limits.Threads"))
+		return nil, diag.At(perfwarp.Place{File: h.Name}, diag.Limit("threads and streams", int64(bound), "Limits.Threads"))
 	}
 	return parts, nil
 }

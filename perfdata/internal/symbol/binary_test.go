@@ -11,8 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -175,8 +174,8 @@ func TestOnlyRegularFilesAreOpened(t *testing.T) {
 }
 
 func TestSectionLimit(t *testing.T) {
-	b := testenv.Must(find(&Store{Root: symfs, Limits: input.Limits{DocumentBytes: 100}}, demo))
-	if err := b.Damage(); !errors.Is(err, diag.ErrLimit) {
+	b := testenv.Must(find(&Store{Root: symfs, Limits: perfwarp.Limits{DocumentBytes: 100}}, demo))
+	if err := b.Damage(); !errors.Is(err, perfwarp.ErrLimit) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -186,7 +185,7 @@ func checkELF(t *testing.T, root string, data []byte) {
 	if err := os.WriteFile(filepath.Join(root, "file"), data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	b, err := find(&Store{Root: root, Lines: true, Inlined: true, Limits: input.Limits{DocumentBytes: 1 << 20}}, "/file")
+	b, err := find(&Store{Root: root, Lines: true, Inlined: true, Limits: perfwarp.Limits{DocumentBytes: 1 << 20}}, "/file")
 	if err != nil {
 		return
 	}

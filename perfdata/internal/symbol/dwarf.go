@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -89,7 +90,7 @@ func (o *object) dwarf(lines bool) (*dwarf.Data, error) {
 }
 
 func (s *Store) loadDebugInfo(o *object, at location, symbols *Table) (_ *debugInfo, err error) {
-	defer diag.Recover(diag.Place{}, &err)
+	defer diag.Recover(perfwarp.Place{}, &err)
 	const rowBytes = 32
 	d := &debugInfo{symbols: symbols, lines: s.Lines, inlined: s.Inlined, origins: make(map[reference]*origin), room: o.limit / rowBytes}
 	if d.data, err = o.dwarf(s.Lines); err != nil {
@@ -127,7 +128,7 @@ func (d *debugInfo) places(address uint64) (places []Place, err error) {
 	if d == nil {
 		return places, nil
 	}
-	defer diag.Recover(diag.Place{}, &err)
+	defer diag.Recover(perfwarp.Place{}, &err)
 	u := findSpan(d.units, address)
 	if u == nil {
 		return places, nil

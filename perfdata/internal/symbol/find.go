@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -139,7 +140,7 @@ func (s *Store) loadOnce(at location) loaded {
 }
 
 func (s *Store) read(r io.ReaderAt, size int64, at location) (_ *Binary, err error) {
-	defer diag.Recover(diag.Place{}, &err)
+	defer diag.Recover(perfwarp.Place{}, &err)
 	main, err := s.object(r, size)
 	if err != nil {
 		return nil, err

@@ -5,13 +5,14 @@ import (
 	"debug/elf"
 	"debug/gosym"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/perfdata/internal/unwind"
 )
 
 // loadGo reads the table that every Go program carries for its own tracebacks.
 func (b *Binary) loadGo(main *object) (err error) {
-	defer diag.Recover(diag.Place{}, &err)
+	defer diag.Recover(perfwarp.Place{}, &err)
 	data, err := main.section(cmp.Or(main.Section(".gopclntab"), main.Section(".data.rel.ro.gopclntab")))
 	const headerBytes = 72
 	if len(data) < headerBytes || main.Class != elf.ELFCLASS64 {
@@ -50,7 +51,7 @@ func (o *object) goText(table []byte) uint64 {
 }
 
 func goPlace(t *gosym.Table, address uint64, p *Place) (err error) {
-	defer diag.Recover(diag.Place{}, &err)
+	defer diag.Recover(perfwarp.Place{}, &err)
 	if file, line, function := t.PCToLine(address); function != nil {
 		if p.Name = function.Name; line > 0 {
 			p.File, p.Line = file, line

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 )
 
 // A Store finds the files that recordings name, and reads each once. It is safe
@@ -19,7 +19,7 @@ type Store struct {
 	Root string
 	// Lines and Inlined ask for source lines and for inlined calls.
 	Lines, Inlined bool
-	Limits         input.Limits
+	Limits         perfwarp.Limits
 
 	mu     sync.Mutex
 	bySize map[int64][]loaded

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -19,7 +20,7 @@ import (
 func (s *Store) scanLines(r io.Reader, name string, f func(line []byte)) error {
 	text, err := input.Text(r, s.Limits)
 	if err != nil {
-		return diag.At(diag.Place{File: name}, err)
+		return diag.At(perfwarp.Place{File: name}, err)
 	}
 	limit := s.Limits.OrDefault().DocumentBytes
 	lines, left := input.NewLines(text, name, s.Limits), limit
@@ -115,7 +116,7 @@ func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
 			k.Symbols.add(address, 0, name, len(table.symbols)) // the last alias wins, as in perf
 		}
 	})
-	switch place := (diag.Place{File: file}); {
+	switch place := (perfwarp.Place{File: file}); {
 	case err != nil:
 		return nil, err
 	case len(k.Symbols.symbols) == 0 && hidden:

@@ -9,8 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/input"
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -40,8 +39,8 @@ func TestKallsyms(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "as root") {
 		t.Errorf("hidden addresses gave %v", err)
 	}
-	_, err = (&Store{Limits: input.Limits{DocumentBytes: 100}}).parseKallsyms(strings.NewReader(kallsymsText), "kallsyms")
-	if !errors.Is(err, diag.ErrLimit) {
+	_, err = (&Store{Limits: perfwarp.Limits{DocumentBytes: 100}}).parseKallsyms(strings.NewReader(kallsymsText), "kallsyms")
+	if !errors.Is(err, perfwarp.ErrLimit) {
 		t.Errorf("a large file gave %v", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -18,7 +19,7 @@ import (
 type Config struct {
 	Name        string
 	KeepPartial bool
-	Limits      input.Limits
+	Limits      perfwarp.Limits
 }
 
 // A File is a recording that is being read.
@@ -62,7 +63,7 @@ func Open(r io.Reader, config Config) (*File, error) {
 	config.Limits = config.Limits.OrDefault()
 	f := &File{Header: newHeader(), config: config, totals: make(map[counter]uint64)}
 	if err := f.open(r); err != nil {
-		return nil, diag.At(diag.Place{File: config.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: config.Name}, err)
 	}
 	return f, nil
 }
@@ -133,8 +134,8 @@ func (f *File) slurp(r io.Reader) (*io.SectionReader, error) {
 	switch {
 	case n > limit:
 		return nil, diag.Limit("bytes in a perf.data file that is gzipped or piped, and so held whole", limit, "Limits.DocumentBytes")
-	case errors.Is(err, diag.ErrTruncated):
-		err = f.KeepCut(diag.Place{File: f.config.Name, Offset: n}, err)
+	case errors.Is(err, perfwarp.ErrTruncated):
+		err = f.KeepCut(perfwarp.Place{File: f.config.Name, Offset: n}, err)
 	}
 	return io.NewSectionReader(bytes.NewReader(all.Bytes()), 0, n), err
 }
@@ -164,15 +165,15 @@ func (f *File) readMagic(r *bufio.Reader) (pipe bool, err error) {
 }
 
 func (f *File) cutAt(offset int64, inside string) error {
-	return diag.At(diag.Place{File: f.config.Name, Offset: offset}, diag.Truncatedf("the recording ends inside %s", inside))
+	return diag.At(perfwarp.Place{File: f.config.Name, Offset: offset}, diag.Truncatedf("the recording ends inside %s", inside))
 }
 
 // KeepCut turns the error for a cut into a warning, if that is asked for.
-func (f *File) KeepCut(p diag.Place, err error) error {
-	if !errors.Is(err, diag.ErrTruncated) || !f.config.KeepPartial {
+func (f *File) KeepCut(p perfwarp.Place, err error) error {
+	if !errors.Is(err, perfwarp.ErrTruncated) || !f.config.KeepPartial {
 		return diag.At(p, err)
 	}
-	if e, ok := errors.AsType[*diag.Error](err); ok {
+	if e, ok := errors.AsType[*perfwarp.Error](err); ok {
 		p, err = e.Place, e.Err
 	}
 	if !f.cut {
@@ -194,7 +195,7 @@ func (f *File) addPart(name string, r io.Reader, offset int64) {
 }
 
 // Warnings returns the warnings so far. It may be called at any time.
-func (f *File) Warnings() []diag.Warning {
+func (f *File) Warnings() []perfwarp.Warning {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.warnings.List()
@@ -202,7 +203,7 @@ func (f *File) Warnings() []diag.Warning {
 
 func (f *File) warnf(format string, args ...any) { f.warnAt(f.current.place(), format, args...) }
 
-func (f *File) warnAt(p diag.Place, format string, args ...any) {
+func (f *File) warnAt(p perfwarp.Place, format string, args ...any) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.warnings.Addf(p, format, args...)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 )
@@ -110,7 +111,7 @@ type part struct {
 	outerErr         error // what stopped the decoder's input
 }
 
-func (p *part) place() diag.Place { return diag.Place{File: p.name, Offset: p.outer.offset} }
+func (p *part) place() perfwarp.Place { return perfwarp.Place{File: p.name, Offset: p.outer.offset} }
 
 // step handles the next record, and returns io.EOF after the last.
 func (p *part) step() error {

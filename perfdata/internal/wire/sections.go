@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/bits"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
@@ -47,7 +48,7 @@ func (f *File) readHeader(whole *io.SectionReader) error {
 		return err
 	}
 	f.Directory = features[0]>>featureDirectory&1 != 0
-	switch place := (diag.Place{File: f.config.Name}); {
+	switch place := (perfwarp.Place{File: f.config.Name}); {
 	case data.offset < fileHeaderSize:
 		return errors.New("the recording is damaged: its records overlap its header")
 	case !data.within(whole.Size()):
@@ -106,7 +107,7 @@ func (f *File) readFeatures(whole *io.SectionReader, features [4]uint64, offset 
 			return err
 		}
 		if !f.addFeature(feature, c) {
-			f.warnAt(diag.Place{File: f.config.Name, Offset: int64(s.offset)}, damagedFeature, feature)
+			f.warnAt(perfwarp.Place{File: f.config.Name, Offset: int64(s.offset)}, damagedFeature, feature)
 		}
 	}
 	return nil

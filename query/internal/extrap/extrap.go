@@ -78,7 +78,7 @@ func (e *experiment) profile(file string) *calltree.Profile {
 		m.Inclusive = coversCallees(p.Tree, m.Values)
 		if m.Inclusive {
 			message := fmt.Sprintf("%.40q is read as inclusive, since each region has at least the sum of its callees", m.Name)
-			p.Warnings = append(p.Warnings, perfwarp.Warning{Place: diag.Place{File: file}, Message: message, Count: 1})
+			p.Warnings = append(p.Warnings, perfwarp.Warning{Place: perfwarp.Place{File: file}, Message: message, Count: 1})
 		}
 	}
 	return p

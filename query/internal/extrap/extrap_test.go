@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -31,7 +31,7 @@ func TestEachRepetitionIsARun(t *testing.T) {
 	want := []string{"map[n:10 p:2] main/solve [3 1]", "map[n:10 p:2] main/solve [NaN 1.5]", "map[n:10 p:4] main/solve [4 2]"}
 	for name, text := range testenv.SavedForms([]byte(sample)) {
 		var got []string
-		for _, p := range testenv.Must(Read(t.Context(), bytes.NewReader(text), name, input.Limits{})).Split() {
+		for _, p := range testenv.Must(Read(t.Context(), bytes.NewReader(text), name, perfwarp.Limits{})).Split() {
 			got = append(got, fmt.Sprint(p.Metadata, " ", p.Tree.Region(1), " ", p.Metric("time").Values))
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -50,7 +50,7 @@ func TestMistakesHaveTheirLine(t *testing.T) {
 		`txt:11: the region "main" has a se`: {"->solve", ""},
 		`txt:6: "METRICS" is none of`:        {"METRIC", "METRICS"},
 	} {
-		_, err := Read(t.Context(), strings.NewReader(strings.Replace(sample, change[0], change[1], 1)), "runs.txt", input.Limits{})
+		_, err := Read(t.Context(), strings.NewReader(strings.Replace(sample, change[0], change[1], 1)), "runs.txt", perfwarp.Limits{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -76,18 +76,18 @@ func TestJSONReadsAsTheTextDoes(t *testing.T) {
 		}
 		return all
 	}
-	want := runs(testenv.Must(Read(t.Context(), strings.NewReader(sample), "runs.txt", input.Limits{})))
+	want := runs(testenv.Must(Read(t.Context(), strings.NewReader(sample), "runs.txt", perfwarp.Limits{})))
 	for _, text := range []string{document, lines} {
-		got := runs(testenv.Must(ReadJSON(t.Context(), strings.NewReader(text), "runs.json", input.Limits{})))
+		got := runs(testenv.Must(ReadJSON(t.Context(), strings.NewReader(text), "runs.json", perfwarp.Limits{})))
 		if diff := cmp.Diff(want, got); diff != "" || !StartsJSON([]byte(text)) {
 			t.Errorf("%s: %s", text, diff)
 		}
 		for name, damaged := range testenv.Damaged([]byte(text), 100) {
-			_, err := ReadJSON(t.Context(), bytes.NewReader(damaged), name, input.Limits{})
+			_, err := ReadJSON(t.Context(), bytes.NewReader(damaged), name, perfwarp.Limits{})
 			testenv.CheckTyped(t, name, err)
 		}
 	}
-	_, err := ReadJSON(t.Context(), strings.NewReader(strings.Replace(lines, `"p": 4`, `"q": 4`, 1)), "runs.jsonl", input.Limits{})
+	_, err := ReadJSON(t.Context(), strings.NewReader(strings.Replace(lines, `"p": 4`, `"q": 4`, 1)), "runs.jsonl", perfwarp.Limits{})
 	if err == nil || !strings.Contains(err.Error(), "jsonl:3: a point has") {
 		t.Errorf("got %v", err)
 	}
@@ -96,7 +96,7 @@ func TestJSONReadsAsTheTextDoes(t *testing.T) {
 func TestInclusiveValuesAreRecognised(t *testing.T) {
 	for main, want := range map[[2]float64]bool{{1.05, 2.1}: true, {1, 2}: false, {1.05, 1.5}: false, {1.05, 4}: false} {
 		text := fmt.Sprintf("PARAMETER p\nPOINTS 2 4\nREGION main->solve\nDATA 1\nDATA 2\nREGION main\nDATA %v\nDATA %v\n", main[0], main[1])
-		p := testenv.Must(Read(t.Context(), strings.NewReader(text), "runs.txt", input.Limits{}))
+		p := testenv.Must(Read(t.Context(), strings.NewReader(text), "runs.txt", perfwarp.Limits{}))
 		if p.Metrics[0].Inclusive != want || (len(p.Warnings) > 0) != want {
 			t.Errorf("%v: got %v, %v", main, p.Metrics[0].Inclusive, p.Warnings)
 		}
@@ -106,7 +106,7 @@ func TestInclusiveValuesAreRecognised(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		p, err := Read(t.Context(), bytes.NewReader(text), "runs.txt", input.Limits{DocumentBytes: 1 << 20})
+		p, err := Read(t.Context(), bytes.NewReader(text), "runs.txt", perfwarp.Limits{DocumentBytes: 1 << 20})
 		if testenv.CheckTyped(t, "fuzz", err); err == nil {
 			p.Split()
 		}

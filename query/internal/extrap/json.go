@@ -58,22 +58,22 @@ func (n *numbers) UnmarshalJSON(text []byte) error {
 func ReadJSON(ctx context.Context, r io.Reader, name string, limits perfwarp.Limits) (*calltree.Profile, error) {
 	text, err := input.ReadAll(r, input.Share(limits, 8)) // Decoded, it takes several times as much.
 	if err != nil {
-		return nil, diag.At(diag.Place{File: name}, err)
+		return nil, diag.At(perfwarp.Place{File: name}, err)
 	}
 	e, decoder := newExperiment(limits), json.NewDecoder(bytes.NewReader(text))
 	for decoder.More() && ctx.Err() == nil {
 		start := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n"))
 		if err := e.decode(decoder); err != nil {
-			return nil, diag.At(diag.Place{File: name, Line: 1 + int64(bytes.Count(text[:start], []byte("\n")))}, err)
+			return nil, diag.At(perfwarp.Place{File: name, Line: 1 + int64(bytes.Count(text[:start], []byte("\n")))}, err)
 		}
 	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0:
-		return nil, diag.Errorf(diag.Place{File: name}, "a bracket closes nothing")
+		return nil, diag.Errorf(perfwarp.Place{File: name}, "a bracket closes nothing")
 	case e.builder.Len() == 0:
-		return nil, diag.Errorf(diag.Place{File: name}, "it has no measurement")
+		return nil, diag.Errorf(perfwarp.Place{File: name}, "it has no measurement")
 	}
 	return e.profile(name), nil
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -29,10 +30,10 @@ func Starts(head []byte) bool {
 // Read reads the text format, in which each line starts with a keyword. PARAMETER names one or
 // more parameters, and POINTS lists their values. METRIC and REGION choose a series, for which a
 // DATA line then gives the repetitions at each point. A line that starts with # is a comment.
-func Read(ctx context.Context, r io.Reader, name string, limits input.Limits) (*calltree.Profile, error) {
+func Read(ctx context.Context, r io.Reader, name string, limits perfwarp.Limits) (*calltree.Profile, error) {
 	text, err := input.Text(r, limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: name}, err)
+		return nil, diag.At(perfwarp.Place{File: name}, err)
 	}
 	p := parser{experiment: newExperiment(limits), series: map[[2]string]bool{}}
 	lines := input.NewLines(text, name, limits)

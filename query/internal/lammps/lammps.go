@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
@@ -20,7 +21,7 @@ import (
 type Options struct {
 	Name        string
 	KeepPartial bool
-	Limits      input.Limits
+	Limits      perfwarp.Limits
 }
 
 var (
@@ -57,7 +58,7 @@ type parser struct {
 func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, error) {
 	text, err := input.Text(r, opts.Limits)
 	if err != nil {
-		return nil, diag.At(diag.Place{File: opts.Name}, err)
+		return nil, diag.At(perfwarp.Place{File: opts.Name}, err)
 	}
 	head := string(input.Head(text))
 	p := parser{lines: input.NewLines(text, opts.Name, opts.Limits), metadata: map[string]string{"application_name": "lammps"}}
@@ -79,7 +80,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 	case p.metadata["lammps.version"] == "":
 		return nil, input.WrongKind(opts.Name, []byte(head), input.LAMMPS)
 	}
-	return nil, diag.Errorf(diag.Place{File: opts.Name}, "the log has no finished run, so it has no times")
+	return nil, diag.Errorf(perfwarp.Place{File: opts.Name}, "the log has no finished run, so it has no times")
 }
 
 func (p *parser) line(line string) error {
@@ -184,10 +185,10 @@ func (p *parser) seconds(text string) (float64, error) {
 }
 
 // end tells a cut log from a whole one, given the error that stopped the parser.
-func (p *parser) end(err error, keepPartial bool) ([]diag.Warning, error) {
+func (p *parser) end(err error, keepPartial bool) ([]perfwarp.Warning, error) {
 	var warnings diag.Warnings
 	switch {
-	case err != nil && !p.lines.Unended(), errors.Is(err, diag.ErrLimit):
+	case err != nil && !p.lines.Unended(), errors.Is(err, perfwarp.ErrLimit):
 		return nil, err
 	case p.lines.Err() != nil:
 		err = p.lines.Err()
@@ -196,7 +197,7 @@ func (p *parser) end(err error, keepPartial bool) ([]diag.Warning, error) {
 	case p.lines.Unended():
 		warnings.Addf(p.lines.Place(), "the last line has no newline, so the log may be cut short")
 	}
-	if keepPartial && errors.Is(err, diag.ErrTruncated) {
+	if keepPartial && errors.Is(err, perfwarp.ErrTruncated) {
 		if err = nil; p.inTable {
 			p.loops = p.loops[:len(p.loops)-1]
 		}
@@ -204,7 +205,7 @@ func (p *parser) end(err error, keepPartial bool) ([]diag.Warning, error) {
 	}
 	for i, l := range p.loops {
 		if len(l.sections) == 0 {
-			warnings.Addf(diag.Place{File: p.lines.Place().File}, "run %d has no timing table, so its %g s are in no section", i+1, l.seconds)
+			warnings.Addf(perfwarp.Place{File: p.lines.Place().File}, "run %d has no timing table, so its %g s are in no section", i+1, l.seconds)
 		}
 	}
 	return warnings.List(), err

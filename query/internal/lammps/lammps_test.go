@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
-	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -81,7 +81,7 @@ func TestCutLog(t *testing.T) {
 	whole := testenv.ReadFile(t, recorded)
 	for _, before := range []string{"Loop time of 0.087596", "for 40 steps", "| 0.013183", "Sync    |"} {
 		cut, _, _ := bytes.Cut(whole, []byte(before))
-		if _, err := Read(t.Context(), bytes.NewReader(cut), Options{}); !errors.Is(err, diag.ErrTruncated) {
+		if _, err := Read(t.Context(), bytes.NewReader(cut), Options{}); !errors.Is(err, perfwarp.ErrTruncated) {
 			t.Errorf("cut before %q: got %v", before, err)
 		}
 		p, err := Read(t.Context(), bytes.NewReader(cut), Options{KeepPartial: true})
