@@ -7,6 +7,8 @@
 //     section and stage, and what to do next.
 //  3. [Report.Record] and [Report.Profile] put the run beside others.
 //
+// Package snprof/gpu gives the same verdict for a PyTorch trace.
+//
 // # Forms
 //
 // The steps may be rows or columns. Labels match whatever their letter case and

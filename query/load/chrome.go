@@ -49,7 +49,7 @@ func (d *Diagnosis) Evidence() string {
 	return d.Diagnosis.Evidence() + d.Breakdown.Evidence()
 }
 
-// Diagnose returns the verdict on a PyTorch trace, a folder with one for each rank, or what [ReadReport] reads.
+// Diagnose returns the verdict on a PyTorch trace, a folder with one for each rank, or a SambaTune report or output folder.
 func Diagnose(ctx context.Context, path string, opts Options) (*Diagnosis, error) {
 	return with(ctx, path, TableOptions{Options: opts}, func(s *source) (*Diagnosis, error) {
 		if s.format.name == TraceEvents {
@@ -59,7 +59,7 @@ func Diagnose(ctx context.Context, path string, opts Options) (*Diagnosis, error
 			}
 			return &Diagnosis{r.Diagnosis, &r.Breakdown, r.Warnings}, nil
 		}
-		if s.format.isCertain() { // Of other text and unknown folders, the reader of reports can tell what they lack.
+		if s.format.isCertain() || s.kind == input.Empty { // Of other text and unknown folders, the reader of reports can tell what they lack.
 			return nil, s.refuse("a host-device breakdown or a PyTorch trace")
 		}
 		r, err := s.report()

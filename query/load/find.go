@@ -43,7 +43,7 @@ type Files struct {
 // A file is taken whatever its name. A folder is searched at any depth, through
 // links but not into names that start with a dot. What is reached twice, as through
 // a link or a folder that is named twice, is taken once. A folder that yields no
-// file is itself taken if it is the output of Adaptyst, perf or SambaTune.
+// file is itself taken if it is the output of Adaptyst, perf, PyTorch or SambaTune.
 func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error) {
 	f := finder{ctx: ctx, opts: opts, seen: map[string]bool{}, skipped: map[string]bool{}}
 	if opts.Suffixes == nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/table"
-	"github.com/perfwarp/perfwarp/snprof"
 )
 
 // Options adjust reading. The zero value is the default.
@@ -29,6 +28,7 @@ type Options struct {
 //   - a Linux perf recording, with all its events, or an Adaptyst result folder;
 //   - a Paraver trace or an OTF2 archive, as its functions and calls;
 //   - a Cube profile of Score-P or Scalasca, or an HPCToolkit database;
+//   - a PyTorch trace, a folder with one for each rank, or any other Trace Event JSON;
 //   - a SambaTune host-device report or output folder;
 //   - the timing table of a LAMMPS log;
 //   - folded stacks, a pprof profile, or a [calltree.Profile.Record] in Arrow IPC.
@@ -49,16 +49,6 @@ func Identify(ctx context.Context, path string) (Format, error) {
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
-}
-
-// ReadReport returns the host-device report in a file or folder.
-func ReadReport(ctx context.Context, path string, opts Options) (*snprof.Report, error) {
-	return with(ctx, path, TableOptions{Options: opts}, func(s *source) (*snprof.Report, error) {
-		if s.format.isCertain() { // Of other text and unknown folders, the reader can tell what they lack.
-			return nil, s.refuse("a host-device breakdown")
-		}
-		return s.report()
-	})
 }
 
 // ReadRows returns the whole of a table in text or in Arrow IPC, as [table.Read] does.

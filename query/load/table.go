@@ -64,6 +64,7 @@ const (
 //
 //	Paraver trace     states, events, messages, collectives, bursts, timeline, profile
 //	OTF2 archive      timeline, profile, bursts, messages, counters
+//	PyTorch trace     timeline, profile, bursts
 //	perf recording    samples, timeline, profile
 //	Caliper file      profile, records
 //	HPCToolkit        profile, lines

@@ -39,7 +39,7 @@ func hostAdvice(top snprof.Cost, run *tally) string {
 	case leads && has("Synchronize", "Memcpy"):
 		return start("copy from pinned memory without blocking, and read results back less often")
 	case top.Step == unknownLaunch:
-		return "Record the host too, with ProfilerActivity.CPU: the trace lacks the calls that end most of the device's idle time."
+		return "Look at the host's time in a flame graph, recorded with ProfilerActivity.CPU: the trace does not tell which calls end the device's idle time."
 	case 2*run.briefHost > run.host:
 		return fmt.Sprintf("Launch fewer and larger kernels, with a larger batch, torch.compile or CUDA graphs: "+
 			"the device waits %s (%.3g%% of the run) in short gaps while the host dispatches operators.",
@@ -71,7 +71,8 @@ func deviceAdvice(run *tally, device Device) string {
 		return start("the transfers that no kernel hides", most,
 			"copy less, from pinned memory and on a stream of their own; the longest are "+shorten(device.Transfers[0].Name))
 	case most == queued && most > 0:
-		return start("the gaps before work that was queued already", most, "fuse short kernels, and look for waits on events and for other users of the device")
+		return start("the gaps before work that was queued already", most,
+			"if they are short, fuse kernels; if not, look for waits on events, other users of the device, and unrecorded kernels in graphs")
 	}
 	return "Look at the top kernels: the device works all the time."
 }

@@ -41,7 +41,10 @@ func Diagnose(ctx context.Context, t *chrome.Trace) (*Report, error) {
 		s.Rank.Rank = numbers[i]
 	}
 	ranks = slices.DeleteFunc(ranks, func(s *summary) bool { return s.run == nil })
-	if len(ranks) == 0 {
+	switch {
+	case len(ranks) == 0 && infos[0].Cut:
+		return nil, diag.Errorf(perfwarp.Place{File: files[0].Name}, "the part that is whole has no work of a device, which PyTorch writes after the operators")
+	case len(ranks) == 0:
 		return nil, diag.At(perfwarp.Place{File: t.Name()}, ErrNoDevice)
 	}
 	slices.SortFunc(ranks, func(a, b *summary) int { return cmp.Compare(a.Rank.Rank, b.Rank.Rank) })

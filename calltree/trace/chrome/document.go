@@ -56,13 +56,13 @@ func (r *Reader) readMember(key string) {
 	if r.in.expected != "" || r.in.at == len(r.in.data) {
 		return // The value may be incomplete.
 	}
-	count := func(text []byte) int { return int(min(whole(text), math.MaxInt32)) }
+	ranks := func(text []byte) int { return int(min(count(text), math.MaxInt32)) }
 	switch inner := (parser{data: value}); key {
 	case "baseTimeNanoseconds":
 		r.info.Base, _ = strconv.ParseInt(string(value), 10, 63) // It only dates the trace and aligns ranks.
 		r.info.Base = max(r.info.Base, 0)
 	case "distributedInfo":
-		r.info.Rank, r.info.Ranks = count(inner.member("rank")), count(inner.member("world_size"))
+		r.info.Rank, r.info.Ranks = ranks(inner.member("rank")), ranks(inner.member("world_size"))
 	case "deviceProperties":
 		inner.take('[')
 		r.info.Device = unescape(inner.member("name"))

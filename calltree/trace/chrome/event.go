@@ -90,7 +90,7 @@ func (r *Reader) interpret() (bool, error) {
 // begin fills in all of r.span but its end.
 func (r *Reader) begin(class Class) (err error) {
 	e := &r.event
-	r.span = Span{Correlation: max(whole(e.correlation), 0), Bytes: whole(e.bytes)}
+	r.span = Span{Correlation: max(count(e.correlation), 0), Bytes: count(e.bytes), paired: e.phase[0] == 'B'}
 	if r.span.Begin, err = r.microseconds("time (ts)", e.time); err != nil {
 		return err
 	}

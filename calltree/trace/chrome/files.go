@@ -84,7 +84,7 @@ func (t *Trace) Files() ([]File, []perfwarp.Warning, error) {
 		case seen[unpacked]:
 			warnings.Addf(perfwarp.Place{File: path}, "skipped this file, since its unpacked form lies beside it")
 		case isOtherFile(path, t.opts.Limits):
-			warnings.Addf(perfwarp.Place{File: path}, "skipped this file, which is no trace")
+			warnings.Addf(perfwarp.Place{File: path}, "skipped this file, which is no recorded trace")
 		default:
 			files, seen[unpacked] = append(files, File{Name: path, trace: t, path: path}), true
 		}
@@ -111,8 +111,11 @@ func isOtherFile(path string, limits perfwarp.Limits) bool {
 	}
 	const inView = 1 << 20
 	start, err := io.ReadAll(io.LimitReader(text, inView))
-	return err == nil && input.Detect(start) == input.JSON && !Recognize(start)
+	return err == nil && input.Detect(start) == input.JSON && (!Recognize(start) || isOurTimeline(start))
 }
+
+// isOurTimeline recognises what package perfetto writes, which may have been made from the files beside it.
+var isOurTimeline = regexp.MustCompile(`^\{"displayTimeUnit":"ns","otherData":\{[^\n]*"perfwarp\.`).Match
 
 var startsWithEvent = regexp.MustCompile(`^\s*\[\s*\{[^\]]*"ph"\s*:`)
 

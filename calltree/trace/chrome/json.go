@@ -223,6 +223,9 @@ func whole(text []byte) int64 {
 	return n
 }
 
+// count is whole for a number that may have passed through a program that knows only floats.
+func count(text []byte) int64 { return whole(bytes.TrimSuffix(text, []byte(".0"))) }
+
 // maxTime bounds times and durations, so that no sum or difference of two overflows.
 // Counted from 1970 it lies in the year 2116.
 const maxTime = 1<<62 - 1

@@ -37,7 +37,7 @@ func folded(p *calltree.Profile, metric string) map[string]float64 {
 func TestDeviceTimeLiesUnderItsLaunch(t *testing.T) {
 	p := profileOf(t, `[
 	{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":90,"dur":5,"args":{"correlation":1}},
-	{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":8,"ts":92,"dur":7,"args":{"correlation":1}},
+	{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":8,"ts":92,"dur":7,"args":{"correlation":1.0}},
 	{"ph":"X","cat":"gpu_memcpy","name":"copy","pid":0,"tid":7,"ts":1,"dur":2,"args":{"correlation":9}},
 	{"ph":"X","cat":"cuda_runtime","name":"cudaGraphLaunch","pid":1,"tid":1,"ts":30,"dur":10,"args":{"correlation":1}},
 	{"ph":"X","cat":"cpu_op","name":"op","pid":1,"tid":1,"ts":30,"dur":10},
@@ -51,6 +51,18 @@ func TestDeviceTimeLiesUnderItsLaunch(t *testing.T) {
 	want := map[string]float64{"main": 45e3, "main;enter": 5e3, "main;enter;mine": 5e3, "main;mine": 25e3, "main;mine;op;cudaGraphLaunch": 10e3, "main;later": 10e3}
 	if diff := cmp.Diff(want, folded(p, "time")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestOfTwoSpansWithTheSameTimesTheOrderTellsTheOuter(t *testing.T) {
+	outer, inner, main := x("", "outer", 1, 1, 1, 2), x("", "inner", 1, 1, 1, 2), x("", "main", 1, 1, 0, 2)
+	for _, events := range [][]string{
+		{main, outer, inner}, {inner, outer, main},
+		{`{"ph":"B","name":"main","ts":0},{"ph":"B","name":"outer","ts":1},{"ph":"B","name":"inner","ts":1}`, `{"ph":"E","ts":2},{"ph":"E","ts":2},{"ph":"E","ts":2}`},
+	} {
+		if got := folded(profileOf(t, "["+strings.Join(events, ",")+"]"), "time"); got["main;outer;inner"] != 1000 {
+			t.Errorf("%s: got %v", events, got)
+		}
 	}
 }
 
@@ -177,7 +189,8 @@ func TestRanks(t *testing.T) {
 		"in the name":   {map[string]string{"x_rank12.json": plain, "Rank-4.pt.json": plain}, "[4 12]"},
 		"unknown":       {map[string]string{"a.json": plain, "rank0.json": plain}, "[0 1] this file names no rank, so it counts as rank 1 of one run"},
 		"processes":     {map[string]string{"a.json": plain}, "[0 1]"},
-		"other JSON":    {map[string]string{"a.json": small, "config.json": `{"lr": 1}`}, "[3] skipped this file, which is no trace"},
+		"other JSON":    {map[string]string{"a.json": small, "config.json": `{"lr": 1}`}, "[3] skipped this file, which is no recorded trace"},
+		"a timeline":    {map[string]string{"a.json": small, "t.json": `{"displayTimeUnit":"ns","otherData":{"perfwarp.source":"."},"traceEvents":` + plain + "}"}, "[3] skipped this file, which is no recorded trace"},
 		"unpacked too":  {map[string]string{"a.json": small, "a.json.gz": ""}, "[3] skipped this file, since its unpacked form lies beside it"},
 		"a rank twice":  {map[string]string{"a.json": small, "b.json": small}, "b.json: this is rank 3, and so is"},
 		"an empty file": {map[string]string{"a.json": small, "b.json": ""}, "b.json: this is an empty file"},

@@ -27,6 +27,7 @@ type lane struct {
 	*Track
 	process int // It counts from 0.
 	spans   []interval
+	paired  bool // Some span is made of two events.
 }
 
 type interval struct {
@@ -72,6 +73,7 @@ func (rec *recording) add(s *Span) {
 	}
 	l := &rec.lanes[s.Track.ID]
 	l.Track, l.spans = s.Track, append(l.spans, interval{s.Activity, s.Begin, s.End, s.Correlation})
+	l.paired = l.paired || s.paired
 	rec.begin, rec.end = min(rec.begin, s.Begin), max(rec.end, s.End)
 	rec.pytorch, rec.devices = rec.pytorch || s.Class != Plain, rec.devices || s.Track.Device
 }
@@ -102,13 +104,24 @@ func (rec *recording) arrange(join bool) {
 			rec.processes++
 		}
 		l.process = rec.processes - 1
-		slices.SortStableFunc(l.spans, func(a, b interval) int {
-			if a.begin != b.begin {
-				return cmp.Compare(a.begin, b.begin)
-			}
-			return cmp.Or(cmp.Compare(b.end, a.end), cmp.Compare(a.Class, b.Class))
-		})
+		l.sort()
 	}
+}
+
+// sort puts the spans in the order of time. Of two with the same times and class, the outer
+// is the one that is listed first, unless the lane lists its spans as they end.
+func (l *lane) sort() {
+	byBegin := func(a, b interval) int {
+		if a.begin != b.begin {
+			return cmp.Compare(a.begin, b.begin)
+		}
+		return cmp.Or(cmp.Compare(b.end, a.end), cmp.Compare(a.Class, b.Class))
+	}
+	byEnd := func(a, b interval) int { return cmp.Compare(a.end, b.end) }
+	if l.paired || slices.IsSortedFunc(l.spans, byEnd) && !slices.IsSortedFunc(l.spans, byBegin) {
+		slices.Reverse(l.spans)
+	}
+	slices.SortStableFunc(l.spans, byBegin)
 }
 
 // parted returns a stream as lanes whose work does not overlap, since a kernel may start before the last has ended.
@@ -117,7 +130,7 @@ func (l lane) parted() []lane {
 	if !l.Device {
 		return []lane{l}
 	}
-	lanes := []lane{{l.Track, l.process, l.spans[:0]}} // This one is filled no faster than it is read.
+	lanes := []lane{{Track: l.Track, process: l.process, spans: l.spans[:0]}} // This one is filled no faster than it is read.
 	for _, s := range l.spans {
 		i := slices.IndexFunc(lanes, func(l lane) bool { return len(l.spans) == 0 || l.spans[len(l.spans)-1].end <= s.begin })
 		if i < 0 && len(lanes) < mostLanes {

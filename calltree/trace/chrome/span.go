@@ -14,6 +14,8 @@ type Span struct {
 	// Correlation is the same for a call and for the device work that it launches. It is 0 if there is none.
 	Correlation int64
 	Bytes       int64 // A copy moves so many. It is -1 if the trace does not tell.
+
+	paired bool // It is made of two events, and so comes when it ends.
 }
 
 // An Activity is what spans of one name and class share. A reader makes each only once.
