@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/perfwarp/perfwarp"
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/calltree/trace/chrome"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/internal/torchtest"
@@ -228,6 +229,36 @@ func TestTimesEqualACountOfMicroseconds(t *testing.T) {
 	}
 }
 
+func TestLawsHoldForAnySpans(t *testing.T) {
+	kinds := [][2]string{
+		{"user_annotation", "ProfilerStep#1"}, {"user_annotation", "ProfilerStep#2"}, {"user_annotation", torchtest.Loader}, {"cpu_op", "op"}, {"python_function", "f"},
+		{"cuda_runtime", "cudaLaunchKernel"}, {"cuda_runtime", "cudaFree"}, {"kernel", "k"}, {"kernel", "nccl"}, {"gpu_memcpy", "c"}, {"mtia_ccp_events", "event_wait"},
+	}
+	for seed := range uint64(3000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		unit := []int{1, 20, min(4e14, math.MaxInt/32)}[seed%3] // With the last, the times reach the bounds of what is read.
+		var spans []span
+		for range 1 + random.IntN(14) {
+			kind, begin := kinds[random.IntN(len(kinds))], unit*(random.IntN(23)-11)
+			spans = append(spans, span{kind[0], kind[1], random.IntN(2), begin, begin + unit*random.IntN(12), random.IntN(5)})
+		}
+		data := write(spans...)
+		open := func() *chrome.Trace {
+			return chrome.StreamSource(bytes.NewReader(data[:len(data)-2*int(seed%2)]), chrome.Options{KeepPartial: true})
+		}
+		r, err := Diagnose(t.Context(), open())
+		testenv.CheckTyped(t, "Diagnose", err)
+		if err == nil {
+			checkLaws(t, r)
+		}
+		var h trace.Header
+		testenv.CheckTyped(t, "Read", open().Read(t.Context(), trace.Selection{}, &h, trace.NewProfiler(&h).Visit))
+		if t.Failed() {
+			t.Fatalf("seed %d: %s", seed, data)
+		}
+	}
+}
+
 func TestOrderAndPipesMakeNoDifference(t *testing.T) {
 	j := job(torchtest.Rank{Load: ms, Product: 30 * us})
 	j.Noise, j.Views = 0.2, 2
@@ -255,10 +286,10 @@ func TestOperatorsAreNotHeld(t *testing.T) {
 	allocations := func(views int) uint64 {
 		j := job(torchtest.Rank{Load: ms, Product: ms})
 		j.Views = views
-		trace := chrome.FileSource(testenv.WriteFile(t, "trace.json", j.Traces()[0]), chrome.Options{})
+		file := chrome.FileSource(testenv.WriteFile(t, "trace.json", j.Traces()[0]), chrome.Options{})
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		testenv.Must(Diagnose(t.Context(), trace))
+		testenv.Must(Diagnose(t.Context(), file))
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc
 	}

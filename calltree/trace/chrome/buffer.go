@@ -62,9 +62,9 @@ func (b *buffer) next() (byte, error) {
 	}
 }
 
-// fill drops what is parsed and reads more. It grows the memory if that is mostly taken.
+// fill drops what is parsed and reads more. It grows the memory up to a good size, and beyond that if it is mostly taken.
 func (b *buffer) fill() error {
-	const least = 128 << 10
+	const first, good = 2 << 10, 128 << 10
 	if err := b.ctx.Err(); err != nil {
 		return err
 	}
@@ -73,8 +73,8 @@ func (b *buffer) fill() error {
 	if len(rest) >= b.bound {
 		return diag.At(b.start, diag.Limit("bytes in one event or value", int64(b.bound), "Limits.LineBytes"))
 	}
-	if 2*len(rest) >= len(room) && len(room) < b.bound {
-		room = make([]byte, min(max(4*len(rest), least), b.bound))
+	if (len(room) < good || 2*len(rest) >= len(room)) && len(room) < b.bound {
+		room = make([]byte, min(max(4*len(room), first), b.bound))
 	}
 	n := copy(room, rest)
 	for n < len(room) && b.err == nil {
