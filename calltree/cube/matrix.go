@@ -121,6 +121,7 @@ func (x *matrix) locatePacked(stored []int) error {
 	}
 	start := tableAt + int64(count)*entryBytes
 	table, room := bufio.NewReader(io.NewSectionReader(x.data, tableAt, start-tableAt)), uint64(x.data.Size()-start)
+	unused := room
 	for at := int64(tableAt); at < start; at += entryBytes {
 		if _, err := io.ReadFull(table, entry); err != nil {
 			return x.data.at(at, err)
@@ -130,9 +131,10 @@ func (x *matrix) locatePacked(stored []int) error {
 		case size == 0: // The writer reserved the entry, and had no row for it.
 		case plain%uint64(x.rowBytes) != 0 || row >= uint64(len(stored)) || x.rows[stored[row]].size > 0:
 			return x.data.at(at, errors.New("a compressed row is repeated, or is none of those in the index"))
-		case offset > room || size > room-offset:
-			return x.data.at(at, errors.New("a compressed row lies beyond the end of the data"))
+		case offset > room || size > min(room-offset, unused):
+			return x.data.at(at, errors.New("a compressed row overlaps others, or lies beyond the end of the data"))
 		default:
+			unused -= size
 			x.rows[stored[row]] = span{start + int64(offset), int64(size)}
 		}
 	}

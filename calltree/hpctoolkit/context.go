@@ -103,11 +103,22 @@ func (r *reader) addContext(c record, parent calltree.Ref) calltree.Ref {
 		r.define(c, calltree.Top)
 		return parent
 	}
-	frame := r.frame(c)
-	r.meta.fail(c.at, r.budget.Spend(len(frame.Name), "names"))
-	node := r.builder.Child(parent, r.builder.Frame(frame))
+	node := r.builder.Child(parent, r.frameID(c))
 	r.define(c, node)
 	return node
+}
+
+// frameID looks at each function or line once, however many contexts it has.
+func (r *reader) frameID(c record) calltree.FrameID {
+	facts := string(c.bytes[0x14:]) // They follow its children and its id.
+	id, ok := r.frames[facts]
+	if !ok {
+		f := r.frame(c)
+		r.meta.fail(c.at, r.budget.Spend(len(facts)+len(f.Name)+len(f.Binary)+len(f.File), "names"))
+		id = r.builder.Frame(f)
+		r.frames[facts] = id
+	}
+	return id
 }
 
 // define notes the node that the values of a context go to. No id may come twice, which rules out cycles.

@@ -52,7 +52,8 @@ func Read(ctx context.Context, folder fs.FS, opts Options) (*calltree.Profile, e
 	opts.Limits = opts.Limits.OrDefault()
 	r := &reader{
 		ctx: ctx, Options: opts, budget: input.NewBudget(opts.Limits),
-		texts: map[uint64]string{}, nodes: map[uint32]calltree.Ref{}, roots: map[calltree.Ref]bool{},
+		texts: map[uint64]string{}, frames: map[string]calltree.FrameID{},
+		nodes: map[uint32]calltree.Ref{}, roots: map[calltree.Ref]bool{},
 	}
 	r.builder.SortByName = true // The order in the file differs from run to run.
 	p, err := r.read(folder)
@@ -72,6 +73,7 @@ type reader struct {
 	meta    *file
 	texts   map[uint64]string       // These are the strings of meta.db, by offset.
 	nodes   map[uint32]calltree.Ref // A context that gets no node of its own has Top.
+	frames  map[string]calltree.FrameID
 	roots   map[calltree.Ref]bool
 	metrics []*metric
 	series  []*series // This is indexed by the id of a metric in a scope.

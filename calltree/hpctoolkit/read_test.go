@@ -245,6 +245,16 @@ func TestBadDatabasesAreExplained(t *testing.T) {
 	}
 }
 
+func TestALongNameCountsOnceAgainstTheLimit(t *testing.T) {
+	d := solver()
+	for range 200 {
+		d.entries[0].children = []*scope{function(strings.Repeat("T<", 1000), "a.cc", 1, d.entries[0].children...)}
+	}
+	if p := read(t, d.folder(), hpctoolkit.Options{Limits: perfwarp.Limits{DocumentBytes: 1 << 17}}); p.Tree.Len() != 209 {
+		t.Errorf("got %d nodes", p.Tree.Len())
+	}
+}
+
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -112,7 +112,8 @@ func (d *draft) meta() []byte {
 	}
 	m.section(2, m.array(32+d.padding, metrics...), uint32(len(metrics)), []uint8{uint8(32 + d.padding), uint8(16 + d.padding), 24, 0}, all, uint16(scopes), uint8(16))
 
-	module, files, ids := m.put(uint64(0), m.text("/opt/demo/solver")), map[string]uint64{}, uint32(0)
+	module, ids := m.put(uint64(0), m.text("/opt/demo/solver")), uint32(0)
+	files, functions := map[string]uint64{}, map[string]uint64{}
 	var head func(s *scope) []byte
 	words := func(s *scope) (flags uint8, words []uint64) {
 		if files[s.file] == 0 {
@@ -120,7 +121,10 @@ func (d *draft) meta() []byte {
 		}
 		switch s.kind {
 		case 0:
-			return 1, []uint64{m.put(m.text(s.name), module, uint64(0), files[s.file], uint64(s.line))}
+			if functions[s.name] == 0 {
+				functions[s.name] = m.put(m.text(s.name), module, uint64(0), files[s.file], uint64(s.line))
+			}
+			return 1, []uint64{functions[s.name]}
 		case 3:
 			return 4, []uint64{module, uint64(s.line)}
 		}
