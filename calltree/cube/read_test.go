@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/cube"
+	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -333,16 +335,19 @@ func wide(paths, ranks, threads int) []byte {
 	return d.files().archive()
 }
 
-func BenchmarkRead(b *testing.B) {
+// BenchmarkJobCubeProfile reads 1,000 call paths of 1,024 locations. Memory follows the ranks, and not their threads.
+func BenchmarkJobCubeProfile(b *testing.B) {
 	for _, threads := range []int{1, 16} {
+		ranks := 1024 * bench.Scale() / threads
 		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
-			data := wide(1000, 1024/threads, threads)
-			path := testenv.WriteFile(b, "profile.cubex", data)
-			b.SetBytes(int64(len(data)))
-			b.ReportAllocs()
-			for b.Loop() {
-				testenv.Must(cube.ReadFile(b.Context(), path, cube.Options{}))
-			}
+			path := bench.File(b, fmt.Sprintf("cube/%dx%d.cubex", ranks, threads), func(w io.Writer) error {
+				_, err := w.Write(wide(1000, ranks, threads))
+				return err
+			})
+			b.SetBytes(bench.Size(b, path))
+			bench.Compare(b, func() bench.Usage {
+				return bench.Measure(func() { testenv.Must(cube.ReadFile(b.Context(), path, cube.Options{})) })
+			}, bench.Tool(b, "md5sum", path))
 		})
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/hpctoolkit"
+	"github.com/perfwarp/perfwarp/internal/bench"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -290,22 +291,23 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-func BenchmarkRead(b *testing.B) {
+// BenchmarkJobHPCToolkitProfile reads 2,000 contexts of 512 threads. Memory follows the ranks, and not their threads.
+func BenchmarkJobHPCToolkitProfile(b *testing.B) {
 	for _, threads := range []int{1, 16} {
 		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
 			d, _ := randomRun(rand.New(rand.NewPCG(1, 1)), 2000, 2000)
-			for i := range 512 {
+			for i := range 512 * bench.Scale() {
 				d.threads = append(d.threads, thread{rank: i / threads, number: i % threads})
 			}
-			files, dir := d.folder(), b.TempDir()
-			if err := os.CopyFS(dir, files); err != nil {
+			dir := b.TempDir()
+			if err := os.CopyFS(dir, d.folder()); err != nil {
 				b.Fatal(err)
 			}
-			b.SetBytes(int64(len(files["meta.db"].Data) + len(files["profile.db"].Data)))
-			b.ReportAllocs()
-			for b.Loop() {
-				testenv.Must(hpctoolkit.ReadFile(b.Context(), dir, hpctoolkit.Options{}))
-			}
+			paths := []string{filepath.Join(dir, "meta.db"), filepath.Join(dir, "profile.db")}
+			b.SetBytes(bench.Size(b, paths...))
+			bench.Compare(b, func() bench.Usage {
+				return bench.Measure(func() { testenv.Must(hpctoolkit.ReadFile(b.Context(), dir, hpctoolkit.Options{})) })
+			}, bench.Tool(b, "md5sum", paths...))
 		})
 	}
 }

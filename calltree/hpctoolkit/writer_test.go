@@ -3,6 +3,7 @@ package hpctoolkit_test
 import (
 	"encoding/binary"
 	"maps"
+	"math"
 	"slices"
 	"testing/fstest"
 
@@ -183,7 +184,7 @@ func (d *draft) profiles() []byte {
 			index = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(index, context), uint64(len(values)/10))
 			for id, v := range all[context] {
 				if v != 0 {
-					values = append(values, pack(uint16(id), v)...)
+					values = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(values, uint16(id)), math.Float64bits(v))
 				}
 			}
 		}

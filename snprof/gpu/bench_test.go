@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/calltree/trace/chrome"
@@ -18,7 +17,6 @@ import (
 func benchmark(b *testing.B, path string) {
 	b.SetBytes(bench.Size(b, path))
 	bench.Compare(b, func() bench.Usage {
-		debug.FreeOSMemory()
 		return bench.Measure(func() { testenv.Must(Diagnose(b.Context(), chrome.FileSource(path, chrome.Options{}))) })
 	}, bench.Tool(b, "gunzip", "-t", path))
 }
@@ -33,7 +31,7 @@ func BenchmarkJobBreakdown(b *testing.B) {
 		}
 		benchmark(b, path)
 	})
-	for _, size := range []struct{ steps, views int }{{100, 10}, {100, 100}, {1000, 10}} {
+	for _, size := range []struct{ steps, views int }{{100, 10}, {100, 100}} {
 		j := job(torchtest.Rank{Load: ms, Product: 30 * us})
 		j.Steps, j.Layers, j.Views, j.Noise = size.steps*bench.Scale(), 50, size.views, 0.2
 		name := fmt.Sprintf("kernels=%d,views=%d", 3*j.Steps*j.Layers, j.Steps*j.Layers*j.Views)
