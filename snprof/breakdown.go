@@ -39,9 +39,9 @@ var documentedKeys = func() (keys []string) {
 // A breakdown is a grid with the steps as rows, on its way to a Report.
 type breakdown struct {
 	grid
-	labels   int // the column that names the steps
-	device   int // the row of RUN HW
-	first    int // the first row that is a step
+	labels   int // This column names the steps.
+	device   int // This is the row of RUN HW.
+	first    int // This is the first row that is a step.
 	times    []measure
 	percents []measure
 	file     perfwarp.Place
@@ -124,7 +124,7 @@ func (b *breakdown) report() (*Report, error) {
 	r := &Report{Total: math.NaN(), Device: math.NaN(), Unitless: b.times[0].nanos == 0}
 	seen := make(map[string]bool)
 	var gap error
-	times := make(map[int]float64) // by row
+	times := make(map[int]float64) // The key is the row.
 	for row := b.first; row < len(b.grid); row++ {
 		label := b.grid[row][b.labels]
 		time, err := b.time(b.grid[row])
@@ -132,7 +132,7 @@ func (b *breakdown) report() (*Report, error) {
 		if i := documentedStep(name); i >= 0 {
 			name = documented[i].name
 		} else if !slices.ContainsFunc(b.grid[row], cell.isValue) {
-			continue // in a table with the steps as columns, the one that names the units
+			continue // In a table with the steps as columns, this one names the units.
 		}
 		switch {
 		case err != nil:
@@ -158,7 +158,7 @@ func (b *breakdown) report() (*Report, error) {
 	if gap != nil && math.IsNaN(r.Total) {
 		return nil, gap
 	}
-	slices.SortStableFunc(r.Host, func(x, y Step) int { // as unsigned, the unknown come last
+	slices.SortStableFunc(r.Host, func(x, y Step) int { // Compared as unsigned numbers, the unknown steps come last.
 		return cmp.Compare(uint(documentedStep(x.Name)), uint(documentedStep(y.Name)))
 	})
 	if err := b.checkTotal(r); err != nil {

@@ -18,13 +18,13 @@ import (
 type Section struct {
 	ID         string  `json:"id"`
 	Chip       string  `json:"chip,omitempty"`
-	Type       string  `json:"type,omitempty"` // Forward, Backward or Optimizer
+	Type       string  `json:"type,omitempty"` // It is Forward, Backward or Optimizer.
 	Seconds    float64 `json:"seconds,omitempty"`
 	Cycles     float64 `json:"cycles,omitempty"`
 	Throughput float64 `json:"samples_per_second,omitempty"`
-	DDR        float64 `json:"ddr_gb_per_second,omitempty"` // read and written
-	PMUPercent float64 `json:"pmu_percent,omitempty"`       // of the device's memory units
-	PCUPercent float64 `json:"pcu_percent,omitempty"`       // of its compute units
+	DDR        float64 `json:"ddr_gb_per_second,omitempty"` // This is the bandwidth of reads and writes together.
+	PMUPercent float64 `json:"pmu_percent,omitempty"`       // This is the share of the device's memory units in use.
+	PCUPercent float64 `json:"pcu_percent,omitempty"`       // This is the share of its compute units in use.
 }
 
 // String gives the section's id and what is known of its latency.
@@ -46,10 +46,10 @@ func (s Section) String() string {
 
 // A Stage is one step in the pipeline of a section.
 type Stage struct {
-	Section string  `json:"section"` // its ID
+	Section string  `json:"section"` // This is the ID of the section.
 	ID      string  `json:"id"`
-	Nodes   string  `json:"nodes,omitempty"` // of the graph
-	Cycles  float64 `json:"cycles"`          // of one iteration
+	Nodes   string  `json:"nodes,omitempty"` // These are the nodes of the graph that it runs.
+	Cycles  float64 `json:"cycles"`          // This is the latency of one iteration.
 }
 
 // String gives the stage's id, its latency and its nodes.
@@ -129,7 +129,7 @@ func (t *deviceTable) wrongKind(report, columns string) error {
 	return diag.At(perfwarp.Place{File: t.file}, diag.Formatf("this is not a %s report, which has the columns %s", report, columns))
 }
 
-// text drops the ".0" that a spreadsheet may give an id.
+// text returns a cell without the ".0" that a spreadsheet may give an id.
 func (t *deviceTable) text(row, col int) string {
 	if col < 0 {
 		return ""

@@ -10,11 +10,11 @@ import (
 // A Verdict says which side limits a run.
 type Verdict string
 
-// The verdicts, by the host's share of the time.
+// The verdict follows from the host's share of the time.
 const (
-	DeviceBound     Verdict = "device-bound"                    // below 5%
-	MildlyHostBound Verdict = "mildly to moderately host-bound" // from 5 to 20%
-	HostBound       Verdict = "host-bound"                      // above 20%
+	DeviceBound     Verdict = "device-bound"                    // The share is below 5%.
+	MildlyHostBound Verdict = "mildly to moderately host-bound" // It is from 5 to 20%.
+	HostBound       Verdict = "host-bound"                      // It is above 20%.
 )
 
 // A Diagnosis says what limits a run, with the evidence.
@@ -27,29 +27,29 @@ type Diagnosis struct {
 	Unitless      bool    `json:"unitless,omitzero"`
 	TotalSeconds  float64 `json:"total_seconds,omitzero"`
 	DeviceSeconds float64 `json:"device_seconds,omitzero"`
-	HostSeconds   float64 `json:"host_seconds,omitzero"` // all that is not on the device
+	HostSeconds   float64 `json:"host_seconds,omitzero"` // This is all time that is not on the device.
 	HostPercent   float64 `json:"host_percent"`
 	// TopHostStep names the first of HostSteps, or is "" if none takes time.
 	TopHostStep string `json:"top_host_step"`
-	HostSteps   []Cost `json:"host_steps"` // heaviest first
+	HostSteps   []Cost `json:"host_steps"` // The heaviest comes first.
 	// SlowestSection and its SlowestStage are set for a device-bound run that has
 	// their reports. With no section report, the stage is the slowest of all.
 	SlowestSection *Section `json:"slowest_section,omitempty"`
 	SlowestStage   *Stage   `json:"slowest_stage,omitempty"`
-	NextStep       string   `json:"next_step"` // one sentence of advice
+	NextStep       string   `json:"next_step"` // This is advice on what to look at next.
 }
 
 // A Cost is the weight of one step of the host.
 type Cost struct {
 	Step          string  `json:"step"`
 	Seconds       float64 `json:"seconds"`
-	Percent       float64 `json:"percent"` // of the run
+	Percent       float64 `json:"percent"` // This is its share of the run.
 	PercentOfHost float64 `json:"percent_of_host"`
 }
 
 // MarshalJSON leaves out the seconds if they are unknown.
 func (c Cost) MarshalJSON() ([]byte, error) {
-	type fields Cost // without this method
+	type fields Cost // This type lacks the method, so encoding it does not recurse.
 	if c.Seconds > 0 || c.Percent == 0 {
 		return json.Marshal(fields(c))
 	}
@@ -79,7 +79,7 @@ func (r *Report) Diagnose() Diagnosis {
 	if len(d.HostSteps) > 0 && d.HostSteps[0].Percent > 0 {
 		d.TopHostStep = d.HostSteps[0].Step
 	}
-	const rounding = 1e-9 // so that exactly 5% and 20% lie inside the band
+	const rounding = 1e-9 // With this slack, exactly 5% and 20% lie inside the band.
 	switch {
 	case d.HostPercent < 5-rounding:
 		d.Verdict = DeviceBound

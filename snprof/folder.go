@@ -107,7 +107,7 @@ func breakdownFolder(root string) (string, error) {
 // descend follows names from dir in any letter case, or returns "".
 func descend(dir string, names ...string) string {
 	for _, name := range names {
-		entries, _ := os.ReadDir(dir) // what is no folder has no entries
+		entries, _ := os.ReadDir(dir) // A path that is not a folder has no entries.
 		i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name) })
 		if i < 0 {
 			return ""
@@ -165,7 +165,7 @@ func readNear[Row any](ctx context.Context, r *Report, dirs []string, name strin
 	defer f.Close()
 	opts.Name = paths[i]
 	rows, warnings, err := read(ctx, f, opts)
-	if errors.Is(err, ErrFormat) { // the breakdown is of use without it
+	if errors.Is(err, ErrFormat) { // The breakdown is useful without this table.
 		r.Warnings = append(r.Warnings, Warning{Message: "skipped " + err.Error(), Count: 1})
 		return nil, nil
 	}

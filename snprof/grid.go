@@ -13,8 +13,8 @@ type grid [][]cell
 
 type cell struct {
 	text  string
-	value float64 // NaN if there is none
-	err   error   // why text is no number
+	value float64 // It is NaN if the cell has no number.
+	err   error   // This says why the text is not a number.
 	place perfwarp.Place
 }
 
@@ -24,7 +24,7 @@ func label(text string, place perfwarp.Place) cell {
 
 func (c cell) isValue() bool { return c.err == nil && !math.IsNaN(c.value) }
 
-// tableGrid returns nil for a table that does not name the device's step.
+// tableGrid returns the grid of a table, or nil if the table does not name the device's step.
 func tableGrid(t *sheet.Table, file string) grid {
 	found := slices.ContainsFunc(t.Header, isDevice)
 	for i := 0; !found && i < t.Len()*len(t.Header); i++ {

@@ -29,7 +29,7 @@ func readJSON(r io.Reader, opts Options) (*breakdown, error) {
 	lineAt := func(offset int64) perfwarp.Place {
 		return perfwarp.Place{File: opts.Name, Line: 1 + int64(bytes.Count(data[:offset], []byte("\n")))}
 	}
-	var documents []any // several in JSON Lines
+	var documents []any // JSON Lines has several.
 	for {
 		var v any
 		err := decoder.Decode(&v)
@@ -95,14 +95,14 @@ func checkKeys(d *json.Decoder) error {
 // A search finds the breakdowns in a JSON document.
 type search struct {
 	file  perfwarp.Place
-	cells int64 // that grids may still take
+	cells int64 // Grids may still take this many cells.
 	found []*breakdown
 	paths []string
 }
 
 // visit takes v for a breakdown if it is one when seen as a grid, and else looks inside it.
 func (s *search) visit(v any, path string) error {
-	if object, ok := v.(map[string]any); ok { // as pandas and many web services write tables
+	if object, ok := v.(map[string]any); ok { // Pandas and many web services write tables in this way.
 		columns, named := object["columns"].([]any)
 		if rows, ok := object["data"].([]any); ok && named {
 			v = append([]any{columns}, rows...)
@@ -116,7 +116,7 @@ func (s *search) visit(v any, path string) error {
 		}
 		if b := findBreakdown(g); b != nil {
 			s.found, s.paths = append(s.found, b), append(s.paths, cmp.Or(path, "/"))
-			values = grandchildren(values) // the grid has taken two levels
+			values = grandchildren(values) // The grid has taken two levels.
 			keys = make([]string, len(values))
 		}
 	}
@@ -214,7 +214,8 @@ func jsonCell(v any, file perfwarp.Place) cell {
 		return c
 	}
 	var err error
-	if c.value, err = strconv.ParseFloat(strings.TrimSuffix(c.text, "%"), 64); err != nil {
+	c.value, err = strconv.ParseFloat(strings.TrimSuffix(c.text, "%"), 64)
+	if err != nil {
 		c.value, c.err = math.NaN(), diag.Errorf(file, "%.60q is not a number", c.text)
 	}
 	return c

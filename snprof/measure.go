@@ -15,7 +15,7 @@ import (
 type measure struct {
 	col   int
 	title string
-	nanos float64 // in one of its units, or 0 if it names no unit of time
+	nanos float64 // This is the nanoseconds in its unit, or 0 if it names no unit of time.
 }
 
 var (
@@ -51,7 +51,7 @@ func (b *breakdown) measures() []measure {
 				m.nanos = u.nanos
 			}
 		}
-		// A column that is headed as a time counts even so, for its bad cell to be named.
+		// A column that is headed as a time is kept even so, so that the error can name its bad cell.
 		if col != b.labels && (c.isValue() || m.nanos > 0) {
 			all = append(all, m)
 		}
@@ -109,16 +109,16 @@ func (b *breakdown) largest(m measure) (most float64) {
 // agree returns an error unless the column other is the column fine, rounded in another unit.
 func (b *breakdown) agree(fine, other measure) error {
 	scale, slack := fine.nanos/other.nanos, b.precision(other)/2
-	if other.nanos == 0 { // the largest numbers give the scale, so their rounding adds to the slack
+	if other.nanos == 0 { // The largest numbers give the scale, so their rounding adds to the slack.
 		scale, slack = b.largest(other)/b.largest(fine), 2*slack
 	}
-	if 0.1 < scale && scale < 10 { // the unit is the same, so no rounding excuses a difference
+	if 0.1 < scale && scale < 10 { // The unit is the same, so no rounding excuses a difference.
 		scale, slack = 1, 0
 	}
 	for _, cells := range b.grid {
 		x, y := cells[fine.col], cells[other.col]
 		slack := slack
-		if documentedStep(cells[b.labels].text) == 0 { // a total may be the sum of rounded parts
+		if documentedStep(cells[b.labels].text) == 0 { // A total may be the sum of rounded parts.
 			slack *= float64(len(b.grid))
 		}
 		if x.isValue() && y.isValue() && x.value >= 0 && !math.IsInf(x.value, 0) && math.Abs(x.value*scale-y.value) > slack+1e-6*y.value {

@@ -23,17 +23,17 @@ type (
 	Limits = perfwarp.Limits
 )
 
-// The kinds of bad input, for errors.Is.
+// These are the kinds of bad input, for errors.Is.
 var (
-	ErrTruncated = perfwarp.ErrTruncated // the input ends early
-	ErrLimit     = perfwarp.ErrLimit     // the input exceeds one of the Limits
-	ErrFormat    = perfwarp.ErrFormat    // the input is some other kind of file
+	ErrTruncated = perfwarp.ErrTruncated // The input ends early.
+	ErrLimit     = perfwarp.ErrLimit     // The input exceeds one of the Limits.
+	ErrFormat    = perfwarp.ErrFormat    // The input is some other kind of file.
 )
 
 // Options adjust the reading. The zero value is the default.
 type Options struct {
-	Name        string // of the file, in errors
-	KeepPartial bool   // keep the whole rows of a CSV file that is cut short, with a warning
+	Name        string // This names the file in errors.
+	KeepPartial bool   // This keeps the whole rows of a CSV file that is cut short, with a warning.
 	Limits      Limits
 }
 
@@ -60,7 +60,8 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		if b, what = findBreakdown(tableGrid(t, opts.Name)), describe(t); b != nil {
+		b, what = findBreakdown(tableGrid(t, opts.Name)), describe(t)
+		if b != nil {
 			b.warnings.Append(t.Warnings...)
 		}
 	}
@@ -71,7 +72,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Report, error) {
 	return b.report()
 }
 
-// readTable blames the rows only of a text that names a step. Prose, too, reads
+// readTable reads a text as a table. It reports bad rows only if the text names a step, since prose also reads
 // as a ragged table.
 func readTable(ctx context.Context, text *bufio.Reader, opts Options) (*sheet.Table, error) {
 	words := sheet.Key(string(input.Head(text)))
@@ -79,7 +80,7 @@ func readTable(ctx context.Context, text *bufio.Reader, opts Options) (*sheet.Ta
 	if err == nil || ctx.Err() != nil || errors.Is(err, ErrFormat) || errors.Is(err, ErrLimit) {
 		return t, err
 	}
-	_, end := text.Peek(1) // a stream repeats its own failure
+	_, end := text.Peek(1) // A stream that has failed returns its error again.
 	named := func(step string) bool { return strings.Contains(words, sheet.Key(step)) }
 	if !errors.Is(end, io.EOF) || named(deviceName) || named("RUN SETUP") || named("PYTHON TO C") {
 		return nil, err

@@ -19,16 +19,16 @@ const (
 // A Report is what SambaTune measured of one run. Times are in nanoseconds,
 // which SambaTune writes with fractions.
 type Report struct {
-	Total  float64 // the run without the setup and teardown of its context; above 0
-	Device float64 // the step RUN HW
+	Total  float64 // This is the run without the setup and teardown of its context. It is above 0.
+	Device float64 // This is the step RUN HW.
 	// Host has the other steps, in the manual's order and then the file's. If they
 	// fall short of the total, as in a cut file, the last is the rest, "(not listed)".
 	Host []Step
 	// Unitless means that the file names no unit. The times are then its bare
 	// numbers, of which only the shares mean something.
 	Unitless bool
-	Sections []Section // nil without a section report
-	Stages   []Stage   // nil without a stage report
+	Sections []Section // It is nil without a section report.
+	Stages   []Stage   // It is nil without a stage report.
 	Warnings []Warning
 }
 
@@ -42,8 +42,8 @@ func (r *Report) text(time float64) string {
 
 // A Step is one kind of work on the host.
 type Step struct {
-	Name string  // as the manual spells it, such as "RUN SETUP"
-	Time float64 // in nanoseconds
+	Name string  // It is spelled as in the manual, such as "RUN SETUP".
+	Time float64 // This is in nanoseconds.
 }
 
 // Record returns one row for the device and one for each step of the host:
@@ -97,7 +97,7 @@ func (r *Report) Profile() *calltree.Profile {
 	return p
 }
 
-// percent returns 0 for a share of nothing.
+// percent returns a part as a percentage of a whole, or 0 if the whole is 0.
 func percent(part, whole float64) float64 {
 	if whole == 0 {
 		return 0

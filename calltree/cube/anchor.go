@@ -87,7 +87,7 @@ func readAnchor(ctx context.Context, m *member, limits perfwarp.Limits) (*anchor
 	a := &anchor{regions: map[int]*region{}}
 	if err := a.decode(xml.NewTokenDecoder(source)); err != nil {
 		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-			err = errors.New(syntax.Msg) // Its own line is not always set.
+			err = errors.New(syntax.Msg) // The syntax error's own line number is not always set.
 		}
 		line, _ := source.raw.InputPos()
 		return nil, m.at(0, fmt.Errorf("line %d: %w", line, err))
@@ -118,14 +118,15 @@ func (a *anchor) decode(d *xml.Decoder) error {
 				last := len(a.open) - 1
 				a.cnodes[a.open[last]].end, a.open = len(a.cnodes), a.open[:last]
 			}
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return nil
 			}
 		}
 	}
 }
 
-// start takes in an element. It either reads the whole of it, or reports that it has entered it.
+// start handles the start tag of an element. It either reads the whole element, or reports that it has entered it.
 func (a *anchor) start(d *xml.Decoder, e *xml.StartElement, depth int) (entered bool, err error) {
 	switch name := e.Name.Local; {
 	case depth == 0 && (name != "cube" || !strings.HasPrefix(attr(e, "version"), "4")):
@@ -162,7 +163,7 @@ func attr(e *xml.StartElement, name string) string {
 	return ""
 }
 
-// addMetric recurses no deeper than package xml has.
+// addMetric adds a metric and its children. Package xml has already bounded their depth.
 func (a *anchor) addMetric(m metric) {
 	a.metrics = append(a.metrics, m)
 	for _, child := range m.Children {
@@ -221,7 +222,7 @@ func (a *anchor) rowOrder(inclusive bool) []int {
 	return order
 }
 
-// tokens passes on the tokens of a document for as long as it keeps to the limits.
+// A tokens value passes on the tokens of a document for as long as the document keeps to the limits.
 type tokens struct {
 	ctx             context.Context
 	raw             *xml.Decoder
@@ -234,7 +235,8 @@ func (t *tokens) Token() (xml.Token, error) {
 	token, err := t.raw.RawToken()
 	switch token.(type) {
 	case xml.StartElement:
-		if t.depth++; t.depth > t.maxDepth {
+		t.depth++
+		if t.depth > t.maxDepth {
 			return nil, diag.Limit("nested elements", int64(t.maxDepth), "Limits.Depth")
 		}
 		if err := cmp.Or(t.ctx.Err(), t.budget.Spend(elementBytes, "definitions")); err != nil {

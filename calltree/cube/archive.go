@@ -28,7 +28,7 @@ type member struct {
 	place perfwarp.Place // This is where its content starts.
 }
 
-// at places an error at an offset in the member.
+// at gives an error the place of an offset in the member.
 func (m *member) at(offset int64, err error) error {
 	place := m.place
 	place.Offset += offset
@@ -96,7 +96,7 @@ func members(file *io.SectionReader, name string, budget *input.Budget) (map[str
 type header struct {
 	name  string
 	size  int64
-	isPAX bool // Its content has further facts of the next file.
+	isPAX bool // The member is an extended header, which describes the next file.
 }
 
 func isTar(head []byte) bool { return len(head) >= 262 && string(head[257:262]) == "ustar" }
@@ -111,7 +111,8 @@ func parseHeader(block []byte) (header, error) {
 	if field[0] == 0x80 { // GNU tar writes sizes from 8 GiB on in binary.
 		size, err = binary.BigEndian.Uint64(field[4:]), nil
 	}
-	if h.size = int64(size); err != nil || h.size < 0 {
+	h.size = int64(size)
+	if err != nil || h.size < 0 {
 		return h, fmt.Errorf("the archive is damaged: %s has the size %q", h.name, field)
 	}
 	return h, nil

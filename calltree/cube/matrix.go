@@ -144,7 +144,7 @@ func (x *matrix) locatePacked(stored []int) error {
 // A row has the values of one call path by location. It is valid until the next is read.
 type row []byte
 
-// row returns nil for a cnode that has only zeros.
+// row reads the row of a cnode. It returns nil if the cnode has only zeros.
 func (x *matrix) row(cnode int) (row, error) {
 	s, ok := x.rows[cnode]
 	if !ok {
@@ -163,7 +163,7 @@ func (x *matrix) row(cnode int) (row, error) {
 	return values, nil
 }
 
-// inflate asks for one byte more than a row has, so that the checksum is reached.
+// inflate unpacks a row. It asks for one byte more than a row has, so that zlib verifies the checksum.
 func (x *matrix) inflate(s span) (err error) {
 	stream := io.NewSectionReader(x.data, s.offset, s.size)
 	if x.inflater == nil {
@@ -190,7 +190,7 @@ func (x *matrix) inflate(s span) (err error) {
 
 func (x *matrix) value(r row, location int) float64 { return x.decode(x.order, r[location*x.bytes:]) }
 
-// weight returns what a value counts for in a mean, or NaN if the metric is none.
+// weight returns the weight of a value in a mean, or NaN if the metric is not a mean.
 func (x *matrix) weight(r row, location int) float64 {
 	if x.rule != calltree.Mean {
 		return math.NaN()

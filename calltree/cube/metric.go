@@ -17,7 +17,7 @@ func (r *reader) addMetrics() error {
 	for _, m := range r.metrics {
 		_, isNumber := valueTypes[m.Type]
 		switch {
-		case m.Display == "GHOST": // It is only a step in the formulas of others.
+		case m.Display == "GHOST": // A ghost metric is only an operand in the formulas of others.
 			continue
 		case names[m.Name] || ids[m.ID]:
 			return r.members["anchor.xml"].at(0, fmt.Errorf("two metrics have the name %q or the id %d", m.Name, m.ID))
@@ -36,7 +36,7 @@ func (r *reader) addMetrics() error {
 	return nil
 }
 
-// matrix finds the rows of a metric. One that has no files has none.
+// matrix finds the rows of a metric. A metric without files has no rows.
 func (r *reader) matrix(m metric) (*matrix, error) {
 	const cellBytes = 16
 	if err := r.budget.Spend(cellBytes*len(r.cnodes), "values"); err != nil {
@@ -139,7 +139,7 @@ func (r *reader) decodeRow(values []float64, x *matrix, row row, visits *matrix,
 		if visits != nil {
 			blank = values[location] <= 0
 		}
-		if blank || math.Abs(v) == math.MaxFloat64 { // Cube starts its extremes from there.
+		if blank || math.Abs(v) == math.MaxFloat64 { // Cube initialises minima and maxima to the largest number.
 			v = math.NaN()
 		}
 		values[location] = v

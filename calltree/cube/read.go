@@ -150,7 +150,7 @@ func (r *reader) describe(node calltree.Ref, name, text string) {
 	}
 }
 
-// frame leaves out a module such as "MPI", which stands where a region has no source file.
+// frame describes a region. It leaves out a module such as "MPI", which Score-P writes in place of a source file.
 func (r *region) frame() calltree.Frame {
 	f := calltree.Frame{Name: r.Name}
 	if r.Begin > 0 || strings.ContainsAny(r.Module, "./") {

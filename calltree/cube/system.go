@@ -19,7 +19,7 @@ type system struct {
 	guessed string
 }
 
-// newSystem gives the locations of a device to the process that uses it.
+// newSystem assigns each location to a rank. The locations of a device go to the process that uses it.
 func newSystem(groups []group, limits perfwarp.Limits) (*system, error) {
 	s, locations := new(system), 0
 	processes, ranks := map[string]int{}, map[int]bool{}
@@ -75,7 +75,7 @@ func (g *group) threads() (n int) {
 // owner returns the rank of the process that an attribute of a device's group names.
 func (g *group) owner(processes map[string]int) (rank int, known bool) {
 	for _, a := range g.Attributes {
-		if rank, known = processes[a.Value]; known {
+		if rank, ok := processes[a.Value]; ok {
 			return rank, true
 		}
 	}

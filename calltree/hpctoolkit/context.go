@@ -18,7 +18,7 @@ const (
 	contextsSection
 )
 
-// A context is one of these.
+// These are the kinds of context.
 const (
 	functionContext = iota
 	loopContext
@@ -45,7 +45,7 @@ const (
 	wordBytes    = 8
 )
 
-// siblings are the children of a context that are still to be read.
+// A siblings value holds the children of a context that are still to be read.
 type siblings struct {
 	of      record
 	at, end uint64
@@ -83,11 +83,12 @@ func childrenOf(c record, node calltree.Ref) siblings {
 	return siblings{c, at, at + size, node}
 }
 
-// next returns the next context, with its words.
+// next returns the next context, including the words that follow its fixed part.
 func (s *siblings) next() record {
 	words := s.of.other(s.at, contextBytes, "a context").u8(0x17)
 	c := s.of.other(s.at, contextBytes+words*wordBytes, "a context")
-	if s.at += uint64(len(c.bytes)); s.at > s.end {
+	s.at += uint64(len(c.bytes))
+	if s.at > s.end {
 		c.failf("a context reaches beyond its siblings")
 	}
 	return c
@@ -108,9 +109,9 @@ func (r *reader) addContext(c record, parent calltree.Ref) calltree.Ref {
 	return node
 }
 
-// frameID looks at each function or line once, however many contexts it has.
+// frameID returns the frame of a context. It decodes each function or line once, however many contexts refer to it.
 func (r *reader) frameID(c record) calltree.FrameID {
-	facts := string(c.bytes[0x14:]) // They follow its children and its id.
+	facts := string(c.bytes[0x14:]) // These bytes follow the context's children and its id.
 	id, ok := r.frames[facts]
 	if !ok {
 		f := r.frame(c)
@@ -132,7 +133,7 @@ func (r *reader) define(c record, node calltree.Ref) {
 	r.meta.fail(c.at, cmp.Or(r.ctx.Err(), r.budget.Spend(nodeBytes, "contexts")))
 }
 
-// frame names a context by the best that is known of it.
+// frame describes a context by its function, or else by its source line or its address.
 func (r *reader) frame(c record) calltree.Frame {
 	flags, word := c.u8(0x14), contextBytes
 	take := func(flag, words int) (field int, ok bool) {
@@ -165,7 +166,7 @@ func (r *reader) frame(c record) calltree.Frame {
 	return f
 }
 
-// nameOf names a context that is no known function.
+// nameOf names a context that is not a known function.
 func nameOf(kind int, f calltree.Frame, offset uint64) string {
 	line := fmt.Sprintf("%s:%d", path.Base(f.File), f.Line)
 	switch {
@@ -181,7 +182,7 @@ func nameOf(kind int, f calltree.Frame, offset uint64) string {
 	return "[unknown]"
 }
 
-// path returns that of the source file or binary that a field points to, if any.
+// path returns the path of the source file or binary that a field points to, if any.
 func (r *reader) path(from record, field int) string {
 	if from.u64(field) == 0 {
 		return ""
@@ -189,7 +190,7 @@ func (r *reader) path(from record, field int) string {
 	return r.text(from.follow(field, 0x10, "a file"), 0x08)
 }
 
-// text reads each string of meta.db once.
+// text returns the string that a field points to. It reads each string of meta.db once.
 func (r *reader) text(from record, field int) string {
 	text, ok := r.texts[from.u64(field)]
 	if !ok {

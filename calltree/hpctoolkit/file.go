@@ -59,14 +59,14 @@ func (f *file) place(at uint64) perfwarp.Place {
 	return perfwarp.Place{File: f.name, Offset: int64(min(at, f.size()))}
 }
 
-// fail keeps err, unless it is nil or comes after another.
+// fail records err as the file's error, unless err is nil or there is one already.
 func (f *file) fail(at uint64, err error) {
 	if f.err == nil {
 		f.err = diag.At(f.place(at), err)
 	}
 }
 
-// holds reports whether so many bytes lie at an offset. Otherwise it blames the place that points there.
+// holds reports whether the file has so many bytes at an offset. If not, it records an error at the pointer to them.
 func (f *file) holds(from, at, size uint64, what string) bool {
 	if at < headerBytes || at > f.size() || size > f.size()-at {
 		f.fail(from, fmt.Errorf("the file is damaged: it has no room for %s at byte %d", what, at))

@@ -73,7 +73,7 @@ func (r *reader) readMetrics() {
 	})
 }
 
-// precedence puts the host's time first, and then that of all GPU operations.
+// precedence orders the metrics. The host's time comes first, and then the time of all GPU operations.
 func (m *metric) precedence() int {
 	i := slices.IndexFunc([]string{"REALTIME ", "CPUTIME ", "GPUOP "}, func(start string) bool { return strings.HasPrefix(m.name, start) })
 	if i < 0 {
@@ -89,7 +89,7 @@ var (
 	clock = regexp.MustCompile(`(?i)(^|[:_])(cpu|task)[-_]clock($|[:@])`)
 )
 
-// unit returns the one that ends the name, as in "CPUTIME (sec)".
+// unit returns the unit that ends a metric's name, as in "CPUTIME (sec)".
 func (m *metric) unit() string {
 	_, unit, _ := strings.Cut(strings.TrimSuffix(m.name, ")"), " (")
 	_, isTime := timeunit.Nanoseconds(unit)

@@ -22,7 +22,7 @@ type thread struct {
 	isCPU bool
 }
 
-// readThreads returns the profiles that are no summaries of others, by ascending rank.
+// readThreads returns the profiles of single threads, by ascending rank. It skips the summary profiles.
 func (r *reader) readThreads() []thread {
 	const isSummary = 1
 	var kinds []string
@@ -36,7 +36,8 @@ func (r *reader) readThreads() []thread {
 		if p.u32(0x28)&isSummary != 0 || p.u64(0x20) == 0 {
 			continue
 		}
-		if threads = append(threads, identify(p, kinds)); len(threads) > r.Limits.Threads {
+		threads = append(threads, identify(p, kinds))
+		if len(threads) > r.Limits.Threads {
 			r.profiles.fail(p.at, diag.Limit("threads", int64(r.Limits.Threads), "Limits.Threads"))
 		}
 	}

@@ -34,11 +34,11 @@ type Options struct {
 }
 
 const (
-	width                 vg.Length = 640 // with labels of up to shortLabel characters
+	width                 vg.Length = 640 // This leaves room for labels of up to shortLabel characters.
 	lineStep              vg.Length = 19
-	labelSide             vg.Length = 105 // left of the bars
-	valueSide             vg.Length = 170 // right of them
-	letter                vg.Length = 6   // what each further character of a label adds
+	labelSide             vg.Length = 105 // This is the room left of the bars.
+	valueSide             vg.Length = 170 // This is the room right of the bars.
+	letter                vg.Length = 6   // Each further character of a label adds this much.
 	shortLabel, longLabel           = 15, 48
 	defaultSteps                    = 12
 	mostRuns                        = 40
@@ -70,9 +70,9 @@ func Breakdown(runs []Run, opts Options) *Figure {
 // A pen writes lines from the top down.
 type pen struct {
 	draw.Canvas
-	y        vg.Length // the middle of the next line
-	labels   vg.Length // the room left of the bars
-	unitless bool      // the run's seconds are unknown
+	y        vg.Length // This is the middle of the next line.
+	labels   vg.Length // This is the room left of the bars.
+	unitless bool      // The run's seconds are unknown.
 }
 
 func (p *pen) run(r Run) {

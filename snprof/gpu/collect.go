@@ -43,7 +43,7 @@ type hostSpan struct {
 	thread      *thread
 	correlation int64
 	launched    int              // This counts the work of a call.
-	operator    *chrome.Activity // It has made the call.
+	operator    *chrome.Activity // This operator has made the call.
 }
 
 // A process is what is kept of one file.
@@ -57,7 +57,7 @@ type process struct {
 	warnings  diag.Warnings
 }
 
-// collect is the first pass over a file.
+// collect is the first pass over a file. It keeps the device's work, its launches and the annotations.
 func collect(ctx context.Context, f chrome.File) (*process, error) {
 	r, err := f.Open(ctx, chrome.Device|chrome.Call|chrome.Operator|chrome.Annotation|chrome.Step)
 	if err != nil {
@@ -123,7 +123,8 @@ var (
 	feedsDevice = regexp.MustCompile(`Launch|Memcpy|Memset|Prefetch|Enqueue`)
 )
 
-// mayLaunch spares the memory for the many calls that only ask or set something. Any call of an unknown runtime may launch.
+// mayLaunch reports whether a call can give the device work, as any call of an unknown runtime can.
+// The many calls that only query or set something need not be kept.
 func (p *process) mayLaunch(call *chrome.Activity) bool {
 	may, known := p.launchers[call]
 	if !known {

@@ -16,13 +16,13 @@ const (
 	longDelay = 100_000 // Work that starts later than this after its launch is delayed.
 )
 
-// A cover is the time in which any of some work runs.
+// A cover is the union of the time intervals of some work.
 type cover struct {
 	parts  []extent
 	before []int64 // This is the length of the parts before each.
 }
 
-// coverOf takes the work of some classes, which is in the order of time.
+// coverOf returns the cover of the work that has one of some classes. The work must be in the order of time.
 func coverOf(all []work, classes chrome.Class) cover {
 	var c cover
 	for _, w := range all {
@@ -51,7 +51,7 @@ func (c cover) until(time int64) int64 {
 
 func (c cover) within(e extent) int64 { return c.until(e.end) - c.until(e.begin) }
 
-// gaps yields each time from a beginning on in which no work runs, with the work that ends it.
+// gaps yields each idle interval after begin, with the work that ends it.
 func gaps(all []work, begin int64) iter.Seq2[extent, *work] {
 	return func(yield func(extent, *work) bool) {
 		for i := range all {

@@ -17,16 +17,16 @@ const (
 	otherSteps       = "(all others)"
 )
 
-// A thread is a thread of the host. Its spans pass by in the order of time, and it notes
+// A thread is a thread of the host. Its spans are replayed in the order of time, to find
 // what it does while the device waits for it, and which operator makes each call.
 type thread struct {
 	track   *chrome.Track
 	matters bool       // It launches work, or the device waits for it.
-	held    []hostSpan // These calls and annotations have not passed yet.
-	waits   []wait     // These have not passed yet.
+	held    []hostSpan // These calls and annotations are still to be replayed.
+	waits   []wait     // These are still to be charged to a label.
 
-	operators  []hostSpan // These are read and have not passed yet.
-	unread     int        // The second pass has so many operators to go.
+	operators  []hostSpan // These are read, and still to be replayed.
+	unread     int        // This counts the operators that the second pass must read.
 	last       int64      // At this time the last operator of the first pass begins.
 	disordered bool       // The operators do not come in the order of their beginnings, so all must be held.
 
@@ -44,7 +44,7 @@ type wait struct {
 type frame struct {
 	end      int64
 	label    string           // The time goes to this name.
-	absorbs  bool             // So does that of all spans within.
+	absorbs  bool             // The time of all spans within goes to the label too.
 	operator *chrome.Activity // This is the innermost operator, or else the innermost annotation.
 }
 
@@ -148,7 +148,7 @@ func (t *thread) advance(time int64) {
 	t.charge(betweenOperators, time)
 }
 
-// charge gives a label what the device waits from now until a time.
+// charge adds the device's waiting, from now until a time, to a label.
 func (t *thread) charge(label string, until int64) {
 	if until <= t.now {
 		return

@@ -140,7 +140,7 @@ func (a amount) transfer(name string) Transfer {
 	return t
 }
 
-// percent returns 0 for a share of nothing.
+// percent returns a part as a percentage of a whole, or 0 if the whole is 0.
 func percent(part, whole float64) float64 {
 	if whole == 0 {
 		return 0

@@ -57,8 +57,8 @@ type Launches struct {
 	CallSeconds  float64 `json:"call_seconds"` // The host spends these in the calls.
 	DelaySeconds float64 `json:"delay_seconds"`
 	LongestDelay float64 `json:"longest_delay_seconds"`
-	Delayed      int     `json:"delayed"` // So many start more than 100 µs late, which means that the host is ahead.
-	Short        int     `json:"short"`   // So many take less time than the call that launches them alone.
+	Delayed      int     `json:"delayed"` // This many start more than 100 µs late, which means that the host is ahead.
+	Short        int     `json:"short"`   // This many are shorter than their launch call. The kernels of a graph do not count.
 }
 
 // A Transfer is all copies or fills of one kind.
@@ -119,7 +119,7 @@ type Stream struct {
 // A Lag names the rank that the others wait for. Its seconds are what it takes more than their median.
 type Lag struct {
 	Rank    int     `json:"rank"`
-	Seconds float64 `json:"seconds"` // This is the excess of its own time.
+	Seconds float64 `json:"seconds"` // This is the excess of its time outside communication that no computation hides.
 	Host    float64 `json:"host_seconds"`
 	Compute float64 `json:"compute_seconds"`
 }

@@ -102,7 +102,8 @@ func (p *process) divide() []*tally {
 	return slices.DeleteFunc(steps, func(s *tally) bool { return s.at.length() <= 0 })
 }
 
-// weigh returns the steps of the run with all but the host's time by name. For that it gives each thread its waits.
+// weigh returns the steps of the run with their times, and gives each thread the intervals in which
+// the device waits for it. The second pass then finds what the thread was doing in those.
 func (p *process) weigh() []*tally {
 	steps := p.divide()
 	compute, either := coverOf(p.work, chrome.Computation), coverOf(p.work, chrome.Computation|chrome.Communication)
@@ -124,7 +125,7 @@ func (p *process) weigh() []*tally {
 	return steps
 }
 
-// A ledger is the steps that have not passed yet. It takes the device's gaps in the order of time.
+// A ledger is the steps that have not ended yet. It takes the device's gaps in the order of time.
 type ledger []*tally
 
 // addGap books the host's part of a gap, given the work that ends it.
@@ -136,7 +137,7 @@ func (l *ledger) addGap(gap extent, next *work) {
 	default:
 		returned := min(max(next.launch.end, gap.begin), gap.end)
 		l.book(gap, extent{gap.begin, returned}, next.launch.thread, "")
-		if gap.end-returned < shortGap { // Work that takes longer to start waits for something else than the host.
+		if gap.end-returned < shortGap { // Work that takes longer to start waits for something other than the host.
 			l.book(gap, extent{returned, gap.end}, nil, launchLatency)
 		}
 	}

@@ -17,7 +17,7 @@ type buffer struct {
 	ctx    context.Context
 	source io.Reader
 	err    error // This ended the source.
-	bound  int   // of the bytes that it holds
+	bound  int   // The buffer holds at most this many bytes.
 	start  perfwarp.Place
 }
 
@@ -62,7 +62,7 @@ func (b *buffer) next() (byte, error) {
 	}
 }
 
-// fill drops what is parsed and reads more. It grows the memory up to a good size, and beyond that if it is mostly taken.
+// fill drops what is parsed and reads more. The buffer grows to 128 KiB, and beyond that only for a long event.
 func (b *buffer) fill() error {
 	const first, good = 2 << 10, 128 << 10
 	if err := b.ctx.Err(); err != nil {

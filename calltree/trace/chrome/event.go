@@ -38,7 +38,7 @@ func (e *event) parse(p *parser) {
 }
 
 func (e *event) parseArguments(p *parser) {
-	if p.peek() != '{' || string(e.category) == "cpu_op" { // The shapes of tensors are most of many a file.
+	if p.peek() != '{' || string(e.category) == "cpu_op" { // An operator's args are skipped, since the shapes of tensors make up most of many files.
 		p.value()
 		return
 	}

@@ -95,7 +95,7 @@ func (t *Trace) Files() ([]File, []perfwarp.Warning, error) {
 	return files, warnings.List(), nil
 }
 
-// isOtherFile reports whether a file is something else than a trace. One that is damaged is not, as it may be a rank's.
+// isOtherFile reports whether a file is something other than a trace. A damaged file counts as a trace, as it may be a rank's.
 func isOtherFile(path string, limits perfwarp.Limits) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return err == nil

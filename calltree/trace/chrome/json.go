@@ -27,7 +27,7 @@ func (p *parser) fail(expected string) {
 	}
 }
 
-// The classes of byte outside strings.
+// These are the classes of byte outside strings.
 const (
 	foreign = iota
 	blank
@@ -146,7 +146,7 @@ func (p *parser) value() []byte {
 	return data[begin:end]
 }
 
-// name is value for the name of an event, in which PyTorch does not escape quotes. A quote ends it
+// name reads the name of an event, in which PyTorch does not escape quotes. A quote ends the name
 // if the object goes on after it, or if the text up to the next would leave the line or hold a key.
 func (p *parser) name() []byte {
 	if p.peek() != '"' {
@@ -223,7 +223,7 @@ func whole(text []byte) int64 {
 	return n
 }
 
-// count is whole for a number that may have passed through a program that knows only floats.
+// count is like whole, but also takes a number that a program has rewritten as a float.
 func count(text []byte) int64 { return whole(bytes.TrimSuffix(text, []byte(".0"))) }
 
 // maxTime bounds times and durations, so that no sum or difference of two overflows.

@@ -166,7 +166,7 @@ func (r *Reader) advance() (bool, error) {
 	return found, nil
 }
 
-// closeOpen gives the next span that the file has not ended.
+// closeOpen gives the next span that has begun and is still open at the end of the file.
 func (r *Reader) closeOpen() bool {
 	for r.depth > 0 {
 		last := len(r.open) - 1

@@ -80,7 +80,7 @@ func (rec *recording) add(s *Span) {
 
 // arrange sorts the lanes and their spans, and numbers the processes.
 func (rec *recording) arrange(join bool) {
-	// Of these orders, the first puts numbers by their values.
+	// Comparing lengths first puts numbers in the order of their values.
 	byNumber := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 	trueFirst := func(a, b bool) int {
 		switch {
@@ -130,7 +130,7 @@ func (l lane) parted() []lane {
 	if !l.Device {
 		return []lane{l}
 	}
-	lanes := []lane{{Track: l.Track, process: l.process, spans: l.spans[:0]}} // This one is filled no faster than it is read.
+	lanes := []lane{{Track: l.Track, process: l.process, spans: l.spans[:0]}} // This lane reuses the slice, which is filled no faster than it is read.
 	for _, s := range l.spans {
 		i := slices.IndexFunc(lanes, func(l lane) bool { return len(l.spans) == 0 || l.spans[len(l.spans)-1].end <= s.begin })
 		if i < 0 && len(lanes) < mostLanes {
@@ -144,7 +144,8 @@ func (l lane) parted() []lane {
 	return lanes
 }
 
-// isMain goes by Linux, where the main thread has the number of its process. PyTorch gives threads of Python that it does not know the number 0.
+// isMain reports whether a track is a main thread, which on Linux has the number of its process.
+// PyTorch gives the number 0 to threads of Python that it does not know.
 func (t *Track) isMain() bool { return !t.Device && t.Thread == t.Process && t.Thread != "0" }
 
 // mostOutlasting bounds the spans that may begin within another and end after it.
@@ -155,7 +156,7 @@ const mostOutlasting = 32
 func (rec *recording) walk(spans []interval, enter func(*interval), leave func(depth int, time int64)) {
 	type open struct {
 		*interval
-		due int64 // This is the earliest end of it and those outside it.
+		due int64 // This is the earliest end of this span and those around it.
 	}
 	var stack []open
 	leaveUntil := func(time int64) {

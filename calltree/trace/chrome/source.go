@@ -135,7 +135,7 @@ type player struct {
 	unit      *trace.Region // The thread is in this kernel or other unit of work.
 }
 
-// filter passes on only the bursts that are one unit of work, and makes that their place.
+// filter drops the bursts that lie outside any kernel or other unit of work, and names the others after their unit.
 func (p *player) filter(e *trace.Event) {
 	if e.Kind == trace.Burst {
 		if p.unit == nil {

@@ -13,7 +13,7 @@ type Span struct {
 	Begin, End int64 // These are nanoseconds on the file's own clock.
 	// Correlation is the same for a call and for the device work that it launches. It is 0 if there is none.
 	Correlation int64
-	Bytes       int64 // A copy moves so many. It is -1 if the trace does not tell.
+	Bytes       int64 // This is the size of a copy. It is -1 if the trace does not tell.
 
 	paired bool // It is made of two events, and so comes when it ends.
 }

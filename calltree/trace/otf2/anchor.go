@@ -96,7 +96,7 @@ func (a *anchor) parse(head []byte) error {
 		leastChunk   = 32
 	)
 	f := fields{data: head, bigEndian: head[1] == bigEndian}
-	f.take(uint64(len("..OTF2\x00") + 1)) // The last is the version of the anchor, which only adds fields.
+	f.take(uint64(len("..OTF2\x00") + 1)) // The last byte is the anchor's version. Later versions only add fields.
 	format, version := f.byte(), f.take(3)
 	eventChunk, definitionChunk := f.full(), f.full()
 	substrate, compression := f.byte(), f.byte()

@@ -22,17 +22,19 @@ func (a *archive) setClock() {
 		}
 	}
 	// Some writers leave the offset at 0, or put it after events.
-	if a.origin = a.offset; first < 0 || uint64(first) > a.length/2 && first != math.MaxInt64 {
+	a.origin = a.offset
+	if first < 0 || uint64(first) > a.length/2 && first != math.MaxInt64 {
 		a.origin += uint64(first)
 	}
 	for _, l := range a.locations {
-		if l.zero = a.origin; l.rank >= 0 {
+		l.zero = a.origin
+		if l.rank >= 0 {
 			l.zero += uint64(ahead[l.rank])
 		}
 	}
 }
 
-// latest is the bound of times. It is about 36 years, so that sums of a few fit an int64.
+// latest is the upper bound of times. It is about 36 years, so that sums of a few fit an int64.
 const latest = 1 << 60
 
 // time returns the nanoseconds from the beginning of the run to a tick of a location.

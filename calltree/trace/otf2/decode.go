@@ -55,8 +55,8 @@ type record struct {
 	value   uint64 // This is the bytes sent or received, the bits of a reading, or the last tick of a flush.
 	second  uint64 // This is the bytes that a collective receives.
 	request uint64
-	index   int32  // of a region, communicator, calling context or metric member; a window has its id
-	rank    uint32 // of the peer or the root, in the communicator
+	index   int32  // This is the index of a region, communicator, calling context or metric member, or the id of a window.
+	rank    uint32 // This is the rank of the peer or the root in the communicator.
 	tag     uint32 // For a collective this is its operation, and for a reading its type.
 	kind    byte
 	flag    bool // It says that measurement is switched off, or that a reading is synchronous.
@@ -67,17 +67,17 @@ type decoder struct {
 	*file
 	*locals
 	archive   *archive
-	local     uint64 // This is the last timestamp as it is stored,
-	tick      uint64 // and this on the archive's clock.
+	local     uint64 // This is the last timestamp as it is stored.
+	tick      uint64 // This is the same time on the archive's clock.
 	timed     bool
-	seen      uint64 // So many events of the chunk are read.
+	seen      uint64 // This counts the events of the chunk that have been read.
 	exhausted bool
 
-	regions          [512]recent // by the rest of their ids
+	regions          [512]recent // This cache is indexed by a region's local id modulo its length.
 	lastCommunicator recent
 }
 
-// A recent id spares the decoder two lookups for most events.
+// A recent is a cached region id, which spares the decoder two lookups for most events.
 type recent struct {
 	id    uint32
 	index int32 // It counts from 1 here.
@@ -102,7 +102,7 @@ func (d *decoder) decode(records []record) ([]record, error) {
 	if d.exhausted {
 		return records, io.EOF
 	}
-	for len(records) < cap(records)-math.MaxUint8 { // An event has at most so many readings.
+	for len(records) < cap(records)-math.MaxUint8 { // One event has at most this many readings.
 		records = d.decodeCommon(records, cap(records)-math.MaxUint8)
 		left, whole := len(d.data), len(records)
 		var err error
@@ -123,7 +123,8 @@ func (d *decoder) decode(records []record) ([]record, error) {
 		case endOfChunk, endOfBuffer, endOfFile:
 			err = d.endChunk(left, kind)
 		case attributes:
-			if d.body(); d.short {
+			d.body()
+			if d.short {
 				err = d.fault(left, kind)
 			}
 		default:
@@ -245,7 +246,7 @@ func (d *decoder) decodeRare(records []record, left int, kind byte) ([]record, e
 	return records, err
 }
 
-// fill reads the fields of an event, and reports whether it is of any use.
+// fill reads the fields of an event, and reports whether the event is needed.
 func (d *decoder) fill(r *record, f *fields) bool {
 	const off = 2
 	switch r.kind {
@@ -261,8 +262,8 @@ func (d *decoder) fill(r *record, f *fields) bool {
 	case collectivePost:
 		r.request = f.number()
 	case windowCollective:
-		f.byte()  // This is the operation,
-		f.skip(1) // and this what it synchronises.
+		f.byte()  // This is the operation.
+		f.skip(1) // This says what the operation synchronises.
 		r.index = int32(d.mappings[mapWindows].global(f.id()))
 	case bufferFlush:
 		r.value = d.tick + max(f.full(), d.local) - d.local
@@ -279,7 +280,7 @@ func (d *decoder) fill(r *record, f *fields) bool {
 	return true
 }
 
-// communicator returns -1 for one that is not defined, which leaves the rest of an archive of use.
+// communicator returns the index of a communicator, or -1 if it is not defined. The rest of the archive is then still usable.
 func (d *decoder) communicator(id uint32) int32 {
 	if last := &d.lastCommunicator; last.id != id || last.index == 0 {
 		*last = recent{id, 1 + d.archive.communicators.index(d.mappings[mapCommunicators].global(id))}
@@ -299,7 +300,8 @@ func (d *decoder) decodeReadings(records []record, left int, f *fields) ([]recor
 		return records, d.refuse(left, reading, "metric", id)
 	}
 	members := metrics.list[i].members
-	if n := int(f.byte()); n != len(members) {
+	n := int(f.byte())
+	if n != len(members) {
 		return records, d.damaged(left, "an event has %d values for a metric of %d", n, len(members))
 	}
 	for _, member := range members {

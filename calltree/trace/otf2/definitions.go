@@ -28,7 +28,7 @@ const (
 // Definitions are what the events of an archive refer to. They come in any order, so they refer to each other by id.
 type definitions struct {
 	ticksPerSecond uint64 // It is 0 if the archive defines no clock.
-	offset, length uint64 // The run begins at this tick, and lasts so many.
+	offset, length uint64 // These are the first tick of the run and its length in ticks.
 	realTime       uint64 // This is the beginning in nanoseconds since 1970, or 0.
 
 	strings        map[uint32]string
@@ -57,7 +57,7 @@ func (b *byID[T]) add(id uint32, definition T) {
 	b.indices[id], b.list = int32(len(b.list)), append(b.list, definition)
 }
 
-// index returns -1 for an id that is not defined.
+// index returns the index of an id, or -1 if it is not defined.
 func (b *byID[T]) index(id uint32) int32 {
 	if i, ok := b.indices[id]; ok {
 		return i
@@ -74,7 +74,7 @@ type locationGroup struct {
 	node, creator uint32
 }
 
-// The types of location that need telling apart from threads.
+// These are the types of location that must be told apart from threads.
 const (
 	streamLocation = 2
 	metricLocation = 3
@@ -96,7 +96,7 @@ type region struct {
 	role, paradigm   byte
 }
 
-// The types of group that communicators are made of.
+// These are the types of group that communicators are made of.
 const (
 	worldGroup = 4
 	rankGroup  = 5
@@ -162,7 +162,7 @@ func readDefinitions(ctx context.Context, a *anchor, limits perfwarp.Limits) (*d
 	return d, err
 }
 
-// define takes in a record, and returns about how many bytes it keeps of it.
+// define stores the definition in a record, and returns about how many bytes that takes.
 func (d *definitions) define(kind byte, f *fields) int {
 	const entry = 48
 	switch kind {
@@ -223,8 +223,8 @@ func (d *definitions) defineLocationGroup(f *fields) {
 
 func (d *definitions) defineRegion(f *fields) {
 	id, r := f.id(), region{name: f.id()}
-	f.skip(1) // This is its description,
-	f.byte()  // and this its type in version 1.0.
+	f.skip(1) // This is its description.
+	f.byte()  // This is its type in version 1.0.
 	r.file, r.line = f.id(), f.id()
 	f.skip(1) // This is its last line.
 	if f.more() {
@@ -239,7 +239,7 @@ func (d *definitions) defineRegion(f *fields) {
 // oldGroups are the types of group before version 1.2, when only MPI had communicators.
 var oldGroups = map[byte]byte{4: rankGroup, 5: selfGroup, 6: worldGroup}
 
-// defineGroup returns the number of members that it keeps.
+// defineGroup stores a group, and returns the number of members that it keeps.
 func (d *definitions) defineGroup(f *fields) int {
 	id := f.id()
 	f.skip(1) // This is its name.
@@ -267,13 +267,13 @@ func (d *definitions) defineGroup(f *fields) int {
 
 func (d *definitions) defineMetricMember(f *fields) {
 	id, m := f.id(), metricMember{name: f.id()}
-	f.skip(1) // This is its description,
-	f.byte()  // and this its source, such as PAPI.
+	f.skip(1) // This is its description.
+	f.byte()  // This is its source, such as PAPI.
 	m.mode, m.valueType, m.binary, m.exponent, m.unit = f.byte(), f.byte(), f.byte() == 0, int64(f.number()), f.id()
 	d.members.add(id, m)
 }
 
-// defineMetricClass returns the number of its members.
+// defineMetricClass stores a class of metrics, and returns the number of its members.
 func (d *definitions) defineMetricClass(f *fields) int {
 	const asynchronous = 2
 	id, m := f.id(), metric{class: undefined, members: make([]uint32, f.byte())}

@@ -57,7 +57,7 @@ func (f *fields) full() uint64 {
 	return v
 }
 
-// number reads a count of bytes, and a number of so many. The count 0xFF stands for all ones.
+// number reads a compressed number, which is its length and then its bytes. The length 0xFF stands for all ones.
 func (f *fields) number() uint64 {
 	// A record's body may be loaded beyond its end, where the rest of its chunk lies.
 	if d := f.data; len(d) > 0 && cap(d) > 8 && d[0] <= 8 && int(d[0]) < len(d) && !f.bigEndian {

@@ -38,8 +38,8 @@ type file struct {
 	closer    io.Closer
 	chunkSize int
 	buffer    []byte // It has the present chunk.
-	start     int64  // of that chunk
-	events    uint64 // The chunk's header announces so many.
+	start     int64  // This is the offset of the present chunk in the file.
+	events    uint64 // This is the number of events that the chunk's header announces.
 }
 
 // openFile opens a file of an archive, or its gzipped form. It reuses a buffer, which may be nil.
@@ -112,7 +112,7 @@ func (f *file) nextChunk() error {
 
 func (f *file) isLastChunk() bool { return len(f.buffer) < f.chunkSize }
 
-// place returns that of a record, given how much of the chunk was left before it.
+// place returns the place of a record, given how much of the chunk was left before it.
 func (f *file) place(left int) perfwarp.Place {
 	return perfwarp.Place{File: f.name, Offset: f.start + int64(len(f.buffer)-left)}
 }

@@ -26,7 +26,7 @@ const (
 
 // Locals are the definitions that turn the ids and times of one location into those of the archive.
 type locals struct {
-	found    bool // The location has a file of them.
+	found    bool // The location has a file of local definitions.
 	mappings [mapContexts + 1]mapping
 	offsets  []clockOffset
 }
@@ -51,7 +51,7 @@ func (m *mapping) global(id uint32) uint32 {
 type clockOffset struct {
 	tick   uint64
 	offset int64
-	slope  float64 // until the next
+	slope  float64 // The offset grows by this much with each tick, until the next one was measured.
 }
 
 func (a *archive) readLocals(l *location) (*locals, error) {
@@ -101,7 +101,7 @@ func (l *locals) defineMapping(f *fields) {
 	l.mappings[kind] = m
 }
 
-// addOffset reports whether the offset follows the others.
+// addOffset appends a clock offset, and reports whether it was measured after the others.
 func (l *locals) addOffset(next clockOffset) bool {
 	if n := len(l.offsets); n > 0 {
 		last := &l.offsets[n-1]

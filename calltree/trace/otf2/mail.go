@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// A channel is the way on which messages do not overtake each other.
+// A channel has the messages of one communicator, sender, receiver and tag. MPI keeps those in order.
 type channel struct {
 	communicator, from, to int32 // The last two are processes, or -1 if the archive does not tell.
 	tag                    uint32
@@ -29,7 +29,7 @@ type half struct {
 // A mailbox is the communication of one thread, in the order of its records.
 type mailbox struct {
 	sends, receives []half
-	collectives     []record // These complete the non-blocking ones, in the order of their starts. One that is lacking has no kind.
+	collectives     []record // These complete the non-blocking collectives, in the order of their starts. A missing one has no kind.
 	switchedOff     int64    // The measurement is first switched off at this time.
 }
 
@@ -62,11 +62,11 @@ type sorter struct {
 	*mailbox
 	archive  *archive
 	location *location
-	isMPI    []bool // by region
+	isMPI    []bool // This is indexed by region.
 	remote   map[int32]uint32
 
-	calls                       int            // So many calls of MPI are open.
-	entered                     uint64         // The last began at this tick.
+	calls                       int            // This counts the calls of MPI that are open.
+	entered                     uint64         // The last call began at this tick.
 	sending, receiving, meeting map[uint64]int // These give the index of each open request.
 }
 
@@ -177,7 +177,7 @@ func (a *archive) match(mail []mailbox) {
 		}
 		return q
 	}
-	// From these times on, a process may have sent or received what its records lack.
+	// From these times on, a process may have sent or received messages that were not recorded.
 	sendsLost, receivesLost := slices.Repeat([]int64{math.MaxInt64}, a.ranks), slices.Repeat([]int64{math.MaxInt64}, a.ranks)
 	for thread, box := range mail {
 		rank := a.threads[thread].Rank
@@ -205,7 +205,7 @@ func (a *archive) match(mail []mailbox) {
 	a.warnOfLoneHalves(mail)
 }
 
-// join pairs the halves in their order. If some are lacking, it pairs only those that come before any can be.
+// join pairs the halves in their order. If some are missing, it pairs only those that come before the first possible gap.
 func (q *queue) join(sendsLost, receivesLost int64) {
 	byCall := func(x, y *half) int { return cmp.Compare(x.called, y.called) }
 	slices.SortStableFunc(q.sends, byCall) // Any thread of a process may take part.

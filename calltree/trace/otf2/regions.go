@@ -8,7 +8,7 @@ import (
 	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
-// These are the paradigms of regions and groups that need telling apart.
+// These are the paradigms of regions and groups that must be told apart.
 const (
 	paradigmCompiler = 2
 	paradigmOpenMP   = 3
@@ -58,7 +58,7 @@ var openMPRoles = map[byte]trace.Region{
 	roleTask: task, roleUntiedTask: task, roleTaskCreate: spawn, roleTaskWait: reap,
 }
 
-// namedRoles serve where a region has no telling role: for calls of libraries, for EZTrace, and for version 1.0.
+// namedRoles gives a role by name where a region's own says too little, as for calls of libraries, EZTrace and version 1.0.
 var namedRoles = []struct {
 	name   *regexp.Regexp
 	model  trace.Model
@@ -111,7 +111,8 @@ const (
 // describe returns a region in the terms of package trace.
 func (a *archive) describe(r region, where setting) trace.Region {
 	described := a.classify(r, where)
-	if described.Name = a.strings[r.name]; described.Name == "" {
+	described.Name = a.strings[r.name]
+	if described.Name == "" {
 		described.Name = "an unnamed region"
 	}
 	if file := a.strings[r.file]; file != "" && r.line != 0 && r.line != undefined {

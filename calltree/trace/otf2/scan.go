@@ -34,7 +34,8 @@ func (a *archive) scanOne(ctx context.Context, l *location, buffer *[]byte, take
 		}
 		var records []record
 		records, err = d.decode(batches.Get().(*[batchRecords]record)[:0])
-		if stop := take(d, records); errors.Is(stop, errEnough) {
+		stop := take(d, records)
+		if errors.Is(stop, errEnough) {
 			return nil
 		} else if stop != nil {
 			return stop
@@ -84,7 +85,7 @@ type scanner struct {
 
 // newScanner starts decoding. The caller closes the scanner.
 func (a *archive) newScanner(ctx context.Context, locations []*location) *scanner {
-	const mostWorkers, ahead = 8, 8 // More cannot be taken in by one visitor.
+	const mostWorkers, ahead = 8, 8 // One visitor cannot keep up with more workers.
 	s := &scanner{feeds: make([]feed, min(parallel.Workers(len(locations)), mostWorkers))}
 	ctx, s.stop = context.WithCancel(ctx)
 	for worker := range s.feeds {

@@ -22,7 +22,7 @@ type Options struct {
 
 // A Source is an archive on disk. Each of its methods reads it anew.
 type Source struct {
-	// Path is that of the anchor file, such as traces.otf2, or of a folder that has one.
+	// Path names the anchor file, such as traces.otf2, or a folder that has one.
 	Path string
 	Options
 }
@@ -38,7 +38,7 @@ type archive struct {
 	threads    []trace.Thread
 	byThread   []*location
 
-	tickLength float64 // in nanoseconds
+	tickLength float64 // This is in nanoseconds.
 	origin     uint64  // The run begins at this tick.
 	end        int64   // No event after this time counts.
 	cut        bool

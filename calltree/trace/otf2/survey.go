@@ -15,7 +15,7 @@ import (
 type outline struct {
 	begun       bool
 	first, last uint64 // These are the ticks of the events that were looked at.
-	zero        uint64 // The run begins at this one of its ticks.
+	zero        uint64 // The run begins at this tick of the location.
 	cutShort    error
 
 	hasLocals, mapped, corrected bool // It has local definitions, a table of regions in them, and clock offsets.
@@ -30,7 +30,7 @@ func (a *archive) survey(ctx context.Context) error {
 		if a.keeps(err) && l.begun {
 			l.cutShort, err = err, nil
 		}
-		if !l.begun { // Nothing of the run is there for all threads.
+		if !l.begun { // With one thread empty, no part of the run is recorded for all threads.
 			err = diag.Indivisible(perfwarp.Place{}, err)
 		}
 		return err
@@ -54,14 +54,14 @@ func (a *archive) survey(ctx context.Context) error {
 
 const partial = "the result is partial: %v"
 
-// keeps reports whether an error is that of a file of events that is cut short and may be.
+// keeps reports whether an error comes from a file of events that is cut short, and the options allow that.
 func (a *archive) keeps(err error) bool {
 	e, ok := errors.AsType[*perfwarp.Error](err)
 	return ok && a.KeepPartial && e.Keepable()
 }
 
 func (a *archive) surveyor(l *location) func(*decoder, []record) error {
-	const mostRecords = 1 << 15 // So many are searched for meetings.
+	const mostRecords = 1 << 15 // This many records are searched for collective operations.
 	var seen int
 	var entered uint64
 	return func(d *decoder, records []record) error {

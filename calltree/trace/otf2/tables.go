@@ -17,7 +17,7 @@ type Table struct {
 	Warnings []perfwarp.Warning
 }
 
-// numbers is a column of whole numbers, some of which may be null.
+// A numbers value is a column of whole numbers, some of which may be null.
 type numbers struct {
 	values []int64
 	known  []bool

@@ -28,9 +28,9 @@ type thread struct {
 
 	call          *trace.Region // This is the region that was entered last.
 	outermost     *trace.Region // This is the last one that was entered outside all others.
-	totals        []total       // by counter
-	sends         int           // So many of the mailbox's have come,
-	collectives   int           // and so many of its non-blocking collectives.
+	totals        []total       // These are indexed by counter.
+	sends         int           // This counts the mailbox's sends that have been passed on.
+	collectives   int           // This counts its non-blocking collectives likewise.
 	remote        map[int32]uint32
 	stack         []*trace.Region
 	event, amount trace.Event
@@ -69,7 +69,7 @@ func (t *thread) isMain() bool { return t.threads[t.thread].Index == 0 }
 
 func (t *thread) place() perfwarp.Place { return perfwarp.Place{File: t.pathOf(t.location, ".evt")} }
 
-// follow takes in the next records.
+// follow turns the next records into events.
 func (t *thread) follow(records []record) error {
 	zero, tickLength, end, deepest := t.zero, t.tickLength, t.end, t.Limits.Depth
 	for i := range records {
@@ -106,7 +106,7 @@ func (t *thread) follow(records []record) error {
 	return nil
 }
 
-// enter enters a region, to which some frames may lead.
+// enter enters a region, after the frames of the call stack that lead to it.
 func (t *thread) enter(r *trace.Region, frames []*trace.Region) {
 	if t.follower.Depth() == 0 {
 		t.outermost = r
@@ -122,14 +122,15 @@ func (t *thread) enter(r *trace.Region, frames []*trace.Region) {
 func (t *thread) leave(r *trace.Region) {
 	t.catchUp()
 	depth := t.follower.Depth()
-	if t.follower.Leave(t.now, r); t.follower.Depth() == depth && !t.warnings.Has(strayLeave) {
+	t.follower.Leave(t.now, r)
+	if t.follower.Depth() == depth && !t.warnings.Has(strayLeave) {
 		t.warnings.Addf(t.place(), strayLeave, r.Name)
 	}
 }
 
 const strayLeave = "%q is left though it is not open, which was ignored"
 
-// catchUp gives the follower what has waited for the present moment.
+// catchUp passes on the changes of state that were held back until the counters were read.
 func (t *thread) catchUp() {
 	if t.waiting || len(t.totals) > 0 {
 		t.giveWaiting()
@@ -146,7 +147,8 @@ func (t *thread) giveWaiting() {
 	if p := &t.pause; p.state != nil && p.begin < t.now {
 		t.giveCounters(false)
 		t.follower.Pause(p.state, p.begin, min(p.end, t.now))
-		if p.begin = t.now; p.end <= t.now {
+		p.begin = t.now
+		if p.end <= t.now {
 			p.state = nil
 		}
 	}
@@ -193,7 +195,7 @@ func (t *thread) emit(e trace.Event) {
 	t.visit(&t.event)
 }
 
-// change takes in a record that changes the thread's state without a region.
+// change handles a record that changes the thread's state without a region.
 func (t *thread) change(r *record) {
 	switch {
 	case r.kind == fork:
@@ -217,7 +219,8 @@ func (t *thread) change(r *record) {
 		t.follower.Leave(t.now, t.define(copying))
 	case t.setting != onHost:
 	case r.kind == programBegin, r.kind == threadBegin:
-		if t.endPause(trace.Absent); t.outermost == nil && t.born < 0 {
+		t.endPause(trace.Absent)
+		if t.outermost == nil && t.born < 0 {
 			t.born, t.waiting = t.now, true
 		}
 	case r.kind == threadEnd && !t.isMain() && t.follower.Depth() == 0: // Score-P may give the location to a later thread.
@@ -250,7 +253,7 @@ func (t *thread) noteTeam() {
 	}
 }
 
-// shared returns a stack that stays as it is. Most programs fork from a few places in turn.
+// shared returns a copy of a stack that never changes. Most programs fork from a few places, so it reuses recent copies.
 func (t *thread) shared(stack []*trace.Region) []*trace.Region {
 	const reach = 64
 	for _, earlier := range slices.Backward(t.teams[max(len(t.teams)-reach, 0):]) {
@@ -271,7 +274,7 @@ func (t *thread) forkedFrom() []*trace.Region {
 	return t.teams[i-1].stack
 }
 
-// unwind takes in a record that comes with a stack.
+// unwind handles a record that comes with a call stack.
 func (t *thread) unwind(r *record) error {
 	if r.kind == sample && t.want&trace.Sample == 0 {
 		return nil
@@ -338,7 +341,7 @@ func (t *thread) send() {
 	}
 }
 
-// operate tells the communicator and the root of a collective call.
+// operate passes on the communicator and the root of a collective call.
 func (t *thread) operate(r *record) {
 	const ownRoot, rootInOwnGroup = undefined - 1, undefined - 2
 	// MPI_Init and MPI_Finalize are calls of all processes, whichever communicators they make and free.

@@ -15,7 +15,7 @@ import (
 // A process is the locations that share a rank.
 type process struct {
 	defined   bool   // If its group is not defined, it has one location.
-	id        uint64 // of its group, or else of that location
+	id        uint64 // This is the id of its group, or else of that location.
 	mpiRank   int
 	locations []*location
 }
@@ -119,8 +119,9 @@ func (a *archive) peer(from *location, comm int32, rank uint32, remote map[int32
 	c := a.communicators.list[comm]
 	id := c.group
 	if c.second != undefined {
-		known := false
-		if id, known = remote[comm]; !known {
+		var known bool
+		id, known = remote[comm]
+		if !known {
 			id = c.group
 			first := a.groups[id]
 			if slices.ContainsFunc(first.members, func(i uint64) bool { return a.rankInWorld(first.paradigm, i) == from.rank }) {

@@ -9,7 +9,7 @@ import (
 	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
-// A translator has what the threads of one reading share as their records become events.
+// A translator holds what all threads share while their records become events.
 type translator struct {
 	*archive
 	want      trace.Kind
@@ -20,7 +20,7 @@ type translator struct {
 
 	regionsIn [numSettings][]*trace.Region // These are by index, and nil until they are used.
 	defined   map[trace.Region]*trace.Region
-	counterOf []int // by metric member, or -1
+	counterOf []int // This gives the counter of each metric member, or -1.
 	counters  []*calltree.Metric
 	sent      *calltree.Metric
 	received  *calltree.Metric
@@ -55,7 +55,7 @@ func newTranslator(a *archive, want trace.Selection, h *trace.Header, visit func
 	return t
 }
 
-// findCounters takes the whole numbers that a thread counts up from its start and reads for itself.
+// findCounters picks the metrics that are counters: whole numbers that a thread accumulates and reads for itself.
 func (t *translator) findCounters() {
 	const fromStart, most = 0, math.MaxUint8
 	t.counterOf = slices.Repeat([]int{-1}, len(t.members.list))
