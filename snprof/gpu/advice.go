@@ -16,7 +16,7 @@ func advise(d snprof.Diagnosis, run *tally, device Device) string {
 	}
 	advice := hostAdvice(d.HostSteps[0], run)
 	if run.exposed > run.host || run.copying > run.host {
-		advice += " " + strings.Replace(deviceAdvice(run, device), "Start with", "More is to be had from", 1)
+		advice += " " + strings.Replace(deviceAdvice(run, device), "Start with", "You may gain more from", 1)
 	}
 	return advice
 }

@@ -18,6 +18,7 @@ import (
 //	time         the seconds of the host's threads
 //	calls        the number of spans
 //
+// All steps of the profiler are one region, "ProfilerStep*", as in PyTorch's own tables.
 // The metadata has "tasks", "runtime" in seconds and, where the trace names it, "device".
 func (t *Trace) Profile(ctx context.Context) (*calltree.Profile, error) {
 	files, warnings, err := t.Files()
@@ -157,11 +158,19 @@ func (p *profiler) child(parent calltree.Ref, a *Activity) calltree.Ref {
 	}
 	frame, known := p.frames[a]
 	if !known {
-		frame = p.builder.Name(a.Name)
+		frame = p.builder.Name(regionName(a))
 		p.frames[a] = frame
 	}
 	before := p.builder.Len()
 	node := p.builder.Child(parent, frame)
 	p.err = p.budget.Spend((p.builder.Len()-before)*nodeBytes, "call paths")
 	return node
+}
+
+// regionName leaves out the number of a step, so that steps add up, and recordings of different steps can be compared.
+func regionName(a *Activity) string {
+	if a.Class == Step {
+		return "ProfilerStep*"
+	}
+	return a.Name
 }

@@ -93,6 +93,14 @@ func randomSpans(seed uint64) (text string, stacks map[string]float64) {
 	return "[" + strings.Join(events, ",") + "]", stacks
 }
 
+func TestStepsAreOneRegion(t *testing.T) {
+	p := profileOf(t, `[{"ph":"X","cat":"user_annotation","name":"ProfilerStep#7","ts":0,"dur":2},
+		{"ph":"X","cat":"user_annotation","name":"ProfilerStep#8","ts":2,"dur":3}]`)
+	if p.Tree.Len() != 2 || p.Tree.Name(1) != "ProfilerStep*" || p.Metric("calls").Values[1] != 2 || math.Abs(p.Metric("time").Values[1]-5e-6) > 1e-15 {
+		t.Errorf("got %v", folded(p, "time"))
+	}
+}
+
 func TestStacksEqualACountOfMicroseconds(t *testing.T) {
 	for seed := range uint64(200) {
 		text, want := randomSpans(seed)
