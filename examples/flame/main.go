@@ -5,67 +5,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
+	"github.com/perfwarp/perfwarp/perfdata"
 	"github.com/perfwarp/perfwarp/perfdata/report"
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 	"github.com/perfwarp/perfwarp/query/load"
 )
 
-type flags struct {
-	Files []string `arg:"positional" placeholder:"FILE" help:"perf recordings (- is standard input), Adaptyst folders, or profiles of any format"`
-
-	HTML       string `arg:"--html" placeholder:"FILE" help:"write the report here; with no output named, to flame.html"`
-	SVG        string `arg:"--svg" placeholder:"FILE" help:"write a flame graph"`
-	Pprof      string `arg:"--pprof" placeholder:"FILE" help:"write a profile for go tool pprof"`
-	Folded     string `arg:"--folded" placeholder:"FILE" help:"write folded stacks, each led by its thread's name"`
-	ThreadsCSV string `arg:"--threads-csv" placeholder:"FILE" help:"write each thread's time on the CPU, blocked and preempted"`
-
-	Events  []string `arg:"--event,separate" placeholder:"NAME" help:"the event as recorded, a metric, or wall, on_cpu, blocked or preempted; to record several, repeat it, and the first is shown"`
-	Select  string   `arg:"--select" placeholder:"EXPR" help:"keep only these frames, such as 'subtree(name ~ \"solve\")'"`
-	Diff    string   `arg:"--diff" placeholder:"BASE" help:"compare with this file: colours in the report and the SVG, differences in --folded and --pprof"`
-	Ordered bool     `arg:"--ordered" help:"keep the stacks of a recording in time order, in --svg and --folded"`
-
-	SymFS       string   `arg:"--symfs" placeholder:"DIR" help:"look for the recorded binaries in this folder, by their paths or their names"`
-	Kallsyms    string   `arg:"--kallsyms" placeholder:"FILE" help:"a copy of /proc/kallsyms from the recording's boot"`
-	JITDir      string   `arg:"--jit-dir" placeholder:"DIR" help:"the folder of the files perf-PID.map and jit-PID.dump"`
-	NoDemangle  bool     `arg:"--no-demangle" help:"keep C++, Rust and Fortran names as the linker has them"`
-	NoInline    bool     `arg:"--no-inline" help:"give inlined calls no frames of their own"`
-	SourceDirs  []string `arg:"--source-dir,separate" placeholder:"DIR" help:"put the sampled functions into the report, from the source in this folder; may be repeated"`
-	Ceilings    string   `arg:"--ceilings" placeholder:"CSV" help:"the roofline's ceilings: the CARM Tool's file, or GB/s and Gflop/s as L1=288,DRAM=12,FP=24; a command is recorded with the counters for it"`
-	CeilingsRow int      `arg:"--ceilings-row" placeholder:"N" help:"the row of that file that fits the run, from 1; needed if it has several"`
-	cli.Reading
-
-	PID       int           `arg:"--pid" placeholder:"PID" help:"record this running process, until it ends or you press Ctrl-C"`
-	Duration  time.Duration `arg:"--duration" placeholder:"TIME" help:"with --pid, stop after this time, such as 30s"`
-	Frequency int           `arg:"--frequency" placeholder:"HZ" help:"the samples to record in a second [default: 999, or less on over 16 CPUs]"`
-	CallGraph string        `arg:"--call-graph" placeholder:"HOW" help:"how to record stacks: dwarf, dwarf,BYTES for deep ones, or fp for frame pointers and less overhead [default: dwarf]"`
-	Recording string        `arg:"--recording" placeholder:"FILE" help:"keep the recording in this file, and its binaries in ~/.debug"`
-}
-
-func (flags) Description() string {
-	return "Shows where a program spends its time, on and off the CPU, from recordings of Linux perf or by running it under perf."
-}
-
-func (flags) Epilogue() string {
-	return `Naming an output writes only that one, and - is standard output.
-
-Examples:
-  flame perf.data                       write flame.html
-  flame -- ./solver --steps 100         record a command, refreshing flame.html as it runs
-  flame -- mpirun -n 4 ./solver         record the ranks on this node
-  flame rank*.data --event wall --svg wall.svg
-  flame new.data --diff old.data --select 'subtree(name ~ "solve")'`
-}
-
 func main() {
-	cli.DelayGC(80) // a recording is nearly all live pointers, so early collections free little
+	cli.DelayGC(80) // Nearly all that is read stays in use, so early collections would free little.
 	cli.Main(run)
 }
 
@@ -103,22 +55,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	return j.write(ctx, r)
 }
 
-// title names a run without its folders and arguments, which may be private.
-func (f *flags) title(command []string) string {
-	switch {
-	case len(command) > 0:
-		return filepath.Base(command[0])
-	case f.PID != 0:
-		return fmt.Sprint("process ", f.PID)
-	}
-	names := make([]string, len(f.Files))
-	for i, file := range f.Files {
-		names[i] = filepath.Base(file)
-	}
-	return strings.Join(names, " ")
-}
-
-// A job is the flags, with what they name read and parsed.
+// A job holds the flags, and the selection, ceilings and base run that they name.
 type job struct {
 	*flags
 	env     *cli.Env
@@ -137,7 +74,8 @@ func (j *job) protectSource(path string) {
 
 func (j *job) prepare(ctx context.Context, title string) (err error) {
 	j.view = report.Options{Title: title, Event: cmp.Or(j.Events...), Ordered: j.Ordered, SourceDirs: j.SourceDirs, OnSource: j.protectSource}
-	if j.view.Select, err = calltree.Parse(cmp.Or(j.Select, "all")); err != nil {
+	j.view.Select, err = calltree.Parse(cmp.Or(j.Select, "all"))
+	if err != nil {
 		return cli.Usagef("--select: %v", err)
 	}
 	if j.Ceilings != "" {
@@ -149,4 +87,44 @@ func (j *job) prepare(ctx context.Context, title string) (err error) {
 		j.view.Base, err = j.read(ctx, j.Diff)
 	}
 	return err
+}
+
+func (j *job) readOptions(name string) perfdata.Options {
+	return perfdata.Options{
+		Name: name, KeepPartial: j.KeepPartial, Limits: j.Limits(), SourceLines: j.HTML != "" || j.Pprof != "",
+		SymFS: j.SymFS, Kallsyms: j.Kallsyms, JITDir: j.JITDir, NoDemangle: j.NoDemangle, NoInline: j.NoInline,
+	}
+}
+
+// read reads files of one kind as one run.
+func (j *job) read(ctx context.Context, paths ...string) (*report.Run, error) {
+	if paths[0] == "-" {
+		return report.Follow(ctx, j.env.Stdin, j.liveReport(ctx), j.readOptions("standard input"))
+	}
+	format, err := load.Identify(ctx, paths[0])
+	if err != nil {
+		return nil, err
+	}
+	if format == load.Perf || format == load.Adaptyst || format == load.Pipe { // These have threads and times too.
+		opts := j.readOptions("")
+		opts.Progress = j.env.Progress("reading")
+		return report.ReadFiles(ctx, paths, opts)
+	}
+	return report.ReadProfiles(paths, func(path string) (*calltree.Profile, error) {
+		return load.ReadFile(ctx, path, load.Options{KeepPartial: j.KeepPartial, Limits: j.Limits()})
+	})
+}
+
+// readCeilings returns the machine that --ceilings and --ceilings-row name.
+func (j *job) readCeilings(ctx context.Context) (*roofline.Machine, error) {
+	ceilings, err := roofline.LoadCeilings(ctx, j.Ceilings, roofline.ReadOptions{KeepPartial: j.KeepPartial, Limits: j.Limits()})
+	if err != nil {
+		return nil, fmt.Errorf("--ceilings: %w", err)
+	}
+	cli.Warn(j.env, ceilings.Warnings)
+	machine, err := ceilings.Machine(j.CeilingsRow)
+	if err != nil {
+		return nil, fmt.Errorf("%w; pass --ceilings-row N", err)
+	}
+	return &machine, nil
 }

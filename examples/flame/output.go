@@ -17,6 +17,9 @@ func (j *job) write(ctx context.Context, r *report.Run) error {
 	if err != nil {
 		return err
 	}
+	if err := j.summarize(r); err != nil {
+		return err
+	}
 	unmatched, err := r.CheckNames(j.view)
 	cli.Warn(j.env, slices.Concat(warnings, unmatched))
 	switch {
@@ -43,6 +46,18 @@ func (j *job) write(ctx context.Context, r *report.Run) error {
 		j.env.Notef("wrote %s", j.HTML)
 	}
 	return nil
+}
+
+// summarize prints the main findings of the page. They are about the whole recording, so a
+// selection goes without them.
+func (j *job) summarize(r *report.Run) error {
+	switch {
+	case r.Recording == nil || j.HTML == "" || j.Select != "" || slices.Contains(j.outputs(), "-"):
+		return nil
+	case len(j.Files) == 0: // Standard output belongs to the recorded command.
+		return r.Recording.WriteSummary(j.env.Stderr, "")
+	}
+	return r.Recording.WriteSummary(j.env.Stdout, j.view.Event)
 }
 
 func (j *job) writeHTML(ctx context.Context, r *report.Run) error {

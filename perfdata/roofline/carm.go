@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -170,4 +171,17 @@ func carmName(t *sheet.Table, row int) string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// LoadCeilings reads ceilings as a user gives them on a command line: either the path of a
+// file for [ReadCARMFile], or the numbers themselves in the form that [ParseMachine] takes.
+func LoadCeilings(ctx context.Context, pathOrNumbers string, opts ReadOptions) (*Ceilings, error) {
+	if _, err := os.Stat(pathOrNumbers); err == nil || !strings.Contains(pathOrNumbers, "=") {
+		return ReadCARMFile(ctx, pathOrNumbers, opts)
+	}
+	machine, err := ParseMachine(pathOrNumbers)
+	if err != nil {
+		return nil, err
+	}
+	return &Ceilings{Machines: []Machine{machine}}, nil
 }

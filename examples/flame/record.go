@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/perfdata/record"
 	"github.com/perfwarp/perfwarp/perfdata/report"
+	"github.com/perfwarp/perfwarp/query/load"
 )
 
 // record runs a command under perf, or attaches perf to a process. Ctrl-C ends the
@@ -88,4 +89,11 @@ func (j *job) liveReport(ctx context.Context) func(*report.Run) {
 			_ = j.env.Commit()
 		}
 	}
+}
+
+// checkOutputs fails before the command runs if one of the outputs could not be written after it.
+func (j *job) checkOutputs() error {
+	check := j.env.CheckOutput
+	return cmp.Or(check(j.Recording, load.Perf), check(j.HTML, load.Page), check(j.SVG, load.SVG),
+		check(j.Pprof, load.Pprof), check(j.Folded, load.Folded), check(j.ThreadsCSV, load.Threads))
 }
