@@ -41,7 +41,8 @@ func (r *Reader) Batches(rows int) array.RecordReader {
 		if kind != State && kind != Events && kind != Message && kind != Collective {
 			return nil, fmt.Errorf("paraver: a table holds one kind of record, but Options.Kinds is %d", kind)
 		}
-		if t.fill(rows); len(t.cpus) == 0 {
+		t.fill(rows)
+		if len(t.cpus) == 0 {
 			return nil, r.Err()
 		}
 		return t.flush(), nil
@@ -52,7 +53,7 @@ func (r *Reader) Batches(rows int) array.RecordReader {
 type recordTable struct {
 	reader  *Reader
 	kind    Kind
-	pending []Event // of the reader's record, for which the last batch had no room
+	pending []Event // These events of the current record did not fit in the last batch.
 
 	threads, cpus []int32
 	times, ends   []int64
@@ -103,7 +104,7 @@ func (t *recordTable) flush() arrow.Record {
 		out.Add("time", unit, int64s(t.times))
 		t.addOperations(&out)
 	}
-	// The columns keep what was wrapped; the rest is used again.
+	// The record owns the slices that it wraps. The others are reused.
 	*t = recordTable{
 		reader: t.reader, kind: t.kind, pending: t.pending,
 		threads: t.threads[:0], events: t.events[:0], transfers: t.transfers[:0], operations: t.operations[:0],
@@ -163,7 +164,7 @@ func (t *recordTable) names(values []string) arrow.Array {
 func int32s(values []int32) arrow.Array { return column.Wrap(arrow.PrimitiveTypes.Int32, values, nil) }
 func int64s(values []int64) arrow.Array { return column.Wrap(arrow.PrimitiveTypes.Int64, values, nil) }
 
-// each returns what get makes of each item.
+// each returns the result of get for every item.
 func each[T, V any](items []T, get func(T) V) []V {
 	values := make([]V, len(items))
 	for i, item := range items {

@@ -11,19 +11,19 @@ import (
 // BurstOptions control the search for bursts. The zero value takes each Running
 // state with all its counters, and filters nothing.
 type BurstOptions struct {
-	Options // but for Kinds and Types
+	Options // Kinds and Types are ignored.
 
 	// MinDuration filters out shorter bursts, as [DurationFiltered].
 	MinDuration time.Duration
 	// MinInstructions filters out bursts with a lower PAPI_TOT_INS, as
 	// [RangeFiltered]. A burst without that counter passes.
 	MinInstructions int64
-	// Events, if any, are the event types that delimit bursts in place of Running
-	// states. A burst lasts from a value other than 0 to its thread's next event
-	// of these types. For MPI calls (50000001 to 50000005) it starts at the 0, so
-	// that it lies between two calls. A stretch with no length or no end is no burst.
+	// Events lists event types that delimit bursts, in place of Running states. A burst then lasts
+	// from an event with a value other than 0 to its thread's next event of these types. For MPI
+	// calls (50000001 to 50000005) it starts at the value 0, so that it lies between two calls. An
+	// interval that is empty or never ends is not a burst.
 	Events []uint32
-	// Counters, if any, are the event types to sum, in place of all hardware counters.
+	// Counters lists the event types to sum over each burst. The default is all hardware counters.
 	Counters []uint32
 }
 
@@ -34,10 +34,10 @@ func (o BurstOptions) source() Options {
 
 // Bursts are the stretches in which the threads of a trace compute.
 //
-// A burst's counter is the sum of its thread's readings after its beginning, up
-// to and including its end. It is null if there is none, if others were read at
-// the end and it was not, or if a reading is negative or the sum reaches 2^63.
-// At the end, readings after a change of counter set are not the burst's.
+// A burst's value of a counter is the sum of its thread's readings after the burst begins, up to
+// and including its end. The value is null if there is no such reading, if other counters were
+// read at the end and this one was not, or if a reading is negative or the sum reaches 2^63. If
+// the set of counters changes at the burst's end, readings after the change do not count.
 type Bursts struct {
 	// Record has a row for each burst that passes the filters, with the column
 	// names of ClusteringSuite:
@@ -52,12 +52,12 @@ type Bursts struct {
 	//	Caller                    text   where the call after it is made, as in "main (a.c:7)", or ""
 	//	Site                      text   as in "solve, before MPI_Bcast in main (a.c:7)", or ""
 	//
-	// Offset identifies a burst however the trace is filtered or split, while
-	// Instance counts within one selection. A counter's type is in its field's
-	// metadata, as event_type.
+	// Offset identifies a burst however the trace is filtered or split, while Instance counts
+	// within one selection. Each counter's field has its event type in the metadata event_type.
 	//
-	// A call before a burst counts if it was entered within 8 MiB of text. The reader of
-	// a range looks that far back, so its Site lacks a function that was entered earlier.
+	// Call_Before is set only if that call was entered within the 8 MiB of text before the burst.
+	// The reader of a byte range looks back just that far, so its Site lacks any function that was
+	// entered earlier.
 	Record arrow.Record
 
 	Header   *Header
@@ -86,7 +86,7 @@ func ReadBurstsFile(ctx context.Context, path string, opts BurstOptions) (*Burst
 	return readBursts(s, path, opts)
 }
 
-// ReadBursts finds the bursts of the trace in r. Memory follows their number.
+// ReadBursts finds the bursts of the trace in r. Its memory grows with the number of bursts.
 func ReadBursts(ctx context.Context, r io.Reader, opts BurstOptions) (*Bursts, error) {
 	s, err := newSource(ctx, r, opts.source())
 	if err != nil {
@@ -99,7 +99,8 @@ func readBursts(s *source, path string, opts BurstOptions) (*Bursts, error) {
 	defer s.close()
 	c := newCollector(s.header, s.pcf, opts, s.room)
 	t := newTracker(s, opts, c.counters)
-	if t.emit = c.add; opts.Bytes == (Range{}) {
+	t.emit = c.add
+	if opts.Bytes == (Range{}) {
 		t.marks = &marks{room: s.room}
 	}
 	t.run()
@@ -119,9 +120,9 @@ func newBursts(s *source, path string, c *collector, t *tracker) *Bursts {
 	return b
 }
 
-// room returns the capacity for a list that is full at length n. It aims at the
-// final length, judged by how much of the file is read, since doubling would
-// leave as much garbage as there is data.
+// room returns the new capacity for a list that is full at length n. It estimates the final length
+// from the share of the file that is read, because doubling would leave as much garbage as there
+// is data.
 func (s *source) room(n int) int {
 	const least, step = 64, 16
 	total := float64(s.text.file.size)
@@ -148,7 +149,7 @@ func (b *Bursts) At(row int) Burst {
 	return Burst{Thread: int(t.threads[row]), Begin: t.begins[row], End: t.ends[row], Offset: t.offsets[row]}
 }
 
-// Filtered returns the number of bursts that the filters took.
+// Filtered returns the number of bursts that the filters removed.
 func (b *Bursts) Filtered() int { return len(b.batch.filtered) }
 
 // Release releases b.Record.

@@ -46,9 +46,9 @@ func companion(trace, suffix string) string {
 	return ""
 }
 
-// readCompanions reads the .pcf and .row. The .pcf says what the counters and
-// events are, so results would differ without it and a fault in it is an error.
-// The .row has only labels.
+// readCompanions reads the .pcf and .row beside a trace. A fault in the .pcf is an error, because
+// that file says what the counters and events are, and results would differ without it. The .row
+// has only labels, so a fault in it is a warning.
 func (s *source) readCompanions(ctx context.Context, trace string) error {
 	opts := Options{Limits: s.opts.Limits, KeepPartial: s.opts.KeepPartial}
 	if path := companion(trace, ".pcf"); path != "" && s.opts.PCF == nil {
@@ -82,8 +82,8 @@ func readFile[T any](ctx context.Context, path string, opts Options, read func(c
 	return read(ctx, f, opts)
 }
 
-// readLines calls each with the lines of a small file of the wanted kind, and
-// returns them as one text in UTF-8 with LF endings.
+// readLines reads a small text file of the wanted kind, and calls each for every line. It returns
+// the whole text in UTF-8, with LF line endings.
 func readLines(ctx context.Context, r io.Reader, want input.Kind, opts Options, warnings *diag.Warnings, each func(string, perfwarp.Place)) (string, error) {
 	decoded, err := input.Text(r, opts.Limits)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	setChange    = 41999999 // announces another set of counters
+	setChange    = 41999999 // This event type announces a switch to another set of counters.
 	papiBase     = 42000000
 	instructions = papiBase + 50
 
@@ -26,8 +26,8 @@ var presets = map[uint32]string{
 	52: "PAPI_FP_INS", 53: "PAPI_LD_INS", 54: "PAPI_SR_INS", 55: "PAPI_BR_INS", 59: "PAPI_TOT_CYC",
 }
 
-// isCounter reports whether a type is a preset, native or uncore counter. The
-// odd millions between them hold running totals, which must not be summed.
+// isCounter reports whether an event type is a PAPI preset, a native counter or an uncore counter.
+// The types in the odd millions between them hold running totals, which must not be summed.
 func isCounter(t uint32) bool { return t/1e6 == 42 || t/1e6 == 44 || t/1e6 == 46 }
 
 // counterName finds the name in "NAME [text]", "(NAME) text" or "NAME ([text])".
@@ -44,7 +44,7 @@ func counterName(pcf *PCF, t uint32) string {
 	return strconv.FormatUint(uint64(t), 10)
 }
 
-// What counters.slot returns for a type that has no slot.
+// counters.slot returns these values for an event type that has no slot.
 const (
 	notCounted = -1 - iota
 	newSet     // the type is setChange
@@ -52,18 +52,19 @@ const (
 	tooMany    // it would exceed maxCounters
 )
 
-// counters gives each counter a slot among a burst's readings, as it turns up.
+// counters assigns each hardware counter a slot, which is its index in a burst's readings, in the
+// order in which they first appear.
 type counters struct {
 	pcf          *PCF
-	listed       map[uint32]bool // have a column even if they never turn up
-	chosen       bool            // only the listed ones count, by the caller's choice
-	fixed        bool            // the columns have been given out
-	instructions uint32          // the type that holds them
-	names        []string        // if there are any, no other counters count
+	listed       map[uint32]bool // These have a column even if they never appear.
+	chosen       bool            // The caller chose the listed counters, so no others count.
+	fixed        bool            // The columns have been returned, so none can be added.
+	instructions uint32          // This event type counts instructions.
+	names        []string        // If this is set, only counters with these names count.
 	slots        map[uint32]int32
 	types        []uint32 // by slot
 
-	// cache spares nearly every pair a look into the maps.
+	// cache spares nearly every event a lookup in the maps.
 	cache [1 << 10]struct {
 		key  uint32 // the type's complement, so that the zero value is unused
 		slot int32
@@ -136,7 +137,8 @@ type counterColumn struct {
 	typ  uint32
 }
 
-// columns returns the counters by ascending type, and admits no others from then on.
+// columns returns the counters by ascending type. After the first call, no new counters are
+// accepted.
 func (c *counters) columns() []counterColumn {
 	c.fixed = true
 	for t := range c.slots {

@@ -26,16 +26,16 @@
 // [OpenBursts] streams the bursts, and [LabelFile] asks a function for the labels
 // of each batch and writes the clustered trace as it goes.
 //
-// To share a pass among machines, give each a range from [Split] as [Options.Bytes].
-// A burst belongs to the range in which its line starts, and the reader goes on past
-// the end until its bursts are whole. Together the ranges give the bursts of one
-// pass, each with the same Offset.
+// To share one pass over a trace among machines, give each a range from [Split] as
+// [Options.Bytes]. A burst belongs to the range in which its line starts, and the reader goes on
+// past the end of the range until its bursts are complete. Together the ranges give the same
+// bursts as a single pass, with the same Offsets.
 //
 // # Bad input
 //
-// A line that cannot be read is an [*Error] with its file and number, or its byte
-// offset in a range that starts mid-file. A file that is cut gives [ErrTruncated],
-// unless [Options.KeepPartial] is set. A cut between two lines shows in that the
-// records stop short of the header's end time, or stop while a process that Extrae
-// marked as begun has not ended. Of the ranges of a trace, the last reports it.
+// A line that cannot be read gives an [*Error] with the file and the line number, or with the byte
+// offset in a range that starts mid-file. A file that is cut short gives [ErrTruncated], unless
+// [Options.KeepPartial] is set. A cut between two lines is detected when the records stop before
+// the header's end time, or while a process that Extrae marked as begun has not ended. If a trace
+// is read in ranges, the last range reports the cut.
 package paraver

@@ -11,8 +11,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
-// FileSource returns the trace at path, which it reads as [Open] does, as a source of events.
-// Of the options, those that select records do not apply.
+// FileSource returns the trace at path as a source of events for package trace. It reads the file
+// as [Open] does, but ignores the options that select records.
 func FileSource(path string, opts Options) trace.Source { return &prv{path: path, opts: opts} }
 
 // StreamSource is [FileSource] for the trace in r. It can be read once.
@@ -48,20 +48,20 @@ func (p *prv) Read(ctx context.Context, want trace.Selection, h *trace.Header, v
 	return t.translate(want, h, visit)
 }
 
-// A translator turns what a tracker finds into events, in the same pass. The events
-// therefore have the very bursts, counters and places that the table of bursts has.
+// A translator turns what a tracker finds into the events of package trace, in the same pass. The
+// events therefore have exactly the bursts, counters and places that the table of bursts has.
 type translator struct {
 	*tracker
 	header  *trace.Header
 	want    trace.Kind
 	visit   func(*trace.Event)
 	unit    int64
-	deepest int // of a thread's open regions
-	lives   []life
+	deepest int // A thread may have this many open regions.
+	lives   []lifetime
 	phases  map[uint64]*trace.Region
-	joined  map[[2]int64]int64 // the one id of each intercommunicator, by application and any of its ids
-	loaded  loader
-	sample  []*trace.Region // of the present line, by depth
+	joined  map[[2]int64]int64 // See Header.joined.
+	loaded  addressMatcher
+	sample  []*trace.Region // These are the sampled frames of the current line, by depth.
 
 	event     trace.Event
 	burst     trace.BurstDetail
@@ -69,27 +69,27 @@ type translator struct {
 	operation trace.OperationDetail
 }
 
-// A life is the times of one thread, in the trace's unit.
-type life struct {
+// A lifetime is the time that the records of one thread span, in the trace's unit.
+type lifetime struct {
 	begin, end int64
 	now        int64 // At this time it last entered or left a region.
 	seen       bool
 	gaps
 }
 
-func (l *life) see(begin, end int64) {
+func (l *lifetime) see(begin, end int64) {
 	if !l.seen {
 		l.begin, l.seen = begin, true
 	}
 	l.begin, l.end = min(l.begin, begin), max(l.end, end)
 }
 
-// translate takes in the whole trace, and gives its events to visit.
+// translate reads the whole trace, and calls visit with each event.
 func (t *tracker) translate(want trace.Selection, h *trace.Header, visit func(*trace.Event)) error {
 	s := t.source
 	x := &translator{
 		tracker: t, header: h, want: want.Kinds, visit: visit, unit: int64(s.header.Unit), deepest: s.opts.Limits.OrDefault().Depth,
-		lives: make([]life, len(t.threads)), phases: map[uint64]*trace.Region{}, joined: s.header.joined(),
+		lives: make([]lifetime, len(t.threads)), phases: map[uint64]*trace.Region{}, joined: s.header.joined(),
 	}
 	s.describe(h)
 	t.events, t.words.header, t.counters.names = x, h, want.Counters
@@ -98,7 +98,8 @@ func (t *tracker) translate(want trace.Selection, h *trace.Header, visit func(*t
 	} else {
 		t.ignoresBursts = true
 	}
-	if t.run(); s.err == nil {
+	t.run()
+	if s.err == nil {
 		x.end()
 	}
 	return s.err
@@ -119,7 +120,8 @@ func (s *source) describe(h *trace.Header) {
 	}
 }
 
-// give sends the event of a kind, once its other fields are set, if it is wanted.
+// give completes x.event and passes it to visit, if its kind is wanted. The caller sets the other
+// fields first.
 func (x *translator) give(kind trace.Kind, thread int32, time, end int64) {
 	if e := &x.event; x.want&kind != 0 {
 		e.Kind, e.Thread, e.Time, e.End = kind, int(thread), time*x.unit, end*x.unit
@@ -127,7 +129,7 @@ func (x *translator) give(kind trace.Kind, thread int32, time, end int64) {
 	}
 }
 
-// line takes in a line after the tracker has.
+// line handles a record that the tracker has already seen.
 func (x *translator) line(l *line, f []uint64) {
 	time := int64(f[atTime])
 	switch l.kind {
@@ -182,7 +184,7 @@ func (x *translator) clock(index int32, time int64) int64 {
 	return l.now
 }
 
-// enter returns the time at which the region counts as entered.
+// enter emits the event that enters a region, and returns its time, which never goes backwards.
 func (x *translator) enter(index int32, time int64, r *trace.Region) int64 {
 	if t := &x.header.Threads[index]; r.Role == trace.Kernel && t.Device == "" {
 		t.Device = ownDevice("the device", x.source.header.Threads[index])
@@ -197,7 +199,7 @@ func (x *translator) leave(index int32, time int64, f frame, depth int) {
 	x.give(trace.Leave, index, f.begin, x.clock(index, time))
 }
 
-// describe takes in an event that marks no region.
+// describe handles an event that neither enters nor leaves a region.
 func (x *translator) describe(index int32, time int64, typ uint32, value uint64) {
 	switch typ {
 	case rootEvent:
@@ -249,20 +251,22 @@ func (x *translator) giveSample(index int32, time int64) {
 	x.sample = x.sample[:0]
 }
 
-// A loader knows where each process has loaded the functions that have only an address.
-type loader struct {
-	first   map[[2]int]uint64           // the first address of each process
-	regions map[[2]uint64]*trace.Region // by the distance from that and the offset in the page
+// An addressMatcher matches functions that are known only by their address, across processes that
+// loaded the same code at different addresses.
+type addressMatcher struct {
+	first   map[[2]int]uint64           // This has the first such address seen in each process.
+	regions map[[2]uint64]*trace.Region // The key is the distance from it, and the offset in the page.
 }
 
-// shared returns one region for a function that each process has at an address of its own.
+// shared returns the region that all processes share for r. That is r itself, unless r is a
+// function known only by its address.
 func (x *translator) shared(index int32, r *trace.Region) *trace.Region {
 	const page = 4096
 	if len(x.words.addresses) == 0 || x.words.addresses[r] == 0 {
 		return r
 	}
 	if x.loaded.first == nil {
-		x.loaded = loader{map[[2]int]uint64{}, map[[2]uint64]*trace.Region{}}
+		x.loaded = addressMatcher{map[[2]int]uint64{}, map[[2]uint64]*trace.Region{}}
 	}
 	address, process := x.words.addresses[r], [2]int{x.header.Threads[index].Program, x.header.Threads[index].Rank}
 	x.loaded.first[process] = cmp.Or(x.loaded.first[process], address)
@@ -302,7 +306,7 @@ func (x *translator) giveBurst(b *burst) {
 	x.give(trace.Burst, b.thread, b.begin, b.end)
 }
 
-// end ends each thread that has records.
+// end closes the open regions of each thread, and emits its lifetime.
 func (x *translator) end() {
 	s, last := x.source, int64(math.MaxInt64)
 	if s.cut {

@@ -9,8 +9,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// An extent says how far some records cover the run. A trace has no mark at its
-// end, so this is all that tells a whole one from one that is cut between lines.
+// An extent tells how much of the run some records cover. A trace has no end marker, so this is
+// the only way to tell a complete trace from one that is cut between two lines.
 type extent struct {
 	// clock is the last time at which a state begins or an event happens. Records
 	// are in that order, so every thread is known up to it.
@@ -20,13 +20,13 @@ type extent struct {
 	reach uint64
 	// closed counts the states that last to the header's end.
 	closed int
-	// running counts the processes that have begun, less those that have ended.
+	// running is the number of processes that have begun and not ended.
 	running int
 }
 
-// see takes in a record, given its numbers and the latest of its times.
+// see adds a record, given its numbers and the latest of its times.
 func (e *extent) see(h *Header, kind Kind, f []uint64, latest uint64) {
-	if kind != Message { // which lies at its physical send
+	if kind != Message { // A message is sorted by its physical send, and not by this time.
 		e.clock = max(e.clock, f[atTime])
 	}
 	if kind == State {
@@ -40,7 +40,7 @@ func (e *extent) see(h *Header, kind Kind, f []uint64, latest uint64) {
 	e.reach = max(e.reach, latest)
 }
 
-// mark takes in the value of an applicationEvent.
+// mark counts an applicationEvent, which begins or ends a process.
 func (e *extent) mark(value uint64) {
 	if value == 0 {
 		e.running--
@@ -54,20 +54,22 @@ func (e *extent) add(more extent) {
 	e.closed, e.running = e.closed+more.closed, e.running+more.running
 }
 
-// isEnd reports whether a time is the end of the run. It allows one tick, as tools
-// round the two apart.
+// isEnd reports whether a time is the end of the run. It allows a difference of one tick, because
+// tools round the header and the records separately.
 func (h *Header) isEnd(time uint64) bool { return time+1 >= uint64(h.End) }
 
-// checkEnd returns the cause of an error if a trace whose text has ended is cut.
+// checkEnd is called at the end of the text. It returns an error if the records show that the
+// trace is cut short.
 func (s *source) checkEnd() error {
 	h, e := s.header, s.extent
 	if h.isEnd(e.clock) {
 		return nil
 	}
 	if s.again != nil && (s.opts.Kinds != 0 || s.line == 0) {
-		// The lines that were skipped may reach the end. A tracer's last line does, so this is rare.
+		// Lines that were skipped may reach the end of the run, so read them all. This is rare,
+		// because a tracer's last line reaches the end.
 		var err error
-		if e, err = s.survey(); err != nil {
+		if e, err = s.rereadExtent(); err != nil {
 			return err
 		}
 		s.extent = e
@@ -78,14 +80,14 @@ func (s *source) checkEnd() error {
 	case e.running > 0 && !s.excerpt:
 	case h.isEnd(e.reach), e.closed >= len(h.Threads):
 		return nil
-	case s.line == 0 && e == extent{}: // an empty range of a pipe shows nothing
+	case s.line == 0 && e == extent{}: // An empty range of a pipe gives no evidence.
 		return nil
 	}
 	return diag.Truncatedf("its records stop at %v of a run of %v", time.Duration(e.clock)*h.Unit, time.Duration(h.End)*h.Unit)
 }
 
-// survey reads the trace again, with every line, and returns its extent.
-func (s *source) survey() (extent, error) {
+// rereadExtent reads the trace again, with every line, and returns its extent.
+func (s *source) rereadExtent() (extent, error) {
 	all, err := newSource(s.ctx, io.NewSectionReader(s.again, 0, math.MaxInt64), Options{Name: s.opts.Name, Limits: s.opts.Limits})
 	if err != nil {
 		return extent{}, err

@@ -15,11 +15,11 @@ const (
 	pointToPointEvent = 50000001
 	collectiveEvent   = 50000002
 	otherMPIEvent     = 50000003
-	lastMPIEvent      = 50000005 // Before it are one-sided calls, and it marks those of I/O.
+	lastMPIEvent      = 50000005 // It marks calls of MPI I/O. The type before it marks one-sided calls.
 	rootEvent         = 50100003 // Only the root has it.
 	communicatorEvent = 50100004
 	mpiTimeEvent      = 54000009 // In burst mode it sums the time in MPI between two bursts.
-	openMPWorkEvent   = 54000100 // It does so for computation in parallel regions.
+	openMPWorkEvent   = 54000100 // In burst mode it sums the computation in parallel regions.
 	parallelEvent     = 60000001
 	barrierEvent      = 60000005
 	outlinedEvent     = 60000018
@@ -32,7 +32,7 @@ const (
 	callerLineEvent   = 80000001
 )
 
-// mpiArguments is the hundred thousand in which the arguments of collective calls lie.
+// An event type t holds an argument of a collective call if t/100000 equals mpiArguments.
 const mpiArguments = 501
 
 // These states are as Extrae numbers them.
@@ -42,7 +42,7 @@ const (
 	otherState = 15
 )
 
-// states has the role of each state that has one, and a name for a trace without its .pcf.
+// states gives the role of each of Extrae's states, and the name to use if the trace has no .pcf.
 var states = map[uint32]trace.Region{
 	idle: {Name: "Idle", Role: trace.Idle}, Running: {Name: "Running", Role: trace.Computing}, notCreated: {Name: "Not created", Role: trace.Absent},
 	3: {Name: "Waiting a message", Role: trace.Receive}, 4: {Name: "Blocking Send", Role: trace.Send}, 5: {Name: "Synchronization", Role: trace.Paused},
@@ -55,14 +55,15 @@ var states = map[uint32]trace.Region{
 
 func isMPI(t uint32) bool { return pointToPointEvent <= t && t <= lastMPIEvent }
 
-// isCaller reports whether a type has the function or the line of some caller of a call.
+// isCaller reports whether an event type gives the function or the line of a caller, at any level.
 func isCaller(t uint32) bool { return t-callerEvent < 100 || t-callerLineEvent < 100 }
 
 // holdsSums reports whether an event line begins with the statistics of burst mode.
 func holdsSums(pairs []uint64) bool { return len(pairs) > 0 && pairs[0]/1000 == mpiTimeEvent/1000 }
 
-// sums has the types whose value is the time of calls that the tracer did not record one by one.
-// Of tests and probes in a loop, it records only the one that succeeds.
+// sums has the event types whose value is the total time of calls that the tracer did not record
+// one by one. For example, of the tests or probes in a polling loop it records only the one that
+// succeeds.
 var sums = map[uint32]trace.Region{
 	mpiTimeEvent: {Name: "MPI calls", Model: trace.MPI, Role: trace.Local},
 	54000101:     {Name: "OpenMP synchronisation", Model: trace.OpenMP, Role: trace.Local},
@@ -79,11 +80,12 @@ var lineTypes = map[uint32]uint32{
 	63000007: kernelEvent, 63000119: 63000019, 63500007: 63500006,
 }
 
-// A meaning is what the values of an event type stand for. A value enters a region, and 0 leaves it.
+// A meaning says what the values of an event type stand for. A value other than 0 enters a region,
+// and 0 leaves it.
 type meaning struct {
-	trace.Region // This is what a value enters. If it has a name, all values have that one.
+	trace.Region // A value enters this region. If it has a name, all values share it.
 	naming       naming
-	nests        bool                    // Otherwise a value replaces the one before it.
+	nests        bool                    // Regions nest. If not, a value replaces the one before it.
 	values       map[uint64]trace.Region // These enter another region than the other values do.
 	leave        []uint64                // These only leave, as 0 does.
 }
@@ -116,7 +118,7 @@ var (
 	critical = locking("lock", 3, 6, 5)
 )
 
-// meanings has the types of Extrae 3 to 5 that mark regions, but for MPI's.
+// meanings has the event types of Extrae 3 to 5 that mark regions, except those of MPI.
 var meanings = map[uint32]*meaning{
 	functionEvent: code(trace.User, trace.Function),
 
@@ -168,7 +170,7 @@ func locking(name string, ask, get, giveUp uint64) *meaning {
 	return m
 }
 
-// ownRanges are the other types that Extrae keeps for itself. All the rest are the user's.
+// ownRanges are the other event types that Extrae reserves. Any type outside them is the user's.
 var ownRanges = [][2]uint32{
 	{60000, 60019}, {30000000, 30100199}, {31000000, 31000000}, {32000000, 32000199}, {40000000, 40001000}, {41000000, 41199999},
 	{setChange, 48999999}, {50000000, 50001003}, {50100000, 50100004}, {52000000, 52999999}, {54000000, 54000199},
@@ -182,7 +184,8 @@ var namesOpenMP = regexp.MustCompile(`(?i)^$|openmp|\bomp\b|parallel|outlined|sy
 // meaningOf returns nil for a type that marks no region.
 func meaningOf(t uint32, pcf *PCF) *meaning {
 	switch {
-	case t/100 == 600 && !namesOpenMP.MatchString(pcf.TypeName(t)): // Users had these before OpenMP did.
+	case t/100 == 600 && !namesOpenMP.MatchString(pcf.TypeName(t)):
+		// Users defined these types before Extrae took them for OpenMP.
 		return userMeaning
 	case meanings[t] != nil:
 		return meanings[t]
@@ -195,7 +198,7 @@ func meaningOf(t uint32, pcf *PCF) *meaning {
 // streamName matches what Extrae calls a stream in the .row, and finds the name of its device.
 var streamName = regexp.MustCompile(`^((?:CUDA|HIP|GPU)-D\d+)\.S\d+(.*)|^(OpenCL-\w+)-CQ\d+`)
 
-// mpiNames serve a trace without its .pcf.
+// mpiNames names the MPI calls, by event value, in a trace that has no .pcf.
 var mpiNames = map[uint64]string{
 	1: "Send", 2: "Recv", 3: "Isend", 4: "Irecv", 5: "Wait", 6: "Waitall", 7: "Bcast", 8: "Barrier", 9: "Reduce",
 	10: "Allreduce", 11: "Alltoall", 12: "Alltoallv", 13: "Gather", 14: "Gatherv", 15: "Scatter", 16: "Scatterv",

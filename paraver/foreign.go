@@ -7,8 +7,8 @@ import (
 	"github.com/perfwarp/perfwarp/calltree/trace"
 )
 
-// BurstsOf finds the bursts of a trace of any format. Of the options, those that select bursts
-// apply. Unless the source is a Paraver trace, [Clusters.WriteTrace] writes it as one.
+// BurstsOf finds the bursts of a trace in any format. Only the options that select bursts apply.
+// If the source is not a Paraver trace, [Clusters.WriteTrace] converts it to one.
 func BurstsOf(ctx context.Context, src trace.Source, opts BurstOptions) (*Bursts, error) {
 	p, native := src.(*prv)
 	if !native {
@@ -21,11 +21,13 @@ func BurstsOf(ctx context.Context, src trace.Source, opts BurstOptions) (*Bursts
 	return readBursts(s, p.path, opts)
 }
 
-// Collect reads a source as its Read does, and in the same pass makes the table of its
-// bursts, whose rows are in the order of their events. It keeps too little to write ids back.
+// Collect reads a source as its Read method does, and builds the table of its bursts in the same
+// pass. The rows are in the order of the burst events. The result cannot be used to write cluster
+// ids back into a Paraver trace.
 func Collect(ctx context.Context, src trace.Source, want trace.Selection, h *trace.Header, visit func(*trace.Event)) (*Bursts, error) {
 	p, native := src.(*prv)
-	if want.Kinds |= trace.Burst; !native {
+	want.Kinds |= trace.Burst
+	if !native {
 		return foreignBursts(ctx, src, BurstOptions{}, want, h, visit)
 	}
 	s, err := p.open(ctx, Options{})
@@ -59,7 +61,8 @@ func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, wan
 	}
 	want.Kinds |= trace.Burst
 	err := src.Read(ctx, want, h, func(e *trace.Event) {
-		if visit(e); e.Kind != trace.Burst {
+		visit(e)
+		if e.Kind != trace.Burst {
 			return
 		}
 		if c == nil {

@@ -23,8 +23,10 @@ type Header struct {
 	Communicators      []Communicator
 	Intercommunicators []Intercommunicator
 
-	firstThread [][]int32 // by application and task, with one more for the end
-	threadsEach int       // if all tasks have as many, which spares a cache miss for each line; otherwise 0
+	firstThread [][]int32 // This indexes Threads by application and task, with one more entry for the end.
+	// threadsEach is the number of threads in every task, or 0 if they differ. It spares a cache
+	// miss for each line.
+	threadsEach int
 }
 
 // An Application is one of the programs in a trace.
@@ -60,7 +62,8 @@ type Intercommunicator struct {
 // groups returns the number of communicators of both kinds.
 func (h *Header) groups() int { return len(h.Communicators) + len(h.Intercommunicators) }
 
-// joined returns the id that both groups of an intercommunicator share, by application and by either group's id.
+// joined gives the two halves of each intercommunicator one id. Its keys are an application and
+// the id of either half.
 func (h *Header) joined() map[[2]int64]int64 {
 	ids, unpaired := map[[2]int64]int64{}, map[[3]int64][]int64{}
 	for _, c := range h.Intercommunicators {
@@ -95,7 +98,7 @@ func (h *Header) index(application, task, thread uint64) int32 {
 	return -1
 }
 
-// ticks returns the least time in the trace's unit that is not below d.
+// ticks converts d to the trace's unit, rounding up.
 func (h *Header) ticks(d time.Duration) int64 {
 	return int64(d/h.Unit + min(d%h.Unit, 1))
 }
@@ -206,7 +209,8 @@ func parseCommunicator(line string, limits Limits) (Communicator, error) {
 		c.expect(":")
 		m.Tasks = append(m.Tasks, int32(min(max(c.signed("a task"), -1), math.MaxInt32)))
 	}
-	if c.accept(":"); strings.TrimSpace(c.rest) != "" {
+	c.accept(":")
+	if strings.TrimSpace(c.rest) != "" {
 		c.fail("the end of the line")
 	}
 	return m, c.err
@@ -226,7 +230,7 @@ func parseIntercommunicator(line string) (Intercommunicator, error) {
 // A cursor takes a line of the header apart. After an error it does nothing.
 type cursor struct {
 	rest  string
-	limit int   // of each count
+	limit int   // No count in the header may exceed this.
 	tasks int64 // declared so far
 	err   error
 }
@@ -267,7 +271,8 @@ func (c *cursor) signed(what string) int64 {
 
 func (c *cursor) count(what string) int {
 	n := c.number("a number of " + what)
-	if c.bound(what, n); c.err != nil {
+	c.bound(what, n)
+	if c.err != nil {
 		return 0
 	}
 	return int(n)

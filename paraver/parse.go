@@ -10,7 +10,7 @@ import (
 	"github.com/perfwarp/perfwarp/paraver/internal/fields"
 )
 
-// The places of a record's numbers.
+// These are the indices of the fields that all records share.
 const (
 	atKind = iota
 	atCPU
@@ -21,9 +21,9 @@ const (
 	atRest // the end of a state, the first type of an event, the physical send
 )
 
-// The places of a message's further numbers.
+// These are the indices of the further fields of a message.
 const (
-	atReceiver       = 7 - atCPU // added to atCPU ... atThread
+	atReceiver       = 7 - atCPU // Add this to atCPU ... atThread for the receiver's fields.
 	atLogicalReceive = 11
 	atPhysicalRecv   = 12
 	atBytes          = 13
@@ -33,7 +33,7 @@ const (
 // negative is set in an event's type if its value is below zero.
 const negative = 1 << 63
 
-// A line is a checked record.
+// A line is a record that has been parsed and checked.
 type line struct {
 	start      int32 // in the block's text
 	first, end int32 // of its numbers
@@ -47,7 +47,7 @@ const (
 	onlyIDs            // and no other
 )
 
-// parsed is what a parser makes of a block.
+// parsed is the result of parsing a block.
 type parsed struct {
 	lines   []line
 	numbers []uint64
@@ -56,9 +56,9 @@ type parsed struct {
 	unended bool  // the block is a last line with no LF
 	extent  extent
 
-	// Where the lines start that deserve a warning.
-	strays   []int32 // communicators
-	reversed []int32 // states
+	// These are the starts of the lines that call for a warning.
+	strays   []int32 // communicators among the records
+	reversed []int32 // states that end before they begin
 }
 
 // A parser checks lines against a header. It is safe for concurrent use.
@@ -87,7 +87,8 @@ func (p *parser) parse(b *block) {
 	if len(b.numbers) < size/2+2 {
 		b.numbers = make([]uint64, cap(b.text)/2+2)
 	}
-	last := bytes.LastIndexByte(text[:size-1], '\n') + 1 // never skipped, as it tells how far the trace has come
+	// The last line is never skipped, as it tells how far the trace has come.
+	last := bytes.LastIndexByte(text[:size-1], '\n') + 1
 	for at, used := 0, 0; at < size; b.count++ {
 		if p.unwanted[text[at]] && text[at+1] == ':' && at < last {
 			at += bytes.IndexByte(text[at:], '\n') + 1
@@ -98,7 +99,7 @@ func (p *parser) parse(b *block) {
 		var err error
 		if n == 0 {
 			next = at + bytes.IndexByte(text[at:], '\n') + 1
-			n, err = b.parseOdd(numbers, at, next)
+			n, err = b.parseIrregular(numbers, at, next)
 		}
 		if n > 0 {
 			err = p.add(b, line{start: int32(at), first: int32(used), end: int32(used + n)}, numbers[:n])
@@ -111,9 +112,9 @@ func (p *parser) parse(b *block) {
 	}
 }
 
-// parseOdd reads a line with blanks, signs or long numbers, or one that is no
-// record. It returns how many numbers there were.
-func (b *block) parseOdd(dst []uint64, at, next int) (int, error) {
+// parseIrregular parses a line that the fast path refuses: one with blanks, signs or long numbers,
+// or one that is not a record. It returns how many numbers the line has.
+func (b *block) parseIrregular(dst []uint64, at, next int) (int, error) {
 	text := bytes.Trim(b.text[at:next-1], " \t\r")
 	switch {
 	case len(text) == 0 || text[0] == '#' && !isHeader(text):
@@ -134,7 +135,7 @@ func (b *block) parseOdd(dst []uint64, at, next int) (int, error) {
 			isType := (n-atRest)%2 == 0
 			switch {
 			case isType && below && int64(value) >= math.MinInt32:
-				value = uint64(uint32(value)) // as some tools write a type above 2^31
+				value = uint64(uint32(value)) // Some tools write a type above 2^31 as a negative number.
 			case isType && value > math.MaxUint32:
 				return 0, fmt.Errorf("the event type %.24s is beyond 32 bits", field)
 			case below:
@@ -186,7 +187,8 @@ func (p *parser) add(b *block, l line, f []uint64) error {
 			return errors.New("an event type is beyond 32 bits")
 		}
 		if ids > 0 {
-			if l.ids = hasIDs; atRest+2*ids == len(f) {
+			l.ids = hasIDs
+			if atRest+2*ids == len(f) {
 				l.ids = onlyIDs
 			}
 		}
@@ -205,7 +207,8 @@ func (p *parser) add(b *block, l line, f []uint64) error {
 	default:
 		return badShape(f)
 	}
-	if l.thread = p.thread(f); l.thread < 0 {
+	l.thread = p.thread(f)
+	if l.thread < 0 {
 		return badThread(f)
 	}
 	if latest > p.lastTime {

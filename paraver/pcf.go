@@ -30,7 +30,7 @@ type PCF struct {
 
 type eventType struct {
 	name   string
-	blocks []*eventBlock // that declare it
+	blocks []*eventBlock // These sections declare the type.
 }
 
 // An eventBlock is what the types of one EVENT_TYPE section share.
@@ -88,7 +88,8 @@ func ReadPCF(ctx context.Context, r io.Reader, opts Options) (*PCF, error) {
 			return
 		}
 		if at.enter(word, rest) {
-			if known = known || at != otherSection; at == typeSection {
+			known = known || at != otherSection
+			if at == typeSection {
 				block = new(eventBlock)
 			}
 		} else if !p.parseLine(at, block, word, rest) {
@@ -98,7 +99,8 @@ func ReadPCF(ctx context.Context, r io.Reader, opts Options) (*PCF, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Warnings = warnings.List(); !known && (len(p.Warnings) > 0 || at == otherSection) {
+	p.Warnings = warnings.List()
+	if !known && (len(p.Warnings) > 0 || at == otherSection) {
 		return nil, diag.At(perfwarp.Place{File: opts.Name}, diag.Formatf("this is not %s: it has none of the sections", input.ParaverPCF))
 	}
 	return p, nil

@@ -77,9 +77,9 @@ func (r *Reader) Record() *Record { return &r.record }
 // file is an [*Error].
 func (r *Reader) Err() error { return r.source.err }
 
-// Cut reports whether [Options.KeepPartial] has let a cut trace pass, and the time
-// up to which it has the records of all threads. States may last beyond that.
-// It holds once Scan has returned false.
+// Cut reports whether the trace is cut short and [Options.KeepPartial] has allowed that. Recorded
+// is the time up to which the records of all threads are present; states may last beyond it. Call
+// Cut after Scan has returned false.
 func (r *Reader) Cut() (recorded int64, cut bool) { return int64(r.source.extent.clock), r.source.cut }
 
 // Warnings returns what was skipped or assumed so far.
@@ -142,7 +142,8 @@ func appendEvents(dst []Event, pairs []uint64, types []uint32) []Event {
 	return dst
 }
 
-// hasType searches from the start, which beats halving for the few that callers choose.
+// hasType reports whether t is in a sorted list. Callers choose few types, so a linear search
+// beats a binary one.
 func hasType(sorted []uint32, t uint32) bool {
 	for _, u := range sorted {
 		if u >= t {

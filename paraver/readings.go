@@ -4,8 +4,8 @@ import "slices"
 
 // A reading is the sum of one counter over a burst.
 type reading struct {
-	sum  int64 // negative for good once a value or the sum was out of range
-	last int64 // the time of its last term, or 0, which no term can have
+	sum  int64 // It stays negative once a value or the sum is out of range.
+	last int64 // This is the time of the last value added, or 0 if there is none.
 }
 
 // value returns the counter in a slot, or -1 if the burst has no whole sum of it.
@@ -20,7 +20,8 @@ func (b *burst) value(slot int) int64 {
 	return r.sum
 }
 
-// count adds the counters among the pairs to the bursts that they belong to.
+// count adds the counters in an event line, given as pairs of type and value, to the thread's open
+// bursts.
 func (t *tracker) count(thread *threadState, time int64, pairs []uint64) {
 	for i := 0; i < len(thread.open); i++ {
 		b := thread.open[i]
@@ -31,8 +32,8 @@ func (t *tracker) count(thread *threadState, time int64, pairs []uint64) {
 	}
 }
 
-// add adds counters to b, and reports whether they changed set. At the burst's
-// end, what follows the change belongs to the next.
+// add adds the counters of an event line to b, and reports whether the line switches to another
+// set of counters. At the burst's end, the values after such a switch belong to the next burst.
 func (t *tracker) add(b *burst, time int64, pairs []uint64) (changed bool) {
 	b.lastEvent = time
 	for c := t.counters; len(pairs) >= 2; pairs = pairs[2:] {
@@ -40,7 +41,8 @@ func (t *tracker) add(b *burst, time int64, pairs []uint64) (changed bool) {
 		if slot < 0 {
 			if slot == newSet {
 				b.endSet(time)
-				if changed = true; time == b.end || len(t.delimiters) > 0 {
+				changed = true
+				if time == b.end || len(t.delimiters) > 0 {
 					break
 				}
 			} else if slot != notCounted {
@@ -70,7 +72,8 @@ func (t *tracker) leaveOut(counter uint32, why int32) {
 	}
 }
 
-// endSet notes whether the set of counters that ends at a time lacked any of the burst's.
+// endSet handles the end of a set of counters. It marks the burst as partial if that set lacked
+// any of the burst's counters.
 func (b *burst) endSet(time int64) {
 	missed := func(r reading) bool { return r.last <= b.setBegin }
 	if time > b.setBegin {

@@ -36,8 +36,8 @@ type Record struct {
 // and 0 leaves it.
 type Event struct {
 	Type uint32
-	// Negative marks a value below zero, which is int64(Value). Traces hold
-	// both those and values above 2^63, so no 64-bit type would do alone.
+	// Negative says that the value is int64(Value), which is below zero. Traces hold both negative
+	// values and values above 2^63, so no 64-bit type alone would do.
 	Negative bool
 	Value    uint64
 }

@@ -17,8 +17,8 @@ import (
 // A Row holds the names of a trace's threads, tasks and machines, from its .row
 // file. The zero value is that of a trace without one.
 type Row struct {
-	// Names holds those of each level that the file has: CPU, NODE, THREAD,
-	// TASK or APPL. Their number need not agree with the trace's header.
+	// Names holds the names at each level that the file has: CPU, NODE, THREAD, TASK or APPL.
+	// Their number need not agree with the trace's header.
 	Names    map[string][]string
 	Warnings []Warning
 
@@ -42,7 +42,8 @@ func ReadRow(ctx context.Context, r io.Reader, opts Options) (*Row, error) {
 			return
 		}
 		names := fitNames(row.Names[level], size)
-		if row.Names[level] = names; len(names) != size {
+		row.Names[level] = names
+		if len(names) != size {
 			warnings.Addf(start, "level %s has %d names, not %d", level, len(names), size)
 		}
 	}
@@ -62,7 +63,8 @@ func ReadRow(ctx context.Context, r io.Reader, opts Options) (*Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if endLevel(); level == "" && strings.TrimSpace(row.text) != "" {
+	endLevel()
+	if level == "" && strings.TrimSpace(row.text) != "" {
 		return nil, diag.At(perfwarp.Place{File: opts.Name}, diag.Formatf("this is not %s: it has no LEVEL line", input.ParaverRow))
 	}
 	row.Warnings = warnings.List()
@@ -81,8 +83,8 @@ func parseLevel(line string) (name string, size int, ok bool) {
 	return strings.ToUpper(name), size, err == nil && size >= 0
 }
 
-// fitNames drops blank lines, the last first, while there are more names than
-// the level's size. Those that remain are empty names.
+// fitNames drops blank lines, starting from the last, while there are more names than the level's
+// size. Any blank lines that remain are empty names.
 func fitNames(names []string, size int) []string {
 	blanks := size
 	for _, name := range names {
@@ -102,8 +104,9 @@ func fitNames(names []string, size int) []string {
 	return kept
 }
 
-// device returns the name of the device whose stream a thread is, by the .row, or "". Devices
-// are numbered within a process, unless their names end in an id of the hardware.
+// device returns the name of the GPU if the .row says that a thread is one of its streams, and
+// otherwise "". Each process numbers its devices itself, so the name includes the task, unless it
+// ends in an id of the hardware.
 func (s *source) device(thread int) string {
 	names := s.row.Names["THREAD"]
 	if len(names) != len(s.header.Threads) || strings.HasPrefix(names[thread], "THREAD") {

@@ -8,7 +8,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/parallel"
 )
 
-// maxWorkers is enough to outrun the one goroutine that takes the blocks.
+// maxWorkers bounds the parsers. This many outrun the single goroutine that consumes their blocks.
 const maxWorkers = 8
 
 // A block is a run of whole lines, and what a worker made of them.
@@ -23,9 +23,8 @@ type block struct {
 	done chan struct{}
 }
 
-// A stream reads a text in blocks, works on them on all cores, and hands them
-// out in order. A worker takes its turn to read, and so to decompress, while the
-// others work.
+// A stream reads a text in blocks, processes them on all cores, and returns them in order. The
+// workers take turns to read and decompress, while the others process their blocks.
 type stream struct {
 	ctx         context.Context
 	stop        context.CancelFunc
@@ -37,8 +36,8 @@ type stream struct {
 	turn  sync.Mutex // guards what follows
 	text  *text
 	ended bool
-	large chan struct{} // holds a token while a block with a very long line is out
-	spare block         // the buffers of the last such block, for a next that may be as long
+	large chan struct{} // It holds a token while a block with a very long line is in use.
+	spare block         // These are the buffers of the last such block, kept for the next.
 }
 
 func newStream(ctx context.Context, t *text, work func(*block)) *stream {

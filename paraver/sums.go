@@ -2,8 +2,9 @@ package paraver
 
 import "github.com/perfwarp/perfwarp/calltree/trace"
 
-// The gaps of a thread are its time without a state. In burst mode Extrae records only the long
-// bursts, so a gap holds short bursts and calls, and an event at its end has the time of the calls.
+// gaps tracks the time in which a thread has no state. In burst mode Extrae records only the long
+// bursts. A gap between them holds short bursts and calls, and an event at its end gives the total
+// time of those calls.
 type gaps struct {
 	burstMode bool
 	covered   int64 // Its states so far reach this far.
@@ -26,7 +27,8 @@ func (x *translator) switchMode(index int32, time int64, mode uint64) {
 	l.cover(time, false)
 }
 
-// closeGap gives the gap before a time as a state. Only a main thread computes in all of it.
+// closeGap emits the gap before a time as a state. It does so only for a main thread, since a
+// worker thread may have been idle for part of the gap.
 func (x *translator) closeGap(index int32, time int64) {
 	if x.header.Threads[index].Index == 0 {
 		x.giveSummed(index, x.lives[index].covered, time)
@@ -41,7 +43,8 @@ func (x *translator) giveSummed(index int32, begin, end int64) {
 	}
 }
 
-// sum takes in an event that may have the nanoseconds of unrecorded calls or bursts.
+// sum handles an event that may give the total nanoseconds of calls or bursts that were not
+// recorded one by one.
 func (x *translator) sum(index int32, time int64, typ uint32, value uint64) {
 	l, worker := &x.lives[index], x.header.Threads[index].Index > 0
 	calls, isSum := sums[typ]

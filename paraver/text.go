@@ -17,35 +17,35 @@ import (
 // blockBytes lets a block and its numbers stay in one core's cache.
 const blockBytes = 256 << 10
 
-// A text cuts the decoded content of a trace into runs of whole lines.
+// A text splits the decoded content of a trace into blocks of whole lines.
 type text struct {
-	file    *meter
+	file    *countingReader
 	r       io.Reader
 	kind    input.Kind
 	head    []byte
-	plain   bool // the file's bytes are the text's
-	limit   int  // of a line's length
-	size    int  // of the last block; the first ones are small, so that a small trace costs little
+	plain   bool // The file is neither compressed nor in UTF-16.
+	limit   int  // A line may have this many bytes.
+	size    int  // size is that of the last block. The first blocks are small, so that a small trace costs little.
 	offset  int64
-	pending []byte // read, and starting at offset
+	pending []byte // These bytes are read but not yet returned. They start at offset.
 	err     error
 }
 
-// A meter counts the bytes taken from a file.
-type meter struct {
+// A countingReader counts the bytes taken from a file.
+type countingReader struct {
 	io.Reader
 	done atomic.Int64
 	size int64 // 0 if unknown
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *countingReader) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.done.Add(int64(n))
 	return n, err
 }
 
 func newText(r io.Reader, limits Limits) (*text, error) {
-	t := &text{file: &meter{Reader: r}, limit: min(limits.OrDefault().LineBytes, 1<<30)}
+	t := &text{file: &countingReader{Reader: r}, limit: min(limits.OrDefault().LineBytes, 1<<30)}
 	if f, ok := r.(interface{ Stat() (fs.FileInfo, error) }); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
 			t.file.size = info.Size()
@@ -89,7 +89,8 @@ func (t *text) next(buf []byte) ([]byte, error) {
 	}
 }
 
-// fill appends to buf a block's worth, or as much as it holds if that is more.
+// fill reads until buf holds one block. If it already holds that much, as for a very long line, it
+// is doubled.
 func (t *text) fill(buf []byte) []byte {
 	t.size = min(max(4*t.size, input.HeadBytes), blockBytes)
 	want := t.size
@@ -137,7 +138,8 @@ func (t *text) skipTo(offset int64, check func() error) error {
 	}
 	for buf := []byte(nil); t.offset < offset; {
 		var err error
-		if buf, err = t.next(buf); errors.Is(err, io.EOF) {
+		buf, err = t.next(buf)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -11,35 +11,37 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
-// mostRegions bounds a vocabulary. Real programs have hundreds, and all beyond these share one region.
+// mostRegions bounds the regions of a trace. Real programs have hundreds. All regions beyond the
+// bound are merged into one.
 const mostRegions = 1 << 16
 
-// A vocabulary defines the regions that the numbers of a trace stand for, as they turn up.
+// A vocabulary maps the event types and values of a trace to regions, and defines each region when
+// it first appears.
 type vocabulary struct {
 	pcf                      *PCF
 	header                   *trace.Header
-	regions, callers, states lexicon
+	regions, callers, states regionCache
 	rest                     *trace.Region
 	meanings                 map[uint32]*meaning
-	addresses                map[*trace.Region]uint64 // of the functions that have no other name
+	addresses                map[*trace.Region]uint64 // These functions are known only by their address.
 }
 
 func newVocabulary(pcf *PCF) *vocabulary {
 	return &vocabulary{pcf: pcf, header: new(trace.Header), meanings: map[uint32]*meaning{}, addresses: map[*trace.Region]uint64{}}
 }
 
-// A lexicon finds regions by pairs of numbers.
-type lexicon struct {
+// A regionCache finds regions by a pair of numbers, such as an event's type and value.
+type regionCache struct {
 	all map[[2]uint64]*trace.Region
-	// recent spares nearly every event a look into the map. No region has the key {0, 0}.
+	// recent spares nearly every event a lookup in the map. No region has the key {0, 0}.
 	recent [1 << 8]struct {
 		key    [2]uint64
 		region *trace.Region
 	}
 }
 
-// find returns the region of a key. It asks define for a new one, which may be nil.
-func (l *lexicon) find(key [2]uint64, define func() *trace.Region) *trace.Region {
+// find returns the region of a key. For a new key it calls define, which may return nil.
+func (l *regionCache) find(key [2]uint64, define func() *trace.Region) *trace.Region {
 	e := &l.recent[(key[0]*31+key[1])%uint64(len(l.recent))]
 	if e.key == key {
 		return e.region
@@ -58,9 +60,9 @@ func (l *lexicon) find(key [2]uint64, define func() *trace.Region) *trace.Region
 	return r
 }
 
-func (l *lexicon) full() bool { return len(l.all) >= mostRegions }
+func (l *regionCache) full() bool { return len(l.all) >= mostRegions }
 
-// A caller is the values of the events that tell where a call is made.
+// A caller holds the event values for the function and the line from which a call is made.
 type caller struct{ function, line uint64 }
 
 // meaning returns nil for a type that marks no region.
@@ -141,7 +143,8 @@ func (v *vocabulary) sampled(typ uint32, value uint64) *trace.Region {
 	})
 }
 
-// fixed returns the one region that stands for an event type.
+// fixed returns the region of an event type that always stands for the same one, and defines it as
+// r at first.
 func (v *vocabulary) fixed(typ uint32, r trace.Region) *trace.Region {
 	return v.states.find([2]uint64{2, uint64(typ)}, func() *trace.Region { return v.header.Define(r) })
 }

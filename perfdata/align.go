@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	// samplingTerm matches what says how often an event is sampled, and not what it counts.
+	// samplingTerm matches the terms in an event's name that say how it is sampled. They do not
+	// change what it counts.
 	samplingTerm = regexp.MustCompile(`\b(period|freq|call-graph|stack-size|max-stack)=[^,/]*,?`)
 	modifiers    = regexp.MustCompile(`[:/][ukhIGHpPSDWeb]*$`)
 )
@@ -36,11 +37,12 @@ func IsClock(event string) bool {
 	return counted == "cpu-clock" || counted == "task-clock"
 }
 
-// An eventKey is the same for events of different recordings that measure the same.
+// An eventKey identifies what an event measures, so that events of different recordings can be
+// matched.
 type eventKey struct {
 	clock         bool
 	counted, only string
-	repeat        int // how many such events precede it in its recording
+	repeat        int // This many events with the same key precede it in its recording.
 }
 
 func eventKeys(events []Event) []eventKey {
@@ -61,8 +63,8 @@ func eventKeys(events []Event) []eventKey {
 // one's names, so that they can be added or compared. The clocks cpu-clock and
 // task-clock are one event, and how often an event was sampled does not matter.
 //
-// What only some recordings measured is left out, be it an event or time off the
-// CPU. The last warnings of the first copy say so.
+// An event, or time off the CPU, that only some of the recordings measured is left out. The last
+// warnings of the first copy say so.
 func Align(recordings ...*Recording) []*Recording {
 	if len(recordings) == 0 {
 		return nil
@@ -94,7 +96,8 @@ func Align(recordings ...*Recording) []*Recording {
 // knownStates tells, by [State], whether all recordings have the time in it.
 type knownStates [Preempted + 1]bool
 
-// restricted returns r with only the known states, and the shared events at their new indices.
+// restricted returns a copy of r that has only the known states and the shared events. The map
+// shared gives the new index of each event.
 func (r *Recording) restricted(keys []eventKey, shared map[eventKey]int32, names []string, known knownStates) *Recording {
 	c := *r
 	c.Events, c.Threads = make([]Event, len(names)), cloneThreads(r.Threads)
@@ -116,7 +119,8 @@ func (r *Recording) restricted(keys []eventKey, shared map[eventKey]int32, names
 	return &c
 }
 
-// restrict gives t its own costs, of the known states and the events that have a new index.
+// restrict replaces the costs of t by a copy without the unknown states and the dropped events.
+// Indices has the new index of each event, or -1 if it is dropped.
 func (t *Thread) restrict(indices []int32, known knownStates) {
 	var kept []Cost
 	for _, c := range t.Costs {
@@ -136,6 +140,7 @@ func (t *Thread) restrict(indices []int32, known knownStates) {
 	}
 }
 
+// alignmentNotes returns the warnings that tell what [Align] has left out.
 func alignmentNotes(recordings []*Recording, keys [][]eventKey, shared map[eventKey]int32, known knownStates) []Warning {
 	var leftOut, clockScopes []string
 	for i, r := range recordings {
@@ -156,7 +161,8 @@ func alignmentNotes(recordings []*Recording, keys [][]eventKey, shared map[event
 		}
 	}
 	var w diag.Warnings
-	if slices.Sort(leftOut); len(leftOut) > 0 {
+	slices.Sort(leftOut)
+	if len(leftOut) > 0 {
 		w.Addf(perfwarp.Place{}, "left out, as only some of the recordings measured it: %s", strings.Join(slices.Compact(leftOut), ", "))
 	}
 	if len(slices.Compact(clockScopes)) > 1 {

@@ -27,8 +27,8 @@ const defaultBatchRows = 1 << 15
 //	binary    text    its path; null outside all mappings
 //	stack     text    as [Stack.String] gives it; null if there is none
 //
-// Text is dictionary-encoded, with a dictionary for each record. The schema's
-// metadata are those of [Recording.Metadata] that are known at the call.
+// Text is dictionary-encoded, with a dictionary for each record. The schema's metadata is the part
+// of [Recording.Metadata] that is known when Batches is called.
 func (r *Reader) Batches(rows int) array.RecordReader {
 	rows = cmp.Or(max(rows, 0), defaultBatchRows)
 	mem, metadata := r.source.opts.Allocator, r.Summary().Metadata
@@ -37,7 +37,8 @@ func (r *Reader) Batches(rows int) array.RecordReader {
 	var samples []Sample
 	return column.Stream(empty.Schema(), func() (arrow.Record, error) {
 		for samples = samples[:0]; len(samples) < rows && r.Scan(); {
-			if samples = append(samples, r.Record()); r.source.mayBlock && len(r.ready) == 1 {
+			samples = append(samples, r.Record())
+			if r.source.mayBlock && len(r.ready) == 1 {
 				break
 			}
 		}
@@ -77,7 +78,8 @@ func sampleRecord(mem memory.Allocator, samples []Sample, metadata map[string]st
 	return t.Record(metadata)
 }
 
-// stackColumn folds each stack once.
+// stackColumn returns the samples' stacks as folded text. It builds the text of each distinct
+// stack only once.
 func stackColumn(mem memory.Allocator, samples []Sample) arrow.Array {
 	var texts []string
 	var folded []byte
@@ -88,7 +90,8 @@ func stackColumn(mem memory.Allocator, samples []Sample) arrow.Array {
 			return i
 		}
 		folded = s.Stack.appendFolded(folded[:0])
-		if i, ok = byText[string(folded)]; !ok {
+		i, ok = byText[string(folded)]
+		if !ok {
 			i, texts = int32(len(texts)), append(texts, string(folded))
 			byText[texts[i]] = i
 		}

@@ -2,36 +2,39 @@ package perfdata
 
 import "github.com/perfwarp/perfwarp/perfdata/internal/wire"
 
-// Switch records tell of a wait only if it begins and ends while perf records. Package
-// record adds the state of each thread at the start, and the time of the end.
+// Switch records describe a wait only if it begins and ends while perf is recording. Package
+// record therefore adds notes with the state of each thread at the start, and the time at which
+// recording stopped. This file applies those notes.
 
-// found applies a note on a thread that ran before the recording did.
+// found applies a note about a thread that existed before the recording began.
 func (p *replay) found(r *wire.Record) {
 	t := p.tasks[r.TID]
-	if t == nil || t.Begin != 0 { // perf has missed it, or has seen it start.
+	if t == nil || t.Begin != 0 { // perf either did not record this thread, or saw it start.
 		return
 	}
 	if parent := p.tasks[r.Detail.ParentTID]; parent != nil && parent.serial < t.serial {
 		t.Parent = parent.Thread
 	}
-	m := moment{Record: *r, task: t}
+	m := resolvedRecord{Record: *r, task: t}
 	if r.Dump != nil {
 		m.stack, _ = p.unwound(r, t.process.space)
 	}
-	p.post(&m)
+	p.deliver(&m)
 }
 
-// bookFound begins the wait of a thread that has not switched yet. One that is ready may
-// be running, so it has waited only if it is next switched in.
-func (l *ledger) bookFound(m *moment) {
+// addFound begins the wait of a thread that has no switch record yet. A thread that is ready may
+// in fact be running, so it counts as having waited only if its next record switches it in.
+func (l *accumulator) addFound(m *resolvedRecord) {
 	t := m.task
 	if t.since != 0 {
 		return
 	}
-	if t.since, t.predates = m.Time, true; m.Kind == wire.FoundReady {
+	t.since, t.predates = m.Time, true
+	if m.Kind == wire.FoundReady {
 		return
 	}
-	if t.state = Blocked; t.leaving == nil {
+	t.state = Blocked
+	if t.leaving == nil {
 		t.leaving = m.stack
 	}
 	if t.leaving == nil {
@@ -40,11 +43,11 @@ func (l *ledger) bookFound(m *moment) {
 }
 
 // stop ends the waits that go on past the recording.
-func (l *ledger) stop(time uint64) {
+func (l *accumulator) stop(time uint64) {
 	for _, t := range l.all {
 		if t.state != Running && t.End == 0 && t.since < time {
 			l.switchIn(t, time)
-			l.observe(time)
+			l.includeTime(time)
 		}
 	}
 }

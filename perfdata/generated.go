@@ -10,23 +10,24 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
 )
 
-// The name of generated code is not a matter of its address alone. A JIT compiler
-// may use an address again, and may write its names only as the program exits. So
-// a stack with such frames can be named anew, for a given time.
+// An address alone does not determine the name of generated code. A JIT compiler may reuse an
+// address, and may write its names only when the program exits. A stack with such frames can
+// therefore be named again later, as of a given time.
 
 // generatedCode is what is known of the code that programs compile as they run.
 type generatedCode struct {
 	processes map[int32]*jit
 	modules   map[*Frame]*module
 	frames    map[generatedKey]*Frame
-	reused    bool // some address has had several names
-	changed   bool // some names have changed since they were first read
+	reused    bool // Some address has held several functions in turn.
+	changed   bool // Some names have changed since they were first read.
 }
 
+// A jit holds the names of the generated code of one process.
 type jit struct {
 	symbol.JIT
 	read  bool
-	round int64 // in which its files were last looked at
+	round int64 // Its files were last checked in this round of perf's records.
 }
 
 type generatedKey struct {
@@ -46,7 +47,8 @@ func (z *resolver) jit(pid int32) *jit {
 	return g.processes[pid]
 }
 
-// noteJITDump finds the dump of a process, which maps it just to make it known.
+// noteJITDump remembers the path of a jit-PID.dump file. A process maps that file only so that its
+// path appears in the recording.
 func (z *resolver) noteJITDump(r *wire.Record) {
 	if isDump, _ := path.Match("jit-*.dump", path.Base(r.Detail.Name)); isDump {
 		j := z.jit(r.PID)
@@ -54,8 +56,8 @@ func (z *resolver) noteJITDump(r *wire.Record) {
 	}
 }
 
-// describeGenerated reads the names again for an address that they lack, if the
-// program may still be running.
+// describeGenerated names an address in generated code. If the address has no name yet and the
+// program may still be running, it first reads the JIT files again.
 func (z *resolver) describeGenerated(m *module, at *site) {
 	j := z.jit(m.pid)
 	if !j.read || z.live && j.round != z.round && j.Name(at.Offset, 0) == "" {
@@ -77,7 +79,7 @@ func (z *resolver) refresh(j *jit) {
 
 // renamed returns s with the names that its generated code had at a time.
 func (z *resolver) renamed(s *Stack, time uint64) *Stack {
-	if !z.header.Attrs[0].Monotonic() { // the compiler's times cannot be compared with it
+	if !z.header.Attrs[0].Monotonic() { // The JIT compiler's time stamps are on another clock than the recording's.
 		time = 0
 	}
 	var pending []*Stack
@@ -107,7 +109,8 @@ func (z *resolver) renamedFrame(f *Frame, time uint64) *Frame {
 	return g.frames[key]
 }
 
-// renameAll gives the kept stacks of a live run the names that were written last.
+// renameAll reads the JIT files a last time at the end of a live run, and updates the names in all
+// stored stacks.
 func (p *replay) renameAll() {
 	for _, pid := range slices.Sorted(maps.Keys(p.generated.processes)) {
 		p.refresh(p.generated.processes[pid])
@@ -117,7 +120,8 @@ func (p *replay) renameAll() {
 	}
 	known := make(map[*Stack]*Stack)
 	for _, t := range p.all {
-		t.Costs, t.earlier = slices.Concat(append(t.earlier, t.Costs)...), nil // a copy, as snapshots share them
+		// This makes a copy, because snapshots share the old costs.
+		t.Costs, t.earlier = slices.Concat(append(t.earlier, t.Costs)...), nil
 		for i, c := range t.Costs {
 			if known[c.Stack] == nil || p.generated.reused {
 				known[c.Stack] = p.renamed(c.Stack, c.Time)

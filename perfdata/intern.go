@@ -2,38 +2,41 @@ package perfdata
 
 import "github.com/perfwarp/perfwarp/perfdata/internal/unwind"
 
-// traits are what the frames of a stack say about it.
+// traits are facts about the frames of a stack, from which its [Quality] is judged.
 type traits uint8
 
 const (
-	hasUser       traits = 1 << iota // a frame of the program
-	hasUserCaller                    // and another
-	hasStray                         // a frame of the program that is not in code
-	hasGap                           // a frame whose caller a walk by frame pointers misses
-	hasGenerated                     // a frame of generated code
+	hasUser          traits = 1 << iota // It has a frame in user space.
+	hasUserCaller                       // It has at least two such frames.
+	hasNonCode                          // A frame in user space has an address that is not in code.
+	hasSkippedCaller                    // A function has no frame pointer, so a walk by them skips its caller.
+	hasGenerated                        // A frame is in generated code.
 
 	// These are the reasons why a stack is truncated; see [Quality].
 	tooDeep
+	// The stack goes on past the bytes that perf copied.
 	outgrown
+	// The stack reaches code from which the caller cannot be found.
 	stuck
 )
 
-// A site is what is known of one address.
+// A site holds what is known about one code address: its frame, and how to find its caller.
 type site struct {
 	Frame
 	traits traits
 	kind   moduleKind
-	inner  *site        // the frame of a call that is inlined here
-	rule   *unwind.Rule // or nil
+	inner  *site        // This is the function that is inlined here, or nil.
+	rule   *unwind.Rule // It is nil without call frame information.
 }
 
-// A stackTable makes each stack once.
+// A stackTable interns stacks, so that equal call paths share one *Stack.
 type stackTable struct {
-	// Most stacks have few callees, which are in a list. This holds the others.
-	crowded map[call]*Stack
-	spare   []Stack
-	made    int64
-	deepest int
+	// The first few callees of a stack are linked from the stack itself. This map holds the roots,
+	// and any further callees.
+	overflow map[call]*Stack
+	spare    []Stack
+	made     int64
+	deepest  int
 }
 
 type call struct {
@@ -41,7 +44,7 @@ type call struct {
 	frame  *Frame
 }
 
-// push returns the stack in which caller has reached a site.
+// push returns caller with the frame of a site added, and those of the calls inlined there.
 func (t *stackTable) push(caller *Stack, at *site) *Stack {
 	for ; at != nil; at = at.inner {
 		caller = t.pushFrame(caller, &at.Frame, at.traits)
@@ -64,13 +67,13 @@ func (t *stackTable) pushFrame(caller *Stack, f *Frame, own traits) *Stack {
 		}
 	}
 	key := call{caller, f}
-	s := t.crowded[key]
+	s := t.overflow[key]
 	if s == nil {
-		if t.crowded == nil {
-			t.crowded = make(map[call]*Stack)
+		if t.overflow == nil {
+			t.overflow = make(map[call]*Stack)
 		}
 		s = t.make(caller, f, own)
-		t.crowded[key] = s
+		t.overflow[key] = s
 	}
 	return s
 }
@@ -81,10 +84,10 @@ func (t *stackTable) make(caller *Stack, f *Frame, own traits) *Stack {
 	}
 	s := &t.spare[0]
 	t.spare = t.spare[1:]
-	*s = Stack{frame: f, caller: caller, depth: int32(caller.Depth()) + 1, traits: caller.allTraits() | own&^hasGap}
+	*s = Stack{frame: f, caller: caller, depth: int32(caller.Depth()) + 1, traits: caller.allTraits() | own&^hasSkippedCaller}
 	t.made, t.deepest = t.made+1, max(t.deepest, s.Depth())
-	if caller.allTraits()&own&hasUser != 0 { // a root has no caller to hide
-		s.traits |= hasUserCaller | own&hasGap
+	if caller.allTraits()&own&hasUser != 0 { // The first frame in user space has no caller that could be skipped.
+		s.traits |= hasUserCaller | own&hasSkippedCaller
 	}
 	return s
 }
@@ -98,5 +101,5 @@ func (s *Stack) allTraits() traits {
 
 // looksBroken reports whether a walk by frame pointers has gone wrong.
 func (t traits) looksBroken() bool {
-	return t&(hasStray|hasGap) != 0 || t&(hasUser|hasUserCaller) == hasUser
+	return t&(hasNonCode|hasSkippedCaller) != 0 || t&(hasUser|hasUserCaller) == hasUser
 }

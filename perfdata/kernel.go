@@ -13,14 +13,14 @@ import (
 
 const kernelName = "[kernel.kallsyms]"
 
-// A kernel is where the recorded kernel was, and its symbols if they can be had.
+// A kernel holds the address ranges of the recorded kernel, and its symbols if they are available.
 type kernel struct {
 	space   *space
-	assumed bool   // the space is a guess, until the first mapping
-	anchor  string // a symbol, such as "_text"
-	address uint64 // of the anchor in the recording, or 0
+	assumed bool   // The space is a guess until the first mapping of the kernel is read.
+	anchor  string // perf gives the kernel's position by this symbol, such as "_text".
+	address uint64 // The anchor had this address in the recording. It is 0 if unknown.
 
-	symbols func() *symbol.Kernel // nil until it is known whose to take
+	symbols func() *symbol.Kernel // It is nil until the source of the symbols is chosen.
 	loading sync.WaitGroup
 }
 
@@ -39,7 +39,8 @@ func (z *resolver) placeKernel(m *mapping, d *wire.Detail) {
 		return
 	}
 	k := &z.kernel
-	if k.anchor, k.address = anchor, d.FileOffset; m.start == 0 && m.end == 0 { // hidden from the recorder
+	k.anchor, k.address = anchor, d.FileOffset
+	if m.start == 0 && m.end == 0 { // The kernel hid its addresses from perf.
 		m.end = math.MaxUint64
 	}
 	if k.symbols != nil {
@@ -48,7 +49,7 @@ func (z *resolver) placeKernel(m *mapping, d *wire.Detail) {
 	k.symbols = func() *symbol.Kernel { return nil }
 	if z.ranHere(d.BuildID) {
 		k.symbols = sync.OnceValue(z.runningKernel)
-		k.loading.Go(func() { k.symbols() }) // the kernel takes 50 ms to list them
+		k.loading.Go(func() { k.symbols() }) // Start early, as the kernel takes 50 ms to list them.
 	}
 }
 
@@ -71,7 +72,8 @@ func (z *resolver) kernelName(kind moduleKind, address uint64) string {
 const noKernelNames = "the kernel's functions have no names; give a copy of the file kallsyms that root has taken " +
 	"in the recording's boot, or read the recording in that boot with the sysctls kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1"
 
-// runningKernel returns nil for most users, who see only zeros for addresses.
+// runningKernel returns the symbols of the running kernel. It returns nil for most users, from
+// whom /proc/kallsyms hides the addresses.
 func (z *resolver) runningKernel() (symbols *symbol.Kernel) {
 	_ = parallel.Guard(func() (err error) {
 		symbols, err = z.store.Kernel(symbol.RunningKallsyms)
@@ -80,8 +82,9 @@ func (z *resolver) runningKernel() (symbols *symbol.Kernel) {
 	return symbols
 }
 
-// find returns the table and the address to look up. Another boot of the same
-// kernel has the same symbols elsewhere, but not the same modules.
+// find returns the symbol table for a kernel address, and the address to look up in it. If the
+// symbols are from another boot, the kernel has moved by a constant that the anchor reveals. Its
+// modules have moved independently, so they get no names.
 func (k *kernel) find(kind moduleKind, address uint64) (*symbol.Table, uint64) {
 	if k.symbols == nil || k.symbols() == nil {
 		return nil, 0

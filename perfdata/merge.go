@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Merge returns recordings as one, with their threads side by side. It has what
-// they all measured, as for [Align], and the metadata on which all agree.
+// Merge combines recordings into one that has the threads of all. It keeps the events that all of
+// them measured, as [Align] does, and the metadata on which they agree.
 //
 // The clocks of different hosts have nothing in common, so the times of each
 // further host are moved to start together with the first one's.
@@ -32,10 +32,10 @@ func Merge(recordings ...*Recording) *Recording {
 	return all
 }
 
-// earlier returns the first of two times, of which 0 is unknown.
+// earlier returns the earlier of two times, ignoring a time of 0, which is unknown.
 func earlier(a, b uint64) uint64 { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
-// A shift moves times, modulo 2^64.
+// A shift is an amount to add to time stamps. It wraps around, so it can move them back too.
 type shift uint64
 
 func (s shift) of(time uint64) uint64 {
@@ -58,7 +58,8 @@ func (r *Recording) add(part *Recording, move shift) {
 	r.addWarnings(part)
 }
 
-// addWarnings leaves out those on quality, which are made anew for the whole.
+// addWarnings adds the warnings of a part, except those about its [Quality]. Merge derives those
+// again from the combined counts.
 func (r *Recording) addWarnings(part *Recording) {
 	onQuality := part.Quality.notes("")
 	for _, w := range part.Warnings {
@@ -77,11 +78,11 @@ func (r *Recording) addWarnings(part *Recording) {
 func (r *Recording) addEvents(events []Event) {
 	for i, e := range events {
 		sum := &r.Events[i]
-		sum.Samples, sum.Weight = sum.Samples+e.Samples, addUp(sum.Weight, e.Weight)
+		sum.Samples, sum.Weight = sum.Samples+e.Samples, saturatingAdd(sum.Weight, e.Weight)
 	}
 }
 
-// move gives t its own slices, with moved times.
+// move shifts all times of t. It copies the slices first, as t shares them with the original.
 func (t *Thread) move(move shift) {
 	t.Begin, t.End = move.of(t.Begin), move.of(t.End)
 	t.Execs, t.Costs, t.Waits = slices.Clone(t.Execs), slices.Clone(t.Costs), slices.Clone(t.Waits)

@@ -18,7 +18,7 @@ const (
 	fileModule    moduleKind = iota // an executable or a library
 	jitModule                       // generated code
 	kernelImage                     // the kernel itself
-	kernelModule                    // loaded into it
+	kernelModule                    // a module that is loaded into the kernel
 	specialModule                   // code that has no file, such as [vdso]
 	dataModule                      // not code
 )
@@ -27,24 +27,25 @@ const (
 type moduleKey struct {
 	kind          moduleKind
 	path, buildID string
-	inode         uint64 // which may tell two builds apart that have no id
-	pid           int32  // of generated code
+	inode         uint64 // It can tell apart two builds that have no build id.
+	pid           int32  // It is set only for generated code, which belongs to one process.
 }
 
-// A module is what a mapping shows. Its symbols are read when first needed.
+// A module is the binary, or other content, behind a memory mapping. Its symbols are read when
+// they are first needed.
 type module struct {
 	moduleKey
 	label   string // the name of a frame without a symbol
 	sites   map[siteKey]*site
 	loaded  bool
 	binary  *symbol.Binary
-	mapped  time.Time // the date of its first mapping, or a later one, or zero
-	damaged bool      // and a warning says so
+	mapped  time.Time // It was first mapped at or before this date. Zero means unknown.
+	damaged bool      // A warning has reported that the binary is damaged.
 }
 
 type siteKey struct {
 	offset   uint64
-	returned bool // the address follows a call
+	returned bool // The address is a return address.
 }
 
 func keyOfMapping(r *wire.Record) moduleKey {
@@ -103,7 +104,7 @@ func (z *resolver) describe(m *module, key siteKey) *site {
 	case jitModule:
 		z.describeGenerated(m, at)
 	case dataModule:
-		at.traits |= hasStray
+		at.traits |= hasNonCode
 	case fileModule, specialModule:
 		z.describeCompiled(m, key, at)
 	}
@@ -114,7 +115,8 @@ func (z *resolver) describe(m *module, key siteKey) *site {
 func (z *resolver) readable(mangled string) string {
 	name, ok := z.names[mangled]
 	if !ok {
-		if name = mangled; !z.opts.NoDemangle {
+		name = mangled
+		if !z.opts.NoDemangle {
 			name = symbol.Demangle(mangled)
 		}
 		z.names[mangled] = name
@@ -136,13 +138,14 @@ func (z *resolver) describeCompiled(m *module, key siteKey, at *site) {
 	}
 	instruction := address
 	if key.returned {
-		instruction-- // into the call, which may be the last of its function
+		instruction-- // Look up the call itself, which may be the last instruction of its function.
 	}
-	if at.rule = m.binary.Rule(instruction); at.rule != nil {
+	at.rule = m.binary.Rule(instruction)
+	if at.rule != nil {
 		if at.rule.HidesCaller {
-			at.traits |= hasGap
+			at.traits |= hasSkippedCaller
 		}
-		if at.rule.Signal { // nothing called it
+		if at.rule.Signal { // The return address of a signal handler does not follow a call.
 			instruction = address
 		}
 	}
@@ -171,7 +174,7 @@ func (z *resolver) loadBinary(m *module) *symbol.Binary {
 	const remedy = "name a folder of the recorded binaries as the symfs"
 	switch {
 	case err == nil:
-		if !m.mapped.IsZero() && written.After(m.mapped) { // it is a copy
+		if !m.mapped.IsZero() && written.After(m.mapped) { // The file is a later copy of the binary that ran.
 			written = m.mapped
 		}
 		z.binaries = append(z.binaries, Binary{m.path, written})
@@ -195,7 +198,7 @@ func (z *resolver) loadVDSO(query symbol.Query) *symbol.Binary {
 	}
 	b, _, err := z.store.Find(query)
 	if err != nil && z.ranHere("") {
-		b, _ = z.store.RunningVDSO() // without it, its frames are unwound by their pointers
+		b, _ = z.store.RunningVDSO() // Without it, frames in the vDSO are unwound by frame pointers.
 	}
 	return b
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// The shares of stacks from which a warning is given. Some stacks look broken
-// in any program, as the C library and the loader often lack frame pointers.
+// A warning is given once these shares of the stacks are affected. Some stacks look broken in any
+// program, as the C library and the loader often lack frame pointers.
 const (
 	notableBroken = 0.05
 	notableCut    = 0.01
 )
 
-// notes returns what q calls for, each with its remedy.
+// notes returns a warning, with its remedy, for each count in q that is high enough to matter.
 func (q Quality) notes(file string) []Warning {
 	var w diag.Warnings
 	place := perfwarp.Place{File: file}
@@ -45,8 +45,8 @@ func (q Quality) notes(file string) []Warning {
 	return w.List()
 }
 
-// notes returns what makes a recording less trustworthy.
-func (l *ledger) notes(file string) []Warning {
+// notes returns the warnings about lost data, poor stacks and incomplete waits.
+func (l *accumulator) notes(file string) []Warning {
 	var w diag.Warnings
 	place := perfwarp.Place{File: file}
 	w.Append(l.quality.notes(file)...)

@@ -2,39 +2,42 @@ package perfdata
 
 import "github.com/perfwarp/perfwarp/perfdata/internal/wire"
 
-// offCPUWays says how a recording tells of time off the CPU. Two ways may tell
-// of the same wait, so each result takes the best and none adds them:
+// offCPUSources says which sources of time off the CPU a recording has. Two sources may describe
+// the same wait, so each result uses the best one, and they are never added:
 //
 //   - Intervals and totals come from switch records, else from BPF, else from
 //     sched:sched_switch.
 //   - An interval has the stack of the sample at its switch. If switch records
 //     have no such samples, blocked time by stack is that of BPF.
-type offCPUWays struct {
+type offCPUSources struct {
 	switchRecords bool
-	tracepoints   bool // sched:sched_switch, with its fields
-	switchSamples bool // with call chains
+	tracepoints   bool // It has sched:sched_switch, with the layout of its fields.
+	switchSamples bool // It has a sample with a call chain at each switch.
 	bpf           bool
-	clocked       bool // a clock event tells the time on the CPU
+	clocked       bool // A clock event gives the time on the CPU.
 }
 
-func (w *offCPUWays) bpfStacks() bool { return w.bpf && (!w.switchRecords || !w.switchSamples) }
+// bpfStacks reports whether the stacks of blocked time are taken from BPF.
+func (w *offCPUSources) bpfStacks() bool { return w.bpf && (!w.switchRecords || !w.switchSamples) }
 
+// A switchState is what the context switches so far say about one thread.
 type switchState struct {
 	state   State
 	since   uint64 // when the state began, or 0 if unknown
-	leaving *Stack // of the last sample at a switch
-	// predates says that the state began before the recording, at whose start since is.
+	leaving *Stack // The thread had this stack when it last left the CPU.
+	// predates says that the state began before the recording. Then since is the recording's
+	// start.
 	predates bool
 }
 
-func (l *ledger) switchOut(t *task, time uint64, state State) {
+func (l *accumulator) switchOut(t *task, time uint64, state State) {
 	if !l.clocked && t.state == Running && t.since != 0 && time > t.since {
-		lengthen(&t.OnCPU, time-t.since)
+		addDuration(&t.OnCPU, time-t.since)
 	}
 	t.state, t.since, t.predates = state, time, false
 }
 
-func (l *ledger) switchIn(t *task, time uint64) {
+func (l *accumulator) switchIn(t *task, time uint64) {
 	if t.predates && t.state == Running {
 		t.state = Preempted
 	}
@@ -42,28 +45,29 @@ func (l *ledger) switchIn(t *task, time uint64) {
 		wait := Cost{Time: t.since, Weight: time - t.since, Stack: t.leaving, State: t.state}
 		l.addInterval(t, wait)
 		if wait.State == Preempted || !l.bpfStacks() {
-			l.charge(t, wait)
+			l.storeCost(t, wait)
 		}
-		if l.waited += float64(wait.Weight); wait.Stack == nil && !t.predates {
+		l.waited += float64(wait.Weight)
+		if wait.Stack == nil && !t.predates {
 			l.stackless += float64(wait.Weight)
 		}
 	}
 	t.switchState = switchState{since: time}
 }
 
-func (l *ledger) addInterval(t *task, wait Cost) {
+func (l *accumulator) addInterval(t *task, wait Cost) {
 	if wait.State == Blocked {
-		lengthen(&t.Blocked, wait.Weight)
+		addDuration(&t.Blocked, wait.Weight)
 	} else {
-		lengthen(&t.Preempted, wait.Weight)
+		addDuration(&t.Preempted, wait.Weight)
 	}
 	if l.keep && wait.Time != 0 {
 		t.Waits = append(t.Waits, Wait{wait.Time, wait.Time + wait.Weight, wait.State})
 	}
 }
 
-// sampleOffCPU takes what a sample says about waits.
-func (l *ledger) sampleOffCPU(m *moment, r *role) {
+// sampleOffCPU records what a sample tells about time off the CPU.
+func (l *accumulator) sampleOffCPU(m *resolvedRecord, r *role) {
 	t := m.task
 	if r.atSwitch {
 		t.leaving = m.stack
@@ -71,19 +75,19 @@ func (l *ledger) sampleOffCPU(m *moment, r *role) {
 	switch {
 	case r.offCPU && l.bpfStacks():
 		wait := Cost{Weight: m.Weight, Stack: m.stack, State: Blocked}
-		if m.Time > m.Weight { // a single wait is timed at its end
+		if m.Time > m.Weight { // The time stamp of a single wait is that of its end.
 			wait.Time = m.Time - m.Weight
 		}
 		if !l.switchRecords {
 			l.addInterval(t, wait)
 		}
-		l.charge(t, wait)
+		l.storeCost(t, wait)
 	case r.schedSwitch && m.Detail != nil && !l.switchRecords && !l.bpf:
 		l.switchTracepoint(m, m.Detail.Switch)
 	}
 }
 
-func (l *ledger) switchTracepoint(m *moment, s wire.Switch) {
+func (l *accumulator) switchTracepoint(m *resolvedRecord, s wire.Switch) {
 	if state := Blocked; m.TID > 0 {
 		if s.Preempted {
 			state = Preempted

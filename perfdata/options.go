@@ -37,10 +37,11 @@ type Options struct {
 	// Progress is called with the bytes read, and their total or 0 if unknown.
 	Progress func(done, total int64)
 
-	// SymFS is the folder under which the recorded paths of binaries and debug
-	// files are looked up, and then ever shorter ends of them. The default is this
-	// machine's root. Nothing outside the folder is opened by such a path, unless it
-	// directly holds a binary: then it only adds to this machine's files.
+	// SymFS is a folder in which to look for binaries and debug files, in place of this machine's
+	// root. A recorded path such as /opt/app/solver is tried whole below it, then as app/solver,
+	// and then as solver. A recorded path cannot open a file outside the folder. The exception is
+	// a folder that directly holds a binary: it is searched first, and this machine's files after
+	// it.
 	SymFS string
 	// Kallsyms is a copy of /proc/kallsyms from the boot of the recording. By
 	// default, and without SymFS, the running kernel's is used if the recording

@@ -27,7 +27,7 @@ type ProfileOptions struct {
 	// AllEvents adds a metric for each other event that has samples, and for each
 	// kind of time that the recording has.
 	AllEvents bool
-	// Limits bound the values of the metrics past the eighth, by DocumentBytes.
+	// Limits.DocumentBytes bounds the memory for the values of all metrics after the first eight.
 	Limits Limits
 }
 
@@ -45,17 +45,18 @@ func (r *Recording) Profile(v View, opts ProfileOptions) (*calltree.Profile, err
 	if err != nil {
 		return nil, err
 	}
-	const freeMetrics, valueBytes = 8, 16 // in the builder and in the profile
+	const freeMetrics, valueBytes = 8, 16 // A value is held twice, in the builder and in the profile.
 	maxNodes := int64(math.MaxInt32)
 	if more := int64(len(measures) - freeMetrics); more > 0 {
 		maxNodes = min(maxNodes, opts.Limits.OrDefault().DocumentBytes/valueBytes/more)
 	}
-	b, counted := newTreeBuilder(r.threads(v), opts, int(maxNodes)), r.route(v, measures...)
+	b, counted := newTreeBuilder(r.threads(v), opts, int(maxNodes)), r.filter(v, measures...)
 	for _, m := range measures {
 		b.Counter(calltree.Metric{Name: m.name, Unit: m.unit, Integer: true})
 	}
 	for _, t := range r.threads(v) {
-		if b.addThread(t, counted); b.Len() > b.maxNodes {
+		b.addThread(t, counted)
+		if b.Len() > b.maxNodes {
 			return nil, diag.At(perfwarp.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
 		}
 	}
@@ -83,7 +84,7 @@ func (r *Recording) profileMeasures(event string, all bool) ([]measure, error) {
 		if taken[name] {
 			continue
 		}
-		if m, err := r.measure(name); err == nil { // it fails for a kind of time that was not recorded
+		if m, err := r.measure(name); err == nil { // It fails for a kind of time that was not recorded.
 			measures, taken[name] = append(measures, m), true
 		}
 	}

@@ -35,8 +35,9 @@ func (p *replay) labelRanks() {
 	}
 }
 
-// launchOrder numbers the children of launchers that use MPI, themselves or through
-// a process that they start. Only the order of one thread's children counts.
+// launchOrder gives a local rank to each child of a launcher that uses MPI, either itself or in a
+// process that it starts. Ranks follow the order in which the children started. That order is
+// meaningful only if one thread started them all; otherwise they are labelled by process id.
 func (p *replay) launchOrder() map[*Thread]string {
 	usesMPI := make(map[*Thread]bool)
 	for _, t := range slices.Backward(p.all) {
@@ -54,7 +55,8 @@ func (p *replay) launchOrder() map[*Thread]string {
 	for _, ranks := range started {
 		ordered := !slices.ContainsFunc(ranks, func(t *Thread) bool { return t.Parent != ranks[0].Parent })
 		for i, t := range ranks {
-			if labels[t] = "local " + rankLabel(i); !ordered {
+			labels[t] = "local " + rankLabel(i)
+			if !ordered {
 				labels[t] = fmt.Sprint("process ", t.PID)
 			}
 		}
@@ -67,8 +69,8 @@ var (
 	lastNumber = regexp.MustCompile(`(\d+)\D*$`)
 )
 
-// labelFiles labels the recordings of one rank each. Their paths must say "rank",
-// or number the parts of an MPI job from 0 with no gap.
+// labelFiles labels the threads of recordings that hold one rank each. It does so if each path has
+// a number after "rank", or if the program uses MPI and the paths are numbered from 0 with no gap.
 func labelFiles(paths []string, parts []*Recording) {
 	ranks := numbersIn(paths, namedRank)
 	if ranks == nil {
@@ -87,8 +89,8 @@ func labelFiles(paths []string, parts []*Recording) {
 	}
 }
 
-// numbersIn returns the number that a pattern finds in each path, or nil unless
-// they all have one of their own.
+// numbersIn returns the number that a pattern finds in each path. It returns nil if a path has
+// none, or if two have the same.
 func numbersIn(paths []string, pattern *regexp.Regexp) []int {
 	var numbers []int
 	taken := make(map[int]bool)

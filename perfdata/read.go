@@ -52,10 +52,10 @@ func (s *source) readAll(pause func()) (*Recording, error) {
 	return s.result(), nil
 }
 
-// ReadFiles reads several recordings on all cores, such as one for each rank of
-// an MPI job, and returns their [Merge]. Each binary's symbols are read once.
-// With more than one path, Progress counts files and Name is not used. It is an
-// error if they have no event in common.
+// ReadFiles reads several recordings in parallel, such as one for each rank of an MPI job, and
+// combines them with [Merge]. Each binary's symbols are read once. With more than one path,
+// Options.Progress counts files and Options.Name is not used. It is an error if the recordings
+// have no event in common.
 func ReadFiles(ctx context.Context, paths []string, opts Options) (*Recording, error) {
 	if len(paths) == 1 {
 		return ReadFile(ctx, paths[0], opts)
@@ -66,7 +66,8 @@ func ReadFiles(ctx context.Context, paths []string, opts Options) (*Recording, e
 	var done int64
 	parts := make([]*Recording, len(paths))
 	err := parallel.Each(ctx, len(paths), func(i int) (err error) {
-		if parts[i], err = readFile(ctx, paths[i], store, opts); progress != nil {
+		parts[i], err = readFile(ctx, paths[i], store, opts)
+		if progress != nil {
 			mu.Lock()
 			defer mu.Unlock()
 			done++

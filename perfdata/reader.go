@@ -33,19 +33,19 @@ type Sample struct {
 // It is not safe for concurrent use.
 type Reader struct {
 	source *source
-	ready  []Sample // the first is the current one
+	ready  []Sample // These samples are decoded, and the first is the current one.
 	err    error
 
-	// The replay pushes samples, so it has a goroutine. That runs only while Scan
-	// waits for it. Unlike iter.Pull, this suits callers with locked threads.
-	resume  chan bool // false ends the goroutine
+	// The replay calls back with samples, so it runs on a goroutine of its own, and only while
+	// Scan waits for it. Unlike iter.Pull, this works for callers that lock their thread.
+	resume  chan bool // Sending false ends the goroutine.
 	batches chan []Sample
-	failure error // set before batches is closed
+	failure error // It is set before batches is closed.
 }
 
-// NewReader reads the header of a recording; see [Read] for the forms of r. On
-// a live pipe, a sample is ready two of perf's rounds after it was taken. The
-// caller closes the Reader, which does not close r.
+// NewReader reads the header of a recording; see [Read] for the forms that r may have. On a live
+// pipe, a sample becomes available once perf has emptied its buffers twice more. The caller closes
+// the Reader, which does not close r.
 func NewReader(ctx context.Context, r io.Reader, opts Options) (*Reader, error) {
 	return newReader(newSource(ctx, r, newStore(opts), opts))
 }
@@ -102,7 +102,8 @@ func (r *Reader) Scan() bool {
 		r.ready = r.ready[1:]
 		return true
 	}
-	if r.ready = r.next(true); r.ready == nil {
+	r.ready = r.next(true)
+	if r.ready == nil {
 		r.err = r.failure
 	}
 	return r.ready != nil
@@ -112,12 +113,12 @@ func (r *Reader) Scan() bool {
 func (r *Reader) next(more bool) []Sample {
 	select {
 	case r.resume <- more:
-	default: // it has ended, and left the last request unread
+	default: // The goroutine has ended, and left the last request unread.
 	}
 	return <-r.batches
 }
 
-// Record returns the sample that Scan found. It stays valid for good.
+// Record returns the sample that Scan found. It remains valid after later calls.
 func (r *Reader) Record() Sample {
 	if len(r.ready) == 0 {
 		return Sample{}

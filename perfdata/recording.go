@@ -17,7 +17,7 @@ type Recording struct {
 	Events   []Event
 	// Threads are in the order of their first appearance, so parents come first.
 	Threads []*Thread
-	// Binaries are the files that named frames.
+	// Binaries are the files whose symbols were used to name frames.
 	Binaries []Binary
 	// Begin and End are the first and the last time stamp.
 	Begin, End uint64
@@ -43,8 +43,8 @@ func (r *Recording) Knows(s State) bool {
 type Binary struct {
 	// Path is as recorded, and as in [Frame].
 	Path string
-	// Written is when its file was last written, or at the latest when it ran.
-	// Source that is newer may differ from what was compiled.
+	// Written is when the file was last modified, or when the program ran if that is earlier. A
+	// source file that is newer may differ from what was compiled.
 	Written time.Time
 }
 
@@ -61,8 +61,8 @@ type Event struct {
 	Samples, Weight uint64
 }
 
-// Quality tells how far to trust a recording. What calls for action is also
-// among its warnings, with the remedy.
+// Quality tells how far a recording can be trusted. A count that is high enough to matter also
+// appears among the recording's warnings, with a remedy.
 type Quality struct {
 	// Lost counts the records that the kernel dropped, and Throttled the times
 	// that it paused an event. Both make totals too low.
@@ -72,18 +72,19 @@ type Quality struct {
 	// caller, a return address is not in code, or the program's part has no caller.
 	// Cut counts those that are [Truncated].
 	Stacks, Broken, Cut uint64
-	// Of the Cut ones, Outgrown go on past the recorded copy of the stack, and Stuck
-	// end in code that has no call frame information. The rest have reached the limit
-	// on depth of the kernel, or of the processor's last branch record.
+	// Outgrown and Stuck are parts of Cut. Outgrown counts the stacks that go on past the bytes
+	// that perf copied, and Stuck those that end in code without call frame information. The other
+	// cut stacks reached the kernel's limit on depth, or that of the processor's last branch
+	// record.
 	Outgrown, Stuck uint64
-	// Guessed counts the stacks that were unwound through such code, and may lack a
-	// caller there.
+	// Guessed counts the stacks that were unwound through code without call frame information, and
+	// may lack a caller there.
 	Guessed uint64
 }
 
 func (q Quality) plus(p Quality) Quality {
 	return Quality{
-		Lost: addUp(q.Lost, p.Lost), Throttled: q.Throttled + p.Throttled,
+		Lost: saturatingAdd(q.Lost, p.Lost), Throttled: q.Throttled + p.Throttled,
 		Stacks: q.Stacks + p.Stacks, Broken: q.Broken + p.Broken, Cut: q.Cut + p.Cut,
 		Outgrown: q.Outgrown + p.Outgrown, Stuck: q.Stuck + p.Stuck, Guessed: q.Guessed + p.Guessed,
 	}
@@ -111,9 +112,10 @@ type Thread struct {
 	// OnCPU is the weight of the clock event, or without one the time from each
 	// switch in to the next switch out.
 	OnCPU time.Duration
-	// Blocked and Preempted are the time off the CPU: waiting for something, and
-	// ready to run. With switch records they sum out-to-in intervals, and in a recording
-	// by package record also the waits that its start or its end cuts through.
+	// Blocked and Preempted are the time off the CPU. A blocked thread waits for something, and a
+	// preempted one is ready to run. With switch records, they sum the intervals from each switch
+	// out to the next switch in. A recording by package record also includes the waits that were
+	// under way at its start or its end.
 	Blocked, Preempted time.Duration
 
 	// Costs are what the thread spent, by stack, in time order.
@@ -169,15 +171,15 @@ type Wait struct {
 	State      State
 }
 
-// addUp adds weights. A sum stays at the greatest value rather than wrap.
-func addUp(a, b uint64) uint64 {
+// saturatingAdd adds two weights. A sum that would overflow stays at the greatest value.
+func saturatingAdd(a, b uint64) uint64 {
 	if b > math.MaxUint64-a {
 		return math.MaxUint64
 	}
 	return a + b
 }
 
-// lengthen is addUp for a duration.
-func lengthen(d *time.Duration, ns uint64) {
-	*d = time.Duration(min(addUp(uint64(*d), ns), math.MaxInt64))
+// addDuration adds nanoseconds to a duration, which saturates in the same way.
+func addDuration(d *time.Duration, ns uint64) {
+	*d = time.Duration(min(saturatingAdd(uint64(*d), ns), math.MaxInt64))
 }

@@ -6,38 +6,38 @@ import "github.com/perfwarp/perfwarp/perfdata/internal/wire"
 // and their mappings, and gives each sample its stack.
 type replay struct {
 	*resolver
-	ledger
+	accumulator
 
-	tasks     map[int32]*task // the latest with each tid
+	tasks     map[int32]*task // A thread id may be reused, so this holds its latest thread.
 	processes map[int32]*process
-	last      *task // of the last lookup
+	last      *task // This caches the last lookup in tasks.
 	held      backlog
 }
 
 type process struct {
 	space *space
-	mpi   bool // it has mapped an MPI library
+	mpi   bool // The process has mapped an MPI library.
 }
 
-// A task is a thread with what is needed only while reading.
+// A task is a thread, with the state that is needed only while reading.
 type task struct {
 	*Thread
-	serial   int // its place among all
+	serial   int // This is its index in the list of all threads.
 	process  *process
-	earlier  [][]Cost // the full chunks that precede Costs
-	newChild *task    // the last one started, until a sample gives its spawning stack
+	earlier  [][]Cost // These full chunks of costs precede Costs.
+	newChild *task    // It started this thread last, and no sample has given the spawning stack yet.
 	switchState
 	deferralState
 }
 
-// A moment is a record with what was true at its time.
-type moment struct {
+// A resolvedRecord is a record with its thread, and that thread's name and stack at the time.
+type resolvedRecord struct {
 	wire.Record
 	task  *task
 	name  string // of the thread
 	stack *Stack
-	other *task // that the sample's thread started or switches to
-	// waiting says that the stack lacks its deferred user frames as yet.
+	other *task // The sample's thread has started this one, or is switching to it.
+	// waiting says that the deferred user frames of the stack have not arrived yet.
 	waiting bool
 	guessed bool // as for [Quality.Guessed]
 }
@@ -47,8 +47,8 @@ func (p *replay) apply(r *wire.Record) {
 	case wire.Sample:
 		p.sample(r)
 	case wire.SwitchIn, wire.Block, wire.Preempt:
-		if r.TID > 0 { // 0 is the idle task of every CPU, and -1 one that has exited
-			p.post(&moment{Record: *r, task: p.task(r.PID, r.TID)})
+		if r.TID > 0 { // Thread 0 is the idle task of every CPU, and -1 is a thread that has exited.
+			p.deliver(&resolvedRecord{Record: *r, task: p.task(r.PID, r.TID)})
 		}
 	case wire.Deferred:
 		p.deferred(r)
@@ -63,12 +63,12 @@ func (p *replay) apply(r *wire.Record) {
 	case wire.FoundReady, wire.FoundBlocked:
 		p.found(r)
 	case wire.Stop:
-		p.post(&moment{Record: *r})
+		p.deliver(&resolvedRecord{Record: *r})
 	default:
 		p.loss(r)
 	}
 	if r.Kind != wire.Existing && r.Kind != wire.Stop && r.Time != 0 {
-		p.observe(r.Time)
+		p.includeTime(r.Time)
 	}
 }
 
@@ -76,7 +76,8 @@ func (p *replay) apply(r *wire.Record) {
 func (p *replay) task(pid, tid int32) *task {
 	t := p.last
 	if t == nil || t.TID != int(tid) {
-		if t = p.tasks[tid]; t == nil {
+		t = p.tasks[tid]
+		if t == nil {
 			t = p.newTask(pid, tid)
 		}
 	}
@@ -117,15 +118,15 @@ func (p *replay) mmap(r *wire.Record) {
 	}
 }
 
-// rename keeps the mappings across an exec, as samples from inside execve still
-// hold addresses of the old program.
+// rename gives a thread its new name. An exec keeps the mappings, because samples from inside
+// execve still hold addresses of the old program.
 func (p *replay) rename(r *wire.Record) {
 	t := p.task(r.PID, r.TID)
 	if len(t.Names) == 0 || t.Name() != r.Detail.Name {
 		t.Names = append(t.Names, r.Detail.Name)
 	}
 	if r.Kind == wire.Exec {
-		t.Execs, t.End = append(t.Execs, r.Time), 0 // another thread's exec takes over the id
+		t.Execs, t.End = append(t.Execs, r.Time), 0 // The id lives on if another thread of the process called exec.
 	}
 }
 
@@ -160,7 +161,7 @@ func (p *replay) sample(r *wire.Record) {
 		r.PID, r.TID = r.TID, r.PID
 	}
 	t := p.task(r.PID, r.TID)
-	m := moment{Record: *r, task: t, name: t.Name()}
+	m := resolvedRecord{Record: *r, task: t, name: t.Name()}
 	switch {
 	case attr.atSpawn:
 		m.other, t.newChild = t.newChild, nil
@@ -178,13 +179,13 @@ func (p *replay) sample(r *wire.Record) {
 	if p.generated.reused {
 		m.stack = p.renamed(m.stack, r.Time)
 	}
-	p.post(&m)
+	p.deliver(&m)
 }
 
 // chain returns base followed by the chain of a record of t.
 func (p *replay) chain(base *Stack, r *wire.Record, t *task) *Stack {
 	var how walk
-	if len(p.roles) > 0 { // a deferred chain may precede every event
+	if len(p.roles) > 0 { // A deferred chain may come before the description of any event.
 		how = p.role(r.Event).walk
 	}
 	return p.stack(base, r, t.process.space, how)

@@ -11,28 +11,28 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
 )
 
-// A resolver turns call chains into stacks.
+// A resolver turns call chains, which are lists of addresses, into stacks of named frames.
 type resolver struct {
 	opts     Options
 	header   *wire.Header
 	store    *symbol.Store
 	warnings diag.Warnings
-	live     bool  // the program may still be running
-	round    int64 // of perf's, in which the current records came
+	live     bool  // The program may still be running.
+	round    int64 // The current records came in this round of perf's.
 	origin   origin
 
 	kernel    kernel
 	modules   map[moduleKey]*module
-	names     map[string]string // demangled
+	names     map[string]string // This maps a mangled name to the one that is shown.
 	binaries  []Binary
 	generated generatedCode
 	unwinding
 	stacks stackTable
-	// sites and mappings count those that were made.
+	// sites and mappings count how many of each were made, for the limit on memory.
 	sites, mappings int64
-	// unknown are the frames outside all mappings: the program's, and any other.
+	// These frames stand for addresses outside all mappings, in user space and elsewhere.
 	unknownUser, unknownOther *site
-	// truncated has the root of the stacks that end early, by the reason.
+	// truncated holds the root frame of stacks that end early, one for each reason.
 	truncated map[traits]*Stack
 
 	recent    [1 << recentBits]recentSite
@@ -45,12 +45,12 @@ const (
 	recentBits = 13
 )
 
-// A resolvedChain remembers the stack of a chain, and all that it depends on.
+// A resolvedChain caches the stack of a chain of callers, with the inputs that produced it.
 type resolvedChain struct {
 	resolution
 	stack *Stack
-	// leaves are the first few stacks that it called. They spare most samples
-	// a search of the stack table.
+	// leaves caches the first few stacks that add a sampled instruction to these callers. It
+	// spares most samples a search of the stack table.
 	leaves [5]leaf
 }
 
@@ -59,6 +59,7 @@ type leaf struct {
 	stack   *Stack
 }
 
+// A resolution holds all the inputs on which the stack of a chain depends.
 type resolution struct {
 	chain        *wire.Chain
 	user, kernel *space
@@ -70,7 +71,7 @@ type resolution struct {
 type walk struct {
 	// maxDepth is the kernel's limit if it followed frame pointers, and else 0.
 	maxDepth int32
-	branches bool // from the processor's last branch record
+	branches bool // The chain comes from the processor's last branch record.
 }
 
 // An origin is what is known of a recording's file.
@@ -85,7 +86,7 @@ func newResolver(header *wire.Header, store *symbol.Store, opts Options) *resolv
 		modules:      make(map[moduleKey]*module),
 		names:        make(map[string]string),
 		truncated:    make(map[traits]*Stack),
-		unknownUser:  &site{Frame: Frame{Name: unknownName}, traits: hasUser | hasStray, kind: dataModule},
+		unknownUser:  &site{Frame: Frame{Name: unknownName}, traits: hasUser | hasNonCode, kind: dataModule},
 		unknownOther: &site{Frame: Frame{Name: unknownName, Kernel: true}, kind: dataModule},
 	}
 }
@@ -104,9 +105,9 @@ func (z *resolver) module(key moduleKey) *module {
 // addMapping applies an Mmap record to a space.
 func (z *resolver) addMapping(s *space, r *wire.Record) *space {
 	key, d := keyOfMapping(r), r.Detail
-	m := mapping{start: d.Start, end: addUp(d.Start, d.Length), offset: d.FileOffset, module: z.module(key)}
+	m := mapping{start: d.Start, end: saturatingAdd(d.Start, d.Length), offset: d.FileOffset, module: z.module(key)}
 	if key.kind == kernelImage || key.kind == kernelModule || key.kind == jitModule {
-		m.offset = m.start // their symbols have absolute addresses
+		m.offset = m.start // The symbols of these have absolute addresses.
 	}
 	switch key.kind {
 	case kernelImage:
@@ -139,7 +140,7 @@ func (z *resolver) stack(base *Stack, r *wire.Record, user *space, how walk) *St
 		if l.stack == nil {
 			*l = leaf{r.Leaf, z.stacks.push(callers.stack, z.site(at, user))}
 		}
-		if l.address == r.Leaf { // the chain includes the leaf's mode
+		if l.address == r.Leaf { // The chain includes the leaf's mode, so the address is enough to compare.
 			return l.stack
 		}
 	}
@@ -174,8 +175,9 @@ func (z *resolver) endsEarly(callers []wire.Address, key resolution) bool {
 	if key.walk.branches {
 		return root.rule != nil && !root.rule.Outermost
 	}
-	// A chain that has run into numbers which are not code is broken, however long.
-	return key.walk.maxDepth > 0 && len(callers)+1 >= int(key.walk.maxDepth) && root.traits&hasStray == 0
+	// A chain that ends in addresses outside all code counts as broken and not as cut, however
+	// long it is.
+	return key.walk.maxDepth > 0 && len(callers)+1 >= int(key.walk.maxDepth) && root.traits&hasNonCode == 0
 }
 
 func (z *resolver) truncatedBy(reason traits) *Stack {
@@ -185,7 +187,8 @@ func (z *resolver) truncatedBy(reason traits) *Stack {
 	return z.truncated[reason]
 }
 
-// A recentSite spares the search of the mappings and of a module's frames.
+// A recentSite is an entry in a cache of addresses, which spares a search of the mappings and of a
+// module's sites.
 type recentSite struct {
 	address wire.Address
 	space   *space

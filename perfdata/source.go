@@ -52,7 +52,8 @@ func openSource(ctx context.Context, path string, store *symbol.Store, opts Opti
 		return nil, err
 	}
 	s.cleanup = append(s.cleanup, func() { _ = f.Close() })
-	if err = s.start(f, store, opts); err == nil && s.file.Directory {
+	err = s.start(f, store, opts)
+	if err == nil && s.file.Directory {
 		err = s.addParts(folder)
 	}
 	if err == nil {
@@ -90,9 +91,10 @@ func (s *source) addParts(folder string) error {
 	}
 }
 
-// checkParts reports a missing part, as far as the others reveal it.
+// checkParts reports a missing file data.N. One is missing if there are none, or if a later one
+// exists.
 func (s *source) checkParts(folder string, found int) error {
-	entries, _ := os.ReadDir(folder) // without a listing there is nothing to compare
+	entries, _ := os.ReadDir(folder) // Without a listing there is nothing to compare.
 	later := slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
 		var n int
 		_, err := fmt.Sscanf(e.Name(), "data.%d", &n)
@@ -122,7 +124,7 @@ func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err erro
 		processes: make(map[int32]*process),
 	}
 	s.live, s.cleanup = s.file.Size == 0, append(s.cleanup, s.kernel.loading.Wait)
-	s.learn(s.header)
+	s.addNewEvents(s.header)
 	if f, ok := r.(fs.File); ok && !s.live {
 		if info, err := f.Stat(); err == nil {
 			s.origin.written = info.ModTime()
@@ -167,9 +169,9 @@ func (s *source) run(pause func() bool) error {
 		return !stopped
 	})
 	if err == nil && !stopped {
-		s.learn(s.header)
+		s.addNewEvents(s.header)
 		s.finish()
-		s.judge()
+		s.checkStacks()
 		if s.live && s.keep {
 			s.renameAll()
 		}
@@ -182,7 +184,7 @@ func (s *source) run(pause func() bool) error {
 }
 
 func (s *source) applyBatch(b wire.Batch) error {
-	s.learn(s.header)
+	s.addNewEvents(s.header)
 	s.round, s.mayBlock = b.Round, s.live && !b.Full()
 	for i := range b.Records {
 		s.apply(&b.Records[i])
@@ -190,17 +192,17 @@ func (s *source) applyBatch(b wire.Batch) error {
 			return diag.At(perfwarp.Place{File: s.opts.Name}, err)
 		}
 	}
-	s.judge()
+	s.checkStacks()
 	if s.opts.Progress != nil {
 		s.opts.Progress(b.Done, s.file.Size)
 	}
 	return s.ctx.Err()
 }
 
-// checkLimits refuses what is too large. Compression and then the replay each
-// multiply a file's size, so their product has a bound of its own.
+// checkLimits refuses a recording that takes too much memory. Decompression and the replay each
+// multiply the size of a file, so the memory is also bounded relative to the bytes read.
 func (s *source) checkLimits(read int64) error {
-	const stackBytes, siteBytes, mappingBytes, threadBytes = 48, 256, 512, 512 // roughly
+	const stackBytes, siteBytes, mappingBytes, threadBytes = 48, 256, 512, 512 // These sizes are estimates.
 	held := s.stacks.made*stackBytes + s.sites*siteBytes + s.mappings*mappingBytes + int64(len(s.all))*threadBytes
 	switch limits := &s.opts.Limits; {
 	case len(s.all) > limits.Threads:
@@ -217,7 +219,7 @@ func (s *source) allWarnings() []Warning {
 	return slices.Concat(s.file.Warnings(), s.notes(s.opts.Name), s.warnings.List())
 }
 
-// result returns the recording so far, with the replay's own threads.
+// result returns the recording so far. It shares its threads with the replay.
 func (s *source) result() *Recording {
 	s.labelRanks()
 	r := s.recording(s.header)
@@ -225,8 +227,8 @@ func (s *source) result() *Recording {
 	return r
 }
 
-// snapshot is result for a replay that goes on. It shares only what stays as it
-// is: the slices of a thread are appended to, but never changed.
+// snapshot returns the recording so far, with copies of the threads, so that the replay can go on.
+// The copies share the elements of their slices, which the replay appends to but never changes.
 func (s *source) snapshot() *Recording {
 	r := s.result()
 	r.Threads = cloneThreads(r.Threads)

@@ -2,18 +2,18 @@ package perfdata
 
 import "math/rand/v2"
 
-// A mapping is a range of addresses that shows a part of a module.
+// A mapping is a range of addresses at which part of a module is loaded.
 type mapping struct {
 	start, end uint64
-	offset     uint64 // in the module's file, of start
+	offset     uint64 // The byte at start has this offset in the module's file.
 	module     *module
 }
 
-// A space is the mappings of a process at one moment, as an immutable treap. So
-// a fork copies nothing, and equal pointers mean equal mappings. Nil is empty.
+// A space is an address space: the mappings of a process at one moment. It is an immutable treap,
+// so a fork copies nothing, and equal pointers mean equal mappings. The nil *space is empty.
 type space struct {
 	mapping
-	priority    uint32 // random, which shapes the tree but no result
+	priority    uint32 // It is random, and affects the shape of the tree but no result.
 	left, right *space
 }
 
@@ -58,9 +58,10 @@ func (s *space) from(address uint64) *space {
 		return s.right.from(address)
 	}
 	cut := *s
-	if cut.left = s.left.from(address); s.start < address {
-		// The piece must not share its priority with the one left of the cut, or
-		// cutting one mapping many times would make a list.
+	cut.left = s.left.from(address)
+	if s.start < address {
+		// The piece gets a new priority. If it shared that of the piece to its left, cutting one
+		// mapping many times would turn the tree into a list.
 		piece := mapping{address, s.end, s.offset + address - s.start, s.module}
 		return joinSpaces(&space{mapping: piece, priority: rand.Uint32()}, s.right)
 	}

@@ -28,7 +28,7 @@ func (r *Recording) Stacks(v View) ([]StackTotal, error) {
 		path := strings.Join(t.Stack.Names(), "\x00")
 		if i, ok := index[path]; ok {
 			totals[i].Count += t.Count
-			totals[i].Weight = addUp(totals[i].Weight, t.Weight)
+			totals[i].Weight = saturatingAdd(totals[i].Weight, t.Weight)
 		} else {
 			index[path], totals = len(totals), append(totals, t)
 		}
@@ -45,7 +45,7 @@ func (r *Recording) stackTotals(v View) ([]StackTotal, error) {
 	}
 	var totals []StackTotal
 	var costs []Cost
-	index, counted := make(map[*Stack]int), r.route(v, m)
+	index, counted := make(map[*Stack]int), r.filter(v, m)
 	for _, t := range r.threads(v) {
 		costs = counted.appendCosts(costs[:0], t.Costs)
 		for _, c := range costs {
@@ -55,7 +55,7 @@ func (r *Recording) stackTotals(v View) ([]StackTotal, error) {
 				index[c.Stack], totals = i, append(totals, StackTotal{Stack: c.Stack})
 			}
 			totals[i].Count++
-			totals[i].Weight = addUp(totals[i].Weight, c.Weight)
+			totals[i].Weight = saturatingAdd(totals[i].Weight, c.Weight)
 		}
 	}
 	return totals, nil
@@ -79,7 +79,7 @@ func (r *Recording) Lines(v View) ([]LineTotal, error) {
 		return nil, err
 	}
 	var lines []LineTotal
-	var countedFor []*Stack // by line: recursion passes a line many times
+	var countedFor []*Stack // A recursive stack passes a line many times, but counts for it once.
 	index := make(map[LineTotal]int)
 	for _, t := range stacks {
 		for s := t.Stack; s != nil; s = s.caller {
@@ -93,10 +93,10 @@ func (r *Recording) Lines(v View) ([]LineTotal, error) {
 				index[key], lines, countedFor = i, append(lines, key), append(countedFor, nil)
 			}
 			if s == t.Stack {
-				lines[i].Self = addUp(lines[i].Self, t.Weight)
+				lines[i].Self = saturatingAdd(lines[i].Self, t.Weight)
 			}
 			if countedFor[i] != t.Stack {
-				lines[i].Total, countedFor[i] = addUp(lines[i].Total, t.Weight), t.Stack
+				lines[i].Total, countedFor[i] = saturatingAdd(lines[i].Total, t.Weight), t.Stack
 			}
 		}
 	}

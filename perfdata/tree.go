@@ -8,17 +8,17 @@ import (
 	"github.com/perfwarp/perfwarp/calltree"
 )
 
-// A treeBuilder finds the node of a stack.
+// A treeBuilder turns the stacks of a recording into the nodes of a call tree.
 type treeBuilder struct {
 	calltree.Builder
 	ProfileOptions
-	maxNodes int               // past which building stops
-	empty    *Stack            // stands for the nil stack
-	outlined map[*Stack]*Stack // each without its inlined frames
+	maxNodes int               // Building stops when the tree has more nodes than this.
+	empty    *Stack            // This stands for the nil stack.
+	stripped map[*Stack]*Stack // This maps a stack to the same one without its inlined frames.
 	frames   map[*Frame]calltree.FrameID
 	lines    map[lineNode]calltree.Ref
-	known    []knownNode // a cache of a power of two entries
-	path     []step      // of the last stack, if ordered
+	known    []knownNode // This caches the nodes of stacks. Its length is a power of two.
+	path     []step      // In an ordered tree, these are the nodes of the previous stack.
 	costs    []Cost      // scratch
 	pending  []*Stack    // scratch, leaf first
 }
@@ -49,13 +49,13 @@ func newTreeBuilder(threads []*Thread, opts ProfileOptions, maxNodes int) *treeB
 		lines:          make(map[lineNode]calltree.Ref),
 		maxNodes:       maxNodes,
 		empty:          (*Stack)(nil).Push(&Frame{Name: noStackName}),
-		outlined:       make(map[*Stack]*Stack),
+		stripped:       make(map[*Stack]*Stack),
 		frames:         make(map[*Frame]calltree.FrameID),
 		known:          make([]knownNode, 1<<min(bits.Len(uint(costs))+4, 18)),
 	}
 }
 
-func (b *treeBuilder) addThread(t *Thread, measures *routing) {
+func (b *treeBuilder) addThread(t *Thread, measures *costFilter) {
 	root := calltree.Top
 	b.path = b.path[:0]
 	for chunk := range slices.Chunk(t.Costs, 256) {
@@ -88,13 +88,14 @@ func (b *treeBuilder) node(root calltree.Ref, s *Stack) calltree.Ref {
 	return b.mergedNode(root, s)
 }
 
-// entry returns the place of s in the cache. Going by the address spares a
-// cache miss, and keeps the entries of a path together as its stacks are.
+// entry returns the slot of s in the cache. The slot follows from the address of s, so s need not
+// be loaded, and stacks that were made together have neighbouring slots.
 func (b *treeBuilder) entry(s *Stack) *knownNode {
 	return &b.known[uintptr(unsafe.Pointer(s))/unsafe.Sizeof(*s)&uintptr(len(b.known)-1)]
 }
 
-// mergedNode walks up only as far as a stack whose node is still in the cache.
+// mergedNode returns the node of s in a tree that merges equal paths. It walks up the callers only
+// until it finds one in the cache.
 func (b *treeBuilder) mergedNode(root calltree.Ref, s *Stack) calltree.Ref {
 	node, pending := root, b.pending[:0]
 	for ; s != nil; s = s.caller {
@@ -112,7 +113,8 @@ func (b *treeBuilder) mergedNode(root calltree.Ref, s *Stack) calltree.Ref {
 	return node
 }
 
-// nextNode continues the path of the last stack for as long as the names agree.
+// nextNode returns the node of s in an ordered tree. It reuses the nodes of the previous stack as
+// far as the names agree.
 func (b *treeBuilder) nextNode(root calltree.Ref, s *Stack) calltree.Ref {
 	depth, pending := s.Depth(), b.pending[:0]
 	for ; s != nil && (s.Depth() > len(b.path) || b.path[s.depth-1].stack != s); s = s.caller {
@@ -148,15 +150,15 @@ func (b *treeBuilder) child(parent calltree.Ref, frame calltree.FrameID) calltre
 
 func (b *treeBuilder) withoutInlined(s *Stack) *Stack {
 	pending := b.pending[:0]
-	for ; s != nil && b.outlined[s] == nil; s = s.caller {
+	for ; s != nil && b.stripped[s] == nil; s = s.caller {
 		pending = append(pending, s)
 	}
-	kept := b.outlined[s]
+	kept := b.stripped[s]
 	for _, s := range slices.Backward(pending) {
 		if !s.frame.Inlined || kept == nil {
 			kept = kept.Push(s.frame)
 		}
-		b.outlined[s] = kept
+		b.stripped[s] = kept
 	}
 	b.pending = pending
 	return kept

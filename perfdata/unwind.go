@@ -11,14 +11,14 @@ import (
 
 // unwinding is what a resolver needs for recordings with --call-graph dwarf.
 type unwinding struct {
-	walker       *unwind.Walker // nil until a dump is of a known architecture
+	walker       *unwind.Walker // It is nil until a sample of a known architecture is met.
 	signalReturn *unwind.Rule
 	path         []*site // scratch, leaf first
 }
 
-// unwound returns the stack of a sample that has a dump: the program's frames, and
-// then those in the kernel, which its chain has. Guessed says that some code on the
-// way had no call frame information.
+// unwound returns the stack of a sample that has registers and a copy of the stack. The user
+// frames are unwound from that copy, and the kernel's frames come from the call chain. Guessed
+// says that some code on the way had no call frame information.
 func (z *resolver) unwound(r *wire.Record, user *space) (s *Stack, guessed bool) {
 	if !z.startWalk(r.Dump) {
 		return z.stack(z.truncatedBy(stuck), r, user, walk{}), false
@@ -52,7 +52,8 @@ func (z *resolver) startWalk(d *wire.Dump) bool {
 	return z.walker.Start(d.Mask, d.Registers, d.Stack)
 }
 
-// walkUp fills path, and returns why that ends early.
+// walkUp fills z.path with the frames from the leaf to the root. The error tells why it stopped
+// before the root.
 func (z *resolver) walkUp(user *space) (guessed bool, err error) {
 	w := z.walker
 	isCode := func(address uint64) bool {
@@ -63,17 +64,19 @@ func (z *resolver) walkUp(user *space) (guessed bool, err error) {
 		address, returned := w.PC()
 		at := z.site(wire.Address{Value: address, Mode: wire.User, Return: returned}, user)
 		switch {
-		case returned && address == 0: // some runtimes end their stacks so
+		case returned && address == 0: // Some runtimes end their stacks with a return address of 0.
 			return guessed, nil
 		case returned && at.kind == dataModule:
 			return guessed, unwind.ErrLost
 		}
 		rule := at.rule
-		// The vDSO calls nothing outside itself, so only a signal handler returns to it from there.
+		// The vDSO calls nothing outside itself. A function outside it that returns into it must
+		// therefore be a signal handler.
 		if z.signalReturn != nil && returned && at.Binary == symbol.VDSO && z.path[len(z.path)-1].Binary != symbol.VDSO {
 			at, rule = z.site(wire.Address{Value: address, Mode: wire.User}, user), z.signalReturn
 		}
-		switch z.path = append(z.path, at); {
+		z.path = append(z.path, at)
+		switch {
 		case rule == nil:
 			err = w.Guess(at.kind == fileModule, isCode)
 			guessed = guessed || err == nil && at.kind == fileModule

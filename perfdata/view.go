@@ -28,10 +28,9 @@ func IsTime(name string) bool {
 // A View chooses a part of a recording. The zero value is the default event of
 // all threads at all times.
 type View struct {
-	// Event is the name of an event as recorded, or a kind of time such as
-	// [WallTime]. The default is [Recording.DefaultEvent]. A name without
-	// modifiers, such as "cycles", serves where it fits only one event, and
-	// cpu-clock and task-clock serve for each other.
+	// Event is the name of an event as recorded, or a kind of time such as [WallTime]. The default
+	// is [Recording.DefaultEvent]. Modifiers may be left out, as in "cycles" for "cycles:u", if
+	// only one event fits. The names cpu-clock and task-clock are interchangeable.
 	Event string
 	// Threads are those to keep, or nil for all.
 	Threads []*Thread
@@ -55,26 +54,28 @@ func (e Event) sampled() bool { return e.Samples > 0 || e.Weight > 0 }
 
 func (r *Recording) sampled() bool { return slices.ContainsFunc(r.Events, Event.sampled) }
 
-// A measure says which costs count.
+// A measure is an event or a kind of time, with the events and states whose costs count towards
+// it.
 type measure struct {
 	name, unit string
-	events     []int // indices
+	events     []int // These are indices of Recording.Events.
 	states     [Preempted + 1]bool
 }
 
-// A routing tells which costs lie in a view's window, and towards which of some
-// measures each counts.
-type routing struct {
+// A costFilter tells which costs lie in the time window of a view, and towards which measures each
+// one counts.
+type costFilter struct {
 	whole    bool
 	from, to uint64
 	byEvent  [][]int
 	byState  [Preempted + 1][]int
 }
 
-func (r *Recording) route(v View, measures ...measure) *routing {
-	t := &routing{whole: v.From == 0 && v.To == 0, to: math.MaxUint64, byEvent: make([][]int, len(r.Events))}
-	if t.from = addUp(r.Begin, uint64(max(v.From, 0))); v.To != 0 {
-		t.to = addUp(r.Begin, uint64(max(v.To, 0)))
+func (r *Recording) filter(v View, measures ...measure) *costFilter {
+	t := &costFilter{whole: v.From == 0 && v.To == 0, to: math.MaxUint64, byEvent: make([][]int, len(r.Events))}
+	t.from = saturatingAdd(r.Begin, uint64(max(v.From, 0)))
+	if v.To != 0 {
+		t.to = saturatingAdd(r.Begin, uint64(max(v.To, 0)))
 	}
 	for i, m := range measures {
 		for _, e := range m.events {
@@ -89,7 +90,8 @@ func (r *Recording) route(v View, measures ...measure) *routing {
 	return t
 }
 
-func (t *routing) of(c Cost) []int {
+// of returns the indices of the measures towards which a cost counts.
+func (t *costFilter) of(c Cost) []int {
 	switch {
 	case c.State == Running && uint(c.Event) < uint(len(t.byEvent)):
 		return t.byEvent[c.Event]
@@ -163,7 +165,7 @@ func (r *Recording) threads(v View) []*Thread {
 }
 
 // appendCosts appends the costs that lie in the window and count for any measure.
-func (t *routing) appendCosts(dst, costs []Cost) []Cost {
+func (t *costFilter) appendCosts(dst, costs []Cost) []Cost {
 	for _, c := range costs {
 		if (t.whole || c.clip(t.from, t.to)) && t.of(c) != nil {
 			dst = append(dst, c)
@@ -177,7 +179,7 @@ func (c *Cost) clip(from, to uint64) bool {
 	if c.Time == 0 || c.State == Running {
 		return c.Time != 0 && from <= c.Time && c.Time < to
 	}
-	start, end := max(c.Time, from), min(addUp(c.Time, c.Weight), to)
+	start, end := max(c.Time, from), min(saturatingAdd(c.Time, c.Weight), to)
 	c.Time, c.Weight = start, end-start
 	return start < end
 }

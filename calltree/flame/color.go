@@ -28,7 +28,7 @@ func (c color) toward(other color, share float64) color {
 	return c
 }
 
-// cooled moves c toward blue through a pale colour, as the straight way is muddy.
+// cooled moves c toward blue by way of a pale colour, because mixing the two directly looks muddy.
 func (c color) cooled(share float64) color {
 	if share < 0.5 {
 		return c.toward(pale, 2*share)
@@ -36,12 +36,13 @@ func (c color) cooled(share float64) color {
 	return pale.toward(cool, 2*share-1)
 }
 
-// warm gives a name the same colour in every graph.
+// warm returns a shade of orange for a name, which is the same in every graph.
 func warm(name string) color {
 	return coral.toward(amber, float64(crc32.ChecksumIEEE([]byte(name))%256)/255)
 }
 
-// diverging colours a change from -1 to 1. The root keeps small ones visible.
+// diverging returns the colour for a change from -1 to 1. The square root keeps small changes
+// visible.
 func diverging(change float64) color {
 	if change < 0 {
 		return grey.toward(cool, math.Sqrt(-change))

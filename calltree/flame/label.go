@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// operator matches the name of a C++ operator, whose brackets and blanks are no
-// structure.
+// operator matches the name of a C++ operator. The brackets and blanks in it must not be parsed as
+// those of a signature.
 var operator = regexp.MustCompile(`^operator(\(\)|\[\]|[-+*/%^&|~!=<>,]+ ?| [\w:]+( \w+)*)`)
 
-// Label returns a function's name as a box shows it, where the room may run out at
-// any letter. It drops the return type, and the template arguments that precede the
-// last part of the name. Any name that is not a signature stays as it is.
+// Label shortens a function's name for a narrow box, so that what identifies it comes early. It
+// drops the return type, and long template arguments before the last part of the name. A name that
+// is not a signature is returned unchanged.
 func Label(name string) string {
 	name = strings.ReplaceAll(name, "(anonymous namespace)::", "")
 	if !strings.Contains(name, "(") && !strings.Contains(name, "::") {
@@ -60,7 +60,8 @@ func next(name string, i int) int {
 		case strings.IndexByte(">)}]", c) >= 0 && (c != '>' || i == 0 || name[i-1] != '-'):
 			depth--
 		}
-		if i += size; depth <= 0 {
+		i += size
+		if depth <= 0 {
 			break
 		}
 	}

@@ -36,7 +36,8 @@ func newLayout(p *calltree.Profile, metric string, width float64) (*layout, erro
 		return nil, err
 	}
 	l := &layout{tree: p.Tree, metric: m}
-	if l.total, l.sum = totals(p.Tree, m.Values); math.IsInf(l.sum, 0) {
+	l.total, l.sum = totals(p.Tree, m.Values)
+	if math.IsInf(l.sum, 0) {
 		return nil, fmt.Errorf("the sum of metric %q is infinite", m.Name)
 	}
 	if slices.ContainsFunc(m.Values, func(v float64) bool { return v < -1e-4*l.sum }) {

@@ -22,7 +22,8 @@ type ReadOptions struct {
 	Name string
 	// KeepPartial keeps the whole lines of a cut file, with a warning.
 	KeepPartial bool
-	// Of the Limits, LineBytes, Depth and Expansion apply, and DocumentBytes bounds the memory of the tree.
+	// Limits.LineBytes, Depth and Expansion apply to the text, and DocumentBytes bounds the memory
+	// of the tree.
 	Limits perfwarp.Limits
 
 	// Metric and Unit describe the numbers, which the format does not. The
@@ -55,7 +56,8 @@ func ReadFolded(ctx context.Context, r io.Reader, opts ReadOptions) (*calltree.P
 	s := stacks{opts: opts, budget: input.NewBudget(opts.Limits), whole: true, paired: true}
 	s.builder.SortByName = true
 	s.builder.Counter(calltree.Metric{Name: cmp.Or(opts.Metric, "samples"), Unit: opts.Unit})
-	// A stack may start like any other kind of file, so the kind only explains a failure.
+	// A function's name can look like the start of any other kind of file. The kind is therefore
+	// detected only after reading has failed, to explain why.
 	switch err := s.read(ctx, input.NewLines(text, opts.Name, opts.Limits)); {
 	case err == nil && s.count == 0, errors.Is(err, errNoNumber) && input.Detect(head) != input.OtherText:
 		return nil, input.WrongKind(opts.Name, head, folded)
@@ -76,15 +78,15 @@ var errNoNumber = errors.New("want a space and a finite number after the frames"
 
 // stacks gathers the lines of one input.
 type stacks struct {
-	opts     ReadOptions
-	builder  calltree.Builder
-	budget   input.Budget
-	names    calltree.FrameID // the first that is not in the budget
-	warnings diag.Warnings
-	count    int
-	mass     float64 // the sum of the sizes of the costs
-	whole    bool    // every cost is an integer
-	paired   bool    // every path ends in a number
+	opts        ReadOptions
+	builder     calltree.Builder
+	budget      input.Budget
+	names       calltree.FrameID // Frames from this one on are not yet counted in the budget.
+	warnings    diag.Warnings
+	count       int
+	absoluteSum float64 // This sums the absolute values of the costs, to detect overflow.
+	whole       bool    // every cost is an integer
+	paired      bool    // every path ends in a number
 
 	last []byte // the previous path
 	open []openFrame
@@ -96,7 +98,8 @@ type openFrame struct {
 	end  int // in the path
 }
 
-// read stops with no error and no count if the first line is not a stack.
+// read adds all lines to the tree. If the first line is not a stack, it returns nil and leaves
+// s.count at 0.
 func (s *stacks) read(ctx context.Context, lines *input.Lines) error {
 	for n := 0; lines.Scan(); n++ {
 		if n%1024 == 0 && ctx.Err() != nil {
@@ -146,7 +149,8 @@ func cutNumber(text []byte) (before []byte, number float64, ok bool) {
 }
 
 func (s *stacks) add(path []byte, cost float64) error {
-	if s.mass += math.Abs(cost); math.IsInf(s.mass, 0) {
+	s.absoluteSum += math.Abs(cost)
+	if math.IsInf(s.absoluteSum, 0) {
 		return errors.New("the sum of the numbers overflows")
 	}
 	s.count++

@@ -25,8 +25,8 @@ type Options struct {
 	Warnings []string
 	// Width is in pixels, at least 400. The default is 1200.
 	Width int
-	// OffCPU names metrics that are parts of Metric, such as blocked and
-	// preempted time. WriteSVG makes a frame as blue as their share of it.
+	// OffCPU names metrics that are parts of Metric, such as blocked and preempted time. The
+	// larger their share of a frame, the bluer WriteSVG draws it.
 	OffCPU []string
 }
 
@@ -81,7 +81,8 @@ func WriteSVG(w io.Writer, p *calltree.Profile, opts Options) error {
 			off[node] += positive(v)
 		}
 	}
-	if off, _ = totals(p.Tree, off); len(opts.OffCPU) > 0 {
+	off, _ = totals(p.Tree, off)
+	if len(opts.OffCPU) > 0 {
 		l.notes = append(l.notes, "orange is on the CPU, blue is off it")
 	}
 	return l.write(w, opts, func(node int) (color, string) {

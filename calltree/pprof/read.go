@@ -23,8 +23,8 @@ import (
 type Options struct {
 	// Name is the file's name in errors and warnings. It defaults to the path.
 	Name string
-	// Of the Limits, Depth, Expansion and DocumentBytes apply. The last bounds the file, and also
-	// the memory of what is decoded from it to a small multiple.
+	// Limits.Depth, Expansion and DocumentBytes apply. DocumentBytes bounds the size of the file,
+	// and a small multiple of it bounds the memory of the decoded profile.
 	Limits perfwarp.Limits
 }
 
@@ -84,11 +84,12 @@ func decode(r io.Reader, opts Options) (p *profile.Profile, err error) {
 	if head := data[:min(len(data), input.HeadBytes)]; !startsLikeProfile(head) {
 		return nil, input.WrongKind(opts.Name, head, "a pprof profile")
 	}
-	if err := survey(data, opts); err != nil {
+	if err := checkFields(data, opts); err != nil {
 		return nil, err
 	}
 	defer diag.Recover(perfwarp.Place{File: opts.Name}, &err)
-	if p, err = profile.ParseUncompressed(data); err == nil {
+	p, err = profile.ParseUncompressed(data)
+	if err == nil {
 		err = p.CheckValid()
 	}
 	if err != nil {
@@ -142,7 +143,8 @@ func (im *importer) add(s *profile.Sample) error {
 	node, depth := calltree.Top, 0
 	for _, l := range slices.Backward(s.Location) {
 		frames := im.framesAt(l)
-		if depth += len(frames); depth > im.limits.Depth {
+		depth += len(frames)
+		if depth > im.limits.Depth {
 			return diag.Limit("frames in a stack", int64(im.limits.Depth), "Limits.Depth")
 		}
 		for _, f := range frames {
@@ -153,7 +155,8 @@ func (im *importer) add(s *profile.Sample) error {
 		node = im.builder.Path("[no stack]")
 	}
 	// One small sample can name a long run of inlined frames many times over.
-	if im.visited += int64(depth); im.visited > im.limits.DocumentBytes {
+	im.visited += int64(depth)
+	if im.visited > im.limits.DocumentBytes {
 		return diag.Limit("frames in all samples", im.limits.DocumentBytes, "Limits.DocumentBytes")
 	}
 	if most := im.limits.DocumentBytes / int64(64+16*len(im.metrics)); int64(im.builder.Len()) > most {

@@ -17,14 +17,15 @@ const (
 	wireFixed32 = 5
 
 	fieldSample   = 2
-	fieldLocation = 4 // up to here, messages that may hold lists
+	fieldLocation = 4 // Fields up to this one are messages that may hold lists.
 	fieldLast     = 15
 
 	sampleLocations = 1
 	sampleValue     = 2
 )
 
-// startsLikeProfile is a guess, as the format has no magic number.
+// startsLikeProfile guesses whether some bytes begin a pprof profile. The format has no magic
+// number.
 func startsLikeProfile(head []byte) bool {
 	// Tags and short lengths are control characters. NULs alone are found in text too.
 	controls := 0
@@ -42,9 +43,10 @@ func startsLikeProfile(head []byte) bool {
 	return field >= 1 && field <= fieldLast && (wire == wireVarint || wire == wireBytes)
 }
 
-// survey walks the fields of a profile before the decoder does, which gives no
-// place for a cut and allocates a hundred times the size of an empty message.
-func survey(data []byte, opts Options) error {
+// checkFields checks the fields of a profile before it is decoded. The decoder would not say where
+// a file is cut, and it allocates a hundred times the size of an empty message, so its memory must
+// be bounded beforehand.
+func checkFields(data []byte, opts Options) error {
 	const messageBytes, numberBytes = 160, 16 // about what the decoder allocates
 	var memory int64
 	for rest := data; len(rest) > 0; {
@@ -94,7 +96,8 @@ func cutField(data []byte) (field uint64, body, rest []byte, err error) {
 	if n == 0 || size > uint64(len(data)-n) {
 		return 0, nil, nil, diag.Truncatedf("the file ends inside a field")
 	}
-	if data = data[n:]; key&7 == wireBytes {
+	data = data[n:]
+	if key&7 == wireBytes {
 		body = data[:size]
 	}
 	return key >> 3, body, data[size:], nil

@@ -18,9 +18,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/timeunit"
 )
 
-// Write writes a profile in pprof's gzipped form, with a sample type for each
-// named metric. The first is the default. If none is named it writes all, with
-// one for each pair of twins.
+// Write writes a profile in pprof's gzipped form, with a sample type for each named metric. The
+// first is the default. If no metric is named, it writes all that add up, and only one of an
+// inclusive and exclusive pair.
 //
 // The format holds exclusive whole numbers. So times are written in
 // nanoseconds, other values are rounded, an absent one is 0, and one beyond 63
@@ -87,12 +87,13 @@ func (e *exporter) addMetric(m calltree.Metric) error {
 	if ns, ok := timeunit.Nanoseconds(m.Unit); ok {
 		scale, unit = ns, "nanoseconds"
 	}
-	values, mass := make([]int64, len(m.Values)), 0.0
+	values, absoluteSum := make([]int64, len(m.Values)), 0.0
 	for node, v := range m.Values {
 		if math.IsNaN(v) {
 			continue
 		}
-		if mass += math.Abs(v * scale); mass >= 1<<63 {
+		absoluteSum += math.Abs(v * scale)
+		if absoluteSum >= 1<<63 {
 			return fmt.Errorf("the sum of metric %q does not fit in pprof's 64-bit integers", m.Name)
 		}
 		values[node] = int64(math.Round(v * scale))
@@ -138,7 +139,8 @@ func (e *exporter) writeSamples(w io.Writer) error {
 		id = binary.AppendUvarint(id[:0], e.location(e.tree.Frame(node)).ID)
 		starts = append(starts[:depth+1], starts[depth]-len(id))
 		stack := path[starts[depth+1]:]
-		if copy(stack, id); !e.hasSample(node) {
+		copy(stack, id)
+		if !e.hasSample(node) {
 			continue
 		}
 		values = values[:0]
@@ -179,7 +181,8 @@ func (e *exporter) function(f calltree.Frame) *profile.Function {
 	return e.functions[key]
 }
 
-// mapping says that the names are known, so that pprof looks for no binary.
+// mapping returns the mapping of a binary. It is marked as having function names, so that pprof
+// does not look for the binary.
 func (e *exporter) mapping(binary string) *profile.Mapping {
 	m := e.mappings[binary]
 	if m == nil {

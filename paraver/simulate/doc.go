@@ -1,5 +1,5 @@
-// Package simulate writes the Paraver trace of an MPI run that never took place,
-// for tests, benchmarks and pictures that need to know the truth.
+// Package simulate writes the Paraver trace of a simulated MPI run, for tests, benchmarks and
+// pictures whose right answer must be known in advance.
 //
 // In each step every task passes through the same phases. A phase is a burst
 // with six hardware counters, and then a call of MPI that waits for a neighbour or

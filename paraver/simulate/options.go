@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The event types that tell the truth about a simulated burst.
+// These event types record the true phase and step of each simulated burst.
 const (
 	// PhaseEvent has the phase, counted from 1, where a burst begins, and 0 where it ends.
 	PhaseEvent = 1000
@@ -39,9 +39,9 @@ type Phase struct {
 	IPC          float64 // the median, at a clock of 2.5 GHz
 	// Spread is the standard deviation of log IPC, and half that of log Instructions.
 	Spread float64
-	// Every makes the phase run only in each so-many steps, from step 0.
+	// If Every is above 1, the phase runs only in the steps that are multiples of it.
 	Every int
-	// Collective ends it in MPI_Allreduce, which waits for all tasks. Otherwise it
+	// Collective makes the phase end in MPI_Allreduce, which waits for all tasks. Otherwise it
 	// ends in MPI_Sendrecv, which sends to the next task and waits for the one before.
 	Collective bool
 }
@@ -64,9 +64,10 @@ func defaultPhases() []Phase {
 	}
 }
 
-// complete fills in the defaults, all but that of Steps, and checks the rest.
+// complete checks the options, and fills in the defaults of all but Steps.
 func (o Options) complete() (Options, error) {
-	if o.Tasks = cmp.Or(o.Tasks, 8); len(o.Phases) == 0 {
+	o.Tasks = cmp.Or(o.Tasks, 8)
+	if len(o.Phases) == 0 {
 		o.Phases = defaultPhases()
 	}
 	if o.Tasks < 0 || o.Steps < 0 || o.Bytes < 0 || o.Delay.Duration < 0 {

@@ -44,7 +44,8 @@ func run(ctx context.Context, o Options, each func(*round) error) (int64, error)
 			if d := o.Delay; r.first && r.step == d.Step && d.Duration > 0 {
 				r.turns[d.Task-1].call += int64(min(d.Duration, 1<<62))
 			}
-			if end = r.communicate(p); end >= 1<<61 {
+			end = r.communicate(p)
+			if end >= 1<<61 {
 				return 0, errors.New("simulate: the run lasts more than 2^61 ns")
 			}
 			if err := each(r); err != nil {
@@ -77,7 +78,8 @@ func (r *round) communicate(p Phase) int64 {
 	last := slices.MaxFunc(r.turns, func(a, b turn) int { return cmp.Compare(a.call, b.call) }).call
 	for i := range r.turns {
 		t := &r.turns[i]
-		if t.leave = last + latency; !p.Collective {
+		t.leave = last + latency
+		if !p.Collective {
 			t.leave = max(t.call, r.turns[(i+len(r.turns)-1)%len(r.turns)].call) + latency
 		}
 	}

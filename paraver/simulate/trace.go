@@ -30,7 +30,8 @@ var counters = [...]struct {
 	{42000055, "PAPI_BR_INS"}, {42000046, "PAPI_BR_MSP"}, {42001047, "RESOURCE_STALLS"},
 }
 
-// WriteTrace writes the .prv, in memory that follows the number of tasks.
+// WriteTrace writes the .prv file. Its memory grows with the number of tasks, but not with the
+// length of the run.
 func WriteTrace(ctx context.Context, w io.Writer, opts Options) error {
 	o, err := opts.complete()
 	if err == nil && o.Steps == 0 {
@@ -80,7 +81,7 @@ func writeHeader(w io.Writer, tasks int, end int64) {
 	fmt.Fprintln(w, "\n# This trace is simulated.")
 }
 
-// A moment is the lines of one task at one time, waiting for their turn.
+// A moment is the lines of one task at one time. It is held until all earlier lines are written.
 type moment struct {
 	time       int64
 	start, end int // in the text
@@ -104,7 +105,8 @@ func writeRecords(ctx context.Context, w io.Writer, o Options) error {
 			rec.call(r, task, p)
 			rec.last[task] = r.turns[task].leave
 		}
-		if rec.lastType = pointToPoint; p.Collective {
+		rec.lastType = pointToPoint
+		if p.Collective {
 			rec.lastType = collective
 		}
 		return rec.flush(slices.Min(rec.last))
@@ -186,7 +188,7 @@ func (rec *recorder) more(fields ...int64) {
 	rec.text = text
 }
 
-// flush writes the moments before a time that no task has left behind.
+// flush writes, in time order, the moments before a time that every task has reached.
 func (rec *recorder) flush(before int64) error {
 	slices.SortFunc(rec.moments, func(a, b moment) int { return cmp.Or(cmp.Compare(a.time, b.time), a.start-b.start) })
 	kept, text := rec.moments[:0], rec.spare[:0]

@@ -78,13 +78,13 @@ func (f *folder) folders() (subs []*folder, err error) {
 	return subs, nil
 }
 
-// A missingError is the cause for a part that a result lacks, which makes it a cut one.
+// A missingError reports a file that a result folder lacks. It counts as a truncated input.
 type missingError struct{}
 
 func (missingError) Error() string { return "it is missing, as when a run is killed" }
 func (missingError) Unwrap() error { return perfwarp.ErrTruncated }
 
-// open opens a regular file, as a pipe or device could block for ever.
+// open opens a file only if it is a regular one, because a pipe or a device could block for ever.
 func (f *folder) open(name string) (fs.File, error) {
 	found, at := f.find(name), f.place(name)
 	if found == "" {
@@ -156,8 +156,8 @@ func decodeJSON(at perfwarp.Place, data []byte, into any, limits perfwarp.Limits
 	return diag.At(at, err)
 }
 
-// nesting returns how many brackets are open at the end of some JSON, whose strings
-// are taken to close those that they open.
+// nesting returns how many brackets are open at the end of some JSON. It assumes that the brackets
+// inside strings are balanced.
 func nesting(text []byte) int {
 	count := func(bracket byte) int { return bytes.Count(text, []byte{bracket}) }
 	return count('{') + count('[') - count('}') - count(']')

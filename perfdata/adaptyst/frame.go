@@ -14,8 +14,8 @@ import (
 // noStack is the symbol of a sample that has no frames.
 const noStack = "(just thread/process)"
 
-// Symbols give the function and the binary that a code stands for. Each folder
-// has codes of its own.
+// symbols maps each of Adaptyst's short codes to a function and its binary. Each folder has its
+// own codes.
 type symbols map[string][2]string
 
 func readSymbols(dir *folder) (s symbols, err error) {
@@ -23,8 +23,8 @@ func readSymbols(dir *folder) (s symbols, err error) {
 	return s, err
 }
 
-// frame names code without a symbol as package perfdata does, so that profiles
-// from both can be compared.
+// frame returns the frame that a code stands for. Code without a symbol is named as in package
+// perfdata, so that profiles from both can be compared.
 func (s symbols) frame(code string) (perfdata.Frame, error) {
 	symbol, ok := s[code]
 	if !ok {
@@ -47,7 +47,7 @@ type sourceLine struct {
 	Line int
 }
 
-// locate adds to f the place of a hexadecimal offset, if places were asked for.
+// locate adds to f the source line of a hexadecimal offset, if Options.SourceLines is set.
 func (m *module) locate(f perfdata.Frame, offset string) perfdata.Frame {
 	if !m.opts.SourceLines {
 		return f

@@ -34,7 +34,7 @@ type module struct {
 	lines       map[string]map[string]sourceLine // by binary and offset
 }
 
-// A metric is the folder of one event.
+// A metric describes the folder of one event.
 type metric struct {
 	event   int32
 	wall    bool
@@ -61,7 +61,8 @@ func (r *reader) readModule(dir *folder) error {
 		return r.unlessCut(err)
 	})
 	for i := 0; i < len(trees) && err == nil; i++ {
-		if err = r.ctx.Err(); err == nil {
+		err = r.ctx.Err()
+		if err == nil {
 			err = trees[i]()
 		}
 		if r.opts.Progress != nil {
@@ -88,7 +89,8 @@ func (m *module) readVersion() error {
 	case slices.Compare(meta.Version, newestVersion) > 0:
 		m.warnings.Addf(at, "linuxperf %v is newer than %v, and was read as if it had the same layout", meta.Version, newestVersion)
 	}
-	if m.regionsOnly = meta.RegionsOnly; m.regionsOnly && m.opts.Region == "" {
+	m.regionsOnly = meta.RegionsOnly
+	if m.regionsOnly && m.opts.Region == "" {
 		m.warnings.Addf(m.dir.place(metaFile), "only code regions were profiled; name one to get its costs")
 	}
 	return nil
@@ -119,7 +121,8 @@ func (m *module) readCeilings() error {
 	return nil
 }
 
-// listTrees returns for each thread's folder in that of a metric a function that reads it.
+// listTrees returns a function for each thread in the folder of a metric. Calling it reads that
+// thread's tree.
 func (m *module) listTrees(dir *folder) (trees []func() error, err error) {
 	kind := &metric{wall: strings.EqualFold(dir.base(), wallMetric)}
 	if !kind.wall && !dir.has(metaFile) && !dir.has(symbolsFile) {
@@ -154,7 +157,7 @@ func (m *module) eventOf(dir *folder) (int32, error) {
 	}
 	e, events := perfdata.Event{Name: dir.base()}, &m.Recording.Events
 	if e.Name == clockEvent {
-		e.Name += " (metric)" // it would add to the clock
+		e.Name += " (metric)" // Under its own name, it would be added to the clock.
 	}
 	if meta.Unit == "ns" {
 		e.Unit = meta.Unit
@@ -184,7 +187,7 @@ func (m *module) readThread(dir *folder, t *perfdata.Thread, kind *metric) error
 		return nil
 	}
 	err := m.readTree(dir, timed, t, kind)
-	if err != nil && m.unlessCut(err) == nil { // the other tree has the same costs, out of order
+	if err != nil && m.unlessCut(err) == nil { // The untimed tree has the same costs, though not in time order.
 		return m.unlessCut(m.readTree(dir, untimed, t, kind))
 	}
 	return err

@@ -11,10 +11,10 @@ var ErrFormat = perfwarp.ErrFormat
 type Options struct {
 	// Name is the folder's name in errors and warnings. It defaults to the path.
 	Name string
-	// KeepPartial reads on without the files that are cut or missing, with a warning.
+	// KeepPartial skips the files that are cut or missing, with a warning.
 	KeepPartial bool
-	// Of the Limits, DocumentBytes applies to each file, to the unpacked sources together, and to
-	// the stacks in memory.
+	// Limits.DocumentBytes applies to each file, to all unpacked sources together, and to the
+	// stacks in memory.
 	Limits perfwarp.Limits
 	// Progress is called with the trees read, and their total in the current module.
 	Progress func(done, total int64)

@@ -20,8 +20,8 @@ import (
 
 // A Result is the content of a result folder. It is plain data.
 type Result struct {
-	// Recording also carries the warnings. Its metadata has those of "host",
-	// "label", "date" and "exit_code" that the folder gives.
+	// Recording has the threads and the warnings. Its metadata has the keys "host", "label",
+	// "date" and "exit_code", as far as the folder gives them.
 	Recording *perfdata.Recording
 	// Machines are the ceilings in roofline.csv, the newest last.
 	Machines []roofline.Machine
@@ -119,7 +119,7 @@ func (r *reader) readRoot(root *folder) error {
 
 // hintAtRun helps a user who named the folder of all runs.
 func hintAtRun(root *folder) string {
-	subs, _ := root.folders() // a hint is not worth an error
+	subs, _ := root.folders() // If this fails, there is just no hint.
 	if i := slices.IndexFunc(subs, func(f *folder) bool { return f.has("system") }); i >= 0 {
 		return fmt.Sprintf(", as %q does", subs[i].name)
 	}
@@ -130,7 +130,8 @@ func hintAtRun(root *folder) string {
 func (r *reader) eachFolder(parent *folder, f func(*folder) error) error {
 	subs, err := parent.folders()
 	for i := 0; i < len(subs) && err == nil; i++ {
-		if err = r.ctx.Err(); err == nil {
+		err = r.ctx.Err()
+		if err == nil {
 			err = f(subs[i])
 		}
 	}

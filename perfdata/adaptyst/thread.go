@@ -53,7 +53,8 @@ func (m *module) readThreads() error {
 		if err != nil {
 			return diag.At(at, err)
 		}
-		if t.Parent = m.threads[atoi(entry.Parent.String())]; t.Parent == t || orphans[id] {
+		t.Parent = m.threads[atoi(entry.Parent.String())]
+		if t.Parent == t || orphans[id] {
 			return diag.Errorf(at, "thread %s is its own ancestor, or is listed after its child", id)
 		}
 		if t.Parent == nil && entry.Parent != "" {
@@ -67,7 +68,7 @@ func (m *module) readThreads() error {
 	return nil
 }
 
-// atoi returns an id, or -1 if text is none.
+// atoi parses a process or thread id, and returns -1 if text is not one.
 func atoi(text string) int {
 	id, err := strconv.ParseUint(text, 10, 31)
 	if err != nil {
@@ -90,8 +91,8 @@ func (m *module) describe(id string, tag tag) (*perfdata.Thread, error) {
 		return nil, err
 	}
 	t.Names, t.Begin = []string{tag.name}, uint64(max(start, 0))
-	if duration >= 0 { // or else no exit was seen
-		_, t.End = m.stretch(start, duration)
+	if duration >= 0 { // A negative duration means that no exit was seen.
+		_, t.End = m.interval(start, duration)
 	}
 	m.Recording.End = max(m.Recording.End, t.Begin)
 	return t, nil
@@ -107,9 +108,9 @@ func nanoseconds(text string) (int64, bool) {
 	return ns, err == nil
 }
 
-// stretch returns the part of an interval that lies after the start of the run,
-// and makes the recording last that long.
-func (m *module) stretch(start, length int64) (from, to uint64) {
+// interval returns the part of an interval that lies after the start of the run. It extends the
+// end of the recording to cover it.
+func (m *module) interval(start, length int64) (from, to uint64) {
 	if start < 0 {
 		start, length = 0, max(start+length, 0)
 	}
@@ -202,7 +203,7 @@ func (m *module) eachInterval(dir *folder, file string, f func(name string, from
 		case lines.Unended():
 			m.warnings.Addf(lines.Place(), "the last line has no newline, so its length may be cut")
 		}
-		from, to := m.stretch(start, length)
+		from, to := m.interval(start, length)
 		f(name, from, to)
 	}
 	return lines.Err()

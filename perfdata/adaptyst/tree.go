@@ -12,23 +12,24 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata"
 )
 
-// A node is one of a tree in JSON. Its values include those of its children.
+// A node is a node of a call tree as Adaptyst stores it in JSON. Its values include those of its
+// children.
 type node struct {
 	Name  string
 	Value uint64
-	heat
-	Offsets  map[string]heat // the same values, by the place in the node's code
+	hotCold
+	Offsets  map[string]hotCold // the same values, by the place in the node's code
 	Children []*node
 }
 
-// A heat is a value in its two parts: on and off the CPU.
-type heat struct {
+// A hotCold is a value in Adaptyst's two parts: hot is on the CPU, and cold is off it.
+type hotCold struct {
 	Hot  uint64 `json:"hot_value"`
 	Cold uint64 `json:"cold_value"`
 }
 
-// A flow is the weight that enters a node, by the stack that it comes from: on
-// the CPU, then off it.
+// A flow is the weight that enters a node, divided among the stacks that it comes from. The first
+// list is for time on the CPU, and the second for time off it.
 type flow [2][]share
 
 type share struct {
@@ -37,13 +38,14 @@ type share struct {
 }
 
 // take removes up to h from the front of f, and returns it.
-func (f *flow) take(h heat) (taken flow) {
+func (f *flow) take(h hotCold) (taken flow) {
 	for part, want := range [2]uint64{h.Hot, h.Cold} {
 		for want > 0 && len(f[part]) > 0 {
 			first := &f[part][0]
 			weight := min(first.weight, want)
 			taken[part] = append(taken[part], share{first.stack, weight})
-			if want, first.weight = want-weight, first.weight-weight; first.weight == 0 {
+			want, first.weight = want-weight, first.weight-weight
+			if first.weight == 0 {
 				f[part] = f[part][1:]
 			}
 		}
@@ -67,13 +69,14 @@ func (m *module) readTree(dir *folder, file string, t *perfdata.Thread, kind *me
 		return diag.Errorf(at, "the value %d is too large to add up", root.Value)
 	}
 	w := treeWalk{module: m, metric: kind, thread: t}
-	if err := w.deal(&root, flow{{{nil, root.Hot}}, {{nil, root.Cold}}}); err != nil {
+	if err := w.distribute(&root, flow{{{nil, root.Hot}}, {{nil, root.Cold}}}); err != nil {
 		if errors.Is(err, m.ctx.Err()) {
 			return err
 		}
 		return diag.At(at, err)
 	}
-	if event.Weight += root.Hot; kind.wall {
+	event.Weight += root.Hot
+	if kind.wall {
 		t.OnCPU += time.Duration(root.Hot)
 		t.Blocked += time.Duration(root.Cold)
 	}
@@ -85,25 +88,26 @@ type treeWalk struct {
 	*module
 	*metric
 	thread *perfdata.Thread
-	pushed int64 // frames; offsets at every level can make that the square of the file's size
+	pushed int64 // This counts frames. With offsets at every level, it can reach the square of the file's size.
 }
 
-// deal passes what flows through n on to its children, and charges the rest to n.
-func (w *treeWalk) deal(n *node, through flow) error {
+// distribute passes the weight that flows through n on to its children, and stores the rest as the
+// cost of n itself.
+func (w *treeWalk) distribute(n *node, through flow) error {
 	if n.Hot > n.Value || n.Cold != n.Value-n.Hot {
 		return fmt.Errorf("the value %d of node %q is not its hot part plus its cold part", n.Value, n.Name)
 	}
-	own := n.heat
+	own := n.hotCold
 	for _, child := range n.Children {
 		if child == nil || child.Hot > own.Hot || child.Cold > own.Cold {
 			return fmt.Errorf("the children of node %q are null, or add up to more than it has", n.Name)
 		}
-		own = heat{own.Hot - child.Hot, own.Cold - child.Cold}
-		entered, err := w.enter(child, through.take(child.heat))
+		own = hotCold{own.Hot - child.Hot, own.Cold - child.Cold}
+		entered, err := w.enter(child, through.take(child.hotCold))
 		if err != nil {
 			return err
 		}
-		if err := w.deal(child, entered); err != nil {
+		if err := w.distribute(child, entered); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"syscall"
 )
 
-// A startError is the system's reason why a command did not start, in other words.
+// A startError explains why a command did not start, and wraps the system's error.
 type startError struct {
 	text  string
 	cause error

@@ -31,9 +31,9 @@ var (
 	precision = regexp.MustCompile(`([:/][ukh]*)[pP]+([ukh]*(,|}|$))`)
 )
 
-// checkedProgram is program, which also checks the events. For one that it cannot
-// count, perf record may sample the clock instead, and say nothing. It does report
-// any other mistake.
+// checkedProgram returns the path of perf, after checking that this machine can count the events.
+// Given an event that it cannot count, perf record may silently sample the clock instead. perf
+// reports all other mistakes by itself.
 func (o Options) checkedProgram(ctx context.Context) (string, error) {
 	program, err := o.program()
 	if err != nil || len(o.Events) == 0 {

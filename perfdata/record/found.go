@@ -12,19 +12,19 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
 )
 
-// perf tells of a thread only once something happens to it. This file reads from /proc
-// what there is at the start of a recording, without stopping the program.
+// perf records a thread only once something happens to it. This file reads from /proc which
+// threads exist at the start of a recording, and their states, without stopping the program.
 
-// A member is a process, and the thread that started it or 0.
+// A member is a process in a tree of processes. Parent is the thread that started it, or 0.
 type member struct{ pid, parent int }
 
-// family returns a process and then all that descend from it, as far as they may be
-// recorded. It leaves out this process, which would record its own perf.
-func family(root member) []member {
+// processTree returns a process, followed by all its descendants that this user may record. It
+// leaves out the calling process, which would otherwise record its own perf.
+func processTree(root member) []member {
 	all := []member{root}
 	for child := range children(root.pid) {
 		if _, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", child.pid)); err == nil && child.pid != os.Getpid() {
-			all = append(all, family(child)...)
+			all = append(all, processTree(child)...)
 		}
 	}
 	return all
@@ -56,9 +56,9 @@ func threads(pid int) iter.Seq2[int, string] {
 	}
 }
 
-// survey returns a note on each thread of some processes, with so many bytes of the
-// stack of one that is blocked.
-func survey(members []member, stackBytes int) (notes []byte) {
+// threadNotes returns a note on the state of each thread of some processes. For a blocked thread,
+// the note has up to stackBytes of its stack.
+func threadNotes(members []member, stackBytes int) (notes []byte) {
 	now := monotonic()
 	for _, m := range members {
 		for tid, dir := range threads(m.pid) {
@@ -70,7 +70,8 @@ func survey(members []member, stackBytes int) (notes []byte) {
 			if state == "" || state[0] == 'Z' || state[0] == 'X' {
 				continue
 			}
-			if t.Blocked = state[0] != 'R'; t.Blocked {
+			t.Blocked = state[0] != 'R'
+			if t.Blocked {
 				readStack(&t, dir, stackBytes)
 			}
 			notes = append(notes, t.Record(now)...)

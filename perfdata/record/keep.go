@@ -20,7 +20,7 @@ func KeepBinaries(ctx context.Context, r *perfdata.Recording, opts Options) erro
 	}
 	var paths []string
 	for _, b := range r.Binaries {
-		if !strings.Contains(b.Path, ",") { // which perf takes for a separator
+		if !strings.Contains(b.Path, ",") { // perf would take a comma for a separator.
 			paths = append(paths, b.Path)
 		}
 	}
@@ -29,7 +29,7 @@ func KeepBinaries(ctx context.Context, r *perfdata.Recording, opts Options) erro
 	}
 	out, err := exec.CommandContext(ctx, program, "buildid-cache", "--add="+strings.Join(paths, ",")).CombinedOutput()
 	if err != nil || len(out) > 0 {
-		return fmt.Errorf("some binaries could not be kept, so a new build will cost the recording their names: %s", cmp.Or(gist(string(out)), fmt.Sprint(err)))
+		return fmt.Errorf("some binaries could not be kept, so a new build will cost the recording their names: %s", cmp.Or(briefMessage(string(out)), fmt.Sprint(err)))
 	}
 	return nil
 }

@@ -156,7 +156,7 @@ func TestLiveTimes(t *testing.T) {
 			// The Go runtime switches in bursts, in which not every stack can be copied.
 			waits := testenv.Must(r.Stacks(perfdata.View{Event: perfdata.BlockedTime}))
 			stackless := slices.IndexFunc(waits, func(s perfdata.StackTotal) bool { return s.Stack == nil })
-			if readPermit().kernel && stackless >= 0 && (callGraph == "fp" || len(waits) == 1) {
+			if readPermissions().kernel && stackless >= 0 && (callGraph == "fp" || len(waits) == 1) {
 				t.Errorf("%d waits have no stack", waits[stackless].Count)
 			}
 		})
@@ -199,7 +199,7 @@ func timesAgree(t *testing.T, r *perfdata.Recording, truths []truth) bool {
 		// What the thread measured around a nap includes any preemption there.
 		blocked, asleep := blockedDuring(th, want.Naps)
 		within(fmt.Sprintf("sleep of thread %d", i), blocked, want.Planned, asleep)
-		if readPermit().forkID != "" && th.Spawn == nil {
+		if readPermissions().forkID != "" && th.Spawn == nil {
 			t.Errorf("thread %d has no spawning stack", i)
 		}
 	}
@@ -288,7 +288,7 @@ func TestCommandDoesNotRunIfPerfFails(t *testing.T) {
 }
 
 func TestPerfThatRefusesTracepointsStillRecords(t *testing.T) {
-	if _, err := exec.LookPath("perf"); err != nil || readPermit().forkID == "" {
+	if _, err := exec.LookPath("perf"); err != nil || readPermissions().forkID == "" {
 		t.Skip("needs perf, and the right to use tracepoints")
 	}
 	refusing := filepath.Join(t.TempDir(), "perf")

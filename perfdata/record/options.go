@@ -28,8 +28,8 @@ type Options struct {
 	// it is usually built; "dwarf,BYTES" copies up to 65528. "fp" follows frame
 	// pointers, which costs less.
 	CallGraph string
-	// Copy gets all that is read from the process. It is a perf.data stream in
-	// the pipe form.
+	// Copy, if it is set, receives all that is read from the [Process]. That is a perf.data stream
+	// in the pipe form.
 	Copy io.Writer
 	// Perf is the program to run. The default is perf on the PATH.
 	Perf string
@@ -67,7 +67,7 @@ func (o Options) program() (string, error) {
 func (o Options) callGraph() string {
 	switch {
 	case o.CallGraph == "" && runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64":
-		return "fp" // nothing else can be unwound there
+		return "fp" // Copied stacks cannot be unwound on other processors.
 	case o.CallGraph == "", o.CallGraph == "dwarf":
 		return "dwarf,16384"
 	}
@@ -105,10 +105,10 @@ func (o Options) common(members []member) []string {
 	return []string{"record", "--output=-", "--control=fd:3,4", "--pid=" + strings.Join(pids, ","), "--no-bpf-event", "--call-graph=" + o.callGraph()}
 }
 
-func (o Options) arguments(members []member, p permit) []string {
+func (o Options) arguments(members []member, p permissions) []string {
 	args := append(o.common(members), "--switch-events", "--freq="+strconv.Itoa(o.frequency(runtime.NumCPU())))
 	if !p.kernel {
-		args = append(args, "--user-callchains") // a kernel may refuse to be asked for its frames
+		args = append(args, "--user-callchains") // The kernel may refuse a request for its own frames.
 	}
 	for _, e := range o.Events {
 		args = append(args, "--event="+e)
@@ -122,7 +122,7 @@ func (o Options) arguments(members []member, p permit) []string {
 	return args
 }
 
-func (o Options) addsSwitches(p permit) bool {
+func (o Options) addsSwitches(p permissions) bool {
 	return p.kernel && !o.has("context-switches", "sched:sched_switch")
 }
 
@@ -131,30 +131,31 @@ var spliceArguments = []string{"--sample-identifier", monotonicClock}
 
 const monotonicClock = "--clockid=CLOCK_MONOTONIC"
 
-// switchArguments returns the command line of the second perf of a [session]. Its
-// slow clock only shows that it is keeping up.
-func (o Options) switchArguments(members []member, p permit) []string {
+// switchArguments returns the command line of the second perf of a [session], which samples
+// context switches. It also samples a slow clock, so that its stream advances when no thread
+// switches.
+func (o Options) switchArguments(members []member, p permissions) []string {
 	return slices.Concat(o.common(members), spliceArguments, []string{
 		"--event=" + switchEvent, "--event=cpu-clock/freq=50,call-graph=no/", "--synth=no", fmt.Sprintf("--mmap-pages=%dK", max(p.bufferBytes/2, 512<<10)>>10),
 	})
 }
 
-// An extra is an argument that improves a recording, but that some versions of perf
-// or of the kernel refuse. Their complaint then has its topic.
-type extra struct{ argument, topic string }
+// An optionalArgument improves a recording, but some versions of perf or of the kernel refuse it.
+// Their error message then contains the word in topic.
+type optionalArgument struct{ argument, topic string }
 
-func (o Options) extras(p permit) []extra {
-	list := []extra{
+func (o Options) extras(p permissions) []optionalArgument {
+	list := []optionalArgument{
 		{"--buildid-mmap", "build"},
-		{monotonicClock, "clock"}, // which JIT compilers use, and which perf relates to the date
+		{monotonicClock, "clock"}, // JIT compilers use this clock, and perf relates it to the date.
 	}
 	if o.copiesStacks() && p.bufferBytes > 512<<10 {
-		list = append(list, extra{fmt.Sprintf("--mmap-pages=%dK", min(p.bufferBytes, 16<<20)>>10), "mmap"})
+		list = append(list, optionalArgument{fmt.Sprintf("--mmap-pages=%dK", min(p.bufferBytes, 16<<20)>>10), "mmap"})
 	}
 	if p.forkID != "" && !o.has(forkEvent) {
 		// Asked for by name, a tracepoint needs a perf with libtraceevent, and takes
 		// no period of its own. Asked for by number, it has neither drawback.
-		list = append(list, extra{fmt.Sprintf("--event=tracepoint/config=%s,period=1,name='%s'/", p.forkID, forkEvent), "trace"})
+		list = append(list, optionalArgument{fmt.Sprintf("--event=tracepoint/config=%s,period=1,name='%s'/", p.forkID, forkEvent), "trace"})
 	}
 	return list
 }

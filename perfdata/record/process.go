@@ -44,7 +44,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, opts Options) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := hold(cmd)
+	release, err := startStopped(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -68,14 +68,14 @@ func Attach(ctx context.Context, pid int, opts Options) (*Process, error) {
 	if err := checkProcess(pid); err != nil {
 		return nil, err
 	}
-	perf, members, err := attachFamily(ctx, program, pid, opts)
+	perf, members, err := attachTree(ctx, program, pid, opts)
 	if err != nil {
 		return nil, err
 	}
 	var notes []byte
 	ready := perf.awaitReady(ctx)
 	if ready && perf.takesNotes() {
-		notes = survey(members, opts.stackBytes())
+		notes = threadNotes(members, opts.stackBytes())
 	}
 	return follow(perf, notes, opts, func(p *Process) error {
 		if ready {
@@ -85,23 +85,25 @@ func Attach(ctx context.Context, pid int, opts Options) (*Process, error) {
 	}), nil
 }
 
-// checkProcess returns why a process cannot be recorded, where perf would blame its settings.
+// checkProcess returns the reason why a process cannot be recorded. perf itself would wrongly
+// blame the kernel's settings.
 func checkProcess(pid int) error {
-	_, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)) // This takes the same right as recording does.
+	_, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)) // This needs the same permission as recording does.
 	switch {
 	case !running(pid):
 		return fmt.Errorf("no process has the id %d", pid)
-	case errors.Is(err, fs.ErrPermission) && !readPermit().privileged:
+	case errors.Is(err, fs.ErrPermission) && !readPermissions().privileged:
 		return fmt.Errorf("process %d is another user's, or is protected; record it as its owner or as root", pid)
 	}
 	return nil
 }
 
-// attachFamily tries again if a descendant has ended meanwhile, as perf then refuses them all.
-// After some tries it looks for no new ones.
-func attachFamily(ctx context.Context, program string, pid int, opts Options) (*session, []member, error) {
+// attachTree attaches perf to a process and its descendants. perf refuses them all if one has
+// ended meanwhile, so it then tries again. After a few tries it stops looking for new descendants,
+// and only drops those that have ended.
+func attachTree(ctx context.Context, program string, pid int, opts Options) (*session, []member, error) {
 	const searches = 3
-	members, ended := family(member{pid: pid}), func(m member) bool { return !running(m.pid) }
+	members, ended := processTree(member{pid: pid}), func(m member) bool { return !running(m.pid) }
 	for try := 1; ; try++ {
 		perf, err := attach(ctx, program, members, opts)
 		switch {
@@ -110,7 +112,7 @@ func attachFamily(ctx context.Context, program string, pid int, opts Options) (*
 		case !running(pid):
 			return nil, nil, fmt.Errorf("process %d ended before it could be recorded", pid)
 		case try < searches:
-			members = family(member{pid: pid})
+			members = processTree(member{pid: pid})
 		default:
 			members = slices.DeleteFunc(members, ended)
 		}
@@ -122,11 +124,11 @@ func running(pid int) bool {
 	return state != "" && (state[0] != 'Z' || readValue(fmt.Sprintf("/proc/%d/status", pid), "Threads:") != "1")
 }
 
-// follow returns the process whose recording lasts until run returns. The notes
-// come before its first record.
+// follow returns a Process whose recording lasts until run returns. The notes are inserted before
+// perf's first record.
 func follow(perf *session, notes []byte, opts Options, run func(*Process) error) *Process {
 	p := &Process{perf: perf, done: make(chan struct{})}
-	p.stream = io.MultiReader(io.LimitReader(perf.output, wire.PipeHeaderSize), bytes.NewReader(notes), perf.output, &ending{process: p})
+	p.stream = io.MultiReader(io.LimitReader(perf.output, wire.PipeHeaderSize), bytes.NewReader(notes), perf.output, &trailer{process: p})
 	if opts.Copy != nil {
 		p.stream = io.TeeReader(p.stream, opts.Copy)
 	}
@@ -137,27 +139,29 @@ func follow(perf *session, notes []byte, opts Options, run func(*Process) error)
 	return p
 }
 
-// An ending is the records that follow perf's own.
-type ending struct {
+// A trailer reads the notes that follow perf's own records: the MPI ranks and the time of the
+// stop.
+type trailer struct {
 	process *Process
 	records io.Reader // It is nil until the first read.
 }
 
-func (e *ending) Read(b []byte) (int, error) {
+func (e *trailer) Read(b []byte) (int, error) {
 	p := e.process
 	<-p.done
-	if !p.perf.endedWell() { // then its last record may be cut
+	if !p.perf.endedWell() { // perf's last record may be cut, so nothing can follow it.
 		return 0, io.EOF
 	}
 	if e.records == nil {
-		if e.records = &p.ranks.records; p.perf.takesNotes() {
+		e.records = &p.ranks.records
+		if p.perf.takesNotes() {
 			e.records = io.MultiReader(e.records, bytes.NewReader(wire.StopRecord(p.perf.stopped)))
 		}
 	}
 	return e.records.Read(b)
 }
 
-// abort ends a command that is still held.
+// abort kills a command that was started stopped and has not been released yet.
 func abort(cmd *exec.Cmd, release func()) {
 	_ = cmd.Process.Kill()
 	release()
@@ -168,7 +172,7 @@ func (p *Process) supervise(ctx context.Context, cmd *exec.Cmd, release func()) 
 	if !p.perf.awaitReady(ctx) {
 		abort(cmd, release)
 		failure := p.perf.failure()
-		_ = p.perf.stop() // which ends the second perf
+		_ = p.perf.stop() // This ends the second perf.
 		return cmp.Or(ctx.Err(), failure)
 	}
 	p.ranks.search(cmd.Process.Pid)

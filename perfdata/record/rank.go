@@ -37,8 +37,8 @@ func (f *rankFinder) search(pid int) {
 	}
 }
 
-// rankVariables are those of Open MPI, of MPICH and its kin, and of launchers that
-// use PMIx or are Cray's.
+// rankVariables are the environment variables that hold a rank in Open MPI, in MPICH and its
+// derivatives, and under PMIx and Cray launchers.
 var rankVariables = []string{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "PALS_RANKID"}
 
 func rankIn(environment []string) (rank int, ok bool) {
@@ -52,7 +52,7 @@ func rankIn(environment []string) (rank int, ok bool) {
 			return rank, true
 		}
 	}
-	// A batch script has a SLURM_PROCID too, but is no step of several tasks.
+	// A batch script has a SLURM_PROCID too, so that counts only in a step of several tasks.
 	tasks, _ := strconv.Atoi(values["SLURM_STEP_NUM_TASKS"])
 	rank, err := strconv.Atoi(values["SLURM_PROCID"])
 	return rank, err == nil && tasks > 1

@@ -17,15 +17,14 @@ type recorder struct {
 	output   *bufio.Reader
 	control  *os.File
 	ours     []*os.File // our ends of the pipes
-	messages prefix
+	messages boundedBuffer
 
 	ready  chan struct{} // closed at the first answer to a command
 	exited chan struct{}
 	exit   error // set before exited is closed
 }
 
-// start returns once perf has begun its output, by when it has opened
-// its events.
+// start runs perf, and returns once perf has begun its output. By then it has opened its events.
 func (r *recorder) start(ctx context.Context, program string, args []string) error {
 	outputR, outputW, err1 := os.Pipe()
 	controlR, controlW, err2 := os.Pipe()
@@ -35,10 +34,10 @@ func (r *recorder) start(ctx context.Context, program string, args []string) err
 		ours: []*os.File{outputR, controlW, answerR}, ready: make(chan struct{}), exited: make(chan struct{}),
 	}
 	r.cmd.Stdout, r.cmd.Stderr, r.cmd.ExtraFiles = outputW, &r.messages, []*os.File{controlR, answerW}
-	r.cmd.SysProcAttr, r.cmd.WaitDelay = apart(), grace
+	r.cmd.SysProcAttr, r.cmd.WaitDelay = ownProcessGroup(), grace
 	err := cmp.Or(err1, err2, err3)
 	if err == nil {
-		widen(outputR)
+		enlargePipe(outputR)
 		err = r.cmd.Start()
 	}
 	closeAll(outputW, controlR, answerW)
@@ -74,7 +73,8 @@ func (r *recorder) send(command string) {
 	_, _ = r.control.WriteString(command + "\n")
 }
 
-// awaitReady reports whether perf is recording. It answers only from then on.
+// awaitReady waits until perf answers a command, which it does only once it is recording. It
+// reports false if perf or ctx ends first.
 func (r *recorder) awaitReady(ctx context.Context) bool {
 	r.send("enable")
 	select {

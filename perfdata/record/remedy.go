@@ -33,19 +33,19 @@ func explain(messages, paranoid, exit string) error {
 	case has("No support for perf_events"), has("Function not implemented"):
 		return unavailablef("this kernel has no perf events")
 	}
-	return fmt.Errorf("perf failed (%s): %s", exit, gist(messages))
+	return fmt.Errorf("perf failed (%s): %s", exit, briefMessage(messages))
 }
 
-// gist returns perf's message without its usage text.
-func gist(messages string) string {
+// briefMessage returns perf's message as one short line, without its usage text.
+func briefMessage(messages string) string {
 	messages, _, _ = strings.Cut(messages, "Usage:")
 	return plain.Line(fmt.Sprintf("%.300s", strings.Join(strings.Fields(messages), " ")))
 }
 
-// A prefix keeps the start of what is written to it.
-type prefix struct{ strings.Builder }
+// A boundedBuffer keeps the first 16 kB that are written to it.
+type boundedBuffer struct{ strings.Builder }
 
-func (p *prefix) Write(b []byte) (int, error) {
+func (p *boundedBuffer) Write(b []byte) (int, error) {
 	const room = 16 << 10
 	p.Builder.Write(b[:min(len(b), room-p.Len())])
 	return len(b), nil

@@ -29,18 +29,18 @@ func TestExplain(t *testing.T) {
 
 func TestEvents(t *testing.T) {
 	for _, c := range []struct {
-		events []string
-		permit permit
-		want   []string
+		events      []string
+		permissions permissions
+		want        []string
 	}{
-		{nil, permit{}, []string{"cpu-clock"}},
-		{[]string{"cycles:u"}, permit{kernel: true}, []string{"cycles:u", "cpu-clock", "context-switches/period=1/"}},
-		{[]string{"task-clock", "sched:sched_switch"}, permit{kernel: true, forkID: "7"}, []string{"task-clock", "sched:sched_switch", "tracepoint/config=7,period=1,name='sched:sched_process_fork'/"}},
+		{nil, permissions{}, []string{"cpu-clock"}},
+		{[]string{"cycles:u"}, permissions{kernel: true}, []string{"cycles:u", "cpu-clock", "context-switches/period=1/"}},
+		{[]string{"task-clock", "sched:sched_switch"}, permissions{kernel: true, forkID: "7"}, []string{"task-clock", "sched:sched_switch", "tracepoint/config=7,period=1,name='sched:sched_process_fork'/"}},
 	} {
 		var got []string
 		opts := Options{Events: c.events}
-		args := opts.arguments([]member{{pid: 1}}, c.permit)
-		for _, e := range opts.extras(c.permit) {
+		args := opts.arguments([]member{{pid: 1}}, c.permissions)
+		for _, e := range opts.extras(c.permissions) {
 			args = append(args, e.argument)
 		}
 		for _, arg := range args {
@@ -49,7 +49,7 @@ func TestEvents(t *testing.T) {
 			}
 		}
 		if !slices.Equal(got, c.want) {
-			t.Errorf("%q under %+v gave %q, want %q", c.events, c.permit, got, c.want)
+			t.Errorf("%q under %+v gave %q, want %q", c.events, c.permissions, got, c.want)
 		}
 	}
 }

@@ -12,10 +12,10 @@ import (
 
 // A session is the one or two perfs that record a process.
 //
-// Threads that hand work back and forth switch 100,000 times a second. With a copy
-// of the stack for each switch, the kernel's buffers overflow, and records of every
-// kind are dropped. So a second perf, with buffers of its own, takes those copies.
-// What it drops costs only the stacks of some waits.
+// Threads that hand work back and forth switch 100,000 times a second. With a copy of the stack
+// for each switch, the kernel's buffers overflow, and records of every kind are dropped. So a
+// second perf, with buffers of its own, takes those copies. If it drops records, only the stacks
+// of some waits are lost.
 type session struct {
 	*recorder
 	switches *recorder // or nil
@@ -24,7 +24,7 @@ type session struct {
 }
 
 func attach(ctx context.Context, program string, members []member, opts Options) (*session, error) {
-	allowed, s := readPermit(), &session{output: newSpool()}
+	allowed, s := readPermissions(), &session{output: newSpool()}
 	args := opts.arguments(members, allowed)
 	if opts.copiesStacks() && opts.addsSwitches(allowed) {
 		// Before version 5.19 this fails, and one perf records it all.
@@ -41,13 +41,13 @@ func attach(ctx context.Context, program string, members []member, opts Options)
 		}
 		return nil, err
 	}
-	go func() { s.output.end(s.pump()) }()
+	go func() { s.output.end(s.copyOutput()) }()
 	return s, nil
 }
 
-// startWithExtras drops, each time that perf fails, the first extra that it has
-// complained of, or else the last.
-func startWithExtras(ctx context.Context, program string, args []string, extras []extra) (*recorder, error) {
+// startWithExtras starts perf with the optional arguments. Each time that perf fails, it tries
+// again without the first one that perf complained of, or else without the last.
+func startWithExtras(ctx context.Context, program string, args []string, extras []optionalArgument) (*recorder, error) {
 	for {
 		all := slices.Clone(args)
 		for _, e := range extras {
@@ -60,8 +60,8 @@ func startWithExtras(ctx context.Context, program string, args []string, extras 
 		if err == nil || len(extras) == 0 || ctx.Err() != nil {
 			return r, err
 		}
-		complaint := gist(r.messages.String())
-		if i := slices.IndexFunc(extras, func(e extra) bool { return strings.Contains(complaint, e.topic) }); i >= 0 {
+		complaint := briefMessage(r.messages.String())
+		if i := slices.IndexFunc(extras, func(e optionalArgument) bool { return strings.Contains(complaint, e.topic) }); i >= 0 {
 			extras = slices.Delete(extras, i, i+1)
 		} else {
 			extras = extras[:len(extras)-1]
@@ -69,24 +69,24 @@ func startWithExtras(ctx context.Context, program string, args []string, extras 
 	}
 }
 
-func (s *session) pump() error {
+func (s *session) copyOutput() error {
 	if s.switches == nil {
 		_, err := s.recorder.output.WriteTo(s.output)
 		return err
 	}
-	return wire.Splice(s.output, s.recorder.output, &paced{Reader: s.switches.output, spool: s.output}, monotonic)
+	return wire.Splice(s.output, s.recorder.output, &throttledReader{Reader: s.switches.output, spool: s.output}, monotonic)
 }
 
-// A paced reader passes 8,000 copies of the usual size in a second, and none while the
-// spool has a backlog. Once the buffers behind it are full, the kernel makes no more,
-// which spares the program too.
-type paced struct {
+// A throttledReader passes on at most 8,000 stack copies of the usual size in a second, and none
+// while the spool has a backlog. Once the buffers behind it are full, the kernel stops copying
+// stacks, which also lowers the overhead for the program.
+type throttledReader struct {
 	io.Reader
 	spool *spool
-	due   time.Time // by when what was read may have been
+	due   time.Time // At the allowed rate, the bytes read so far would take until this time.
 }
 
-func (p *paced) Read(b []byte) (int, error) {
+func (p *throttledReader) Read(b []byte) (int, error) {
 	const perByte, burst = 8 * time.Nanosecond, 200 * time.Millisecond
 	time.Sleep(time.Until(p.due.Add(-burst)))
 	p.spool.await(spoolBytes / 16)
@@ -106,12 +106,14 @@ func (s *session) awaitReady(ctx context.Context) bool {
 	return s.recorder.awaitReady(ctx)
 }
 
-// takesNotes reports whether the recording's times are those that notes would have.
+// takesNotes reports whether perf uses CLOCK_MONOTONIC. Only then do the time stamps of notes fit
+// those of the recording.
 func (s *session) takesNotes() bool { return slices.Contains(s.cmd.Args, monotonicClock) }
 
 // flush makes perf write what it has.
 func (s *session) flush() {
-	if s.send("ping"); s.switches != nil {
+	s.send("ping")
+	if s.switches != nil {
 		s.switches.send("ping")
 	}
 }
@@ -127,7 +129,8 @@ func (s *session) stop() error {
 }
 
 func (s *session) close() {
-	if s.recorder.close(); s.switches != nil {
+	s.recorder.close()
+	if s.switches != nil {
 		s.switches.close()
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// A spool takes perf's output as fast as it comes. A reader pauses whenever it
-// loads symbols, and if perf had to wait for it, the kernel would drop records.
+// A spool buffers perf's output as fast as it comes. A reader pauses whenever it loads symbols,
+// and if perf had to wait for it, the kernel would drop records.
 type spool struct {
 	mu      sync.Mutex
 	changed sync.Cond
@@ -42,7 +42,7 @@ func (s *spool) Write(b []byte) (int, error) {
 	return s.data.Write(b)
 }
 
-// end follows the last write. The reader gets the error, or io.EOF for nil.
+// end marks the end of the data. After that data the reader gets err, or io.EOF if err is nil.
 func (s *spool) end(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -12,12 +12,12 @@ import (
 
 const supported = true
 
-// hold starts cmd and stops it before its first instruction, so that perf can
-// attach and miss nothing. If perf started the command itself, it would give it
-// standard error for an output, as the recording takes that.
+// startStopped starts cmd and stops it before its first instruction, so that perf can attach and
+// miss nothing. perf could start the command itself, but the recording occupies its standard
+// output, so it would send the command's output to standard error.
 //
 // Call release once. It returns when the command runs.
-func hold(cmd *exec.Cmd) (release func(), err error) {
+func startStopped(cmd *exec.Cmd) (release func(), err error) {
 	attr := syscall.SysProcAttr{}
 	if cmd.SysProcAttr != nil {
 		attr = *cmd.SysProcAttr
@@ -29,7 +29,8 @@ func hold(cmd *exec.Cmd) (release func(), err error) {
 		runtime.LockOSThread() // only the thread that traces may detach
 		defer runtime.UnlockOSThread()
 		err := startTraced(cmd)
-		if result <- err; err == nil {
+		result <- err
+		if err == nil {
 			<-proceed
 			_ = syscall.PtraceDetach(cmd.Process.Pid) // fails only if the command was killed
 		}
@@ -51,12 +52,12 @@ func startTraced(cmd *exec.Cmd) error {
 	}
 }
 
-// apart keeps a terminal's Ctrl-C from perf, which stops when the command has.
-func apart() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// ownProcessGroup keeps a terminal's Ctrl-C from reaching perf, which must outlast the command.
+func ownProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-// widen lets a pipe hold as much as anyone may ask for. The usual size is that of
-// four samples. A failure costs only speed.
-func widen(pipe *os.File) {
+// enlargePipe raises the capacity of a pipe to 1 MiB, the most that any user may ask for. By
+// default a pipe holds only four samples. A failure costs only speed.
+func enlargePipe(pipe *os.File) {
 	if conn, err := pipe.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, 1<<20) })
 	}

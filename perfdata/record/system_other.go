@@ -10,10 +10,10 @@ import (
 
 const supported = false
 
-func hold(*exec.Cmd) (release func(), err error) { return nil, ErrUnavailable }
+func startStopped(*exec.Cmd) (release func(), err error) { return nil, ErrUnavailable }
 
-func apart() *syscall.SysProcAttr { return nil }
+func ownProcessGroup() *syscall.SysProcAttr { return nil }
 
-func widen(*os.File) {}
+func enlargePipe(*os.File) {}
 
 func monotonic() uint64 { return 0 }

@@ -36,9 +36,9 @@ type Ceilings struct {
 	file string
 }
 
-// Machine returns the machine in a row of the file, counted from 1. Row 0 stands
-// for the only one: ceilings for other threads or instructions would mislead, so a
-// file with several is an error that lists them.
+// Machine returns the machine in a row of the file, counted from 1. Row 0 means the only row. If
+// the file has several, row 0 is an error that lists them, because ceilings that were measured
+// with other threads or instructions would mislead.
 func (c *Ceilings) Machine(row int) (Machine, error) {
 	n := len(c.Machines)
 	switch {
@@ -57,8 +57,8 @@ func (c *Ceilings) Machine(row int) (Machine, error) {
 
 const carmKind input.Kind = "a roofline table of the CARM Tool"
 
-// The table ends in a pair of columns, a rate and instructions per cycle, for
-// each of these levels and then for the two peaks.
+// The table ends with a pair of columns for each of these levels, and then for each of the two
+// peaks. A pair is a rate and the instructions per cycle.
 var carmLevels = [...]string{"L1", "L2", "L3", "DRAM"}
 
 const carmRates = len(carmLevels) + 2
@@ -121,8 +121,8 @@ func ReadCARM(ctx context.Context, r io.Reader, opts ReadOptions) (*Ceilings, er
 
 var titleLine = regexp.MustCompile(`(?i)[^\r\n]*Size:[^\r\n]*`)
 
-// dropTitle takes out the row of cache sizes, which is as wide as the header and
-// would pass for it. The other lines keep their numbers.
+// dropTitle blanks the row of cache sizes, which is as wide as the header and would be mistaken
+// for it. The other lines keep their numbers.
 func dropTitle(data []byte) []byte {
 	at := titleLine.FindIndex(data[:min(len(data), input.HeadBytes)])
 	if at == nil {

@@ -14,7 +14,7 @@ type counter struct {
 	// width is the bytes of the vector that the instruction works on, and operand
 	// those of one number. Each is 0 if the event does not tell.
 	width, operand float64
-	// whole names an event that includes this one, and so replaces it.
+	// whole names an event that includes this one. If that was recorded too, this one is ignored.
 	whole string
 }
 
@@ -96,7 +96,8 @@ func EventSets() [][]string {
 	} {
 		sets = append(sets, slices.Concat(operations("double"), operations("single"), accesses), slices.Concat(operations("double"), accesses))
 	}
-	// Only the ratios of the widths matter, so they may take turns while the rest is pinned.
+	// Only the ratios between the widths matter, so those counters may be multiplexed. The others
+	// are pinned.
 	amd := []string{amdOperations + "all:D", "ls_dispatch.ld_dispatch:D", "ls_dispatch.store_dispatch:D"}
 	withWidths := slices.Clone(amd)
 	for _, form := range []string{"scalar", "pack_128", "pack_256", "pack_512"} {

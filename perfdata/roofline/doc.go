@@ -23,9 +23,9 @@
 //	                   for W of 128, 256 and 512
 //	       accesses    ls_dispatch.ld_dispatch, .store_dispatch and .ld_st_dispatch
 //
-// No counter tells bytes. An access is taken to be as wide as the floating-point
-// instructions of its function are on average. AMD's processors before Zen 4 do not
-// count widths; there an access moves one number, which is the least that it can.
-// [Method] says which applies. For other processors or formulas, fill in a [Point]
+// No counter measures bytes. Each memory access is therefore assumed to be as wide as the
+// floating-point instructions of its function are on average. AMD's processors before Zen 4 do not
+// count widths; there an access is assumed to move one number, which is the least possible.
+// [Method] says which assumption applies. For other processors or formulas, fill in a [Point]
 // yourself.
 package roofline

@@ -11,7 +11,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/sheet"
 )
 
-// A Machine is a set of ceilings.
+// A Machine is the ceilings of a roofline: the bandwidth of each level of memory, and the peak
+// rates of arithmetic.
 type Machine struct {
 	Name   string
 	Levels []Level // of memory
@@ -30,7 +31,7 @@ type Level struct {
 type Roof struct {
 	Name   string  // of a level, or "FP" or "FP FMA" for a peak
 	Rate   float64 // Gflop/s
-	Memory bool    // whether it is a level's
+	Memory bool    // It is true for a level of memory, and false for a peak.
 }
 
 // Roofs returns the ceilings at an intensity in flop/byte, lowest first. A level
@@ -43,7 +44,7 @@ func (m Machine) Roofs(intensity float64) []Roof {
 			roofs = append(roofs, Roof{l.Name, rate, true})
 		}
 	}
-	// No peak can be reached above the fastest level.
+	// A peak is left out if even the fastest level of memory cannot sustain it at this intensity.
 	reach := math.Inf(1)
 	if len(roofs) > 0 && len(roofs) == len(m.Levels) {
 		reach = slices.MaxFunc(roofs, byRate).Rate

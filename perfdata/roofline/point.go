@@ -20,10 +20,10 @@ type Point struct {
 	Flops, Bytes, Seconds float64
 }
 
-// Intensity returns the flop/byte.
+// Intensity returns the arithmetic intensity, in flop/byte.
 func (p Point) Intensity() float64 { return p.Flops / p.Bytes }
 
-// Rate returns the Gflop/s.
+// Rate returns the rate of floating-point operations, in Gflop/s.
 func (p Point) Rate() float64 { return p.Flops / p.Seconds / 1e9 }
 
 // A Region is a named part of a call tree. Only the selected nodes count, so
@@ -133,19 +133,20 @@ func findColumns(p *calltree.Profile) (c columns, err error) {
 	case !accesses:
 		return c, fmt.Errorf("%w for memory accesses, such as mem_inst_retired.any", ErrNoCounters)
 	}
-	if c.time, err = p.Exclusive(perfdata.OnCPUTime); err != nil || c.time.Unit != "ns" {
+	c.time, err = p.Exclusive(perfdata.OnCPUTime)
+	if err != nil || c.time.Unit != "ns" {
 		return c, fmt.Errorf("%w for time (%q in ns): record with -e cpu-clock too", ErrNoCounters, perfdata.OnCPUTime)
 	}
 	return c, nil
 }
 
-// A tally is the counts of some code.
+// A tally sums the counters of a function or a region.
 type tally struct {
 	flops, accesses float64
 	width, operand  mean
 }
 
-// A mean is a weighted one, of values that are known if they are not 0.
+// A mean is a weighted mean. It ignores values of 0, which stand for unknown.
 type mean struct{ sum, weight float64 }
 
 func (m *mean) add(value, weight float64) {
@@ -167,8 +168,9 @@ func (t *tally) add(c counter, count float64) {
 	t.operand.add(c.operand, count)
 }
 
-// point estimates the width function by function, since a region may hold both
-// scalar and vector code. A function with no arithmetic gets the region's.
+// point returns the roofline point of some nodes. It estimates the width of memory accesses for
+// each function separately, since a region may hold both scalar and vector code. A function with
+// no arithmetic gets the mean width of the region.
 func (c columns) point(name string, tree *calltree.Tree, nodes calltree.Set) Point {
 	const double = 8
 	var all tally

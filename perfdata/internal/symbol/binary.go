@@ -51,8 +51,9 @@ func (b *Binary) Address(offset uint64) (address uint64, ok bool) {
 	return 0, false
 }
 
-// Places returns the function that holds an instruction, and then each that is
-// inlined there, inwards. All but the last have the line of their call.
+// Places returns the function that holds an instruction, followed by the functions inlined there,
+// from outermost to innermost. The last has the line of the instruction, and each other one the
+// line of its call.
 func (b *Binary) Places(address uint64) []Place {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -65,9 +66,9 @@ func (b *Binary) Places(address uint64) []Place {
 	return places
 }
 
-// Rule returns the way from an instruction to its caller, or nil.
+// Rule returns the rule for unwinding from an instruction to its caller, or nil.
 func (b *Binary) Rule(address uint64) *unwind.Rule {
-	const entryBytes = 128 // more than the first function of the dynamic loader has
+	const entryBytes = 128 // The entry function of the dynamic loader is shorter than this.
 	r := cmp.Or(b.goFrames.Rule(address), b.ehFrame.Rule(address), b.debugFrames.Rule(address))
 	if r == nil && b.entry != 0 && address-b.entry < entryBytes {
 		return unwind.Entry
@@ -75,7 +76,7 @@ func (b *Binary) Rule(address uint64) *unwind.Rule {
 	return r
 }
 
-// Damage returns the first reason so far why a part of the binary is of no use.
+// Damage returns the first error so far that made a part of the binary unusable.
 func (b *Binary) Damage() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -84,8 +85,8 @@ func (b *Binary) Damage() error {
 
 func (b *Binary) damaged(err error) { b.damage = cmp.Or(b.damage, err) }
 
-// load reads the binary that was found at a location. Each part that is damaged
-// costs only itself.
+// load reads the binary that was found at a location. If one part of it is damaged, the other
+// parts are still used.
 func (s *Store) load(main *object, at location) *Binary {
 	b := &Binary{id: main.buildID(), entry: main.Entry}
 	for _, p := range main.Progs {
@@ -111,7 +112,7 @@ func (s *Store) load(main *object, at location) *Binary {
 	return b
 }
 
-// loadSymbols takes the fullest table that there is.
+// loadSymbols reads the most complete symbol table that the binary or its debug file has.
 func (s *Store) loadSymbols(b *Binary, main, debug *object) (err error) {
 	switch {
 	case main.SectionByType(elf.SHT_SYMTAB) != nil:

@@ -71,8 +71,8 @@ func checksum(r io.Reader) uint32 {
 	return sum.Sum32()
 }
 
-// addMiniDebugInfo adds the functions that are not exported, which Fedora and its
-// kin keep in a stripped binary as a compressed ELF file of their own.
+// addMiniDebugInfo adds the functions that a stripped binary does not export. Fedora and related
+// systems keep their symbols in the section .gnu_debugdata, as a compressed ELF file.
 func (s *Store) addMiniDebugInfo(t *Table, main *object) error {
 	packed, err := main.section(main.Section(".gnu_debugdata"))
 	if packed == nil {

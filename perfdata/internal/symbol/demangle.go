@@ -12,11 +12,11 @@ import (
 // A mangled name refers back to its own parts, so a short one can stand for an
 // exponentially long one, and the demangler cannot be interrupted.
 const (
-	longestMangled = 8 << 10 // its time is quadratic in the nesting
-	lengthBits     = 14      // of the result
+	longestMangled = 8 << 10 // Demangling takes time that is quadratic in the nesting.
+	lengthBits     = 14      // A demangled name has at most 2^lengthBits bytes.
 
-	safeReferences = 20 // cannot make a name slow
-	probeStep      = 3  // more of them make it at most about 10 times slower
+	safeReferences = 20 // This many back references cannot make a name slow.
+	probeStep      = 3  // This many more make it at most about 10 times slower.
 	probeBudget    = 200 * time.Millisecond
 )
 
@@ -31,9 +31,9 @@ var cloneSuffix = regexp.MustCompile(`(\.(cold|abi0|localalias|(cold|part|isra|c
 // LLVM's and Intel's compilers. Each gives a module and a procedure.
 var moduleProcedure = regexp.MustCompile(`^(?:__([a-z][a-z0-9_.]*)_MOD_(\w+)|_QM([a-z][a-z0-9_]*)P([a-z0-9_]+)|([a-z][a-z0-9_]*)_mp_([a-z0-9_]+)_)(\..*)?$`)
 
-// Demangle returns a function's name as its source spells it: for C++ with the
-// parameter types, and for Fortran as module::procedure. It returns any other name
-// as it is, and so one that would take too long.
+// Demangle returns a function's name as its source spells it: for C++ with the parameter types,
+// and for Fortran as module::procedure. Any other name is returned unchanged, as is one that would
+// take too long to demangle.
 func Demangle(name string) string {
 	if strings.ContainsAny(name, ".@") {
 		name = cmp.Or(cloneSuffix.ReplaceAllString(name, ""), name)
@@ -55,19 +55,20 @@ func demangleTyped(name string) (readable string) {
 			readable = name
 		}
 	}()
-	if !affordable(base) {
+	if !quickToDemangle(base) {
 		return name
 	}
-	if readable = demangle.Filter(base, demangle.MaxLength(lengthBits)); found {
+	readable = demangle.Filter(base, demangle.MaxLength(lengthBits))
+	if found {
 		readable += "@" + suffix
 	}
 	return readable
 }
 
-// affordable parses ever longer prefixes of a name, which fail only at their
-// ends, and so meets a slow name while it is still cheap. Real names take
+// quickToDemangle reports whether a name can be demangled in reasonable time. It times the parsing
+// of ever longer prefixes, so it notices a slow name while trying is still cheap. Real names take
 // microseconds. A slow prefix gets a second try, in case the machine stalled.
-func affordable(name string) bool {
+func quickToDemangle(name string) bool {
 	parse := func(prefix string) time.Duration {
 		start := time.Now()
 		_, _ = demangle.ToAST(prefix)

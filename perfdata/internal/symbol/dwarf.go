@@ -16,14 +16,14 @@ import (
 // knows nothing.
 type debugInfo struct {
 	data           *dwarf.Data
-	shared         *dwarf.Data // of dwz, or nil
-	sharedText     *Table      // its strings
+	shared         *dwarf.Data // This is the file that dwz shares among binaries, or nil.
+	sharedText     *Table      // These are the strings of that file.
 	symbols        *Table
 	lines, inlined bool
 
 	units   []span[*unit]
 	origins map[reference]*origin
-	room    int64 // the rows and scopes that may still be kept
+	room    int64 // This many more rows and scopes may be kept in memory.
 }
 
 // A span is a range of addresses. Lists of them are sorted by start.
@@ -53,6 +53,7 @@ func findSpan[T any](spans []span[T], address uint64) (of T) {
 	return spans[i].of
 }
 
+// A unit is a compilation unit.
 type unit struct {
 	entry *dwarf.Entry // nil once decoded
 	rows  []row        // by address
@@ -61,7 +62,7 @@ type unit struct {
 	functions []span[*scope]
 	// starts has, by the number of a file, the lines at which functions begin.
 	starts map[int64][]int
-	// outlined has the address of the copy of an inlined function that can be called.
+	// outlined gives, for an inlined function, the address of its out-of-line copy.
 	outlined map[reference]uint64
 	// modules has the Fortran module of a procedure.
 	modules map[reference]string
@@ -111,12 +112,14 @@ func (s *Store) loadDebugInfo(o *object, at location, symbols *Table) (_ *debugI
 func (d *debugInfo) listUnits() error {
 	for r := d.data.Reader(); ; r.SkipChildren() {
 		entry, err := r.Next()
-		if entry == nil || entry.Tag == 0 && entry.Offset == 0 { // the reader gives the latter for good once it is lost
+		if entry == nil || entry.Tag == 0 && entry.Offset == 0 {
+			// After damage, the reader returns an empty entry for ever.
 			return err
 		}
 		ranges, _ := d.data.Ranges(entry) // a unit without them has no code
 		d.units = addSpans(d.units, ranges, &unit{entry: entry})
-		if d.room -= int64(1 + len(ranges)); d.room < 0 {
+		d.room -= int64(1 + len(ranges))
+		if d.room < 0 {
 			return errTooLarge
 		}
 	}
@@ -152,12 +155,14 @@ func (d *debugInfo) places(address uint64) (places []Place, err error) {
 	return places, err
 }
 
-// locate puts p at a line of the function of a scope, which may be nil.
+// locate sets the file and line of p and, if the scope s is not nil, the lines that its function
+// spans.
 func (d *debugInfo) locate(p *Place, u *unit, s *scope, file string, line int) {
 	if file == "" || line <= 0 {
 		return
 	}
-	if p.File, p.Line = file, line; s == nil {
+	p.File, p.Line = file, line
+	if s == nil {
 		return
 	}
 	if o := d.origin(s.entry); o.line > 0 && u.file(o.file) == file {

@@ -20,12 +20,12 @@ type object struct {
 	*elf.File
 	source io.ReaderAt
 	size   int64 // of the file
-	limit  int64 // bytes of a section, and half of those of all that are read
+	limit  int64 // One section may have this many bytes, and all together twice as many.
 	loaded int64
 }
 
 func (s *Store) object(r io.ReaderAt, size int64) (*object, error) {
-	if size == 0 { // as in /proc, where a read can have effects
+	if size == 0 { // Files in /proc look empty, and reading them can have side effects.
 		return nil, errors.New("it is empty")
 	}
 	parsed, err := parseELF(r)
@@ -45,7 +45,8 @@ type budgetReader struct {
 }
 
 func (r *budgetReader) ReadAt(b []byte, offset int64) (int, error) {
-	if r.left -= int64(len(b)); r.left < 0 {
+	r.left -= int64(len(b))
+	if r.left < 0 {
 		return 0, errors.New("its ELF headers are too large")
 	}
 	return r.ReaderAt.ReadAt(b, offset)
@@ -61,12 +62,12 @@ func parseELF(r io.ReaderAt) (*elf.File, error) {
 	return f, err
 }
 
-// section returns the content of a section, or nil if s is.
+// section returns the content of a section, or nil if s is nil.
 func (o *object) section(s *elf.Section) ([]byte, error) {
 	if s == nil || s.Type == elf.SHT_NOBITS {
 		return nil, nil
 	}
-	content := o.open(s) // which sets the size of an old-style compressed section
+	content := o.open(s) // This also sets the size of an old-style compressed section.
 	switch {
 	case s.Size > uint64(o.limit):
 		return nil, diag.Limit("bytes in an ELF section", o.limit, "Limits.DocumentBytes")
@@ -131,8 +132,8 @@ type entry struct {
 	value, size uint64
 }
 
-// entries is a symbol table as it is stored. debug/elf would copy every name,
-// where a profile needs few.
+// entries is a symbol table in its stored form. Package debug/elf would copy every name, although
+// a profile needs only a few.
 type entries struct {
 	*object
 	data []byte
@@ -167,7 +168,7 @@ func (o *object) symbols(s *elf.Section) (entries, *Table, error) {
 
 var bindingRanks = [16]int32{elf.STB_WEAK: -1, elf.STB_GLOBAL: 1}
 
-// functions returns the code symbols of a table, not yet finished.
+// functions returns the code symbols of a table. The caller calls finish on the result.
 func (o *object) functions(kind elf.SectionType) (*Table, error) {
 	all, t, err := o.symbols(o.SectionByType(kind))
 	t.symbols = make([]symbol, 0, all.len())
@@ -212,7 +213,7 @@ func (o *object) addPLT(t *Table) error {
 	if !known || plt == nil || relocations == nil {
 		return nil
 	}
-	if second := o.Section(".plt.sec"); second != nil { // with branch tracking, calls go there
+	if second := o.Section(".plt.sec"); second != nil { // With indirect branch tracking, calls go to this section.
 		plt, layout.header = second, 0
 	}
 	targets, err1 := o.slotTargets(relocations)
@@ -222,7 +223,7 @@ func (o *object) addPLT(t *Table) error {
 		if offset >= plt.Size || int64(len(t.text)) > o.limit {
 			break
 		}
-		var name []byte // none for a function that is chosen at run time
+		var name []byte // It stays empty for a function that is chosen at run time.
 		if target < uint64(dynamic.len()) {
 			name = names.nameAt(dynamic.at(int(target)).name)
 		}

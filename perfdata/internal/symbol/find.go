@@ -26,11 +26,11 @@ var (
 // A Query describes a binary as a recording does.
 type Query struct {
 	Path string
-	// BuildID may be "". Then a file on this machine must be no newer than Mapped,
-	// unless that is zero.
+	// BuildID may be empty. In that case a file on this machine is accepted only if it is no newer
+	// than Mapped, or if Mapped is zero.
 	BuildID string
 	Mapped  time.Time
-	// Folder is the recording's own, or "".
+	// Folder is the folder that holds the recording, or "".
 	Folder string
 }
 
@@ -58,8 +58,8 @@ func (s *Store) Find(q Query) (*Binary, time.Time, error) {
 	return nil, time.Time{}, first
 }
 
-// locations lists where a binary may be. A place that neither the recording nor
-// the user names counts only if a build id can vouch for the file there.
+// locations lists the places where a binary may be. A place that neither the recording nor the
+// user names is listed only if there is a build id to check the file against.
 func (s *Store) locations(q Query) []location {
 	name := strings.TrimSuffix(q.Path, " (deleted)")
 	list := []location{{s.Root, q.Path}}
@@ -70,7 +70,8 @@ func (s *Store) locations(q Query) []location {
 			list = append(list, location{root, "/" + path.Join(parts[i:]...)})
 		}
 	}
-	if addEnds(s.Root); s.Root != "" {
+	addEnds(s.Root)
+	if s.Root != "" {
 		if !s.rootIsFlat() {
 			return list
 		}
@@ -87,8 +88,8 @@ func (s *Store) locations(q Query) []location {
 	return list
 }
 
-// rootIsFlat reports whether Root holds binaries itself. Then it is no image of
-// another machine's files, and this machine's libraries may complete it.
+// rootIsFlat reports whether Root directly holds binaries. Such a folder is not a copy of another
+// machine's file system, so this machine's libraries are used alongside it.
 func (s *Store) rootIsFlat() bool {
 	if s.flat == nil {
 		entries, _ := os.ReadDir(s.Root) // a folder that cannot be listed is not flat
@@ -112,17 +113,18 @@ func idPath(buildID string) string {
 	return ".build-id/" + text[:2] + "/" + text[2:]
 }
 
-// A loaded is the outcome of reading a file, under whatever name.
-type loaded struct {
+// A loadedFile is the result of reading a binary. It is shared by all paths that lead to that
+// file.
+type loadedFile struct {
 	file   os.FileInfo
 	binary *Binary
 	err    error
 }
 
-func (s *Store) loadOnce(at location) loaded {
+func (s *Store) loadOnce(at location) loadedFile {
 	f, info, err := at.open()
 	if err != nil {
-		return loaded{err: err}
+		return loadedFile{err: err}
 	}
 	defer f.Close()
 	for _, l := range s.bySize[info.Size()] {
@@ -130,10 +132,10 @@ func (s *Store) loadOnce(at location) loaded {
 			return l
 		}
 	}
-	l := loaded{file: info}
+	l := loadedFile{file: info}
 	l.binary, l.err = s.read(f, info.Size(), at)
 	if s.bySize == nil {
-		s.bySize = make(map[int64][]loaded)
+		s.bySize = make(map[int64][]loadedFile)
 	}
 	s.bySize[info.Size()] = append(s.bySize[info.Size()], l)
 	return l

@@ -33,7 +33,7 @@ func (b *Binary) loadGo(main *object) (err error) {
 
 // goText returns the address from which the table counts, or 0 if it is unknown.
 func (o *object) goText(table []byte) uint64 {
-	const inTable, inModule = 3 * 8, 22 * 8 // until Go 1.25, and since
+	const inTable, inModule = 3 * 8, 22 * 8 // The address is in the table up to Go 1.25, and in the module data since.
 	start := o.ByteOrder.Uint64(table[inTable:])
 	if module, _ := o.section(o.Section(".go.module")); start == 0 && len(module) >= inModule+8 {
 		start = o.ByteOrder.Uint64(module[inModule:])
@@ -53,7 +53,8 @@ func (o *object) goText(table []byte) uint64 {
 func goPlace(t *gosym.Table, address uint64, p *Place) (err error) {
 	defer diag.Recover(perfwarp.Place{}, &err)
 	if file, line, function := t.PCToLine(address); function != nil {
-		if p.Name = function.Name; line > 0 {
+		p.Name = function.Name
+		if line > 0 {
 			p.File, p.Line = file, line
 		}
 	}

@@ -42,7 +42,8 @@ func noteBuildID(notes []byte, order binary.ByteOrder) string {
 	padded := func(n uint32) uint64 { return (uint64(n) + 3) &^ 3 }
 	for len(notes) >= 12 {
 		nameSize, size, kind := order.Uint32(notes), order.Uint32(notes[4:]), order.Uint32(notes[8:])
-		if notes = notes[12:]; padded(nameSize)+padded(size) > uint64(len(notes)) {
+		notes = notes[12:]
+		if padded(nameSize)+padded(size) > uint64(len(notes)) {
 			break
 		}
 		if kind == buildIDNote && string(notes[:nameSize]) == "GNU\x00" {

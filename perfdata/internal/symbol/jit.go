@@ -16,7 +16,7 @@ import (
 // are in a map, perf-PID.map, or in a dump, jit-PID.dump.
 type JIT struct {
 	PID int
-	// Dir, unless "", is the only folder with maps. Folder is the recording's own, or "".
+	// If Dir is set, maps are looked for only there. Folder is the folder of the recording, or "".
 	Dir, Folder string
 	// DumpPath is the recorded path of the dump, if the process mapped one.
 	DumpPath string
@@ -115,7 +115,8 @@ func (s *Store) parseJIT(r io.Reader, file string) (*Table, error) {
 // put into the name of a function.
 var scriptFolders = regexp.MustCompile(`([ :])/.*/`)
 
-// withoutFolders makes a name the same wherever the script lies, and fit to pass on.
+// withoutFolders removes a script's folders from a function's name. The name then does not depend
+// on where the script lies, and reveals no private path.
 func withoutFolders(name []byte) []byte {
 	if bytes.IndexByte(name, '/') < 0 {
 		return name

@@ -27,8 +27,8 @@ type loads struct {
 	overlap bool
 }
 
-// name returns the name that an address had at a time. Without times, an address
-// that had several names is known to have one, but it cannot be told which.
+// name returns the name that an address had at a time. If the address had several names and there
+// are no times to choose by, it returns "" and true.
 func (l *loads) name(address, time uint64) (name string, known bool) {
 	const maxCandidates = 1 << 10
 	var best *load
@@ -41,7 +41,7 @@ func (l *loads) name(address, time uint64) (name string, known bool) {
 		case (time == 0 || c.time == 0) && c.name != best.name:
 			return "", true
 		case c.time <= time && (c.time > best.time || best.time > time), c.time > time && c.time < best.time:
-			best = c // the last before the time, or else the first after it
+			best = c // Prefer the last load before the time, or else the first after it.
 		}
 	}
 	if best == nil {
@@ -64,8 +64,8 @@ const (
 	dumpBytesOfALoad = 128 // about what one takes in memory, without its name
 )
 
-// parseJITDump reads as far as the records are whole, since the process may still
-// be writing. It keeps them after an error too.
+// parseJITDump reads a dump up to its last complete record, since the process may still be
+// writing. It returns the records so far even with an error.
 func parseJITDump(file io.Reader, limit int64) (l loads, err error) {
 	defer l.finish()
 	r := bufio.NewReaderSize(file, maxName)

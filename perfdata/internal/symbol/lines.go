@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-// A row holds from its address to the next row's. Line 0 is no source.
+// A row of the line table applies from its address up to that of the next row. Line 0 means that
+// the code has no source.
 type row struct {
 	address uint64
 	file    string
@@ -39,8 +40,9 @@ func (u *unit) file(number int64) string {
 	return u.files[number]
 }
 
-// lastLine returns the last line of a function that has code in a scope. DWARF
-// tells only where functions begin, and a scope has lines of others too.
+// lastLine returns the last line of a function that has code in a scope. DWARF records only where
+// functions begin, and a scope also has lines of inlined functions, so lines from the start of the
+// next function on are ignored.
 func (u *unit) lastLine(s *scope, o *origin) int {
 	file, last, next := u.file(o.file), o.line, math.MaxInt
 	starts := u.starts[o.file]
@@ -98,7 +100,8 @@ func (d *debugInfo) decodeRows(r *dwarf.LineReader, pathOf func(*dwarf.LineFile)
 		if last := len(rows) - 1; last >= sequence && rows[last].address == e.Address {
 			rows = rows[:last] // it covers no code
 		}
-		if rows = append(rows, row{e.Address, pathOf(e.File), max(e.Line, 0)}); e.EndSequence {
+		rows = append(rows, row{e.Address, pathOf(e.File), max(e.Line, 0)})
+		if e.EndSequence {
 			rows[len(rows)-1].line = -1
 			if rows[sequence].address == 0 { // discarded code
 				rows = rows[:sequence]

@@ -40,10 +40,10 @@ const (
 	maxNesting                     = 1 << 10
 )
 
-// A level is what encloses the children of an entry.
+// A level is the scope, function and module that enclose a DWARF entry.
 type level struct {
 	scope    *scope
-	function bool // a function does, though maybe one without code
+	function bool // The entry is inside a function, which may have no code.
 	module   string
 }
 
@@ -94,7 +94,8 @@ func (d *debugInfo) visit(u *unit, e *dwarf.Entry, at level) level {
 		}
 	case dwarf.TagInlinedSubroutine:
 		caller := at.scope
-		if at.scope = d.newScope(e); at.scope != nil && caller != nil {
+		at.scope = d.newScope(e)
+		if at.scope != nil && caller != nil {
 			at.scope.callFile, at.scope.callLine = number(e, dwarf.AttrCallFile), int(number(e, dwarf.AttrCallLine))
 			caller.calls = addSpans(caller.calls, at.scope.ranges, at.scope)
 		}
@@ -106,7 +107,8 @@ func (d *debugInfo) visit(u *unit, e *dwarf.Entry, at level) level {
 func (d *debugInfo) newScope(e *dwarf.Entry) *scope {
 	const scopeRows = 4 // its size, in rows
 	ranges, _ := d.data.Ranges(e)
-	if d.room--; len(ranges) == 0 {
+	d.room--
+	if len(ranges) == 0 {
 		return nil
 	}
 	d.room -= int64(scopeRows + len(ranges))
@@ -121,7 +123,8 @@ func (u *unit) sort() {
 	seen := map[*scope]bool{}
 	for pending := slices.Clone(u.functions); len(pending) > 0; {
 		s := pending[len(pending)-1].of
-		if pending = pending[:len(pending)-1]; len(s.calls) > 0 && !seen[s] {
+		pending = pending[:len(pending)-1]
+		if len(s.calls) > 0 && !seen[s] {
 			sortSpans(s.calls)
 			seen[s], pending = true, append(pending, s.calls...)
 		}
@@ -191,15 +194,16 @@ func (d *debugInfo) origin(start reference) *origin {
 			o.file = file
 		}
 		shared := at.shared
-		if at, more = follow(e, dwarf.AttrAbstractOrigin, shared); !more {
+		at, more = follow(e, dwarf.AttrAbstractOrigin, shared)
+		if !more {
 			at, more = follow(e, dwarf.AttrSpecification, shared)
 		}
 	}
 	return o
 }
 
-// name returns the name of a scope's function. As far as can be, it is the same
-// whether or not the function was inlined.
+// name returns the name of a scope's function. Where possible, it is the same whether or not the
+// function was inlined.
 func (d *debugInfo) name(u *unit, s *scope) string {
 	o := d.origin(s.entry)
 	if o.linkageName != "" {

@@ -15,14 +15,15 @@ import (
 // A Store finds the files that recordings name, and reads each once. It is safe
 // for concurrent use once its fields are set.
 type Store struct {
-	// Root is the folder that recorded paths cannot leave, or "" for this machine's.
+	// Root is the folder under which recorded paths are opened, and which they cannot leave. If it
+	// is empty, they are opened on this machine as they are.
 	Root string
 	// Lines and Inlined ask for source lines and for inlined calls.
 	Lines, Inlined bool
 	Limits         perfwarp.Limits
 
 	mu     sync.Mutex
-	bySize map[int64][]loaded
+	bySize map[int64][]loadedFile
 	flat   *bool // Root holds binaries itself; nil until that is known
 
 	kernelMu sync.Mutex
@@ -31,8 +32,8 @@ type Store struct {
 
 var errNotRegular = errors.New("it is not a regular file")
 
-// A location is an absolute path, under a folder that it cannot leave or, if
-// that is "", on this machine.
+// A location is an absolute path that is opened under the folder root and cannot leave it. An
+// empty root means this machine's own file system.
 type location struct{ root, path string }
 
 // open opens the file if it is a regular one. Opening a device can have effects,
@@ -47,7 +48,7 @@ func (l location) open() (*os.File, fs.FileInfo, error) {
 	}
 	root, err := os.OpenRoot(l.root)
 	if err != nil {
-		return nil, nil, bare(err)
+		return nil, nil, withoutPath(err)
 	}
 	defer root.Close()
 	return openChecked("."+name, root.Stat, root.OpenFile)
@@ -62,14 +63,14 @@ func OpenRegular(name string) (*os.File, fs.FileInfo, error) {
 func openChecked(name string, stat func(string) (fs.FileInfo, error), open func(string, int, fs.FileMode) (*os.File, error)) (*os.File, fs.FileInfo, error) {
 	info, err := stat(name)
 	if err != nil {
-		return nil, nil, bare(err)
+		return nil, nil, withoutPath(err)
 	}
 	if !info.Mode().IsRegular() {
 		return nil, nil, errNotRegular
 	}
 	f, err := open(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, nil, bare(err)
+		return nil, nil, withoutPath(err)
 	}
 	if now, err := f.Stat(); err != nil || !os.SameFile(info, now) {
 		_ = f.Close()
@@ -78,8 +79,8 @@ func openChecked(name string, stat func(string) (fs.FileInfo, error), open func(
 	return f, info, nil
 }
 
-// bare drops the path from an error, as the caller names the recorded one.
-func bare(err error) error {
+// withoutPath drops the path from an error, because the caller reports the recorded path instead.
+func withoutPath(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return e.Err
 	}

@@ -77,7 +77,8 @@ func (t *Table) finish() {
 	t.symbols = kept
 }
 
-// better prefers a known size, a high rank, few leading underscores and a long name.
+// better reports whether a is the better of two names for one address. It prefers a known size,
+// then a high rank, few leading underscores and a long name.
 func (t *Table) better(a, b symbol) bool {
 	if sized := a.end != a.start; sized != (b.end != b.start) {
 		return sized

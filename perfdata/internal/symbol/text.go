@@ -16,7 +16,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
-// scanLines calls f with each line of a text that is held whole in the end.
+// scanLines calls f with each line of a text. The caller keeps what it parses, so the whole text
+// counts against Limits.DocumentBytes.
 func (s *Store) scanLines(r io.Reader, name string, f func(line []byte)) error {
 	text, err := input.Text(r, s.Limits)
 	if err != nil {
@@ -26,7 +27,8 @@ func (s *Store) scanLines(r io.Reader, name string, f func(line []byte)) error {
 	lines, left := input.NewLines(text, name, s.Limits), limit
 	for lines.Scan() {
 		const overhead = 32 // of a symbol
-		if left -= int64(len(lines.Bytes())) + overhead; left < 0 {
+		left -= int64(len(lines.Bytes())) + overhead
+		if left < 0 {
 			return diag.At(lines.Place(), diag.Limit("bytes of symbols", limit, "Limits.DocumentBytes"))
 		}
 		f(bytes.TrimSpace(lines.Bytes()))
@@ -105,11 +107,12 @@ func (s *Store) parseKallsyms(r io.Reader, file string) (*Kernel, error) {
 		if len(name) == 0 || name[0] == '$' {
 			return
 		}
-		if hidden = hidden || address == 0; string(name) == "_text" || string(name) == "_stext" {
+		hidden = hidden || address == 0
+		if string(name) == "_text" || string(name) == "_stext" {
 			k.Anchors[string(name)] = address
 		}
 		if strings.IndexByte(codeTypes, kind) >= 0 && address != 0 {
-			if len(table.symbols) == 1<<10 { // the file does not tell its size, but this is a whole kernel's
+			if len(table.symbols) == 1<<10 { // The file has no size, but so many symbols suggest a whole kernel.
 				const usual = 1 << 17
 				table.symbols, table.text = slices.Grow(table.symbols, usual), slices.Grow(table.text, 32*usual)
 			}

@@ -28,7 +28,8 @@ func (s *Store) RunningVDSO() (*Binary, error) {
 			return nil, err
 		}
 		image, err := io.ReadAll(io.NewSectionReader(memory, start, end-start))
-		if _ = memory.Close(); err != nil {
+		_ = memory.Close()
+		if err != nil {
 			return nil, err
 		}
 		return s.read(bytes.NewReader(image), int64(len(image)), location{"", "/" + VDSO})

@@ -7,11 +7,12 @@ import "debug/elf"
 type Arch struct {
 	machine elf.Machine
 	sp, fp  uint8
-	// link is where a call leaves the return address, or pc if that is the stack.
+	// link is the register in which a call leaves the return address. It is pc if a call pushes
+	// that address on the stack.
 	link uint8
-	// recorded has the register for each bit of perf's mask, or unused.
+	// recorded gives the register for each bit of perf's register mask, or unused.
 	recorded []uint8
-	// addressMask clears the signature that a return address may carry.
+	// addressMask clears the pointer authentication code that arm64 may put in a return address.
 	addressMask uint64
 }
 

@@ -29,7 +29,7 @@ const (
 	opNop        = 0x96
 )
 
-// operands are the stack of an expression. Any fault sets bad.
+// operands is the stack on which a DWARF expression is evaluated. Any fault sets bad.
 type operands struct {
 	values [16]uint64
 	depth  int
@@ -50,7 +50,7 @@ func (s *operands) pop() uint64 {
 	return s.values[s.depth]
 }
 
-// evaluate runs an expression that starts with the CFA on its stack.
+// evaluate runs a DWARF expression. Its stack starts with the canonical frame address (CFA).
 func (w *Walker) evaluate(code []byte, cfa uint64) (uint64, error) {
 	var s operands
 	s.push(cfa)

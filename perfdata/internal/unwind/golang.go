@@ -42,7 +42,7 @@ func (t *GoTable) from(position uint64) *reader {
 
 func (t *GoTable) field(position, size uint64) uint64 { return t.from(position).fixed(size) }
 
-// Rule returns the rule for an instruction, or nil if there is no sound one.
+// Rule returns the rule for an instruction, or nil if there is no valid one.
 func (t *GoTable) Rule(address uint64) *Rule {
 	const nameField, sizesField, topFrame, switchesStacks = 4, 16, 1, 2
 	if t == nil {
@@ -59,7 +59,8 @@ func (t *GoTable) Rule(address uint64) *Rule {
 	case flags&topFrame != 0:
 		return Entry
 	case flags&switchesStacks != 0:
-		if t.from(t.names+t.field(function+nameField, 4)).text() == "runtime.mcall" { // it has left a goroutine for the scheduler
+		if t.from(t.names+t.field(function+nameField, 4)).text() == "runtime.mcall" {
+			// The thread has left a goroutine's stack for the scheduler's.
 			return Entry
 		}
 		return nil
@@ -69,13 +70,15 @@ func (t *GoTable) Rule(address uint64) *Rule {
 		return nil
 	}
 	r := t.arch.frameless(size)
-	if r.HidesCaller = size == 0; size > 0 && t.arch == ARM64 {
+	r.HidesCaller = size == 0
+	if size > 0 && t.arch == ARM64 {
 		r.saved = []place{{kind: atOffset, register: t.arch.link, offset: -size}}
 	}
 	return r
 }
 
-// frameSize reads pairs of a change in the size and the code that it holds for.
+// frameSize returns the size of a function's frame at an offset in its code. The table is a list
+// of pairs: a change in the size, and the length of the code to which the new size applies.
 func (t *GoTable) frameSize(table, offset uint64) (size int64, ok bool) {
 	r := t.from(t.values + table)
 	size = -1
@@ -85,7 +88,8 @@ func (t *GoTable) frameSize(table, offset uint64) (size int64, ok bool) {
 			break
 		}
 		size += int64(change>>1) ^ -int64(change&1)
-		if end += r.uleb() * t.quantum; offset < end {
+		end += r.uleb() * t.quantum
+		if offset < end {
 			return size, size >= 0
 		}
 	}

@@ -1,7 +1,7 @@
 package unwind
 
-// A program runs the instructions of an entry, which describe a table with a row
-// for each address, as far as the row of one address.
+// A program interprets call frame instructions. They describe a table with a row of rules for each
+// code address, and the program runs until it has the row for the target address.
 type program struct {
 	*Table
 	cie              *cie
@@ -13,7 +13,8 @@ type program struct {
 
 type row struct {
 	cfa place
-	// saved has a last element for the registers that are not followed.
+	// saved says where each register is. Its last element absorbs the rules for untracked
+	// registers.
 	saved [registers + 1]place
 }
 
@@ -52,7 +53,7 @@ const (
 	cfaNegativeOffset   = 0x2f
 )
 
-// run executes a part of the section, and reports whether it was sound.
+// run executes the instructions between two positions, and reports whether they were valid.
 func (p *program) run(from, to int) bool {
 	r := &reader{data: p.data[:to], at: from}
 	for !r.done() && p.location <= p.target {
@@ -75,7 +76,8 @@ func (p *program) execute(op uint64, r *reader) {
 	const maxRemembered = 64
 	cfa := &p.row.cfa
 	switch op {
-	case cfaNop, cfaNegateRAState, cfaNegateRAStateAt: // a signature is always cleared
+	case cfaNop, cfaNegateRAState, cfaNegateRAStateAt:
+		// Pointer authentication codes are always cleared, so their state does not matter.
 	case cfaArgsSize:
 		r.uleb()
 	case cfaSetLoc:
@@ -120,7 +122,8 @@ func (p *program) execute(op uint64, r *reader) {
 		p.restore(r.uleb())
 
 	case cfaRememberState:
-		if p.remembered = append(p.remembered, p.row); len(p.remembered) > maxRemembered {
+		p.remembered = append(p.remembered, p.row)
+		if len(p.remembered) > maxRemembered {
 			r.fail()
 		}
 	case cfaRestoreState:
@@ -153,12 +156,13 @@ func (p *program) rule() *Rule {
 		return nil
 	}
 	for register, at := range saved[:registers] {
-		if at.register = uint8(register); at.kind != unchanged {
+		at.register = uint8(register)
+		if at.kind != unchanged {
 			r.saved = append(r.saved, at)
 		}
 	}
 	linked := cfa.kind == isExpression || cfa.base == p.arch.fp
-	if p.arch == ARM64 { // where the CFA stays relative to sp, even with a frame pointer
+	if p.arch == ARM64 { // On arm64 the CFA stays relative to sp, even with a frame pointer.
 		linked = saved[p.arch.fp].kind != unchanged
 	}
 	r.HidesCaller = !linked && !r.Outermost && !r.Signal

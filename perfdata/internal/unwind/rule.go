@@ -11,7 +11,7 @@ type Rule struct {
 	// by frame pointers misses its caller.
 	HidesCaller bool
 
-	returnTo uint8 // the caller's register that holds its pc
+	returnTo uint8 // This register of the caller holds the return address.
 	// cfa gives the canonical frame address, which is the caller's stack pointer.
 	cfa   place
 	saved []place
@@ -30,12 +30,12 @@ type placeKind uint8
 
 const (
 	unchanged    placeKind = iota
-	lost                   // it cannot be had
-	atOffset               // in memory at the CFA plus offset
-	isOffset               // it is that address
-	inRegister             // it is the register base plus offset
-	atExpression           // in memory at the result of code
-	isExpression           // it is that result
+	lost                   // The value cannot be recovered.
+	atOffset               // The value is in memory, at the CFA plus offset.
+	isOffset               // The value is the CFA plus offset.
+	inRegister             // The value is that of the register base, plus offset.
+	atExpression           // The value is in memory, at the address that code computes.
+	isExpression           // The value is what code computes.
 )
 
 // Entry is the rule for the first function of a thread.

@@ -57,7 +57,8 @@ func (t *Table) index(cieOf func(id uint64, at int) (position int, isFDE bool)) 
 	cies := make(map[int]*cie)
 	for position := 0; position < len(t.data); {
 		body, idSize := t.entry(position)
-		if position = len(body.data); body.done() {
+		position = len(body.data)
+		if body.done() {
 			continue
 		}
 		at := body.at
@@ -90,9 +91,10 @@ func (t *Table) entry(position int) (body reader, idSize uint64) {
 
 // parseCIE returns nil for an entry that cannot be used.
 func (t *Table) parseCIE(position int) *cie {
-	const longest = 1 << 10 // real ones have some 30 bytes, and each rule runs one
+	const longest = 1 << 10 // Real entries have about 30 bytes, and every lookup of a rule runs one.
 	r, idSize := t.entry(position)
-	if r.fixed(idSize); len(r.data)-r.at > longest {
+	r.fixed(idSize)
+	if len(r.data)-r.at > longest {
 		return nil
 	}
 	version, augmentation := r.fixed(1), r.text()
@@ -105,7 +107,8 @@ func (t *Table) parseCIE(position int) *cie {
 	} else {
 		c.returnTo = t.arch.number(r.uleb())
 	}
-	if augmentation, c.augmented = strings.CutPrefix(augmentation, "z"); c.augmented {
+	augmentation, c.augmented = strings.CutPrefix(augmentation, "z")
+	if c.augmented {
 		c.augment(augmentation, &reader{data: r.bytes(r.uleb())})
 	} else if augmentation != "" && augmentation != "S" {
 		return nil
@@ -117,7 +120,8 @@ func (t *Table) parseCIE(position int) *cie {
 	return c
 }
 
-// augment finds the encoding of addresses among the data for exceptions.
+// augment reads the augmentation data, which is mostly for exception handling, to find how
+// addresses are encoded.
 func (c *cie) augment(letters string, r *reader) {
 	for _, letter := range letters {
 		switch letter {
@@ -137,12 +141,12 @@ func (t *Table) addFDE(r *reader, c *cie) {
 	if c.augmented {
 		r.bytes(r.uleb())
 	}
-	if !r.bad && start != 0 && start < end { // the linker puts discarded code at 0
+	if !r.bad && start != 0 && start < end { // The linker puts discarded code at address 0.
 		t.fdes = append(t.fdes, fde{start, end, r.at, len(r.data), c})
 	}
 }
 
-// Rule returns the rule for an instruction, or nil if there is no sound one.
+// Rule returns the rule for an instruction, or nil if there is no valid one.
 func (t *Table) Rule(address uint64) *Rule {
 	if t == nil {
 		return nil
@@ -156,7 +160,8 @@ func (t *Table) Rule(address uint64) *Rule {
 	if !p.run(f.cie.from, f.cie.to) {
 		return nil
 	}
-	if p.initial = p.row; !p.run(f.from, f.to) {
+	p.initial = p.row
+	if !p.run(f.from, f.to) {
 		return nil
 	}
 	return p.rule()

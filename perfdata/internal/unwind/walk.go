@@ -72,14 +72,15 @@ func (w *Walker) Step(r *Rule) error {
 	// All places are in terms of the callee's registers, so read before writing.
 	var found [registers]uint64
 	known, failure := w.known|1<<w.arch.sp, ErrLost
-	if w.returned || r.returnTo == pc { // these belong to the callee alone
+	if w.returned || r.returnTo == pc { // The caller's pc and link register are known only if the rule restores them.
 		known &^= 1<<pc | 1<<w.arch.link
 	}
 	for i := range r.saved {
 		at := &r.saved[i]
 		known |= 1 << at.register
 		if found[i], err = w.value(at, cfa); err != nil {
-			if known &^= 1 << at.register; at.register == r.returnTo {
+			known &^= 1 << at.register
+			if at.register == r.returnTo {
 				failure = err
 			}
 		}
@@ -105,7 +106,8 @@ func (w *Walker) value(at *place, cfa uint64) (uint64, error) {
 	case atOffset:
 		address := cfa + uint64(at.offset)
 		if address < w.base && at.register != pc && w.has(at.register) {
-			return w.values[at.register], nil // an epilogue has popped it, and compilers do not say so
+			// The epilogue has popped the register already, which compilers do not describe.
+			return w.values[at.register], nil
 		}
 		return w.load(address)
 	case isOffset:
@@ -142,15 +144,15 @@ func (w *Walker) load(address uint64) (uint64, error) {
 	}
 }
 
-// Guess is Step for code that has no rule. A guess counts only if it leads to
-// code. It follows the frame pointer; but if mayBeStub is set and the function was
-// interrupted, it first takes it for one that has no frame, like most stubs.
+// Guess is Step for code that has no rule. It follows the frame pointer, and succeeds only if that
+// leads to code. If mayBeStub is set and the function was interrupted, it first tries treating the
+// function as one without a frame, as most stubs are.
 func (w *Walker) Guess(mayBeStub bool, isCode func(address uint64) bool) error {
 	callee := w.frame
 	if mayBeStub && !w.returned && w.Step(w.frameless) == nil && isCode(w.values[pc]) {
 		return nil
 	}
-	const nearby = 1 << 20 // a frame pointer that is further off is just a number
+	const nearby = 1 << 20 // A register that points further from the stack than this is no frame pointer.
 	w.frame = callee
 	switch err := w.Step(w.framed); {
 	case err == nil && isCode(w.values[pc]):

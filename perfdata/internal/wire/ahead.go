@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// aheadBytes is the size from which a second core pays.
+	// aheadBytes is the file size from which decoding on a second core saves time.
 	aheadBytes = 4 << 20
-	// aheadBatches covers a round of large buffers, which is decoded whole before
-	// any of it is released.
+	// aheadBatches is how far the decoder may run ahead. It covers a whole round of large buffers,
+	// since a round is decoded completely before any of it is released.
 	aheadBatches = 32
 )
 
@@ -49,7 +49,7 @@ func (f *File) streamAhead(ctx context.Context, yield func(Batch) bool) (err err
 			return true
 		})
 	}))
-	stopped := true // unless the loop ends by itself
+	stopped := true // It stays true if the caller stops the loop early.
 	defer func() {
 		stop()
 		for range full {

@@ -85,8 +85,8 @@ type Attr struct {
 	registerMask           uint64
 	clockID                int32
 	maxStack               uint16
-	name                   string      // as stored, if at all
-	tracepoint             *tracepoint // if described
+	name                   string      // It is empty if the file stores no name.
+	tracepoint             *tracepoint // It is nil unless the file describes the tracepoint.
 }
 
 // parseAttr reads an attribute of any version: fields that it lacks are zero.
@@ -94,7 +94,7 @@ func parseAttr(c cursor) *Attr {
 	a := &Attr{kind: c.u32()}
 	c.u32() // size
 	a.config, a.period, a.sampleType, a.readFormat, a.flags = c.u64(), c.u64(), c.u64(), c.u64(), c.u64()
-	if c.big { // a C bit-field starts at the most significant bit there
+	if c.big { // On big-endian machines, a C bit-field starts at the most significant bit.
 		a.flags = bits.Reverse64(a.flags)
 	}
 	const read = 48
@@ -199,7 +199,7 @@ var (
 )
 
 func (a *Attr) baseName() string {
-	generic := uint64(uint32(a.config)) // the high half names the kind of core
+	generic := uint64(uint32(a.config)) // The high half names the kind of core.
 	cache, use, miss := generic&0xff, generic>>8&0xff, generic>>16
 	switch {
 	case a.kind == typeHardware && generic < uint64(len(hardwareNames)):
@@ -225,7 +225,8 @@ func (a *Attr) modifiers() string {
 			}
 		}
 	}
-	if m = append(m, "ppp"[:a.flags>>preciseShift&3]...); len(m) == 0 {
+	m = append(m, "ppp"[:a.flags>>preciseShift&3]...)
+	if len(m) == 0 {
 		return ""
 	}
 	return ":" + string(m)

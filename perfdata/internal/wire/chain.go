@@ -32,8 +32,9 @@ func modeOf(marker uint64) Mode {
 // A Chain is a call chain without its leaf. Samples with equal callers mostly
 // share one Chain, so that it is resolved once.
 type Chain struct {
-	// packed is the leaf's mode in one byte, and then the step from each word to the
-	// next as a varint. Callers lie near each other, so that is a third of the words.
+	// packed holds the leaf's mode in one byte, followed by the difference between each address
+	// and the previous one as a varint. Callers lie near each other, so this takes about a third
+	// of the space.
 	packed []byte
 }
 
@@ -52,8 +53,8 @@ func pack(dst, callers []byte, big bool) []byte {
 type Address struct {
 	Value uint64
 	Mode  Mode
-	// Return says that the address follows a call. The first one of each mode
-	// does not: the code was interrupted there.
+	// Return says that this is a return address. The first address of each mode is not: the code
+	// was interrupted there.
 	Return bool
 }
 
@@ -62,7 +63,8 @@ func (c *Chain) AppendTo(dst []Address) []Address {
 	next := Address{Mode: Mode(c.packed[0]), Return: true}
 	for rest := c.packed[1:]; len(rest) > 0; {
 		step, n := binary.Varint(rest)
-		if next.Value, rest = next.Value+uint64(step), rest[n:]; next.Value >= firstMarker {
+		next.Value, rest = next.Value+uint64(step), rest[n:]
+		if next.Value >= firstMarker {
 			next.Mode, next.Return = modeOf(next.Value), false
 			continue
 		}
@@ -80,7 +82,7 @@ func splitChain(r *Record, c cursor) (callers []byte) {
 	if n := uint64(len(c.b)); n >= 16 {
 		if end := c.at(n - 16); end.u64() == markerDeferred {
 			r.Cookie, c.b = end.u64(), c.b[:n-16]
-			r.HasLeaf = r.HasLeaf && r.Mode != User // the deferred chain starts with it
+			r.HasLeaf = r.HasLeaf && r.Mode != User // In user mode, the deferred chain supplies the leaf.
 		}
 	}
 	for mode := r.Mode; len(c.b) >= 8; {
@@ -90,7 +92,8 @@ func splitChain(r *Record, c cursor) (callers []byte) {
 			mode = modeOf(word)
 			continue
 		}
-		if r.Leaf, r.Mode, r.HasLeaf = word, mode, true; len(c.b) == 0 {
+		r.Leaf, r.Mode, r.HasLeaf = word, mode, true
+		if len(c.b) == 0 {
 			break
 		}
 		callers[0] = byte(mode)

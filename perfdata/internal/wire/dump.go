@@ -12,24 +12,25 @@ type Dump struct {
 	// Registers has a value for each bit of Mask.
 	Mask      uint64
 	Registers []uint64
-	// Narrow says that the program is a 32-bit one, or a big-endian one.
+	// Narrow says that the program is 32-bit or big-endian, so it cannot be unwound.
 	Narrow bool
 	Stack  []byte
 }
 
-// A dump is 100 times the rest of its record, so its memory is used again.
+// spareDumps reuses the memory of dumps, each of which is about 100 times the rest of its record.
 var spareDumps = sync.Pool{New: func() any { return new(Dump) }}
 
-// A rawDump is a dump in the input's own memory.
+// A rawDump is a dump that still points into the input buffer.
 type rawDump struct {
-	abi       uint64 // 0 if the thread has no program, as the kernel's own
+	abi       uint64 // It is 0 for a thread without user space, such as a kernel thread.
 	registers cursor
 	stack     []byte
 }
 
 // cutDump reads the fields REGS_USER and STACK_USER.
 func cutDump(a *Attr, c *cursor) (d rawDump) {
-	if d.abi = c.u64(); d.abi != 0 {
+	d.abi = c.u64()
+	if d.abi != 0 {
 		d.registers = c.words(uint64(bits.OnesCount64(a.registerMask)))
 	}
 	if size := c.u64(); size != 0 {
@@ -92,8 +93,9 @@ func (f *File) withCalls(r *Record, chain, calls cursor) cursor {
 	words, inProgram := f.scratch[:0], false
 	for len(chain.b) > 0 {
 		word := chain.u64()
-		if words = order.AppendUint64(words, word); inProgram {
-			break // after the interrupted instruction
+		words = order.AppendUint64(words, word)
+		if inProgram {
+			break // The interrupted instruction is the only user address that is kept.
 		}
 		inProgram = word == markerUser
 	}

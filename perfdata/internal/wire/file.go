@@ -37,10 +37,10 @@ type File struct {
 
 	config     Config
 	big        bool
-	unfinished bool // the recorder was killed
-	cut        bool // and a warning says so
+	unfinished bool // perf was killed before it finished the file.
+	cut        bool // A warning has reported that the file is cut.
 
-	stored  int64 // bytes read of a pipe stream, before gzip is undone
+	stored  int64 // This counts the bytes read from a pipe stream, before gzip is undone.
 	parts   []*part
 	current *part
 	chains  chainTable
@@ -84,7 +84,8 @@ func (f *File) open(r io.Reader) error {
 	if f.Pipe, err = f.readMagic(stream); err != nil {
 		return err
 	}
-	if f.chains.big = f.big; f.Pipe {
+	f.chains.big = f.big
+	if f.Pipe {
 		f.addPart(f.config.Name, stream, 0)
 		f.parts[0].outer.size = pipeHeaderSize
 		if isPlain(whole) {
@@ -93,7 +94,7 @@ func (f *File) open(r io.Reader) error {
 		return nil
 	}
 	if !isPlain(whole) {
-		if whole, err = f.slurp(stream); err != nil {
+		if whole, err = f.readWhole(stream); err != nil {
 			return err
 		}
 	}
@@ -117,7 +118,7 @@ func seekable(r io.Reader) *io.SectionReader {
 	return io.NewSectionReader(file, start, end-start)
 }
 
-// isPlain reports whether whole is there, and not gzip.
+// isPlain reports whether the input allows random access and is not gzipped.
 func isPlain(whole *io.SectionReader) bool {
 	if whole == nil {
 		return false
@@ -127,7 +128,7 @@ func isPlain(whole *io.SectionReader) bool {
 	return input.Detect(magic[:n]) == input.PerfData
 }
 
-func (f *File) slurp(r io.Reader) (*io.SectionReader, error) {
+func (f *File) readWhole(r io.Reader) (*io.SectionReader, error) {
 	var all bytes.Buffer
 	limit := f.config.Limits.DocumentBytes
 	n, err := all.ReadFrom(io.LimitReader(r, limit+1))
@@ -141,7 +142,7 @@ func (f *File) slurp(r io.Reader) (*io.SectionReader, error) {
 }
 
 func (f *File) readMagic(r *bufio.Reader) (pipe bool, err error) {
-	head, err := r.Peek(pipeHeaderSize) // no more, as a live stream may pause
+	head, err := r.Peek(pipeHeaderSize) // Peek no further, as a live stream may pause here.
 	if err != nil && !errors.Is(err, io.EOF) {
 		return false, err
 	}
@@ -168,7 +169,8 @@ func (f *File) cutAt(offset int64, inside string) error {
 	return diag.At(perfwarp.Place{File: f.config.Name, Offset: offset}, diag.Truncatedf("the recording ends inside %s", inside))
 }
 
-// KeepCut turns the error for a cut into a warning, if that is asked for.
+// KeepCut turns an error about a truncated file into a warning if Config.KeepPartial is set. It
+// returns any other error with its place.
 func (f *File) KeepCut(p perfwarp.Place, err error) error {
 	if !errors.Is(err, perfwarp.ErrTruncated) || !f.config.KeepPartial {
 		return diag.At(p, err)

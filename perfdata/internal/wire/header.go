@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// A Header is what a recording says of itself. That of a pipe stream fills as
-// records are read; after the first batch it gains only events, build ids and ranks.
+// A Header describes a recording. In a pipe stream it is filled in as records are read, and after
+// the first batch it gains only events, build ids and ranks.
 type Header struct {
 	Attrs    []*Attr
 	Metadata map[string]string
@@ -18,7 +18,7 @@ type Header struct {
 	// Ranks holds the MPI rank of each process that a [RankRecord] names.
 	Ranks map[int32]int
 
-	// began is the date at which the recording's clock showed beganAt, if known.
+	// began is the calendar date at which the recording's clock read beganAt, or zero if unknown.
 	began   time.Time
 	beganAt uint64
 
@@ -129,7 +129,8 @@ func (h *Header) nameEvents(c *cursor) {
 	for i := range int(min(n, uint32(len(h.Attrs)))) {
 		c.take(uint64(attrSize))
 		ids, name := c.u32(), c.text()
-		if c.words(uint64(ids)); c.short {
+		c.words(uint64(ids))
+		if c.short {
 			return
 		}
 		h.Attrs[i].name = name

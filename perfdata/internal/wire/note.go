@@ -5,18 +5,19 @@ import (
 	"fmt"
 )
 
-// Package record finds out some things that perf does not record. perf.data has no
-// record for them and perf refuses new ones, so each is a note: the build id of a file
-// that no sample is in. Notes are for pipe streams from this machine.
+// Package record learns some things that perf does not record, such as MPI ranks. The format has
+// no record type for them, and perf refuses a file with unknown types. Each is therefore stored as
+// a note: a build-id record for a made-up file name, which perf ignores because no sample lies in
+// that file. Notes are written in this machine's byte order, and only into pipe streams.
 
-// These are the names of the notes' files.
+// These are the made-up file names that identify each kind of note.
 const (
 	rankFormat = "[process %d has rank %d]"
 	foundName  = "[a thread ran already]"
 	stopName   = "[the recording stops]"
 )
 
-// These are places in a note. Whatever it says besides its name follows that.
+// These are the offsets in a note of its file name, and of the fields that follow the name.
 const (
 	noteNameAt   = 36
 	noteFieldsAt = 104
@@ -46,14 +47,14 @@ func RankRecord(pid, rank int) []byte { return note(fmt.Sprintf(rankFormat, pid,
 // StopRecord returns the note that ends a stream which was recorded up to a time.
 func StopRecord(time uint64) []byte { return note(stopName, nil, time) }
 
-// A Found is a thread that ran before the recording did.
+// A Found describes a thread that already existed when the recording began.
 type Found struct {
 	TID int
 	// Parent is the thread that started its process, or 0.
 	Parent  int
 	Blocked bool
-	// Mask has perf's bits for the stack pointer and the program counter, or is 0 if
-	// those are not known. Stack has the bytes from the former up.
+	// Mask has perf's register bits for the stack pointer SP and the program counter PC, or is 0
+	// if they are unknown. Stack has the bytes from SP upwards.
 	Mask, SP, PC uint64
 	Stack        []byte
 }
@@ -64,7 +65,7 @@ func (t Found) Record(time uint64) []byte {
 	return note(foundName, t.Stack, time, uint64(t.TID), uint64(t.Parent), uint64(kind-FoundReady), t.Mask, t.SP, t.PC)
 }
 
-// queueNote reports whether a build id is a note that has a time, and queues it if so.
+// queueNote queues a build-id record if it is a note with a time stamp, and reports whether it is.
 func (f *File) queueNote(body cursor) bool {
 	name, c := body.at(noteNameAt-recordHeaderSize).name(), body.at(noteFieldsAt-recordHeaderSize)
 	r := Record{Mode: User, PID: -1, TID: -1, CPU: -1, Time: c.u64()}

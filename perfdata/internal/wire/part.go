@@ -20,7 +20,7 @@ type scanner struct {
 	r      *bufio.Reader
 	big    bool
 	offset int64 // of the current record
-	size   int   // of the current record, which is still in the buffer
+	size   int   // This is the size of the current record, which is still in the buffer.
 }
 
 // bufferSize holds two records of the greatest size, and fits a CPU's cache.
@@ -69,7 +69,8 @@ func notText(c byte) bool { return (c < ' ' || c > '~') && c != '\n' && c != '\r
 func (s *scanner) skip(n uint64) error {
 	for n = min(n, math.MaxInt64) + uint64(s.size); n > 0; {
 		done, err := s.r.Discard(int(min(n, 1<<30)))
-		if s.offset, s.size, n = s.offset+int64(done), 0, n-uint64(done); err != nil {
+		s.offset, s.size, n = s.offset+int64(done), 0, n-uint64(done)
+		if err != nil {
 			return endError(err, true)
 		}
 	}
@@ -82,7 +83,8 @@ func (s *scanner) payload(n int64) ([]byte, error) {
 		return nil, err
 	}
 	b, err := io.ReadAll(io.LimitReader(s.r, n))
-	if s.offset += int64(len(b)); err == nil && int64(len(b)) < n {
+	s.offset += int64(len(b))
+	if err == nil && int64(len(b)) < n {
 		err = errCut
 	}
 	return b, err
@@ -102,8 +104,8 @@ type part struct {
 	outer  scanner
 	latest uint64 // the time of the last record
 
-	// The bodies of all compressed records form one zstd stream, whose output is
-	// records that straddle them.
+	// The bodies of all compressed records together form one zstd stream. It decompresses to
+	// ordinary records, any of which may span two compressed ones.
 	zstd             *zstd.Decoder
 	inner            scanner
 	body             []byte // what is left of the current compressed record
@@ -145,8 +147,10 @@ func (p *part) stepOuter() error {
 		return p.file.handle(&p.outer, raw)
 	}
 	p.file.count(raw.typ)
-	if p.body = raw.body.b; raw.typ == recordCompressed2 {
-		if p.body = raw.body.take(raw.body.u64()); raw.body.short {
+	p.body = raw.body.b
+	if raw.typ == recordCompressed2 {
+		p.body = raw.body.take(raw.body.u64())
+		if raw.body.short {
 			return errors.New("a compressed record is shorter than it says")
 		}
 	}
@@ -185,19 +189,20 @@ func (p *part) readUnpacked(b []byte) (int, error) {
 	n, err := p.zstd.Read(b)
 	p.unpacked += int64(n)
 	switch {
-	case err != nil && p.outerErr != nil: // perf never closes the frame
+	case err != nil && p.outerErr != nil: // perf never ends the zstd frame, so the end of the input is no fault.
 		return n, p.outerErr
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return n, diag.Limit("bytes in a zstd window", p.file.maxWindow(), "Limits.DocumentBytes")
 	case err != nil:
 		return n, fmt.Errorf("the compressed data are damaged: %s", err.Error())
 	}
-	return n, input.CheckExpansion(p.file.config.Limits, p.packed, p.unpacked/p.file.padding())
+	return n, input.CheckExpansion(p.file.config.Limits, p.packed, p.unpacked/p.file.expansionAllowance())
 }
 
-// padding returns about how many bytes are unpacked for each that is parsed. A copy
-// of the stack is skipped, and so like the last that real files shrink 300-fold.
-func (f *File) padding() int64 {
+// expansionAllowance returns the factor by which this file may exceed the usual limit on
+// decompression. Copies of the stack are mostly not parsed, and are so alike that real files
+// shrink 300-fold.
+func (f *File) expansionAllowance() int64 {
 	if len(f.Attrs) > 0 && f.Attrs[0].StackDumps() {
 		return 32
 	}

@@ -5,13 +5,13 @@ import "container/heap"
 // A queue sorts records stably by time. The file holds each CPU's buffer in
 // turn, so records come in long sorted runs, and the queue merges those.
 type queue struct {
-	open   run  // being appended to
-	closed runs // a heap
-	runs   int  // ever closed
+	open   run  // New records are appended to this run.
+	closed runs // The other runs form a heap, ordered by their first records.
+	runs   int  // This counts the runs that were ever closed.
 	length int
 	dumped int // the bytes of the records' dumps
 	spare  []*block
-	latest uint64 // the greatest true time so far
+	latest uint64 // This is the greatest time so far, apart from synthetic ones.
 }
 
 type run struct {
@@ -23,7 +23,7 @@ type run struct {
 // A block is the memory of some runs. It is used again once they are drained.
 type block struct {
 	records [512]Record
-	runs    int // the open one included
+	runs    int // This counts the runs that use the block, including the open one.
 }
 
 func (q *queue) push(r *Record) {
@@ -33,7 +33,7 @@ func (q *queue) push(r *Record) {
 	}
 	q.open.records = append(q.open.records, *r)
 	q.length, q.dumped = q.length+1, q.dumped+r.Dump.size()
-	if r.order < falseTimes {
+	if r.order < syntheticTimes {
 		q.latest = max(q.latest, r.order)
 	}
 }
@@ -68,12 +68,13 @@ func (q *queue) leave(b *block) {
 	if b == nil {
 		return
 	}
-	if b.runs--; b.runs == 0 {
+	b.runs--
+	if b.runs == 0 {
 		q.spare = append(q.spare, b)
 	}
 }
 
-// popTo fills the capacity of dst with the earliest records up to a time.
+// popTo moves the earliest records, up to the time limit, into dst until its capacity is full.
 func (q *queue) popTo(dst []Record, limit uint64) []Record {
 	q.closeRun()
 	for len(q.closed) > 0 && len(dst) < cap(dst) {
@@ -83,7 +84,8 @@ func (q *queue) popTo(dst []Record, limit uint64) []Record {
 		}
 		dst = append(dst, top.records[0])
 		q.length, q.dumped = q.length-1, q.dumped-top.records[0].Dump.size()
-		if top.records = top.records[1:]; len(top.records) == 0 {
+		top.records = top.records[1:]
+		if len(top.records) == 0 {
 			q.leave(top.block)
 			heap.Pop(&q.closed)
 		} else {

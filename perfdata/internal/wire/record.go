@@ -9,9 +9,9 @@ const (
 	Deferred      // the user frames of the samples with the same Cookie
 	Mmap          // Detail has the mapping
 	Comm          // Detail has the thread's new name
-	Exec          // Comm, as the thread becomes another program
+	Exec          // like Comm, when the thread starts another program
 	Fork          // Detail has the creator
-	Existing      // Fork, made up by perf for a thread that ran already
+	Existing      // like Fork, but synthesized by perf for a thread that already existed
 	Exit
 	SwitchIn
 	Block       // a switch out, to wait for something
@@ -19,8 +19,8 @@ const (
 	Lost        // Weight records were dropped
 	LostSamples // Weight samples were dropped, which Lost may count too
 	Throttle
-	FoundReady   // a note on a thread that runs or could; Detail has its ParentTID
-	FoundBlocked // the same for one that waits, perhaps with a Dump
+	FoundReady   // a note on a thread that was running or ready; Detail has its ParentTID
+	FoundBlocked // a note on a thread that was blocked, perhaps with a Dump
 	Stop         // a note of the time at which recording ended
 )
 
@@ -50,7 +50,8 @@ type Record struct {
 	Event int32
 	// PID, TID and CPU are -1 if unknown.
 	PID, TID, CPU int32
-	// Slot is a small number that tells Callers from most other chains.
+	// Slot is a small index for caching what is derived from Callers. Another chain may reuse it
+	// later.
 	Slot int32
 	// Time is 0 if unknown.
 	Time     uint64
@@ -105,7 +106,7 @@ const (
 	recordSwitchWide  = 15
 	recordDeferred    = 22
 
-	firstToolRecord   = 64 // the kernel's are below, and perf's own from here on
+	firstToolRecord   = 64 // Lower types come from the kernel, and the rest from perf itself.
 	recordAttr        = 64
 	recordTracing     = 66
 	recordBuildID     = 67
@@ -212,14 +213,15 @@ func (f *File) cutTrailer(r *Record, c *cursor) {
 		r.Time = c.u64()
 		r.order = r.Time
 	}
-	if c.words(a.wordsOf(hasID | hasStreamID)); a.sampleType&hasCPU != 0 {
+	c.words(a.wordsOf(hasID | hasStreamID))
+	if a.sampleType&hasCPU != 0 {
 		r.CPU = c.i32()
 	}
 	c.b = body
 }
 
-// trailerEvent returns the event of a record that is not a sample. Those that
-// perf made up have no id, and the layout of the first event.
+// trailerEvent returns the event of a record that is not a sample. Records that perf synthesized
+// have no id, and use the layout of the first event.
 func (f *File) trailerEvent(c cursor) int32 {
 	first, fromEnd := f.Attrs[0], uint64(1)
 	switch {

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// falseTimes is where perf's made-up times for sums of off-CPU time begin.
-const falseTimes = 0xFFFFFFFF00000000
+// syntheticTimes is the start of the time stamps that perf invents for its sums of off-CPU time.
+const syntheticTimes = 0xFFFFFFFF00000000
 
 // A counter is one running total of a read group.
 type counter struct {
@@ -21,7 +21,8 @@ func (f *File) decodeSample(r *Record, c *cursor) error {
 		return errors.New("a sample comes before the description of any event")
 	}
 	var known bool
-	if r.Event, known = f.sampleEvent(*c); !known {
+	r.Event, known = f.sampleEvent(*c)
+	if !known {
 		f.warnf("skipped a sample of an event that the recording does not describe")
 		return nil
 	}
@@ -56,7 +57,7 @@ func (f *File) decodeSample(r *Record, c *cursor) error {
 	case a.SchedSwitch():
 		r.Detail = &Detail{Switch: a.tracepoint.readSwitch(raw)}
 	}
-	if r.Time >= falseTimes && a.OffCPU() {
+	if r.Time >= syntheticTimes && a.OffCPU() {
 		r.Time = 0
 	}
 	switch {
@@ -99,24 +100,27 @@ func (f *File) decodeFixed(r *Record, a *Attr, c *cursor) {
 	if fields&hasTID != 0 {
 		r.PID, r.TID = c.i32(), c.i32()
 	}
-	if r.order = f.queue.latest; fields&hasTime != 0 {
+	r.order = f.queue.latest
+	if fields&hasTime != 0 {
 		r.Time = c.u64()
 		r.order = r.Time
 	}
 	if fields&hasAddr != 0 {
 		r.Addr = c.u64()
 	}
-	if c.words(a.wordsOf(hasID | hasStreamID)); fields&hasCPU != 0 {
+	c.words(a.wordsOf(hasID | hasStreamID))
+	if fields&hasCPU != 0 {
 		r.CPU = c.i32()
 		c.u32()
 	}
-	if r.Weight = a.period; fields&hasPeriod != 0 {
+	r.Weight = a.period
+	if fields&hasPeriod != 0 {
 		r.Weight = c.u64()
 	}
 }
 
-// decodeOffCPU reads a wait from the raw data. The other fields are those of
-// whichever thread ran.
+// decodeOffCPU reads a wait from the raw data of a BPF sample. The sample's ordinary fields
+// describe whichever thread happened to run, so they are replaced.
 func decodeOffCPU(r *Record, raw *cursor) (callers []byte) {
 	r.PID, r.TID, r.Weight = raw.i32(), raw.i32(), raw.u64()
 	r.Mode, r.HasLeaf, r.Cookie = User, false, 0
@@ -147,8 +151,10 @@ func (f *File) queueGroup(r Record, leader *Attr, members cursor, dump rawDump) 
 			members.words(uint64(bits.OnesCount64(format & (readEnabled | readRunning))))
 		}
 		key, known := counter{id: uint64(position)<<32 | uint64(uint32(r.CPU))}, int(position) < len(f.Attrs)
-		if r.Event = position; format&readID != 0 {
-			if key.id = members.u64(); len(f.byID) > 0 {
+		r.Event = position
+		if format&readID != 0 {
+			key.id = members.u64()
+			if len(f.byID) > 0 {
 				r.Event, known = f.byID[key.id]
 			}
 		}
@@ -163,10 +169,11 @@ func (f *File) queueGroup(r Record, leader *Attr, members cursor, dump rawDump) 
 			key.tid = r.TID
 		}
 		r.Weight = total
-		if last := f.totals[key]; last <= total { // else a new thread has the id of an old one
+		if last := f.totals[key]; last <= total { // A lower total means that a new thread has reused the id.
 			r.Weight -= last
 		}
-		if f.totals[key] = total; r.Weight > 0 {
+		f.totals[key] = total
+		if r.Weight > 0 {
 			r.Dump = dump.copy(leader)
 			f.queue.push(&r)
 		}

@@ -19,7 +19,7 @@ func (s section) within(size int64) bool {
 	return s.offset <= uint64(size) && s.size <= uint64(size)-s.offset
 }
 
-// load reads a section, whose name completes "the recording ends inside".
+// load reads a section. Its name is used in errors, after the words "the recording ends inside".
 func (f *File) load(whole *io.SectionReader, s section, name string) (cursor, error) {
 	if !s.within(whole.Size()) {
 		return cursor{}, f.cutAt(whole.Size(), name)
@@ -39,7 +39,8 @@ func (f *File) readHeader(whole *io.SectionReader) error {
 	}
 	attrSize, attrs, data, _ := c.u64(), c.section(), c.section(), c.section()
 	features := [4]uint64{c.u64(), c.u64(), c.u64(), c.u64()}
-	if f.big && features[0]>>3&1 == 0 && features[0]>>35&1 != 0 { // the host name, in 32-bit words
+	if f.big && features[0]>>3&1 == 0 && features[0]>>35&1 != 0 {
+		// The bit for the host name shows that the bitmap was written in 32-bit words.
 		for i, word := range features {
 			features[i] = bits.RotateLeft64(word, 32)
 		}
@@ -80,7 +81,8 @@ func (f *File) readAttrs(whole *io.SectionReader, s section, entrySize uint64) e
 		}
 		budget -= where.size
 		var ids cursor
-		if ids, err = f.load(whole, where, name); err == nil {
+		ids, err = f.load(whole, where, name)
+		if err == nil {
 			err = f.addAttr(attr, ids)
 		}
 	}

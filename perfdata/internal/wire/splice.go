@@ -9,10 +9,11 @@ import (
 	"sync"
 )
 
-// Splice writes one pipe stream made of two: all of main, and of side only its
-// first event with its samples. Both are little-endian, have the identifier first in
-// each sample, and are being recorded on the clock that now reads. Side must have
-// samples whenever main has, as their rounds can end only together.
+// Splice merges the pipe streams of two running perfs into one. It copies all of main, and from
+// side only the first event and its samples. Both streams must be little-endian, have the
+// identifier first in each sample, and use the clock that the function now reads. Side must
+// produce samples whenever main does, because a round can end only when both streams have reached
+// it.
 //
 // It reads both to their ends, and returns the first error with main or with dst.
 func Splice(dst io.Writer, main, side io.Reader, now func() uint64) error {
@@ -31,14 +32,15 @@ type splicer struct {
 	now func() uint64
 
 	mu       sync.Mutex
-	complete [2]uint64 // by stream, the time up to which it has been passed on
-	ended    uint64    // when the last round was ended
+	complete [2]uint64 // Each stream has been copied up to this time.
+	ended    uint64    // The last round of the output ended at this time.
 }
 
 // A progress follows the rounds of one stream.
 type progress struct{ latest, lastRound uint64 }
 
-// note returns, for the end of a round, the time up to which the stream is complete.
+// note follows one record. If that ends a round, it returns the time up to which the stream is
+// complete.
 func (p *progress) note(raw rawRecord) (complete uint64, isRound bool) {
 	const timeField = 24 // after the identifier, the address and the thread
 	switch raw.typ {
@@ -51,13 +53,16 @@ func (p *progress) note(raw rawRecord) (complete uint64, isRound bool) {
 	return 0, false
 }
 
-// advance ends a round once all that the last one may have held is passed on.
+// advance notes that a stream is complete up to a time. Once both streams have passed the end of
+// the last output round, it ends another.
 func (s *splicer) advance(stream int, complete uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.complete[stream] = complete; min(s.complete[0], s.complete[1]) >= s.ended && complete != math.MaxUint64 {
+	s.complete[stream] = complete
+	if min(s.complete[0], s.complete[1]) >= s.ended && complete != math.MaxUint64 {
 		s.ended = s.now()
-		_, _ = s.dst.Write(binary.LittleEndian.AppendUint64(nil, recordHeaderSize<<48|recordRound)) // the next write fails too
+		// A failure here makes the next write fail too.
+		_, _ = s.dst.Write(binary.LittleEndian.AppendUint64(nil, recordHeaderSize<<48|recordRound))
 	}
 }
 
@@ -76,7 +81,8 @@ func (s *splicer) pass(from *scanner, following uint64) error {
 	return err
 }
 
-// copyMain calls described once main has described its events, which so stay first.
+// copyMain copies the main stream. It calls described once the descriptions of the events are
+// written, so that those of the side stream can follow them.
 func (s *splicer) copyMain(r io.Reader, described func()) error {
 	from := &scanner{r: bufio.NewReaderSize(r, bufferSize)}
 	defer func() { _, _ = io.Copy(io.Discard, r) }()
@@ -106,7 +112,8 @@ func (s *splicer) copyMain(r io.Reader, described func()) error {
 	return err
 }
 
-// copySide takes what it can, since main is whole without it.
+// copySide copies the first event of the side stream. It ignores errors, because the recording is
+// usable without this stream.
 func (s *splicer) copySide(r io.Reader) {
 	from := &scanner{r: bufio.NewReaderSize(r, bufferSize), size: pipeHeaderSize}
 	var ids map[uint64]bool

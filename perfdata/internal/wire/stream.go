@@ -71,7 +71,7 @@ func (f *File) stream(ctx context.Context, yield func(Batch) bool) error {
 	return err
 }
 
-// readParts takes turns among the parts, always with the one that lags.
+// readParts reads the parts in turns, always choosing the one that is furthest behind in time.
 func (f *File) readParts() error {
 	for open := slices.Clone(f.parts); len(open) > 0; {
 		p := slices.MinFunc(open, func(a, b *part) int { return cmp.Compare(a.latest, b.latest) })
@@ -94,7 +94,7 @@ func (f *File) readSome(p *part) (err error) {
 	return cmp.Or(err, f.ctx.Err())
 }
 
-// endPart returns nil if what stopped a part is a sound end.
+// endPart takes the error that stopped a part, and returns nil if it is an acceptable end.
 func (f *File) endPart(p *part, err error) error {
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, errCut) && f.unfinished:
@@ -145,12 +145,12 @@ func (f *File) handle(s *scanner, raw rawRecord) (err error) {
 // maxDumped bounds the bytes of the dumps that wait for their turn.
 func (f *File) maxDumped() int {
 	switch {
-	case f.Directory: // its parts need only be interleaved
+	case f.Directory: // The parts of a directory need only be interleaved.
 		return min(len(f.parts), 128) << 23
 	case f.Counts[recordRound] == 0:
 		return 128 << 20
 	}
-	return 1 << 30 // two rounds must fit, on hundreds of CPUs
+	return 1 << 30 // Two rounds must fit, even with hundreds of CPUs.
 }
 
 func (f *File) handleToolRecord(s *scanner, raw rawRecord) error {
@@ -165,7 +165,7 @@ func (f *File) handleToolRecord(s *scanner, raw rawRecord) error {
 		return s.skip(c.u64())
 	case raw.typ == recordTracing:
 		return f.readTracing(s, (int64(c.u32())+7)&^7)
-	case !f.Pipe: // the header has what the others say
+	case !f.Pipe: // In the file form, the header has what the remaining types say.
 	case raw.typ == recordAttr:
 		attr := c.sub(uint64(cmp.Or(c.at(4).u32(), minAttrSize)))
 		return f.addAttr(attr, c)
@@ -228,7 +228,7 @@ func (f *File) newBatch() []Record {
 	return make([]Record, 0, batchRecords)
 }
 
-// checkOrder warns of the records that belong before the last batch's end.
+// checkOrder warns of samples that are earlier than records which were already released.
 func (f *File) checkOrder(records []Record) {
 	for i := 0; i < len(records) && records[i].order < f.released; i++ {
 		if records[i].Kind == Sample && records[i].Time != 0 {

@@ -9,15 +9,15 @@ import (
 
 // A chainTable interns chains by their bytes.
 //
-// It is the hot spot of reading, and cache misses set its speed. So it is
-// open-addressed, and takes 96 equal bits of hash for equal bytes. A map has four
-// misses in a row; see BenchmarkFold in package perfdata.
+// This is the hot spot of reading, and cache misses set its speed. The table therefore uses open
+// addressing, and treats chains as equal if 96 bits of their hashes are. A Go map would take four
+// cache misses in a row; see BenchmarkFold in package perfdata.
 type chainTable struct {
-	entries []chainEntry // a power of two of them, at most half in use
-	chains  []*Chain     // by slot
-	bytes   int
-	scatter uint64 // random and odd, so that no input makes entries cluster
-	big     bool
+	entries    []chainEntry // The length is a power of two, and at most half are in use.
+	chains     []*Chain     // by slot
+	bytes      int
+	multiplier uint64 // It is random and odd, so that no input can make entries cluster.
+	big        bool
 
 	packed []byte // scratch
 }
@@ -25,7 +25,7 @@ type chainTable struct {
 type chainEntry struct {
 	low  uint64
 	high uint32
-	slot int32 // plus 1; 0 in a free entry
+	slot int32 // This is the slot plus 1, or 0 in a free entry.
 }
 
 // chainTableBytes bounds the table, which starts over when it is full.
@@ -37,7 +37,7 @@ func (t *chainTable) intern(r *Record, callers []byte) {
 		return
 	}
 	if t.entries == nil || t.bytes > chainTableBytes {
-		t.entries, t.chains, t.bytes, t.scatter = make([]chainEntry, 1024), nil, 0, rand.Uint64()|1
+		t.entries, t.chains, t.bytes, t.multiplier = make([]chainEntry, 1024), nil, 0, rand.Uint64()|1
 	}
 	r.Slot = t.slot(xxh3.Hash128(callers), callers)
 	r.Callers = t.chains[r.Slot]
@@ -48,7 +48,7 @@ func (t *chainTable) slot(hash xxh3.Uint128, raw []byte) int32 {
 	if e.slot != 0 {
 		return e.slot - 1
 	}
-	const overhead = 256 // of a chain, here and where it is resolved
+	const overhead = 256 // A chain takes about this many more bytes, here and in the resolver.
 	t.packed = pack(t.packed[:0], raw, t.big)
 	t.chains, t.bytes = append(t.chains, &Chain{slices.Clone(t.packed)}), t.bytes+len(t.packed)+overhead
 	*e = chainEntry{hash.Lo, uint32(hash.Hi), int32(len(t.chains))}
@@ -58,7 +58,7 @@ func (t *chainTable) slot(hash xxh3.Uint128, raw []byte) int32 {
 	return int32(len(t.chains) - 1)
 }
 
-func (t *chainTable) home(low uint64) int { return int(low*t.scatter>>40) & (len(t.entries) - 1) }
+func (t *chainTable) home(low uint64) int { return int(low*t.multiplier>>40) & (len(t.entries) - 1) }
 
 // find returns the entry with a hash, or the free one where it belongs.
 func (t *chainTable) find(low uint64, high uint32) *chainEntry {

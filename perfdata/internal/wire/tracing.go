@@ -20,7 +20,7 @@ func (t *tracepoint) isSwitch() bool {
 }
 
 func (t *tracepoint) readSwitch(raw cursor) Switch {
-	const sleepStates = 0xff // every kernel marks a preemption above these
+	const sleepStates = 0xff // Every kernel marks preemption with a bit above these.
 	return Switch{Next: int32(t.nextPID.read(raw)), Preempted: t.prevState.read(raw)&sleepStates == 0}
 }
 
@@ -62,7 +62,8 @@ func parseFormat(system, text string) (id uint64, t *tracepoint) {
 	t = new(tracepoint)
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), ":")
-		switch value = strings.TrimSpace(value); key {
+		value = strings.TrimSpace(value)
+		switch key {
 		case "name":
 			t.name = system + ":" + value
 		case "ID":

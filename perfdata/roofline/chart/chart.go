@@ -105,7 +105,8 @@ func (r roofs) setAxes(p *plot.Plot) {
 }
 
 func setLog(axis *plot.Axis, values []float64) {
-	if values = slices.DeleteFunc(values, func(v float64) bool { return !drawable(v) }); len(values) == 0 {
+	values = slices.DeleteFunc(values, func(v float64) bool { return !drawable(v) })
+	if len(values) == 0 {
 		values = []float64{1}
 	}
 	axis.Min, axis.Max = slices.Min(values)/2, slices.Max(values)*2

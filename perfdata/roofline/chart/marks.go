@@ -15,8 +15,8 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata/roofline"
 )
 
-// drawPoints draws a dot for each point, with a line to its mark, which keeps
-// clear of the points that labels cover.
+// drawPoints draws a dot for each point, and a line from the dot to its numbered mark. The marks
+// avoid the positions in labels, which the roofs' labels cover.
 func (r roofs) drawPoints(c draw.Canvas, at func(x, y float64) vg.Point, labels []vg.Point) {
 	var (
 		shown []int

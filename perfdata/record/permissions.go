@@ -8,13 +8,12 @@ import (
 	"strings"
 )
 
-// A permit says what the kernel lets this process record.
-type permit struct {
+// permissions says what the kernel lets this process record.
+type permissions struct {
 	// privileged says that it may record the processes of other users.
 	privileged bool
 	kernel     bool
-	// forkID is the number of the tracepoint for new threads, or "" if that is
-	// out of reach.
+	// forkID is the number of the tracepoint for new threads, or "" if this user may not use it.
 	forkID string
 	// bufferBytes is what can be locked in memory for each CPU, or 0 if unknown.
 	bufferBytes uint64
@@ -26,7 +25,7 @@ const (
 	forkEvent    = "sched:sched_process_fork"
 )
 
-func readPermit() permit {
+func readPermissions() permissions {
 	const ipcLock, sysAdmin, perfmon = 1 << 14, 1 << 21, 1 << 38
 	level, err := strconv.Atoi(readValue(paranoidFile, ""))
 	capabilities, _ := strconv.ParseUint(readValue("/proc/self/status", "CapEff:"), 16, 64)
@@ -35,15 +34,16 @@ func readPermit() permit {
 		capabilities = 0
 	}
 	privileged := capabilities&(sysAdmin|perfmon) != 0
-	p := permit{privileged: privileged, kernel: privileged || err == nil && level <= 1, bufferBytes: bufferBytes(capabilities&ipcLock != 0 || err == nil && level < 0)}
+	p := permissions{privileged: privileged, kernel: privileged || err == nil && level <= 1, bufferBytes: bufferBytes(capabilities&ipcLock != 0 || err == nil && level < 0)}
 	if privileged || err == nil && level < 0 {
 		p.forkID = readValue("/sys/kernel/tracing/events/sched/sched_process_fork/id", "")
 	}
 	return p
 }
 
-// bufferBytes returns a power of two. perf's own half megabyte holds only 30 copies
-// of a stack, so the kernel would drop samples whenever perf has to wait for a CPU.
+// bufferBytes returns the size of perf's buffer for each CPU, as a power of two. perf's default of
+// half a megabyte holds only 30 copies of a stack, so the kernel would drop samples whenever perf
+// has to wait for a CPU.
 func bufferBytes(unlimited bool) uint64 {
 	const mostEach, mostInAll = 64 << 20, 256 << 20
 	cpus, _ := filepath.Glob("/sys/devices/system/cpu/cpu[0-9]*")

@@ -8,42 +8,42 @@ import (
 	"github.com/perfwarp/perfwarp/perfdata/internal/wire"
 )
 
-// A ledger books samples and switches to events and threads.
-type ledger struct {
-	// keep says to store each cost and wait in its thread. Otherwise samples go
-	// to out, and only totals stay.
+// An accumulator adds samples and context switches to the totals of their events and threads.
+type accumulator struct {
+	// If keep is set, each cost and wait is stored in its thread. Otherwise samples are appended
+	// to out for a [Reader], and only the totals are kept.
 	keep bool
 	out  []Sample
 
 	roles  []role // by event
 	events []Event
-	offCPUWays
+	offCPUSources
 
 	all                      []*task
 	start, end               uint64
 	quality                  Quality
-	unjudged                 []walkedStack
+	unchecked                []walkedStack
 	lostRecords, lostSamples uint64
-	// missedSwitches counts the waits whose end the tracepoint did not see.
+	// missedSwitches counts the waits whose end sched:sched_switch did not record.
 	missedSwitches int
-	// unseenWaits counts those that began before the recording, and have no stack.
+	// unseenWaits counts the waits that began before the recording and have no stack.
 	unseenWaits int
-	// waited is the time of all waits, and stackless that of those without a stack.
+	// waited is the total time of all waits, and stackless is the time of those without a stack.
 	waited, stackless float64
 }
 
-// A role is what the samples of an event mean.
+// A role says how the samples of an event are to be interpreted.
 type role struct {
 	clock, offCPU, atSwitch, atSpawn, schedSwitch bool
 
-	stacks bool // they have the program's callers
+	stacks bool // The samples have call stacks.
 	walk   walk
 }
 
-func (l *ledger) role(event int32) *role { return &l.roles[event] }
+func (l *accumulator) role(event int32) *role { return &l.roles[event] }
 
-// learn takes the events that are new in the header.
-func (l *ledger) learn(h *wire.Header) {
+// addNewEvents adds the events that the header has gained since the last call.
+func (l *accumulator) addNewEvents(h *wire.Header) {
 	attrs, clock := h.Attrs[len(l.events):], -1
 	if !l.clocked {
 		clock = clockEvent(attrs)
@@ -75,26 +75,29 @@ func clockEvent(attrs []*wire.Attr) int {
 	return slices.IndexFunc(attrs, (*wire.Attr).Clock)
 }
 
-func (l *ledger) observe(time uint64) {
+// includeTime widens the time range of the recording to include a time stamp.
+func (l *accumulator) includeTime(time uint64) {
 	if l.start == 0 || time < l.start {
 		l.start = time
 	}
 	l.end = max(l.end, time)
 }
 
-func (l *ledger) loss(r *wire.Record) {
+// loss counts a record that reports dropped data or throttling.
+func (l *accumulator) loss(r *wire.Record) {
 	switch r.Kind {
 	case wire.Lost:
-		l.lostRecords = addUp(l.lostRecords, r.Weight)
+		l.lostRecords = saturatingAdd(l.lostRecords, r.Weight)
 	case wire.LostSamples:
-		l.lostSamples = addUp(l.lostSamples, r.Weight)
+		l.lostSamples = saturatingAdd(l.lostSamples, r.Weight)
 	case wire.Throttle:
 		l.quality.Throttled++
 	}
-	l.quality.Lost = max(l.lostRecords, l.lostSamples) // both may count the same drops
+	l.quality.Lost = max(l.lostRecords, l.lostSamples) // Both kinds of record may count the same losses.
 }
 
-func (l *ledger) book(m *moment) {
+// accumulate adds a sample, a context switch or a note to the totals.
+func (l *accumulator) accumulate(m *resolvedRecord) {
 	l.switchRecords = l.switchRecords || m.Kind != wire.Sample
 	switch m.Kind {
 	case wire.SwitchIn:
@@ -104,18 +107,18 @@ func (l *ledger) book(m *moment) {
 	case wire.Preempt:
 		l.switchOut(m.task, m.Time, Preempted)
 	case wire.FoundReady, wire.FoundBlocked:
-		l.bookFound(m)
+		l.addFound(m)
 	case wire.Stop:
 		l.stop(m.Time)
 	default:
-		l.bookSample(m)
+		l.addSample(m)
 	}
 }
 
-func (l *ledger) bookSample(m *moment) {
+func (l *accumulator) addSample(m *resolvedRecord) {
 	t, e, r := m.task, &l.events[m.Event], l.role(m.Event)
-	e.Samples, e.Weight = e.Samples+1, addUp(e.Weight, m.Weight)
-	l.charge(t, Cost{Time: m.Time, Weight: m.Weight, Stack: m.stack, Event: m.Event})
+	e.Samples, e.Weight = e.Samples+1, saturatingAdd(e.Weight, m.Weight)
+	l.storeCost(t, Cost{Time: m.Time, Weight: m.Weight, Stack: m.stack, Event: m.Event})
 	if !l.keep {
 		l.out = append(l.out, Sample{
 			Event: e.Name, Time: m.Time, Weight: m.Weight, Stack: m.stack,
@@ -123,20 +126,20 @@ func (l *ledger) bookSample(m *moment) {
 		})
 	}
 	if r.clock {
-		lengthen(&t.OnCPU, m.Weight)
+		addDuration(&t.OnCPU, m.Weight)
 	}
 	if r.atSpawn && m.other != nil {
 		m.other.Spawn = m.stack
 	}
 	if r.stacks {
-		l.unjudged = append(l.unjudged, walkedStack{m.stack, r.walk.maxDepth > 0, m.guessed})
+		l.unchecked = append(l.unchecked, walkedStack{m.stack, r.walk.maxDepth > 0, m.guessed})
 	}
 	l.sampleOffCPU(m, r)
 }
 
-// charge stores a cost. Many of them are kept in chunks, as growing one slice
+// storeCost appends a cost to a thread. Long lists are kept in chunks, because growing one slice
 // would take three times the memory.
-func (l *ledger) charge(t *task, c Cost) {
+func (l *accumulator) storeCost(t *task, c Cost) {
 	const chunk = 1024
 	if !l.keep {
 		return
@@ -152,13 +155,13 @@ type walkedStack struct {
 	byFramePointers, guessed bool
 }
 
-// judge counts the stacks that look wrong. It takes many at a time, so that their
-// cache misses overlap.
-func (l *ledger) judge() {
-	for _, s := range l.unjudged {
+// checkStacks adds the stacks that are not yet checked to the counts of [Quality]. It handles many
+// at a time, so that their cache misses overlap.
+func (l *accumulator) checkStacks() {
+	for _, s := range l.unchecked {
 		l.quality.count(s)
 	}
-	l.unjudged = l.unjudged[:0]
+	l.unchecked = l.unchecked[:0]
 }
 
 func (q *Quality) count(s walkedStack) {
@@ -177,22 +180,23 @@ func (q *Quality) count(s walkedStack) {
 	}
 }
 
-func (l *ledger) recording(h *wire.Header) *Recording {
+func (l *accumulator) recording(h *wire.Header) *Recording {
 	r := &Recording{
 		Metadata: maps.Clone(h.Metadata), Events: slices.Clone(l.events),
 		Begin: l.start, End: l.end, OffCPU: l.switchRecords || l.tracepoints || l.bpf, BlockedOnly: l.bpf && !l.switchRecords,
 		Quality: l.quality, Threads: make([]*Thread, len(l.all)),
 	}
 	for i, t := range l.all {
-		if r.Threads[i] = t.Thread; len(t.earlier) > 0 {
+		r.Threads[i] = t.Thread
+		if len(t.earlier) > 0 {
 			t.Costs, t.earlier = slices.Concat(append(t.earlier, t.Costs)...), nil
 		}
 	}
 	return r
 }
 
-// cloneThreads copies threads, of which parents come first, but not the
-// elements of their slices.
+// cloneThreads copies a list of threads in which parents precede their children. The copies share
+// the elements of their slices with the originals.
 func cloneThreads(threads []*Thread) []*Thread {
 	copies := make([]*Thread, len(threads))
 	copyOf := make(map[*Thread]*Thread, len(threads))
