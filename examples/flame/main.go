@@ -4,10 +4,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -118,8 +120,10 @@ func (j *job) read(ctx context.Context, paths ...string) (*report.Run, error) {
 // readCeilings returns the machine that --ceilings and --ceilings-row name.
 func (j *job) readCeilings(ctx context.Context) (*roofline.Machine, error) {
 	ceilings, err := roofline.LoadCeilings(ctx, j.Ceilings, roofline.ReadOptions{KeepPartial: j.KeepPartial, Limits: j.Limits()})
-	if err != nil {
-		return nil, fmt.Errorf("--ceilings: %w", err)
+	if _, inFile := errors.AsType[*perfwarp.Error](err); inFile {
+		return nil, err
+	} else if err != nil {
+		return nil, cli.Usagef("--ceilings: %v", err)
 	}
 	cli.Warn(j.env, ceilings.Warnings)
 	machine, err := ceilings.Machine(j.CeilingsRow)
