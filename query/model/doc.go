@@ -19,4 +19,8 @@
 // exponents of common algorithms. An interval covers the predictions of all laws by those
 // probabilities (Hoeting et al., Bayesian Model Averaging, 1999). The law that is shown and
 // that predicts is the one nearest to them all.
+//
+// The whole run, and a region with its callees, can have more terms than one law holds. Where
+// the predictions of its parts contradict the law of such a total, or are more certain than it,
+// their sum takes its place.
 package model

@@ -57,8 +57,8 @@ type Outlook struct {
 type Series struct {
 	Setting string   // the other parameters that tell it apart, as "key=value, ..."
 	Regions []Region // by their predicted own cost, greatest first
-	// Whole is the growth of all the regions together, with a model of its own. It has no
-	// points if the metric does not add up.
+	// Whole is the growth of all the regions together. It has a model of its own, or the sum
+	// of theirs if that is the better guide. It has no points if the metric does not add up.
 	Whole Growth
 }
 
@@ -151,7 +151,7 @@ func (o *Outlook) nameParameters(runs *query.Ensemble) error {
 	resource := slices.IndexFunc(param.ResourceKeys, func(key string) bool { return slices.Contains(numeric, key) })
 	switch keys := o.keys(); {
 	case len(keys) == 0 || len(keys) > MaxParameters || len(slices.Compact(slices.Sorted(slices.Values(keys)))) < len(keys):
-		return fmt.Errorf("a prediction needs one size for each of 1 to %d parameters", MaxParameters)
+		return fmt.Errorf("a prediction is made at one point: give one size, or KEY=N for each of up to %d parameters", MaxParameters)
 	case !slices.Contains(keys, ""):
 	case len(keys) == 1 && resource >= 0:
 		o.At[0].Key = param.ResourceKeys[resource]
@@ -224,12 +224,19 @@ func (o *Outlook) forecast(ctx context.Context, series *Series, profiles []*call
 		regions[node] = r
 		return nil
 	})
-	series.Regions = slices.DeleteFunc(regions, func(r Region) bool { return len(r.Stored.Points) == 0 })
-	share(series.Regions, first.Adds())
+	if err != nil {
+		return err
+	}
+	unselected := func(r Region) bool { return len(r.Stored.Points) == 0 }
 	if first.Adds() {
 		series.Whole = o.grow(profiles, func(run int) float64 { return totals[run] })
+		reconcile(tree, regions, &series.Whole, func(node int) bool {
+			return first.Inclusive && !slices.ContainsFunc(regions[node:tree.End(node)], unselected)
+		})
 	}
-	return err
+	series.Regions = slices.DeleteFunc(regions, unselected)
+	share(series.Regions, first.Adds())
+	return nil
 }
 
 // only returns the values of a metric at some nodes.

@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/testenv"
@@ -57,6 +61,35 @@ func TestAnotherParameterMakesSeriesOrASecondAxis(t *testing.T) {
 	}
 	if whole := joint.Series[0].Whole; math.Abs(whole.Value-110) > 0.01 {
 		t.Errorf("the whole run is %v", whole.Model)
+	}
+}
+
+// The total of these laws has more terms than one law can hold, and the gather, which will
+// dominate, has only 3% of the largest run.
+func TestATotalFollowsItsParts(t *testing.T) {
+	laws := func(p float64) map[string]float64 {
+		return map[string]float64{"setup": 0.5, "solve": 400 / p, "reduce": 0.1 * math.Log2(p), "halo": 8 / math.Sqrt(p), "gather": 0.004 * p}
+	}
+	runs, random := new(query.Ensemble), rand.New(rand.NewPCG(1, 2))
+	for run := range 15 {
+		var b calltree.Builder
+		time, ranks := b.Metric(calltree.Metric{Name: "time", Unit: "sec", Inclusive: true}), float64(int(4)<<(run/3))
+		for _, name := range slices.Sorted(maps.Keys(laws(ranks))) {
+			cost := laws(ranks)[name] * (1 + 0.01*random.NormFloat64())
+			b.Add(b.Path("main"), time, cost)
+			b.Add(b.Path("main", name), time, cost)
+		}
+		p := b.Profile()
+		p.Metadata = map[string]string{"jobsize": fmt.Sprint(ranks)}
+		runs.Profiles = append(runs.Profiles, p)
+	}
+	want := floats.Sum(slices.Collect(maps.Values(laws(1024))))
+	s := testenv.Must(Forecast(t.Context(), runs, []Size{{Value: 1024}}, Options{})).Series[0]
+	main := s.Regions[slices.IndexFunc(s.Regions, func(r Region) bool { return len(r.Path) == 1 })]
+	for name, g := range map[string]Growth{"the run": s.Whole, "main": main.Stored} {
+		if math.Abs(g.Value/want-1) > 0.03 || g.Low > want || g.High < want || math.Abs(g.Model.Predict(1024).Value-g.Value) > 1e-9 {
+			t.Errorf("%s: got %+v from %v, want %g", name, g.Prediction, g.Model, want)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -155,10 +156,10 @@ func (f form) logPrior(parameters int) float64 {
 	return math.Log(prior * [...]float64{0.4, 1, 0.3, 0.2}[count])
 }
 
-// format writes a law, given the coefficient of each term that is used.
-func (f form) format(names []string, coefficients []float64) string {
+// formatLaw writes a sum of terms, given the coefficient of each and the names of the parameters.
+func formatLaw(names []string, terms []term, coefficients []float64) string {
 	var text strings.Builder
-	for i, t := range f.used() {
+	for i, t := range terms {
 		c := coefficients[i]
 		switch {
 		case i > 0 && c < 0:
@@ -173,5 +174,5 @@ func (f form) format(names []string, coefficients []float64) string {
 		}
 		text.WriteString(strings.Join(parts, " * "))
 	}
-	return text.String()
+	return cmp.Or(text.String(), "0")
 }

@@ -23,7 +23,8 @@ type Model struct {
 	low, high []float64 // the range of each parameter that was measured
 	laws      []*law    // the likely ones; none if the cost is 0
 	weights   []float64 // their probabilities
-	shown     *law
+	shown     *law      // the law that is printed and that predicts
+	parts     []*Model  // If there are any, the model is their sum, and has no laws.
 }
 
 // A Prediction is a value with its 95% interval. None of them is negative.
@@ -235,16 +236,20 @@ func (m *Model) central() *law {
 // String returns the law, as in "1.5 + 0.02 * p * log2(p)".
 func (m *Model) String() string {
 	if m.shown == nil {
-		return "0"
+		return formatSum(m.names, m.parts)
 	}
-	return m.shown.format(m.names, m.shown.coefficients)
+	return formatLaw(m.names, m.shown.terms, m.shown.coefficients)
 }
 
 // Predict returns the value of the law at a point, with the interval in which a run there
 // is expected. That cannot cover a change of regime of which the measurements show no sign.
 func (m *Model) Predict(at ...float64) Prediction {
 	if m.shown == nil {
-		return Prediction{}
+		var sum Prediction
+		for _, part := range m.parts {
+			sum = sum.plus(part.Predict(at...))
+		}
+		return sum
 	}
 	doublings := 0.0
 	for k, x := range at {

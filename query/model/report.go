@@ -137,12 +137,28 @@ func (o *Outlook) WriteText(w io.Writer) error {
 				fmt.Fprintf(out, "%s\t-\t-\t-\t%s\t%s\n", plain.Line(labels[i]), percent(r.LastShare), plain.Line(r.Own.formula()))
 			}
 		}
-		if w := s.Whole; w.Model != nil && len(s.Regions) > 1 {
-			fmt.Fprintf(out, "Modelled as a whole, the run will take %.4g (%.3g to %.3g); the largest took %.4g.\n", w.Value, w.Low, w.High, w.last())
+		if s.Whole.Model != nil && len(s.Regions) > 1 {
+			fmt.Fprintln(out, s.wholeRun())
 		}
 		fmt.Fprintln(out)
 	}
 	return out.Flush()
+}
+
+// wholeRun returns the sentences that predict the whole run.
+func (s *Series) wholeRun() string {
+	const noticeable = 0.1
+	w, regions := s.Whole, 0.0
+	for _, r := range s.Regions {
+		if r.Own.Model != nil {
+			regions += r.Own.Value
+		}
+	}
+	text := fmt.Sprintf("The whole run will take %.4g (%.3g to %.3g); the largest took %.4g.", w.Value, w.Low, w.High, w.last())
+	if math.Abs(regions-w.Value) > noticeable*w.Value {
+		text += fmt.Sprintf("\nThat is from a model of the total. The regions' own predictions add up to %.4g, but are too uncertain to overrule it.", regions)
+	}
+	return text
 }
 
 func (o *Outlook) valueTitle() string {
