@@ -46,6 +46,10 @@ func (p *Profile) Total(metric string, s Selection) (float64, error) {
 	return p.total(m, entered, left)
 }
 
+// Covered selects the nodes whose own costs are in the [Profile.Total] of an inclusive
+// metric over s. Those are the nodes of s and all below them, less what s takes away.
+func (s Selection) Covered() Selection { return Subtree(s).Minus(s.takenAway().Minus(s)) }
+
 // takenAway returns what the set operators at the top of s subtract.
 func (s Selection) takenAway() Selection {
 	switch s.op {

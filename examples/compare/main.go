@@ -5,7 +5,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"strconv"
+	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/examples/cli"
@@ -21,13 +24,28 @@ type flags struct {
 	New       string              `arg:"positional,required" placeholder:"NEW" help:"the runs after it"`
 	Metric    string              `arg:"--metric" help:"what to compare, of which more is worse; by default the time"`
 	Select    *calltree.Selection `arg:"--select" placeholder:"EXPR" help:"compare only the regions of a selection"`
-	Threshold float64             `arg:"--threshold" default:"5" placeholder:"PERCENT" help:"a regression makes a region, or the run, slower by more than this"`
-	MinShare  float64             `arg:"--min-share" default:"0.1" placeholder:"PERCENT" help:"and costs at least this much of the whole run"`
+	Threshold percent             `arg:"--threshold" default:"5" placeholder:"PERCENT" help:"a regression makes a region, or the run, slower by more than this"`
+	MinShare  percent             `arg:"--min-share" default:"0.1" placeholder:"PERCENT" help:"a regression also costs at least this much of the whole run"`
 	CSV       string              `arg:"--csv" placeholder:"FILE" help:"also write every region's change"`
 	SymFS     string              `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of perf recordings under this folder"`
 	cli.Runs
 	cli.Reading
 }
+
+// A percent is a flag that is written as 5 or as 5%.
+type percent float64
+
+func (p *percent) UnmarshalText(text []byte) error {
+	v, err := strconv.ParseFloat(strings.TrimSuffix(string(text), "%"), 64)
+	if err != nil || !(v >= 0) {
+		return fmt.Errorf("want a percentage of 0 or more, not %q", text)
+	}
+	*p = percent(v)
+	return nil
+}
+
+// fraction returns p as [gate.Options] takes it, where a negative value stands for 0.
+func (p percent) fraction() float64 { return cmp.Or(float64(p)/100, -1) }
 
 func (flags) Description() string {
 	return "Compares runs before and after a change, by region. Give it 3 or more runs of each, and better 5."
@@ -44,9 +62,6 @@ Examples:
 func main() { cli.Main(run) }
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
-	if !(f.Threshold >= 0 && f.MinShare >= 0) {
-		return cli.Usagef("--threshold and --min-share must not be negative")
-	}
 	verdict, err := compare(ctx, env, f)
 	switch {
 	case err != nil: // A failure must not pass for a regression.
@@ -70,12 +85,15 @@ func compare(ctx context.Context, env *cli.Env, f *flags) (_ gate.Verdict, err e
 	}
 	report, err := gate.Judge(sides[0], sides[1], gate.Options{
 		Metric: f.Metric, Ranks: f.Ranks, Select: *cmp.Or(f.Select, new(calltree.All())),
-		Threshold: cmp.Or(f.Threshold/100, -1), MinShare: cmp.Or(f.MinShare/100, -1),
+		Threshold: f.Threshold.fraction(), MinShare: f.MinShare.fraction(),
 	})
 	if err != nil {
 		return 0, err
 	}
 	cli.Warn(env, report.Warnings)
+	if report.Verdict == gate.CannotTell && len(report.Cases) > 1 {
+		env.Notef("runs are compared only if they agree on %q; if trials differ in such a key, add --ignore-metadata KEY", report.Parameters)
+	}
 	if f.CSV != "" {
 		rec := report.Record()
 		defer rec.Release()

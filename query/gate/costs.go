@@ -24,11 +24,14 @@ func align(profiles []*calltree.Profile, metric string, s calltree.Selection) (*
 	})}
 	narrow := make([]*calltree.Profile, len(profiles))
 	for i, p := range profiles {
-		m := *p.Metric(metric)
+		m, wanted := *p.Metric(metric), s
+		if c.adds && m.Inclusive {
+			wanted = s.Covered()
+		}
 		if c.adds {
 			m, _ = p.Cost(metric) // It adds up.
 		}
-		kept, err := p.Select(s)
+		kept, err := p.Select(wanted)
 		if err != nil {
 			return nil, err
 		}

@@ -12,4 +12,7 @@
 // regions of like size, and gains degrees of freedom as far as those agree with each other.
 // That is the moderated test of Smyth (2004), except that it never lowers an estimate.
 // The intervals are widened by Bonferroni's rule, so that they hold all at once.
+//
+// Cost that has only moved is no regression. Below each region that both sides have, the new
+// and the vanished regions are set off against each other and against that region's own cost.
 package gate

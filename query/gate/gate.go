@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
@@ -17,7 +18,8 @@ type Options struct {
 	// Metric and Ranks choose what is compared, as for [query.Ensemble.PerRank]. More is worse.
 	Metric string
 	Ranks  *calltree.Rule
-	// Select keeps only some regions. Their cost then stands for the whole run.
+	// Select keeps only some regions. Their cost then stands for the whole run. With an
+	// inclusive metric that cost includes their callees, as in [calltree.Profile.Total].
 	Select calltree.Selection
 	// Threshold is the least regression, as a fraction of the region's former cost. The
 	// default is 0.05, and a negative one stands for 0.
@@ -44,8 +46,11 @@ type Report struct {
 
 	Metric, Unit string
 	Differences  string // the parameters that differ between all runs before and all after
-	Cases        []Case
-	Warnings     []perfwarp.Warning
+	// Parameters are the metadata keys in which the runs of one side differ. Runs are compared
+	// only with those that agree on them all, and each such setting is one of the Cases.
+	Parameters []string
+	Cases      []Case
+	Warnings   []perfwarp.Warning
 }
 
 // A Case is the comparison of the runs that have one setting of the parameters.
@@ -78,6 +83,9 @@ type Change struct {
 	IsNew, IsGone bool
 	// Regression says that the cost is significantly greater, by both thresholds.
 	Regression bool
+	// Moved says that the cost is greater only by what came from regions nearby, as when a
+	// region is renamed, split or inlined. That is no regression.
+	Moved bool
 
 	node, end int // the range of its subtree
 }
@@ -112,7 +120,9 @@ func Judge(base, changed *query.Ensemble, opts Options) (*Report, error) {
 	}
 	keys := param.Further(metadata[:split], nil, nil)
 	keys = append(keys, param.Further(metadata[split:], keys, nil)...)
-	r.Differences = differences(metadata, split, keys)
+	r.Parameters = slices.Concat(param.Varying(metadata[:split], nil), param.Varying(metadata[split:], nil))
+	r.Parameters = slices.Compact(slices.Sorted(slices.Values(r.Parameters)))
+	r.Differences = differences(metadata[0], metadata[split], param.Varying(metadata, r.Parameters))
 	groups := param.Group(metadata, keys)
 	for _, members := range groups {
 		c := Case{Setting: param.Label(keys, param.Values(metadata[members[0]], keys))}
@@ -131,16 +141,25 @@ func Judge(base, changed *query.Ensemble, opts Options) (*Report, error) {
 	return r, nil
 }
 
-// differences describes the parameters that the change itself has changed.
-func differences(metadata []map[string]string, split int, given []string) string {
-	keys := param.Further(metadata, given, nil)
-	if len(keys) == 0 {
-		return ""
+// differences describes the values of some keys before and after the change. It starts with
+// the size of the run, since a change of that is the likeliest to spoil the comparison.
+func differences(before, after map[string]string, keys []string) string {
+	const most = 5
+	length := func(key string) int {
+		if slices.Contains(param.ResourceKeys, key) {
+			return 0
+		}
+		return len(before[key]) + len(after[key])
 	}
-	side := func(run map[string]string) string {
-		return fmt.Sprintf("%.60s", cmp.Or(param.Label(keys, param.Values(run, keys)), "none"))
+	slices.SortStableFunc(keys, func(a, b string) int { return length(a) - length(b) })
+	var words []string
+	for _, key := range keys[:min(len(keys), most)] {
+		words = append(words, fmt.Sprintf("%s %.40s against %.40s", key, cmp.Or(param.Value(before, key), "none"), cmp.Or(param.Value(after, key), "none")))
 	}
-	return side(metadata[0]) + " against " + side(metadata[split])
+	if len(keys) > most {
+		words = append(words, fmt.Sprintf("and %d more", len(keys)-most))
+	}
+	return strings.Join(words, ", ")
 }
 
 // compare fills in a case from its profiles, those of the base first.
@@ -177,6 +196,9 @@ func (c *Case) compare(profiles []*calltree.Profile, metric string, opts Options
 			c.Doubt = "the run looks slower, but there are too few runs for so much noise"
 		}
 	}
+	if costs.adds {
+		costs.excuseMoves(c.Changes, c.BaseRuns, opts.Threshold)
+	}
 	slices.SortStableFunc(c.Changes, func(a, b Change) int {
 		return cmp.Or(min(len(a.Path), 1)-min(len(b.Path), 1), cmp.Compare(math.Abs(b.Difference), math.Abs(a.Difference)))
 	})
@@ -196,9 +218,6 @@ func (r *Report) conclude(skipped int, opts Options) {
 		}
 		if c.Doubt != "" && r.Verdict == Passed {
 			r.Verdict, r.Reason = CannotTell, c.Doubt+within
-			if len(r.Cases) > 1 {
-				r.Reason += "; if trials differ in such a key, have it ignored"
-			}
 		}
 		for _, change := range c.shown() {
 			// A region says more than the whole run does.

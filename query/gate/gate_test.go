@@ -3,6 +3,9 @@ package gate
 import (
 	"fmt"
 	"log"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,5 +54,68 @@ func TestLikeIsComparedWithLike(t *testing.T) {
 		if got := fmt.Sprintf("%v: %s", r.Verdict, r.Reason); !strings.HasPrefix(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+// runsOf returns five simulated runs with 1% of noise, given the own cost of each call path.
+func runsOf(seed uint64, costs map[string]float64, metadata ...string) *query.Ensemble {
+	runs, random := new(query.Ensemble), rand.New(rand.NewPCG(seed, 0))
+	for range 5 {
+		var b calltree.Builder
+		metric := b.Counter(seconds)
+		for _, path := range slices.Sorted(maps.Keys(costs)) {
+			b.Add(b.Path(strings.Split(path, "/")...), metric, costs[path]*(1+0.01*random.NormFloat64()))
+		}
+		p := b.Profile()
+		p.Metadata = map[string]string{"CI_PIPELINE_ID": fmt.Sprint(random.Int())}
+		for pair := range slices.Chunk(metadata, 2) {
+			p.Metadata[pair[0]] = pair[1]
+		}
+		runs.Profiles = append(runs.Profiles, p)
+	}
+	return runs
+}
+
+func TestCostThatOnlyMovesIsNoRegression(t *testing.T) {
+	type costs = map[string]float64
+	base := runsOf(1, costs{"main": 50, "main/solve": 4, "main/solve/dot": 2, "main/io": 1})
+	for name, c := range map[string]struct {
+		want  Verdict
+		costs costs
+	}{
+		"renamed":             {Passed, costs{"main": 50, "main/cg": 4, "main/cg/dot": 2, "main/io": 1}},
+		"split":               {Passed, costs{"main": 50, "main/solve": 1, "main/solve/spmv": 3, "main/solve/dot": 2, "main/io": 1}},
+		"inlined":             {Passed, costs{"main": 50, "main/solve": 6, "main/io": 1}},
+		"renamed and slower":  {Regressed, costs{"main": 50, "main/cg": 4.6, "main/cg/dot": 2, "main/io": 1}},
+		"inlined and slower":  {Regressed, costs{"main": 50, "main/solve": 6.6, "main/io": 1}},
+		"a saving elsewhere":  {Regressed, costs{"main": 50, "main/solve": 4, "main/solve/dot": 2, "main/solve/check": 1}},
+		"traded, but not new": {Regressed, costs{"main": 50, "main/solve": 3, "main/solve/dot": 3, "main/io": 1}},
+	} {
+		if r := testenv.Must(Judge(base, runsOf(2, c.costs), Options{})); r.Verdict != c.want {
+			t.Errorf("%s: got %v: %s", name, r.Verdict, r.Reason)
+		}
+	}
+}
+
+func TestASelectedRegionHasItsCalleesInAnInclusiveMetric(t *testing.T) {
+	inclusive := func(runs *query.Ensemble) *query.Ensemble {
+		for _, p := range runs.Profiles {
+			p.Metrics[0] = testenv.Must(p.Inclusive("time"))
+		}
+		return runs
+	}
+	base, slower := inclusive(runsOf(1, map[string]float64{"solve": 1, "solve/dot": 2})), inclusive(runsOf(2, map[string]float64{"solve": 1, "solve/dot": 3}))
+	for text, want := range map[string]Verdict{`"solve"`: Regressed, `"solve" - "dot"`: Passed} {
+		if r := testenv.Must(Judge(base, slower, Options{Select: testenv.Must(calltree.Parse(text))})); r.Verdict != want {
+			t.Errorf("%s: got %v: %s", text, r.Verdict, r.Reason)
+		}
+	}
+}
+
+func TestOneDifferenceInTheMetadataHidesNoOther(t *testing.T) {
+	costs := map[string]float64{"main": 1}
+	r := testenv.Must(Judge(runsOf(1, costs, "commit", "a", "jobsize", "8"), runsOf(2, costs, "commit", "b", "jobsize", "16"), Options{}))
+	if want := "jobsize 8 against 16, commit a against b"; r.Differences != want {
+		t.Errorf("got %q, want %q", r.Differences, want)
 	}
 }

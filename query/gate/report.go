@@ -97,7 +97,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		fmt.Fprintln(out, plain.Line(strings.TrimSuffix(fmt.Sprintf("%s, %d against %d runs, %s", r.Metric, c.BaseRuns, c.NewRuns, c.Setting), ", ")))
 		shown := c.shown()
 		if len(shown) > 0 {
-			fmt.Fprintln(out, "region\tbase\tnew\tchange\t95% interval\t")
+			fmt.Fprintln(out, "region\tbase\tnew\tchange\t95% interval\tfinding")
 		}
 		for i, region := range regionLabels(shown) {
 			fmt.Fprintf(out, "%s\t%s\n", plain.Line(shown[i].name(region)), strings.Join(shown[i].cells(r.Unit), "\t"))
@@ -142,15 +142,15 @@ func (c *Change) cells(unit string) []string {
 		}
 		return amount(v, unit)
 	}
-	interval := "-"
+	interval, noFinding := "-", "not tested"
 	if !math.IsNaN(c.Low) {
 		low := c.Low
 		if c.Base.Mean > 0 && c.New.Min >= 0 { // A cost cannot lose more than all of itself.
 			low = max(low, -c.Base.Mean)
 		}
-		interval = relative(low) + " to " + relative(c.High)
+		interval, noFinding = relative(low)+" to "+relative(c.High), "~"
 	}
-	return []string{side(c.Base, c.IsNew), side(c.New, c.IsGone), relative(c.Difference), interval, cmp.Or(c.finding(), "~")}
+	return []string{side(c.Base, c.IsNew), side(c.New, c.IsGone), relative(c.Difference), interval, cmp.Or(c.finding(), noFinding)}
 }
 
 // cameOrWent reports whether a region is new or gone, and no stray sample of a few runs.
@@ -168,8 +168,11 @@ func (c *Change) finding() string {
 		words = append(words, "gone")
 	case c.High < 0:
 		words = append(words, "better")
-	case c.Low > 0 && !c.Regression:
+	case c.Low > 0 && !c.Regression && !c.Moved:
 		words = append(words, "worse")
+	}
+	if c.Moved {
+		words = append(words, "moved here")
 	}
 	if c.Regression {
 		words = append(words, "REGRESSION")

@@ -103,7 +103,7 @@ var (
 	incidentalKey = regexp.MustCompile(`^(cali\.|opts:|spot\.(metrics|format|channels|timeseries)|profile\.path$|mpi\.rank$|verdict$|machine_build$)` +
 		`|(^|[^a-z])(trial|repetition|replicate|repeat|rep|run|seed)([._ -]?(id|no|num|number|index))?$` +
 		`|(^|launch|[^a-z])(date|day)($|[^a-z]|time)|timestamp|starttime|(^|[^a-z])(host|host_?name|host_?list|node_?list|node_?name)s?$` +
-		`|(^|[^a-z])(pid|uid|uuid|user|username|pwd|cwd|workdir|outdir|dir|directory|output|log_?file|(job|experiment)[._]?(id|name|index))$`)
+		`|(^|[^a-z])(pid|uid|uuid|user|username|pwd|cwd|workdir|outdir|dir|directory|output|log_?file|(job|experiment)[._]?(id|name|index)|pipeline[._]?i?id)$`)
 	// outcomeKey matches the keys whose numbers a run measures.
 	outcomeKey = regexp.MustCompile(`(^|[^a-z])fom($|[^a-z])|merit|elapsed|wall|runtime|time$|seconds$|duration|throughput|flops|bandwidth`)
 	// limitKey matches the times that are set, such as that at which a simulation ends.
