@@ -16,6 +16,7 @@ import (
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/internal/suggest"
+	"github.com/perfwarp/perfwarp/query/internal/param"
 )
 
 // A Catalog tells what some profiles hold.
@@ -43,8 +44,8 @@ type catalogMetric struct {
 // A catalogKey is a key of the metadata.
 type catalogKey struct {
 	Name     string
-	Values   []string // the distinct ones; if there are more than four, the first four in byte order
-	More     bool     // there are more
+	Values   []string // the first four distinct ones, with numbers by size and before other text
+	More     bool     // There are more than four.
 	Profiles int      // that have it
 }
 
@@ -188,7 +189,7 @@ func (c *cataloger) add(index int, p *calltree.Profile) {
 		entry := c.keys[key]
 		entry.Name = key
 		entry.Profiles++
-		if at, known := slices.BinarySearch(entry.Values, text); !known {
+		if at, known := slices.BinarySearchFunc(entry.Values, text, param.Compare); !known {
 			entry.Values = slices.Insert(entry.Values, at, text)
 		}
 		if len(entry.Values) > catalogValues {

@@ -98,7 +98,7 @@ func ByRank(p *calltree.Profile, metric string) (arrow.Record, error) {
 	case m == nil:
 		return nil, (&Ensemble{Profiles: []*calltree.Profile{p}}).Catalog().noMetric(metric)
 	case len(ranks) == 0 || p.Rank(ranks[0]).Metric(metric) == nil:
-		return nil, fmt.Errorf("metric %q has no values by rank", metric)
+		return nil, fmt.Errorf("metric %q has no values by rank; if the profile stores their mean and maximum, it can still show the imbalance", metric)
 	case len(ranks) > maxCells/p.Tree.Len():
 		return nil, fmt.Errorf("%w: %d ranks by %d regions are too many for a table; select some regions", perfwarp.ErrLimit, len(ranks), p.Tree.Len())
 	}

@@ -113,14 +113,21 @@ func (e *Ensemble) noSize(p *calltree.Profile, key string) error {
 	return diag.Errorf(perfwarp.Place{File: p.Metadata[PathKey]}, "the size of a run must be a positive number, but its %q is %q", key, p.Metadata[key])
 }
 
+// Speedup returns the speed-up and the efficiency of a run that is so many times faster than
+// another, on so many times its resources. In a weak study the larger run also does more work.
+func (s Study) Speedup(faster, resources float64) (speedup, efficiency float64) {
+	if s == Weak {
+		return faster * resources, faster
+	}
+	return faster, faster / resources
+}
+
+// relate sets the speed-up and the efficiency of each point.
 func (s Study) relate(points []ScalingPoint, sizes []float64) {
 	base := max(0, slices.IndexFunc(points, func(p ScalingPoint) bool { return p.Time.Count > 0 }))
 	for i := range points {
-		p, growth := &points[i], sizes[i]/sizes[base]
-		if p.Speedup = points[base].Time.Mean / p.Time.Mean; s == Weak {
-			p.Speedup *= growth
-		}
-		p.Efficiency = p.Speedup / growth
+		p := &points[i]
+		p.Speedup, p.Efficiency = s.Speedup(points[base].Time.Mean/p.Time.Mean, sizes[i]/sizes[base])
 	}
 }
 

@@ -12,28 +12,30 @@ import (
 )
 
 type flags struct {
-	Paths         []string          `arg:"positional" placeholder:"PATH" help:"folders or files of profiles, LAMMPS logs and Extra-P's text, and CSVs with computation or communication in their names"`
+	Paths    []string     `arg:"positional" placeholder:"PATH" help:"folders or files of profiles, LAMMPS logs and Extra-P's text, and CSVs with computation or communication in their names"`
+	Outdir   string       `arg:"--outdir" default:"." placeholder:"DIR" help:"folder for breakdown.csv, models.csv and the charts, which replace those of an earlier run"`
+	Scaling  *query.Study `arg:"--scaling" placeholder:"strong|weak" help:"also print the speed-up and efficiency, and draw the time of each region against the resources"`
+	Predict  []model.Size `arg:"--predict" placeholder:"[KEY=]N" help:"model each region's growth, and predict it at this size; name two keys for two parameters"`
+	Metric   string       `arg:"--metric" help:"what to draw and to model; by default each profile's time, as the mean over its ranks"`
+	Regions  []string     `arg:"--query-regions-byname" placeholder:"[APP=]REGION" help:"count only regions whose name contains this, and all below them"`
+	Exclude  []string     `arg:"--exclude-regions" placeholder:"[APP=]REGION" help:"leave out regions whose name contains this, and all below them"`
+	Prefixes []string     `arg:"--communication-regions" placeholder:"[APP=]PREFIX" help:"regions that communicate; by default MPI_, and for LAMMPS Comm and Sync"`
+	cli.Runs
+
+	Resources     string            `arg:"--resources" placeholder:"KEY" help:"metadata that counts the resources of a run; by default n_resources, jobsize, mpi.world.size or n_nodes"`
+	Group         string            `arg:"--group" default:"cluster" placeholder:"KEY" help:"metadata by which bars stand together"`
+	Hatch         string            `arg:"--hatch" placeholder:"KEY" help:"metadata that the hatching of a bar shows; by default the ROCm version, if the runs have one"`
+	Set           map[string]string `arg:"--set" placeholder:"KEY=VALUE" help:"metadata for runs that lack it, such as application_name=lulesh"`
 	Computation   []string          `arg:"--computation" placeholder:"CSV" help:"CSVs of queries that hold computation times"`
 	Communication []string          `arg:"--communication" placeholder:"CSV" help:"CSVs of queries that hold communication times"`
-	Metric        string            `arg:"--metric" help:"what to draw and to model; by default each profile's time, as the mean over its ranks"`
-	Regions       []string          `arg:"--query-regions-byname" placeholder:"[APP=]REGION" help:"count only regions whose name contains this, and all below them"`
-	Exclude       []string          `arg:"--exclude-regions" placeholder:"[APP=]REGION" help:"leave out regions whose name contains this, and all below them"`
-	Prefixes      []string          `arg:"--communication-regions" placeholder:"[APP=]PREFIX" help:"regions that communicate; by default MPI_, and for LAMMPS Comm and Sync"`
-	Set           map[string]string `arg:"--set" placeholder:"KEY=VALUE" help:"metadata for runs that lack it, such as application_name=lulesh"`
 	Strict        bool              `arg:"--strict" help:"write nothing if a file cannot be read or a run is left out; otherwise the outputs tell of it, and the exit status is 3"`
-	cli.Runs
 	cli.Reading
 
-	Group     string       `arg:"--group" default:"cluster" placeholder:"KEY" help:"metadata by which bars stand together"`
-	Hatch     string       `arg:"--hatch" placeholder:"KEY" help:"metadata that hatching tells; by default the ROCm version, if the runs have one"`
-	Scaling   *query.Study `arg:"--scaling" placeholder:"strong|weak" help:"also draw the time of each region against the resources"`
-	Predict   []model.Size `arg:"--predict" placeholder:"[KEY=]N" help:"model each region's growth, and predict it at this size; name two keys for two parameters"`
-	Resources string       `arg:"--resources" placeholder:"KEY" help:"metadata that counts them; by default n_resources, jobsize, mpi.world.size or n_nodes"`
-	Outdir    string       `arg:"--outdir" default:"." placeholder:"DIR" help:"folder for breakdown.csv, models.csv and the charts, which replace those of an earlier run"`
+	written []string // the paths of the outputs so far
 }
 
 func (flags) Description() string {
-	return "Draw computation against communication for each application, averaged over trials, and scaling and growth by region."
+	return "Splits the time of runs into computation and communication, shows how they scale, and predicts larger runs."
 }
 
 func (flags) Epilogue() string {

@@ -40,12 +40,17 @@ func run(ctx context.Context, env *cli.Env, f *flags) (err error) {
 		return err
 	}
 	if len(f.Predict) == 0 {
-		return f.breakDown(ctx, env, profiles)
+		err = f.breakDown(ctx, env, profiles)
+	} else {
+		err = f.predict(ctx, env, profiles)
 	}
-	return f.predict(ctx, env, profiles)
+	for _, path := range f.written {
+		env.Printf("%s\n", path)
+	}
+	return err
 }
 
-// breakDown writes the bars, and the scaling if that is asked for.
+// breakDown prints and draws the bars, and the scaling if that is asked for.
 func (f *flags) breakDown(ctx context.Context, env *cli.Env, profiles *query.Ensemble) error {
 	var runs breakdown.Runs
 	opts := breakdown.Options{Group: f.Group, Hatch: f.Hatch, Resources: f.Resources, Defaults: f.Set, Ignore: f.Ignore}
@@ -74,7 +79,8 @@ func (f *flags) breakDown(ctx context.Context, env *cli.Env, profiles *query.Ens
 	if key := means.Resources(); key != "" && f.Scaling == nil && len(f.Predict) == 0 {
 		env.Notef("the runs differ in %s: --scaling strong or weak draws how their regions scale, and --predict N how they will", key)
 	}
-	return cmp.Or(f.write(env, "breakdown.csv", means.WriteCSV, charts), partial)
+	printed := env.Write("-", func(w io.Writer) error { return means.WriteText(w, f.Scaling) })
+	return cmp.Or(printed, f.write(env, "breakdown.csv", means.WriteCSV, charts), partial)
 }
 
 func (f *flags) addTables(ctx context.Context, env *cli.Env, runs *breakdown.Runs, part breakdown.Part, paths []string) error {
@@ -113,13 +119,13 @@ func (f *flags) predict(ctx context.Context, env *cli.Env, profiles *query.Ensem
 	return cmp.Or(f.breakDown(ctx, env, profiles), cli.Skipped(env, outlook.Skipped[len(profiles.Skipped):]))
 }
 
-// write writes a table and its charts, and prints their paths.
+// write writes a table and its charts, and notes their paths.
 func (f *flags) write(env *cli.Env, name string, table func(io.Writer) error, charts []chart.Named) error {
 	write := func(name string, fill func(io.Writer) error) error {
 		path := filepath.Join(f.Outdir, name)
 		err := env.Write(path, fill)
 		if err == nil {
-			env.Printf("%s\n", path)
+			f.written = append(f.written, path)
 		}
 		return err
 	}

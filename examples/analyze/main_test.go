@@ -111,6 +111,19 @@ func TestScaling(t *testing.T) {
 	}
 }
 
+func TestTheTimesAndEfficienciesArePrintedFirst(t *testing.T) {
+	runs := testenv.WriteFile(t, "computation.csv", []byte("cluster,application_name,jobsize,time\na,,16,2\na,,2,8\nb,,4,6\nb,,8,3\n"))
+	for study, want := range map[string]string{
+		"strong": "a 2 8 8 1 1 100% a 16 2 2 1 4 50% b 4 6 6 1 1 100% b 8 3 3 1 2 100%",
+		"weak":   "a 2 8 8 1 1 100% a 16 2 2 1 32 400% b 4 6 6 1 1 100% b 8 3 3 1 4 200%",
+	} {
+		got := strings.Join(strings.Fields(clitest.OK(t, run, runs, "--scaling", study, "--outdir", t.TempDir()).Stdout), " ")
+		if !strings.HasPrefix(got, "cluster jobsize computation total trials speed-up efficiency "+want) {
+			t.Errorf("%s: got %s", study, got)
+		}
+	}
+}
+
 func TestLuleshPartsAddUpToEachRun(t *testing.T) {
 	folder := testenv.Data(t, "caliper", "public", "lulesh-scaling")
 	dir, times := analyze(t, folder, "--scaling", "weak", "--query-regions-byname", "main")

@@ -14,6 +14,8 @@ import (
 
 type flags struct {
 	Paths   []string            `arg:"positional,required" placeholder:"DIRECTORY" help:"folders to search for .cali files, else for Cube and HPCToolkit runs, or profiles of any format"`
+	List    bool                `arg:"--list" help:"show the metrics, metadata keys and regions that the files have"`
+	Show    study.View          `arg:"--show" placeholder:"VIEW" help:"print the value of each region: tree, flat, table, ranks, imbalance, statistics (over trials) or pooled (over all runs)"`
 	Metric  string              `arg:"--metric" help:"the metric or metadata key to write"`
 	Regions []string            `arg:"--query-regions-byname" placeholder:"REGION" help:"keep regions whose name contains one of these, with all below them"`
 	Filter  []string            `arg:"--filter-regions-byname" placeholder:"PREFIX" help:"keep only regions whose name starts with one of these"`
@@ -23,20 +25,18 @@ type flags struct {
 	Compat  string              `arg:"--compat" placeholder:"benchpark" help:"give benchpark's own values, which count nested time at every level"`
 	Output  string              `arg:"--output" placeholder:"FILE" help:"where to write, or - for standard output [default: query-YYYYMMDD-HHMMSS.csv]"`
 	Plain   bool                `arg:"--plain" help:"write no comment lines"`
-	List    bool                `arg:"--list" help:"show the metrics, metadata keys and regions that the files have"`
 	Strict  bool                `arg:"--strict" help:"write nothing if a file cannot be read; otherwise the output names it, and the exit status is 3"`
 	SymFS   string              `arg:"--symfs" placeholder:"DIR" help:"look for the binaries of perf recordings under this folder"`
 	cli.Runs
-	Show      study.View `arg:"--show" placeholder:"VIEW" help:"print the value of each region instead: tree, flat, table, ranks, imbalance, statistics (over trials) or pooled (over all runs)"`
-	Snapshots bool       `arg:"--snapshots" help:"take each snapshot of a Caliper time series for a run, with its number as the metadata snapshot"`
-	Base      string     `arg:"--relative-to" placeholder:"BASE" help:"show each value divided by that in this run"`
+	Snapshots bool   `arg:"--snapshots" help:"take each snapshot of a Caliper time series for a run, with its number as the metadata snapshot"`
+	Base      string `arg:"--relative-to" placeholder:"BASE" help:"show each value divided by that in this run"`
 	cli.Reading
 	Shard *query.Shard `arg:"--shard" placeholder:"I/N" help:"query share I (from 0) of N of the files, and write a partial result [default output: query-shard-I-of-N.arrow]"`
 	Merge bool         `arg:"--merge" help:"the arguments are the partial results of all shards: write their CSV"`
 }
 
 func (flags) Description() string {
-	return "Writes one number for each profile to a CSV file, in the layout of benchpark query. Each second counts once."
+	return "Shows the regions of profiles as a tree or a table, or writes one number for each profile to a CSV file as benchpark query does."
 }
 
 func (flags) Epilogue() string {
@@ -79,7 +79,7 @@ func (f *flags) check() error {
 	case f.Metric == "" && len(f.Derive) > 0:
 		f.Metric = f.Derive[len(f.Derive)-1].Name
 	case f.Metric == "" && !f.List && !f.Merge && f.Show == "":
-		return cli.Usagef("--metric is required; --list shows the choices")
+		return cli.Usagef("--metric is required; --list shows the choices, and --show tree the regions")
 	}
 	return nil
 }
