@@ -17,6 +17,8 @@ const (
 	Imbalance Kind = "imbalance"
 	// Variation is computation that takes longer now on one thread, now on another.
 	Variation Kind = "variation"
+	// Turns is computation that takes as long on each thread, but that they do one after another.
+	Turns Kind = "turns"
 	// Straggler is a single burst that holds the other threads up.
 	Straggler Kind = "straggler"
 	// Serial is computation on an OpenMP master while its workers idle.
@@ -66,7 +68,8 @@ type Finding struct {
 	Span
 	Step int `json:"step,omitempty"`
 
-	state trace.Role
+	state    trace.Role
+	lightest string // This sentence names the thread with the least work, if most have as much as Thread.
 }
 
 // leastShare is the share of the runtime below which nothing is worth a finding.
@@ -87,6 +90,9 @@ func (a *analysis) findings(r *Report) []Finding {
 	for i := range findings {
 		f := &findings[i]
 		f.Share, f.Text = ratio(f.Seconds, r.Runtime), f.describe()
+		if f.Kind == Imbalance && f.Waiting > 0 && f.Share > 2*(1-r.LoadBalance)+0.005 {
+			f.Text += " Other code evens out the threads' work, so this lowers the communication efficiency more than the load balance."
+		}
 		if f.Part != "" {
 			f.Text += " It lies " + f.Part + "."
 		}
@@ -100,8 +106,8 @@ func (a *analysis) findings(r *Report) []Finding {
 // A culprit is the bursts of one site, and the thread among them that is most to blame.
 type culprit struct {
 	all, top, current siteLoad
-	times             []float64 // There is one for each thread that runs the site.
-	inIterations      float64   // This is a part of all.blamed.
+	loads             []siteLoad // There is one for each thread that runs the site.
+	inIterations      float64    // This is a part of all.blamed.
 }
 
 type siteLoad struct {
@@ -139,7 +145,7 @@ func (a *analysis) lateSites(account int, focus *Focus) []Finding {
 				c.top = c.current
 			}
 			c.all.time, c.all.blamed, c.all.bursts = c.all.time+c.current.time, c.all.blamed+c.current.blamed, c.all.bursts+c.current.bursts
-			c.times, c.current = append(c.times, c.current.time), siteLoad{}
+			c.loads, c.current = append(c.loads, c.current), siteLoad{}
 		}
 		touched = touched[:0]
 	}
@@ -163,7 +169,7 @@ func (a *analysis) lateSite(c culprit, account int) Finding {
 	})
 	f := Finding{
 		Kind: Imbalance, Seconds: seconds(c.all.blamed) / float64(a.efficiency.Threads), Waiting: seconds(c.all.blamed),
-		Thread: &l.Thread, ThreadShare: ratio(c.top.blamed, c.all.blamed), Cluster: a.mainCluster(l, worst.site), Site: a.sites.values[worst.site],
+		Thread: &l.Thread, ThreadShare: ratio(c.top.blamed, c.all.blamed), Cluster: a.mainCluster(l, worst.site, a.accounts[account].charges), Site: a.sites.values[worst.site],
 		Count: c.top.bursts, Own: seconds(c.top.time), Others: a.othersAt(c, account == acrossRanks),
 		Step: int(a.steps[min(l.calls.first+int32(ending), l.calls.end-1)]), Span: spanOf(c.top.lane, worst.span),
 	}
@@ -177,17 +183,35 @@ func (a *analysis) lateSite(c culprit, account int) Finding {
 		f.Own, f.Others = seconds(worst.length()), a.usualBurst(int32(f.Step), c.top.lane)
 	case (f.Own-f.Others)*float64(a.efficiency.Threads-1) < f.Waiting/2 && f.ThreadShare < 0.75: // Its excess explains too little.
 		f.Kind = Variation
+		if a.unevenness(c)*float64(a.efficiency.Threads-1) < f.Waiting/4 {
+			f.Kind = Turns
+		}
 	}
 	if f.Kind == Imbalance || f.Kind == Serial {
 		f.Alike = c.reaching(f.Own-max(f.Own-f.Others, 0)/10) - 1
 	}
+	least := slices.MinFunc(c.loads, func(x, y siteLoad) int { return cmp.Compare(x.time, y.time) })
+	if 4*(f.Alike+1) >= 3*len(c.loads) && f.Alike+1 < len(c.loads) {
+		f.lightest = fmt.Sprintf(" The least is on %s, %s.", a.lanes[least.lane].Thread, duration(seconds(least.time)))
+	}
 	return f
+}
+
+// unevenness returns the seconds by which the bursts of a culprit's site exceed their mean.
+func (a *analysis) unevenness(c culprit) float64 {
+	site, mean, sum := a.bursts[c.top.worst].site, c.all.time/float64(c.all.bursts), 0.0
+	for i := range a.bursts {
+		if b := &a.bursts[i]; b.site == site {
+			sum += max(float64(b.length())-mean, 0)
+		}
+	}
+	return seconds(sum)
 }
 
 // reaching returns how many threads spend at least so many seconds at the site.
 func (c culprit) reaching(least float64) (threads int) {
-	for _, time := range c.times {
-		if seconds(time) >= least {
+	for _, load := range c.loads {
+		if seconds(load.time) >= least {
 			threads++
 		}
 	}
@@ -199,7 +223,7 @@ func (c culprit) reaching(least float64) (threads int) {
 func (a *analysis) othersAt(c culprit, otherRanks bool) float64 {
 	site, own := a.bursts[c.top.worst].site, &a.lanes[c.top.lane]
 	if otherRanks && !own.hybrid {
-		return seconds(c.all.time-c.top.time) / float64(max(len(c.times)-1, 1))
+		return seconds(c.all.time-c.top.time) / float64(max(len(c.loads)-1, 1))
 	}
 	number := func(l *lane) int { return a.header.Threads[l.log.thread].Index }
 	var time int64
@@ -221,13 +245,13 @@ func (a *analysis) othersAt(c culprit, otherRanks bool) float64 {
 	return seconds(time) / float64(max(threads, 1))
 }
 
-// mainCluster returns the cluster that has most of a thread's time at a site.
-func (a *analysis) mainCluster(l lane, site int32) int {
-	times, main := make(map[int]int64), 0
+// mainCluster returns the cluster that has most of the charges on a thread at a site.
+func (a *analysis) mainCluster(l lane, site int32, charges []float64) int {
+	times, main := make(map[int]float64), 0
 	for i := l.bursts.first; i < l.bursts.end; i++ {
 		if a.bursts[i].site == site {
 			id := a.cluster(i)
-			if times[id] += a.bursts[i].length(); times[id] > times[main] {
+			if times[id] += charges[i]; times[id] > times[main] {
 				main = id
 			}
 		}

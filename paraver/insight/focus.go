@@ -1,7 +1,10 @@
 package insight
 
 import (
+	"cmp"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
 )
@@ -15,7 +18,7 @@ type Focus struct {
 	// Bounds has the second at which each iteration begins, and then that at which the last ends.
 	Bounds []float64 `json:"-"`
 
-	steps []string // These are the calls or functions that an iteration has, in the order of their names.
+	loop loop
 }
 
 // partOf says where a span lies if that is outside the iterations, and is otherwise "".
@@ -33,7 +36,7 @@ func (f *Focus) partOf(s Span) string {
 // iterationsOver returns how many times as many iterations a window holds as another. It is
 // unknown unless both are filled by one loop.
 func (f *Focus) iterationsOver(other *Focus) Ratio {
-	if !slices.Equal(f.steps, other.steps) {
+	if !f.loop.isLevelWith(other.loop) {
 		return unknown
 	}
 	return f.filling() / other.filling()
@@ -52,57 +55,128 @@ func (f *Focus) filling() Ratio {
 	return ratio(f.End-f.Begin, length)
 }
 
-// focus finds the iterations of the thread that computes most among the main ones.
-func (a *analysis) focus(whole Efficiency, byHand bool) *Focus {
-	f := &Focus{Efficiency: whole}
+// A loop is some iterations of a thread.
+type loop struct {
+	bounds []int64        // Each iteration begins at one, and the last ends at the last.
+	calls  map[string]int // These are its calls or functions, and how often each occurs in all.
+	useful float64        // This is the time that all threads compute in it.
+}
+
+func (l loop) bounding() span { return span{l.bounds[0], l.bounds[len(l.bounds)-1]} }
+
+// repeats reports whether some call occurs about so many times as often in one loop as in another.
+func (l loop) repeats(other loop, times float64) bool {
+	for name, n := range l.calls {
+		if math.Abs(float64(n)-times*float64(other.calls[name])) <= 0.1*float64(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// isLevelWith reports whether an iteration is the same thing in two loops, and not
+// a time step in one and a solver's sweep in the other.
+func (l loop) isLevelWith(other loop) bool {
+	return l.repeats(other, float64(len(l.bounds)-1)/float64(len(other.bounds)-1))
+}
+
+// focus returns the run's main loop, or nil, and the other loops.
+func (a *analysis) focus(whole Efficiency, byHand bool) (*Focus, []loop) {
+	f, loops := &Focus{Efficiency: whole}, a.loops()
+	if i := a.mainLoop(loops); i >= 0 {
+		f.loop, f.Iterations = loops[i], len(loops[i].bounds)-1
+		loops = slices.Delete(loops, i, i+1)
+	}
+	for _, time := range f.loop.bounds {
+		f.Bounds = append(f.Bounds, seconds(time))
+	}
+	switch {
+	case byHand:
+	case f.Iterations == 0:
+		return nil, loops
+	default:
+		f.Efficiency = a.recorder.efficiency(f.loop.bounding())
+		a.addReplay(&f.Efficiency, f.loop.bounding())
+	}
+	f.Scaling = Scale(f.Efficiency)[0]
+	return f, loops
+}
+
+// mainLoop returns the index of the time loop among some that are in the order of time, or -1. The set-up may
+// well compute more than the time steps, but the shut-down does not compute much more. So it is the last loop
+// that has a fair share of the computation, unless the bulk of that comes after it.
+func (t *Trace) mainLoop(loops []loop) int {
+	var most float64
+	for _, l := range loops {
+		most = max(most, l.useful)
+	}
+	for i, l := range slices.Backward(loops) {
+		if 3*l.useful >= most && 20*l.useful >= t.usefulIn(t.window) && 2*l.useful >= t.usefulIn(span{l.bounding().end, t.window.end}) {
+			return i
+		}
+	}
+	return -1
+}
+
+// usefulIn returns the time that all threads and streams compute within a span.
+func (t *Trace) usefulIn(s span) (sum float64) {
+	for _, l := range t.lanes {
+		sum += float64(overlap(l.log.bursts, s))
+	}
+	return sum
+}
+
+// loops returns those of the main thread that computes most, in the order of time. They are
+// found in its calls, or else in its functions, or else in its bursts.
+func (a *analysis) loops() []loop {
 	var busiest *lane
 	for i := range a.lanes {
 		if l := &a.lanes[i]; l.log == l.main && (busiest == nil || l.useful > busiest.useful) {
 			busiest = l
 		}
 	}
-	var bounds []int64
-	if busiest != nil {
-		bounds, f.steps = a.iterations(busiest)
-	}
-	for _, time := range bounds {
-		f.Bounds = append(f.Bounds, seconds(time))
-	}
-	f.Iterations = max(len(bounds)-1, 0)
-	switch {
-	case byHand:
-	case bounds == nil:
+	if busiest == nil {
 		return nil
-	default:
-		w := span{bounds[0], bounds[f.Iterations]}
-		f.Efficiency = a.recorder.efficiency(w)
-		a.addReplay(&f.Efficiency, w)
 	}
-	f.Scaling = Scale(f.Efficiency)[0]
-	return f
-}
-
-// iterations returns the bounds of a thread's iterations, or nil, and the names of their steps.
-func (a *analysis) iterations(l *lane) ([]int64, []string) {
-	type attempt struct {
-		script func(*lane) script
-		fewest int
-	}
-	attempts := []attempt{{a.callScript, fewestIterations}, {a.functionScript, fewestIterations}}
-	switch {
-	case a.isSummed():
-		attempts = append(attempts, attempt{a.burstScript, fewestIterations})
-	case len(l.log.forks) == 0: // Where the calls do not repeat, the times alone need more evidence.
-		attempts = append(attempts, attempt{a.burstScript, fewestIterations + 2})
-	}
-	for _, try := range attempts {
-		s := try.script(l)
-		s.off = l.log.untraced
-		if at := s.loop(); len(at) > try.fewest {
-			return s.times(at), s.namesBetween(at[0], at[len(at)-1])
+	calls := a.callScript(busiest)
+	loops := a.loopsOf(calls, busiest)
+	if a.mainLoop(loops) < 0 {
+		if others := a.loopsOf(a.functionScript(busiest), busiest); others != nil {
+			loops = others
 		}
 	}
-	return nil, nil
+	switch {
+	case loops != nil:
+		return loops
+	case 2*len(calls.steps) < len(busiest.log.bursts):
+		return a.loopsOf(a.burstScript(busiest), busiest)
+	}
+	// Ranks that take turns to send repeat their calls too seldom to tell, but keep a steady beat.
+	return slices.DeleteFunc(a.loopsOf(a.burstScript(busiest), busiest), func(l loop) bool { return !l.isSteady() || !calls.reuses(l.bounding()) })
+}
+
+// isSteady reports whether a loop has five iterations or more, and each takes nearly as long as the one before.
+func (l loop) isSteady() bool {
+	for k := 2; k < len(l.bounds); k++ {
+		if apart(l.bounds[k]-l.bounds[k-1], l.bounds[k-1]-l.bounds[k-2]) > 1.1 {
+			return false
+		}
+	}
+	return len(l.bounds) > 5
+}
+
+func (a *analysis) loopsOf(s script, l *lane) (loops []loop) {
+	s.off = l.log.untraced
+	for _, c := range s.loops() {
+		found := loop{bounds: s.times(c.bounds), calls: make(map[string]int)}
+		for _, step := range s.steps[c.bounds[0]:c.bounds[c.count()]] {
+			found.calls[s.names[step.value]]++
+		}
+		found.useful = a.usefulIn(found.bounding())
+		loops = append(loops, found)
+	}
+	slices.SortFunc(loops, func(x, y loop) int { return cmp.Compare(x.bounds[0], y.bounds[0]) })
+	return loops
 }
 
 // callScript has a step for each call, with the computation before it. The locks
@@ -132,6 +206,9 @@ func (a *analysis) callScript(l *lane) script {
 			}
 			id = distinct.index(token{c.name, site})
 			tokens[key] = id
+			if c.role == trace.ToRoot || strings.HasPrefix(a.names.values[c.name], "MPI_File") {
+				s.output |= setOf(id)
+			}
 		}
 		s.steps = append(s.steps, change{c.end, id})
 	}
@@ -155,11 +232,11 @@ func (a *analysis) functionScript(l *lane) script {
 	return s
 }
 
-// burstScript has a step for each burst, with the time after it.
+// burstScript has a step for each burst, with the time after it. It leaves out the mere gaps between two calls.
 func (a *analysis) burstScript(l *lane) script {
 	s := script{begin: -1, names: []string{"a burst"}}
 	for _, b := range l.log.bursts {
-		if b.row == summedRow {
+		if b.row == summedRow || 1000*b.length() < l.useful/int64(len(l.log.bursts)) {
 			continue
 		}
 		if s.begin < 0 {

@@ -31,7 +31,13 @@ func (a *analysis) gaps(r *Report) []string {
 	note(a.strays > 0, "No partner was found for %s, as at the edges of a cut trace; waiting there counts as time in the call.", count(a.strays, "collective call"))
 	note(a.skewed > 0, "%d calls end before a call that they need has begun, so the clocks disagree and short waits are unreliable.", a.skewed)
 	note(a.labels == nil && r.Useful > 0, "The bursts have no cluster labels, so the imbalance by cluster and the SPMD score cannot be computed.")
-	note(r.Focus == nil && r.Useful > 0, "No iterations were found, so there is no focus of analysis unless a window is chosen.")
+	note(r.Focus == nil && r.Useful > 0, "No iterations were found in the main computation, so there is no focus of analysis unless a window is chosen.")
+	for _, l := range a.otherLoops {
+		s := l.bounding()
+		share := ratio(float64(s.length()), float64(a.window.length()))
+		note(share >= 0.1, "A loop of %d iterations with less computation runs from %s to %s, %s of the run. Choose that window to assess it.",
+			len(l.bounds)-1, duration(seconds(s.begin)), duration(seconds(s.end)), share)
+	}
 	if r.Focus != nil && r.Serialisation.Known() && !r.Focus.Serialisation.Known() {
 		note(true, "Too much of the iterations lies in calls whose partners the trace lacks for their serialisation and transfer to be computed.")
 	}

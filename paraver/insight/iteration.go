@@ -3,17 +3,31 @@ package insight
 import (
 	"cmp"
 	"maps"
+	"math/bits"
 	"slices"
+	"sort"
 )
 
 // A script is what one thread does, as a sequence of steps. Each step has the time at
 // which it ends, and a token that is the same wherever the program repeats itself.
+//
+// Its loops are found in three stages. The script is cut at the occurrences of one kind of step after
+// another. Each stretch of pieces that resemble their neighbours is a candidate. Of the candidates
+// that cover the same time, the one at the level of the time steps is chosen.
 type script struct {
-	begin int64
-	steps []change
-	names []string // by token
-	off   []span   // Tracing is switched off in these, which no length counts.
+	begin  int64
+	steps  []change
+	names  []string // There is one for each token.
+	output tokenSet // These are the calls that only collect or write results.
+	off    []span   // Tracing is switched off in these spans, which no length counts.
 }
+
+// A tokenSet has a bit for each token. Tokens that are 64 apart share one.
+type tokenSet uint64
+
+func setOf(token int32) tokenSet { return 1 << (token % 64) }
+
+func (t tokenSet) size() int { return bits.OnesCount64(uint64(t)) }
 
 // at returns the time at which a step begins, or for the number of steps, at which the last ends.
 func (s *script) at(step int) int64 {
@@ -23,231 +37,194 @@ func (s *script) at(step int) int64 {
 	return s.steps[step-1].time
 }
 
+// length returns the time that the steps [from, to) take.
 func (s *script) length(from, to int) int64 {
 	all := span{s.at(from), s.at(to)}
+	if s.off == nil {
+		return all.length()
+	}
 	return all.length() - overlap(s.off, all)
 }
 
-func (s *script) times(steps []int) (times []int64) {
-	for _, step := range steps {
+// times returns the times of a loop's bounds. An early step of the first iteration may hold
+// the end of the start-up, such as the creation of threads, and the loop then begins after that.
+func (s *script) times(bounds []int) (times []int64) {
+	for _, step := range bounds {
 		times = append(times, s.at(step))
 	}
-	times[0] = max(times[0], lastOf(s.off, s.at(steps[0]+1)))
+	times[0] = max(times[0], lastOf(s.off, s.at(bounds[0]+1)))
+	usual := max(s.length(bounds[1], bounds[2]), s.length(bounds[2], bounds[3]))
+	for i, twin := bounds[0], bounds[1]; i < bounds[1] && twin < bounds[2]; i, twin = i+1, twin+1 {
+		if s.steps[i].value != s.steps[twin].value || 2*s.length(bounds[1], twin) > usual {
+			break
+		}
+		own, other := s.length(i, i+1), s.length(twin, twin+1)
+		if 2*own > 3*other && 10*min(own-other, s.length(bounds[0], bounds[1])-usual) > usual {
+			times[0] = max(times[0], s.at(i+1)-other)
+		}
+	}
 	return times
 }
 
-func (s *script) namesBetween(from, to int) []string {
-	names := make(map[string]bool)
-	seen := make([]bool, len(s.names))
-	for _, step := range s.steps[from:to] {
-		if !seen[step.value] {
-			seen[step.value], names[s.names[step.value]] = true, true
+// reuses reports whether the steps within a span have at most half as many tokens as there are of them.
+func (s *script) reuses(within span) bool {
+	steps, tokens := 0, make(map[int32]bool)
+	for _, step := range s.steps {
+		if within.begin < step.time && step.time <= within.end {
+			steps, tokens[step.value] = steps+1, true
 		}
 	}
-	return slices.Sorted(maps.Keys(names))
+	return 2*len(tokens) <= steps
 }
 
-const (
-	fewestIterations = 3
-	// unlike is the ratio beyond which two lengths of time are not those of the same thing.
-	unlike = 3
-)
+const fewestIterations = 3
 
-// A candidate is a way to cut a script into iterations.
-type candidate struct {
-	bounds []int // These are the steps at which they begin, and then the one after the last.
-	score  int64 // This is the time that they would take if all were quick ones.
-}
-
-// loop returns the bounds of the iterations, or nil. It cuts the script at the occurrences of one
-// heavy step after another, and takes the finest cut that scores two thirds as much as the
-// best. So it prefers time steps to the runs of them between checkpoints, and to the
-// short loops within them.
-func (s *script) loop() []int {
-	const longestStride, leastShare = 8, 20
-	var candidates []candidate
-	var best int64
+// loops returns the loops that follow each other in the script, with the one that holds most time first.
+func (s *script) loops() (loops []candidate) {
+	var all []candidate
 	for _, marks := range s.markers() {
-		shapes := s.shapes(marks)
-		for stride := 1; stride <= longestStride && stride*(fewestIterations-1) < len(marks); stride++ {
-			if c := s.cut(marks, shapes, stride); len(c.bounds) > fewestIterations {
-				candidates, best = append(candidates, c), max(best, c.score)
-			}
-		}
+		all = append(all, s.candidates(marks)...)
 	}
-	candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
-		// A few pieces may be alike by chance, so they must hold much of the run.
-		return 3*c.score < 2*best || int64(min(len(c.bounds), leastShare))*c.score < s.length(0, len(s.steps))
-	})
-	if len(candidates) == 0 {
-		return nil
+	// A few pieces may be alike by chance, so the less evidence a loop has, the more of the run it must hold.
+	whole := float64(s.length(0, len(s.steps)))
+	all = slices.DeleteFunc(all, func(c candidate) bool { return float64(min(c.evidence, 100))*float64(c.steady) < 2*whole })
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.steady, a.steady) })
+	for len(all) > 0 {
+		heaviest := all[0]
+		rivals := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool {
+			return 3*s.shared(c, heaviest) < 2*s.shared(heaviest, heaviest) || 3*c.steady < heaviest.steady
+		})
+		loop := s.timeSteps(rivals)
+		loops = append(loops, loop)
+		all = slices.DeleteFunc(all, func(c candidate) bool { return s.shared(c, heaviest)+s.shared(c, loop) > s.shared(c, c)/4 })
 	}
-	// Cuts of one level differ by an iteration or two, and the one that holds most time is the best of those.
-	finest := len(slices.MaxFunc(candidates, func(a, b candidate) int { return len(a.bounds) - len(b.bounds) }).bounds)
-	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return 3*(len(c.bounds)-1) < 2*(finest-1) })
-	return slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.score, b.score) }).bounds
+	return loops
 }
 
-// markers returns the occurrences of each of the tokens that take most time. Where
-// some are far longer than the others, it also returns those alone.
+// shared returns the time that two candidates have in common.
+func (s *script) shared(a, b candidate) int64 {
+	from, to := max(a.bounds[0], b.bounds[0]), min(a.bounds[a.count()], b.bounds[b.count()])
+	return s.length(from, max(from, to))
+}
+
+// timeSteps chooses among candidates for one stretch of time. It starts with the innermost
+// loop, and goes outwards for as long as that loop is only a part of a step.
+func (s *script) timeSteps(rivals []candidate) (loop candidate) {
+	slices.SortStableFunc(rivals, func(a, b candidate) int { return b.count() - a.count() })
+	for len(rivals) > 0 {
+		// The cuts of one level differ by a few iterations, and the most regular of them stands for all.
+		level := sort.Search(len(rivals), func(i int) bool { return 3*rivals[i].count() < 2*rivals[0].count() })
+		same := rivals[:level]
+		if loop.bounds != nil {
+			same = slices.DeleteFunc(same, func(c candidate) bool { return !s.encloses(c, loop) })
+		}
+		if len(same) > 0 {
+			loop = slices.MaxFunc(same, func(a, b candidate) int {
+				return cmp.Or(a.regular-b.regular, cmp.Compare(s.shared(a, a), s.shared(b, b)))
+			})
+		}
+		rivals = rivals[level:]
+	}
+	return loop
+}
+
+// encloses reports whether an outer loop is one of time steps, with a solver or the stages of an integrator
+// inside. The other reading is that the inner loop has the time steps, and the outer one only their checkpoints.
+func (s *script) encloses(outer, inner candidate) bool {
+	const mostStages = 4
+	if 2*outer.count() > inner.count()+2 || 10*s.shared(outer, inner) < 9*s.shared(inner, inner) {
+		return false
+	}
+	within := func(from, to int) int { return sort.SearchInts(inner.marks, to) - sort.SearchInts(inner.marks, from) }
+	var counts []int // These are the inner iterations from each outer mark to the next.
+	for k, mark := range outer.marks[1:] {
+		counts = append(counts, within(outer.marks[k], mark))
+	}
+	slices.Sort(counts)
+	few, many := counts[len(counts)/5], counts[len(counts)-1-len(counts)/5]
+	// The inner loop of a time step lies all before its mark or all after it, whereas a checkpoint falls anywhere.
+	whole := within(0, outer.marks[0]) == 0 || within(outer.marks[len(outer.marks)-1]+1, len(s.steps)) == 0
+	own := outer.tokens &^ inner.tokens
+	first := s.length(outer.bounds[1], outer.bounds[1]+1)
+	opens := own&setOf(s.steps[outer.bounds[0]].value) != 0 || first > unlike*inner.steady/int64(inner.count())
+	switch {
+	case few != many: // A solver takes now more and now fewer iterations.
+		return whole && (own != 0 || opens)
+	case own != 0 && own&^s.output == 0:
+		return false
+	case many <= mostStages:
+		return true
+	}
+	// A solver with a fixed count follows the work that sets its system up, and a checkpoint follows the steps.
+	return whole && opens && 10*inner.steady < 9*outer.steady
+}
+
+// markers returns some lists of steps that may each occur once in an iteration: those with one token,
+// those with one token after another, and the long ones among those with one token.
 func (s *script) markers() (markers [][]int) {
-	const most = 12
-	type tally struct {
+	const most, anyToken = 16, -1
+	type marker struct {
 		time  int64
 		steps []int
 	}
-	tallies := make([]tally, len(s.names))
-	for i, step := range s.steps {
-		t := &tallies[step.value]
-		t.time, t.steps = t.time+s.length(i, i+1), append(t.steps, i)
+	byPair := make(map[[2]int32]*marker)
+	add := func(before int32, step int) {
+		key := [2]int32{before, s.steps[step].value}
+		m := byPair[key]
+		if m == nil {
+			m = new(marker)
+			byPair[key] = m
+		}
+		m.time, m.steps = m.time+s.length(step, step+1), append(m.steps, step)
 	}
-	tallies = slices.DeleteFunc(tallies, func(t tally) bool { return len(t.steps) < fewestIterations })
-	slices.SortStableFunc(tallies, func(a, b tally) int { return cmp.Compare(b.time, a.time) })
-	for _, t := range tallies[:min(len(tallies), most)] {
-		markers = append(markers, t.steps)
-		// A step is long if it takes twice the mean, and a few very long ones do not raise that much.
-		lengths := make([]int64, len(t.steps))
-		for k, i := range t.steps {
-			lengths[k] = s.length(i, i+1)
+	for i := range s.steps {
+		add(anyToken, i)
+		if i > 0 && s.steps[i-1].value != s.steps[i].value {
+			add(s.steps[i-1].value, i)
 		}
-		third := slices.Sorted(slices.Values(lengths))[len(lengths)-fewestIterations]
-		var sum int64
-		for _, length := range lengths {
-			sum += min(length, third)
+	}
+	heaviest := slices.SortedFunc(maps.Values(byPair), func(a, b *marker) int {
+		return cmp.Or(cmp.Compare(b.time, a.time), slices.Compare(a.steps, b.steps))
+	})
+	// Markers that occur equally often mostly belong to one loop, so a few of them are enough.
+	taken := make(map[int]int)
+	for _, m := range heaviest {
+		if n := len(m.steps); n >= fewestIterations && taken[n] < 3 && (len(markers) < most || taken[n] == 0 && len(markers) < 2*most) {
+			taken[n]++
+			markers = append(markers, m.steps)
 		}
-		long := slices.DeleteFunc(slices.Clone(t.steps), func(i int) bool { return s.length(i, i+1) < max(2*sum/int64(len(lengths)), third/unlike) })
-		if len(long) >= fewestIterations && len(long) < len(t.steps) {
-			markers = append(markers, long)
-		}
+	}
+	for _, steps := range markers[:min(len(markers), 4)] {
+		markers = append(markers, s.longOnes(steps)...)
 	}
 	return markers
 }
 
-// shapes returns the set of tokens between each mark and the next. An inner
-// loop that runs more or less often leaves it the same.
-func (s *script) shapes(marks []int) []uint64 {
-	shapes := make([]uint64, len(marks)-1)
-	for k := range shapes {
-		for _, step := range s.steps[marks[k]:marks[k+1]] {
-			shapes[k] |= 1 << (step.value % 64)
+// longOnes divides some steps into short and long ones at each of the widest gaps between their
+// lengths. For each gap it returns the long steps that do not follow another long one.
+func (s *script) longOnes(steps []int) (markers [][]int) {
+	const most, leastGap = 3, 1.25
+	lengths := make([]int64, len(steps))
+	for k, step := range steps {
+		lengths[k] = s.length(step, step+1)
+	}
+	sorted := slices.Sorted(slices.Values(lengths))
+	width := func(gap int) float64 { return float64(sorted[gap]) / float64(sorted[gap-1]+1) }
+	var gaps []int
+	for gap := fewestIterations; gap <= len(sorted)-fewestIterations; gap++ {
+		if width(gap) >= leastGap {
+			gaps = append(gaps, gap)
 		}
 	}
-	return shapes
-}
-
-// cut cuts the script at every so many marks, and keeps the stretch in which most of the pieces are alike.
-func (s *script) cut(marks []int, shapes []uint64, stride int) candidate {
-	n := len(shapes) / stride
-	kinds, lengths, times := make([]uint64, n), make([]int64, n), make(map[uint64]int64)
-	usual := uint64(0)
-	for k := range n {
-		own := marks[k*stride : (k+1)*stride+1]
-		lengths[k] = s.length(own[0], own[stride])
-		for i, shape := range shapes[k*stride : (k+1)*stride] { // The order counts, and which parts are the long ones.
-			kinds[k] = (kinds[k] ^ shape) * 0x9e3779b97f4a7c15
-			if int64(stride)*s.length(own[i], own[i+1]) > lengths[k] {
-				kinds[k]++
+	slices.SortStableFunc(gaps, func(a, b int) int { return cmp.Compare(width(b), width(a)) })
+	for _, gap := range gaps[:min(len(gaps), most)] {
+		var long []int
+		for k, step := range steps {
+			if lengths[k] >= sorted[gap] && (k == 0 || lengths[k-1] < sorted[gap]) {
+				long = append(long, step)
 			}
 		}
-		times[kinds[k]]++
-		if times[kinds[k]] > times[usual] {
-			usual = kinds[k]
-		}
+		markers = append(markers, long)
 	}
-	var alike []int64
-	for k, kind := range kinds {
-		if kind == usual {
-			alike = append(alike, lengths[k])
-		}
-	}
-	slices.Sort(alike)
-	typical := alike[len(alike)/2]
-	alike = slices.DeleteFunc(alike, func(length int64) bool { return !isLike(length, typical) })
-	quick := alike[len(alike)/4]
-	first, end, regular := bestRun(n, func(k int) bool { return kinds[k] == usual && isLike(lengths[k], typical) })
-	if regular < fewestIterations-1 || regular <= fewestIterations && 2*slices.Max(alike) > 3*slices.Min(alike) {
-		return candidate{}
-	}
-	// The first and the last may do something more, and are known by their length.
-	same := func(k int) bool { return k >= 0 && k < n && isNear(lengths[k], typical) }
-	if same(first - 1) {
-		first--
-	}
-	if same(end) {
-		end++
-	}
-	var bounds []int
-	for k := first; k <= end; k++ {
-		if k == end || unlike*lengths[k] >= typical { // A short piece is part of the iteration before it.
-			bounds = append(bounds, marks[k*stride])
-		}
-	}
-	aligned := s.align(bounds, typical)
-	return candidate{aligned, min(quick*int64(len(aligned)-1), s.length(aligned[0], aligned[len(aligned)-1]))}
-}
-
-func isLike(a, b int64) bool { return a <= unlike*b && b <= unlike*a }
-func isNear(a, b int64) bool { return 10*max(a-b, b-a) < b }
-
-// bestRun returns the range of some pieces in which the regular ones outnumber the others by most, and how many it has.
-func bestRun(n int, isRegular func(k int) bool) (first, end, regular int) {
-	best := 0
-	for k, start, sum, count := 0, 0, 0, 0; k < n; k++ {
-		if isRegular(k) {
-			sum, count = sum+1, count+1
-		} else {
-			sum--
-		}
-		if sum < 0 {
-			start, sum, count = k+1, 0, 0
-		} else if sum > 0 && sum >= best {
-			best, first, end, regular = sum, start, k+1, count
-		}
-	}
-	return first, end, regular
-}
-
-// align returns the bounds of whole iterations. The mark lies somewhere within one, so
-// the loop reaches before the first mark and past the last for as long as the steps repeat.
-func (s *script) align(bounds []int, typical int64) []int {
-	repeats := func(i, model int) bool {
-		a, b := s.length(i, i+1), s.length(model, model+1)
-		return s.steps[i].value == s.steps[model].value && (isLike(a, b) || 4*a < 5*typical)
-	}
-	first, last := bounds[0], bounds[len(bounds)-1]
-	head, tail := bounds[1]-first, last-bounds[len(bounds)-2]
-	after, before := 0, 0
-	for after < tail && last+after < len(s.steps) && repeats(last+after, last+after-tail) {
-		after++
-	}
-	// If both ends match more than one iteration together, the calls before the loop only look like its last ones.
-	for before < min(head, tail)-after && before < first && repeats(first-before-1, first-before-1+head) {
-		before++
-	}
-	if 2*(s.length(first-before, first)+s.length(last, last+after)) < typical {
-		return s.addLast(bounds, typical)
-	}
-	aligned := []int{first - before}
-	for k := 1; k < len(bounds); k++ {
-		aligned = append(aligned, max(bounds[k]-before, bounds[k-1]))
-	}
-	return append(aligned, max(last+after, aligned[len(aligned)-1]))
-}
-
-// addLast adds a last iteration whose steps come in another order, as where threads take tasks
-// as they come. It has only steps that the others have, and takes their time.
-func (s *script) addLast(bounds []int, typical int64) []int {
-	last := bounds[len(bounds)-1]
-	known := make([]bool, len(s.names))
-	for _, step := range s.steps[bounds[0]:last] {
-		known[step.value] = true
-	}
-	end := last
-	for end < len(s.steps) && known[s.steps[end].value] && 10*s.length(last, end+1) < 11*typical {
-		end++
-	}
-	if isNear(s.length(last, end), typical) {
-		return append(bounds, end)
-	}
-	return bounds
+	return markers
 }

@@ -57,8 +57,9 @@ type Lane struct {
 // An analysis is the state of one call of Analyze.
 type analysis struct {
 	*ledger
-	labels []int32
-	linked int // lanes
+	labels     []int32
+	linked     int    // lanes
+	otherLoops []loop // These are not the focus.
 }
 
 // cluster returns the id of a burst's cluster, or 0.
@@ -109,12 +110,12 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (*Report, erro
 	if err != nil {
 		return nil, err
 	}
-	a := &analysis{l, labels, t.linkedLanes()}
+	a := &analysis{ledger: l, labels: labels, linked: t.linkedLanes()}
 	r := &Report{Efficiency: t.efficiency, SPMD: unknown, Blame: a.blame(), Regions: t.parallelRegions(), Labels: rows, chosen: byHand, trace: t, labels: labels}
 	r.doubts = slices.Clip(r.doubts)
 	r.addLanes()
 	a.addReplay(&r.Efficiency, w)
-	r.Focus = a.focus(r.Efficiency, byHand)
+	r.Focus, a.otherLoops = a.focus(r.Efficiency, byHand)
 	cells, lastCalls := o.cells()
 	steps := o.byStep(cells)
 	var onPath []int64

@@ -18,6 +18,7 @@ import (
 const (
 	send, recv, isend, irecv, waitall    = 1, 2, 3, 4, 6
 	bcast, barrier, reduce, sendrecv, ms = 7, 8, 9, 41, 1000
+	allreduce, alltoall, allgather       = 10, 11, 17
 )
 
 // An act is a burst of so many microseconds, and then a call.
@@ -74,7 +75,7 @@ func (s script) needs() (needs map[*act][]*act, messages map[[2]*act][2]int) {
 			}
 			n := next(a.members)
 			for _, member := range a.members {
-				if root := a.members[0]; a.call == barrier || a.call == bcast && member == root || a.call == reduce && rank == root {
+				if root := a.members[0]; a.call == barrier || a.call >= allreduce || a.call == bcast && member == root || a.call == reduce && rank == root {
 					needs[a] = append(needs[a], s.nth(member, n, func(b *act) bool { return slices.Equal(b.members, a.members) }))
 				}
 			}

@@ -79,7 +79,7 @@ func AnalyzeSeries(ctx context.Context, traces []*Trace, opts SeriesOptions) (*S
 	for k, label := range labels(whole) {
 		s.bySize[k].Path, s.bySize[k].Label = whole[k].Name, label
 	}
-	s.scale(opts.Study.isWeak(whole), slices.ContainsFunc(whole, func(e Efficiency) bool { return opts.To != 0 && opts.To.Seconds() < e.End }))
+	s.scale(opts.Study.isWeak(whole), slices.ContainsFunc(whole, func(e Efficiency) bool { return opts.From > 0 || opts.To != 0 && opts.To.Seconds() < e.End }))
 	if len(whole) > 1 {
 		if opts.Study == Automatic && whole[len(whole)-1].Threads > whole[0].Threads {
 			s.Gaps = append(s.Gaps, assumption(growth(whole), s.Runs[0].Weak))
@@ -105,22 +105,22 @@ func (o SeriesOptions) track(ctx context.Context, traces []*Trace, order []int) 
 	return labels, err
 }
 
-// scale compares each run with the reference. A window that ends before the runs do holds
-// more work of a faster one, so the runs are then compared iteration with iteration.
-func (s *Series) scale(weak, endsEarly bool) {
+// scale compares each run with the reference. A window holds other work
+// of a faster one, so the runs are then compared iteration with iteration.
+func (s *Series) scale(weak, windowed bool) {
 	for _, run := range s.bySize {
 		ref := s.bySize[0]
 		run.iterations = 1
-		if endsEarly && run != ref {
+		if windowed && run != ref {
 			run.iterations = run.Focus.iterationsOver(ref.Focus)
 		}
 		run.Scaling = compare(run.Efficiency, ref.Efficiency, weak, run.iterations)
 	}
 	switch {
 	case slices.ContainsFunc(s.bySize, func(r *Run) bool { return !r.iterations.Known() }):
-		s.Gaps = append(s.Gaps, "The window holds different work in each run, and not just iterations of one loop, so the speedup and the computation scalability cannot be computed.")
-	case endsEarly && len(s.Runs) > 1:
-		s.Gaps = append(s.Gaps, "The window holds more iterations of a faster run, so the speedup and the scalabilities are those of one iteration.")
+		s.Gaps = append(s.Gaps, "The window holds different work in each run, and not just iterations of one loop, so the speedup and the computation scalability cannot be computed. Without a window, the table of the iterations leaves the start-up out.")
+	case windowed && len(s.Runs) > 1:
+		s.Gaps = append(s.Gaps, "The window holds other iterations of each run, so the speedup and the scalabilities are those of one iteration.")
 	}
 }
 
@@ -144,10 +144,13 @@ func (s *Series) compareFoci(byHand bool) {
 			f.Scaling = run.Scaling
 		case ref.Focus != nil && f.Iterations == ref.Focus.Iterations:
 			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, 1)
-		case ref.Focus != nil && slices.Equal(f.steps, ref.Focus.steps):
+		case ref.Focus != nil && f.loop.isLevelWith(ref.Focus.loop):
 			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, ratio(float64(f.Iterations), float64(ref.Focus.Iterations)))
-			s.Gaps = append(s.Gaps, fmt.Sprintf("%s has %d iterations and %s has %d, so only the table of the iterations compares like with like.",
+			s.Gaps = append(s.Gaps, fmt.Sprintf("%s has %d iterations and %s has %d, so the table of the iterations compares the time of one iteration, and that of the whole runs compares unequal work.",
 				run.Label, f.Iterations, ref.Label, ref.Focus.Iterations))
+		case ref.Focus != nil && f.loop.repeats(ref.Focus.loop, 1):
+			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, 1)
+			s.Gaps = append(s.Gaps, fmt.Sprintf("The iterations of %s and of %s are those of loops that lie within each other, so the loops are compared as wholes.", run.Label, ref.Label))
 		default:
 			f.Scaling = compare(f.Efficiency, unknownEfficiency(), run.Weak, 1)
 			s.Gaps = append(s.Gaps, fmt.Sprintf("The iterations of %s are not found in %s, so their scalabilities cannot be computed.", run.Label, ref.Label))

@@ -122,9 +122,9 @@ func inner(own Ratio, c *column, plain Ratio) Ratio {
 
 var (
 	uneven  = []Kind{Imbalance, Serial, Straggler, StateTime}
-	delayed = []Kind{Variation, Straggler, Imbalance}
+	delayed = []Kind{Variation, Turns, Straggler, Imbalance}
 	inCalls = []Kind{CallTime, StateTime}
-	either  = []Kind{CallTime, Variation, StateTime, Straggler}
+	either  = []Kind{CallTime, Variation, Turns, StateTime, Straggler}
 
 	flatFactors = []factor{
 		{name: "Load balance", depth: 2, value: func(c *column) Ratio { return c.LoadBalance }, cause: uneven},

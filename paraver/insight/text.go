@@ -27,8 +27,8 @@ func (r *Report) WriteText(w io.Writer, name string, top int) error {
 	case r.chosen:
 		fmt.Fprintf(&b, "All of this is of the window from %s to %s.\n", duration(f.Begin), duration(f.End))
 	case f != nil:
-		wrap(&b, "", fmt.Sprintf("Start-up ends at %s, and shut-down begins at %s. The %s between take %s of the run.",
-			duration(f.Begin), duration(f.End), count(f.Iterations, "iteration"), ratio(f.Runtime, r.Runtime)))
+		wrap(&b, "", fmt.Sprintf("The focus is %s from %s to %s, which take %s of the run.",
+			count(f.Iterations, "iteration"), duration(f.Begin), duration(f.End), ratio(f.Runtime, r.Runtime)))
 	}
 	b.WriteString("\n")
 	for i, f := range r.Findings[:min(max(top, 0), len(r.Findings))] {
@@ -78,14 +78,14 @@ func (r *Report) writeClusters(b *strings.Builder, top int) {
 	if len(r.Clusters) == 0 {
 		return
 	}
-	const format = "%7v %7v %7v %8v %10v %7v %10v  %v\n"
-	fmt.Fprintf(b, format, "cluster", "bursts", "time", "balance", "saving", "SPMD", "critical", "main site")
+	const format = "%7v %7v %7v %8v %9v %9v %7v %9v  %v\n"
+	fmt.Fprintf(b, format, "cluster", "bursts", "time", "balance", "saving", "by step", "SPMD", "critical", "main site")
 	for _, c := range r.Clusters[:min(max(top, 0), len(r.Clusters))] {
 		critical := "n/a"
 		if r.CriticalPath != nil {
 			critical = duration(c.Critical)
 		}
-		fmt.Fprintf(b, format, c.Number, c.Bursts, c.Share, c.LoadBalance, duration(c.Saving), c.SPMD, critical, c.Sites[0].Site)
+		fmt.Fprintf(b, format, c.Number, c.Bursts, c.Share, c.LoadBalance, duration(c.Saving), duration(c.StepSaving), c.SPMD, critical, c.Sites[0].Site)
 	}
 	fmt.Fprintf(b, "%s, with an SPMD score of %s.\n\n", count(len(r.Clusters), "cluster"), r.SPMD)
 }

@@ -30,7 +30,10 @@ func (f *Finding) describe() string {
 			blame = fmt.Sprintf("; it is about as slow on %s", count(f.Alike, "other thread"))
 		}
 		text = fmt.Sprintf("%s is slow in %s: it spends %s there in %s, %s. Threads wait %s for this code%s.",
-			f.Thread, place, duration(f.Own), count(f.Count, "burst"), others, duration(f.Waiting), blame)
+			f.Thread, place, duration(f.Own), count(f.Count, "burst"), others, duration(f.Waiting), blame) + f.lightest
+	case f.Kind == Turns:
+		text = fmt.Sprintf("The threads take turns in %s: it takes about as long on each, but one starts only when another is done. Threads wait %s for this code.",
+			place, duration(f.Waiting))
 	case f.Kind == Variation:
 		text = fmt.Sprintf("The time of %s varies from step to step. Threads wait %s for whichever is slowest; %s has the largest part, %.0f%%.",
 			place, duration(f.Waiting), f.Thread, 100*float64(f.ThreadShare))
