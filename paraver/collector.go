@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/column"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // burstColumns are the numeric columns of a table of bursts that are no counters.
@@ -29,6 +30,7 @@ type batch struct {
 	filtered []filteredBurst
 	classes  []class
 	slots    map[uint32]int32
+	space    *scratch.Space // It holds the rows, unless it is nil.
 }
 
 type filteredBurst struct {
@@ -156,7 +158,7 @@ func (c *collector) addFiltered(b *burst, id ClusterID) {
 	}
 	c.classes[c.lastClass].add((b.end - b.begin) * int64(c.header.Unit))
 	if len(c.filtered) == cap(c.filtered) {
-		c.filtered = withRoom(c.filtered, c.room(len(c.filtered)))
+		c.filtered = scratch.Move(c.space, c.filtered, c.room(len(c.filtered)))
 	}
 	c.filtered = append(c.filtered, filteredBurst{b.serial, c.lastClass})
 }
@@ -167,7 +169,7 @@ func (c *collector) addRow(b *burst) {
 		c.reserve(c.room(rows))
 	}
 	for len(c.values) < len(b.readings) {
-		c.values = append(c.values, withRoom(nulls(rows), cap(c.threads)))
+		c.values = append(c.values, scratch.Move(c.space, c.nulls(rows), cap(c.threads)))
 	}
 	for slot := range c.values {
 		c.values[slot] = append(c.values[slot], b.value(slot))
@@ -184,32 +186,26 @@ func (c *collector) addRow(b *burst) {
 
 func (c *collector) reserve(rows int) {
 	for _, s := range []*[]int32{&c.threads, &c.befores, &c.afters, &c.callers, &c.sites} {
-		*s = withRoom(*s, rows)
+		*s = scratch.Move(c.space, *s, rows)
 	}
 	for _, s := range []*[]int64{&c.instances, &c.offsets, &c.serials, &c.begins, &c.ends} {
-		*s = withRoom(*s, rows)
+		*s = scratch.Move(c.space, *s, rows)
 	}
 	for slot := range c.values {
-		c.values[slot] = withRoom(c.values[slot], rows)
+		c.values[slot] = scratch.Move(c.space, c.values[slot], rows)
 	}
 }
 
-// withRoom returns s with the given capacity. Unlike append, it leaves the spare
-// part untouched, so that takes no memory until it is used.
-func withRoom[T any](s []T, capacity int) []T {
-	return append(make([]T, 0, capacity), s...)
-}
-
-func nulls(n int) []int64 { return slices.Repeat([]int64{-1}, n) }
+func (b *batch) nulls(n int) []int64 { return scratch.Repeat[int64](b.space, -1, n) }
 
 // flush returns the bursts since the last flush.
 func (c *collector) flush() *batch {
 	b := c.batch
-	c.batch = batch{}
+	c.batch = batch{space: b.space}
 	clear(c.classOf)
 	b.columns, b.slots = c.counters.columns(), c.counters.slots
 	b.callNames, b.callerNames, b.siteNames = c.calls.names, c.callerTable.names, c.siteTable.names
-	b.durations = make([]int64, len(b.begins))
+	b.durations = scratch.Make[int64](b.space, len(b.begins))
 	for i := range b.durations {
 		b.durations[i] = (b.ends[i] - b.begins[i]) * int64(c.header.Unit)
 	}
@@ -219,7 +215,7 @@ func (c *collector) flush() *batch {
 			return bySlot[slot]
 		}
 		if absent == nil {
-			absent = nulls(len(b.begins))
+			absent = b.nulls(len(b.begins))
 		}
 		return absent
 	})
@@ -228,11 +224,17 @@ func (c *collector) flush() *batch {
 
 // record returns the rows, as [Bursts] documents them.
 func (b *batch) record(h *Header) arrow.Record {
+	n := len(b.threads)
+	applications, tasks, threads := scratch.Make[int32](b.space, n), scratch.Make[int32](b.space, n), scratch.Make[int32](b.space, n)
+	for row, index := range b.threads {
+		t := &h.Threads[index]
+		applications[row], tasks[row], threads[row] = t.Application-1, t.Task-1, t.Thread-1
+	}
 	var t column.Table
 	t.Add("Instance", "", int64s(b.instances))
-	t.Add("ApplId", "", int32s(each(b.threads, func(i int32) int32 { return h.Threads[i].Application - 1 })))
-	t.Add("TaskId", "", int32s(each(b.threads, func(i int32) int32 { return h.Threads[i].Task - 1 })))
-	t.Add("ThreadId", "", int32s(each(b.threads, func(i int32) int32 { return h.Threads[i].Thread - 1 })))
+	t.Add("ApplId", "", int32s(applications))
+	t.Add("TaskId", "", int32s(tasks))
+	t.Add("ThreadId", "", int32s(threads))
 	t.Add("Begin_Time", h.unitName(), int64s(b.begins))
 	t.Add("End_Time", h.unitName(), int64s(b.ends))
 	t.Add("Duration", "ns", int64s(b.durations))

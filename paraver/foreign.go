@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // BurstsOf finds the bursts of a trace in any format. Only the options that select bursts apply.
@@ -12,7 +13,7 @@ import (
 func BurstsOf(ctx context.Context, src trace.Source, opts BurstOptions) (*Bursts, error) {
 	p, native := src.(*prv)
 	if !native {
-		return foreignBursts(ctx, src, opts, trace.Selection{}, new(trace.Header), func(*trace.Event) {})
+		return foreignBursts(ctx, src, opts, nil, trace.Selection{}, new(trace.Header), func(*trace.Event) {})
 	}
 	s, err := p.open(ctx, opts.source())
 	if err != nil {
@@ -24,11 +25,12 @@ func BurstsOf(ctx context.Context, src trace.Source, opts BurstOptions) (*Bursts
 // Collect reads a source as its Read method does, and builds the table of its bursts in the same
 // pass. The rows are in the order of the burst events. The result cannot be used to write cluster
 // ids back into a Paraver trace.
-func Collect(ctx context.Context, src trace.Source, want trace.Selection, h *trace.Header, visit func(*trace.Event)) (*Bursts, error) {
+func Collect(ctx context.Context, src trace.Source, want trace.Selection, h *trace.Header, visit func(*trace.Event)) (_ *Bursts, err error) {
+	defer scratch.Catch(&err)
 	p, native := src.(*prv)
 	want.Kinds |= trace.Burst
 	if !native {
-		return foreignBursts(ctx, src, BurstOptions{}, want, h, visit)
+		return foreignBursts(ctx, src, BurstOptions{}, scratch.From(ctx), want, h, visit)
 	}
 	s, err := p.open(ctx, Options{})
 	if err != nil {
@@ -36,6 +38,7 @@ func Collect(ctx context.Context, src trace.Source, want trace.Selection, h *tra
 	}
 	defer s.close()
 	c := newCollector(s.header, s.pcf, BurstOptions{}, s.room)
+	c.space = scratch.From(ctx)
 	t := newTracker(s, BurstOptions{}, c.counters)
 	t.emit = c.add
 	if err := t.translate(want, h, visit); err != nil {
@@ -45,7 +48,7 @@ func Collect(ctx context.Context, src trace.Source, want trace.Selection, h *tra
 }
 
 // foreignBursts gives the bursts of another format to the same collector as Paraver's own.
-func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, want trace.Selection, h *trace.Header, visit func(*trace.Event)) (*Bursts, error) {
+func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, space *scratch.Space, want trace.Selection, h *trace.Header, visit func(*trace.Event)) (*Bursts, error) {
 	if len(opts.Events)+len(opts.Counters) > 0 || opts.Bytes != (Range{}) {
 		return nil, errors.New("only a Paraver trace has event types and ranges of bytes to choose from")
 	}
@@ -57,7 +60,7 @@ func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, wan
 	)
 	start := func() {
 		c = newCollector(exportHeader(h), new(PCF), opts, func(n int) int { return max(2*n, 64) })
-		chosen = newWindow(c.header, opts.Options)
+		c.space, chosen = space, newWindow(c.header, opts.Options)
 	}
 	want.Kinds |= trace.Burst
 	err := src.Read(ctx, want, h, func(e *trace.Event) {

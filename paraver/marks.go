@@ -3,6 +3,8 @@ package paraver
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A mark says that an id goes before a line, at that line's thread and time.
@@ -77,7 +79,7 @@ func (m *marks) add(thread *threadState, burst, offset int64) int64 {
 		thread.anchor = offset
 	}
 	if len(m.list) == cap(m.list) {
-		m.list = withRoom(m.list, m.room(len(m.list)))
+		m.list = scratch.Move(nil, m.list, m.room(len(m.list)))
 	}
 	// The anchor is at most a few lines back, unless many threads share the instant.
 	const near = 16

@@ -27,6 +27,7 @@ type flags struct {
 	NoClusters bool          `arg:"--no-clusters" help:"do not cluster a trace that has no cluster ids"`
 	Outdir     string        `arg:"--outdir" placeholder:"DIR" help:"where to write efficiencies.csv, and draw the table and the timelines [default: .]"`
 	NoPlots    bool          `arg:"--no-plots" help:"draw nothing, and write no file at all unless --outdir is given"`
+	memoryFlags
 	cli.Reading
 }
 
@@ -50,6 +51,10 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return cli.Usagef("--to must come after --from")
 	}
 	cli.CollectOften()
+	return f.within(ctx, func(ctx context.Context) error { return assess(ctx, env, f) })
+}
+
+func assess(ctx context.Context, env *cli.Env, f *flags) error {
 	traces := make([]*insight.Trace, len(f.Traces))
 	for i, path := range f.Traces {
 		env.Protect(load.Parts(ctx, path)...)

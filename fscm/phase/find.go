@@ -83,7 +83,12 @@ func (p *Phases) Write(ctx context.Context, out Outputs) (*Summary, error) {
 // Label returns the labels that [Find] gives with no options, for any record of
 // bursts that has a column Duration. It goes by their order as far as the record has
 // the columns of [paraver.Bursts] for that. It returns nil if there are no bursts.
+//
+// More than 1,048,576 bursts are labelled as by a [Plan], in 4 bytes of memory for each.
 func Label(ctx context.Context, bursts arrow.Record) ([]int32, error) {
+	if bursts.NumRows() > mostAtOnce {
+		return labelInBatches(ctx, bursts)
+	}
 	result, err := Options{}.run(ctx, bursts)
 	if errors.Is(err, pipeline.ErrNoRows) {
 		return nil, nil

@@ -102,7 +102,7 @@ func (f *filler) fill(gap span) {
 func (f *filler) fillStates(gap span) {
 	paused := func(traced span) {
 		f.pauses = divide(f.pauses, traced, func(span) {}, func(p *pause, part span) {
-			f.add(part, Activity{Occupation: Pausing, Name: p.state.Name})
+			f.add(part, Activity{Occupation: Pausing, Name: f.trace.header.Regions[p.state].Name})
 		})
 	}
 	f.untraced = divide(f.untraced, gap, paused, func(_ *span, part span) { f.add(part, Activity{Occupation: Untraced}) })

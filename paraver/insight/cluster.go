@@ -3,9 +3,11 @@ package insight
 import (
 	"cmp"
 	"image/color"
+	"iter"
 	"maps"
 	"slices"
 
+	"github.com/perfwarp/perfwarp/internal/scratch"
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
@@ -95,7 +97,7 @@ func (t *tally) drain(yield func(group int32, most load) bool) {
 
 // groups numbers the labels densely, with 0 for the bursts in no cluster.
 func (a *analysis) groups() (groups []int32, clusters []Cluster) {
-	groups, clusters = make([]int32, len(a.bursts)), []Cluster{{}}
+	groups, clusters = scratch.Make[int32](a.space, len(a.bursts)), []Cluster{{}}
 	index := map[int]int32{0: 0}
 	for i := range groups {
 		id := a.cluster(int32(i))
@@ -109,7 +111,7 @@ func (a *analysis) groups() (groups []int32, clusters []Cluster) {
 }
 
 // clusters returns the clusters by weight, and the SPMD score of all bursts.
-func (a *analysis) clusters(steps [][]int32, lastCalls []int32, onPath []int64) ([]Cluster, Ratio) {
+func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath []int64) ([]Cluster, Ratio) {
 	groups, clusters := a.groups()
 	a.sumClusters(groups, clusters, onPath)
 	t, useful := newTally(len(clusters)), 0.0
@@ -139,7 +141,7 @@ func (a *analysis) clusters(steps [][]int32, lastCalls []int32, onPath []int64) 
 	}
 	columns := make([]int, len(clusters))
 	s := stepper{analysis: a, groups: groups, tally: t, sums: make([]int64, len(clusters)), left: make([]int64, len(clusters))}
-	for _, step := range steps {
+	for step := range steps {
 		s.visit(step, lastCalls, func(g int32, bursts int, total, shortened int64) {
 			columns[g] += bursts
 			clusters[g].StepSaving += max(seconds(shortened)-seconds(total)/max(threads[g], 1), 0)

@@ -318,15 +318,15 @@ func (a *analysis) slowStates() []Finding {
 			rest -= seconds(l.log.calls[i].length())
 		}
 		for _, p := range near(l.log.pauses, a.window) {
-			s := a.window.cut(p.span)
-			if p.state.Role == trace.Idle {
+			s, state := a.window.cut(p.span), a.header.Regions[p.state]
+			if state.Role == trace.Idle {
 				findings[0].extend(lane, s)
 				continue
 			}
-			if byName[p.state.Name] == 0 {
-				byName[p.state.Name], findings = len(findings), append(findings, Finding{Kind: StateTime, State: p.state.Name, state: p.state.Role})
+			if byName[state.Name] == 0 {
+				byName[state.Name], findings = len(findings), append(findings, Finding{Kind: StateTime, State: state.Name, state: state.Role})
 			}
-			f, time := &findings[byName[p.state.Name]], seconds(s.length()-overlap(l.main.untraced, s))
+			f, time := &findings[byName[state.Name]], seconds(s.length()-overlap(l.main.untraced, s))
 			f.Seconds, rest = f.Seconds+time/threads, rest-time
 			f.extend(lane, s)
 		}

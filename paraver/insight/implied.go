@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A message runs between two threads of the header.
@@ -40,14 +41,14 @@ func (r *recorder) completeCalls(logs []*log) {
 		if n := len(l.calls); n > 0 {
 			end = max(end, l.calls[n-1].end)
 		}
-		l.calls = append(l.calls, call{span: span{end, end}, role: exit})
+		l.calls = scratch.Push(r.space, l.calls, call{span: span{end, end}, role: exit})
 	}
 }
 
 func (r *recorder) addCallsOfStates(l *log) {
 	for _, p := range l.pauses {
-		if p.state.Role.IsCall() {
-			l.calls = append(l.calls, r.call(p.span, p.state))
+		if state := r.header.Regions[p.state]; state.Role.IsCall() {
+			l.calls = scratch.Push(r.space, l.calls, r.call(p.span, state))
 		}
 	}
 }
@@ -66,11 +67,11 @@ func (r *recorder) addTasks(l, main *log) {
 		if i := receivingCall(calls, start.time, -1); i >= 0 && !calls[i].is(inMPI) && !stream {
 			calls[i].awaits |= signal
 		} else if l != main {
-			l.calls = append(l.calls, call{span: span{free, start.time}, name: r.names.index("the start of a task"), role: idling, awaits: signal})
+			l.calls = scratch.Push(r.space, l.calls, call{span: span{free, start.time}, name: r.names.index("the start of a task"), role: idling, awaits: signal})
 		}
 	}
 	for _, end := range l.endings {
-		l.calls = append(l.calls, call{span: span{end.time, end.time}, role: trace.Local, signals: trace.Signal(end.value)})
+		l.calls = scratch.Push(r.space, l.calls, call{span: span{end.time, end.time}, role: trace.Local, signals: trace.Signal(end.value)})
 	}
 }
 
@@ -82,7 +83,7 @@ func (r *recorder) addForksAndJoins(team []*log) {
 	}
 	master := team[0]
 	for _, region := range master.forks {
-		master.calls = append(master.calls, call{span: span{region.begin, region.begin}, name: r.names.index("OpenMP fork"), role: trace.Local})
+		master.calls = scratch.Push(r.space, master.calls, call{span: span{region.begin, region.begin}, name: r.names.index("OpenMP fork"), role: trace.Local})
 	}
 	if len(master.forks) == 0 || len(team) == 1 {
 		return
@@ -92,8 +93,8 @@ func (r *recorder) addForksAndJoins(team []*log) {
 		var free int64
 		await := func(fork, start int64) {
 			s := span{min(max(free, l.lastWork(start), lastOf(master.untraced, start)), start), start}
-			l.calls = append(l.calls, call{span: s, name: idle, role: idling})
-			r.messages = append(r.messages, message{int32(master.thread), int32(l.thread), fork, s.begin, s.end, 0, 0})
+			l.calls = scratch.Push(r.space, l.calls, call{span: s, name: idle, role: idling})
+			r.messages = scratch.Push(r.space, r.messages, message{int32(master.thread), int32(l.thread), fork, s.begin, s.end, 0, 0})
 		}
 		parts := l.parts
 		for _, region := range master.forks {
@@ -110,7 +111,7 @@ func (r *recorder) addForksAndJoins(team []*log) {
 				await(region.begin, parts[0].begin)
 			}
 			done := min(max(parts[0].end, l.lastWork(region.end)), region.end)
-			l.calls, free = append(l.calls, call{span: span{done, region.end}, name: join, role: trace.TeamBarrier}), region.end
+			l.calls, free = scratch.Push(r.space, l.calls, call{span: span{done, region.end}, name: join, role: trace.TeamBarrier}), region.end
 		}
 		if end := master.lastWork(master.life.end); l != master && free > 0 && end > free {
 			await(end, end)
@@ -123,15 +124,16 @@ func (r *recorder) addCallsOfMessages() {
 	for _, m := range r.messages {
 		from, to := r.logs[m.from], r.logs[m.to]
 		if sendingCall(from.calls, m.sent) < 0 {
-			added[from] = append(added[from], call{span: span{m.sent, m.sent}, role: trace.Local})
+			added[from] = scratch.Push(r.space, added[from], call{span: span{m.sent, m.sent}, role: trace.Local})
 		}
 		if receivingCall(to.calls, m.arrived, m.posted) < 0 {
 			begin := max(m.posted, to.lastWork(m.arrived), lastOf(to.calls, m.arrived))
-			added[to] = append(added[to], call{span: span{begin, m.arrived}, name: r.names.index("a receive"), role: trace.Receive})
+			added[to] = scratch.Push(r.space, added[to], call{span: span{begin, m.arrived}, name: r.names.index("a receive"), role: trace.Receive})
 		}
 	}
 	for l, calls := range added {
-		l.calls = append(l.calls, calls...)
+		l.calls = append(scratch.Move(r.space, l.calls, len(l.calls)+len(calls)+1), calls...)
+		scratch.Free(r.space, calls)
 	}
 }
 

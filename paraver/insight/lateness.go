@@ -2,7 +2,10 @@ package insight
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A Cell is what one thread does in one logical step: it computes, sends and
@@ -45,7 +48,7 @@ func (o *order) cells() (cells []Cell, lastCalls []int32) {
 			n++
 		}
 	}
-	cells, lastCalls = make([]Cell, 0, n), make([]int32, 0, n)
+	cells, lastCalls = scratch.Make[Cell](o.space, n)[:0], scratch.Make[int32](o.space, n)[:0]
 	for i, l := range o.lanes {
 		begin, wait, worked := l.log.life.begin, int64(0), int64(0)
 		for c := l.calls.first; c < l.calls.end; c++ {
@@ -67,33 +70,45 @@ func (o *order) cells() (cells []Cell, lastCalls []int32) {
 	return cells, lastCalls
 }
 
-// byStep returns the indices of the cells of each step of each application.
+// byStep yields the indices of the cells of each step of each application.
 // With no step known, every lane is one cell, and an application one step.
-func (o *order) byStep(cells []Cell) [][]int32 {
-	var steps [][]int32
-	next := int32(0)
+func (o *order) byStep(cells []Cell) iter.Seq[[]int32] {
+	sorted := scratch.Make[int32](o.space, len(cells))
+	var ends [][]int32 // The steps of each application end at these places in sorted.
+	first := int32(0)
 	for program := range runs(cells, func(c Cell) int { return o.lanes[c.Lane].program }) {
-		base := len(steps)
-		sizes := make([]int32, slices.MaxFunc(program, func(a, b Cell) int { return a.Step - b.Step }).Step)
-		for _, c := range program {
-			sizes[c.Step-1]++
+		next := scratch.Make[int32](o.space, 1+slices.MaxFunc(program, func(a, b Cell) int { return a.Step - b.Step }).Step)
+		next[0] = first
+		for i := range program {
+			next[program[i].Step]++
 		}
-		room := make([]int32, len(program))
-		for _, size := range sizes {
-			steps, room = append(steps, room[:0:size]), room[size:]
+		for step := 1; step < len(next); step++ {
+			next[step] += next[step-1]
 		}
-		for _, c := range program {
-			steps[base+c.Step-1] = append(steps[base+c.Step-1], next)
-			next++
+		for i := range program {
+			at := &next[program[i].Step-1]
+			sorted[*at] = first + int32(i)
+			*at++
+		}
+		ends, first = append(ends, next), first+int32(len(program))
+	}
+	return func(yield func([]int32) bool) {
+		begin := int32(0)
+		for _, program := range ends {
+			for _, end := range program {
+				if end > begin && !yield(sorted[begin:end]) {
+					return
+				}
+				begin = end
+			}
 		}
 	}
-	return slices.DeleteFunc(steps, func(s []int32) bool { return len(s) == 0 })
 }
 
 // measureLateness fills in the cells of each step.
-func measureLateness(cells []Cell, steps [][]int32) {
+func measureLateness(cells []Cell, steps iter.Seq[[]int32]) {
 	var busy, work []float64
-	for _, step := range steps {
+	for step := range steps {
 		first := cells[step[0]].End
 		busy, work = busy[:0], work[:0]
 		for _, i := range step {

@@ -3,8 +3,9 @@ package insight
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A ledger charges each wait to what made its cause late, after Böhme et al.,
@@ -50,14 +51,15 @@ type mark struct {
 func newLedger(ctx context.Context, o *order) (*ledger, error) {
 	l := &ledger{
 		order:   o,
-		inCalls: make([]float64, len(o.calls)), outside: make([]float64, len(o.calls)), passed: make([]float64, len(o.calls)),
+		inCalls: scratch.Make[float64](o.space, len(o.calls)), outside: scratch.Make[float64](o.space, len(o.calls)), passed: scratch.Make[float64](o.space, len(o.calls)),
 	}
 	l.findPeaks()
 	type waiter struct {
 		until int64
 		call  int32
 	}
-	waiters := make([]waiter, 0, len(o.calls)/2)
+	waiters := scratch.Make[waiter](o.space, len(o.calls))[:0]
+	defer scratch.Free(o.space, waiters)
 	for i := range o.calls {
 		if c := &o.calls[i]; c.wait > 0 && !o.lanes[c.lane].isStream() {
 			waiters = append(waiters, waiter{c.begin + c.wait, int32(i)})
@@ -97,13 +99,13 @@ func (l *ledger) accountOf(c *call) *account {
 		a = &l.accounts[withinRank]
 	}
 	if a.charges == nil {
-		a.charges, a.shared = make([]float64, len(l.bursts)), make(map[interval]float64)
+		a.charges = scratch.Make[float64](l.space, len(l.bursts))
 	}
 	return a
 }
 
 func (l *ledger) findPeaks() {
-	l.peaks, l.waited, l.called = make([]peak, len(l.calls)), make([]int64, len(l.calls)), make([]int64, len(l.calls))
+	l.peaks, l.waited, l.called = scratch.Make[peak](l.space, len(l.calls)), scratch.Make[int64](l.space, len(l.calls)), scratch.Make[int64](l.space, len(l.calls))
 	for _, lane := range l.lanes {
 		var p peak
 		var waited, called int64
@@ -257,7 +259,7 @@ func (l *ledger) charge(amount float64, p peak, late, early stretch, account *ac
 	case slow < 0:
 		l.outside[p.first] += rate * excess.work
 	case excess.work > float64(l.bursts[slow].length()) && late.to.burst > late.from.burst+1: // no one burst explains it
-		account.spread(rate*excess.work, interval{late.from.burst, late.to.burst})
+		account.shared = scratch.Push(l.space, account.shared, sharedCharge{interval{late.from.burst, late.to.burst}, rate * excess.work})
 	default:
 		account.charges[slow] += rate * excess.work
 	}
@@ -285,28 +287,32 @@ func (l *ledger) slowBurst(p peak, late, early stretch) int32 {
 
 // An account holds charges on bursts.
 type account struct {
-	charges []float64            // It is nil if there are none.
-	shared  map[interval]float64 // by several bursts, until it is closed
+	charges []float64      // It is nil if there are none.
+	shared  []sharedCharge // These are divided when the account is closed.
 }
 
-func (a *account) spread(amount float64, bursts interval) { a.shared[bursts] += amount }
+// A sharedCharge is a charge on several bursts together.
+type sharedCharge struct {
+	interval
+	amount float64
+}
 
 // close divides each shared charge by the lengths of its bursts. The intervals
 // of one cell all start at its first burst, so one sweep serves them all.
 func (a *account) close(bursts []burst) {
-	intervals := slices.SortedFunc(maps.Keys(a.shared), func(x, y interval) int {
+	slices.SortFunc(a.shared, func(x, y sharedCharge) int {
 		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(y.end, x.end))
 	})
 	weight := func(i int32) int64 { return bursts[i].length() + 1 } // never 0 in all
-	for nested := range runs(intervals, func(i interval) int32 { return i.first }) {
+	for nested := range runs(a.shared, func(c sharedCharge) int32 { return c.first }) {
 		var total int64
 		for i := nested[0].first; i < nested[0].end; i++ {
 			total += weight(i)
 		}
 		rate := 0.0
 		for first, i := nested[0].first, nested[0].end-1; i >= first; i-- {
-			if len(nested) > 0 && nested[0].end == i+1 {
-				rate, nested = rate+a.shared[nested[0]]/float64(total), nested[1:]
+			for len(nested) > 0 && nested[0].end == i+1 {
+				rate, nested = rate+nested[0].amount/float64(total), nested[1:]
 			}
 			a.charges[i] += rate * float64(weight(i))
 			total -= weight(i)

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A link says that a call cannot end before another has begun. The links of one call form a list.
@@ -24,7 +25,7 @@ func (t *Trace) senders(call int32) iter.Seq[int32] {
 // link makes one call depend on another, as a receive does on its send.
 func (t *Trace) link(sender, receiver int32, why reason) {
 	from, to := &t.calls[sender], &t.calls[receiver]
-	t.links = append(t.links, link{sender, to.link})
+	t.links = scratch.Push(t.space, t.links, link{sender, to.link})
 	to.link, from.sendsTo = int32(len(t.links)-1), cmp.Or(from.sendsTo, 1+to.lane)
 	t.need(receiver, sender, why)
 }
@@ -66,7 +67,7 @@ func (t *Trace) linkMessages() (large []delivery) {
 		send := from.first + int32(i)
 		t.link(send, to.first+int32(j), forSender)
 		if m.bytes >= eager {
-			large = append(large, delivery{send, to.first + int32(j), m.completed})
+			large = scratch.Push(t.space, large, delivery{send, to.first + int32(j), m.completed})
 		}
 		if probe := probeBefore(theirs, m.sent, j, posting); probe >= 0 {
 			t.link(send, to.first+int32(probe), forSender)
@@ -142,7 +143,7 @@ func (t *Trace) linkSignal(signal trace.Signal, calls interval) {
 	var givers []int32
 	for i := calls.first; i < calls.end; i++ {
 		if t.calls[i].signals&signal != 0 {
-			givers = append(givers, i)
+			givers = scratch.Push(t.space, givers, i)
 		}
 	}
 	t.sortByBegin(givers)

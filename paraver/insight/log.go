@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A burst is one stretch of computation.
@@ -69,13 +70,13 @@ const (
 // A pause is a state other than computing.
 type pause struct {
 	span
-	state *trace.Region
+	state int // This is its index among the header's regions.
 }
 
 // A part is one thread's share of a parallel region.
 type part struct {
 	span
-	region *trace.Region
+	region int // This is its index among the header's regions.
 }
 
 // A change is a value at a time.
@@ -86,8 +87,9 @@ type change struct {
 
 // A log is what a recorder has seen of one thread. Each of its lists is in the order of time.
 type log struct {
-	thread   int   // in the header
-	lane     int32 // in the finished trace
+	space    *scratch.Space // It holds the lists, unless it is nil.
+	thread   int            // in the header
+	lane     int32          // in the finished trace
 	life     span
 	bursts   []burst
 	computed int64 // The last state of computation ended at this time.
@@ -106,15 +108,6 @@ type log struct {
 	marks           []change // Their values stand for entering and leaving functions.
 }
 
-// push appends to a list that may grow long. It doubles the capacity, where append would
-// add a quarter and so leave four times as much garbage as there is data.
-func push[T any](list []T, value T) []T {
-	if len(list) == cap(list) {
-		list = append(make([]T, 0, max(2*len(list), 4)), list...)
-	}
-	return append(list, value)
-}
-
 func (l *log) addPause(s span, state *trace.Region, keep bool) {
 	add := func(spans []span) []span {
 		if n := len(spans); n > 0 {
@@ -123,7 +116,7 @@ func (l *log) addPause(s span, state *trace.Region, keep bool) {
 		if s.length() == 0 {
 			return spans
 		}
-		return append(spans, s)
+		return scratch.Push(l.space, spans, s)
 	}
 	switch state.Role {
 	case trace.Untraced:
@@ -134,14 +127,14 @@ func (l *log) addPause(s span, state *trace.Region, keep bool) {
 	}
 	// The state that goes with a call adds nothing to it.
 	if n := len(l.open); keep && (n == 0 || !l.open[n-1].is(inMPI)) {
-		l.pauses = push(l.pauses, pause{s, state})
+		l.pauses = scratch.Push(l.space, l.pauses, pause{s, state.ID})
 	}
 }
 
 // mark notes a moment from which iterations can be found in a thread that makes few calls.
 func (l *log) mark(time int64, token int) {
 	if len(l.marks) < 1<<20 && len(l.calls) < 1<<10 {
-		l.marks = append(l.marks, change{time, int32(token)})
+		l.marks = scratch.Push(l.space, l.marks, change{time, int32(token)})
 	}
 }
 
@@ -167,7 +160,7 @@ func (l *log) interrupt(by span) {
 	}
 	c := &l.open[n-1]
 	if by.begin > c.begin {
-		l.calls = push(l.calls, call{span: span{c.begin, by.begin}, name: c.name, role: trace.Local, awaits: c.awaits & trace.Unlock, signals: c.signals &^ trace.Unlock})
+		l.calls = scratch.Push(l.space, l.calls, call{span: span{c.begin, by.begin}, name: c.name, role: trace.Local, awaits: c.awaits & trace.Unlock, signals: c.signals &^ trace.Unlock})
 	}
 	c.begin, c.awaits = max(c.begin, by.end), c.awaits&^trace.Unlock
 }
@@ -183,7 +176,7 @@ func (l *log) leaveCall(time int64) {
 	if k := len(l.calls) - 1; k >= 0 && !c.is(inMPI) && c.begin == time && l.calls[k].end == time && l.calls[k].name == c.name && l.calls[k].length() > 0 {
 		c.begin, c.awaits, l.calls = l.calls[k].begin, c.awaits|l.calls[k].awaits, l.calls[:k]
 	}
-	l.calls = push(l.calls, c)
+	l.calls = scratch.Push(l.space, l.calls, c)
 	if k := len(l.pauses) - 1; k >= 0 && c.is(inMPI) && l.pauses[k].span == c.span {
 		l.pauses = l.pauses[:k]
 	}

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A meeting is one collective operation or barrier: a call of each member.
 type meeting struct {
-	calls []int32
-	role  trace.Role
-	root  int32 // a call, if the role has one
+	members interval // Its calls lie there in Trace.members.
+	role    trace.Role
+	root    int32 // a call, if the role has one
 }
 
 // matchCollectives joins the nth collective call of each task on a communicator.
@@ -47,7 +48,7 @@ func (t *Trace) matchCollectives() {
 		if sequences[s] == nil {
 			scopes = append(scopes, s)
 		}
-		sequences[s] = append(sequences[s], int32(i))
+		sequences[s] = scratch.Push(t.space, sequences[s], int32(i))
 	}
 	for _, s := range scopes {
 		members := slices.Collect(runs(sequences[s], func(c int32) int { return t.lanes[t.calls[c].lane].Rank }))
@@ -78,21 +79,25 @@ func (t *Trace) sortByBegin(calls []int32) {
 
 func (t *Trace) matchSequences(members [][]int32, cut bool) {
 	longest := slices.MaxFunc(members, func(a, b []int32) int { return cmp.Compare(len(a), len(b)) })
-	instances := make([][]int32, len(longest))
-	for _, calls := range members {
-		shift := 0
+	shifts := make([]int, len(members))
+	for k, calls := range members {
 		if cut {
-			shift = t.bestShift(calls, longest)
+			shifts[k] = t.bestShift(calls, longest)
 		}
 		for i, c := range calls {
-			if n := i + shift; 0 <= n && n < len(longest) && t.calls[c].name == t.calls[longest[n]].name {
-				instances[n] = append(instances[n], c)
-			} else {
+			if n := i + shifts[k]; n < 0 || n >= len(longest) || t.calls[c].name != t.calls[longest[n]].name {
 				t.stray(c)
 			}
 		}
 	}
-	for _, calls := range instances {
+	var calls []int32
+	for n, model := range longest {
+		calls = calls[:0]
+		for k, own := range members {
+			if i := n - shifts[k]; 0 <= i && i < len(own) && t.calls[own[i]].name == t.calls[model].name {
+				calls = append(calls, own[i])
+			}
+		}
 		role := t.calls[calls[0]].role
 		if len(calls) < len(members) { // the one that all waited for may be missing
 			role = trace.Loose
@@ -144,7 +149,7 @@ func (t *Trace) matchBarriers() {
 		var calls []int32
 		for i := team[0].calls.first; i < team[len(team)-1].calls.end; i++ {
 			if t.calls[i].role == trace.TeamBarrier {
-				calls = append(calls, i)
+				calls = scratch.Push(t.space, calls, i)
 			}
 		}
 		t.sortByBegin(calls)
@@ -170,7 +175,10 @@ func (t *Trace) meet(calls []int32, role trace.Role) {
 	if len(calls) < 2 {
 		return
 	}
-	m := meeting{calls: calls, role: role, root: -1}
+	m := meeting{members: interval{int32(len(t.members)), int32(len(t.members) + len(calls))}, role: role, root: -1}
+	for _, c := range calls {
+		t.members = scratch.Push(t.space, t.members, c)
+	}
 	if i := slices.IndexFunc(calls, func(c int32) bool { return t.calls[c].is(isRoot) }); i >= 0 {
 		m.root = calls[i]
 	} else if role == trace.FromRoot || role == trace.ToRoot {
@@ -204,7 +212,7 @@ func (t *Trace) meet(calls []int32, role trace.Role) {
 			t.need(c, other, reasonOf(t.calls[c].role))
 		}
 	}
-	t.meetings = append(t.meetings, m)
+	t.meetings = scratch.Push(t.space, t.meetings, m)
 }
 
 // The arrivals of a meeting are when its members enter it.

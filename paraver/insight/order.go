@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // An order puts the calls of a trace into logical steps by happened-before,
@@ -55,21 +56,25 @@ func newOrder(ctx context.Context, t *Trace) (*order, error) {
 		return nil, err
 	}
 	if floors := o.fitInTime(); floors != nil {
-		if o, err = walk(ctx, t, floors); err != nil {
+		scratch.Free(t.space, o.steps, o.arrivals)
+		scratch.Free(t.space, o.moves)
+		o, err = walk(ctx, t, floors)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return &order{Trace: t, steps: o.steps, moves: o.moves}, nil // without the state of the walk
+	scratch.Free(t.space, o.arrivals, o.floors)
+	return &order{Trace: t, steps: o.steps, moves: o.moves}, nil
 }
 
 func walk(ctx context.Context, t *Trace, floors []int32) (*order, error) {
 	o := &order{
-		Trace: t, floors: floors, moves: make([]move, 0, 2*len(t.calls)),
-		steps: make([]int32, len(t.calls)), arrivals: make([]int32, len(t.calls)),
-		cursors: make([]cursor, len(t.lanes)), gathered: make([]gathering, len(t.meetings)), sleepers: make(map[int32][]int32),
+		Trace: t, floors: floors, moves: scratch.Make[move](t.space, 2*len(t.calls))[:0],
+		steps: scratch.Make[int32](t.space, len(t.calls)), arrivals: scratch.Make[int32](t.space, len(t.calls)),
+		cursors: make([]cursor, len(t.lanes)), gathered: scratch.Make[gathering](t.space, len(t.meetings)), sleepers: make(map[int32][]int32),
 	}
 	for i, m := range t.meetings {
-		o.gathered[i].missing = int32(len(m.calls))
+		o.gathered[i].missing = m.members.end - m.members.first
 	}
 	for i, l := range t.lanes {
 		o.cursors[i].next, o.ready = l.calls.first, append(o.ready, int32(i))
@@ -169,7 +174,8 @@ func (o *order) arrive(c *cursor) {
 		g := &o.gathered[at.meeting]
 		g.step, g.missing = max(g.step, c.step), g.missing-1
 		if g.missing == 0 {
-			for _, member := range o.meetings[at.meeting].calls {
+			members := o.meetings[at.meeting].members
+			for _, member := range o.members[members.first:members.end] {
 				o.ready = append(o.ready, o.calls[member].lane)
 			}
 		}

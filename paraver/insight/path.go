@@ -3,6 +3,8 @@ package insight
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A Span is a stretch of one thread's time, in seconds from the trace's start.
@@ -17,7 +19,7 @@ func spanOf(lane int, s span) Span { return Span{lane, seconds(s.begin), seconds
 // criticalPath walks back from the thread that ends last, and crosses to the
 // cause of each wait that it meets. It also returns each burst's time on the path.
 func (t *Trace) criticalPath() (path []Span, onPath []int64) {
-	onPath = make([]int64, len(t.bursts))
+	onPath = scratch.Make[int64](t.space, len(t.bursts))
 	unvisited := make([]int32, len(t.lanes)) // ends of the calls that may still be met
 	at := 0
 	end := func(lane int) int64 { return t.calls[t.lanes[lane].calls.end-1].end }
@@ -38,7 +40,7 @@ func (t *Trace) criticalPath() (path []Span, onPath []int64) {
 		if i >= l.calls.first {
 			s.begin = t.calls[i].begin + t.calls[i].wait
 		}
-		path = append(path, spanOf(at, s))
+		path = scratch.Push(t.space, path, spanOf(at, s))
 		t.addOverlaps(onPath, l.bursts, s)
 		if i < l.calls.first {
 			slices.Reverse(path)

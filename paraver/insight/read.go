@@ -8,6 +8,7 @@ import (
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
@@ -28,9 +29,11 @@ func (o Options) paraver() paraver.Options {
 }
 
 // ReadSource reads a trace of any format for [Trace.Analyze]. It keeps a small record
-// of each burst, call and message.
-func ReadSource(ctx context.Context, src trace.Source) (*Trace, error) {
+// of each burst, call and message, in memory unless a [Bound] made the context.
+func ReadSource(ctx context.Context, src trace.Source) (_ *Trace, err error) {
+	defer scratch.Catch(&err)
 	r := newRecorder(true)
+	r.space = scratch.From(ctx)
 	bursts, err := paraver.Collect(ctx, src, r.selection(), &r.header, r.visit)
 	if err != nil {
 		return nil, err

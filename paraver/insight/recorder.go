@@ -7,6 +7,7 @@ import (
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A recorder follows a trace event by event.
@@ -14,6 +15,7 @@ type recorder struct {
 	header   trace.Header
 	whole    bool // It keeps more than the efficiencies need.
 	warnings diag.Warnings
+	space    *scratch.Space // It holds the lists that grow with the trace, unless it is nil.
 
 	logs      []*log // by the header's index; nil for a thread without events
 	counts    counts
@@ -70,7 +72,7 @@ func (r *recorder) log(thread int) *log {
 		r.logs = make([]*log, len(r.header.Threads))
 	}
 	if r.logs[thread] == nil {
-		r.logs[thread] = &log{thread: thread}
+		r.logs[thread] = &log{thread: thread, space: r.space}
 	}
 	return r.logs[thread]
 }
@@ -108,10 +110,10 @@ func (r *recorder) visit(e *trace.Event) {
 	case trace.Message:
 		m := e.Message
 		r.log(m.Receiver)
-		r.messages = push(r.messages, message{int32(e.Thread), int32(m.Receiver), e.Time, m.Posted, e.End, m.Bytes, m.Completed})
+		r.messages = scratch.Push(r.space, r.messages, message{int32(e.Thread), int32(m.Receiver), e.Time, m.Posted, e.End, m.Bytes, m.Completed})
 	case trace.Phase:
 		if e.Region != nil {
-			l.labels = append(l.labels, change{e.Time, int32(e.Value)})
+			l.labels = scratch.Push(r.space, l.labels, change{e.Time, int32(e.Value)})
 		}
 	case trace.Life:
 		l.life = s
@@ -122,15 +124,15 @@ func (r *recorder) enter(l *log, time int64, region *trace.Region) {
 	switch role := region.Role; {
 	case role == trace.Fork:
 		if l.forkDepth++; l.forkDepth == 1 {
-			l.forks = append(l.forks, span{time, math.MaxInt64})
+			l.forks = scratch.Push(r.space, l.forks, span{time, math.MaxInt64})
 		}
 	case !r.whole:
 	case role.IsCall():
 		l.enterCall(r.call(span{time, time}, region))
 	case role == trace.Task:
-		l.starts = append(l.starts, change{time, int32(trace.TaskStart | trace.TaskEnd)})
+		l.starts = scratch.Push(r.space, l.starts, change{time, int32(trace.TaskStart | trace.TaskEnd)})
 	case role == trace.Kernel:
-		l.starts = append(l.starts, change{time, int32(trace.Launch)})
+		l.starts = scratch.Push(r.space, l.starts, change{time, int32(trace.Launch)})
 	case role == trace.Function:
 		l.mark(time, 2*region.ID)
 	}
@@ -149,11 +151,11 @@ func (r *recorder) leave(l *log, s span, region *trace.Region) {
 	case role.IsCall():
 		l.leaveCall(s.end)
 	case role == trace.Part:
-		l.parts = append(outside(l.parts, s), part{s, region})
+		l.parts = scratch.Push(r.space, outside(l.parts, s), part{s, region.ID})
 	case role == trace.Task:
-		l.endings = append(l.endings, change{s.end, int32(trace.TaskEnd)})
+		l.endings = scratch.Push(r.space, l.endings, change{s.end, int32(trace.TaskEnd)})
 	case role == trace.Kernel:
-		l.endings = append(l.endings, change{s.end, int32(trace.KernelEnd)})
+		l.endings = scratch.Push(r.space, l.endings, change{s.end, int32(trace.KernelEnd)})
 	case role == trace.Function:
 		l.mark(s.end, 2*region.ID+1)
 	}
@@ -179,7 +181,7 @@ func (r *recorder) addState(l *log, s span, state *trace.Region) {
 		l.fold(l.bursts[n-1].begin)
 	}
 	l.interrupt(s)
-	l.bursts, l.computed = push(l.bursts, b), s.end
+	l.bursts, l.computed = scratch.Push(r.space, l.bursts, b), s.end
 }
 
 // bound keeps the log of a thread that never computes from growing, unless it is wanted whole.
@@ -203,7 +205,7 @@ func (r *recorder) addSummary(l *log, e *trace.Event) {
 	if b.end = c.begin; c.role != trace.Probe {
 		c.traits, r.mpiSums = c.traits|blind, r.mpiSums || c.is(inMPI)
 	}
-	l.calls = append(l.calls, c)
+	l.calls = scratch.Push(r.space, l.calls, c)
 }
 
 // recent is how many states of computation may lie between a burst's own state and its event.

@@ -29,7 +29,8 @@ func (t *Trace) parallelRegions() []ParallelRegion {
 		for _, fork := range near(main.forks, t.window) {
 			key := [2]string{"an unnamed region"}
 			if parts := near(main.parts, fork); len(parts) > 0 {
-				key = [2]string{parts[0].region.Name, parts[0].region.Line}
+				region := t.header.Regions[parts[0].region]
+				key = [2]string{region.Name, region.Line}
 			}
 			if _, known := index[key]; !known {
 				index[key], regions = len(regions), append(regions, ParallelRegion{Name: key[0], Line: key[1]})

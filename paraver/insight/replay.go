@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A pace says how long a replay takes before a call, and in it once the call has all that it needs.
@@ -12,7 +13,8 @@ type pace func(c *call) (before, own int64)
 // replay returns how long the hosts would run if each call only waited for what it needs.
 func (o *order) replay(pace pace) int64 {
 	clocks, owns := make([]int64, len(o.lanes)), make([]int64, len(o.lanes))
-	arrivals, gathered := make([]int64, len(o.calls)), make([]int64, len(o.meetings))
+	arrivals, gathered := scratch.Make[int64](o.space, len(o.calls)), scratch.Make[int64](o.space, len(o.meetings))
+	defer scratch.Free(o.space, arrivals, gathered)
 	for _, m := range o.moves {
 		c := &o.calls[m.call]
 		clock := &clocks[c.lane]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // A Report says what limits a run. Times are in seconds. A part that the trace
@@ -88,7 +90,8 @@ type AnalyzeOptions struct {
 }
 
 // Analyze finds what limits the run.
-func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (*Report, error) {
+func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (_ *Report, err error) {
+	defer scratch.Catch(&err)
 	byHand, w := opts.From != 0 || opts.To != 0, t.window
 	if byHand {
 		if w = w.cut(span{int64(opts.From), cmp.Or(int64(opts.To), w.end)}); w.length() <= 0 {
@@ -134,7 +137,7 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (*Report, erro
 func (t *Trace) labels(ctx context.Context, opts AnalyzeOptions) (rows, bursts []int32, err error) {
 	switch {
 	case t.labelled:
-		rows = slices.Repeat([]int32{-1}, t.table.Len())
+		rows = scratch.Repeat[int32](t.space, -1, t.table.Len())
 	case opts.Cluster != nil:
 		rows, err = opts.Cluster(ctx, t.table.Record)
 	}
@@ -144,7 +147,7 @@ func (t *Trace) labels(ctx context.Context, opts AnalyzeOptions) (rows, bursts [
 	if len(rows) != t.table.Len() {
 		return nil, nil, fmt.Errorf("insight: %d labels for %d bursts", len(rows), t.table.Len())
 	}
-	bursts = make([]int32, len(t.bursts))
+	bursts = scratch.Make[int32](t.space, len(t.bursts))
 	for i, b := range t.bursts {
 		bursts[i] = b.label
 		if b.row >= 0 && t.labelled {
@@ -188,7 +191,7 @@ func (r *Report) addLanes() {
 	}
 }
 
-func (r *Report) addLogicalTime(a *analysis, cells []Cell, lastCalls []int32, steps [][]int32) {
+func (r *Report) addLogicalTime(a *analysis, cells []Cell, lastCalls []int32, steps iter.Seq[[]int32]) {
 	measureLateness(cells, steps)
 	r.Cells, r.Steps, r.Delays = cells, slices.MaxFunc(cells, func(x, y Cell) int { return x.Step - y.Step }).Step, a.delays(cells, lastCalls)
 	for _, s := range r.CriticalPath {

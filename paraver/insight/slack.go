@@ -3,13 +3,16 @@ package insight
 import (
 	"math"
 	"slices"
+
+	"github.com/perfwarp/perfwarp/internal/scratch"
 )
 
 // latestSteps returns, for each call that opens a step, the latest one that it
 // could open without moving a meeting or the end. It is 0 for other calls.
 func (o *order) latestSteps() []int32 {
-	latest := make([]int32, len(o.calls))
-	needed := slices.Repeat([]int32{math.MaxInt32}, len(o.calls)) // by when, for a send
+	latest := scratch.Make[int32](o.space, len(o.calls))
+	needed := scratch.Repeat[int32](o.space, math.MaxInt32, len(o.calls)) // A send is needed by this step.
+	defer scratch.Free(o.space, needed)
 	bounds := make([]int32, len(o.lanes))
 	for _, m := range slices.Backward(o.moves) {
 		c := &o.calls[m.call]
@@ -33,6 +36,7 @@ func (o *order) latestSteps() []int32 {
 // slack reach nearest in time to it, or nil if that moves none.
 func (o *order) fitInTime() []int32 {
 	latest := o.latestSteps()
+	defer scratch.Free(o.space, latest)
 	var floors []int32
 	for program := range runs(o.lanes, func(l lane) int { return l.program }) {
 		calls := interval{program[0].calls.first, program[len(program)-1].calls.end}
@@ -44,7 +48,7 @@ func (o *order) fitInTime() []int32 {
 			}
 			if step := first + nearest(times[first:last+1], c.begin); step > first {
 				if floors == nil {
-					floors = make([]int32, len(o.calls))
+					floors = scratch.Make[int32](o.space, len(o.calls))
 				}
 				floors[i] = step
 			}
@@ -60,7 +64,7 @@ func (o *order) stepTimes(calls interval, latest []int32) []int64 {
 	for i := calls.first; i < calls.end; i++ {
 		if step := o.arrivals[i]; latest[i] == step {
 			for len(times) <= int(step) {
-				times = append(times, -1)
+				times = scratch.Push(o.space, times, -1)
 			}
 			if times[step] < 0 || o.calls[i].begin < times[step] {
 				times[step] = o.calls[i].begin

@@ -6,11 +6,12 @@ import (
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/scratch"
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
 // A Trace is the bursts, calls and messages of a run, and how they depend on
-// each other. It holds only Go memory, and is safe for concurrent use.
+// each other. It is safe for concurrent use, and holds only Go memory unless it is read within a [Bound].
 type Trace struct {
 	Warnings []perfwarp.Warning
 
@@ -25,9 +26,10 @@ type Trace struct {
 
 	links     []link // The first is not used.
 	meetings  []meeting
-	sent      int // messages in the trace
-	skewed    int // calls that end before one that they need has begun
-	strays    int // collective calls without their partners
+	members   []int32 // These are the calls of the meetings.
+	sent      int     // messages in the trace
+	skewed    int     // calls that end before one that they need has begun
+	strays    int     // collective calls without their partners
 	receives  int
 	unmatched int // receives without a message
 }
@@ -92,13 +94,14 @@ func (r *recorder) trace(table *paraver.Bursts) *Trace {
 		l.labels, l.starts, l.endings = nil, nil, nil
 	}
 	t.join(logs)
-	t.links = make([]link, 1, 1+len(r.messages))
+	t.links = scratch.Make[link](t.space, 1+len(r.messages))[:1]
 	if !r.isSummed() {
 		large := t.linkMessages()
 		t.matchCollectives()
 		t.matchBarriers()
 		t.linkSignals()
 		t.linkProgress(large)
+		scratch.Free(t.space, large)
 		t.findBlind()
 	}
 	return t
@@ -110,7 +113,7 @@ func (t *Trace) join(logs []*log) {
 	for _, l := range logs {
 		bursts, calls = bursts+len(l.bursts), calls+len(l.calls)
 	}
-	t.lanes, t.bursts, t.calls = make([]lane, 0, len(logs)), make([]burst, 0, bursts), make([]call, 0, calls)
+	t.lanes, t.bursts, t.calls = make([]lane, 0, len(logs)), scratch.Make[burst](t.space, bursts)[:0], scratch.Make[call](t.space, calls)[:0]
 	for _, l := range logs {
 		t.addLane(l)
 	}
@@ -129,6 +132,8 @@ func (t *Trace) addLane(l *log) {
 		added.main = t.lanes[n-1].main
 	}
 	t.bursts, t.calls = append(t.bursts, l.bursts...), append(t.calls, l.calls...)
+	scratch.Free(t.space, l.bursts)
+	scratch.Free(t.space, l.calls)
 	l.bursts, l.calls = t.bursts[added.bursts.first:], t.calls[added.calls.first:]
 	begun := 0 // These bursts began before the call.
 	for i := range l.calls {
@@ -161,10 +166,11 @@ func (l *log) pauseOutsideCalls() {
 				free.end, covered = calls[0].begin, min(calls[0].end, p.end)
 			}
 			if free.length() > 0 {
-				kept = append(kept, free)
+				kept = scratch.Push(l.space, kept, free)
 			}
 		}
 	}
+	scratch.Free(l.space, l.pauses)
 	l.pauses = kept
 }
 
@@ -180,8 +186,8 @@ func (t *Trace) cut(w span) *Trace {
 	var logs []*log
 	for _, l := range t.lanes {
 		own := *l.log
-		own.life, own.calls = w.cut(own.life), slices.Clone(own.calls)
-		own.bursts = keep(slices.Clone(own.bursts), w, func(b *burst) *span { return &b.span })
+		own.life, own.calls = w.cut(own.life), scratch.Clone(t.space, own.calls)
+		own.bursts = keep(scratch.Clone(t.space, own.bursts), w, func(b *burst) *span { return &b.span })
 		for i := range own.calls {
 			call := &own.calls[i]
 			if !w.holds(call.span) {
