@@ -66,12 +66,17 @@ func Float64s(a arrow.Array) ([]float64, error) {
 		return f.Float64Values(), nil
 	}
 	values, err := Values[float64](a)
+	dictionary, _ := a.(*array.Dictionary)
+	if err != nil || a.NullN() == 0 && dictionary == nil {
+		return values, err
+	}
 	for i := range values {
-		if a.NullN() > 0 && a.IsNull(i) {
+		// A row is also null if it refers to a null in its dictionary.
+		if a.IsNull(i) || dictionary != nil && dictionary.Dictionary().IsNull(dictionary.GetValueIndex(i)) {
 			values[i] = math.NaN()
 		}
 	}
-	return values, err
+	return values, nil
 }
 
 // A Number is a type that numeric columns convert to.
@@ -79,8 +84,8 @@ type Number interface {
 	constraints.Integer | constraints.Float
 }
 
-// Values returns a copy of any numeric column, converted as Go converts. What
-// stands in the place of a null is unspecified.
+// Values returns a copy of any numeric column, converted by Go's rules. The value for a
+// null is unspecified.
 func Values[T Number](a arrow.Array) ([]T, error) {
 	if a.Len() == 0 && Numeric(a.DataType()) {
 		return nil, nil
@@ -143,8 +148,8 @@ func tabulate[T Number](a arrow.Array, value func(i int) T) []T {
 	return to
 }
 
-// Wrap returns an array of type t that is backed by values, which must not
-// change afterwards. Valid is nil, or tells for each value whether it is not null.
+// Wrap returns an array of type t that is backed by values, which must not change
+// afterwards. Value i is null if valid(i) is false. If valid is nil, there are no nulls.
 func Wrap[T arrow.FixedWidthType](t arrow.DataType, values []T, valid func(i int) bool) arrow.Array {
 	var bitmap *memory.Buffer
 	nulls := 0

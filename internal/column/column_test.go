@@ -36,6 +36,17 @@ func TestFloat64sOfSlicedColumnsWithNulls(t *testing.T) {
 	}
 }
 
+// pyarrow's dictionary_encode writes nulls in this way with null_encoding="encode".
+func TestFloat64sOfNullInDictionary(t *testing.T) {
+	entries := Wrap(arrow.PrimitiveTypes.Int64, []int64{7, 0}, func(i int) bool { return i == 0 })
+	indices := Wrap(arrow.PrimitiveTypes.Int32, []int32{0, 1, 0}, nil)
+	typ := &arrow.DictionaryType{IndexType: indices.DataType(), ValueType: entries.DataType()}
+	got := testenv.Must(Float64s(array.NewDictionaryArray(typ, indices, entries)))
+	if diff := cmp.Diff([]float64{7, math.NaN(), 7}, got, cmpopts.EquateNaNs()); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestTableAndStream(t *testing.T) {
 	mem := testenv.Allocator(t)
 	batch := func() arrow.Record {
@@ -54,7 +65,8 @@ func TestTableAndStream(t *testing.T) {
 
 	failure, calls, closed := errors.New("cut"), 0, false
 	s := Stream(first.Schema(), func() (arrow.Record, error) {
-		if calls++; calls > 2 {
+		calls++
+		if calls > 2 {
 			return nil, failure
 		}
 		return batch(), nil
