@@ -12,15 +12,17 @@ import (
 
 // AutoOptions adjust [Auto]. The zero value needs no tuning.
 type AutoOptions struct {
-	// MinPoints is the number of points, its own included, from which the density
-	// at a point is taken. By default it grows from 5 at 100 points to 13 at 3,000.
+	// MinPoints is the number of points, the point itself included, from which the
+	// density at a point is estimated. By default it grows from 5 for 100 points to 13
+	// for 3,000.
 	MinPoints int
-	// Weights say how much each point matters, such as a burst's duration. Points
-	// that lie apart and hold 0.1% of the weight are then a cluster, however few.
+	// Weights say how much each point matters, as the duration of a burst does. Points
+	// that lie apart from the others and hold 0.1% of the weight then form a cluster,
+	// however few they are.
 	Weights []float64
-	// Warp, unless it is nil, returns where the rows of a record lie in a warped space.
-	// The clusters are then found there if the points lie in thin bands, which a warp
-	// sets apart. The method Warp of an fscm.Map serves for it.
+	// Warp, unless it is nil, maps the rows of a record into a warped space. If the
+	// points lie in thin bands, which a warp moves apart, the clusters are found in that
+	// space. The Warp method of an fscm.Map fits here.
 	Warp func(context.Context, arrow.Record) (arrow.Record, error)
 }
 
@@ -35,12 +37,14 @@ type AutoResult struct {
 	Warped bool
 }
 
-// Auto clusters the rows of rec with no tuning. Of the clusters that DBSCAN gives
-// at any eps, it keeps those apart whose gap or valley is too empty to be chance, so
-// each has an eps of its own. A sparse point joins the cluster that it trails from,
-// unless it lies far out, or in an even background. Copies of a row count once,
-// the steps of rounded values are no gaps, and the columns need not be scaled alike.
-// The method is described in docs/clustering.md.
+// Auto clusters the rows of rec with no tuning. It looks at the clusters that DBSCAN
+// gives at every eps, and keeps two of them apart if the gap or the valley of density
+// between them is too empty to be chance. Each cluster so gets an eps of its own.
+//
+// A point in the sparse tail of a cluster joins that cluster, unless it lies far out or
+// in an even background of noise. Copies of a row count once, the steps between rounded
+// values do not count as gaps, and the columns need not be scaled alike. The method is
+// described in docs/clustering.md.
 //
 // Clusters are numbered by their first rows. For more than some 20,000 rows, package
 // fscm/pipeline is much faster, as it clusters a sample and labels the rest by that.

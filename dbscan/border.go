@@ -7,27 +7,29 @@ type borderSearch struct {
 	*Labeler
 	tree *spatial.Tree
 
-	// About the leaf.
+	// The following fields describe the leaf that is being labelled.
 	leaf       *spatial.Node
 	box        spatial.Box
-	nearby     []rival
-	inReach    labelRange // the labels of those
-	covered    bool       // one of them reaches all its points
-	byDistance bool       // distances decide, and not labels alone
+	nearby     []rival    // the nodes of core points that may reach its points
+	inReach    labelRange // the labels of those core points
+	covered    bool       // whether one of those nodes reaches all its points
+	byDistance bool       // whether distances decide, and not labels alone
 
 	p       []float64
 	squares [spatial.MaxLeaf]float64
 }
 
-// A rival is a node of core points, with the points of the leaf that it may reach.
+// A rival is a node of core points that competes for the points of the leaf. Its set has
+// a bit for each point that it may reach.
 type rival struct {
 	node int32
 	set  uint64
 }
 
-// A claim is that of a core point on a border point. The least claim wins.
+// A claim is a core point's offer of its label to a border point. The nearest claim
+// wins, and the lowest label breaks a tie.
 type claim struct {
-	square float64 // their distance, or eps if that does not matter; squared
+	square float64 // their squared distance, or eps squared if distances do not decide
 	label  int32
 }
 
@@ -35,7 +37,8 @@ func (c claim) beats(d claim) bool {
 	return c.square < d.square || c.square == d.square && c.label < d.label
 }
 
-// label sets the labels, by original index, of a set of points in a leaf.
+// label labels those points of a leaf that have a bit in set. It stores each label at
+// the point's index in the input.
 func (s *borderSearch) label(node int32, set uint64, labels []int32) {
 	if set == 0 {
 		return
@@ -58,7 +61,8 @@ func (s *borderSearch) label(node int32, set uint64, labels []int32) {
 	for _, other := range s.nearby {
 		for i := range members(open & other.set) {
 			s.tree.Points.At(int(leaf.Lo+i), s.p)
-			if s.visit(other.node, &best[i]); !s.byDistance && best[i].label == s.inReach.least {
+			s.visit(other.node, &best[i])
+			if !s.byDistance && best[i].label == s.inReach.least {
 				open &^= 1 << i
 			}
 		}
@@ -82,7 +86,8 @@ func (s *borderSearch) gather(node int32, set uint64, diagonal float64) {
 	if near > s.cores.limit {
 		return
 	}
-	switch set = s.tree.Near(box, s.leaf, set, s.cores.limit); {
+	set = s.tree.Near(box, s.leaf, set, s.cores.limit)
+	switch {
 	case set == 0:
 	case n.Leaf() || box.Diagonal() <= diagonal:
 		s.nearby, s.inReach = append(s.nearby, rival{node, set}), s.inReach.union(s.ranges[node])
@@ -93,7 +98,7 @@ func (s *borderSearch) gather(node int32, set uint64, diagonal float64) {
 	}
 }
 
-// visit lets the core points under node claim p.
+// visit replaces best with any better claim on s.p from the core points under node.
 func (s *borderSearch) visit(node int32, best *claim) {
 	r := s.ranges[node]
 	if r == noLabels || !s.claim(s.cores.Box(node).Gap(s.p), r.least).beats(*best) {
@@ -112,7 +117,8 @@ func (s *borderSearch) visit(node int32, best *claim) {
 		}
 	default:
 		for i := range members(s.cores.core[node] & s.cores.Within(s.p, n, s.cores.limit)) {
-			if best.label = min(best.label, s.labels[n.Lo+i]); best.label == r.least {
+			best.label = min(best.label, s.labels[n.Lo+i])
+			if best.label == r.least {
 				break
 			}
 		}

@@ -29,8 +29,8 @@ const (
 
 // Options adjust [Cluster]. The zero value is textbook DBSCAN.
 type Options struct {
-	// Weights say as how many points each point counts towards minPoints. They
-	// are finite and not negative. Nil means 1 for each.
+	// Weights, unless nil, make each point count as that many points towards minPoints.
+	// They must be finite and not negative.
 	Weights []float64
 	Border  Border
 	// Progress, unless nil, is called on the caller's goroutine after each stage.
@@ -52,10 +52,10 @@ func (r *Result) Record() arrow.Record {
 	return t.Record(nil)
 }
 
-// Cluster runs exact DBSCAN (Ester, Kriegel, Sander and Xu, 1996) on the rows
-// of rec, whose columns are the coordinates. A core point has minPoints within
-// eps, both itself and those at exactly eps included. Clusters are numbered in
-// the order of their first core points.
+// Cluster runs exact DBSCAN (Ester, Kriegel, Sander and Xu, 1996) on the rows of rec,
+// whose columns are the coordinates. A core point has at least minPoints points within
+// eps, counting itself and points at exactly eps. Clusters are numbered in the order of
+// their first core points.
 func Cluster(ctx context.Context, rec arrow.Record, eps float64, minPoints int, opts Options) (*Result, error) {
 	set, err := points.FromRecord(rec)
 	if err != nil {

@@ -26,7 +26,8 @@ func textbook(set points.Set, eps float64, minPoints int, weights []float64) *Re
 		for j := range n {
 			if burstset.Square(set, i, j) <= eps*eps {
 				neighbours[i] = append(neighbours[i], j)
-				if sum++; weights != nil {
+				sum++
+				if weights != nil {
 					sum += weights[j] - 1
 				}
 			}
@@ -117,7 +118,8 @@ func TestLabelerEqualsBruteForce(t *testing.T) {
 		labels := make([]int32, set.Len()/rapid.IntRange(1, 4).Draw(t, "divisor"))
 		stripes := rapid.Float64Range(0, 30).Draw(t, "stripes")
 		for i := range labels {
-			if labels[i] = int32(math.Abs(set[0][i])*stripes) % 5; i%7 == 0 {
+			labels[i] = int32(math.Abs(set[0][i])*stripes) % 5
+			if i%7 == 0 {
 				labels[i] = Noise
 			}
 		}
@@ -177,7 +179,8 @@ func TestClusterStopsAfterAnyStage(t *testing.T) {
 				cancel()
 			}
 		}})
-		if cancel(); !errors.Is(err, context.Canceled) {
+		cancel()
+		if !errors.Is(err, context.Canceled) {
 			t.Errorf("stage %d: got %v", stage, err)
 		}
 	}

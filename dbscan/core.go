@@ -13,12 +13,13 @@ import (
 type coreTree struct {
 	*spatial.Tree
 	limit float64  // eps squared
-	core  []uint64 // by node, in a leaf: a bit for each of its core points
+	core  []uint64 // for each leaf node, a bit for each of its core points
 }
 
-// findCores takes the points of a leaf together through the tree, from the leaf
-// outwards, and drops each once it has enough neighbours. Where boxes settle the
-// matter, as they do in a dense place, no distance of two points is computed.
+// findCores marks the core points. It counts neighbours for all points of a leaf
+// together, from that leaf outwards through the tree, and stops counting for a point
+// once it has enough. Where the bounding boxes settle the matter, as they do in dense
+// places, no distance between two points is computed.
 func findCores(ctx context.Context, tree *spatial.Tree, mass spatial.Mass, limit float64) (*coreTree, error) {
 	t := &coreTree{tree, limit, make([]uint64, len(tree.Nodes))}
 	parts, _ := divide(tree)
@@ -29,8 +30,8 @@ func findCores(ctx context.Context, tree *spatial.Tree, mass spatial.Mass, limit
 	})
 }
 
-// divide cuts a tree into subtrees that each make a task, and the levels of
-// nodes above those, from the top. An empty tree has neither.
+// divide cuts a tree into subtrees that are each one parallel task. It also returns the
+// nodes above those subtrees, level by level from the root. An empty tree has neither.
 func divide(t *spatial.Tree) (parts []int32, levels [][]int32) {
 	const partPoints = 1 << 13
 	for next := []int32{0}; len(next) > 0 && t.Len() > 0; {
@@ -54,12 +55,12 @@ type coreWalk struct {
 	mass spatial.Mass
 	p    []float64
 
-	// About the leaf whose points are being counted.
+	// The following fields describe the leaf whose neighbours are being counted.
 	leaf *spatial.Node
 	box  spatial.Box
-	open uint64                 // those not yet known to be core
-	all  int64                  // the mass found within eps of them all
-	held [spatial.MaxLeaf]int64 // the further mass found for each
+	open uint64                 // its points that are not yet known to be core points
+	all  int64                  // the mass found within eps of all its points
+	held [spatial.MaxLeaf]int64 // the further mass found for each point
 }
 
 // visit marks the core points under node. The rest of the tree is under the
@@ -85,12 +86,13 @@ func (w *coreWalk) visit(node int32, others []int32) {
 	}
 }
 
-// count credits the points under node to the open points of the leaf, of which
-// only those in set can be within eps.
+// count adds the points under node to the neighbours of the leaf's open points. The
+// caller knows that only the points in set can be within eps of node.
 func (w *coreWalk) count(node int32, set uint64) {
 	n, box := &w.Nodes[node], w.Box(node)
 	mass := w.mass.Of(n.Lo, n.Hi)
-	if set &= w.open; set == 0 || mass == 0 {
+	set &= w.open
+	if set == 0 || mass == 0 {
 		return
 	}
 	switch near, far := w.box.Range(box); {
@@ -105,7 +107,8 @@ func (w *coreWalk) count(node int32, set uint64) {
 			w.credit(i, w.mass.OfSet(n, w.Within(w.Points.At(int(w.leaf.Lo+i), w.p), n, w.limit)))
 		}
 	default:
-		if set = w.Near(box, w.leaf, set, w.limit); set != 0 {
+		set = w.Near(box, w.leaf, set, w.limit)
+		if set != 0 {
 			nearer, farther, _ := n.Sides(w.Points.At(int(w.leaf.Lo+lowest(set)), w.p))
 			w.count(nearer, set)
 			w.count(farther, set)
@@ -114,12 +117,14 @@ func (w *coreWalk) count(node int32, set uint64) {
 }
 
 func (w *coreWalk) credit(i int32, mass int64) {
-	if w.held[i] += mass; w.all+w.held[i] >= w.mass.Need {
+	w.held[i] += mass
+	if w.all+w.held[i] >= w.mass.Need {
 		w.open &^= 1 << i
 	}
 }
 
-// othersOf returns the siblings of a node's ancestors, from the top, and its own.
+// othersOf returns the siblings of a node's ancestors, from the root down, and then the
+// node's own sibling. Together they hold all points outside the node.
 func othersOf(t *spatial.Tree, node int32) []int32 {
 	others := make([]int32, 0, 64) // with room for the walk below
 	for at := int32(0); at != node; {

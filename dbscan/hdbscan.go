@@ -26,8 +26,8 @@ type HDBSCANOptions struct {
 // greatest excess of mass. The whole set is never picked, so one blob is noise
 // or comes in pieces.
 //
-// Clusters hold only core points, and are numbered in the order of their first.
-// Equally long edges are cut together, so the order of the rows does not matter.
+// Clusters hold only core points, and are numbered in the order of their first points.
+// Edges of equal length are cut together, so the order of the rows does not matter.
 func HDBSCAN(ctx context.Context, rec arrow.Record, opts HDBSCANOptions) (*Result, error) {
 	set, err := points.FromRecord(rec)
 	if err != nil {
@@ -55,7 +55,7 @@ func HDBSCAN(ctx context.Context, rec arrow.Record, opts HDBSCANOptions) (*Resul
 // A branch is a cluster over the range of eps in which it only gains points.
 type branch struct {
 	parent    int32   // the branch that it merges into, which comes later, or noBranch
-	stability float64 // over its points, the sum of the range of 1/eps that each spends in it
+	stability float64 // the sum, over its points, of the range of 1/eps for which each is in it
 }
 
 const noBranch = -1
@@ -89,7 +89,8 @@ func condense(n int, edges []spatial.Edge, minSize int) *hierarchy {
 	return h
 }
 
-// raise adds equally long edges. Parts is scratch space, which it returns.
+// raise adds edges of equal length to the hierarchy. It uses parts as scratch space, and
+// returns it for the next call.
 func (h *hierarchy) raise(edges []spatial.Edge, parts []int32) []int32 {
 	for _, e := range edges {
 		parts = append(parts, h.sets.Find(e.A), h.sets.Find(e.B))
@@ -111,11 +112,13 @@ func (h *hierarchy) raise(edges []spatial.Edge, parts []int32) []int32 {
 	return parts
 }
 
-// merge accounts for sets that became one, named as the first, at 1/eps = density.
+// merge records that some sets became one at the given density, which is 1/eps. The
+// first part is the representative of the joined set.
 func (h *hierarchy) merge(parts []int32, density float64) {
 	whole, size, large, into := parts[0], int32(0), 0, int32(noBranch)
 	for _, part := range parts {
-		if size += h.size[part]; h.current[part] != noBranch {
+		size += h.size[part]
+		if h.current[part] != noBranch {
 			large, into = large+1, h.current[part]
 		}
 	}
@@ -140,7 +143,8 @@ func (h *hierarchy) merge(parts []int32, density float64) {
 	h.size[whole], h.current[whole] = size, into
 }
 
-// choose returns for each branch the picked one that holds it, or noBranch.
+// choose picks the most stable branches. It returns, for each branch, the picked branch
+// that contains it, or noBranch.
 func (h *hierarchy) choose() []int32 {
 	picked := slices.Repeat([]int32{noBranch}, len(h.branches))
 	below := make([]float64, len(h.branches)) // the best total stability of a branch's descendants

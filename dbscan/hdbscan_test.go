@@ -30,7 +30,8 @@ func newDivisive(set points.Set, minPoints, minSize int) divisive {
 		for j := range n {
 			reach[i] = append(reach[i], spatial.Root(burstset.Square(set, i, j)))
 		}
-		if core[i] = math.Inf(1); minPoints <= n {
+		core[i] = math.Inf(1)
+		if minPoints <= n {
 			core[i] = slices.Sorted(slices.Values(reach[i]))[minPoints-1]
 		}
 	}
@@ -150,7 +151,8 @@ func TestHDBSCANScoresAsScikitLearn(t *testing.T) {
 	}
 	for key, g := range gaps {
 		mean := stat.Mean(g, nil)
-		if t.Logf("%s: %+.4f", key, mean); math.Abs(mean) > 0.01 {
+		t.Logf("%s: %+.4f", key, mean)
+		if math.Abs(mean) > 0.01 {
 			t.Errorf("%s is off by %.4f", key, g)
 		}
 	}

@@ -13,16 +13,17 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// A Labeler puts points into clusters that were found before, as their border
-// points. Many goroutines may use it at once.
+// A Labeler assigns new points to clusters that were found before, treating them as
+// border points. Many goroutines may use it at once.
 type Labeler struct {
 	cores  *coreTree
-	labels []int32      // by slot; Noise unless it is a core point
+	labels []int32      // by position in the tree; Noise for a point that is not a core point
 	ranges []labelRange // by node
 	border Border
 }
 
-// A labelRange spans the labels of some core points. With none, least is above most.
+// A labelRange holds the lowest and highest label of some core points. If there are no
+// such points, least is above most.
 type labelRange struct{ least, most int32 }
 
 var noLabels = labelRange{math.MaxInt32, Noise}
@@ -31,8 +32,8 @@ func (r labelRange) union(s labelRange) labelRange {
 	return labelRange{min(r.least, s.least), max(r.most, s.most)}
 }
 
-// NewLabeler returns a labeler for core points, which are the rows of cores,
-// and their labels. It keeps neither. A row labelled [Noise] is ignored.
+// NewLabeler returns a labeler for the core points in the rows of cores, which have the
+// given labels. It retains neither argument. A row labelled [Noise] is ignored.
 func NewLabeler(ctx context.Context, cores arrow.Record, labels []int32, eps float64, border Border) (*Labeler, error) {
 	set, err := points.FromRecord(cores)
 	if err != nil {
@@ -55,7 +56,8 @@ func NewLabeler(ctx context.Context, cores arrow.Record, labels []int32, eps flo
 	for node := range tree.Leaves(0) {
 		leaf := &tree.Nodes[node]
 		for i, index := range tree.Index[leaf.Lo:leaf.Hi] {
-			if bySlot[int(leaf.Lo)+i] = labels[index]; labels[index] != Noise {
+			bySlot[int(leaf.Lo)+i] = labels[index]
+			if labels[index] != Noise {
 				t.core[node] |= 1 << i
 			}
 		}

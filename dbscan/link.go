@@ -9,20 +9,20 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// What a node has in the place of a delegate.
+// A node that has no delegate has one of these values in its place.
 const (
-	coreless = -1
-	mixed    = -2 // its core points are not known to be linked
+	coreless = -1 // The node has no core points.
+	mixed    = -2 // Its core points are not known to be linked.
 )
 
-// A linker joins core points that are within eps of each other, from the leaves
-// up. Once the core points of a node are all linked, one delegate stands for
-// them, so two such nodes need only a single pair. Work under a node touches only
-// its own slots and descendants, so subtrees need no locks.
+// A linker joins core points that are within eps of each other, from the leaves up. Once
+// all core points of a node are linked, one of them, the delegate, stands for them all,
+// so a single close pair is enough to link two such nodes. The work under a node touches
+// only that node's points and descendants, so subtrees need no locks.
 type linker struct {
 	*coreTree
 	ctx      context.Context
-	sets     spatial.Sets // of slots
+	sets     spatial.Sets // disjoint sets of slots, which are positions in the tree
 	delegate []int32      // by node
 	p        []float64
 }
@@ -61,7 +61,7 @@ func (l *linker) linkSubtree(node int32) {
 	l.linkChildren(node)
 }
 
-// flood puts the core points of one leaf into sets.
+// flood groups the core points of one leaf into connected sets, by a flood fill.
 func (l *linker) flood(node int32) {
 	leaf := &l.Nodes[node]
 	for rest := l.core[node]; rest != 0; {
@@ -94,7 +94,8 @@ func (l *linker) elect(node int32) {
 	}
 	for i := range members(l.core[node]) {
 		if l.sets[n.Lo+i] != delegate {
-			if delegate = l.common(delegate, n.Lo+i); delegate == mixed {
+			delegate = l.common(delegate, n.Lo+i)
+			if delegate == mixed {
 				break
 			}
 		}
@@ -102,7 +103,8 @@ func (l *linker) elect(node int32) {
 	l.delegate[node] = delegate
 }
 
-// common returns the delegate for two groups of points, given theirs.
+// common returns the delegate for the union of two groups of points whose delegates are
+// a and b.
 func (l *linker) common(a, b int32) int32 {
 	switch {
 	case a == mixed || b == mixed:
@@ -151,7 +153,7 @@ func (l *linker) joinChildren(parent, other int32) {
 
 func (l *linker) joinLeaves(a, b int32) {
 	if l.delegate[a] != mixed {
-		a, b = b, a // a delegate saves more on the inner side
+		a, b = b, a // A delegate saves more work in the inner loop.
 	}
 	na, nb, changed := &l.Nodes[a], &l.Nodes[b], false
 	for i := range members(l.Near(l.Box(b), na, l.core[a], l.limit)) {
@@ -172,8 +174,8 @@ func (l *linker) joinLeaves(a, b int32) {
 	}
 }
 
-// number turns the sets into labels, in place, in the order of each set's first
-// point in the input. Slots that are no core points become Noise.
+// number turns the sets into labels, in place. Clusters are numbered in the order of
+// their first points in the input, and points that are not core points become Noise.
 func (l *linker) number() (labels []int32, clusters int, err error) {
 	labels = l.sets
 	var first []int32 // for each set, by a provisional label
@@ -211,7 +213,7 @@ func (l *linker) number() (labels []int32, clusters int, err error) {
 	})
 }
 
-// ranks returns for each of some distinct values how many are less.
+// ranks returns, for each of some distinct values, the number of smaller values.
 func ranks(values []int32) []int32 {
 	order, rank := spatial.NewSets(len(values)), make([]int32, len(values))
 	slices.SortFunc(order, func(i, j int32) int { return cmp.Compare(values[i], values[j]) })

@@ -27,9 +27,10 @@ type Scores struct {
 	NoiseShare float64
 }
 
-// Score compares found labels with the truth. Labels may be any numbers, and
-// all below 0 are [Noise]. Nil weights are equal. With nothing to compare, such as no
-// points, no weight or no true cluster, agreement is 1.
+// Score compares found labels with the true ones. Labels may be any numbers, and all
+// negative ones mean [Noise]. With nil weights, all points weigh the same. If there is
+// nothing to compare, because there are no points, no weight or no true clusters, the
+// agreement is 1.
 func Score(truth, found []int32, weights []float64) (Scores, error) {
 	if len(truth) != len(found) {
 		return Scores{}, fmt.Errorf("%d found labels do not fit %d true ones", len(found), len(truth))
@@ -116,7 +117,8 @@ func (c *contingency) f() float64 {
 		}
 		best[o.truth] = max(best[o.truth], f1)
 	}
-	if delete(best, Noise); len(best) == 0 {
+	delete(best, Noise)
+	if len(best) == 0 {
 		return 1
 	}
 	return floats.Sum(slices.Sorted(maps.Values(best))) / float64(len(best))

@@ -57,7 +57,8 @@ func bruteSilhouette(set points.Set, labels []int32) float64 {
 		sizes[label]++
 	}
 	n := float64(len(labels)) - sizes[Noise]
-	if delete(sizes, Noise); len(sizes) < 2 {
+	delete(sizes, Noise)
+	if len(sizes) < 2 {
 		return math.NaN()
 	}
 	total := 0.0

@@ -21,19 +21,19 @@ type SilhouetteOptions struct {
 	Seed       uint64
 }
 
-// A SilhouetteScore says how far apart clusters lie, against their own width.
+// A SilhouetteScore says how far apart clusters lie, relative to their own width.
 type SilhouetteScore struct {
 	Mean    float64 // from -1 to 1; NaN with fewer than two clusters
-	Points  int     // how many points it was computed from
+	Points  int     // whether those points were only a sample
 	Sampled bool    // whether those were not all the points in clusters
 }
 
 // Silhouette returns the mean silhouette (Rousseeuw, 1987) of the rows of rec
 // whose label is not below 0. A point that is alone in its cluster scores 0.
 //
-// A sample takes from each cluster by its size, but at least two points, so that
-// small clusters still count as neighbours. With more clusters than SampleSize,
-// a random choice of that many stands for them all.
+// A sample takes points from each cluster in proportion to its size, but at least two,
+// so that small clusters still count as neighbours. If there are more clusters than
+// SampleSize, that many are chosen at random to stand for them all.
 func Silhouette(ctx context.Context, rec arrow.Record, labels []int32, opts SilhouetteOptions) (SilhouetteScore, error) {
 	set, err := points.FromRecord(rec)
 	if err != nil {
@@ -71,10 +71,11 @@ func Silhouette(ctx context.Context, rec arrow.Record, labels []int32, opts Silh
 type clusterSample struct {
 	points.Set
 	strata    []stratum
-	clustered int // the points that it was drawn from
+	clustered int // the number of points that the sample was taken from
 }
 
-// A stratum is the range of a sample that comes from one cluster of some size.
+// A stratum is the range [lo, hi) of a sample that comes from one cluster. Size is the
+// number of points in the whole cluster.
 type stratum struct{ lo, hi, size int }
 
 func sampleClusters(set points.Set, labels []int32, opts SilhouetteOptions) clusterSample {
@@ -123,7 +124,7 @@ func pick[T any](random *rand.Rand, values []T, k int) []T {
 	return values[:k]
 }
 
-// width returns the silhouette of point i. Squares is scratch space.
+// width returns the silhouette of point i. It uses squares as scratch space.
 func (s *clusterSample) width(i int, squares []float64) float64 {
 	clear(squares)
 	for _, values := range s.Set {

@@ -21,7 +21,8 @@ func invertInPlane(l *lattice.Lattice, g *group) {
 	}
 }
 
-// walk crosses edges from the cell whose first node is start, to the convex cell that holds x.
+// walk returns the cell that holds x. It starts at the cell whose first node is start,
+// and keeps crossing the edges that x lies beyond, which works because cells are convex.
 func walk(l *lattice.Lattice, x *lattice.Vec, start int) (i, j int) {
 	rows, columns := l.Shape[0], l.Shape[1]
 	i = int(uint32(start) / uint32(columns))
@@ -37,7 +38,7 @@ func walk(l *lattice.Lattice, x *lattice.Vec, start int) (i, j int) {
 	return i, j
 }
 
-// corners returns those of a cell, counter-clockwise, as seen from x.
+// corners returns the corners of cell (i, j), counter-clockwise and relative to x.
 func corners(l *lattice.Lattice, i, j int, x *lattice.Vec) (a, b, c, d vec) {
 	first, from := i*l.Stride[0]+j, vec{x[0], x[1]}
 	near, far := (*[2]lattice.Vec)(l.Nodes[first:]), (*[2]lattice.Vec)(l.Nodes[first+l.Stride[0]:])
@@ -68,7 +69,7 @@ func (v vec) minus(w vec) vec     { return vec{v.x - w.x, v.y - w.y} }
 func (v vec) dot(w vec) float64   { return v.x*w.x + v.y*w.y }
 func (v vec) cross(w vec) float64 { return v.x*w.y - v.y*w.x }
 
-// negative returns 1 or 0. It compiles to no branch.
+// negative returns 1 if v is negative, and otherwise 0. It compiles without a branch.
 func negative(v float64) int {
 	if v < 0 {
 		return 1

@@ -6,9 +6,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/lattice"
 )
 
-// hints guess the cell of a point. They are a complete k-d tree over the middles of
-// the cells, so they are as fine as the cells; a uniform grid would be coarsest
-// in the dense places, where the points are.
+// hints guess the cell in which a point lies. They form a complete k-d tree over the
+// centres of the cells, so the guess is good however small the cells are. A uniform grid
+// would guess worst in the dense places, where most points are.
 type hints struct {
 	depth  int
 	cuts   []cut   // in heap order, from 1
@@ -66,7 +66,7 @@ func (h *hints) divide(node int, sites []site, dim int) {
 }
 
 func longestAxis(sites []site, dim int) (axis int) {
-	const enough = 32 // sites to judge by
+	const enough = 32 // This many sites are enough to judge by.
 	longest := float32(-1)
 	for a := range dim {
 		lo, hi := sites[0].u[a], sites[0].u[a]
@@ -80,7 +80,8 @@ func longestAxis(sites []site, dim int) (axis int) {
 	return axis
 }
 
-// partition is Hoare's selection: afterwards no site before k is above it, and none after it is below.
+// partition reorders the sites by Hoare's selection, so that along the axis none before
+// index k lies above site k, and none after it lies below.
 func partition(sites []site, axis, k int) {
 	for lo, hi := 0, len(sites)-1; lo < hi; {
 		pivot, i, j := sites[k].at[axis], lo, hi
@@ -105,8 +106,8 @@ func partition(sites []site, axis, k int) {
 	}
 }
 
-// find sets each start to the first node of a cell near its point. It takes all
-// points down one level at a time, with no branch, so that their loads overlap.
+// find sets starts[k] to the first node of a cell near xs[k]. It takes all points down
+// the tree one level at a time, without branches, so that their memory loads overlap.
 func (h *hints) find(xs []lattice.Vec, starts []int32) {
 	starts, cuts := starts[:len(xs)], h.cuts
 	for k := range starts {

@@ -9,8 +9,9 @@ import (
 // tolerance is the error allowed in a lattice coordinate, in cells.
 const tolerance = 1e-9
 
-// locate finds the lattice coordinates of a group, and returns how many needed the
-// iteration. Where it finds none, it leaves the best that it tried.
+// locate finds the lattice coordinates of the points of a group, and returns how many
+// needed Newton's iteration. A point that it cannot locate keeps the best coordinates
+// that were tried.
 func (m *Map) locate(g *group, opts Options) (iterated int) {
 	clear(g.found[:])
 	if m.bent.Dim == 2 && !opts.Robust {

@@ -24,10 +24,10 @@ const (
 // regular lattice over the same box. It is safe for use by many goroutines.
 type Map struct {
 	bent     *lattice.Lattice // in the unit box
-	lo, span lattice.Vec      // of the box
-	cells    []int32          // the first node of each
+	lo, span lattice.Vec      // the lower corner and the sides of the mesh's box
+	cells    []int32          // the first node of each cell
 	hints    hints
-	bounds   func() []bounds // of each cell, which few points ever need
+	bounds   func() []bounds // the box of each cell, computed on first use since few points need it
 }
 
 // Options tune [Map.Project]. The zero value is the default.
@@ -58,6 +58,9 @@ func New(mesh *gsom.Mesh) (*Map, error) {
 // Project returns the rows of rec in the straightened space, as float64 columns of
 // the same names, which the caller releases. Rec has one numeric column for each
 // dimension of the mesh, and no null, NaN or infinite value.
+// A point outside the mesh moves along with the nearest point of the mesh's box, and
+// stays as far outside as it was. The map is therefore continuous and one to one
+// everywhere. Each point is projected independently of all others.
 //
 // A point outside the mesh goes where the nearest point of the mesh's box goes,
 // and stays as far outside. So the map is continuous and one to one everywhere.

@@ -44,7 +44,8 @@ func farthest(a, b points.Set) (most float64) {
 // drawMap returns awkward points in the unit box, and a map that is bent hard around them.
 func drawMap(t *rapid.T, fewest, most int) (points.Set, *Map) {
 	set := burstset.Awkward(t, 300).Unit()
-	if set = set[:min(set.Dim(), most)]; set.Len() == 0 || set.Dim() < fewest {
+	set = set[:min(set.Dim(), most)]
+	if set.Len() == 0 || set.Dim() < fewest {
 		t.Skip()
 	}
 	side := rapid.IntRange(2, []int{1: 60, 2: 30, 3: 10, 4: 6}[set.Dim()])

@@ -9,19 +9,22 @@ import (
 // A Report tells how a projection went. All its fields count points.
 type Report struct {
 	Points int
-	// Found lie in a cell, and Outside beyond the mesh. Any others are put at the
-	// best place that the iteration reached; only a mesh of three or four
-	// dimensions that is folded inside a cell can cause that.
+	// Found counts the points that lie in a cell, and Outside those beyond the mesh. Any
+	// other point is put at the best place that the iteration reached. That happens only
+	// if a mesh of three or four dimensions is folded inside a cell.
 	Found, Outside int
-	// Iterated needed Newton's iteration, and not just the closed form.
+	// Iterated counts the points that needed Newton's iteration, and not just the closed
+	// form.
 	Iterated int
-	// OnBorder lie between two cells, by lattice axis. Points far outside the
-	// mesh do, and ties that fall on a line of the lattice.
+	// OnBorder counts, for each lattice axis, the points that lie on the border of a
+	// cell. Points far outside the mesh do, and so do equal values that fall on a line
+	// of the lattice.
 	OnBorder []int
 }
 
-// String returns lines such as "found_cell=100.0%" and, for the axes u, v, w and
-// t, "u@border=0.0", which is a percentage too. "outside=" follows if any are.
+// String returns the report as lines of percentages: "found_cell=100.0%", then a line
+// such as "u@border=0.0" for each of the axes u, v, w and t, and last "outside=" if any
+// points lie outside.
 func (r Report) String() string {
 	percent := func(count int) float64 { return 100 * float64(count) / float64(max(1, r.Points)) }
 	var b strings.Builder

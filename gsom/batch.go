@@ -8,14 +8,15 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A pull under these shares of the inertia is dropped from a sum, or moves no
-// node. Over all epochs it would shift a node by a few thousandths of a cell.
+// These thresholds are fractions of [Options.Inertia]. A pull below negligiblePart is
+// left out of a sum, and a pull below negligiblePull moves no node. Over all epochs,
+// such pulls would shift a node by only a few thousandths of a cell.
 const (
 	negligiblePart = 1e-5
 	negligiblePull = 1e-4
 )
 
-// A body is a point of the sample.
+// A body is a point of the sample, which attracts the nodes around it.
 type body struct {
 	at, u lattice.Vec // its position, and its last known lattice coordinate
 	goal  lattice.Vec // the width that it wants for its cell along each axis
@@ -26,9 +27,9 @@ type batch struct {
 	*guard
 	opts         *Options
 	bodies       []body
-	share        float64     // of the sample that one body is
-	unbent       lattice.Vec // the widths of a cell at first
-	corners      []int
+	share        float64     // the fraction of the sample that one body makes up
+	unbent       lattice.Vec // the widths of a cell before training
+	corners      []int       // the offsets from the first node of a cell to its corners
 	kernels      [][]float64
 	field, spare field
 }
@@ -73,13 +74,17 @@ func newBatch(l *lattice.Lattice, sample points.Set, want []lattice.Vec, opts *O
 	return b
 }
 
-// deposit gives each body the mass of the magnification that it still lacks along
-// each axis, so one that has enough stops pulling, and shares that among its cell's corners.
+// deposit adds the pull of each body to the corners of its cell. The mass of a body
+// along an axis is the magnification that it still lacks there, so a body stops pulling
+// once its cell is small enough.
 func (b *batch) deposit() {
-	const tolerance = 0.1 // cells, for the last step; what remains is about its square
+	const tolerance = 0.1 // in cells, for the last step; the error left is about its square
 	for i := range b.bodies {
 		body := &b.bodies[i]
-		if body.goal == b.unbent || b.Newton(&body.at, &body.u, tolerance) == 0 { // content, or lost
+		if body.goal == b.unbent { // The body asks for no magnification.
+			continue
+		}
+		if b.Newton(&body.at, &body.u, tolerance) == 0 { // Its cell was not found.
 			continue
 		}
 		var offset lattice.Vec
@@ -98,6 +103,7 @@ func (b *batch) deposit() {
 	}
 }
 
+// blur smooths the field with the Gaussian neighbourhood, one axis at a time.
 func (b *batch) blur() {
 	for axis, kernel := range b.kernels {
 		b.field.spread(&b.spare, b.Lattice, axis, kernel, negligiblePart*b.opts.Inertia)
@@ -108,7 +114,7 @@ func (b *batch) blur() {
 // move steps each node towards the centre of the masses that pull it, and empties
 // the field. It reports whether anything pulled.
 func (b *batch) move() (pulled bool) {
-	for p := range b.field.pulls { // in the order of memory, which the active list is not
+	for p := range b.field.pulls { // This is the order in memory, which is faster than that of the active list.
 		f := &b.field.pulls[p]
 		if f.total > negligiblePull*b.opts.Inertia {
 			step := b.propose(p)

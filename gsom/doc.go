@@ -15,9 +15,9 @@
 // [Online]. The default, [Batch], aims at a stated magnification and so needs no
 // rate set by hand for each data set.
 //
-// Both trainers move nodes through a guard. It shortens any step that would make a
-// corner of a cell sharper or flatter than about one degree, so no cell folds,
-// or shrink an edge more than 10,000-fold, so that projection stays accurate.
+// Both trainers shorten any step that would bring the angle at a corner of a cell within
+// about one degree of 0 or 180, so no cell folds. They also let no edge shrink more than
+// 10,000-fold, so that the projection stays accurate.
 //
 // A mesh fills a space of 1 to [MaxDim] dimensions. In a larger space it is a flat
 // sheet: a lattice of two axes, trained over the two leading principal components

@@ -2,9 +2,10 @@ package gsom
 
 import "github.com/perfwarp/perfwarp/internal/lattice"
 
-// A pull is a mass along each axis, and each mass times the coordinate that it pulls towards.
+// A pull is the attraction on one node. For each axis it holds a mass and a moment,
+// which is the mass times the coordinate that the node is pulled towards.
 type pull struct {
-	total        float64 // of the masses
+	total        float64 // the sum of the masses
 	mass, moment lattice.Vec
 }
 
@@ -16,8 +17,8 @@ type field struct {
 	parts  [1 << MaxDim]float64 // scratch for deposit
 }
 
-// add adds a positive share of from to the pull at node p. Most of the batch
-// trainer's time goes here, so it is spelled out.
+// add adds a positive fraction of the pull from to the pull at node p. The batch trainer
+// spends most of its time here, so the loop over the axes is unrolled.
 func (f *field) add(p, dim int, share float64, from *pull) {
 	to := &f.pulls[p]
 	if to.total == 0 {

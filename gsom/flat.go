@@ -89,7 +89,7 @@ func (p plane) split(set points.Set) (within, off points.Set) {
 // localMeans returns for each node the mean of values over the points near it in
 // the plane, by a Gaussian of the given radius. Far from all points it fades to 0.
 func localMeans(ctx context.Context, nodes, within, values points.Set, radius float64) (points.Set, error) {
-	const emptiness = 0.1 // the weight of the plane itself, in points
+	const emptiness = 0.1 // The plane itself weighs as much as this many points.
 	means, weights := points.New(nodes.Len(), values.Dim()), make([]float64, within.Len())
 	for p := range nodes.Len() {
 		if err := ctx.Err(); err != nil {

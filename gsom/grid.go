@@ -46,7 +46,7 @@ func (g *Grid) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// shape returns the sides of a mesh of the given number of axes for n points.
+// shape returns the number of nodes along each axis of a mesh for n points.
 func (o *Options) shape(axes, n int) ([]int, error) {
 	grid := o.Grid
 	if len(grid) == 0 {
@@ -63,7 +63,8 @@ func (o *Options) shape(axes, n int) ([]int, error) {
 	shape, nodes := make([]int, axes), 1.0
 	for a, side := range sides {
 		side = max(2, math.Round(side*o.GridScale))
-		if nodes *= side; nodes > float64(o.MaxNodes) {
+		nodes *= side
+		if nodes > float64(o.MaxNodes) {
 			return nil, diag.Limit(fmt.Sprintf("nodes in a mesh of %d axes with grid %v and scale %g", axes, grid, o.GridScale), int64(o.MaxNodes), "MaxNodes")
 		}
 		shape[a] = int(side)
@@ -73,8 +74,8 @@ func (o *Options) shape(axes, n int) ([]int, error) {
 
 func (o *Options) automaticSide(axes, n int) int {
 	if o.Trainer == Online {
-		// Vesanto's 5√n nodes for a plane, in a coarser lattice than the batch
-		// trainer's, since every draw looks at every node.
+		// Vesanto's rule gives a plane 5√n nodes. The lattice is coarser than the batch
+		// trainer's, since every iteration looks at every node.
 		side := int(math.Round(math.Sqrt(5 * math.Sqrt(float64(n)))))
 		return max(6, min(side, [...]int{1: 49, 2: 49, 3: 13, 4: 8}[axes]))
 	}

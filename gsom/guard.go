@@ -8,28 +8,30 @@ import (
 )
 
 const (
-	leastSine    = 0.02 // of the angle at a corner
-	shortestEdge = 1e-4 // of an unbent edge, which bounds how much the map enlarges rounding errors
-	halvings     = 4    // of a step that spoils a corner, before it is given up
+	leastSine    = 0.02 // the least sine of the angle at a corner
+	shortestEdge = 1e-4 // as a fraction of an unbent edge; it bounds how much the map enlarges rounding errors
+	halvings     = 4    // how often a step that spoils a corner is halved before it is given up
 )
 
-// A guard moves the nodes of a lattice without ever folding it.
+// A guard moves the nodes of a lattice without ever folding it. A trainer proposes a
+// step for each node that it wants to move, and then commits them together.
 type guard struct {
 	*lattice.Lattice
 	stars           []lattice.Star
 	slack, shortest float64
 
-	moves          []move
-	moveOf         []int32 // for each node, 1 + its index in moves, or 0
-	seen           []bool  // marks the nodes of suspects
-	suspects, held []int32
+	moves    []move
+	moveOf   []int32 // for each node, 1 + its index in moves, or 0
+	seen     []bool  // marks the nodes of suspects
+	suspects []int32 // the nodes whose corners must be checked
+	held     []int32 // the indices of the moves that must be shortened
 }
 
-// A move is a step that a node means to take.
+// A move is a step that has been proposed for a node.
 type move struct {
 	from, step lattice.Vec
 	node       int32
-	held       bool // it is in guard.held
+	held       bool // whether the move is listed in guard.held
 }
 
 func newGuard(l *lattice.Lattice) *guard {
@@ -40,8 +42,8 @@ func newGuard(l *lattice.Lattice) *guard {
 	}
 }
 
-// propose returns the step of node p for the caller to fill in at once. A node
-// takes at most one before each commit.
+// propose starts a move of node p, and returns its step, which the caller must fill in
+// before it proposes another. A node may get only one step between two commits.
 func (g *guard) propose(p int) *lattice.Vec {
 	g.moves = append(g.moves, move{})
 	g.moveOf[p] = int32(len(g.moves))
@@ -51,13 +53,14 @@ func (g *guard) propose(p int) *lattice.Vec {
 }
 
 // commit takes the proposed steps, and shortens those around each corner that they
-// spoil. This ends, because the steps end at zero and the old lattice was sound.
+// spoil. The loop ends, because the steps finally become zero and the lattice was valid
+// before them.
 func (g *guard) commit() {
 	for i := range g.moves {
 		m := &g.moves[i]
 		for a, pair := range g.stars[m.node][:g.Dim] {
 			if pair[0] == m.node || pair[1] == m.node {
-				m.step[a] = 0 // it slides within its face, so the outline stays a box
+				m.step[a] = 0 // A node on the boundary slides along it, so the outline stays a box.
 			}
 		}
 		g.take(m)
@@ -83,7 +86,7 @@ func (g *guard) commit() {
 	g.moves = g.moves[:0]
 }
 
-// take places a node, which puts in doubt the corners at it and at its neighbours.
+// take moves a node, and marks it and its neighbours for a check of their corners.
 func (g *guard) take(m *move) {
 	at := &g.Nodes[m.node]
 	for a := range at {
@@ -103,7 +106,8 @@ func (g *guard) suspect(p int32) {
 	}
 }
 
-// holdAroundSpoiledCorners empties suspects and fills held.
+// holdAroundSpoiledCorners checks and empties the list of suspects. It lists in held the
+// moves of each node with a spoiled corner, and those of its neighbours.
 func (g *guard) holdAroundSpoiledCorners() {
 	g.held = g.held[:0]
 	for _, p := range g.suspects {

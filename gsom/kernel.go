@@ -16,7 +16,7 @@ func (o *Options) kernel(weights []float64, cells float64, side int) []float64 {
 	return weights
 }
 
-// inCells converts [Options.Sigma] for an axis of the given number of nodes.
+// inCells converts [Options.Sigma] to cells, for an axis with the given number of nodes.
 func inCells(sigma float64, side int) float64 {
 	if sigma >= 1 {
 		return sigma

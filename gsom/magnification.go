@@ -13,10 +13,11 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// wantedMagnification is what the batch trainer aims at: for each point of a sample
-// in the unit box, the log of a magnification along each axis. It brings the
-// point's density down to that of the sparse clusters, and widens a thin band, such
-// as the bursts of one instruction count, until it stands clear of the next.
+// wantedMagnification returns the target of the batch trainer. For each point of a
+// sample in the unit box, it gives the logarithm of the magnification along each axis.
+// That magnification brings the density at the point down to that of the sparse
+// clusters. It also widens a thin band, such as the bursts of one instruction count,
+// until the band stands clear of the next one.
 func wantedMagnification(ctx context.Context, sample points.Set, opts *Options) ([]lattice.Vec, error) {
 	n, dim := sample.Len(), float64(sample.Dim())
 	want := make([]lattice.Vec, n)
@@ -58,9 +59,9 @@ func neighbourhoods(ctx context.Context, sample points.Set, k int) ([][]spatial.
 	})
 }
 
-// densityLevels returns the log of the density at each point over the dimension, up
-// to a constant: minus the log of the distance to the k-th other point, averaged
-// over the point and those neighbours.
+// densityLevels estimates, up to a constant, the logarithm of the density at each point
+// divided by the number of dimensions. The estimate is minus the logarithm of the
+// distance to the k-th neighbour, averaged over the point and its k neighbours.
 func densityLevels(around [][]spatial.Neighbour, k int) []float64 {
 	const tie = 1e-6 // stands in for a distance of 0
 	own, levels := make([]float64, len(around)), make([]float64, len(around))
@@ -75,11 +76,12 @@ func densityLevels(around [][]spatial.Neighbour, k int) []float64 {
 	return levels
 }
 
-// shapePoints is how many neighbours show the shape of the points around one.
+// shapePoints is the number of neighbours from which the local shape of the data is
+// judged.
 const shapePoints = 16
 
-// shapes returns the log of how far the neighbours of each point spread along each
-// axis. Medians ignore those of the next band.
+// shapes returns the logarithm of how far the neighbours of each point spread along each
+// axis. It uses medians, so that neighbours in the next band do not count.
 func shapes(sample points.Set, around [][]spatial.Neighbour) []lattice.Vec {
 	const tie = 1e-9
 	spreads, offsets := make([]lattice.Vec, len(around)), make([]float64, min(shapePoints, len(around)))
@@ -95,8 +97,8 @@ func shapes(sample points.Set, around [][]spatial.Neighbour) []lattice.Vec {
 	return spreads
 }
 
-// thinness returns the log of how much less some points' neighbours spread along
-// each axis than along the widest, on average.
+// thinness returns, for each axis, the logarithm of how much thinner the neighbourhoods
+// of the given points are along that axis than along their widest, on average.
 func thinness(spreads []lattice.Vec, some []spatial.Neighbour, dim int) (thin lattice.Vec) {
 	const (
 		chance = 0.4 // the log of a ratio that round neighbourhoods seldom exceed

@@ -13,14 +13,15 @@ import (
 type online struct {
 	*guard
 	opts    *Options
-	mass    []float64 // of each node: 1, plus the draws that it has won
+	mass    []float64 // the mass of each node: 1, plus the iterations that it has won
 	total   float64
 	kernels [MaxDim][]float64
 }
 
-// A phase is a run of draws whose rate and radius fall to a third.
+// A phase is a run of iterations over which the learning rate and the radius fall to a
+// third.
 type phase struct {
-	draws        int
+	iterations   int
 	alpha, sigma float64
 	gravity      bool // nodes gain mass, and so reach further and move faster
 }
@@ -36,13 +37,13 @@ func trainOnline(ctx context.Context, l *lattice.Lattice, sample points.Set, ran
 		{opts.WarmupIters, opts.WarmupAlpha, opts.WarmupSigma, false},
 		{opts.Epochs, opts.Alpha, opts.Sigma, true},
 	} {
-		for t := range phase.draws {
+		for t := range phase.iterations {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			var x lattice.Vec
 			sample.At(random.IntN(sample.Len()), x[:])
-			o.draw(&x, phase, 1/(1+2*float64(t)/float64(phase.draws)))
+			o.iterate(&x, phase, 1/(1+2*float64(t)/float64(phase.iterations)))
 			done++
 			opts.Progress(done, total)
 		}
@@ -50,7 +51,8 @@ func trainOnline(ctx context.Context, l *lattice.Lattice, sample points.Set, ran
 	return nil
 }
 
-func (o *online) draw(x *lattice.Vec, phase phase, decay float64) {
+// iterate pulls the node that x attracts most, and the nodes around it, towards x.
+func (o *online) iterate(x *lattice.Vec, phase phase, decay float64) {
 	winner := o.winner(x)
 	rate := min(1, phase.alpha*decay*o.amplification(winner))
 	if phase.gravity {
@@ -64,12 +66,14 @@ func (o *online) draw(x *lattice.Vec, phase phase, decay float64) {
 	o.commit()
 }
 
-// amplification returns a node's mass over the mean, kept between 1 and ZCap.
+// amplification returns the ratio of a node's mass to the mean mass, kept between 1 and
+// ZCap.
 func (o *online) amplification(p int) float64 {
 	return lattice.Clamp(o.mass[p]*float64(len(o.mass))/o.total, 1, o.opts.ZCap)
 }
 
-// winner returns the node with the most amplification over squared distance from x.
+// winner returns the node for which amplification divided by squared distance from x is
+// greatest.
 func (o *online) winner(x *lattice.Vec) int {
 	best, least := 0, math.Inf(1)
 	for p := range o.Nodes {

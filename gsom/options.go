@@ -16,8 +16,8 @@ const (
 	// Batch moves all nodes in each pass over the sample, until each point is
 	// magnified as much as its excess density calls for.
 	Batch Trainer = iota
-	// Online is the published method: each draw of a point pulls the node that
-	// attracts it most, and adds to that node's mass.
+	// Online is the published method. Each iteration picks a random point, which pulls
+	// the node that it attracts most and adds to that node's mass.
 	Online
 )
 
@@ -33,63 +33,75 @@ func (t Trainer) MarshalText() ([]byte, error) { return []byte(t.String()), nil 
 
 // UnmarshalText reads "batch" or "online".
 func (t *Trainer) UnmarshalText(text []byte) error {
-	for *t = range Online + 1 {
-		if strings.EqualFold(string(text), t.String()) {
+	for _, known := range []Trainer{Batch, Online} {
+		if strings.EqualFold(string(text), known.String()) {
+			*t = known
 			return nil
 		}
 	}
 	return fmt.Errorf("the trainer is batch or online, not %q", text)
 }
 
-// Options tune [Train]. A zero field takes its default; where two are given, they
-// are those of [Batch] and of [Online].
+// Options tune [Train]. A field that is zero takes its default, which may depend on the
+// trainer.
 type Options struct {
-	// Trainer is Batch unless it is set, or any Warmup field is.
+	// Trainer is [Batch] by default. Setting any of the Warmup fields selects [Online].
 	Trainer Trainer
-	// Grid is by default 97, 49, 25 and 17 nodes a side in 1 to 4 dimensions; and
-	// √(5√n) for a sample of n, but at most 13 in 3 dimensions and 8 in 4.
+	// Grid is the number of nodes along each axis. For Batch, the default is 97, 49, 25
+	// or 17 in 1, 2, 3 or 4 dimensions. For Online, it is √(5√n) for a sample of n
+	// points, but at most 13 in 3 dimensions and 8 in 4.
 	Grid Grid
 	// GridScale multiplies each side of the grid.
 	GridScale float64
-	// Epochs counts passes over the sample, 40; and draws of one point, 3,500.
+	// Epochs is the length of the training. For Batch, it counts passes over the sample,
+	// and the default is 40. For Online, it counts iterations of one point each, and the
+	// default is 3,500.
 	Epochs int
-	// Alpha, at most 1, is the share of the way to its target that a node goes in
-	// a pass, 0.15; and in the first draw, 0.003, which falls to a third by the last.
+	// Alpha is the learning rate: the fraction of the way to its target that a node
+	// moves in one step. It is at most 1. The default is 0.15 for Batch. For Online it
+	// is 0.003 in the first iteration, and falls to a third of that by the last.
 	Alpha float64
-	// Sigma is the radius of the Gaussian neighbourhood that moves together: in
-	// cells if it is 1 or more, and otherwise as a share of the points' range.
-	// It is 0.14; and 0.25, which falls as Alpha does.
+	// Sigma is the radius of the Gaussian neighbourhood of nodes that move together. A
+	// value of 1 or more is in cells, and a smaller one is a fraction of the points'
+	// range. The default is 0.14 for Batch. For Online it is 0.25, and falls as Alpha
+	// does.
 	Sigma float64
 	// RadiusCutoff ends the neighbourhood at 2 Sigma, not at 4.
 	RadiusCutoff bool
-	// ZCap, at least 1, bounds the linear magnification that a point asks for,
-	// 1000; and a node's mass over the mean, which scales its pull and its rate, 3.
+	// ZCap is at least 1. For Batch, it limits the linear magnification that a point may
+	// ask for, and the default is 1000. For Online, it limits the ratio of a node's mass
+	// to the mean mass, which scales the node's pull and its learning rate, and the
+	// default is 3.
 	ZCap float64
 
-	// WarmupIters is the number of draws of a plain self-organising map, with no
-	// masses, that precede the online trainer. It is 500 if only WarmupAlpha or
-	// WarmupSigma is set, and otherwise none.
+	// WarmupIters is the number of iterations of a plain self-organising map, with no
+	// masses, that run before the online trainer. The default is no warm-up, or 500
+	// iterations if WarmupAlpha or WarmupSigma is set.
 	WarmupIters int
-	// WarmupAlpha and WarmupSigma are the warm-up's Alpha, 0.01, and Sigma, 0.35.
+	// WarmupAlpha and WarmupSigma take the place of Alpha and Sigma during the warm-up.
+	// Their defaults are 0.01 and 0.35.
 	WarmupAlpha, WarmupSigma float64
 
-	// Gamma is the power of a point's excess density, per dimension, by which the
-	// batch trainer magnifies it: 1 aims at an even density. It is 1.2.
+	// Gamma sets how strongly the batch trainer magnifies dense places. Along each of d
+	// axes, a point is magnified by its excess density to the power Gamma/d, so 1 aims
+	// at an even density. The default is 1.2.
 	Gamma float64
-	// Floor is the density, in multiples of the mean over the points' box, below
-	// which the batch trainer magnifies nothing. It is 3.
+	// Floor is the density below which the batch trainer magnifies nothing, as a
+	// multiple of the mean density in the points' box. The default is 3.
 	Floor float64
-	// Inertia is the pull, as a share of the sample, at which a node of the batch
-	// trainer takes half its step. It is 0.02.
+	// Inertia damps the batch trainer: a node takes half its step when this fraction of
+	// the sample pulls at it. The default is 0.02.
 	Inertia float64
 
-	// SampleSize is the most points that are trained on, 4,000.
+	// SampleSize is the largest number of points that the mesh is trained on. The
+	// default is 4,000.
 	SampleSize int
-	// Seed chooses the sample and the draws.
+	// Seed chooses the sample, and the points that the online trainer picks from it.
 	Seed uint64
-	// MaxNodes limits the size of the mesh, to 2^20. Training takes 250 bytes a node.
+	// MaxNodes limits the size of the mesh. The default is 2^20 nodes. Training takes
+	// 250 bytes for each node.
 	MaxNodes int
-	// Progress, unless it is nil, is told of the epochs.
+	// Progress, unless it is nil, is called as the epochs pass.
 	Progress func(done, total int64)
 }
 

@@ -15,13 +15,14 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// margin is the room around the points, as a share of their range, that gives up
-// its nodes to the dense places.
+// margin is the room that the mesh leaves on each side of the points, as a fraction of
+// their range. Training pulls nodes from there into the dense places.
 const margin = 0.3
 
-// Train fits a mesh to the rows of rec, each column being a coordinate. A column
-// that is not numeric, a null, NaN or infinite value, and no rows are errors.
-// The result does not depend on the columns' units, the order of the rows, or copies of a row.
+// Train fits a mesh to the rows of rec, whose columns are the coordinates. It returns an
+// error if there are no rows, if a column is not numeric, or if a value is null, NaN or
+// infinite. The result does not depend on the units of the columns, the order of the
+// rows, or copies of a row.
 func Train(ctx context.Context, rec arrow.Record, opts Options) (*Mesh, error) {
 	set, err := points.FromRecord(rec)
 	if err != nil {
@@ -76,8 +77,9 @@ func trainFull(ctx context.Context, sample points.Set, random *rand.Rand, opts *
 	return &Mesh{Shape: shape, Nodes: nodes}, nil
 }
 
-// choose returns up to k distinct points: those of least hash under the seed. So neither
-// the order of the points nor copies of them change the sample, nor the seed one of all points.
+// choose returns the indices of up to k distinct points: those whose hashes under the
+// seed are lowest. The sample therefore does not depend on the order of the points or on
+// copies of them. If it holds every point, it does not depend on the seed either.
 func choose(set points.Set, b box, k int, seed uint64) []int {
 	type candidate struct {
 		hash, order uint64
@@ -115,10 +117,10 @@ func choose(set points.Set, b box, k int, seed uint64) []int {
 // A box maps the points' range to [0, 1] along each axis.
 type box struct{ lo, span []float64 }
 
-// boxAround puts a coordinate that is constant, or nearly so for its size, in the
-// middle of a range in which float64 can tell the nodes apart.
+// boxAround returns the bounding box of the points. A coordinate that is constant, or
+// nearly so for its size, gets a wider range in which float64 can tell the nodes apart.
 func boxAround(set points.Set) (box, error) {
-	const leastRange = 1e-4 // of the values' size
+	const leastRange = 1e-4 // as a fraction of the values' magnitude
 	lo, hi := set.Bounds()
 	span := make([]float64, len(lo))
 	for a := range lo {

@@ -210,7 +210,8 @@ func TestSeedAloneDecides(t *testing.T) {
 			if !cmp.Equal(one, eight) {
 				t.Errorf("%v, %d dimensions: the mesh depends on the threads", trainer, dim)
 			}
-			if opts.Seed++; cmp.Equal(one, train(t, clump(dim), opts)) {
+			opts.Seed++
+			if cmp.Equal(one, train(t, clump(dim), opts)) {
 				t.Errorf("%v, %d dimensions: the mesh does not depend on the seed", trainer, dim)
 			}
 		}

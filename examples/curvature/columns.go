@@ -14,7 +14,8 @@ import (
 	"github.com/perfwarp/perfwarp/query/table"
 )
 
-// assignColumns gives the job its features and weight, and resolves f.Label.
+// assignColumns sets the features and the weight of the job, and replaces f.Label by the
+// exact name of its column.
 func (f *flags) assignColumns(env *cli.Env, data *table.Table, job *clustering.Job) (err error) {
 	opts := &job.Options
 	opts.Weight = f.Weight
@@ -34,7 +35,7 @@ func (f *flags) assignColumns(env *cli.Env, data *table.Table, job *clustering.J
 		}
 	}
 	for k, given := range opts.Features {
-		name, _ := data.ColumnNamed(given) // else it is a formula, which the pipeline resolves
+		name, _ := data.ColumnNamed(given) // If there is no such column, the pipeline reads it as a formula.
 		opts.Features[k] = cmp.Or(name, given)
 	}
 	used := usedColumns(data, job)
@@ -49,7 +50,8 @@ func (f *flags) assignColumns(env *cli.Env, data *table.Table, job *clustering.J
 	return nil
 }
 
-// defaultFeatures returns the measurements, less those that have another job or hold an answer.
+// defaultFeatures returns the columns of measurements. It leaves out the taken columns,
+// and those whose names suggest that they hold cluster labels.
 func defaultFeatures(env *cli.Env, data *table.Table, taken ...string) (names []string, err error) {
 	measured, err := data.Measurements(taken...)
 	if err != nil {
@@ -69,7 +71,8 @@ func defaultFeatures(env *cli.Env, data *table.Table, taken ...string) (names []
 	return names, nil
 }
 
-// usedColumns returns the columns that the job computes with, be they numeric yet or not.
+// usedColumns returns the columns that the job computes with, whether or not they have
+// been read as numbers.
 func usedColumns(data *table.Table, job *clustering.Job) []string {
 	fields := data.Schema().Fields()
 	for i := range fields {
@@ -84,7 +87,7 @@ func usedColumns(data *table.Table, job *clustering.Job) []string {
 	}
 	used := []string{job.Options.Weight}
 	for _, name := range names {
-		features, _ := feature.Resolve(arrow.NewSchema(fields, nil), name) // the pipeline reports an unknown one
+		features, _ := feature.Resolve(arrow.NewSchema(fields, nil), name) // The pipeline reports an unknown feature.
 		for _, f := range features {
 			used = append(used, f.Column, f.Divisor)
 		}

@@ -52,7 +52,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	}
 	env.Protect(f.Data)
 	opts := table.Options{KeepAmbiguous: true, KeepPartial: f.KeepPartial, Limits: f.Limits()}
-	if f.Label != "" { // labels need not be numbers
+	if f.Label != "" { // Labels need not be numbers.
 		opts.Text = []string{f.Label, "column" + f.Label}
 	}
 	data, err := load.ReadRows(ctx, f.Data, opts)
@@ -87,6 +87,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 	return printScores(env, data.Column(data.Schema().FieldIndices(f.Label)[0]), result)
 }
 
+// write writes the tables, the model and the pictures.
 func write(ctx context.Context, job *clustering.Job, f *flags, data *table.Table, result *pipeline.Result) error {
 	if !f.NoDBSCAN {
 		used := usedColumns(data, job)

@@ -125,7 +125,8 @@ func TestUntunedRunWritesEverything(t *testing.T) {
 
 func TestGeeWarpsCommandLine(t *testing.T) {
 	o := curvature(t, simulated(2, 3000), "--epochs 1000 --alpha 0.10 --radius-cutoff --label-column label --no-plots")
-	if o.mesh(); o.printed("ARI") < 0.9 {
+	o.mesh()
+	if o.printed("ARI") < 0.9 {
 		t.Errorf("got:\n%s", o.Stdout)
 	}
 }

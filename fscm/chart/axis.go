@@ -18,7 +18,7 @@ type axis struct {
 	unit   string
 	scale  feature.Scale
 	values []float64
-	extent interval // that is shown
+	extent interval // the range of values that is shown
 }
 
 // unitScale leaves values as they are.
@@ -69,7 +69,8 @@ func (a axis) floor() float64 {
 	return a.scale.Floor
 }
 
-// place scales ticks that are in the feature's unit, and labels them to tell each from one a step away.
+// place moves ticks from the feature's unit onto the scale, and labels each with enough
+// digits to tell it from a tick one step away.
 func (a axis) place(ticks []plot.Tick, step func(v float64) float64) []plot.Tick {
 	for i, t := range ticks {
 		ticks[i].Value = a.scale.Apply(t.Value)

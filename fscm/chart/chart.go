@@ -23,15 +23,16 @@ type Figure = figure.Figure
 type Options struct {
 	// Title starts the title of each picture.
 	Title string
-	// Measure says what the legend's shares are of, such as "time". By default
-	// it is "weight", or "points" if the rows have no weights.
+	// Measure names what the shares in the legend measure, such as "time". The default
+	// is "weight", or "points" if the rows have no weights.
 	Measure string
 	// Time names the column that a single feature is drawn against. By default
 	// that is the row number.
 	Time string
-	// Name and Color, unless they are nil, give those of a cluster by its label.
-	// The last word of a name marks the cluster among the points. They are also
-	// asked for further labels, for clusters that only the space not chosen has.
+	// Name and Color, unless they are nil, give the name and the colour of the cluster
+	// with a label. The last word of the name is written beside the cluster's points.
+	// Both must also accept labels beyond those of the result, which stand for clusters
+	// that exist only in the space that was not chosen.
 	Name  func(cluster int) string
 	Color func(cluster int) color.Color
 }
@@ -40,9 +41,9 @@ type Options struct {
 type Chart struct {
 	result  *pipeline.Result
 	opts    Options
-	labels  []int32 // of result.Rows; nil if they were not clustered
-	time    axis    // for one feature
-	factors []float64
+	labels  []int32   // the label of each of result.Rows; nil if they were not clustered
+	time    axis      // the horizontal axis, if there is only one feature
+	factors []float64 // the magnification of each cell of the mesh
 }
 
 // New returns the chart of a result, and of the record that it came from.
@@ -100,8 +101,8 @@ func timeAxis(rec arrow.Record, rows []int, name string) (axis, error) {
 	return originalAxis(f.Name, f.Unit, scale, values), nil
 }
 
-// legend returns the legend of clusters with the given shares. Unless it is nil, as
-// gives for each cluster the label whose name and colour it takes.
+// legend returns the legend for clusters with the given shares. Unless as is nil,
+// cluster k takes the name and the colour of the label as[k].
 func (c *Chart) legend(shares []float64, as []int) *legend {
 	l := &legend{measure: figure.Label(c.opts.Measure, 20)}
 	for k, share := range shares {
@@ -122,8 +123,8 @@ func (c *Chart) legend(shares []float64, as []int) *legend {
 	return l
 }
 
-// defaultColor goes on beyond the shared palette by the golden angle of hue, so that
-// no colour repeats.
+// defaultColor returns the colour of cluster k. Beyond the shared palette, it steps the
+// hue by the golden angle, so that no colour repeats.
 func defaultColor(k int) color.RGBA {
 	const shared = 10 // the next is a grey, too like noise
 	if k < shared {

@@ -9,9 +9,9 @@
 // in neighbouring pairs, of the first twelve. A legend names the 32 heaviest
 // clusters and sums up the rest.
 //
-// The axes span the clusters that hold 99% of the weight, and a heading counts the points
-// beyond them. [Trends] draws a series of runs.
+// The axes span the clusters that hold 99% of the weight, and the heading says how many
+// points lie beyond them. [Trends] draws a series of runs.
 //
-// Where points share a pixel the lightest cluster shows.
-// Points and meshes are pixels in SVG too, so a file does not grow with their number.
+// Where points share a pixel, the cluster with the least weight is shown. Points and
+// meshes are drawn as pixels even in SVG, so a file does not grow with their number.
 package chart

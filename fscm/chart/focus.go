@@ -9,9 +9,10 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// focus returns the points that a picture should spend its room on: those of the few heaviest
-// clusters, and of more until only a hundredth of the weight in clusters is left. It leaves out the extreme
-// rows, which would squeeze all others together, and returns nil if none is left.
+// focus returns the indices of the points that a picture must show. They are those of
+// the few heaviest clusters, and of further ones until only a hundredth of the clustered
+// weight is left out. Extreme rows are left out too, as they would squeeze all others
+// together. If no point remains, focus returns nil.
 func (c *Chart) focus(labels []int32) (indices []int) {
 	const alwaysShown = 8
 	clusters := c.result.Clusters
@@ -44,8 +45,8 @@ func (c *Chart) extreme(cluster pipeline.Cluster) bool {
 	return false
 }
 
-// extentOf returns the stretch of an axis to show. With no focus it is the whole scale, and
-// otherwise that of the points in focus and some of their surroundings.
+// extentOf returns the range of an axis to show: that of the points in focus, with some
+// margin. If focus is nil, it is the whole scale.
 func extentOf(values []float64, focus []int) interval {
 	const narrowest, surroundings = 0.02, 0.1
 	if focus == nil {

@@ -17,7 +17,7 @@ import (
 type heatScale struct{ interval }
 
 func newHeatScale(factors []float64) *heatScale {
-	const least = 0.31 // so that a barely bent mesh looks it
+	const least = 0.31 // so that a mesh that is barely bent looks pale
 	return &heatScale{interval{min(-least, math.Log10(slices.Min(factors))), max(least, math.Log10(slices.Max(factors)))}}
 }
 

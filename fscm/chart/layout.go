@@ -23,7 +23,8 @@ type block struct {
 	keyWidth vg.Length
 }
 
-// compose sets blocks of one panel side by side, and larger ones below each other.
+// compose lays out the blocks of a figure. Blocks of one panel stand side by side, and
+// larger ones below each other.
 func compose(title string, blocks ...block) *Figure {
 	count := len(blocks[0].panels)
 	tiles := draw.Tiles{Cols: min(count, panelsAcross), Rows: (count + panelsAcross - 1) / panelsAcross, PadX: gap, PadY: gap / 2}

@@ -23,12 +23,13 @@ type entry struct {
 }
 
 type legend struct {
-	measure  string  // what the shares are of
+	measure  string  // what the shares measure
 	clusters []entry // by label
 	others   []entry // noise and the like
 }
 
-// rows leaves out the clusters that have no points here.
+// rows returns the entries to list. It leaves out clusters that have no points in this
+// picture.
 func (l *legend) rows() []entry {
 	rows := slices.DeleteFunc(slices.Clone(l.clusters), func(e entry) bool { return e.empty })
 	if len(rows) > mostListed {
@@ -41,7 +42,8 @@ func (l *legend) rows() []entry {
 	return append(rows, l.others...)
 }
 
-// complete adds noise and any minor clusters to the legend of some labels, and marks the clusters that those lack.
+// complete adds entries for noise and for any minor clusters, with the given shares. It
+// marks as empty the clusters that do not occur in labels.
 func (l *legend) complete(labels []int32, noise, minor float64) *legend {
 	for k := range l.clusters {
 		l.clusters[k].empty = true

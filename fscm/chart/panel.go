@@ -26,14 +26,15 @@ var (
 	meshBlue  = color.RGBA{R: 0x2f, G: 0x48, B: 0x66, A: 0xff}
 )
 
-// A panel is one pair of axes and what is drawn between them. It is a plot.Plotter.
+// A panel is one pair of axes and what is drawn between them. It implements
+// plot.Plotter.
 type panel struct {
 	x, y   axis
 	window window
 
-	labels   []int32 // nil draws all points alike
+	labels   []int32 // If it is nil, all points are drawn alike.
 	clusters []entry
-	sheet    *sheet // nil draws grid lines at the ticks instead
+	sheet    *sheet // If it is nil, grid lines are drawn at the ticks instead.
 	heat     *heatScale
 }
 

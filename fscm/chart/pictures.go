@@ -97,6 +97,7 @@ func (c *Chart) finalLegend() *legend {
 	return c.legend(shares, nil).complete(c.labels, c.result.Noise.Share, c.result.Minor.Share)
 }
 
+// clustered returns a block whose panels are coloured by labels, beside their legend.
 func clustered(heading string, panels []*panel, labels []int32, key *legend) block {
 	if beyond := offAxes(panels, labels, key); beyond > 0 {
 		heading += fmt.Sprintf("; %s off the axes", count(beyond, "point"))
@@ -119,8 +120,8 @@ func (c *Chart) originalAxes() []axis {
 	return axes
 }
 
-// pairs returns the coordinates of each panel: all pairs of up to four features,
-// and beyond that neighbouring ones, of the first twelve.
+// pairs returns the two coordinates of each panel. For up to four features these are all
+// pairs. For more, they are pairs of neighbours among the first twelve.
 func pairs(dim int) (all [][2]int) {
 	const most = 6
 	for a := range dim {
@@ -136,8 +137,8 @@ func pairs(dim int) (all [][2]int) {
 	return all
 }
 
-// panels returns a panel for each pair of axes, or for a lone one against time. Their
-// windows are those of the clusters that matter, if there are labels to tell.
+// panels returns a panel for each pair of axes, or one against time if there is a single
+// axis. With labels, the panels zoom in on the clusters that matter.
 func (c *Chart) panels(axes []axis, labels []int32) (panels []*panel) {
 	if len(axes) == 1 {
 		axes = []axis{c.time, axes[0]}
@@ -156,7 +157,8 @@ func (c *Chart) panels(axes []axis, labels []int32) (panels []*panel) {
 	return panels
 }
 
-// meshPanels returns panels in original units that show a mesh, and so much margin.
+// meshPanels returns panels in original units that show a mesh. The margin around the
+// points is a fraction of their range.
 func (c *Chart) meshPanels(mesh *gsom.Mesh, margin float64) []*panel {
 	panels, planes := c.panels(c.originalAxes(), nil), pairs(max(2, mesh.Dim()))
 	for k, p := range panels {

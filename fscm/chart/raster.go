@@ -42,7 +42,8 @@ func (r *raster) at(x, y float64) pixel {
 	return pixel{r.origin.x + x*r.scale.x, r.origin.y + y*r.scale.y}
 }
 
-// blend lays a share of c over one pixel, if that is in the raster.
+// blend paints c over one pixel with the given opacity. It ignores pixels outside the
+// raster.
 func (r *raster) blend(x, y int, c color.RGBA, share float64) {
 	if uint(x) >= uint(r.width) || uint(y) >= uint(r.height) {
 		return

@@ -9,17 +9,18 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 )
 
-// places returns the pixels that hold points, in a list for noise and one for each
-// cluster after it. A pixel goes to its highest label, which is the cluster with the
-// least time, so that small clusters show on top of large ones. Nil labels are all noise,
-// and minor points are left out.
+// places returns the pixels that hold points: first a list for noise, and then one for
+// each cluster. A pixel goes to its highest label, which is the cluster with the least
+// weight, so small clusters show on top of large ones. If labels is nil, all points
+// count as noise. Points of minor clusters are left out.
 func (r *raster) places(xs, ys []float64, labels []int32, clusters int) [][]image.Point {
-	const offset = 2 // from a label to an owner, which is 0 for none
+	const offset = 2 // An owner is a label plus this offset, or 0 for an empty pixel.
 	owners := make([]int32, r.width*r.height)
 	width, height := float64(r.width), float64(r.height)
 	for i, x := range xs {
 		p := r.at(x, ys[i])
-		if p.x, p.y = p.x+0.5, p.y+0.5; p.x >= 0 && p.x < width && p.y >= 0 && p.y < height {
+		p.x, p.y = p.x+0.5, p.y+0.5
+		if p.x >= 0 && p.x < width && p.y >= 0 && p.y < height {
 			owner := int32(offset - 1)
 			if labels != nil {
 				owner = labels[i] + offset
@@ -71,7 +72,7 @@ func (r *raster) scatter(places [][]image.Point, clusters []entry) {
 		if len(list) == 0 {
 			continue
 		}
-		const area = 6000 // square pixels that all clusters together deserve
+		const area = 6000 // the square pixels that are divided among the clusters by their shares
 		own := max(radius, min(3.6, math.Sqrt(area*clusters[k].share/float64(len(list)))))
 		r.stamp(newDisc(own+0.6), list, rimOf(clusters[k].color))
 		r.stamp(newDisc(own-0.1), list, clusters[k].color)

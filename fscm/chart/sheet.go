@@ -12,10 +12,10 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A sheet is the part of a mesh that a panel shows: two lattice axes, in its plane.
+// A sheet is the two-dimensional part of a mesh that a panel shows.
 type sheet struct {
 	rows, columns int
-	x, y          []float64 // of the nodes, row-major
+	x, y          []float64 // the positions of the nodes, row-major
 	factors       []float64 // the magnification of each cell, row-major; nil if not known
 }
 
@@ -66,8 +66,8 @@ func position(i int, shape []int) []int {
 	return at
 }
 
-// magnification returns by how much straightening enlarges each cell. For a flat
-// mesh, which has no map, that is the mean area over the cell's own.
+// magnification returns the factor by which straightening enlarges each cell. A flat
+// mesh has no map, so there it is the mean area of all cells divided by the cell's area.
 func magnification(mesh *gsom.Mesh) ([]float64, error) {
 	if !mesh.Flat() {
 		m, err := fscm.New(mesh)

@@ -13,7 +13,8 @@ type tag struct {
 	box  image.Rectangle
 }
 
-// tag finds room for the tags of the clusters in the legend, and draws a leader to each.
+// tag finds room for the tags of the clusters in the legend, and draws a line from each
+// tag to its cluster.
 func (r *raster) tag(places [][]image.Point, clusters []entry) (tags []tag) {
 	inked := r.inked(places[1:])
 	for k, cluster := range clusters[:min(len(clusters), mostListed)] {

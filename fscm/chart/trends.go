@@ -18,10 +18,12 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
-// mostTrends is how many clusters get a line. More could not be followed by eye.
+// mostTrends is the number of clusters that get a line. More could not be followed by
+// eye.
 const mostTrends = 10
 
-// A trend is one measure of each cluster in each run, which is NaN where there is none.
+// A trend holds one measure of each cluster in each run. It is NaN where a cluster has
+// no value.
 type trend struct {
 	label, unit string
 	log         bool
@@ -29,7 +31,7 @@ type trend struct {
 }
 
 // Trends draws how the heaviest clusters change from run to run: their time, their
-// instructions and their IPC. The table is that of a phase.Series.
+// instructions and their IPC. The record comes from phase.Series.Table.
 func Trends(series arrow.Record, opts Options) (*Figure, error) {
 	traces := column.Named(series, "trace")
 	if traces == nil || series.NumRows() == 0 {

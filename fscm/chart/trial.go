@@ -6,9 +6,9 @@ import (
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
 )
 
-// counterparts pairs each cluster of a trial that was not chosen with the final
-// cluster that holds most of its points, so that both look alike. One whose
-// counterpart is taken gets a label beyond the final ones.
+// counterparts matches each cluster of a trial that was not chosen with the final
+// cluster that holds most of its points, so that both get the same name and colour. A
+// cluster whose match is already taken gets a label beyond the final ones.
 func (c *Chart) counterparts(trial *pipeline.Trial) []int {
 	chosen := c.result.X
 	if trial == chosen {
@@ -21,7 +21,8 @@ func (c *Chart) counterparts(trial *pipeline.Trial) []int {
 	best := make([]struct{ label, points int }, len(trial.Shares))
 	for i, own := range trial.Labels {
 		if pair := [2]int32{own, chosen.Labels[i]}; min(pair[0], pair[1]) >= 0 {
-			if common[pair]++; common[pair] > best[own].points {
+			common[pair]++
+			if common[pair] > best[own].points {
 				best[own].label, best[own].points = int(pair[1]), common[pair]
 			}
 		}

@@ -29,10 +29,10 @@
 //
 // # Differences that matter
 //
-// Counters, their ratios, durations and all logarithmic features are measurements, in
-// which a difference below 2% is no structure. TaskId, ThreadId, rank, and any column
-// of consecutive integers from 0 or 1 that are all about as frequent, are identifiers,
-// in which no difference is. See [Feature.Differences].
+// Counters, their ratios, durations and all logarithmic features are treated as
+// measurements: a difference below 2% does not separate clusters. Identifiers never
+// separate clusters. They are TaskId, ThreadId, rank, and any column of consecutive
+// integers from 0 or 1 that are all about equally frequent. See [Feature.Differences].
 //
 // # Odd numbers
 //

@@ -19,7 +19,7 @@ var ErrUnknown = errors.New("unknown feature")
 // A Feature is one coordinate of the space that is clustered: a column, or the
 // ratio of two.
 type Feature struct {
-	Name    string // as the user wrote it, less any formula and scale
+	Name    string // as the user wrote it, without any formula or scale
 	Column  string
 	Divisor string // a column, or ""
 	Unit    string // or ""
@@ -145,8 +145,8 @@ func Available(schema *arrow.Schema) []string {
 	return names
 }
 
-// find returns the numeric column with that very name, or else the first whose
-// name differs only in case or prefix.
+// find returns the numeric column with exactly that name, or else the first whose name
+// differs only in case or prefix.
 func find(schema *arrow.Schema, name string) (found arrow.Field, ok bool) {
 	want := bare(name)
 	for _, field := range schema.Fields() {

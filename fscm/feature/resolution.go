@@ -9,18 +9,20 @@ import (
 )
 
 const (
-	// resolution is the share by which two measurements must differ for that to matter.
+	// resolution is the fraction by which two measurements must differ for the
+	// difference to matter.
 	resolution = 0.02
-	// wideRatio is that of two measurements which no noise explains, if there is nothing between them.
+	// wideRatio is a ratio between two measurements that noise cannot explain, if no
+	// other measurement lies between them.
 	wideRatio = 1.65
 )
 
-// Differences tells what a difference in the feature means, in the units of its scale.
-// One below least does not matter, and an empty gap above wide sets rows apart however
-// few they are. Each is 0 if it is not known, as for a column that may hold anything.
-// For an identifier, least is infinite.
+// Differences returns two thresholds for the feature, in the units of the scale s. A
+// difference below least does not matter. An empty gap larger than wide separates rows,
+// however few they are. A threshold is 0 if it is not known, as for a column that may
+// hold anything. For an identifier, least is infinite.
 //
-// Each of the feature's values occurred so many times, or once if counts is nil.
+// The value values[i] occurred counts[i] times, or once if counts is nil.
 func (f Feature) Differences(s Scale, values, counts []float64) (least, wide float64) {
 	frequency := make(map[float64]float64)
 	for i, v := range values {

@@ -80,9 +80,10 @@ func (s Scale) Invert(x float64) float64 {
 	return v
 }
 
-// Trim returns the scale without the extreme ones of some values that it spans, such as a
-// counter that wrapped or a slip in typing. Those then fall outside [0, 1], and do not
-// squeeze the others together. Weights may be nil; what holds a tenth of them is not extreme.
+// Trim returns a narrower scale that leaves out the extreme ones among the given values,
+// such as a counter that wrapped or a typing error. Those then fall outside [0, 1], and
+// do not squeeze the others together. Weights may be nil. Values that hold a tenth of
+// the weight are never extreme.
 func (s Scale) Trim(values, weights []float64) Scale {
 	bent := make([]float64, len(values))
 	for i, v := range values {
@@ -92,7 +93,8 @@ func (s Scale) Trim(values, weights []float64) Scale {
 	return s
 }
 
-// width returns what a unit on the scale stands for.
+// width returns the range of values, or of their logarithms, that one unit of the scale
+// covers.
 func (s Scale) width() float64 {
 	if s.High == s.Low {
 		return 1
@@ -100,6 +102,7 @@ func (s Scale) width() float64 {
 	return s.High - s.Low
 }
 
+// bend takes the logarithm of v if the scale is logarithmic.
 func (s Scale) bend(v float64) float64 {
 	if s.Floor > 0 {
 		return math.Log(max(v, s.Floor))

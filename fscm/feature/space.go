@@ -11,11 +11,11 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A Space is the coordinates that [Normalize] made of a record.
+// A Space describes the coordinates that [Normalize] made from a record.
 type Space struct {
 	Features []Feature
 	Scales   []Scale
-	// Rows are those of the record that have every feature, in order.
+	// Rows lists, in ascending order, the rows of the record that have every feature.
 	Rows []int
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// cluster finds the clusters of the sample in X and in X', and gives the model the better ones.
+// cluster clusters the sample in the normalised space X and in the warped space X', and
+// gives the model the better of the two results.
 func (f *fit) cluster(ctx context.Context) error {
 	m, picked := f.model, f.picked
 	placed, err := m.place(ctx, picked.rows)
@@ -28,8 +29,10 @@ func (f *fit) cluster(ctx context.Context) error {
 	for a, feature := range m.source.Features {
 		least, wide := feature.Differences(m.scales[a], picked.values[a], picked.counts)
 		axis := points.Axis{Resolution: least, Wide: wide}
-		// A draft errs towards too many clusters. It is also likely to be joined by the features that
-		// must match, so a stray point goes with those that are like it in them.
+		// A draft should have too many clusters rather than too few. Join is likely to
+		// merge them by the features that have a finite tolerance, so the other features
+		// are given less emphasis: a stray point then goes with the points that match it
+		// in the features that count.
 		if in.Draft {
 			axis.Wide /= 2
 		}
@@ -66,11 +69,12 @@ func newTrial(p Points, c *density.Clustering, found *density.Outcome) *Trial {
 	return t
 }
 
-// newLabeler makes a landmark of each point of the sample.
+// newLabeler returns a labeler whose landmarks are the points of the sample.
 func (f *fit) newLabeler(in density.Input, found *density.Outcome) *labeler {
 	best := found.Best()
 	l := &labeler{Clusters: len(best.Eps), Axes: found.Axes, IDs: unchanged(len(best.Eps))}
-	// The largest islands come first, where a search for a point's own ends soonest.
+	// The largest islands come first, so that the search for a point's island usually
+	// ends early.
 	slices.SortStableFunc(found.Islands, func(a, b density.Island) int { return cmp.Compare(len(b.Points), len(a.Points)) })
 	var order []int
 	for _, land := range found.Islands {
@@ -93,10 +97,12 @@ func (f *fit) newLabeler(in density.Input, found *density.Outcome) *labeler {
 	return l
 }
 
-// slack allows for the drift of a feature from one run of a program to the next, unless
-// there is a background to keep out.
+// slack returns how far a new point may lie from a landmark along an axis at no cost. It
+// allows for the drift of a feature from one run of a program to the next. By default
+// there is no slack if the data has a background of noise, which must stay out of the
+// clusters.
 func (f *fit) slack(axis int, background bool) float64 {
-	const drift = 0.05 // of the range
+	const drift = 0.05 // as a fraction of the feature's range
 	scale := f.model.scales[axis]
 	width := cmp.Or(scale.High-scale.Low, 1)
 	switch {

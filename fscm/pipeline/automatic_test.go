@@ -12,7 +12,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
-// simulate returns n points, which point draws, and their true labels.
+// simulate calls point n times, and returns the points and their true labels.
 func simulate(n int, point func(i int, r *rand.Rand) (p []float64, label int)) (set points.Set, truth []int32) {
 	r := rand.New(rand.NewPCG(uint64(n), 7))
 	for i := range n {

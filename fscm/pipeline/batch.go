@@ -9,8 +9,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 )
 
-// Run is [Sample.Fit] with a whole result, to print and draw. Its rows are the
-// distinct points of the sample, each with the weight that it stands for.
+// Run is like [Sample.Fit], but returns a whole result that can be printed and drawn.
+// The rows of the result are the distinct points of the sample, and each has the weight
+// of all the rows that it stands for.
 func (s *Sample) Run(ctx context.Context) (*Result, error) {
 	f, err := s.fit(ctx)
 	if err != nil {
@@ -24,7 +25,8 @@ func (s *Sample) Run(ctx context.Context) (*Result, error) {
 	return r, nil
 }
 
-// NewSample is [NewSample] with the model's features, for [Model.ApplySample].
+// NewSample is like the function [NewSample], but takes the features from the model.
+// Pass the filled sample to [Model.ApplySample].
 func (m *Model) NewSample(schema *arrow.Schema, opts Options) (*Sample, error) {
 	weight, err := resolveWeight(schema, opts.Weight)
 	if err != nil {
@@ -33,7 +35,8 @@ func (m *Model) NewSample(schema *arrow.Schema, opts Options) (*Sample, error) {
 	return newSample(m.sourceIn(schema, weight), opts), opts.Check()
 }
 
-// ApplySample is [Model.Apply] with the rows of [Sample.Run].
+// ApplySample is like [Model.Apply], but labels the distinct points of a sample, as
+// [Sample.Run] does.
 func (m *Model) ApplySample(ctx context.Context, s *Sample) (*Result, error) {
 	switch {
 	case !slices.Equal(s.Features, m.source.Features):
@@ -85,14 +88,14 @@ func (m *Model) ApplyLabels(ctx context.Context, rec arrow.Record, labels []int3
 	return r, nil
 }
 
-// Totals sum up the results that one model gives for many batches. The zero
-// value is that of none.
+// Totals sums up the results that one model gives for many batches. The zero value is
+// ready to use.
 type Totals struct {
 	Clusters     []Cluster // indexed by label
 	Noise, Minor Cluster
 }
 
-// Add takes in the clusters of r.
+// Add adds the clusters of r to the totals.
 func (t *Totals) Add(r *Result) {
 	t.Clusters = append(t.Clusters, make([]Cluster, max(len(r.Clusters)-len(t.Clusters), 0))...)
 	t.Noise.join(r.Noise)
@@ -108,7 +111,7 @@ func (t *Totals) Add(r *Result) {
 	}
 }
 
-// join adds the rows of another part of the same cluster, but leaves the share.
+// join adds the rows of another part of the same cluster. It does not update Share.
 func (c *Cluster) join(o Cluster) {
 	switch {
 	case c.Rows == 0:

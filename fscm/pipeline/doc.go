@@ -14,17 +14,17 @@
 // Run fits its model to a bounded [Sample], and then labels every row. The same
 // steps can be taken apart:
 //
-//  1. Give each batch to [Sample.Add], in any order. Samples that were taken
-//     elsewhere travel by [Sample.Write] and [ReadSample], and join by [Sample.Merge].
-//     Where a job may be lost or run twice, take [Sample.WriteShard] and [Sample.MergeShards].
+//  1. Give each batch to [Sample.Add], in any order. To combine samples from
+//     several machines, use [Sample.Write], [ReadSample] and [Sample.Merge]. If a
+//     job may be lost or run twice, use [Sample.WriteShard] and [Sample.MergeShards].
 //  2. Call [Sample.Fit], or [Sample.Run] for a result to draw.
 //  3. Give each batch to [Model.Label], or to [Model.Apply] and then [Totals.Add].
 //
-// However the rows were split, that gives one model, and it has the clusters of
-// Run. Run sees all rows at once, and so knows three things more: the exact weights,
-// which may swap the ids of two clusters that weigh nearly the same; any row that
-// recurs exactly, weight and all, as a thousandth of a large input; and the whole
-// [Draft], if the options have a Join.
+// The model is the same however the rows were split, and it has the clusters that Run
+// finds. Small differences remain because Run sees all rows at once. It knows the exact
+// weights, so two clusters of nearly the same weight may swap ids. It notices any row
+// that recurs exactly, with the same weight, in a thousandth of a large input. And it
+// passes [Options.Join] a [Draft] of all rows, not just those of the sample.
 //
 // # Odd inputs
 //

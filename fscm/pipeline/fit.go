@@ -12,10 +12,10 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A fit is a model in the making.
+// A fit holds a model while it is being fitted.
 type fit struct {
 	opts      Options
-	total     int64 // rows
+	total     int64 // the number of rows that the sample stands for
 	picked    picks
 	model     *Model
 	x, xPrime *Trial
@@ -25,7 +25,8 @@ func (f *fit) notef(format string, args ...any) {
 	f.model.notes = append(f.model.notes, plain.Line(fmt.Sprintf(format, args...)))
 }
 
-// train returns a fit to the picks of the sample, whose model has its scales and its mesh.
+// train starts a fit to the picked points. It gives the model its scales and its mesh,
+// but no clusters yet.
 func (s *Sample) train(ctx context.Context, picked picks) (*fit, error) {
 	if s.total == 0 {
 		return nil, ErrNoRows
@@ -72,8 +73,10 @@ func (s *Sample) scale(axis int, picked picks) feature.Scale {
 	return scale.Trim(values, weights)
 }
 
-// inUnitBox returns the points that are not extreme. For a part of the rows, it adds two
-// corners of the box, so that a mesh around the points also holds the other rows.
+// inUnitBox returns the points that lie in the unit box, which leaves out extreme ones.
+// If the points are only a sample, the caller sets corners. Two corners of the box are
+// then added, so that a mesh around the points also covers the rows that were not
+// sampled.
 func inUnitBox(x points.Set, corners bool) points.Set {
 	inside := slices.DeleteFunc(points.Indices(x.Len()), func(i int) bool {
 		return slices.ContainsFunc(x, func(values []float64) bool { return values[i] < 0 || values[i] > 1 })

@@ -18,9 +18,10 @@ import (
 
 // ReadOptions adjust the reading of a model or a sample.
 type ReadOptions struct {
-	Name   string // the file's, for errors
+	Name   string // the name of the file, for use in errors
 	Limits perfwarp.Limits
-	// CheckPart, unless it is nil, lets [Sample.MergeShards] refuse a shard by the Part of its source.
+	// CheckPart, unless it is nil, is called by [Sample.MergeShards] with the Part of
+	// each shard's [Source]. If it returns an error, the shard is refused as stale.
 	CheckPart func(part string) error
 }
 
@@ -28,7 +29,7 @@ type ReadOptions struct {
 // metadata holds a version, a header in JSON, and a checksum of both and the columns.
 type format struct {
 	name   string
-	newest int // version; all from 1 on are read
+	newest int // the latest version; all earlier ones are read too
 }
 
 var (
@@ -51,8 +52,9 @@ func checksum(header string, columns points.Set) string {
 	return strconv.FormatUint(h, 16)
 }
 
-// write stores a header and columns under a version. Callers choose the earliest that
-// holds what they have, so that what was read is written again to the same bytes.
+// write stores a header and columns under a version. Callers choose the earliest version
+// that can hold their data, so that a file which is read and written again keeps its
+// bytes.
 func (f format) write(w io.Writer, version int, header any, columns points.Set) error {
 	text, err := json.Marshal(header)
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 
 // A group stands for the texts that a row has in the columns of [Options.Groups].
 type group struct {
-	All     uint64 // a hash of them all
-	Leading uint64 // one of all but the last, or 0 if there is only one
+	All     uint64 // a hash of all the texts
+	Leading uint64 // a hash of all but the last text, or 0 if there is only one
 }
 
 func groupOf(codes []float64) group {

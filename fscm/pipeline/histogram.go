@@ -10,27 +10,29 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// mostCells is small enough for most cells to hold some points of a sample.
+// mostCells limits the cells of a histogram. It is small enough that most cells contain
+// some points of a sample.
 const mostCells = 4096
 
-// A histogram is the exact weight of all rows in each cell of a coarse grid. A sample
-// tells a cluster's weight to a few per cent, which often swaps two of them; with
-// a histogram (post-stratification), only cells that clusters share are in doubt.
+// A histogram holds the exact weight of all rows in each cell of a coarse grid. A sample
+// alone gives a cluster's weight only to a few per cent, which often puts two clusters
+// in the wrong order. Correcting the sample by the histogram (post-stratification)
+// leaves only those cells in doubt that several clusters share.
 //
-// A cell is the values that agree in all but their last Shift bits, and Shift is
-// the least that leaves mostCells. Only whole weights are counted, as their sums
-// are exact. So a histogram does not depend on the order of the rows.
+// Values fall into one cell if they agree in all but their last Shift bits. Shift is the
+// smallest that leaves at most mostCells cells. Only integer weights are counted,
+// because their sums are exact, so a histogram does not depend on the order of the rows.
 type histogram struct {
-	Rows  int64 // that were counted
+	Rows  int64 // the number of rows that were counted
 	Shift uint8
 	Cells []cell
 
-	at map[uint64]int // by hash of Bits
+	at map[uint64]int // the index in Cells, by the hash of Bits
 }
 
 type cell struct {
-	Bits   []uint64 // of each feature and each code of the group, shifted
-	Weight uint64   // stopping at the largest
+	Bits   []uint64 // the shifted bits of each feature and of each code of the group
+	Weight uint64   // the total weight, which saturates instead of overflowing
 }
 
 func (h *histogram) add(r rows) {
@@ -116,8 +118,9 @@ func (h *histogram) check(dim int) error {
 	return nil
 }
 
-// weigh returns the weights of the picked points, scaled to make up that of each
-// cell, and a row in the middle of each cell that has none of them.
+// weigh rescales the weights of the picked points, so that those in each cell add up to
+// the cell's exact weight. For each cell that has no picked point, it returns a row at
+// the centre of the cell in missed.
 func (h *histogram) weigh(p picks, located int) (weights []float64, missed rows) {
 	sums, hashes, bits := map[uint64]float64{}, make([]uint64, len(p.weights)), make([]uint64, located)
 	for _, e := range p.entries {
@@ -148,10 +151,11 @@ func (h *histogram) weigh(p picks, located int) (weights []float64, missed rows)
 	return weights, missed
 }
 
-// counted reports whether the histogram knows all rows, and the sample does not.
+// counted reports whether the histogram covers all rows while the sample does not.
 func (s *Sample) counted() bool { return s.partial() && s.histogram.Rows == s.total }
 
-// rankByHistogram orders the clusters of a fit to the sample by what is known of all rows.
+// rankByHistogram orders the clusters of a fit by their weights, as corrected by the
+// histogram.
 func (s *Sample) rankByHistogram(ctx context.Context, f *fit) error {
 	weights, missed := s.histogram.weigh(f.picked, s.located())
 	_, labels, err := f.model.assign(ctx, missed)

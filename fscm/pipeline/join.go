@@ -8,8 +8,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A Draft is the clusters that density alone gives, for [Options.Join]. It has all rows
-// under [Run], and otherwise those of the sample, in no promised order.
+// A Draft holds the clusters that density alone gives, for [Options.Join] to merge.
+// Under [Run] it has all rows. Otherwise it has the rows of the sample, in no particular
+// order.
 type Draft struct {
 	Clusters int
 	// Labels has a cluster for each row. It is Noise for a row that is far from the whole sample.
@@ -19,13 +20,14 @@ type Draft struct {
 	// Groups has a column for each of [Options.Groups], in which equal numbers stand
 	// for equal texts, and 0 for the empty one.
 	Groups Points
-	// Rows tells for how many rows of the input each row stands. It is nil if each stands for itself.
+	// Rows holds the number of input rows that each row stands for. It is nil if each
+	// row stands only for itself.
 	Rows []float64
-	// Weights are those of the rows themselves, or nil if each is 1.
+	// Weights holds each row's own weight, or is nil if all weights are 1.
 	Weights []float64
 }
 
-// draft returns that of the sample's own rows.
+// draft returns the draft for the rows of the sample.
 func (f *fit) draft(s *Sample) *Draft {
 	entries := f.picked.entries
 	d := &Draft{Clusters: f.model.NumClusters()}
@@ -40,7 +42,8 @@ func (f *fit) draft(s *Sample) *Draft {
 	return d
 }
 
-// join lets the options' Join have its say on a draft, and returns the new id of each cluster.
+// join calls [Options.Join] on a draft and applies its answer. It returns the new id of
+// each cluster.
 func (f *fit) join(ctx context.Context, d *Draft) (ranking, error) {
 	ids, err := f.opts.Join(ctx, d)
 	if err != nil {

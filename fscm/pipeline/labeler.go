@@ -11,12 +11,13 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// A labeler tells where the clusters lie, by labelled points: its landmarks. Its
-// exported fields are stored in a model's header.
+// A labeler assigns points to clusters. It marks where the clusters lie by a set of
+// labelled points, called landmarks. Its exported fields are stored in a model's header.
 //
 // With an Eps, the landmarks are DBSCAN's core points, and any other point is labelled
-// as a border point would be. Otherwise a point goes to the nearest island of its group,
-// and takes the label of the nearest landmark there, if it lies within that one's reach.
+// as a border point would be. Otherwise a point goes to the nearest island of its group.
+// It takes the label of the nearest landmark there, provided that it lies within the
+// distance that reach gives for that landmark.
 type labeler struct {
 	Clusters int
 	Warped   bool // whether the landmarks lie in X' and not in X
@@ -26,9 +27,11 @@ type labeler struct {
 	// IDs turns the label of a landmark into a cluster's id. Labels keep the order
 	// in which DBSCAN found the clusters, on which its rule for border points depends.
 	IDs ranking
-	// Islands divide the landmarks, in order. With none, all lie on one.
+	// Islands divide the landmarks into consecutive runs. If it is nil, all landmarks
+	// form one island.
 	Islands []island `json:",omitempty"`
-	// Slack is for each of the axes how far off a point may lie at no cost.
+	// Slack holds, for each of the Axes, the offset from a landmark that does not count
+	// towards the distance.
 	Slack []float64 `json:",omitempty"`
 
 	landmarks points.Set
@@ -36,11 +39,12 @@ type labeler struct {
 	reach     []float64 // in units of the island's sides; nil with an Eps
 
 	searches []*search
-	byGroup  map[uint64][]*search // by either hash
+	byGroup  map[uint64][]*search // the islands of a group, under each of its two hashes
 	border   *dbscan.Labeler
 }
 
-// An island is some consecutive landmarks, among which distances go by its own scale.
+// An island is a run of landmarks that wide gaps set apart from the others. Distances on
+// an island are measured in units of its own sides.
 type island struct {
 	Group group
 	Size  int
@@ -145,8 +149,9 @@ func (l *labeler) nearest(ctx context.Context, set points.Set, groups []group) (
 	})
 }
 
-// nearestIsland returns the island whose box holds p. Failing that, it returns the nearest
-// in units of its own sides, and prefers one within the slack. It returns nil if there is none.
+// nearestIsland returns the island whose box holds p. Failing that, it returns the
+// nearest island, measured in units of each island's own sides, and prefers one that is
+// within the slack. It returns nil if there are no islands.
 func nearestIsland(searches []*search, p []float64) (nearest *search) {
 	var least [2]float64
 	for _, s := range searches {

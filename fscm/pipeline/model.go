@@ -53,7 +53,8 @@ func (m *Model) NumClusters() int {
 	return m.labeler.Clusters
 }
 
-// Eps returns that of textbook DBSCAN, or 0 if the clusters were found without one.
+// Eps returns the [Options.Eps] that the model was fitted with, or 0 if the clusters
+// were found without one.
 func (m *Model) Eps() float64 {
 	if m.labeler == nil {
 		return 0
@@ -64,8 +65,9 @@ func (m *Model) Eps() float64 {
 // Notes returns what was chosen when the model was fitted, and why.
 func (m *Model) Notes() []string { return slices.Clone(m.notes) }
 
-// Ranges returns for each cluster the least and the greatest value of each feature, among
-// the rows that mark it in the model. Both are NaN for a cluster that none marks.
+// Ranges returns, for each cluster, the least and the greatest value of each feature
+// among the labelled points that the model stores. Both are NaN for a cluster with no
+// such point.
 func (m *Model) Ranges(ctx context.Context) (least, greatest [][]float64, err error) {
 	if m.labeler == nil {
 		return nil, nil, nil
@@ -98,10 +100,10 @@ func (m *Model) Ranges(ctx context.Context) (least, greatest [][]float64, err er
 	return least, greatest, nil
 }
 
-// Label returns a label for each row of rec, as in [Result.Labels]. Unless mask is
-// nil, only rows that are true in it take part. A row's label depends on no other
-// row. One that is far from all that the model has seen of its group is noise, and
-// if rec lacks the columns of the groups, all groups count.
+// Label returns a label for each row of rec, as in [Result.Labels]. Unless mask is nil,
+// only rows that are true in it take part. Each row is labelled independently of the
+// others. A row is noise if it lies far from everything that the model has seen in its
+// group. If rec lacks the columns of [Options.Groups], a row may match any group.
 func (m *Model) Label(ctx context.Context, rec arrow.Record, mask []bool) ([]int32, error) {
 	in, err := m.sourceIn(rec.Schema(), "").read(rec, mask)
 	if err != nil {
@@ -114,8 +116,8 @@ func (m *Model) Label(ctx context.Context, rec arrow.Record, mask []bool) ([]int
 	return spread(labels, in.index, int(rec.NumRows())), nil
 }
 
-// Apply is [Model.Label] with a whole result, in which clusters keep the model's
-// ids and may be empty. Of the options it uses Weight and Mask.
+// Apply is like [Model.Label], but returns a whole result. Its clusters keep the model's
+// ids, so some may be empty. Only Weight and Mask are used from the options.
 func (m *Model) Apply(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 	in, err := m.readRows(rec, opts)
 	if err != nil {
@@ -141,7 +143,8 @@ func (m *Model) readRows(rec arrow.Record, opts Options) (rows, error) {
 	return m.sourceIn(rec.Schema(), weight).read(rec, opts.Mask)
 }
 
-// sourceIn returns what the model reads of a table, which need not have its groups.
+// sourceIn returns the columns that the model reads from a table. It leaves out the
+// groups if the table lacks any of their columns.
 func (m *Model) sourceIn(schema *arrow.Schema, weight string) source {
 	s := source{Features: m.source.Features, Weight: weight}
 	if !slices.ContainsFunc(m.Groups, func(name string) bool { return !schema.HasField(name) }) {
@@ -150,7 +153,7 @@ func (m *Model) sourceIn(schema *arrow.Schema, weight string) source {
 	return s
 }
 
-// assign places the rows, and returns a label for each beside that result.
+// assign returns the result of place for the rows, and a label for each row.
 func (m *Model) assign(ctx context.Context, in rows) (*Result, []int32, error) {
 	r, err := m.place(ctx, in)
 	if err != nil {
@@ -170,7 +173,7 @@ func (m *Model) setMesh(mesh *gsom.Mesh) (err error) {
 	return err
 }
 
-// place returns a result that has its points, but no labels yet.
+// place normalises and warps the rows. The result has its points, but no labels yet.
 func (m *Model) place(ctx context.Context, in rows) (*Result, error) {
 	x := m.normalize(in.values)
 	warped, report, err := m.project(ctx, x)
@@ -189,7 +192,8 @@ func (m *Model) normalize(values points.Set) points.Set {
 		for a, scale := range m.scales {
 			into := x[a][lo:hi]
 			for i, v := range values[a][lo:hi] {
-				if into[i] = scale.Apply(v); !(math.Abs(into[i]) < farthest) {
+				into[i] = scale.Apply(v)
+				if !(math.Abs(into[i]) < farthest) {
 					into[i] = math.Copysign(farthest, into[i])
 				}
 			}
@@ -198,7 +202,8 @@ func (m *Model) normalize(values points.Set) points.Set {
 	return x
 }
 
-// project returns nil if the model has no map.
+// project maps normalised points into the warped space. It returns nil if the model has
+// no map.
 func (m *Model) project(ctx context.Context, x points.Set) (points.Set, fscm.Report, error) {
 	if m.warp == nil {
 		return nil, fscm.Report{}, nil

@@ -24,7 +24,7 @@ type modelHeader struct {
 	Mode    Mode
 	Shape   []int
 	Nodes   int
-	Labeler *labeler `json:"Atlas"`
+	Labeler *labeler `json:"Atlas"` // Stored models use this key.
 	Notes   []string
 }
 
@@ -54,7 +54,7 @@ func (l *labeler) fitsVersion1() bool {
 	return l.Islands == nil && slices.Equal(slices.Sorted(slices.Values(l.IDs)), unchanged(l.Clusters))
 }
 
-// ReadModelFile is [ReadModel] of a file.
+// ReadModelFile calls [ReadModel] on the file at path.
 func ReadModelFile(ctx context.Context, path string, opts ReadOptions) (*Model, error) {
 	file, err := input.Open(path)
 	if err != nil {
@@ -116,7 +116,8 @@ func (h *modelHeader) model(ctx context.Context, columns points.Set) (*Model, er
 	return m, m.labeler.index(ctx)
 }
 
-// restore checks a labeler that has only its exported fields, and adds the others.
+// restore checks a labeler whose exported fields were read from a model's header, and
+// fills in its other fields.
 func (l *labeler) restore(landmarks points.Set, labels, reach []float64) error {
 	switch {
 	case l.Eps < 0 || slices.ContainsFunc(reach, func(r float64) bool { return r < 0 }):

@@ -27,39 +27,45 @@ type Options struct {
 	// that has a smaller share of the weight.
 	MinShare float64
 
-	// Groups name columns of any type. Rows that differ in one of them are clustered
-	// apart, and a model labels a row only by the clusters of its own group. If it has
-	// not seen that group, it takes those that differ only in the last of several columns.
+	// Groups names columns of any type. Rows that differ in one of these columns are
+	// clustered separately, and a model labels a row only by the clusters of the row's
+	// own group. If there are several columns and the model has not seen a row's group,
+	// it uses the groups that differ only in the last column.
 	Groups []string
-	// Join, unless it is nil, has the last word on the clusters. It returns an id for
-	// each cluster of the draft, and those with one id become one cluster, or noise if
-	// that id is Noise. So a caller
-	// can bring in evidence that density does not show. A draft calls no row noise, and
-	// errs towards too many clusters.
+	// Join, unless it is nil, merges clusters by evidence that density does not show. It
+	// receives a draft, which has too many clusters rather than too few, and in which no
+	// row of the sample is noise. It returns an id for each cluster of the draft.
+	// Clusters with the same id become one cluster, and those with the id Noise become
+	// noise.
 	Join func(context.Context, *Draft) ([]int32, error)
 	// Keep names numeric columns that Join needs. A null counts as 0.
 	Keep []string
-	// Tolerance, unless it is nil, tells for each feature by what share a later row may
-	// differ from those that the model was fitted to, and still take their label. It may
-	// be infinite. The default is a twentieth of the feature's range.
+	// Tolerance, unless it is nil, has a value for each feature. It is the fraction by
+	// which a later row may differ from the rows that the model was fitted to, and still
+	// take their label. It may be infinite. The default is a twentieth of the feature's
+	// range.
 	Tolerance []float64
 
+	// Mode says how the points are projected through the mesh.
 	Mode Mode
-	// Mesh adjusts the training. A zero Seed takes the one below.
+	// Mesh adjusts the training of the mesh. If its Seed is zero, [Options.Seed] is
+	// used.
 	Mesh gsom.Options
 
-	// Eps, unless it is 0, asks for textbook DBSCAN of all rows at this distance:
-	// no weights, no least size, and a border point joins the cluster whose first
-	// core point comes earliest. With mode None, it is ClusteringSuite's eps.
+	// Eps, unless it is 0, asks for textbook DBSCAN on all rows at this distance.
+	// Weights then play no part in finding the clusters, a cluster has no minimum size,
+	// and a border point joins the cluster whose first core point comes earliest. In
+	// mode [None], Eps means the same as ClusteringSuite's eps.
 	Eps float64
-	// MinPoints is the number of points, its own included, around a core point.
-	// By default it grows slowly with the number of rows.
+	// MinPoints is the number of points that a core point has within eps, itself
+	// included. By default it grows slowly with the number of rows.
 	MinPoints int
 	// NoDBSCAN stops after the projection, which leaves every row Unlabeled.
 	NoDBSCAN bool
 
-	// SampleSize bounds the distinct rows that a model is fitted to, at 20,000.
-	// Up to a fifth as many heavy rows come on top.
+	// SampleSize limits the number of distinct rows that a model is fitted to. The
+	// default is 20,000. The sample also takes up to a fifth as many rows for their high
+	// weight.
 	SampleSize int
 	// Seed chooses the samples, where there are more rows than they hold.
 	Seed uint64
@@ -105,7 +111,8 @@ func (o Options) withDefaults() Options {
 type Mode int
 
 const (
-	// Hybrid inverts each cell in closed form, and iterates where there is none.
+	// Hybrid locates a point in its cell by a closed formula, and by Newton's iteration
+	// where there is no formula or it fails.
 	Hybrid Mode = iota
 	// Robust always iterates.
 	Robust

@@ -8,12 +8,13 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// Picks are the content of a sample, as distinct points. Their order is shuffled
-// but does not depend on the seed, so neither does a fit to all rows.
+// picks holds the content of a sample as distinct points, ready to be clustered. Their
+// order is shuffled, but not by the seed, so a fit whose sample holds all rows does not
+// depend on the seed.
 type picks struct {
 	rows               // The weights are those of all the rows that each point stands for.
 	counts   []float64 // how often each point is in the sample
-	standFor []float64 // for how many rows
+	standFor []float64 // how many rows of the input each point stands for
 	entries  []pick
 }
 
@@ -21,7 +22,7 @@ type picks struct {
 type pick struct {
 	entry
 	point int     // which of the distinct points it is
-	odds  float64 // that it had of getting in
+	odds  float64 // the probability that it had of being sampled
 }
 
 // partial reports whether the sample has had to leave rows out.
@@ -31,7 +32,8 @@ func (s *Sample) partial() bool { return s.cut < noCut }
 // as after it was read from a file. Its groups would then only cut clusters apart.
 func (s *Sample) lacksJoin() bool { return s.forJoin && s.opts.Join == nil }
 
-// picks returns the content of the sample, beside some more entries, by hash, that are certain to be in it.
+// picks returns the distinct points of the sample. It adds the entries of certain, which
+// are keyed by hash, as if they had been sure to be sampled.
 func (s *Sample) picks(certain map[uint64]entry) picks {
 	s.prune()
 	var p picks
@@ -79,10 +81,14 @@ func (s *Sample) picks(certain map[uint64]entry) picks {
 	return p
 }
 
-// repeats returns the rows that recur very often, among those of a sample whose rows
-// are all at hand. A hash gives such a row only one chance to get in.
+// repeats returns, by hash, the rows that recur very often in an input that is all at
+// hand. All copies of a row have the same hash, so the sample alone could miss even a
+// very common row.
 func (s *Sample) repeats(in rows, hashes []uint64) map[uint64]entry {
-	const buckets, often = 1 << 12, 1e-3 // of the rows; four times a bucket's usual load
+	const (
+		buckets = 1 << 12
+		often   = 1e-3 // as a fraction of the rows, which is four times a bucket's usual load
+	)
 	s.prune()
 	if !s.partial() {
 		return nil

@@ -20,6 +20,7 @@ func validID(id int32, clusters int) bool {
 	return id == Minor || id == Noise || 0 <= id && int(id) < clusters
 }
 
+// unchanged returns the ranking that keeps the id of every cluster.
 func unchanged(clusters int) ranking {
 	r := make(ranking, clusters)
 	for label := range r {
@@ -44,7 +45,7 @@ func (r ranking) relabel(labels []int32) {
 	}
 }
 
-// slot returns where a label has its place in a list that starts with the labels below 0.
+// slot returns the index of a label in a list that starts with the negative labels.
 func slot(label int32) int { return int(label - Minor) }
 
 // totals sums the weights, which are 1 if nil, by the slot of each label.
@@ -56,8 +57,9 @@ func totals(labels []int32, weights []float64, clusters int) []float64 {
 	return sums
 }
 
-// heaviestFirst ranks clusters by their totals, and makes Minor of those with less than
-// a share of all weight. The heaviest never is, and equal ones keep their order.
+// heaviestFirst numbers clusters by descending total weight, and keeps the order of
+// equal ones. Clusters with less than minShare of all weight become Minor, except for
+// the heaviest.
 func heaviestFirst(totals []float64, minShare float64) ranking {
 	weights, least := totals[slot(0):], minShare*floats.Sum(totals)
 	order := points.Indices(len(weights))
@@ -86,8 +88,9 @@ func (f *fit) rank(labels []int32, weights []float64) {
 	f.renumber(ids)
 }
 
-// Renumber returns the result and its model with a new id for each cluster: one of so
-// many clusters, Minor or Noise. Clusters may share an id, and an id may be left with no rows.
+// Renumber returns a copy of the result and of its model in which cluster i has the id
+// ids[i]. Each id must be Minor, Noise, or from 0 to clusters-1. Several clusters may
+// share an id, and an id may be left with no rows.
 func (r *Result) Renumber(ids []int32, clusters int) (*Result, error) {
 	bad := func(id int32) bool { return !validID(id, clusters) }
 	if r.Model.labeler == nil || len(ids) != len(r.Clusters) || slices.ContainsFunc(ids, bad) || clusters > mostClusters {

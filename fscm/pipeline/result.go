@@ -28,32 +28,39 @@ type Result struct {
 	// the three sets of points have a value for each of them.
 	Rows    []int
 	Weights []float64 // nil if each is 1
-	// Original is in the features' own units, Normalized (X) is scaled to [0, 1]
-	// but for extreme values, and Warped (X') is projected through the mesh, or nil if nothing was.
-	Original, Normalized, Warped Points
-	Projection                   fscm.Report // of Warped
+	// Original holds the features in their own units.
+	Original Points
+	// Normalized, also called X, is scaled to [0, 1]. Extreme values lie outside that range.
+	Normalized Points
+	// Warped, also called X', is Normalized projected through the mesh. It is nil if
+	// nothing was projected.
+	Warped Points
+	// Projection tells how the projection to Warped went.
+	Projection fscm.Report
 
-	// X and XPrime are the clusterings of Normalized and of Warped from which
-	// the model was chosen. Each is nil if it was not made, as by [Model.Apply].
+	// X and XPrime are the clusterings of Normalized and of Warped, one of which the
+	// model uses. Each is nil if it was not computed, as in a result of [Model.Apply].
 	X, XPrime *Trial
 	// Notes say what was chosen and why, in a sentence each.
 	Notes []string
 	Model *Model
 }
 
-// Points lie by feature: p[a][k] is feature a of point k.
+// Points holds coordinates by feature: p[a][k] is feature a of point k.
 type Points [][]float64
 
 // A Cluster sums up the rows that have one label.
 type Cluster struct {
 	Rows   int
 	Weight float64
-	Share  float64 // of the weight of all rows that took part, from 0 to 1
-	// Mean, Min and Max are by feature, in its own unit. They are NaN with no rows.
+	Share  float64 // its fraction of the weight of all rows that took part
+	// Mean, Min and Max have a value for each feature, in the feature's own unit. They
+	// are NaN if the cluster has no rows.
 	Mean, Min, Max []float64
 }
 
-// setLabels takes a label for each of n rows that took part, or nil, and sums up the clusters.
+// setLabels stores the labels for a record of n rows, and sums up the clusters. There is
+// a label for each row that took part, or none if nothing was clustered.
 func (r *Result) setLabels(n int, in rows, labels []int32) {
 	r.Labels = spread(labels, in.index, n)
 	all := make([]Cluster, slot(0)+r.Model.NumClusters())

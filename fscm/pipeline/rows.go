@@ -21,7 +21,7 @@ var ErrNoRows = errors.New("no rows to cluster")
 // maxFeatures bounds the dimensions, as the work on a valley grows with their cube.
 const maxFeatures = 1024
 
-// taskRows is what one core takes at a time in a pass over the rows.
+// taskRows is the number of rows in one parallel task.
 const taskRows = 1 << 14
 
 // A source says which columns of a record are clustered.
@@ -180,7 +180,8 @@ func completeRows(values points.Set, mask []bool) []int {
 	return index
 }
 
-// maxWeight keeps sums of weights, and weights over a small chance, finite.
+// maxWeight limits a weight, so that sums of weights stay finite even after division by
+// a small sampling probability.
 const maxWeight = 1e150
 
 func readWeights(rec arrow.Record, name string, index []int) ([]float64, error) {

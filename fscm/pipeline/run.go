@@ -10,7 +10,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
-// The stages that Progress counts.
+// These are the stages that [Options.Progress] counts.
 const (
 	sampled = iota + 1
 	trained
@@ -59,7 +59,7 @@ func Run(ctx context.Context, rec arrow.Record, opts Options) (*Result, error) {
 	return r, nil
 }
 
-// labelAtEps labels the points of r by textbook DBSCAN of them all.
+// labelAtEps labels the points of r by running textbook DBSCAN on all of them.
 func (f *fit) labelAtEps(ctx context.Context, r *Result) ([]int32, error) {
 	if err := f.clusterAtEps(ctx, r, nil); err != nil {
 		return nil, err
@@ -69,8 +69,9 @@ func (f *fit) labelAtEps(ctx context.Context, r *Result) ([]int32, error) {
 	return labels, f.sumUpTrials(ctx, nil, r.Weights)
 }
 
-// clusterAndLabel labels the rows, whose points r has, by the clusters of the sample.
-// Those are joined and ranked with all rows in view.
+// clusterAndLabel clusters the sample, and labels all rows by those clusters. The points
+// of the rows are in r. It then joins and ranks the clusters by all rows, not just the
+// sample.
 func (f *fit) clusterAndLabel(ctx context.Context, r *Result, in rows) ([]int32, error) {
 	if err := f.cluster(ctx); err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func (s *Sample) fit(ctx context.Context) (*fit, error) {
 	return f, nil
 }
 
-// cluster completes a fit with nothing but the sample in view.
+// cluster completes a fit when only the sample is available, and not all rows.
 func (s *Sample) cluster(ctx context.Context, f *fit) error {
 	if err := s.findClusters(ctx, f); err != nil {
 		return err

@@ -16,10 +16,10 @@ import (
 // A Sample stands for any number of rows in bounded memory. It depends only on
 // which rows were added, not on their order or on how they were split.
 //
-// A hash of its values and weight gives each row a number u between 0 and 1.
-// The sample holds the distinct rows of least u, and those of greatest weight/u
-// (priority sampling), so no row with a thousandth of the weight is missed. It
-// also knows the exact range of each feature.
+// A hash of its values and weight gives each row a number u between 0 and 1. The sample
+// holds the distinct rows with the lowest u, and those with the highest weight/u
+// (priority sampling), so it misses no row that has a thousandth of the weight. It also
+// records the exact range of each feature.
 //
 // A Sample is not safe for use by several goroutines: give each its own, and merge.
 type Sample struct {
@@ -88,7 +88,7 @@ func (s *Sample) Add(rec arrow.Record, mask []bool) error {
 	return nil
 }
 
-// add returns the hash of each row.
+// add offers the rows to the sample, and returns the hash of each.
 func (s *Sample) add(r rows) []uint64 {
 	s.total += int64(len(r.index))
 	parallel.Do(len(r.values), 1, func(a, _ int) {
@@ -100,7 +100,8 @@ func (s *Sample) add(r rows) []uint64 {
 	})
 	hashes := s.hashes(r)
 
-	// The rows that will likely be chosen go first, so that few others get in for a while.
+	// The rows with the lowest hashes are offered first. That lowers the cut early, so
+	// that few other rows are copied in only to be pruned again.
 	from := uint64(0)
 	if share := 1.1 * float64(s.opts.SampleSize+1) / float64(len(hashes)); share < 0.3*chance(s.cut) {
 		from = uint64(share*(1<<64)) + 1
@@ -163,8 +164,9 @@ func (s *Sample) offer(e entry) {
 
 func (s *Sample) rejects(e entry) bool { return e.hash > s.cut && e.priority() < s.bar }
 
-// prune sorts the entries by hash and drops those that are not chosen. The first
-// one past each quota stays, as it tells the chance that the others had.
+// prune sorts the entries by hash, and drops those that are neither among the lowest
+// hashes nor among the highest priorities. The first entry past each quota stays,
+// because it gives the probability with which the others were sampled.
 func (s *Sample) prune() {
 	slices.SortFunc(s.entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
 	if size := s.opts.SampleSize; len(s.entries) > size {
@@ -186,7 +188,9 @@ func (s *Sample) prune() {
 // Merge adds the rows that other stands for. Both samples must have the same
 // features, weight, groups, size and seed.
 func (s *Sample) Merge(other *Sample) error {
-	// A sample of version 1 has no groups or kept columns, and a caller may not know of another's.
+	// An empty sample adopts the groups and kept columns of the other if only one of the
+	// two has any. A sample of version 1 has none, and a caller may not know which ones
+	// another sample has.
 	if s.total == 0 && min(s.width(), other.width()) == len(s.Features) {
 		s.Groups, s.Keep, s.forJoin = other.Groups, other.Keep, other.forJoin
 	}

@@ -19,7 +19,7 @@ type sampleHeader struct {
 	Rows      int64
 	Extents   []feature.Extent
 	ForJoin   bool      `json:",omitempty"`
-	Histogram histogram `json:"Census"`
+	Histogram histogram `json:"Census"` // Stored samples use this key.
 }
 
 // Write stores the sample as an Arrow IPC file, whose columns are the features, any

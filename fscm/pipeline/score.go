@@ -10,9 +10,9 @@ import (
 	"github.com/perfwarp/perfwarp/dbscan"
 )
 
-// Score compares the labels with a column of true ones, of any type, in which -1
-// and "noise" are noise. It goes by the rows that took part and whose truth is not
-// null, and also returns their number.
+// Score compares the labels with a column of true labels. The column may have any type,
+// and the values -1 and "noise" mean noise. Only rows that took part and whose true
+// label is not null are compared. Score also returns the number of those rows.
 func (r *Result) Score(truth arrow.Array) (dbscan.Scores, int, error) {
 	if truth.Len() != len(r.Labels) {
 		return dbscan.Scores{}, 0, fmt.Errorf("there are %d labels for %d true ones", len(r.Labels), truth.Len())
@@ -27,12 +27,14 @@ func (r *Result) Score(truth arrow.Array) (dbscan.Scores, int, error) {
 		text := truth.ValueStr(row)
 		class, known := classes[text]
 		if !known {
-			if class = int32(len(classes)); isNoise(text) {
+			class = int32(len(classes))
+			if isNoise(text) {
 				class = Noise
 			}
 			classes[text] = class
 		}
-		if want, got = append(want, class), append(got, r.Labels[row]); r.Weights != nil {
+		want, got = append(want, class), append(got, r.Labels[row])
+		if r.Weights != nil {
 			weights = append(weights, r.Weights[k])
 		}
 	}
@@ -40,7 +42,8 @@ func (r *Result) Score(truth arrow.Array) (dbscan.Scores, int, error) {
 	return scores, len(want), err
 }
 
-// isNoise also knows -1 as a spreadsheet may write it.
+// isNoise reports whether a true label means noise. It also accepts the forms in which a
+// spreadsheet may write -1.
 func isNoise(label string) bool {
 	v, _ := strconv.ParseFloat(strings.NewReplacer("−", "-", ",", ".").Replace(label), 64)
 	return v == float64(Noise) || strings.EqualFold(label, "noise")

@@ -13,7 +13,7 @@ import (
 )
 
 type (
-	// A Shard is one of Count shares of the rows. Index counts from 0.
+	// A Shard is one of Count parts into which the rows are split. Index counts from 0.
 	Shard = shard.Shard
 	// A Source says where the rows of all shards come from, in strings of the caller's
 	// choice: Input identifies the data, Options how it was read, and Part what one shard read.
@@ -40,10 +40,10 @@ func (s *Sample) WriteShard(w io.Writer, of Source, part Shard) error {
 	return shardFormat.write(w, version, shardHeader{header, shard.Stamp{Source: of, Index: part.Index, Count: part.Count}}, columns)
 }
 
-// MergeShards adds the samples that [Sample.WriteShard] stored for all shards of
-// a source, in any order. A shard that is there twice counts once. It is an error,
-// which names the shard, if one is missing or is of another source, split,
-// features or seed; s is then of no use.
+// MergeShards adds the samples that [Sample.WriteShard] stored for all shards of a
+// source, in any order. A shard that is given twice counts once. It returns an error
+// that names the shard if one is missing, or differs in its source, number of shards,
+// features or seed. After an error, s must not be used.
 func (s *Sample) MergeShards(ctx context.Context, paths []string, of Source, opts ReadOptions) error {
 	files := shard.NewFiles(of, "")
 	for _, path := range paths {
@@ -91,10 +91,10 @@ func (s *Sample) mergeShard(path string, files *shard.Files, opts ReadOptions) e
 	return nil
 }
 
-// Digest returns a short text that tells the model from any other, and that
-// stays the same when it is stored and read.
+// Digest returns a short text that distinguishes the model from any other. It stays the
+// same when the model is stored and read again.
 func (m *Model) Digest() string {
 	h := sha256.New()
-	_ = m.Write(h) // a hash takes all, and a model's header is finite
+	_ = m.Write(h) // Writing to a hash cannot fail, and the header has no NaN that JSON would refuse.
 	return fmt.Sprintf("%x", h.Sum(nil)[:8])
 }

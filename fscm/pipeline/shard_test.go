@@ -96,7 +96,8 @@ func TestShardOfVersion1Opens(t *testing.T) {
 	}
 	for name, data := range testenv.Damaged(testenv.ReadFile(t, path), 100) {
 		rows, err := merge(testenv.WriteFile(t, "damaged.arrow", data))
-		if testenv.CheckTyped(t, name, err); err == nil && rows != 30 {
+		testenv.CheckTyped(t, name, err)
+		if err == nil && rows != 30 {
 			t.Errorf("%s: %d rows", name, rows)
 		}
 	}
@@ -179,7 +180,8 @@ func FuzzMergeShards(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s := shardSample(t, rec, 0, 0)
 		err := s.MergeShards(t.Context(), []string{testenv.WriteFile(t, "shard.arrow", data)}, shardSource, pipeline.ReadOptions{})
-		if testenv.CheckTyped(t, "shard", err); err == nil && s.Rows() != 30 {
+		testenv.CheckTyped(t, "shard", err)
+		if err == nil && s.Rows() != 30 {
 			t.Errorf("%d rows", s.Rows())
 		}
 	})

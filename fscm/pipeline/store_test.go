@@ -167,7 +167,8 @@ func TestWrongFilesAreNamed(t *testing.T) {
 		"DocumentBytes":          {model, perfwarp.Limits{DocumentBytes: 1000}, perfwarp.ErrLimit},
 	} {
 		_, err := pipeline.ReadModel(t.Context(), bytes.NewReader(c.data), pipeline.ReadOptions{Name: "m.arrow", Limits: c.limits})
-		if testenv.CheckTyped(t, want, err); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), want) {
+		testenv.CheckTyped(t, want, err)
+		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -187,7 +188,8 @@ func TestDamageIsNeverMisread(t *testing.T) {
 		want := stored(testenv.Must(read(whole)))
 		for name, data := range testenv.Damaged(whole, 200) {
 			got, err := read(data)
-			if testenv.CheckTyped(t, name, err); err == nil && !bytes.Equal(stored(got), want) {
+			testenv.CheckTyped(t, name, err)
+			if err == nil && !bytes.Equal(stored(got), want) {
 				t.Errorf("%s, %s: read as something else", path, name)
 			}
 		}

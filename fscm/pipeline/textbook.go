@@ -8,8 +8,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// clusterAtEps runs textbook DBSCAN on each space of r, and gives the model the clusters
-// of the last. Each point counts as some rows, or as one if rows is nil.
+// clusterAtEps runs textbook DBSCAN in X and, if r has it, in X'. The model gets the
+// clusters of the last of these. Point i counts as rows[i] rows, or as one if rows is
+// nil.
 func (f *fit) clusterAtEps(ctx context.Context, r *Result, rows []float64) (err error) {
 	var found *dbscan.Result
 	if f.x, found, err = f.trialAtEps(ctx, r.Normalized, rows); err != nil {

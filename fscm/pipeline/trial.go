@@ -13,19 +13,19 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// A Trial is one clustering of one space.
+// A Trial is the clustering of one space, X or X'. A model uses one of the two trials.
 type Trial struct {
-	// Points are what was clustered: all rows if eps was given, and otherwise
-	// the sample. Labels has a value for each, and clusters are ordered by weight.
-	// Under [Options.Join], each cluster of the trial that was not chosen has the id
-	// that the model gives to most of its weight.
+	// Points are the points that were clustered: all rows if an eps was given, and
+	// otherwise the sample. Labels has a value for each point, and clusters are numbered
+	// by descending weight. With [Options.Join], each cluster of the trial that was not
+	// chosen takes the id that the model gives to most of its weight.
 	Points Points
 	Labels []int32
 	// Chosen tells whether the model labels rows by this trial, and so with its ids.
 	Chosen bool
 
-	// Eps is the given one. Otherwise each cluster has its own, from MinEps to
-	// MaxEps, and this is the median.
+	// Eps equals [Options.Eps] if that was set. Otherwise each cluster has its own eps,
+	// between MinEps and MaxEps, and Eps is their median.
 	Eps, MinEps, MaxEps float64
 	MinPoints           int
 	// Shares are each cluster's share of the weight, from 0 to 1.
@@ -70,8 +70,8 @@ func (f *fit) chosen() *Trial {
 	return f.xPrime
 }
 
-// sumUpTrials completes both trials, once the model has its ids. Each of their points
-// stands for some rows and their weight.
+// sumUpTrials completes the statistics of both trials, once the model has its ids. Point
+// i of a trial stands for rows[i] rows, which together weigh weights[i].
 func (f *fit) sumUpTrials(ctx context.Context, rows, weights []float64) error {
 	const silhouettePoints = 1000 // The standard error is then about 0.01.
 	for _, t := range []*Trial{f.x, f.xPrime} {
@@ -119,7 +119,8 @@ func commonest(own, other []int32, weights []float64) ranking {
 	return ids
 }
 
-// renumbered returns a copy of the trial with new ids among so many clusters.
+// renumbered returns a copy of the trial with new ids, of which there are the given
+// number.
 func (t *Trial) renumbered(ids ranking, clusters int) *Trial {
 	next := *t
 	next.Labels, next.Shares = slices.Clone(t.Labels), make([]float64, clusters)

@@ -1,5 +1,5 @@
-// Package results writes what a clustering found, as the files that the programs cluster
-// and curvature leave and under the names that GeeWarp gives them.
+// Package results writes a clustering to files. They are the files that the programs
+// cluster and curvature write, and they have the names that GeeWarp gives them.
 //
 //  1. Make a [Folder] whose [Files] create the files, on a disk or anywhere else.
 //  2. For a table, call [Folder.WriteTable], [Folder.WriteModel] and [Folder.WritePictures].

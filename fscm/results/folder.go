@@ -16,7 +16,7 @@ import (
 
 // Files create the files of a [Folder]. Several goroutines may call them at once.
 type Files interface {
-	// WriteAll creates some files, and has write fill them through a writer for each.
+	// WriteAll creates the files, and calls write with a writer for each.
 	WriteAll(paths []string, write func([]io.Writer) error) error
 	// Supersede names files that belong to the result. Those that an earlier clustering
 	// has left, and that this one does not write, are stale and should be removed.
@@ -51,7 +51,7 @@ func (f Folder) write(name string, write func(io.Writer) error) error {
 	return f.Files.WriteAll(f.paths(name), func(w []io.Writer) error { return write(w[0]) })
 }
 
-// Supersede is that of the folder's [Files], for the files with the given names.
+// Supersede calls [Files.Supersede] with the paths of the named files in the folder.
 func (f Folder) Supersede(names ...string) error { return f.Files.Supersede(f.paths(names...)...) }
 
 // WriteTable writes rec as a CSV file.
@@ -59,7 +59,7 @@ func (f Folder) WriteTable(name string, rec arrow.Record) error {
 	return f.write(name, func(w io.Writer) error { return table.WriteCSV(w, rec) })
 }
 
-// WriteModel writes model.arrow.
+// WriteModel writes model.arrow, unless KeepModel is set.
 func (f Folder) WriteModel(model *pipeline.Model) error {
 	if f.KeepModel {
 		return nil
@@ -67,9 +67,10 @@ func (f Folder) WriteModel(model *pipeline.Model) error {
 	return f.write("model.arrow", model.Write)
 }
 
-// WritePictures writes those that are wanted, and supersedes the others.
+// WritePictures writes the pictures that the folder asks for. It supersedes all
+// pictures, so that none is left from an earlier clustering.
 func (f Folder) WritePictures(ctx context.Context, rec arrow.Record, result *pipeline.Result, opts chart.Options) error {
-	draw := sync.OnceValues(func() (*chart.Chart, error) { return chart.New(rec, result, opts) })
+	newChart := sync.OnceValues(func() (*chart.Chart, error) { return chart.New(rec, result, opts) })
 	for _, picture := range []struct {
 		name   string
 		wanted bool
@@ -87,7 +88,7 @@ func (f Folder) WritePictures(ctx context.Context, rec arrow.Record, result *pip
 		if !picture.wanted {
 			continue
 		}
-		c, err := draw()
+		c, err := newChart()
 		if err != nil {
 			return err
 		}

@@ -14,8 +14,8 @@ import (
 // mostPrinted is the most clusters that get a line each. The files have them all.
 const mostPrinted = 50
 
-// Stages returns the projection report and the clusterings of both spaces as GeeWarp prints
-// them, and then what was chosen.
+// Stages returns the projection report and the clusterings of both spaces, as GeeWarp
+// prints them, followed by the notes on what was chosen.
 func Stages(result *pipeline.Result) string {
 	text := "Projection report:\nnot warped\n\n"
 	if result.Warped != nil {
@@ -65,7 +65,8 @@ func Clusters(result *pipeline.Result) string {
 	return text.String()
 }
 
-// byShare returns the labels, heaviest first. Under a saved model that is not their own order.
+// byShare returns the labels, heaviest first. With a saved model, that may differ from
+// their numeric order.
 func byShare(clusters []pipeline.Cluster) []int {
 	labels := make([]int, len(clusters))
 	for k := range labels {
@@ -75,7 +76,7 @@ func byShare(clusters []pipeline.Cluster) []int {
 	return labels
 }
 
-// number writes counts and times in full, and all else to four digits.
+// number formats values of 1000 and above as integers, and others to four digits.
 func number(v float64) string {
 	switch size := math.Abs(v); {
 	case math.IsNaN(v):

@@ -40,8 +40,9 @@ func (f Folder) WriteSample(ctx context.Context, stem string, pcf *paraver.PCF, 
 	return f.describe(ctx, points, result, inParaversTerms(stem+" (sample)", pcf))
 }
 
-// WriteTrace has fill write the points of a trace and, if it is clustered, its bursts and the
-// clustered trace. It then adds the files of the summary. Fill is the last pass of a [phase.Plan].
+// WriteTrace creates the files for the points of a trace and, if it is clustered, for
+// its bursts and the clustered trace. It calls fill to write them, which is the last
+// pass of a [phase.Plan], and then adds the files of the summary that fill returns.
 func (f Folder) WriteTrace(stem string, clustered bool, fill func(phase.Outputs) (*phase.Summary, error)) (s *phase.Summary, err error) {
 	own := Folder{Files: f.Files, Dir: f.Dir, Prefix: stem + ".clustered"}
 	paths := f.paths(normalizedFile, warpedFile)
@@ -94,7 +95,7 @@ func (f Folder) describe(ctx context.Context, rec arrow.Record, result *pipeline
 	if rec.Schema().HasField("Offset") { // A sample keeps only its features.
 		opts.Time = "Begin_Time"
 	}
-	// The tables go with the model, so none may stay that this clustering does not write.
+	// The tables belong to the model, so none may be left from an earlier clustering.
 	if err := cmp.Or(f.Supersede(burstsFile, clustersFile, normalizedFile, warpedFile), f.WriteModel(result.Model)); err != nil {
 		return err
 	}

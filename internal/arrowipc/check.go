@@ -11,8 +11,8 @@ import (
 
 var errMetadata = errors.New("damaged Arrow metadata")
 
-// The slots of the tables in Arrow's Message.fbs and Schema.fbs that hold a
-// length by which its reader allocates.
+// These are the slots, in the tables of Arrow's Message.fbs and Schema.fbs, that lead to
+// a length by which Arrow's reader allocates memory.
 const (
 	messageKind, messageHeader, messageBodySize = 1, 2, 3
 	schemaFields, schemaMetadata                = 1, 2
@@ -27,12 +27,12 @@ const (
 	maxFieldDepth = 64
 )
 
-// checkMessage returns the size of the body that follows the metadata of a
-// message, if that describes no more than its own size allows. For a schema it also
-// counts the dictionaries.
+// checkMessage checks that the metadata of a message describes no more fields and text
+// than its size can hold. It returns the size of the body that follows and, for a
+// schema, the number of dictionaries.
 func checkMessage(meta []byte) (bodySize int64, dictionaries int, err error) {
 	defer func() {
-		if recover() != nil { // flatbuffers has no bounds checks but Go's
+		if recover() != nil { // The flatbuffers package panics on an offset that is out of range.
 			err = errMetadata
 		}
 	}()
@@ -50,7 +50,8 @@ func checkMessage(meta []byte) (bodySize int64, dictionaries int, err error) {
 	default:
 		return 0, 0, errMetadata
 	}
-	if bodySize = message.GetInt64Slot(slot(messageBodySize), 0); bodySize < 0 || w.budget < 0 {
+	bodySize = message.GetInt64Slot(slot(messageBodySize), 0)
+	if bodySize < 0 || w.budget < 0 {
 		return 0, 0, errMetadata
 	}
 	return bodySize, w.dictionaries, w.err
@@ -74,7 +75,8 @@ func (t table) vector(i int) (start flatbuffers.UOffsetT, n int) {
 	return t.Vector(offset), t.VectorLen(offset)
 }
 
-// A walk spends a budget, since tables can point at each other many times over.
+// A walk visits the tables of a message within a budget. It needs one because tables can
+// point at the same table many times over.
 type walk struct {
 	budget       int
 	dictionaries int
@@ -128,7 +130,7 @@ func (w *walk) batch(t table) {
 	}
 }
 
-// checkRecord reports whether every value of rec can be read.
+// checkRecord returns an error unless every value of rec can be read.
 func checkRecord(rec arrow.Record) error {
 	for i, a := range rec.Columns() {
 		if int64(a.Len()) != rec.NumRows() || !readable(a) {
@@ -141,7 +143,8 @@ func checkRecord(rec arrow.Record) error {
 	return nil
 }
 
-// readable may also panic, as it tries what the caller would.
+// readable reports whether every value of a can be read. It reads them as a user would,
+// so it may panic instead, and the caller must recover.
 func readable(a arrow.Array) bool {
 	n, buffers := a.Len(), a.Data().Buffers()
 	if n <= 0 || a.DataType().ID() == arrow.NULL {

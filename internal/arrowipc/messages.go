@@ -21,15 +21,16 @@ const endMarker = "\xff\xff\xff\xff\x00\x00\x00\x00"
 
 var errNoMessage = errors.New("damaged Arrow data: no message starts here")
 
-// messages feeds Arrow's reader checked messages, and is its bounded allocator.
+// messages checks each message before it hands it to Arrow's reader. It is also that
+// reader's allocator, so that it can limit the memory.
 type messages struct {
 	r         *bufio.Reader
 	limits    perfwarp.Limits
-	place     perfwarp.Place // of the current message
+	place     perfwarp.Place // where the current message starts
 	offset    int64
-	framed    bool
-	allocated int64 // for the current batch
-	failure   error // our own, which Arrow would reword
+	framed    bool  // whether the input is a file, with a footer, and not a stream
+	allocated int64 // the bytes allocated for the current batch
+	failure   error // our own error, kept because Arrow would reword it
 
 	awaited   int            // dictionaries of the schema that have not come yet
 	held      []*ipc.Message // batches that came before them
@@ -48,8 +49,9 @@ func (m *messages) Message() (*ipc.Message, error) {
 	return msg, err
 }
 
-// inOrder returns the next message as a stream would have it. In a file the
-// dictionaries may follow the batches that use them, as they do in those of polars.
+// inOrder returns the next message in the order of a stream, with dictionaries first. In
+// a file, the dictionaries may follow the batches that use them, as they do in the files
+// that polars writes.
 func (m *messages) inOrder() (*ipc.Message, error) {
 	for !m.ended && (m.awaited > 0 || len(m.held) == 0) {
 		start := m.offset
@@ -65,7 +67,8 @@ func (m *messages) inOrder() (*ipc.Message, error) {
 		case msg.Type() != ipc.MessageRecordBatch || !m.framed || m.awaited <= 0:
 			return msg, nil
 		default:
-			if m.heldBytes += m.offset - start; m.heldBytes > m.limits.DocumentBytes {
+			m.heldBytes += m.offset - start
+			if m.heldBytes > m.limits.DocumentBytes {
 				return nil, tooLarge(m.limits.DocumentBytes)
 			}
 			m.held = append(m.held, msg)
@@ -107,9 +110,9 @@ func (m *messages) next() (*ipc.Message, error) {
 	return m.withBody(meta)
 }
 
-// bareSchema reads a first message that has neither marker nor length, as polars
-// writes it. Readers that start from the footer never notice. It ends at the marker
-// of the next message, which its offsets and its UTF-8 cannot resemble.
+// bareSchema reads a first message that has neither a marker nor a length, as polars
+// writes it. Readers that start from the footer never notice this. The message ends at
+// the marker of the next one, which cannot occur in a schema's offsets or UTF-8 text.
 func (m *messages) bareSchema() (*ipc.Message, error) {
 	var meta []byte
 	for {
@@ -121,7 +124,8 @@ func (m *messages) bareSchema() (*ipc.Message, error) {
 		if errors.Is(err, io.EOF) {
 			err = diag.Truncatedf("it ends within its schema")
 		}
-		if m.offset++; m.offset > m.limits.DocumentBytes {
+		m.offset++
+		if m.offset > m.limits.DocumentBytes {
 			err = tooLarge(m.limits.DocumentBytes)
 		}
 		if err != nil {
@@ -150,8 +154,8 @@ func (m *messages) padded() bool {
 	return m.offset < 64 && bytes.Equal(next, make([]byte, 8))
 }
 
-// end returns io.EOF if all that is left is a whole footer, of which some bytes
-// may have been taken.
+// end returns io.EOF if the rest of the input is a complete footer. The caller has
+// already read the first taken bytes of it.
 func (m *messages) end(taken int) error {
 	if !m.framed {
 		return io.EOF
@@ -184,7 +188,8 @@ func (m *messages) read(n int64) ([]byte, error) {
 	return data, err
 }
 
-// Allocate can refuse only by a panic, from which Arrow's reader recovers.
+// Allocate implements memory.Allocator. That interface can refuse only by a panic, from
+// which Arrow's reader recovers.
 func (m *messages) Allocate(size int) []byte {
 	if bound := m.limits.DocumentBytes; size < 0 || int64(size) > bound-m.allocated {
 		m.failure = tooLarge(bound)
@@ -202,6 +207,7 @@ func (m *messages) Reallocate(size int, b []byte) []byte {
 
 func (*messages) Free([]byte) {}
 
+// explain adds the place to an error, and restores our own error if that was the cause.
 func (m *messages) explain(err error) error {
 	if err == nil {
 		return nil

@@ -44,8 +44,8 @@ func unowned(d arrow.ArrayData) *array.Data {
 	return array.NewData(d.DataType(), d.Len(), buffers, children, d.NullN(), d.Offset())
 }
 
-// WriteBatches writes an IPC file batch by batch. Dictionary columns become
-// plain ones, as a file's dictionary cannot change between batches.
+// WriteBatches writes an IPC file batch by batch. Dictionary columns are expanded to
+// plain ones, because a file's dictionary cannot change between batches.
 func WriteBatches(w io.Writer, batches array.RecordReader) error {
 	batches = column.Expand(batches)
 	defer batches.Release()
@@ -74,7 +74,8 @@ func writeFile(w io.Writer, batches array.RecordReader) error {
 	return f.Close()
 }
 
-// position answers the only seek that the file writer makes: where it is.
+// A position lets Arrow's file writer use a plain io.Writer. The only seek that it makes
+// asks for the current offset.
 type position struct {
 	w io.Writer
 	n int64

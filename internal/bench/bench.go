@@ -1,8 +1,8 @@
-// Package bench measures CPU time and peak memory, and runs other tools beside
-// ours in one benchmark, since only such ratios carry over between machines.
+// Package bench measures CPU time and peak memory, and runs other tools beside ours in
+// the same benchmark. Only the ratio between the two carries over to other machines.
 //
-// The benchmarks behind docs/performance.md are named BenchmarkJob…, and those of
-// their hard shapes BenchmarkHard….
+// The benchmarks behind docs/performance.md are named BenchmarkJob…, and those on inputs
+// of a difficult shape BenchmarkHard….
 package bench
 
 import (
@@ -37,7 +37,7 @@ func Command(tb testing.TB, name string, args ...string) Usage {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(tb.Context(), name, args...)
 	cmd.Stderr = &stderr
-	resetPeak() // a child starts out with its parent's
+	resetPeak() // A child inherits its parent's peak.
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		tb.Fatalf("%s: %v\n%s", name, err, &stderr)
@@ -75,8 +75,8 @@ func Dir(tb testing.TB) string {
 	return tb.TempDir()
 }
 
-// File returns the path of a large input in [Dir], which write fills unless it
-// is there already.
+// File returns the path of a large input in [Dir]. It calls write to create the file,
+// unless that exists already.
 func File(tb testing.TB, name string, write func(io.Writer) error) string {
 	tb.Helper()
 	path := filepath.Join(Dir(tb), name)
@@ -99,7 +99,7 @@ func File(tb testing.TB, name string, write func(io.Writer) error) string {
 	return path
 }
 
-// Size returns the bytes of some files together.
+// Size returns the total size of the files, in bytes.
 func Size(tb testing.TB, paths ...string) (size int64) {
 	tb.Helper()
 	for _, path := range paths {

@@ -21,8 +21,8 @@ func Tool(tb testing.TB, name string, args ...string) Peer {
 	return Peer{name, func() Usage { return Command(tb, path, args...) }}
 }
 
-// SlowTool is [Tool] for a program that takes minutes. It runs only if its
-// variable names it, and only in the first round.
+// SlowTool is like [Tool], for a program that takes minutes. The program runs only if
+// its environment variable is set (see [Find]), and only in the first round.
 func SlowTool(tb testing.TB, name string, args ...string) Peer {
 	if os.Getenv(variable(name)) == "" {
 		return Peer{Name: name}
@@ -39,10 +39,10 @@ func SlowTool(tb testing.TB, name string, args ...string) Peer {
 // Alone reports whether PERFWARP_BENCH_ALONE is set, which keeps all peers from running.
 func Alone() bool { return os.Getenv("PERFWARP_BENCH_ALONE") != "" }
 
-// Compare is the loop of a benchmark. It runs ours and each peer in turn, and
-// reports our CPU seconds, our peak memory, and as "x-NAME" our CPU time over
-// that of each peer. Times are the least of the rounds, as noise only adds, and
-// the peak is the greatest. It returns what it reports of ours.
+// Compare is the loop of a benchmark. In each round it runs ours and then each peer. It
+// reports our CPU seconds, our peak memory, and as "x-NAME" the ratio of our CPU time to
+// that of each peer. Each time is the least of all rounds, since noise only adds to it,
+// and the peak is the greatest. Compare returns the usage that it reports for ours.
 func Compare(b *testing.B, ours func() Usage, peers ...Peer) Usage {
 	if Alone() {
 		peers = nil

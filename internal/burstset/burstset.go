@@ -4,6 +4,7 @@
 package burstset
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -20,10 +21,8 @@ import (
 // points come cluster by cluster, and end with 2% of uniform noise.
 func Generate(seed uint64, dim, n int) (points.Set, []int32) {
 	r := source(seed)
-	if drawn := 5000 + r.intn(15000); n == 0 {
-		n = drawn
-	}
-	clusters, total := drawClusters(&r, dim), 0.0
+	n = cmp.Or(n, 5000+r.intn(15000)) // The generator advances either way.
+	clusters, total := randomClusters(&r, dim), 0.0
 	for _, c := range clusters {
 		total += c.weight
 	}
@@ -36,7 +35,7 @@ func Generate(seed uint64, dim, n int) (points.Set, []int32) {
 	}
 	for k, c := range clusters {
 		for range int(0.98 * float64(n) * c.weight / total) {
-			c.draw(&r, p)
+			c.sample(&r, p)
 			add(k)
 		}
 	}
@@ -55,7 +54,7 @@ type cluster struct {
 	shear, weight     float64
 }
 
-func (c *cluster) draw(r *source, p []float64) {
+func (c *cluster) sample(r *source, p []float64) {
 	for a, sd := range c.deviation {
 		p[a] = r.normal() * sd
 	}
@@ -63,7 +62,7 @@ func (c *cluster) draw(r *source, p []float64) {
 	floats.Add(p, c.centre)
 }
 
-func drawClusters(r *source, dim int) []cluster {
+func randomClusters(r *source, dim int) []cluster {
 	clusters := make([]cluster, 5+r.intn(8))
 	spread := 3 * math.Pow(10, r.uniform())
 	skew := 5 * math.Pow(10, r.uniform())
@@ -100,8 +99,8 @@ func (c cluster) twin(deviations, weight float64) cluster {
 	return c
 }
 
-// freePlace draws a centre clear of the others. A line can be too crowded for
-// one, so it gives up in the end.
+// freePlace picks a random centre that is clear of the other clusters. In one dimension
+// there may be no such place, so it finally gives up.
 func freePlace(r *source, dim int, sd float64, others []cluster) []float64 {
 	centre := make([]float64, dim)
 	tooClose := func(o cluster) bool { return floats.Distance(centre, o.centre, 2) <= 2.5*(sd+slices.Max(o.deviation)) }

@@ -9,8 +9,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// Awkward draws up to limit points in 1 to 5 dimensions, for property tests:
-// even, clumped, on a lattice with many ties, mostly equal, or over many scales.
+// Awkward generates up to limit points in 1 to 5 dimensions, for property tests. They
+// may be evenly spread, clumped, on a lattice with many ties, mostly equal, or spread
+// over many orders of magnitude.
 func Awkward(t *rapid.T, limit int) points.Set {
 	r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	shapes := []func(i int) float64{
@@ -35,7 +36,8 @@ func Awkward(t *rapid.T, limit int) points.Set {
 	return set
 }
 
-// Weights draws nil or n weights from 0 to 8, in quarters so that sums are exact.
+// Weights generates either nil or n weights from 0 to 8. They are multiples of a
+// quarter, so that their sums are exact.
 func Weights(t *rapid.T, n int) []float64 {
 	if !rapid.Bool().Draw(t, "weighted") {
 		return nil

@@ -84,7 +84,8 @@ func Profile(seed uint64) []byte {
 	own, whole := make([]float64, len(regions)), make([]float64, len(regions))
 	for i := len(regions) - 1; i >= 0; i-- {
 		own[i] = f.random.ExpFloat64() / 50
-		if whole[i] += own[i]; i > 0 {
+		whole[i] += own[i]
+		if i > 0 {
 			whole[regions[i].parent] += whole[i]
 		}
 	}
@@ -155,7 +156,8 @@ func WriteTrace(w io.Writer, seed uint64, size int64) (inRegions int64, err erro
 	for size > 0 && err == nil {
 		for i, e := range events {
 			spent := 200 + f.random.Int64N(1<<(8+f.random.IntN(12)))
-			if now += spent; i > 0 {
+			now += spent
+			if i > 0 {
 				inRegions += spent
 			}
 			if e.end {
@@ -164,7 +166,8 @@ func WriteTrace(w io.Writer, seed uint64, size int64) (inRegions int64, err erro
 				fmt.Fprintf(f, "__rec=ctx,ref=%d=%d,attr=%d=%d=%d,data=0=%d=%d\n", run, e.node, rank, offset, duration, now, spent)
 			}
 		}
-		if size -= int64(f.Len()); size <= 0 {
+		size -= int64(f.Len())
+		if size <= 0 {
 			fmt.Fprintf(f, "__rec=globals,ref=%d\n", run)
 		}
 		_, err = f.WriteTo(w)

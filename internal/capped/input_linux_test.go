@@ -102,7 +102,8 @@ func recording(n int, each func(w *perftest.Writer, i int)) writer {
 	return func(out *bufio.Writer) {
 		w := perftest.NewWriter(out, perftest.Clock)
 		for i := range n {
-			if each(w, i); i%1000 == 0 {
+			each(w, i)
+			if i%1000 == 0 {
 				w.Round()
 			}
 		}

@@ -13,8 +13,9 @@ func TextType() *arrow.DictionaryType {
 	return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
 }
 
-// Text returns a column of [TextType] whose rows are the names at the given
-// indices, which it keeps. A negative index is null.
+// Text returns a column of [TextType] whose rows are the names at the given indices. A
+// negative index is null. The column uses the memory of indices, which must not change
+// afterwards.
 func Text(mem memory.Allocator, names []string, indices []int32) arrow.Array {
 	b := array.NewStringBuilder(Allocator(mem))
 	defer b.Release()
@@ -60,7 +61,7 @@ func (t *Table) AddField(f arrow.Field, a arrow.Array) {
 	t.fields, t.columns = append(t.fields, f), append(t.columns, a)
 }
 
-// Borrow appends column i of rec, which stays the caller's.
+// Borrow appends column i of rec. The caller keeps its own reference.
 func (t *Table) Borrow(rec arrow.Record, i int) {
 	rec.Column(i).Retain()
 	t.AddField(rec.Schema().Field(i), rec.Column(i))
@@ -124,7 +125,8 @@ func (s *stream) Next() bool {
 	if s.next == nil {
 		return false
 	}
-	if s.record, s.err = s.next(); s.record == nil || s.err != nil {
+	s.record, s.err = s.next()
+	if s.record == nil || s.err != nil {
 		s.drop()
 		s.next = nil
 	}

@@ -39,7 +39,7 @@ func takeWords[T uint32 | uint64](a arrow.Array, rows []int) arrow.Array {
 	return Wrap(a.DataType(), to, func(i int) bool { return rows[i] >= 0 && a.IsValid(rows[i]) })
 }
 
-// takeRuns serves any type, by joining slices.
+// takeRuns works for any type, by concatenating slices of consecutive rows.
 func takeRuns(mem memory.Allocator, a arrow.Array, rows []int) (arrow.Array, error) {
 	b := array.NewBuilder(mem, a.DataType())
 	defer b.Release()

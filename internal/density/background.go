@@ -15,15 +15,15 @@ type background struct {
 	density []float64 // at each point
 }
 
-// standsOut is the ratio of densities that chance does not give: of a cluster to
-// its noise, and of a point to the background.
+// standsOut is a ratio of densities that chance does not produce. It is used to compare
+// a cluster with its noise, and a point with the background.
 const standsOut = 4
 
 // findBackground returns nil unless there is a background. Sparse points alone do
 // not make one, as tails and sparse clusters are sparse too: they must also lie
 // at random, and as often far from the dense places as near them.
 func findBackground(ctx context.Context, g *graph) (*background, error) {
-	const fewestPoints, mostAxes = 30, 8 // beyond these, no sample is seen to fill a box
+	const fewestPoints, mostAxes = 30, 8 // With fewer points or more axes, a sample cannot show that it fills a box.
 	r := newRoom(g.tree.Box(0))
 	if g.set.Len() < fewestPoints || g.k < 1 || len(r.axes) == 0 || len(r.axes) > mostAxes {
 		return nil, nil
@@ -44,14 +44,15 @@ func findBackground(ctx context.Context, g *graph) (*background, error) {
 		return nil, err
 	}
 
-	// Count the points in the farther half of the space that the crowd leaves open.
+	// Count the points in the farther half of the space that the dense points leave
+	// open.
 	near := r.radius(1 / bar)
 	open := slices.DeleteFunc(distances(crowd, probes, 1), func(d float64) bool { return d < near })
 	if len(open) < probeCount/50 {
 		return nil, nil
 	}
 	far := quantile(open, 0.5)
-	var volumes []float64 // that each of those has to itself
+	var volumes []float64 // the volume that each of those points has to itself
 	for k, d := range distances(crowd, g.set.Take(sparse), 1) {
 		if d > far {
 			volumes = append(volumes, volume(sparse[k], 1))
@@ -60,9 +61,10 @@ func findBackground(ctx context.Context, g *graph) (*background, error) {
 	count := float64(len(volumes))
 	level := count / (float64(len(open)) / 2 / probeCount)
 
-	// Even noise has half its points there, with a median volume of ln 2 / level, and
-	// is about as dense as the guess. Each bar is some way below that. A few points
-	// prove nothing, as the tail of one small blob can have them.
+	// Even noise has half its points in that half of the space, with a median volume of
+	// ln 2 / level, and it is about as dense as the first guess. Each threshold lies
+	// somewhat below those values. A few points prove nothing, as they may be the tail
+	// of one small blob.
 	if count < 20 || count < 0.35*float64(len(sparse)) || quantile(volumes, 0.5) < 0.6*math.Ln2/level || level < guess/3 {
 		return nil, nil
 	}
@@ -81,8 +83,9 @@ func partition(values []float64, bar float64) (high, low []int) {
 	return high, low
 }
 
-// mark makes noise of the points that do not stand out from the background, if their
-// cluster stands out from them, or is itself no more than background.
+// mark labels points as noise if they do not stand out from the background. It spares a
+// point whose cluster stands out from the background but is not much denser than the
+// point.
 func (b *background) mark(labels []int32) {
 	if b == nil {
 		return

@@ -6,10 +6,10 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// groups divide the points, and know their members.
+// groups partitions the points into disjoint sets, and lists the members of each.
 type groups struct {
 	sets    spatial.Sets
-	members [][]int32 // by the name of a set
+	members [][]int32 // indexed by the representative of a set
 }
 
 func singletons(n int) *groups {
@@ -55,13 +55,15 @@ func (g *groups) labels() []int32 {
 	return labels
 }
 
-// peaks labels each point by its peak of density. A label is the index of some point of the
-// peak. With rough set, it errs towards too many, for a caller that will join some.
+// peaks labels each point by its peak of density. A label is the index of some point of
+// the peak. If rough is set, it returns too many peaks rather than too few, for a caller
+// that will join some.
 //
-// Chance seldom gives one valley that is only fairly empty, and hardly ever several. So if
-// there are several, as among small groups that touch, they are all taken to be true.
+// Chance seldom produces a valley with even a fair part of the usual evidence, and
+// hardly ever several. So if there are several such valleys, as among small groups that
+// touch, they are all accepted.
 func (g *graph) peaks(ctx context.Context, rough bool) ([]int32, error) {
-	const fairly = 0.6 // of the usual evidence
+	const fairly = 0.6 // as a fraction of the usual evidence
 	edges, err := g.tree.SpanningTree(ctx, g.core)
 	if err != nil {
 		return nil, err
@@ -87,7 +89,8 @@ func (g *graph) peaks(ctx context.Context, rough bool) ([]int32, error) {
 		if g.set.Dim() > 1 {
 			joinCurves(g, basins, passes)
 		}
-		// It takes two such valleys, and more where there are more clusters for chance to cut.
+		// The lenient result stands if it has at least two more clusters than the strict
+		// one. It needs more where there are more clusters for chance to cut.
 		if count := float64(basins.count()); lenient < 1.2+1.3*count {
 			labels, lenient = basins.labels(), count
 		}
@@ -95,13 +98,15 @@ func (g *graph) peaks(ctx context.Context, rough bool) ([]int32, error) {
 	return labels, nil
 }
 
-// findBasins lets eps grow along the edges of the spanning tree, as DBSCAN would,
-// but keeps two groups apart if each is a cluster by then. The edges between
-// those are the passes, which it returns from the densest on.
+// findBasins groups the points into basins, one around each local peak of density. It
+// lets eps grow along the edges of the spanning tree, as DBSCAN would, but keeps two
+// groups apart if each is large enough to be a cluster by then. The edges between basins
+// are called passes, as between mountains. They are returned densest first.
 func findBasins(g *graph, edges []spatial.Edge) (basins *groups, passes []spatial.Edge) {
 	basins = singletons(g.set.Len())
 	for _, e := range edges {
-		// Many edges tie at a point's own core distance, and the tree has any of them.
+		// Many edges tie at a point's own core distance, and the tree may hold any of
+		// them. So a single point joins its nearest denser neighbour instead.
 		for _, i := range [2]int32{e.A, e.B} {
 			if len(basins.of(i)) == 1 {
 				basins.join(i, g.nearestDenser(i))
@@ -118,9 +123,10 @@ func findBasins(g *graph, edges []spatial.Edge) (basins *groups, passes []spatia
 	return basins, passes
 }
 
-// joinOverShallowPasses joins the groups on both sides of each pass that does not
-// lie in a valley with a share of the usual evidence, or that may lie on a curve. Whenever
-// a group grows, its other passes are tried again.
+// joinOverShallowPasses joins the groups on the two sides of each pass, unless the pass
+// lies in a valley that has the given fraction of the usual evidence. If curves is set,
+// it also joins them where the pass may lie on a thin curve. Whenever a group grows, its
+// other passes are tested again.
 func joinOverShallowPasses(ctx context.Context, g *graph, basins *groups, passes []spatial.Edge, share float64, curves bool) error {
 	valleys := newValleyTest(g.set)
 	tried := make([]int, len(passes)) // how many points the two groups had then

@@ -9,9 +9,10 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// joinNearCopies returns the spots with those joined that are copies of one another but for
-// a little noise, and changes spotOf to match. A thread repeats its own bursts closely, for
-// one, and that is no more evidence than an exact copy is. Widths scale the axes of set.
+// joinNearCopies merges spots that are copies of one another except for a little noise,
+// and updates spotOf to match. A thread, for example, repeats its own bursts very
+// closely, and such repeats are no more evidence of a cluster than exact copies are.
+// Each axis of set is divided by its entry in widths.
 func joinNearCopies(ctx context.Context, set points.Set, widths []float64, spots []spot, spotOf []int) ([]spot, error) {
 	scaled := points.New(len(spots), set.Dim())
 	for a, values := range scaled {
@@ -54,7 +55,8 @@ func joinNearCopies(ctx context.Context, set points.Set, widths []float64, spots
 // those. It returns nil if there is none, as with points that are independent.
 func findClumps(edges []spatial.Edge) spatial.Sets {
 	n := len(edges) + 1
-	left := func(length float64) int { // It returns how many clumps there are at a length.
+	// left returns the number of clumps that remain when all edges up to a length are linked.
+	left := func(length float64) int {
 		return n - sort.Search(len(edges), func(e int) bool { return edges[e].Length > length })
 	}
 	best, steadiest := 0, 0.75

@@ -3,8 +3,8 @@
 //
 // [Find] takes these steps:
 //
-//  1. It counts copies of a point once, and spreads rounded values over their steps,
-//     so that what is left can be taken for independent draws from a density.
+//  1. It counts copies of a point once, and spreads rounded values over their steps.
+//     What is left, the observations, can be treated as independent samples.
 //  2. It cuts the points into islands, at gaps that are too wide to be chance.
 //  3. It divides each island into basins, one for each local peak of density, and
 //     joins neighbouring basins unless the valley between them is too empty to be chance.
@@ -37,19 +37,23 @@ const (
 	farthest = 1e100
 )
 
-// An Input is at least one point, and what is known of the points. Only Points is needed.
+// An Input holds at least one point, and what is known about the points. All fields but
+// Points are optional.
 type Input struct {
 	Points points.Set
 	// Counts tell how often each point occurred, and Weights how much it matters.
 	Counts, Weights []float64
-	// Groups, numbered from 0, are clustered apart.
+	// Groups numbers the group of each point, from 0. Each group is clustered
+	// separately.
 	Groups []int32
-	Axes   []points.Axis
+	// Axes tells which differences matter along each axis.
+	Axes []points.Axis
 	// Draft is for a caller that will join clusters by evidence of its own. No point is
-	// then noise, and no tight cluster is taken for copies of one point.
+	// then noise, and a tight cluster is never mistaken for copies of one point.
 	Draft bool
-	// MinPoints is the number of points, its own included, from which the density at a
-	// point is taken. At 0 it grows with the size of each island.
+	// MinPoints is the number of points, the point itself included, from which the
+	// density at a point is estimated. If it is 0, the number grows with the size of
+	// each island.
 	MinPoints int
 	// Warp returns where some points lie in a second space, which is clustered too.
 	Warp func(context.Context, points.Set) (points.Set, error)
@@ -65,19 +69,21 @@ type Outcome struct {
 	Uneven bool
 	// Background is about the share of the points that are spread evenly over their island.
 	Background float64
-	// Axes are those that part clusters, and Rounded tells for every axis whether its values are.
+	// Axes lists the axes that can separate clusters. Rounded tells, for every axis of
+	// the input, whether its values are rounded.
 	Axes    []int
 	Rounded []bool
 	Islands []Island
-	// Reach is for each point how far off another may lie and still belong with it, in
-	// the plain space, in units of its island's sides.
+	// Reach holds, for each point, how far away a new point may lie and still take its
+	// label. It is measured in the plain space, in units of the sides of the point's
+	// island.
 	Reach []float64
 }
 
-// An Island is some points that wide gaps set apart from all others.
+// An Island is a set of points that wide gaps separate from all others.
 type Island struct {
 	Points []int     // indices into the input
-	Sides  []float64 // of its box, along each of the outcome's axes
+	Sides  []float64 // the sides of its bounding box, along each of the outcome's axes
 }
 
 // A Clustering labels the points of an input.
@@ -86,7 +92,7 @@ type Clustering struct {
 	// Core is for each point the distance at which it is a core point, and Eps for
 	// each cluster the distance at which nine in ten of its points are.
 	Core, Eps []float64
-	MinPoints int // on the largest island
+	MinPoints int // the value used on the largest island
 }
 
 // Best returns the better of the two clusterings. A warp opens the gaps between thin
@@ -108,46 +114,47 @@ func Find(ctx context.Context, in Input) (*Outcome, error) {
 	if in.MinPoints != 0 && (in.MinPoints < 2 || in.MinPoints > maxMinPoints) {
 		return nil, fmt.Errorf("min-points is %d, but without an eps it must lie between 2 and %d", in.MinPoints, maxMinPoints)
 	}
-	d, err := newDraws(ctx, in)
+	obs, err := newObservations(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	spaces := []points.Set{d.points.Along(d.axes)}
+	spaces := []points.Set{obs.points.Along(obs.axes)}
 	if in.Warp != nil {
-		warped, err := in.Warp(ctx, d.points)
+		warped, err := in.Warp(ctx, obs.points)
 		if err != nil {
 			return nil, err
 		}
-		spaces = append(spaces, warped.Along(d.axes))
+		spaces = append(spaces, warped.Along(obs.axes))
 	}
-	islands, uneven := d.islands(), !in.Draft && d.uneven()
+	islands, uneven := obs.islands(), !in.Draft && obs.uneven()
 	err = parallel.Each(ctx, len(islands), func(i int) error {
-		return islands[i].cluster(ctx, d, spaces, in.MinPoints, in.Draft || uneven, !in.Draft)
+		return islands[i].cluster(ctx, obs, spaces, in.MinPoints, in.Draft || uneven, !in.Draft)
 	})
 	if err != nil {
 		return nil, err
 	}
 	found := make([]*Clustering, len(spaces))
 	for s := range spaces {
-		found[s] = gather(islands, s, d.points.Len())
+		found[s] = gather(islands, s, obs.points.Len())
 	}
 	for _, c := range found {
-		c.MinPoints = max(c.MinPoints, min(in.MinPoints, d.points.Len()))
+		c.MinPoints = max(c.MinPoints, min(in.MinPoints, obs.points.Len()))
 	}
 	if uneven {
-		if err := d.weigh(ctx, found); err != nil {
+		if err := obs.weigh(ctx, found); err != nil {
 			return nil, err
 		}
 	}
-	o := d.outcome(islands, found)
+	o := obs.outcome(islands, found)
 	o.Uneven = uneven
 	return o, nil
 }
 
-// outcome gathers what was found on each island, and gives each point of the input what its draw has.
-func (d *draws) outcome(islands []*island, found []*Clustering) *Outcome {
-	o := &Outcome{Axes: d.axes, Rounded: d.rounded, Islands: make([]Island, len(islands))}
-	n := d.points.Len()
+// outcome gathers what was found on each island, and maps it from the observations back
+// to the points of the input.
+func (obs *observations) outcome(islands []*island, found []*Clustering) *Outcome {
+	o := &Outcome{Axes: obs.axes, Rounded: obs.rounded, Islands: make([]Island, len(islands))}
+	n := obs.points.Len()
 	islandOf, reach := make([]int, n), make([]float64, n)
 	for k, land := range islands {
 		o.Thinness += math.Log(land.thinness) * float64(len(land.members)) / float64(n)
@@ -157,21 +164,21 @@ func (d *draws) outcome(islands []*island, found []*Clustering) *Outcome {
 			islandOf[member], reach[member] = k, land.reach[i]
 		}
 	}
-	o.Thinness, o.Reach = math.Exp(o.Thinness), take(reach, d.of)
-	for point, draw := range d.of {
-		land := &o.Islands[islandOf[draw]]
+	o.Thinness, o.Reach = math.Exp(o.Thinness), take(reach, obs.of)
+	for point, observation := range obs.of {
+		land := &o.Islands[islandOf[observation]]
 		land.Points = append(land.Points, point)
 	}
 	o.Islands = slices.DeleteFunc(o.Islands, func(land Island) bool { return land.Points == nil })
-	o.Plain = d.ofInput(found[0])
+	o.Plain = obs.ofInput(found[0])
 	if len(found) > 1 {
-		o.Warped = d.ofInput(found[1])
+		o.Warped = obs.ofInput(found[1])
 	}
 	return o
 }
 
-// gather joins the clusterings that the islands have in one of the spaces. A label is
-// the index of one of the n draws.
+// gather combines the clusterings of all islands in one of the spaces. A label is the
+// index of one of the n observations.
 func gather(islands []*island, space, n int) *Clustering {
 	c := &Clustering{Labels: make([]int32, n), Core: make([]float64, n)}
 	for _, land := range islands {
@@ -187,16 +194,17 @@ func gather(islands []*island, space, n int) *Clustering {
 	return c
 }
 
-// ofInput turns a clustering of the draws into one of the input, whose points each go
-// with their first draw. A cluster that has none of those is dropped.
-func (d *draws) ofInput(c *Clustering) *Clustering {
-	firsts := slices.Compact(slices.Sorted(slices.Values(d.of)))
+// ofInput turns a clustering of the observations into a clustering of the input. Each
+// point takes the label of its first observation, and clusters that get no point are
+// dropped.
+func (obs *observations) ofInput(c *Clustering) *Clustering {
+	firsts := slices.Compact(slices.Sorted(slices.Values(obs.of)))
 	labels := take(c.Labels, firsts)
 	renumber(labels)
-	for k, draw := range firsts {
-		c.Labels[draw] = labels[k]
+	for k, observation := range firsts {
+		c.Labels[observation] = labels[k]
 	}
-	c.Labels, c.Core = take(c.Labels, d.of), take(c.Core, d.of)
+	c.Labels, c.Core = take(c.Labels, obs.of), take(c.Core, obs.of)
 	c.Eps = quantiles(c.Labels, c.Core, 0.9)
 	return c
 }

@@ -53,7 +53,7 @@ func hourglass(n int, offset float64) part {
 	}}
 }
 
-func draw(seed uint64, parts ...part) points.Set {
+func simulate(seed uint64, parts ...part) points.Set {
 	r, set := rand.New(rand.NewPCG(seed, 1)), make(points.Set, 2)
 	for _, p := range parts {
 		for range p.n {
@@ -83,14 +83,15 @@ func TestEachPartIsOneCluster(t *testing.T) {
 		"necks":                   {hourglass(1200, 0), hourglass(1200, 2.6)},
 		"a handful, far apart":    {blob(6, 0, 0, 0.01), blob(6, 1, 1, 0.01)},
 	} {
-		_, c := cluster(t, draw(1, parts...), nil)
+		_, c := cluster(t, simulate(1, parts...), nil)
 		if len(c.Eps) != len(parts) {
 			t.Errorf("%s: %d clusters", name, len(c.Eps))
 		}
 		rest := c.Labels
 		for _, p := range parts {
 			own := slices.Sorted(slices.Values(rest[:p.n]))
-			if rest = rest[p.n:]; own[p.n/10] != own[p.n*9/10] || own[0] == Noise {
+			rest = rest[p.n:]
+			if own[p.n/10] != own[p.n*9/10] || own[0] == Noise {
 				t.Errorf("%s: a part has the labels %v", name, slices.Compact(own))
 			}
 		}
@@ -102,7 +103,7 @@ func TestChanceSeldomCuts(t *testing.T) {
 	for name, p := range map[string]part{"blob": blob(150, 0, 0, 1), "square": square(150, 1)} {
 		cut := 0
 		for seed := range uint64(sets) {
-			if _, c := cluster(t, draw(seed, p), nil); len(c.Eps) != 1 {
+			if _, c := cluster(t, simulate(seed, p), nil); len(c.Eps) != 1 {
 				cut++
 			}
 		}
@@ -114,10 +115,10 @@ func TestChanceSeldomCuts(t *testing.T) {
 
 func TestBackgroundIsNoiseAndTailsAreNot(t *testing.T) {
 	blobs := []part{blob(2000, -2, 0, 0.3), blob(1000, 2, 1, 0.1)}
-	if s, c := cluster(t, draw(2, blobs...), nil); s.Background > 0 || slices.Contains(c.Labels, Noise) {
+	if s, c := cluster(t, simulate(2, blobs...), nil); s.Background > 0 || slices.Contains(c.Labels, Noise) {
 		t.Errorf("tails alone gave a background of %g, or noise", s.Background)
 	}
-	s, c := cluster(t, draw(2, append(blobs, square(300, 10))...), nil)
+	s, c := cluster(t, simulate(2, append(blobs, square(300, 10))...), nil)
 	noise := func(labels []int32) int {
 		return len(slices.DeleteFunc(slices.Clone(labels), func(l int32) bool { return l != Noise }))
 	}
@@ -127,7 +128,7 @@ func TestBackgroundIsNoiseAndTailsAreNot(t *testing.T) {
 }
 
 func TestOutlierIsNoiseUnlessHeavy(t *testing.T) {
-	set := draw(3, blob(1000, 0, 0, 1), blob(1, 100, 100, 0))
+	set := simulate(3, blob(1000, 0, 0, 1), blob(1, 100, 100, 0))
 	weights := slices.Repeat([]float64{1}, 1001)
 	if _, c := cluster(t, set, weights); c.Labels[1000] != Noise || len(c.Eps) != 1 {
 		t.Errorf("a light outlier has the label %d among %d clusters", c.Labels[1000], len(c.Eps))

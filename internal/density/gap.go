@@ -10,35 +10,35 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// islands cuts each group of draws at empty gaps along the axes, and each piece again,
+// islands cuts each group of observations at empty gaps along the axes, and each piece again,
 // until none is left. The test looks at one axis at a time and only at ratios of
 // lengths, so it does not matter how the axes are scaled. It works with a handful of
 // points, which is too few for any test of density.
-func (d *draws) islands() (islands []*island) {
-	total := floats.Sum(d.weights)
-	for pending := slices.Clone(d.groups); len(pending) > 0; {
+func (obs *observations) islands() (islands []*island) {
+	total := floats.Sum(obs.weights)
+	for pending := slices.Clone(obs.groups); len(pending) > 0; {
 		members := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if pieces := d.cut(members); pieces != nil {
+		if pieces := obs.cut(members); pieces != nil {
 			pending = append(pending, pieces...)
 			continue
 		}
 		slices.Sort(members)
-		heavy := total > 0 && floats.Sum(take(d.weights, members)) >= Heavy*total
-		islands = append(islands, &island{members: members, stray: !heavy && len(members) < max(2, neighbours(d.points.Len()))})
+		heavy := total > 0 && floats.Sum(take(obs.weights, members)) >= Heavy*total
+		islands = append(islands, &island{members: members, stray: !heavy && len(members) < max(2, neighbours(obs.points.Len()))})
 	}
 	slices.MaxFunc(islands, func(a, b *island) int { return cmp.Compare(len(a.members), len(b.members)) }).stray = false
 	return islands
 }
 
-// cut sorts some draws along the first axis that has gaps, and returns the pieces between
-// those. It returns nil if no axis has any.
-func (d *draws) cut(members []int) (pieces [][]int) {
-	for _, a := range d.axes {
-		values := d.points[a]
+// cut sorts the given observations along the first axis that has gaps, and returns the
+// pieces between the gaps. It returns nil if no axis has any.
+func (obs *observations) cut(members []int) (pieces [][]int) {
+	for _, a := range obs.axes {
+		values := obs.points[a]
 		slices.SortFunc(members, func(i, j int) int { return cmp.Or(cmp.Compare(values[i], values[j]), cmp.Compare(i, j)) })
 		from := 0
-		for _, to := range d.gaps(take(values, members), d.axis[a]) {
+		for _, to := range obs.gaps(take(values, members), obs.axis[a]) {
 			pieces, from = append(pieces, members[from:to]), to
 		}
 		if pieces != nil {
@@ -48,9 +48,10 @@ func (d *draws) cut(members []int) (pieces [][]int) {
 	return nil
 }
 
-// gaps returns the positions in some sorted values that have a true gap before them.
-// Each gap is judged with the values on both sides, as far as the next wider gap.
-func (d *draws) gaps(x []float64, axis points.Axis) (at []int) {
+// gaps returns each index i at which the sorted values x have a significant gap between
+// x[i-1] and x[i]. A gap is compared with the span of the values on both sides of it, as
+// far as the next wider gap.
+func (obs *observations) gaps(x []float64, axis points.Axis) (at []int) {
 	width := func(i int) float64 { return x[i] - x[i-1] }
 	first, end := make([]int, len(x)), make([]int, len(x))
 	var waiting []int    // These are the gaps whose next wider one is yet to come.
@@ -70,22 +71,23 @@ func (d *draws) gaps(x []float64, axis points.Axis) (at []int) {
 	// Unless ties have been spread out, a close look at real data always finds some odd spacing.
 	narrowest := cmp.Or(axis.Resolution, (x[len(x)-1]-x[0])/16)
 	// Three rows can show no spread, and if they have weights then each of them matters.
-	lonely := d.weights != nil && d.points.Len() <= 3
+	lonely := obs.weights != nil && obs.points.Len() <= 3
 	for i := 1; i < len(x); i++ {
 		if width(i) <= narrowest {
 			continue
 		}
 		sides := max(x[i-1]-x[first[i]], least) + max(x[end[i]-1]-x[i], least)
-		if lonely || axis.Wide > 0 && width(i) > axis.Wide || unlikely(width(i)/(width(i)+sides), end[i]-first[i], d.points.Len()) {
+		if lonely || axis.Wide > 0 && width(i) > axis.Wide || unlikely(width(i)/(width(i)+sides), end[i]-first[i], obs.points.Len()) {
 			at = append(at, i)
 		}
 	}
 	return at
 }
 
-// unlikely reports whether chance would seldom leave a share of the span of some values
-// empty, even though they are picked from among many, again and again. The widest gap among n evenly
-// spread values has a share above s >= 1/2 with a chance of (n-1)(1-s)^(n-2).
+// unlikely reports whether chance would seldom leave a gap with the given share of the
+// span of some values. It allows for the fact that the values are one of many runs that
+// are tested among a larger number. Among n uniformly random values, the widest gap has
+// a share above s >= 1/2 with a probability of (n-1)(1-s)^(n-2).
 func unlikely(share float64, values, among int) bool {
 	const chance = 1e-3
 	n := float64(values)

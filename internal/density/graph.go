@@ -16,10 +16,11 @@ type graph struct {
 	k      int
 	extent float64 // the longest side of the points' box
 
-	listed     int                 // neighbours of each point, itself included
+	listed     int                 // the number of neighbours stored for each point, itself included
 	neighbours []spatial.Neighbour // by point, nearest first
-	// level is the log of the distance to the k-th other point, averaged over the
-	// point and those neighbours, and core is that distance. Low is dense.
+	// level is the logarithm of the distance to the k-th neighbour, averaged over the
+	// point and its neighbours. core is the same as a distance. Low values mean high
+	// density.
 	level, core []float64
 }
 
@@ -61,7 +62,8 @@ func newGraph(ctx context.Context, set points.Set, k int) (*graph, error) {
 	return g, nil
 }
 
-// around returns the neighbours of point i. The first is itself, or equal to it.
+// around returns the neighbours of point i. The first is the point itself, or one equal
+// to it.
 func (g *graph) around(i int32) []spatial.Neighbour {
 	return g.neighbours[int(i)*g.listed:][:g.listed]
 }

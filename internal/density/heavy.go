@@ -12,7 +12,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// weighty is the share of the weight from which a cluster is judged by distance.
+// weighty is the fraction of the weight above which a cluster is judged by distance.
 const weighty = 0.005
 
 // A weighing corrects clusters where a few points hold most of the weight, as a few long
@@ -21,22 +21,22 @@ const weighty = 0.005
 // among them plain distance decides, as it does for an analyst who sets an eps.
 type weighing struct {
 	set    points.Set     // in units of that eps
-	shares []float64      // of the weight, by point
-	linked spatial.Sets   // by steps of about eps or less
+	shares []float64      // each point's fraction of the weight
+	linked spatial.Sets   // the sets of points that steps of about eps or less connect
 	links  []spatial.Edge // those steps, shortest first
 }
 
-// uneven reports whether a fifth of the draws hold three quarters of the weight.
-func (d *draws) uneven() bool {
-	sorted := slices.Sorted(slices.Values(d.weights))
-	return d.weights != nil && floats.Sum(sorted[len(sorted)-len(sorted)/5:]) >= 0.75*floats.Sum(sorted)
+// uneven reports whether a fifth of the observations hold three quarters of the weight.
+func (obs *observations) uneven() bool {
+	sorted := slices.Sorted(slices.Values(obs.weights))
+	return obs.weights != nil && floats.Sum(sorted[len(sorted)-len(sorted)/5:]) >= 0.75*floats.Sum(sorted)
 }
 
-// weigh corrects the clusterings of the draws. It does so twice, since the first round
+// weigh corrects the clusterings of the observations. It does so twice, since the first round
 // shows how far the heaviest cluster really spreads.
-func (d *draws) weigh(ctx context.Context, found []*Clustering) error {
+func (obs *observations) weigh(ctx context.Context, found []*Clustering) error {
 	for range 2 {
-		w, err := d.newWeighing(ctx, found[0].Labels)
+		w, err := obs.newWeighing(ctx, found[0].Labels)
 		if err != nil {
 			return err
 		}
@@ -48,11 +48,12 @@ func (d *draws) weigh(ctx context.Context, found []*Clustering) error {
 	return nil
 }
 
-// newWeighing takes for its eps a share of each axis's range, but no less than spans the
-// noise of the heaviest cluster that the labels show.
-func (d *draws) newWeighing(ctx context.Context, labels []int32) (*weighing, error) {
+// newWeighing chooses an eps for each axis, and links the points at that distance. The
+// eps is a fixed fraction of the axis's range, but at least wide enough to span the
+// scatter of the heaviest cluster.
+func (obs *observations) newWeighing(ctx context.Context, labels []int32) (*weighing, error) {
 	const shareOfRange, spreads = 0.025, 6
-	w := &weighing{set: d.points.Along(d.axes).Take(points.Indices(len(labels))), shares: slices.Clone(d.weights), linked: spatial.NewSets(len(labels))}
+	w := &weighing{set: obs.points.Along(obs.axes).Take(points.Indices(len(labels))), shares: slices.Clone(obs.weights), linked: spatial.NewSets(len(labels))}
 	floats.Scale(1/floats.Sum(w.shares), w.shares)
 	heaviest := heaviestCluster(labels, w.shares)
 	for _, values := range w.set {
@@ -77,8 +78,9 @@ func (d *draws) newWeighing(ctx context.Context, labels []int32) (*weighing, err
 
 // link takes those edges of a spanning tree that are no longer than eps.
 func (w *weighing) link(edges []spatial.Edge) {
-	// A step of up to twice that links too if it is short for the spacing of the heavier side, which is
-	// the mean length of its links, by the weight that each brought in.
+	// An edge of up to twice eps also links if it is short compared with the spacing on
+	// its heavier side. That spacing is the mean length of the side's links, each
+	// weighted by the weight that it brought in.
 	type chain struct{ share, linked, length float64 }
 	chains := make([]chain, len(w.shares))
 	for i := range chains {
@@ -97,7 +99,8 @@ func (w *weighing) link(edges []spatial.Edge) {
 	}
 }
 
-// medianDeviation returns how far from their median some values lie, at the median by weight. It changes both slices.
+// medianDeviation returns the weighted median absolute deviation of the values. It
+// overwrites both slices.
 func medianDeviation(values, weights []float64) float64 {
 	median := func() float64 {
 		stat.SortWeighted(values, weights)
@@ -120,7 +123,8 @@ func heaviestCluster(labels []int32, weights []float64) []int {
 	return slices.DeleteFunc(points.Indices(len(labels)), func(i int) bool { return labels[i] != heaviest })
 }
 
-// apply changes labels. It leaves gaps in the clusters' numbers.
+// apply splits and joins the clusters in labels by distance. It may leave gaps in their
+// numbers.
 func (w *weighing) apply(labels []int32) {
 	w.split(labels)
 	n := int(slices.Max(labels)) + 1
@@ -131,8 +135,9 @@ func (w *weighing) apply(labels []int32) {
 			shares[label] += w.shares[i]
 		}
 	}
-	// Linked clusters become one if both are weighty and their valley is short of six standard
-	// deviations, or if one has neither weight nor points. Short bursts form hundreds of those.
+	// Two linked clusters become one if both are weighty and the valley between them is
+	// less than six standard deviations deep. They also do if one of them has little
+	// weight and few points, since short bursts form hundreds of such clusters.
 	valleys, tried := newValleyTest(w.set), map[[2]int32]bool{}
 	for _, link := range w.links {
 		if min(labels[link.A], labels[link.B]) == Noise {
@@ -176,7 +181,7 @@ func (w *weighing) split(labels []int32) {
 	for i, label := range labels {
 		p := part{label, w.linked.Find(int32(i))}
 		apart := shares[p] >= Heavy && p != main[label]
-		if label == Noise { // Much background can weigh much too, by its mere number.
+		if label == Noise { // A large background can weigh a lot by its number of points alone.
 			apart = shares[p] >= weighty && shares[p]*float64(len(labels)) > 2*float64(sizes[p])
 		}
 		if !apart {

@@ -11,39 +11,40 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// An island is some draws that wide gaps set apart from all others.
+// An island is a set of observations that wide gaps separate from all others.
 type island struct {
 	members []int // ascending
 	// stray is set if they are too few and too light to be a cluster.
 	stray bool
 
 	found      []*Clustering // by space, with a value for each member
-	sides      []float64     // of its box in the plain space
+	sides      []float64     // the sides of its bounding box in the plain space
 	reach      []float64
 	thinness   float64
 	background float64 // in points
 }
 
-// neighbours returns the k for the density of n points. In two dimensions, the k that
-// estimates a density best grows as the cube root of n. Past 12 it only costs time, as
-// the valley test looks wider by itself.
+// neighbours returns the number of neighbours k from which the density of n points is
+// estimated. In two dimensions, the best k grows as the cube root of n. More than 12
+// only costs time, as the valley test widens its view by itself.
 func neighbours(n int) int {
 	return min(int(math.Round(0.8*math.Cbrt(float64(n)))), 12)
 }
 
-// cluster finds the clusters of the island in each space. What is noise belongs to
-// the points as they were measured, so the first space decides that for all. Rough is as for
-// [graph.peaks], and without noise every point is in a cluster.
-func (land *island) cluster(ctx context.Context, d *draws, spaces []points.Set, minPoints int, rough, noise bool) error {
+// cluster finds the clusters of the island in each space. Noise is a property of the
+// points as they were measured, so the first space decides it for all spaces. The
+// argument rough is passed to [graph.peaks]. If noise is false, every point is put in a
+// cluster.
+func (land *island) cluster(ctx context.Context, obs *observations, spaces []points.Set, minPoints int, rough, noise bool) error {
 	// A small island is as likely to be one cluster as a part of a large one is.
-	k := max(neighbours(len(land.members)), min(neighbours(d.points.Len()), len(land.members)/5))
+	k := max(neighbours(len(land.members)), min(neighbours(obs.points.Len()), len(land.members)/5))
 	if minPoints > 0 {
 		k = minPoints - 1
 	}
 	k = min(k, len(land.members)-1)
 	land.sides = sides(spaces[0].Take(land.members))
-	// Along an axis on which the island spans little more than the resolution, nothing matters.
-	axes := slices.DeleteFunc(points.Indices(len(d.axes)), func(a int) bool { return land.sides[a] <= 2*d.axis[d.axes[a]].Resolution })
+	// An axis is ignored if the island spans little more than the resolution along it.
+	axes := slices.DeleteFunc(points.Indices(len(obs.axes)), func(a int) bool { return land.sides[a] <= 2*obs.axis[obs.axes[a]].Resolution })
 
 	graphs := make([]*graph, len(spaces))
 	land.found = make([]*Clustering, len(spaces))
@@ -54,7 +55,7 @@ func (land *island) cluster(ctx context.Context, d *draws, spaces []points.Set, 
 		}
 		unit := set.Unit()
 		for n, a := range axes {
-			floats.Scale(d.emphasis(a), unit[n])
+			floats.Scale(obs.emphasis(a), unit[n])
 		}
 		if graphs[s], err = newGraph(ctx, unit, k); err != nil {
 			return err
@@ -71,7 +72,7 @@ func (land *island) cluster(ctx context.Context, d *draws, spaces []points.Set, 
 	plain := graphs[0]
 	land.thinness = plain.thinness()
 	for _, a := range axes {
-		land.sides[a] /= d.emphasis(a)
+		land.sides[a] /= obs.emphasis(a)
 	}
 	for _, core := range plain.core {
 		land.reach = append(land.reach, 2*core)
@@ -79,9 +80,10 @@ func (land *island) cluster(ctx context.Context, d *draws, spaces []points.Set, 
 	if !noise {
 		return nil
 	}
-	// A background would have filled any gap, unless that lies before a few extreme points.
+	// A background would have filled every gap except those before a few extreme points,
+	// so only an island with nearly all points can have one.
 	var background *background
-	if 10*len(land.members) >= 9*d.points.Len() {
+	if 10*len(land.members) >= 9*obs.points.Len() {
 		background, err = findBackground(ctx, plain)
 	}
 	if background != nil {
@@ -102,7 +104,8 @@ func sides(set points.Set) []float64 {
 	return floats.SubTo(hi, hi, lo)
 }
 
-// markOutliers makes noise of the points that lie far out, by their own cluster's standard.
+// markOutliers labels as noise the points that lie far out, compared with the eps of
+// their own cluster.
 func markOutliers(labels []int32, g *graph) {
 	far := 10.0
 	if g.set.Dim() == 1 {

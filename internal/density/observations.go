@@ -11,53 +11,55 @@ import (
 	"github.com/perfwarp/perfwarp/internal/points"
 )
 
-// Draws stand for the points of an input, and can be taken for independent draws from
-// a density: copies count once, and no gap is due to rounding or too narrow to matter.
-type draws struct {
+// observations is a cleaned copy of the input that statistical tests can treat as
+// independent samples from a density. Copies of a point count once, and values are
+// jittered, so that no gap is left which is due to rounding or is too narrow to matter.
+type observations struct {
 	points  points.Set
 	weights []float64 // nil if the input has none
-	groups  [][]int   // the draws of each
-	of      []int     // for each point of the input, the first of its draws
+	groups  [][]int   // the observations in each group
+	of      []int     // for each point of the input, the first of its observations
 
-	axes    []int // that part clusters
+	axes    []int // the axes that can separate clusters
 	axis    []points.Axis
 	rounded []bool
 }
 
-// A spot is the points of an input that are equal, or nearly so.
+// A spot stands for all points of an input that are equal, or nearly so.
 type spot struct {
-	point         int // one of them
+	point         int // the index of one of those points
 	hash          uint64
 	count, weight float64
 }
 
-func newDraws(ctx context.Context, in Input) (*draws, error) {
+func newObservations(ctx context.Context, in Input) (*observations, error) {
 	dim := in.Points.Dim()
-	d := &draws{points: make(points.Set, dim), axis: make([]points.Axis, dim), rounded: make([]bool, dim)}
-	copy(d.axis, in.Axes)
+	obs := &observations{points: make(points.Set, dim), axis: make([]points.Axis, dim), rounded: make([]bool, dim)}
+	copy(obs.axis, in.Axes)
 	spots, spotOf := distinct(in)
-	steps, bulk := d.surveyAxes(in, spots)
+	steps, bulk := obs.surveyAxes(in, spots)
 	if !in.Draft && in.Groups == nil {
 		var err error
-		if spots, err = joinNearCopies(ctx, in.Points.Along(d.axes), take(bulk, d.axes), spots, spotOf); err != nil {
+		if spots, err = joinNearCopies(ctx, in.Points.Along(obs.axes), take(bulk, obs.axes), spots, spotOf); err != nil {
 			return nil, err
 		}
 	}
 
 	first := make([]int, len(spots))
-	for s, copies := range d.copies(in, spots) {
-		first[s] = d.points.Len()
-		d.add(in, spots[s], copies, steps)
+	for s, copies := range obs.copies(in, spots) {
+		first[s] = obs.points.Len()
+		obs.add(in, spots[s], copies, steps)
 	}
-	d.of = take(first, spotOf)
-	d.groups = slices.DeleteFunc(d.groups, func(members []int) bool { return members == nil })
-	if floats.Sum(d.weights) == 0 {
-		d.weights = nil
+	obs.of = take(first, spotOf)
+	obs.groups = slices.DeleteFunc(obs.groups, func(members []int) bool { return members == nil })
+	if floats.Sum(obs.weights) == 0 {
+		obs.weights = nil
 	}
-	return d, nil
+	return obs, nil
 }
 
-// distinct returns the distinct points of each group in an order of their own, and which of them each point is.
+// distinct returns a spot for each distinct point of each group, and the index of the
+// spot of each point. The order of the spots does not depend on that of the points.
 func distinct(in Input) (spots []spot, spotOf []int) {
 	all, p := make([]spot, in.Points.Len()), make([]float64, in.Points.Dim())
 	for i := range all {
@@ -81,8 +83,8 @@ func distinct(in Input) (spots []spot, spotOf []int) {
 	return spots, spotOf
 }
 
-// emphasis returns by how much one of the axes that part clusters is stretched on an island.
-func (d *draws) emphasis(a int) float64 { return cmp.Or(d.axis[d.axes[a]].Emphasis, 1) }
+// emphasis returns the factor by which axis obs.axes[a] is stretched on an island.
+func (obs *observations) emphasis(a int) float64 { return cmp.Or(obs.axis[obs.axes[a]].Emphasis, 1) }
 
 func groupOf(in Input, point int) int32 {
 	if in.Groups == nil {
@@ -91,9 +93,10 @@ func groupOf(in Input, point int) int32 {
 	return in.Groups[point]
 }
 
-// surveyAxes chooses the axes that part clusters, and their resolutions. It returns
-// for each axis the steps of its rounded values, and the width of its bulk.
-func (d *draws) surveyAxes(in Input, spots []spot) (steps []map[float64]float64, bulk []float64) {
+// surveyAxes chooses the axes that can separate clusters. For each axis, it returns the
+// rounding step at each rounded value, and the width of the range without extreme
+// values.
+func (obs *observations) surveyAxes(in Input, spots []spot) (steps []map[float64]float64, bulk []float64) {
 	values, counts := make([]float64, len(spots)), make([]float64, len(spots))
 	for a, column := range in.Points {
 		for k, s := range spots {
@@ -102,27 +105,28 @@ func (d *draws) surveyAxes(in Input, spots []spot) (steps []map[float64]float64,
 		own, rounded := roundingSteps(values, counts)
 		lo, hi := points.Bulk(values, nil)
 		steps, bulk = append(steps, own), append(bulk, hi-lo)
-		d.rounded[a] = rounded || lo == hi
-		if math.IsInf(d.axis[a].Resolution, 1) {
-			d.axis[a] = points.Axis{}
+		obs.rounded[a] = rounded || lo == hi
+		if math.IsInf(obs.axis[a].Resolution, 1) {
+			obs.axis[a] = points.Axis{}
 		} else if lo < hi {
-			d.axes = append(d.axes, a)
+			obs.axes = append(obs.axes, a)
 		}
 	}
-	if d.axes == nil { // Whatever varies is then better than nothing.
-		d.axes = points.Indices(len(in.Points))
+	if obs.axes == nil { // Whatever varies is then better than nothing.
+		obs.axes = points.Indices(len(in.Points))
 	}
 	return steps, bulk
 }
 
-// copies returns as how many draws each spot counts. Rounded measurements meet by
-// chance, so their counts are evidence, but for a factor that all share. Others recur
-// because rows were copied, unless they do so far more than is usual, or there are only
-// a few spots.
-func (d *draws) copies(in Input, spots []spot) []int {
+// copies returns the number of observations that each spot becomes. If all axes are
+// rounded, points coincide by chance, so their counts are evidence of density, apart
+// from a factor that all share. Otherwise points recur because rows were copied, and
+// they count once, unless they recur far more often than is usual or there are only a
+// few spots.
+func (obs *observations) copies(in Input, spots []spot) []int {
 	const (
-		plenty    = 100    // for a cluster of one value; more would crowd out the others
-		mostDraws = 20_000 // unless there are more spots
+		plenty           = 100    // enough for a cluster of one value; more would crowd out the others
+		mostObservations = 20_000 // unless there are more spots
 	)
 	counts := make([]float64, len(spots))
 	for s := range spots {
@@ -130,7 +134,7 @@ func (d *draws) copies(in Input, spots []spot) []int {
 	}
 	sorted := slices.Sorted(slices.Values(counts))
 	unit, most := sorted[len(sorted)/2], float64(plenty)
-	if !slices.Contains(d.rounded, false) {
+	if !slices.Contains(obs.rounded, false) {
 		unit, most = sorted[0], math.Inf(1)
 	}
 	if in.Draft || fewSpots(len(spots), unit) {
@@ -141,7 +145,7 @@ func (d *draws) copies(in Input, spots []spot) []int {
 		counts[s] = min(max(1, math.Floor(counts[s]/unit)), most) - 1
 		extra += counts[s]
 	}
-	thinning := min(1, float64(max(mostDraws-len(spots), len(spots)/2))/extra)
+	thinning := min(1, float64(max(mostObservations-len(spots), len(spots)/2))/extra)
 	copies := make([]int, len(spots))
 	for s := range copies {
 		copies[s] = 1 + int(counts[s]*thinning)
@@ -149,25 +153,26 @@ func (d *draws) copies(in Input, spots []spot) []int {
 	return copies
 }
 
-// fewSpots reports whether so many spots, each of which typically holds so many
-// points, are clusters by themselves rather than copied points of larger ones.
+// fewSpots reports whether the spots are so few, for the number of points that each
+// typically holds, that they are clusters by themselves and not copied points of larger
+// clusters.
 func fewSpots(spots int, typical float64) bool { return float64(spots) <= min(max(20, typical), 64) }
 
-// add adds the draws of a spot, each moved at random within the rounding step or the
-// resolution of each axis. The moves depend on the spot alone.
-func (d *draws) add(in Input, s spot, copies int, steps []map[float64]float64) {
+// add adds the observations of a spot. Each is moved at random within the rounding step
+// or the resolution of each axis. The random numbers depend only on the spot.
+func (obs *observations) add(in Input, s spot, copies int, steps []map[float64]float64) {
 	group := int(groupOf(in, s.point))
-	d.groups = append(d.groups, make([][]int, max(group+1-len(d.groups), 0))...)
+	obs.groups = append(obs.groups, make([][]int, max(group+1-len(obs.groups), 0))...)
 	random := s.hash
 	for range copies {
-		d.groups[group] = append(d.groups[group], d.points.Len())
+		obs.groups[group] = append(obs.groups[group], obs.points.Len())
 		for a, column := range in.Points {
 			random = points.Mix(random)
 			v := column[s.point]
-			d.points[a] = append(d.points[a], v+max(steps[a][v], d.axis[a].Resolution)*(float64(random>>11)/(1<<53)-0.5))
+			obs.points[a] = append(obs.points[a], v+max(steps[a][v], obs.axis[a].Resolution)*(float64(random>>11)/(1<<53)-0.5))
 		}
 		if in.Weights != nil {
-			d.weights = append(d.weights, s.weight/float64(copies))
+			obs.weights = append(obs.weights, s.weight/float64(copies))
 		}
 	}
 }

@@ -8,16 +8,17 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// neededEvidence returns what makes a valley between two groups true, as the square
-// of a normal deviate. A step in density counts for part of it, since a sparse
-// cluster beside a dense one has few points to show the valley with. On a line it
-// does not, as every tail is such a step there.
+// neededEvidence returns the evidence at which a valley between two groups is accepted,
+// as the square of a normal deviate. Less is needed if the groups differ in density,
+// since a sparse cluster beside a dense one has few points with which to show the
+// valley. That does not apply in one dimension, where every tail differs in density from
+// its cluster.
 func (g *graph) neededEvidence(a, b []int32) float64 {
 	const (
 		usual     = 14
 		afterStep = 7
-		step      = 0.5 // in the log of the spacing
-		fewest    = 20  // points; fewer sparse ones are a tail
+		step      = 0.5 // the difference in the logarithm of the spacing that counts as a step
+		fewest    = 20  // A sparse group of fewer points is only a tail.
 	)
 	mean := func(group []int32) (sum float64) {
 		for _, i := range group {
@@ -31,12 +32,17 @@ func (g *graph) neededEvidence(a, b []int32) float64 {
 	return usual * g.dispersion(a, b)
 }
 
-// dispersion returns about the variance of a count of points in two groups, as a share of
-// that of independent points. Points that keep their distance from one another, as on a
-// lattice, leave no gap by chance. Among independent points in a plane, the nearest of k
-// neighbours lies within 1/k of their circle's area, on average.
+// dispersion estimates the variance of a count of points in two groups, relative to that
+// for independent points. It is below 1 for points that keep their distance from one
+// another, as on a lattice, which leave no gaps by chance. The estimate uses the fact
+// that for independent points in a plane, the circle to the nearest neighbour has on
+// average 1/k of the area of the circle to the k-th.
 func (g *graph) dispersion(a, b []int32) float64 {
-	const least, doubt, inView = 0.3, 20, 200 // The doubt counts as so many independent points.
+	const (
+		least  = 0.3
+		doubt  = 20  // The estimate starts as if it had seen this many independent points.
+		inView = 200 // the most points that are looked at in each group
+	)
 	k := g.listed - 1
 	if k < 3 || g.set.Dim() != 2 {
 		return 1
@@ -69,8 +75,9 @@ func (g *graph) onCurve(pass spatial.Edge, a, b []int32) bool {
 	return pass.Length < spacings*max(spacing(a), spacing(b))
 }
 
-// dimension returns in how many dimensions the neighbours of some points spread, from 1 to 2.
-// In d of them, the log of the distance grows by 1/(j·d) from the j-th neighbour to the next.
+// dimension estimates the local dimension of a group of points, between 1 for a curve
+// and 2 for a surface. In d dimensions, the logarithm of the distance grows by 1/(j·d)
+// from the j-th neighbour to the next.
 func (g *graph) dimension(group []int32) float64 {
 	last := g.listed - 1
 	middle := max(last/2, 1)
@@ -85,8 +92,9 @@ func (g *graph) dimension(group []int32) float64 {
 	return min(max(float64(len(group))/growth*(mathext.Digamma(float64(last))-mathext.Digamma(float64(middle))), 1), 2)
 }
 
-// farAbove reports whether the points on both sides of a pass are far denser than
-// it is. That parts groups which are too small, or touch too little, for the valley test.
+// farAbove reports whether the points on both sides of a pass are far denser than the
+// pass. This separates groups that are too small, or touch too little, for the valley
+// test.
 func (g *graph) farAbove(pass spatial.Edge, a, b []int32) bool {
 	if len(b) < len(a) {
 		a, b = b, a // the cheaper first
@@ -94,8 +102,8 @@ func (g *graph) farAbove(pass spatial.Edge, a, b []int32) bool {
 	return g.towers(a, math.Log(pass.Length)) && g.towers(b, math.Log(pass.Length))
 }
 
-// towers reports whether the points of a group that are denser than a level are
-// so by many standard errors, on average.
+// towers reports whether those points of a group that are denser than the given level
+// exceed it, on average, by many standard errors.
 func (g *graph) towers(group []int32, level float64) bool {
 	const deviations = 4.2
 	var above []int32
@@ -106,7 +114,7 @@ func (g *graph) towers(group []int32, level float64) bool {
 		}
 	}
 	n, dim := float64(len(above)), g.dimension(above)
-	// One factor turns spacing into density. The other is because one chance gap cuts a
-	// line, whereas in a plane the pass is the best of many ways.
+	// One factor of dim turns spacing into density. The other reflects that a single
+	// chance gap cuts a line, whereas in a plane the pass is the best of many routes.
 	return n > 0 && dim*dim*height/n >= deviations*math.Sqrt(1/float64(g.k)+1/n)
 }

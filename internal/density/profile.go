@@ -41,9 +41,10 @@ func (p *profile) evidence() (best float64) {
 	return best
 }
 
-// contrast returns twice the log-likelihood ratio against a side and a valley of
-// the given width being equally dense. It is 0 unless the valley is a fifth
-// thinner, since enough points make any ripple significant.
+// contrast returns the G statistic, twice the log-likelihood ratio, against the
+// hypothesis that a side and a valley of the given width are equally dense. It is 0
+// unless the valley is at least a fifth less dense, since enough points make any ripple
+// significant.
 func contrast(side, valley, width float64) float64 {
 	if valley/width >= 0.8*side/sideWidth {
 		return 0

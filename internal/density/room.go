@@ -12,7 +12,8 @@ import (
 
 const probeCount = 500
 
-// A room measures volumes as shares of a box, along the axes on which that has any width.
+// A room measures volumes as fractions of a box. It ignores axes along which the box has
+// no width.
 type room struct {
 	box  spatial.Box
 	axes []int
@@ -34,13 +35,13 @@ func newRoom(box spatial.Box) room {
 	return r
 }
 
-// radius returns that of a ball with the given volume.
+// radius returns the radius of a ball with the given volume.
 func (r room) radius(volume float64) float64 {
 	return r.unit * math.Pow(volume, 1/float64(len(r.axes)))
 }
 
-// ball returns about the volume of the part of a ball that lies inside the box. At
-// the walls it takes the ball for a Gaussian of the same variance.
+// ball estimates the volume of the part of a ball that lies inside the box. To find how
+// much the walls cut off, it treats the ball as a Gaussian of the same variance.
 func (r room) ball(centre []float64, radius float64) float64 {
 	volume, steep := 1.0, math.Sqrt(float64(len(r.axes)+2)/2)/radius
 	for _, a := range r.axes {
@@ -50,7 +51,7 @@ func (r room) ball(centre []float64, radius float64) float64 {
 	return volume
 }
 
-// probes returns places all over the box, the same in every run.
+// probes returns random places all over the box. They are the same in every run.
 func (r room) probes() points.Set {
 	random, probes := rand.New(rand.NewPCG(1, 1)), points.New(probeCount, len(r.box))
 	for a, s := range r.box {

@@ -8,12 +8,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// fewestLevels is the shortest run of evenly spaced values that is taken for steps and not for clusters.
+// fewestLevels is the shortest run of evenly spaced values that is read as steps of
+// rounding, and not as separate clusters.
 const fewestLevels = 4
 
-// roundingSteps returns the distance to the next value for each of the values that look
-// rounded, and whether most do. Each value occurred so many times. It looks at each run of
-// values by itself, as rounding may be relative, or precede a logarithm.
+// roundingSteps finds the values that look rounded, and returns the step between levels
+// at each of them. It also reports whether most values look rounded. The value values[i]
+// occurred counts[i] times. Each run of neighbouring values is judged separately, since
+// rounding may be relative, or may have been followed by a logarithm.
 func roundingSteps(values, counts []float64) (steps map[float64]float64, most bool) {
 	seen := make(map[float64]bool)
 	for _, v := range values {

@@ -10,21 +10,23 @@ import (
 	"github.com/perfwarp/perfwarp/internal/spatial"
 )
 
-// A branch is some clusters that DBSCAN joins below an eps.
+// A branch is a set of clusters that DBSCAN joins at some eps.
 type branch struct {
 	points []int32
 	parts  [2]*branch   // nil for one cluster
 	pass   spatial.Edge // between the parts
-	// lasting is the most that the branch, or any choice of branches within it, lasts: the
-	// sum, over its points, of the range of 1/eps for which they are in it.
-	lasting float64
-	whole   bool // whether the branch itself lasts most
+	// stability is HDBSCAN's measure of a branch: the sum, over its points, of the range
+	// of 1/eps for which they are in it. If the branches within it are chosen instead,
+	// it is the sum of theirs.
+	stability float64
+	whole     bool // whether the branch is chosen whole
 }
 
-// joinNecks joins clusters that are parts of one shape, such as the halves of an hourglass.
-// Their valley is true, but it is slight beside the emptiness around them. This is HDBSCAN's
-// choice by excess of mass (Campello, Moulavi and Sander, 2013), with a handicap for the whole,
-// since twins that lie close are common among measurements.
+// joinNecks joins clusters that are parts of one shape, such as the halves of an
+// hourglass. The valley between them is real, but slight compared with the emptiness
+// around them. This is HDBSCAN's choice by excess of mass (Campello, Moulavi and Sander,
+// 2013). The whole must be several times as stable as its parts, since measurements
+// often form distinct clusters that lie close together.
 func joinNecks(g *graph, clusters *groups, passes []spatial.Edge) {
 	const handicap = 3
 	sets, branches := slices.Clone(clusters.sets), map[int32]*branch{}
@@ -43,16 +45,17 @@ func joinNecks(g *graph, clusters *groups, passes []spatial.Edge) {
 		both := &branch{points: slices.Concat(a.points, b.points), parts: [2]*branch{a, b}, pass: pass}
 		for _, part := range both.parts {
 			for _, i := range part.points {
-				part.lasting += max(0, 1/max(g.core[i], part.pass.Length)-1/pass.Length)
+				part.stability += max(0, 1/max(g.core[i], part.pass.Length)-1/pass.Length)
 			}
 			if part.parts[0] == nil {
 				continue
 			}
-			// Beside a few far points, all the others would seem to last.
-			apart := part.parts[0].lasting + part.parts[1].lasting
-			part.whole = part.lasting > handicap*apart && 5*len(part.points) < 4*len(both.points)
+			// Next to a few distant points, all other points together would seem stable,
+			// so a part that holds most points is never kept whole.
+			apart := part.parts[0].stability + part.parts[1].stability
+			part.whole = part.stability > handicap*apart && 5*len(part.points) < 4*len(both.points)
 			if !part.whole {
-				part.lasting = apart
+				part.stability = apart
 			}
 		}
 		sets.Join(pass.A, pass.B)
@@ -76,8 +79,9 @@ func joinCurves(g *graph, clusters *groups, passes []spatial.Edge) {
 	}
 }
 
-// continues reports whether, in some view of the pass, two groups both run along the line
-// that joins them, with no more of a break than a thin curve has by chance.
+// continues reports whether two groups are stretches of one thin curve. They are if, at
+// some scale around the pass, both run along the line between their centres, with no
+// larger break than chance would leave.
 func (t *valleyTest) continues(a, b []int32, pass spatial.Edge) bool {
 	const (
 		thin = 3 // It is the least ratio of length to width.

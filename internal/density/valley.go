@@ -31,7 +31,8 @@ type valleyTest struct {
 	squares []float64
 }
 
-// firstView is how many points of each side the closest view of a pass has.
+// firstView is the number of points from each side in the closest view of a pass. A view
+// is the set of points nearest to the pass that one round of the test looks at.
 const firstView = 16
 
 // A candidate is a point, and its squared distance from the pass.
@@ -49,8 +50,8 @@ func newValleyTest(set points.Set) *valleyTest {
 	}
 }
 
-// parts reports whether a valley between groups a and b has more than the needed
-// evidence, which is the square of a normal deviate.
+// parts reports whether a valley separates groups a and b. The evidence for it must
+// exceed need, which is the square of a normal deviate.
 func (t *valleyTest) parts(a, b []int32, pass spatial.Edge, need float64) bool {
 	const imbalance = 4 // More points of the larger side only blur a view.
 	smaller := min(len(a), len(b))
@@ -72,7 +73,7 @@ func (t *valleyTest) parts(a, b []int32, pass spatial.Edge, need float64) bool {
 	}
 }
 
-// look finds up to so many points of each group that are nearest to the pass.
+// look finds, in each group, up to limit points that are nearest to the pass.
 func (t *valleyTest) look(a, b []int32, pass spatial.Edge, limit int) {
 	for axis, x := range t.set {
 		t.pass[axis] = (x[pass.A] + x[pass.B]) / 2
@@ -90,7 +91,8 @@ func (t *valleyTest) closest(buf []candidate, group []int32, limit int) []candid
 	}
 	for _, i := range slices.Backward(group) { // the latest to join tend to lie near
 		if square := t.square(i, t.pass); square < bound {
-			if buf = append(buf, candidate{square, i}); len(buf) == 2*limit {
+			buf = append(buf, candidate{square, i})
+			if len(buf) == 2*limit {
 				trim()
 			}
 		}
@@ -132,7 +134,8 @@ func (t *valleyTest) separate(view [2][]candidate) bool {
 	return distance > 0
 }
 
-// gather sets centre to that of the candidates, and adds their scatter around it.
+// gather sets centre to the mean of the candidates, and adds their scatter around it to
+// t.scatter.
 func (t *valleyTest) gather(centre []float64, candidates []candidate) {
 	for axis, x := range t.set {
 		sum := 0.0

@@ -9,7 +9,8 @@ import (
 	"github.com/perfwarp/perfwarp"
 )
 
-// Indivisible is [At] for a kind of input that is of use only whole.
+// Indivisible is like [At], and also marks the error as one from an input of which no
+// part can be kept.
 func Indivisible(p perfwarp.Place, err error) error {
 	err = At(p, err)
 	if e, ok := errors.AsType[*perfwarp.Error](err); ok {
@@ -23,7 +24,8 @@ func Errorf(p perfwarp.Place, format string, args ...any) error {
 	return &perfwarp.Error{Place: p, Err: fmt.Errorf(format, args...)}
 }
 
-// At places err at p, unless it is nil or has a place already.
+// At wraps err in a [*perfwarp.Error] at p. It returns err unchanged if that is nil or
+// has a place already.
 func At(p perfwarp.Place, err error) error {
 	if err == nil {
 		return nil
@@ -67,8 +69,8 @@ func Recover(p perfwarp.Place, err *error) {
 	}
 }
 
-// Version returns the number of a stored format's version, or a cause that matches
-// [perfwarp.ErrFormat] if it is none from 1 to newest.
+// Version parses the version of a stored format. Unless that is from 1 to newest, it
+// returns a cause that matches [perfwarp.ErrFormat].
 func Version(format, version string, newest int) (int, error) {
 	n, err := strconv.Atoi(version)
 	if err != nil || n < 1 || n > newest {

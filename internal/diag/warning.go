@@ -32,8 +32,8 @@ func (w *Warnings) Append(more ...perfwarp.Warning) { w.list = append(w.list, mo
 // List returns a copy of the warnings, in the order of their first occurrence.
 func (w *Warnings) List() []perfwarp.Warning { return append([]perfwarp.Warning(nil), w.list...) }
 
-// Has reports whether a warning with that format is recorded, so that a caller
-// can spare itself a place that is costly to find.
+// Has reports whether a warning with that format has been recorded. Only the first place
+// of each kind is kept, so a caller can then skip the work of finding another.
 func (w *Warnings) Has(format string) bool {
 	_, ok := w.index[format]
 	return ok

@@ -54,7 +54,8 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 	return err
 }
 
-// drawOn is guarded because plot panics on some data, such as 0 on a log axis.
+// drawOn paints the figure. It turns a panic into an error, because the plot package
+// panics on some data, such as 0 on a logarithmic axis.
 func (f *Figure) drawOn(page draw.Canvas) error {
 	const margin = 10
 	return parallel.Guard(func() error {

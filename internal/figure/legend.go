@@ -6,14 +6,14 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// A Legend stands apart from its plot, where it hides no data.
+// A Legend is drawn beside its plot, where it hides no data.
 type Legend []Entry
 
 // An Entry is one row of a legend.
 type Entry struct {
 	Label  string
-	Value  string            // It stands at the right edge.
-	Swatch func(draw.Canvas) // It is nil for a heading.
+	Value  string            // shown at the right edge
+	Swatch func(draw.Canvas) // nil for a heading
 }
 
 // The sizes in a legend, in points.
@@ -36,7 +36,7 @@ func (l *Legend) Heading(label string) {
 	l.Add(label, nil)
 }
 
-// Width returns that of the widest row.
+// Width returns the width of the widest row.
 func (l *Legend) Width() (width vg.Length) {
 	style := Style(legendFont)
 	for _, e := range *l {
@@ -52,7 +52,7 @@ func (l *Legend) Width() (width vg.Length) {
 	return width
 }
 
-// Height returns that of all rows.
+// Height returns the total height of the rows.
 func (l *Legend) Height() vg.Length { return legendRow * vg.Length(len(*l)) }
 
 // Draw draws the rows from the top of c, smaller if they would not fit.

@@ -31,8 +31,9 @@ func Multiples(lo, hi, step float64) (ticks []plot.Tick) {
 // LinearTicks labels three to eight round values. plot.DefaultTicks often has only two or three.
 func LinearTicks(lo, hi float64) []plot.Tick { return Multiples(lo, hi, RoundStep((hi-lo)/8)) }
 
-// LogTicks labels the powers of ten, every few if they are many, and 2 and 5 times them
-// if they are few. plot.LogTicks labels powers of ten only, and a short range has none.
+// LogTicks labels the powers of ten. In a wide range it labels only every few, and in a
+// narrow one also 2 and 5 times each. plot.LogTicks labels only powers of ten, of which
+// a narrow range may have none.
 func LogTicks(lo, hi float64) (ticks []plot.Tick) {
 	if hi < 5*lo {
 		return LinearTicks(lo, hi)

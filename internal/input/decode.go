@@ -16,17 +16,18 @@ import (
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
-// HeadBytes is how much of an input [Head] shows, and enough for [Detect].
+// HeadBytes is the number of bytes that [Head] returns at most. It is enough for
+// [Detect].
 const HeadBytes = 4096
 
 // Head returns the first bytes of r without consuming them.
 func Head(r *bufio.Reader) []byte {
-	head, _ := r.Peek(HeadBytes) // a failed read fails again for whoever reads on
+	head, _ := r.Peek(HeadBytes) // The next read returns any error again.
 	return head
 }
 
-// Decompress returns the content of r, unpacked if it is gzip. Large reads go
-// straight through the small buffer.
+// Decompress returns the content of r, unpacked if it is gzip. The buffer of the result
+// is small, and large reads bypass it.
 func Decompress(r io.Reader, limits perfwarp.Limits) (*bufio.Reader, error) {
 	br := Buffer(r)
 	if magic, _ := br.Peek(2); string(magic) != gzipMagic {
@@ -47,7 +48,8 @@ func Text(r io.Reader, limits perfwarp.Limits) (*bufio.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	// No mark starts with ASCII. Leaving such text unwrapped lets a trace be entered at any offset.
+	// No byte order mark starts with an ASCII byte. Such text is returned unwrapped,
+	// which lets the reader of a trace seek to any offset.
 	if first, _ := br.Peek(1); len(first) == 0 || first[0] < utf8.RuneSelf {
 		return br, nil
 	}
@@ -58,8 +60,9 @@ func Text(r io.Reader, limits perfwarp.Limits) (*bufio.Reader, error) {
 // that names which differ stay apart.
 func String(b []byte) string { return plain.Valid(string(b)) }
 
-// ReadAll reads a document that must be held whole. With an error other than a
-// limit, it returns what came before.
+// ReadAll reads a document that must be held in memory whole, up to
+// Limits.DocumentBytes. On any other error, it also returns the bytes that were read
+// before it.
 func ReadAll(r io.Reader, limits perfwarp.Limits) ([]byte, error) {
 	bound := limits.OrDefault().DocumentBytes
 	data, err := io.ReadAll(io.LimitReader(r, max(bound, bound+1)))
@@ -78,7 +81,8 @@ func Buffer(r io.Reader) *bufio.Reader {
 	return bufio.NewReaderSize(&sticky{r: r}, HeadBytes)
 }
 
-// sticky repeats an error, which bufio.Reader's Peek would otherwise swallow.
+// A sticky reader keeps returning its first error, which bufio.Reader's Peek would
+// otherwise swallow.
 type sticky struct {
 	r   io.Reader
 	err error
@@ -91,6 +95,7 @@ func (s *sticky) Read(p []byte) (n int, err error) {
 	return n, s.err
 }
 
+// A counter counts the bytes that are read through it.
 type counter struct {
 	r io.Reader
 	n int64
@@ -102,7 +107,7 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// An inflater is a gzip reader that keeps to [Limits.Expansion].
+// An inflater is a gzip reader that enforces [perfwarp.Limits.Expansion].
 type inflater struct {
 	source   counter
 	gzip     *gzip.Reader

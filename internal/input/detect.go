@@ -89,7 +89,8 @@ func Detect(head []byte) Kind {
 
 const blanks = " \t\r\n"
 
-// isPrefix reports whether text starts with prefix, in any letter case if that is text.
+// isPrefix reports whether text starts with prefix. Letter case is ignored unless the
+// prefix is binary.
 func isPrefix(text []byte, prefix string) bool {
 	start := string(text[:min(len(text), len(prefix))])
 	return start == prefix || utf8.ValidString(prefix) && strings.EqualFold(start, prefix)
@@ -98,8 +99,8 @@ func isPrefix(text []byte, prefix string) bool {
 // isJSON looks past the bracket, as a folded stack may start with "[unknown]".
 var isJSON = regexp.MustCompile(`^(\{\s*(["}]|$)|\[\s*([][{"]|$))`).Match
 
-// isHeading tells the header of a table, such as "event_type,count", from the
-// keyword or the magic number that it starts with.
+// isHeading recognises the header of a table, such as "event_type,count", that happens
+// to start with a keyword or a magic number.
 var isHeading = regexp.MustCompile(`^(?i:states|event_type|level|par1)[\w ]*[,;\t] *[\w"]`).Match
 
 // WrongKind returns the error for a file that starts with head and is not the

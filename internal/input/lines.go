@@ -10,7 +10,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// ErrLineEnds refuses a text that would otherwise pass for one long line.
+// ErrLineEnds is the error for a text whose lines end in CR alone, which would otherwise
+// be read as one long line.
 var ErrLineEnds = errors.New("its lines end in CR alone; save it with LF or CRLF")
 
 // Lines splits text into lines with no allocation per line. A line ends in LF
@@ -86,10 +87,11 @@ func (l *Lines) fill() {
 	l.rest, l.err = l.buf[:kept+n], err
 }
 
-// Block fills buf with whole lines and their LF, for the caller to split and count;
-// see [Lines.Advance]. It takes the fewest that have the least bytes, or else all
-// that fit in the most. It returns nothing where Scan is needed: at the end, and at a
-// longer line.
+// Block reads several whole lines into buf, with their line ends, for the caller to
+// split. The caller must also count them, and call [Lines.Advance]. Block takes the
+// fewest lines that add up to least bytes, or else all lines that fit in most bytes. It
+// returns nothing at the end of the text or at a longer line, where the caller must use
+// Scan.
 func (l *Lines) Block(buf []byte, least, most int) []byte {
 	buf = buf[:0]
 	const usualLine = 1024
@@ -127,7 +129,8 @@ func (l *Lines) consume(peeked []byte, n int) []byte {
 	return peeked[:n]
 }
 
-// Advance counts lines of a [Lines.Block] into [Lines.Place].
+// Advance adds the number of lines in a [Lines.Block] to the line number of
+// [Lines.Place].
 func (l *Lines) Advance(lines int) { l.place.Line += int64(lines) }
 
 // Bytes returns the line without its ending. It is valid until the next Scan.
@@ -139,7 +142,8 @@ func (l *Lines) Text() string { return String(l.line) }
 // Place returns the file and the number of the line.
 func (l *Lines) Place() perfwarp.Place { return l.place }
 
-// Unended reports whether the line is the last and has no ending, as after a cut.
+// Unended reports whether the line is the last and has no line end, as in a file that
+// was cut short.
 func (l *Lines) Unended() bool { return l.unended }
 
 // Err returns what stopped Scan, placed at the line that could not be read, or

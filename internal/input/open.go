@@ -13,8 +13,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/diag"
 )
 
-// Open opens a file that the user named, which may be a pipe. It names a
-// folder for what it is.
+// Open opens a file that the user named, which may be a pipe. If the path is a folder,
+// the error says so.
 func Open(path string) (*os.File, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -40,7 +40,8 @@ func limitError(what string, bound int64, field string) error {
 	return diag.Limit(what, bound, "Limits."+field)
 }
 
-// ReadFile is the form of a reader that takes a path: it calls read on the file.
+// ReadFile opens the file at path and calls read on it. Readers use it to derive their
+// ReadFile from their Read.
 func ReadFile[Options, T any](ctx context.Context, path string, opts Options,
 	read func(context.Context, io.Reader, Options) (T, error),
 ) (T, error) {

@@ -25,6 +25,8 @@ func Section(r io.Reader, limits perfwarp.Limits) (*io.SectionReader, error) {
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }
 
+// inPlace returns a view of r if that is a regular file that is not gzipped, and
+// otherwise nil.
 func inPlace(r io.Reader) *io.SectionReader {
 	f, ok := r.(interface {
 		fs.File
@@ -38,7 +40,7 @@ func inPlace(r io.Reader) *io.SectionReader {
 		return nil
 	}
 	magic := make([]byte, len(gzipMagic))
-	_, _ = f.ReadAt(magic, 0) // A failed read fails again for whoever reads on.
+	_, _ = f.ReadAt(magic, 0) // The next read returns any error again.
 	if string(magic) == gzipMagic {
 		return nil
 	}

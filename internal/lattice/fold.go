@@ -1,7 +1,7 @@
 package lattice
 
-// A Star is a node's neighbours before and after it along each axis. On the
-// boundary, and beyond the lattice's axes, the node stands in for the neighbour.
+// A Star lists the neighbours before and after a node along each axis. Where there is no
+// neighbour, on the boundary or beyond the lattice's axes, it lists the node itself.
 type Star [MaxDim][2]int32
 
 // Stars returns the star of each node.
@@ -25,8 +25,9 @@ func (l *Lattice) Stars() []Star {
 // its edges there is above slack times the product of their lengths, and no
 // edge is shorter than shortest.
 //
-// With all corners open a quadrilateral is convex, so the map is a bijection in
-// one and two dimensions. In three and four that is necessary, but no proof.
+// If all its corners are open, a quadrilateral is convex, so in one and two dimensions
+// the map is then one to one. In three and four dimensions open corners are necessary
+// for that, but not sufficient.
 func (l *Lattice) Open(p int32, star *Star, slack, shortest float64) bool {
 	if l.Dim == 2 {
 		return l.openInPlane(p, star, slack*slack, shortest*shortest)
@@ -92,7 +93,8 @@ func nearlyUpright(edges *[MaxDim][2]Vec, squares *[MaxDim][2]float64, slack flo
 	return slack <= 4e-4
 }
 
-// allCornersOpen shares the minors among the sixteen corners at a node.
+// allCornersOpen tests the sixteen corners at a node, and shares the minors of their
+// determinants.
 func allCornersOpen(edges *[MaxDim][2]Vec, squares *[MaxDim][2]float64, slack2 float64) bool {
 	var far [4]bivector
 	var farSquare [4]float64

@@ -37,7 +37,8 @@ func TestOpenEqualsTheDeterminantOfEachCorner(t *testing.T) {
 			}
 			want = want && mat.Det(edges) > slack
 		}
-		if seen[want]++; l.Open(middle, &star, slack, 0) != want {
+		seen[want]++
+		if l.Open(middle, &star, slack, 0) != want {
 			t.Fatalf("trial %d: want %t", trial, want)
 		}
 	}

@@ -1,6 +1,6 @@
 package lattice
 
-// A Tangent is the map's first-order form at one lattice coordinate.
+// A Tangent holds the value and the derivative of the map at one lattice coordinate.
 type Tangent struct {
 	At   Vec
 	Axes [MaxDim]Vec // the derivative along each lattice axis

@@ -4,13 +4,14 @@ import "math"
 
 const (
 	iterations = 200
-	boldSteps  = 10    // of about a cell; later ones shrink, which breaks cycles between cells
+	boldSteps  = 10    // the number of steps of up to about a cell; later ones shrink, which breaks cycles between cells
 	rounding   = 4e-16 // a residual that no step can improve
 )
 
-// Newton moves u to the lattice coordinate of the point x, until a step is
-// shorter than tolerance, in cells. It returns the determinant there, or 0 if it
-// did not arrive. The lattice must span about a unit box.
+// Newton finds the lattice coordinate of the point x by Newton's iteration. It starts at
+// u, and updates u until a step is shorter than tolerance, in cells. It returns the
+// determinant of the map there, or 0 if the iteration did not converge. The lattice must
+// span about a unit box.
 func (l *Lattice) Newton(x, u *Vec, tolerance float64) float64 {
 	if l.Dim == 2 {
 		return l.newtonInPlane(x, u, tolerance)
@@ -62,7 +63,7 @@ func (l *Lattice) newtonInPlane(x, u *Vec, tolerance float64) float64 {
 	return 0
 }
 
-// damping returns the share to take of a step of the given size.
+// damping returns the fraction of a step of the given size that should be taken.
 func damping(iteration, dim int, size float64) float64 {
 	reach := float64(dim)
 	if iteration >= boldSteps {
@@ -78,8 +79,8 @@ func norm1(v *Vec) float64 {
 	return math.Abs(v[0]) + math.Abs(v[1]) + math.Abs(v[2]) + math.Abs(v[3])
 }
 
-// Clamp returns the value in [lo, hi] that is nearest to v. It compares plainly,
-// which is faster than min and max, as they allow for NaN.
+// Clamp returns the value in [lo, hi] that is nearest to v. Plain comparisons are faster
+// than min and max, which must handle NaN.
 func Clamp(v, lo, hi float64) float64 {
 	if v < lo {
 		return lo

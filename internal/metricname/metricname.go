@@ -1,5 +1,6 @@
-// Package metricname reads from the name of a metric how its values combine. It knows
-// the names that Caliper makes, and the aliases that its built-in recipes give them.
+// Package metricname works out from the name of a metric how its values combine. It
+// knows the names that Caliper makes, and the aliases that its built-in recipes give
+// them.
 //
 // Caliper builds a name from the operators that made the values, outermost first. So
 // "max#inclusive#sum#time.duration" is the greatest inclusive time of any rank.
@@ -11,25 +12,29 @@ import (
 	"strings"
 )
 
-// A Meaning is what a name tells. Its fields are those of calltree.Metric.
+// A Meaning is what the name of a metric says about it. The first four fields are as in
+// calltree.Metric.
 type Meaning struct {
 	OverRegions, OverRanks string // "sum", "min", "max", "mean" or "same"
 	Inclusive              bool
 	Quantity               string
 
-	// Weights lists the ways to weigh a value, best first. Each has the attributes whose
-	// sum is the weight.
+	// Weights lists the ways to weight a value in a mean, best first. Each is a list of
+	// attributes whose sum is the weight.
 	Weights [][]string
-	// ByTime says that a value is a fraction, which counts by the time of its record.
+	// ByTime says that a value is a fraction, which is weighted by the time of its
+	// record.
 	ByTime bool
-	// Gauge says that a value is one reading, which counts once.
+	// Gauge says that a value is a single reading, such as a temperature, and has weight
+	// 1.
 	Gauge bool
 
 	summed bool // An operator has added up the records of one rank.
 }
 
-// Parse returns the meaning of an attribute with the given name and alias, which may be
-// empty. If its records each have a rank, then no operator was one over ranks.
+// Parse returns the meaning of an attribute with the given name and alias. The alias may
+// be empty. Ranked says that each record has a rank, in which case none of the operators
+// can have combined ranks.
 func Parse(name, alias string, ranked bool) Meaning {
 	if !strings.Contains(name, "#") {
 		name, alias = spelledOut(name), name
@@ -146,7 +151,7 @@ var (
 // measured returns the meaning of a name with no operator.
 func measured(name string) Meaning {
 	switch {
-	case name == "time.duration" || name == "time.duration.ns": // These are spared the patterns, as nearly every file has them.
+	case name == "time.duration" || name == "time.duration.ns": // Nearly every file has these, so they skip the patterns.
 		return both("sum")
 	case name == "scount":
 		return Meaning{OverRegions: "sum", OverRanks: "sum", summed: true}
@@ -162,7 +167,7 @@ func measured(name string) Meaning {
 		return both("mean")
 	case label.MatchString(name):
 		return both("same")
-	case strings.Contains(name, "/time.") || strings.HasSuffix(name, ".time") && strings.Contains(name, "/"): // Old files name a ratio so.
+	case strings.Contains(name, "/time.") || strings.HasSuffix(name, ".time") && strings.Contains(name, "/"): // Old files name a ratio in this way.
 		return Meaning{OverRegions: "mean", OverRanks: "mean", summed: true}
 	}
 	m := both("sum")
@@ -170,7 +175,7 @@ func measured(name string) Meaning {
 	return m
 }
 
-// aliases gives the name that an alias usually stands for. The first that matches holds.
+// aliases gives the name that an alias usually stands for. The first match is used.
 var aliases = []struct {
 	pattern *regexp.Regexp
 	name    string

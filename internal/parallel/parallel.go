@@ -46,7 +46,8 @@ func For(ctx context.Context, workers, n int, f func(worker, task int) error) er
 		own := &failures[worker]
 		loop := Guard(func() error {
 			for {
-				if own.task = int(next.Add(1)) - 1; own.task >= n {
+				own.task = int(next.Add(1)) - 1
+				if own.task >= n {
 					return nil
 				}
 				if err := ctx.Err(); err != nil {
@@ -58,7 +59,8 @@ func For(ctx context.Context, workers, n int, f func(worker, task int) error) er
 			}
 		})
 		group.Go(func() error {
-			if own.err = loop(); own.err != nil {
+			own.err = loop()
+			if own.err != nil {
 				next.Store(int64(n))
 			}
 			return own.err
@@ -92,7 +94,13 @@ func Ranges(ctx context.Context, n, size int, f func(lo, hi int) error) error {
 func Do(n, size int, f func(lo, hi int)) {
 	if 0 < n && n <= size {
 		f(0, n)
-	} else if err := Ranges(context.Background(), n, size, func(lo, hi int) error { f(lo, hi); return nil }); err != nil {
+		return
+	}
+	err := Ranges(context.Background(), n, size, func(lo, hi int) error {
+		f(lo, hi)
+		return nil
+	})
+	if err != nil {
 		panic(err)
 	}
 }

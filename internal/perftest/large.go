@@ -23,7 +23,7 @@ type File struct {
 	SymFS string
 }
 
-// Samples is the size of the real recording.
+// Samples is about the number of samples in the real recording of [Deep].
 const Samples = 320_000
 
 //go:embed testdata/deep.c
@@ -53,7 +53,8 @@ func Dumped(tb testing.TB, seconds int) string {
 	return path
 }
 
-// recordDeep needs a path: perf writes the file form only to a file of its own.
+// recordDeep builds and records deep.c, and reports whether that worked. It takes a
+// path, because perf writes the file form only to a file that it opens itself.
 func recordDeep(tb testing.TB, path, build, sampling, seconds string) bool {
 	program, partial := strings.TrimSuffix(path, ".data"), path+".partial"
 	source := bench.File(tb, "deep.c", func(w io.Writer) error { _, err := w.Write(deepSource); return err })
@@ -122,7 +123,8 @@ func Simulate(out io.Writer, samples, threads int) {
 func walk(chain []uint64, seed uint32, depth int) []uint64 {
 	for f, d := uint64(0), depth; d >= 0; d-- {
 		chain = append(chain, codeStart+f*functionSize+64)
-		if f = f*7 + 1; d%5 == 0 {
+		f = f*7 + 1
+		if d%5 == 0 {
 			f += uint64(seed >> (d / 5 % 12) & 1)
 		}
 		f %= functions

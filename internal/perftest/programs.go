@@ -14,13 +14,14 @@ import (
 //go:embed testdata/programs
 var programs embed.FS
 
-// A Folder is a temporary one with the sources in testdata/programs.
+// A Folder is a temporary folder with a copy of the sources in testdata/programs.
 type Folder struct {
 	tb  testing.TB
 	Dir string
 }
 
-// NewFolder skips a short test, as programs take seconds to build and run.
+// NewFolder creates a [Folder]. It skips the test under -short, since programs take
+// seconds to build and run.
 func NewFolder(tb testing.TB) Folder {
 	tb.Helper()
 	if testing.Short() {
@@ -37,7 +38,7 @@ func NewFolder(tb testing.TB) Folder {
 	return f
 }
 
-// Path returns that of a file in the folder.
+// Path returns the path of a file in the folder.
 func (f Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
 
 // Need skips the test unless the programs are installed.
@@ -53,9 +54,9 @@ func Need(tb testing.TB, programs ...string) {
 // MPIEnvironment lets Open MPI run as root, and on few cores.
 var MPIEnvironment = []string{"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1"}
 
-// Run runs a command in the folder, and returns its output. The command is words,
-// after any settings of the environment. It skips the test if the program is not
-// installed, or is perf and may not record.
+// Run runs a command in the folder, and returns its output. The command is split at
+// blanks, and may start with environment settings such as A=b. Run skips the test if the
+// program is not installed, or if it is perf and is not allowed to record.
 func (f Folder) Run(command string) string {
 	f.tb.Helper()
 	words, environment := strings.Fields(command), append(os.Environ(), MPIEnvironment...)

@@ -29,6 +29,7 @@ type Event struct {
 	// Switches says that switch records were asked for.
 	Switches bool
 	// StackDumps says that copies of the stack were asked for. Sample writes none.
+	// Registers is the mask of the registers that [Writer.Dump] writes with such a copy.
 	StackDumps bool
 	// Registers is the mask of those that [Writer.Dump] writes with such a copy.
 	Registers uint64
@@ -152,7 +153,7 @@ func (w *Writer) Calls(t Task, chain []uint64, calls ...uint64) {
 	w.Record(9, userMode, Words(1, 0, t.ids(), t.Time, 1, uint64(len(chain))), Words(chain...), Words(entries...))
 }
 
-// DeferredChain writes the user frames of the samples with a cookie.
+// DeferredChain writes the user frames that belong to the samples with the given cookie.
 func (w *Writer) DeferredChain(t Task, cookie uint64, chain ...uint64) {
 	w.Record(22, userMode, Words(cookie, uint64(len(chain))), Words(chain...), t.trailer())
 }

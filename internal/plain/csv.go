@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// AppendCSV appends s as one cell of a CSV file, with what a terminal or a spreadsheet would
-// act on defused. Unlike encoding/csv it also quotes other separators, comment marks and
-// outer blanks, for the readers that guess.
+// AppendCSV appends s as one cell of a CSV file, and escapes whatever a terminal or a
+// spreadsheet would act on. Unlike encoding/csv, it also quotes other separators,
+// comment marks and outer blanks, for the sake of readers that guess the dialect.
 func AppendCSV(b []byte, s string) []byte {
 	s = Text(s)
-	if strings.TrimRight(s, "0123456789.,%") != "-" { // A dash, or a negative number in any spelling, is no formula.
+	if strings.TrimRight(s, "0123456789.,%") != "-" { // A dash, or a negative number in any spelling, is not a formula.
 		s = Cell(s)
 	}
 	if !strings.ContainsAny(s, ",;\t\"\n") && !strings.HasPrefix(s, "#") && strings.TrimSpace(s) == s {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// ShortPaths returns the paths of some files as lines, without the folders at their start
-// and the extensions at their end that all of them share.
+// ShortPaths shortens the paths of some files for use as labels. It removes the leading
+// folders and the extensions that all of them share, and escapes them as [Line] does.
 func ShortPaths(paths []string) []string {
 	names := make([]string, len(paths))
 	for k, path := range paths {
@@ -23,7 +23,8 @@ func ShortPaths(paths []string) []string {
 	return names
 }
 
-// trimAll cuts a part off every name if each has it, and more besides. It reports whether it did.
+// trimAll removes part from every name, provided that each has it and would not become
+// empty. It reports whether it did.
 func trimAll(names []string, part string, cut func(s, part string) (string, bool)) bool {
 	lacks := func(name string) bool {
 		rest, found := cut(name, part)

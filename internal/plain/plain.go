@@ -1,5 +1,5 @@
-// Package plain keeps users' text text: it defuses what a terminal or a
-// spreadsheet would otherwise act on.
+// Package plain makes users' text safe to write out. It escapes whatever a terminal
+// would take for a command, or a spreadsheet for a formula.
 package plain
 
 import (
@@ -48,6 +48,8 @@ func escape(s string, acts func(rune) bool) string {
 	return b.String()
 }
 
+// acts reports whether a terminal or a text renderer would act on r instead of showing
+// it.
 func acts(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f

@@ -5,8 +5,9 @@ import (
 	"strconv"
 )
 
-// Quantity writes a value for a reader, to three digits: "823 M" or "1.85", and for the
-// unit "ns" a time such as "207 ms". No other unit is written. NaN is "-".
+// Quantity formats a value for people to read, to three digits, such as "823 M" or
+// "1.85". If the unit is "ns", it gives a time such as "207 ms". Any other unit is left
+// out. NaN gives "-".
 func Quantity(v float64, unit string) string {
 	suffixes := []string{"", " k", " M", " G", " T", " P"}
 	if unit == "ns" {

@@ -46,8 +46,8 @@ func Dense(n, dim int) points.Set {
 	return set
 }
 
-// Compare is [bench.Compare] for work on n points in this process. It also
-// reports points a second, and the peak by point, of which the input is a part.
+// Compare calls [bench.Compare] for work on n points in this process. It also reports
+// the points per second, and the peak memory per point, which includes the input.
 func Compare(b *testing.B, n int, work func(), peers ...bench.Peer) {
 	u := bench.Compare(b, func() bench.Usage { return bench.Measure(work) }, peers...)
 	b.ReportMetric(float64(n)/u.Wall.Seconds(), "points/s")
@@ -57,11 +57,11 @@ func Compare(b *testing.B, n int, work func(), peers ...bench.Peer) {
 //go:embed testdata/peer.py
 var script string
 
-// Python returns a peer that times one call of a module on set, if the program
-// named python (see [bench.Find]) has it. The arguments of "dbscan" and "sklearn"
-// are eps and minPoints, and their answer is each point's label if it is core,
-// or -1. Those of "minisom" are the side of the map and the number of draws.
-// Check, unless it is nil, gets the answer.
+// Python returns a peer that times one call of a Python module on set, provided that the
+// program named python (see [bench.Find]) has the module. For "dbscan" and "sklearn",
+// the arguments are eps and minPoints, and the answer is the label of each core point
+// and -1 for each other point. For "minisom", the arguments are the side of the map and
+// the number of iterations. Unless check is nil, it is called with the answer.
 func Python(b *testing.B, module string, set points.Set, check func(answer []int64), args ...float64) bench.Peer {
 	python := bench.Find("python")
 	if bench.Alone() || python == "" || exec.CommandContext(b.Context(), python, "-c", "import "+module).Run() != nil {

@@ -6,15 +6,15 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 )
 
-// An Axis says what differences along a coordinate mean, in the coordinate's own unit.
-// The zero value knows nothing.
+// An Axis says which differences along a coordinate matter, in the coordinate's own
+// unit. The zero value means that nothing is known.
 type Axis struct {
 	// Resolution is the least difference that matters. It is infinite if none does.
 	Resolution float64
-	// Wide is an empty gap that sets points apart, however few they are.
+	// Wide is the width above which an empty gap separates points, however few they are.
 	Wide float64
-	// Emphasis, unless it is 0, makes a difference along this axis count so many times as much.
-	// It belongs to one clustering, and no metadata carries it.
+	// Emphasis, unless it is 0, multiplies the differences along this axis. It applies
+	// to one clustering only, and is not part of the metadata.
 	Emphasis float64
 }
 
@@ -28,7 +28,8 @@ func (a Axis) Metadata() arrow.Metadata {
 	return arrow.NewMetadata(axisKeys, []string{strconv.FormatFloat(a.Resolution, 'g', -1, 64), strconv.FormatFloat(a.Wide, 'g', -1, 64)})
 }
 
-// Axes returns what the fields of rec say of its columns. What is absent or is no positive number is 0.
+// Axes reads the axis of each column of rec from its field's metadata. A value that is
+// absent, or is not a positive number, becomes 0.
 func Axes(rec arrow.Record) []Axis {
 	axes := make([]Axis, rec.NumCols())
 	for a, field := range rec.Schema().Fields() {

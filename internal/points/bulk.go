@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Bulk returns the range of some values without the extreme ones, such as a counter
-// that wrapped or a slip in typing. A value is extreme if it is among the outermost
-// few, and an empty gap three times as wide as the range of the others lies before it.
+// Bulk returns the range of the values without the extreme ones, such as a counter that
+// wrapped or a typing error. A value is extreme if it is among the outermost few, and a
+// gap three times as wide as the range of the others separates it from them.
 //
 // Weights may be nil. With them, values that hold a tenth of the weight are never
 // extreme, however few they are.
@@ -26,7 +26,7 @@ func Bulk(values, weights []float64) (lo, hi float64) {
 	slices.Reverse(order)
 
 	half := func(k int) float64 { return values[order[k]] / 2 } // Differences of halves cannot overflow.
-	if half(first) == half(last) {                              // With no spread, nothing shows what is far.
+	if half(first) == half(last) {                              // If the middle values are equal, there is no scale by which to call any value extreme.
 		return values[order[0]], values[order[len(order)-1]]
 	}
 	for grown := true; grown; {
@@ -41,7 +41,7 @@ func Bulk(values, weights []float64) (lo, hi float64) {
 	return values[order[first]], values[order[last]]
 }
 
-// outermost returns how many of the first values in an order may be extreme.
+// outermost returns how many values at the start of order may be treated as extreme.
 func outermost(order []int32, weights []float64) int {
 	n := len(order)
 	few := max(n/50, min(n/8, 5))

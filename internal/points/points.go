@@ -121,8 +121,8 @@ func (s Set) Take(indices []int) Set {
 	return taken
 }
 
-// Bounds returns the corners of the least box that holds the points, which is
-// the origin if there are none.
+// Bounds returns the corners of the bounding box of the points. Both are the origin if
+// there are no points.
 func (s Set) Bounds() (lo, hi []float64) {
 	lo, hi = make([]float64, len(s)), make([]float64, len(s))
 	for a, values := range s {
@@ -133,7 +133,8 @@ func (s Set) Bounds() (lo, hi []float64) {
 	return lo, hi
 }
 
-// extremes compares plainly, which is faster than min and max, as they allow for NaN.
+// extremes returns the least and the greatest value. Plain comparisons are faster than
+// min and max, which must handle NaN.
 func extremes(values []float64) (lo, hi float64) {
 	lo, hi = values[0], values[0]
 	for _, v := range values {
@@ -172,7 +173,7 @@ func (s Set) Along(axes []int) Set {
 	return kept
 }
 
-// Indices returns the numbers below n.
+// Indices returns the integers from 0 to n-1.
 func Indices(n int) []int {
 	all := make([]int, n)
 	for i := range all {

@@ -96,7 +96,8 @@ func ClusteringSuite(tb testing.TB, program, trace string) bench.Peer {
 //go:embed testdata/clusteringsuite.xml
 var suiteSettings []byte
 
-// Awk returns the yardstick for a trace: one pass of mawk that sums its Running time.
+// Awk returns a peer that sets a baseline for reading a trace: one pass of mawk that
+// sums the time in the state Running.
 func Awk(tb testing.TB, path string) bench.Peer {
 	return bench.Tool(tb, "mawk", "-F:", "$1==1&&$8==1{s+=$7-$6}END{print s}", path)
 }

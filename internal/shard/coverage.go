@@ -8,26 +8,27 @@ import (
 	"strings"
 )
 
-// A Source says what the shards of a job have in common, in words for an error.
+// A Source describes the job that a shard belongs to, in words that can be shown in an
+// error.
 type Source struct {
 	Input   string // identifies what is read, such as by its size and a digest
-	Options string // say how it is read
+	Options string // says how it is read
 	// Part identifies the share of the input that one shard read. It differs from shard to shard.
 	Part string `json:",omitempty"`
 }
 
-// A Stamp is what a partial result says of itself.
+// A Stamp is stored with a partial result, and says which shard of which job it is.
 type Stamp struct {
 	Source
 	Model        string `json:",omitempty"` // a digest of the model that labelled it
 	Index, Count int
 }
 
-// Shard returns the shard that the result is of.
+// Shard returns the shard that the result belongs to.
 func (s Stamp) Shard() Shard { return Shard{s.Index, s.Count} }
 
 // A Coverage tells which shards of a job some partial results hold. Its Count is 0 for a
-// result that is no shard.
+// result that is not a shard.
 type Coverage struct {
 	Input, Options, Model string // as in a [Stamp]
 	Count                 int
@@ -45,7 +46,7 @@ func (c Coverage) String() string {
 	return names(c.Indices, len(c.Indices), c.Count)
 }
 
-// Check returns an error if other is of another job than c.
+// Check returns an error if other belongs to a different job than c.
 func (c Coverage) Check(other Coverage) error {
 	switch {
 	case other.Count != c.Count:
@@ -60,7 +61,7 @@ func (c Coverage) Check(other Coverage) error {
 	return nil
 }
 
-// Add puts a shard among those that c holds, and reports whether it is new there.
+// Add adds a shard to c, and reports whether c lacked it before.
 func (c *Coverage) Add(index int) bool {
 	at, held := slices.BinarySearch(c.Indices, index)
 	if !held {
@@ -83,7 +84,8 @@ func (c Coverage) Complete() error {
 	return fmt.Errorf("the result is missing %s", names(missing, c.Count-len(c.Indices), c.Count))
 }
 
-// names names the first of a total of shards.
+// names lists shards for a message. There are total of them, first holds the lowest
+// indices, and the job has count shards.
 func names(first []int, total, count int) string {
 	var list []string
 	for _, index := range first[:min(shown, len(first))] {
@@ -99,18 +101,21 @@ func names(first []int, total, count int) string {
 	return "shards " + text
 }
 
-// Files collects the files of one job, each of which holds one shard. The first decides their count.
+// Files collects the files of one job, each of which holds one shard. The first file
+// that is added sets the number of shards.
 type Files struct {
 	held  Coverage
 	paths map[int]string // by index
 }
 
-// NewFiles returns no files yet of the job with a source, and with a model unless that is "".
+// NewFiles returns an empty collection for the job with the given source. Model is the
+// digest of the job's model, or "" if it has none.
 func NewFiles(of Source, model string) *Files {
 	return &Files{Coverage{Input: of.Input, Options: of.Options, Model: model}, map[int]string{}}
 }
 
-// Add reports whether a file is the first of its shard. It returns an error if the file is of another job.
+// Add adds a file, and reports whether it is the first for its shard. It returns an
+// error if the file belongs to a different job.
 func (f *Files) Add(path string, s Stamp) (first bool, err error) {
 	if err := Check(s.Shard()); err != nil {
 		return false, err

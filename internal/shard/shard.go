@@ -1,5 +1,5 @@
-// Package shard names the shares into which a job is cut, and checks that their
-// partial results belong together. Packages export its types as aliases.
+// Package shard names the parts into which a job is split, and checks that their partial
+// results belong together. Public packages export its types as aliases.
 package shard
 
 import (
@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A Shard is one of Count shares of a job. Index counts from 0.
+// A Shard is one of the Count parts of a job. Index counts from 0.
 type Shard struct{ Index, Count int }
 
 // String returns "Index/Count".

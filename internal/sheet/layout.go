@@ -8,22 +8,22 @@ import (
 	"github.com/perfwarp/perfwarp"
 )
 
-// sampleRows is how many rows decide the separator and the header.
+// sampleRows is the number of rows from which the separator and the header are guessed.
 const sampleRows = 100
 
-// A sample is the first rows of a text under one separator, without the comments.
+// A sample holds the first rows of a text, split by one separator, without the comments.
 type sample struct {
 	sep   rune
 	rows  []row
 	width int // the commonest number of cells
-	votes int // rows of that width
+	votes int // the number of rows of that width
 }
 
 func takeSample(s *scanner) sample {
 	p, votes := sample{sep: s.csv.Comma}, make(map[int]int)
 	for range 10 * sampleRows {
 		r, err := s.next()
-		if err != nil || len(r.cells) == 0 || len(p.rows) == sampleRows { // reading the table reports the error
+		if err != nil || len(r.cells) == 0 || len(p.rows) == sampleRows { // An error is reported later, when the table is read.
 			break
 		}
 		if r.comment != "" {
@@ -31,15 +31,17 @@ func takeSample(s *scanner) sample {
 		}
 		r.cells = slices.Clone(r.cells)
 		p.rows = append(p.rows, r)
-		if votes[r.width]++; votes[r.width] > p.votes || votes[r.width] == p.votes && r.width > p.width {
+		votes[r.width]++
+		if votes[r.width] > p.votes || votes[r.width] == p.votes && r.width > p.width {
 			p.width, p.votes = r.width, votes[r.width]
 		}
 	}
 	return p
 }
 
-// sniff returns the sample of the separator that gives the most rows of one width.
-// Of equals it takes the earlier, and if none parts any cells, the comma.
+// sniff tries each separator, and returns the sample that has the most rows of one
+// width. A tie goes to the earlier separator. If none splits any row, it chooses the
+// comma.
 func sniff(text []byte, line int, separators string, limits perfwarp.Limits) sample {
 	var best sample
 	for _, sep := range separators {
@@ -54,16 +56,17 @@ func sniff(text []byte, line int, separators string, limits perfwarp.Limits) sam
 	return best
 }
 
-// looksAligned tells columns parted by blanks from words, and from cells that have
-// a space after their comma.
+// looksAligned reports whether blanks really separate columns. They might instead
+// separate words, or follow the commas between cells.
 func (p sample) looksAligned() bool {
 	last := p.rows[len(p.rows)-1]
 	return last.holdsNumbers() && !slices.ContainsFunc(last.cells, func(cell string) bool { return strings.Trim(cell, ",;") != cell })
 }
 
-// titles returns how many rows stand above the header: a title, details such as
-// "Nodes:,4", or group names. They name fewer columns than the header, or are set apart.
-// Without a clear header below them there are none, so no row of data can be lost.
+// titles returns the number of rows above the header, such as a title, details like
+// "Nodes:,4", or the names of groups of columns. Such rows fill fewer columns than the
+// header, or an empty line sets them apart. Unless a clear header follows them, titles
+// returns 0, so that no row of data can be lost.
 func (p sample) titles() int {
 	columns, lone := 0, true
 	for _, r := range p.rows {
@@ -72,7 +75,7 @@ func (p sample) titles() int {
 		}
 	}
 	for i, r := range p.rows {
-		named := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }):] // an index has no name
+		named := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }):] // An index column has no name.
 		if len(r.cells) != columns || slices.Contains(named, "") || strings.HasSuffix(r.cells[0], ":") || p.isSetApart(i) {
 			lone = lone && len(r.cells) == 1
 			continue

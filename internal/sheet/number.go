@@ -10,26 +10,27 @@ import (
 	"strings"
 )
 
-// Why a cell has no value, for [errors.Is].
+// These errors say why a cell has no value. Test for them with [errors.Is].
 var (
 	ErrNotNumber = errors.New("is not a number")
 	ErrAmbiguous = errors.New("reads both as a fraction and as thousands, and no other number in its column tells which; " +
 		"save the numbers without group marks, or one of them with more decimals")
 )
 
-// A mark says how the numbers of a column are written.
+// A mark says which decimal mark the numbers of a column use.
 type mark uint8
 
 const (
-	unmarked mark = iota // whole numbers; a cell with a point or a comma is none
+	unmarked mark = iota // integers only; a cell with a point or a comma is not a number
 	point                // a decimal point, and perhaps commas between thousands
 	comma                // a decimal comma, and perhaps points between thousands
 	listed               // like comma, but each cell might also be a list, such as 0,4
 	either               // 1,234 or 1.234, and nothing to tell what it means
 )
 
-// Float returns the number in a cell, or NaN if it is empty or says that it has
-// no value, as "n/a", "NaN" and "#DIV/0!" do. "12.5%" is 12.5.
+// Float returns the number in a cell. It returns NaN if the cell is empty or marks a
+// missing value, as "n/a", "NaN" and "#DIV/0!" do. A per cent sign is ignored, so
+// "12.5%" is 12.5.
 func (t *Table) Float(row, col int) (float64, error) {
 	// A plain decimal comma is common enough to spare it the allocations of Number.
 	if t.marks[col] == comma {
@@ -45,8 +46,9 @@ func (t *Table) Float(row, col int) (float64, error) {
 	return v, nil
 }
 
-// Number returns a cell as strconv reads it and its value, or "" and NaN if it has
-// none. The error is [ErrNotNumber] or [ErrAmbiguous].
+// Number returns the text of a cell in the form that strconv reads, and its value. It
+// returns "" and NaN if the cell has no value. The error is [ErrNotNumber] or
+// [ErrAmbiguous].
 func (t *Table) Number(row, col int) (text string, value float64, err error) {
 	cell, m := t.Cell(row, col), t.marks[col]
 	text, value = parse(cell, m)
@@ -62,7 +64,7 @@ func (t *Table) Number(row, col int) (text string, value float64, err error) {
 // MostlyNumbers reports whether a column has more numbers than other values.
 func (t *Table) MostlyNumbers(col int) bool {
 	lead := 0
-	for row := 0; row < t.Len() && lead > -1<<12; row++ { // so many words spare the rest of a long column
+	for row := 0; row < t.Len() && lead > -1<<12; row++ { // It stops early once words are far ahead.
 		if number, _, err := t.Number(row, col); errors.Is(err, ErrNotNumber) {
 			lead--
 		} else if number != "" {
@@ -76,9 +78,9 @@ func (t *Table) MostlyNumbers(col int) bool {
 // comma but could as well be lists, such as the CPUs 0,4.
 func (t *Table) MayBeLists(col int) bool { return t.marks[col] == listed }
 
-// settleMarks gives each column the mark that its own numbers prove. Where they prove
-// nothing, 1.234 is a fraction unless semicolons part the cells, and 1,234 is one if
-// they do. Other columns can cast doubt on a value, but never change it.
+// settleMarks gives each column the decimal mark that its own numbers prove. Where they
+// prove nothing, 1.234 is a fraction unless the separator is a semicolon, and 1,234 is a
+// fraction if it is. Other columns can make a value ambiguous, but they never change it.
 func (t *Table) settleMarks(sep rune) {
 	t.marks = make([]mark, len(t.Header))
 	doubts := make([]string, len(t.Header))
@@ -98,10 +100,11 @@ func (t *Table) settleMarks(sep rune) {
 	}
 }
 
-// showsThousands reports whether whole numbers stand among cells such as 1,234, where
-// a fixed number of decimals would have given 512,000. Fractions without their last
-// zeros may have a round one among them, as the speed-ups 1 and 1,875 do, but none
-// of them is 1,250.
+// showsThousands reports whether the commas in cells such as 1,234 separate thousands.
+// Integers in the same column suggest so, since a fixed number of decimals would have
+// written 512 as 512,000. A short integer proves nothing by itself, because fractions
+// may be written without trailing zeros, as in the speed-ups 1 and 1,875. It counts only
+// if another cell, such as 1,250, does end in a zero.
 func (t *Table) showsThousands(col int) bool {
 	var whole, padded bool
 	for row := range t.Len() {
@@ -109,7 +112,8 @@ func (t *Table) showsThousands(col int) bool {
 		case hasMark(cell):
 			padded = padded || strings.HasSuffix(cell, "0")
 		case isNumber(cell, unmarked):
-			if whole = true; len(cell) <= 3 && len(strings.Trim(cell, "-+0%")) > 1 {
+			whole = true
+			if len(cell) <= 3 && len(strings.Trim(cell, "-+0%")) > 1 {
 				return true
 			}
 		}
@@ -122,8 +126,8 @@ var (
 	triples = regexp.MustCompile(`^\d{3}(,\d{3}){2,}$`)
 )
 
-// provenMark returns the mark of the first cell in a column that is a number under
-// only one. If that is either, it also returns a cell that reads two ways.
+// provenMark returns the mark of the first cell in a column that is a number under only
+// one mark. If it returns either, it also returns a cell that can be read in both ways.
 func (t *Table) provenMark(col int, sep rune) (m mark, doubt string) {
 	for row := range t.Len() {
 		cell := t.Cell(row, col)
@@ -171,8 +175,9 @@ var (
 	grouped     = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
 )
 
-// parse returns a cell as strconv reads it and its value, or "" and NaN if it is no
-// number under the mark. Unlike strconv, it takes 0x10 and 1_000 for words.
+// parse returns the text of a cell in the form that strconv reads, and its value. It
+// returns "" and NaN if the cell is not a number under the mark. Unlike strconv, it does
+// not accept 0x10 or 1_000.
 func parse(cell string, m mark) (string, float64) {
 	if m == unmarked && hasMark(cell) {
 		return "", math.NaN()

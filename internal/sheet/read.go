@@ -22,10 +22,10 @@ import (
 
 // Options say what the caller knows about a table.
 type Options struct {
-	Name        string // of the file, in errors
+	Name        string // the name of the file, for use in errors
 	KeepPartial bool   // drop a last row that is cut short, with a warning
-	// Limits bound the text by DocumentBytes, its cells by an eighth of that,
-	// and the cells of one row by a sixteenth of Threads.
+	// Limits.DocumentBytes limits the size of the text, and an eighth of it limits the
+	// number of cells. A sixteenth of Limits.Threads limits the cells in one row.
 	Limits perfwarp.Limits
 	// HasHeader takes the first row for the header even if it holds numbers.
 	HasHeader bool
@@ -62,8 +62,8 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 type parser struct {
 	*Table
 	opts Options
-	// kept has the cells so far. They overwrite the lines that they came from, which
-	// are longer, so a large table is in memory only once.
+	// kept holds the cells that have been read so far. They overwrite the lines that
+	// they came from, which are longer, so a large table is in memory only once.
 	kept     []byte
 	scanner  *scanner
 	warnings diag.Warnings
@@ -149,7 +149,7 @@ func (p *parser) readHeader(text []byte) error {
 		return p.headerAbove(first, last, lastLine)
 	}
 	p.Header = slices.Concat(first.cells, make([]string, first.width-len(first.cells)))
-	for { // the sample has read these rows without an error
+	for { // The sample has read these rows without an error.
 		r, _ := p.scanner.next()
 		if r.line == first.line {
 			return nil
@@ -200,7 +200,7 @@ func (p *parser) readRows(ctx context.Context) error {
 	p.kept = s.rest[:0]
 	ended := bytes.HasSuffix(s.rest, newline)
 	used := named
-	defer func() { p.Header = p.Header[:used] }() // a separator at the end of each line makes no column
+	defer func() { p.Header = p.Header[:used] }() // A separator at the end of each line does not add a column.
 	for n := 0; ; n++ {
 		if n%(1<<14) == 0 && ctx.Err() != nil {
 			return ctx.Err()
@@ -244,8 +244,8 @@ func (p *parser) add(r row) {
 	p.lines = append(p.lines, uint32(r.line))
 }
 
-// skips reports whether r is no row of data. A line such as "#pragma omp,3" is
-// one, as it has the table's width.
+// skips reports whether r is not a row of data, and warns if so. A line such as "#pragma
+// omp,3" is data if it has as many cells as the table.
 func (p *parser) skips(r row) bool {
 	prose := strings.HasPrefix(r.comment, "# ") && (p.scanner.csv.Comma == blanks || !r.holdsNumbers())
 	switch {
@@ -262,6 +262,7 @@ func (p *parser) skips(r row) bool {
 	return true
 }
 
+// ragged returns the error for a row with the wrong number of cells.
 func (p *parser) ragged(r row, last bool) error {
 	sep, width := p.scanner.csv.Comma, len(p.Header)
 	text := strings.Join(r.cells[:min(len(r.cells), 60)], string(sep))

@@ -19,8 +19,8 @@ var newline = []byte("\n")
 // A row is one record of the text. It spans lines where a quoted cell does.
 type row struct {
 	line    int
-	cells   []string // up to the last that has text
-	width   int      // with the empty cells at the end
+	cells   []string // without the empty cells at the end
+	width   int      // the number of cells, including those empty ones
 	comment string   // the whole line, if it starts with "#"
 }
 
@@ -28,9 +28,9 @@ type row struct {
 // one line at a time, so that a stray quote cannot swallow the rows below it.
 type scanner struct {
 	rest    []byte
-	line    int // of the start of rest, from 1
-	most    int // cells in one row
-	longest int // bytes in one line
+	line    int // the number of the line at which rest starts, from 1
+	most    int // the limit on the cells in one row
+	longest int // the limit on the bytes in one line
 
 	buf    []byte // the line that csv reads
 	source bytes.Reader
@@ -103,7 +103,8 @@ func (s *scanner) split(line []byte) (cells []string, open bool) {
 
 func isPadding(r rune) bool { return r == ' ' || r == '\t' || r == 0 || r == '\u00a0' }
 
-// splitLines reads a row whose quotes span lines. They must then be as RFC 4180 has them.
+// splitLines reads a row in which a quoted cell spans lines. Its quotes must follow RFC
+// 4180 strictly.
 func (s *scanner) splitLines() ([]string, error) {
 	strict := csv.NewReader(bytes.NewReader(s.rest))
 	strict.Comma, strict.TrimLeadingSpace = s.csv.Comma, s.csv.TrimLeadingSpace

@@ -167,7 +167,8 @@ func TestOnlyItsOwnColumnMakesACommaAGroupMark(t *testing.T) {
 			for _, neighbour := range []string{"1", "1.5", "word"} {
 				text := "x" + sep + "y\n\"" + strings.ReplaceAll(cells, " ", `"`+sep+neighbour+"\n\"") + `"` + sep + neighbour + "\n"
 				got, _, err := show(text, sheet.Options{})
-				if got, _, _ = strings.Cut(got, " y"); got != want || want == "" && !errors.Is(err, sheet.ErrAmbiguous) {
+				got, _, _ = strings.Cut(got, " y")
+				if got != want || want == "" && !errors.Is(err, sheet.ErrAmbiguous) {
 					t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
 				}
 			}

@@ -16,8 +16,8 @@ import (
 // from 0. It is safe for concurrent use.
 type Table struct {
 	Header   []string // "" for a column without a name
-	Headless bool     // the file has no header
-	Units    []string // the row of units below the header, up to the last of them; or nil
+	Headless bool     // whether the file has no header
+	Units    []string // the row of units below the header, without empty cells at its end; or nil
 	Comments []string // the "#" lines above the header, without the "#"
 	Warnings []perfwarp.Warning
 
@@ -25,15 +25,15 @@ type Table struct {
 	stride int      // cells stored for each row
 	text   string   // the cells, row by row
 	ends   []uint32 // cell i is text[ends[i]:ends[i+1]]
-	lines  []uint32 // of each row
-	marks  []mark   // of each column
+	lines  []uint32 // the line number of each row
+	marks  []mark   // the decimal mark of each column
 }
 
 // Len returns the number of rows below the header.
 func (t *Table) Len() int { return len(t.lines) }
 
-// Cell returns the text of a cell, without its quotes or the spaces outside
-// them. It shares the table's memory, so clone what outlives a large table.
+// Cell returns the text of a cell, without its quotes or the spaces outside them. The
+// text shares the table's memory, so clone it if it must outlive a large table.
 func (t *Table) Cell(row, col int) string {
 	i := row*t.stride + col
 	return t.text[t.ends[i]:t.ends[i+1]]
@@ -44,13 +44,14 @@ func (t *Table) Place(row, col int) perfwarp.Place {
 	return perfwarp.Place{File: t.file, Line: int64(t.lines[row]), Column: col + 1}
 }
 
-// Fault returns an error that quotes a cell, and goes on with the given cause.
+// Fault returns an error that quotes a cell and its column. The text of cause completes
+// the sentence, as in "is not a number".
 func (t *Table) Fault(row, col int, cause error) error {
 	return diag.Errorf(t.Place(row, col), "%.60q in column %.60q %w", t.Cell(row, col), t.Header[col], cause)
 }
 
-// Column returns the column with the first of the names that the header has,
-// or -1. An exact match goes before one by [Key].
+// Column returns the index of the first of the names that is in the header, or -1. An
+// exact match is preferred to one that has only the same [Key].
 func (t *Table) Column(names ...string) int {
 	for _, name := range names {
 		col, key := slices.Index(t.Header, name), Key(name)
@@ -66,8 +67,9 @@ func (t *Table) Column(names ...string) int {
 
 var totalLabel = regexp.MustCompile(`^(?i)(grand )?(total[es]?|totaal|sum(a|me)?|somme|gesamt):?$`)
 
-// CheckTotals returns an error if the first or last row is labelled as a total and
-// its numbers are the sums of the others. Whether that is data, only the user knows.
+// CheckTotals returns an error if the first or last row is labelled as a total and its
+// numbers are the sums of the other rows. Only the user can tell whether such a row is
+// data.
 func (t *Table) CheckTotals() error {
 	for _, row := range []int{0, t.Len() - 1} {
 		for col := 0; col < len(t.Header) && t.Len() > 2; col++ {
@@ -79,7 +81,8 @@ func (t *Table) CheckTotals() error {
 	return nil
 }
 
-// holdsSums reports whether some number in a row, or each, is the sum of the rest of its column.
+// holdsSums reports whether some number in a row is the sum of the rest of its column.
+// If each is set, all the numbers in the row must be.
 func (t *Table) holdsSums(row int, each bool) (found bool) {
 	for col := range t.Header {
 		stated, err := t.Float(row, col)

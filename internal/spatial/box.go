@@ -10,10 +10,10 @@ import (
 // A Span is a closed interval on one axis.
 type Span struct{ Lo, Hi float64 }
 
-// A Box is a span for each axis. Its distances are all squared.
+// A Box has a span for each axis. All distances that its methods return are squared.
 type Box []Span
 
-// Box returns the least box that holds the points of a node.
+// Box returns the bounding box of the points of a node.
 func (t *Tree) Box(node int32) Box {
 	at := int(node) * t.dim
 	return t.boxes[at : at+t.dim]

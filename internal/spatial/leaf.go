@@ -14,8 +14,8 @@ func (t *Tree) Squares(p []float64, leaf *Node, buf *[MaxLeaf]float64) []float64
 	return buf[:leaf.Len()]
 }
 
-// Within returns a bit for each point of a leaf, from the lowest, which is set
-// if its squared distance from p is at most limit.
+// Within returns the set of a leaf's points whose squared distance from p is at most
+// limit. Bit i of a set stands for the leaf's i-th point.
 func (t *Tree) Within(p []float64, leaf *Node, limit float64) uint64 {
 	if !vectors {
 		return t.plainWithin(p, leaf, limit)
@@ -23,8 +23,8 @@ func (t *Tree) Within(p []float64, leaf *Node, limit float64) uint64 {
 	return vectorWithin(&t.coords[leaf.Lo], t.stride, leaf.Len(), p[:t.dim], limit) & leaf.All()
 }
 
-// Near returns those of a set of points in a leaf whose squared distance from a
-// box is at most limit.
+// Near returns the subset of a set of a leaf's points whose squared distance from box is
+// at most limit.
 func (t *Tree) Near(box Box, leaf *Node, set uint64, limit float64) uint64 {
 	if !vectors || bits.OnesCount64(set) <= 3 {
 		return t.plainNear(box, leaf, set, limit)

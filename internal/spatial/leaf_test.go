@@ -27,7 +27,8 @@ func TestVectorLoopsEqualPlainOnes(t *testing.T) {
 			keys := tree.Points[n.axis][n.Lo:n.Hi]
 			got, want := make([]uint64, (n.Len()+63)/64), make([]uint64, (n.Len()+63)/64)
 			tree.markAbove(&n, got)
-			if plainAbove(keys, n.cut, want); !slices.Equal(got, want) || spanOf(keys) != plainSpan(keys) {
+			plainAbove(keys, n.cut, want)
+			if !slices.Equal(got, want) || spanOf(keys) != plainSpan(keys) {
 				t.Fatalf("they differ on node %v", n)
 			}
 		}

@@ -6,16 +6,16 @@ import (
 	"math/bits"
 )
 
-// A Mass says how much each slot of a tree counts towards a core point. Weights
-// are held in fixed point, rounded up by less than a billionth of the need, so
-// that their sums are exact and do not depend on the order of a search.
+// A Mass says how much each point of a tree counts towards making a core point. Weights
+// are held in fixed point, rounded up by less than a billionth of Need, so their sums
+// are exact and do not depend on the order of a search.
 type Mass struct {
-	Need   int64   // what makes a core point
+	Need   int64   // the mass within eps that makes a core point
 	before []int64 // running sum by slot; nil if each point counts 1
 }
 
-// Mass returns the mass of the points for a core point of minPoints. Weights are
-// by original index, and nil if each is 1.
+// Mass returns the masses of the points, for core points that need minPoints. The
+// weights are indexed as the original set is. Nil means 1 for each point.
 func (t *Tree) Mass(minPoints int, weights []float64) (Mass, error) {
 	switch {
 	case minPoints < 1 || minPoints > math.MaxInt32:
@@ -48,7 +48,7 @@ func CheckWeights(weights []float64, n int) error {
 	return nil
 }
 
-// Of returns the mass of the slots from lo up to hi.
+// Of returns the total mass of the slots in [lo, hi).
 func (m *Mass) Of(lo, hi int32) int64 {
 	if m.before == nil {
 		return int64(hi - lo)
@@ -56,7 +56,7 @@ func (m *Mass) Of(lo, hi int32) int64 {
 	return m.before[hi] - m.before[lo]
 }
 
-// OfSet returns the mass of the slots that a result of [Tree.Within] names.
+// OfSet returns the total mass of a set of a leaf's points, as [Tree.Within] returns it.
 func (m *Mass) OfSet(leaf *Node, set uint64) (sum int64) {
 	if m.before == nil {
 		return int64(bits.OnesCount64(set))

@@ -57,7 +57,7 @@ type nearestSearch struct {
 	mass    Mass
 	found   []Neighbour // slots and squared distances, nearest first
 	held    int64       // the mass of found
-	bound   float64     // the last of found once the mass is enough, and +Inf before
+	bound   float64     // the squared distance of the last found point once the mass is enough; +Inf before
 	squares [MaxLeaf]float64
 }
 
@@ -88,7 +88,8 @@ func (s *nearestSearch) visit(p []float64, node int32) {
 	}
 }
 
-// Sides returns the child on the side of p, the other, and the squared distance to the cut.
+// Sides returns the child on the same side of the cut as p, the other child, and the
+// squared distance from p to the cut.
 func (n *Node) Sides(p []float64) (near, far int32, plane float64) {
 	d := p[n.axis] - n.cut
 	right := int32(bit(d > 0))

@@ -68,7 +68,7 @@ func swap[T int32 | float64](values []T, pairs []pair) {
 	}
 }
 
-// bit compiles to a flag move, not a branch.
+// bit returns 1 for true and 0 for false. It compiles without a branch.
 func bit(b bool) int {
 	if b {
 		return 1

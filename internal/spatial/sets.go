@@ -1,6 +1,7 @@
 package spatial
 
-// Sets are disjoint sets of indices, each named by its lowest member.
+// Sets is a union-find structure: disjoint sets of indices. Each set is represented by
+// its lowest member.
 type Sets []int32
 
 // NewSets returns n sets of one index each.
@@ -12,7 +13,7 @@ func NewSets(n int) Sets {
 	return s
 }
 
-// Find returns the name of the set that holds i.
+// Find returns the representative of the set that holds i.
 func (s Sets) Find(i int32) int32 {
 	for s[i] != i {
 		s[i] = s[s[i]]
@@ -21,7 +22,7 @@ func (s Sets) Find(i int32) int32 {
 	return i
 }
 
-// Join merges the sets of i and j, and reports whether they were two.
+// Join merges the sets of i and j, and reports whether they were separate.
 func (s Sets) Join(i, j int32) bool {
 	i, j = s.Find(i), s.Find(j)
 	s[max(i, j)] = min(i, j)

@@ -13,15 +13,15 @@ type Edge struct {
 	Length float64
 }
 
-// SpanningTree returns the n-1 edges, shortest first, of a minimum spanning tree
-// under mutual reachability: an edge is as long as the greatest of its ends'
-// distance and their two core distances. So the edges up to eps join exactly the
-// core points of each DBSCAN cluster at that eps (Campello, Moulavi and Sander,
-// 2013). With nil core distances it is the Euclidean tree.
+// SpanningTree returns the n-1 edges, shortest first, of a minimum spanning tree under
+// the mutual reachability distance. That is the largest of the distance between two
+// points and their two core distances. The edges up to eps therefore join exactly the
+// core points of each DBSCAN cluster at that eps (Campello, Moulavi and Sander, 2013).
+// If core is nil, the tree is the Euclidean one.
 //
-// It is Borůvka's algorithm, on one core: in each round, every component finds
-// its shortest edge to another. Ties may close a cycle, but only of equal edges,
-// so leaving any of them out keeps the tree minimal.
+// It uses Borůvka's algorithm, on one core: in each round, every component finds its
+// shortest edge to another component. Ties may close a cycle, but only a cycle of equal
+// edges, so leaving any of them out keeps the tree minimal.
 func (t *Tree) SpanningTree(ctx context.Context, core []float64) ([]Edge, error) {
 	f := newForest(t, core)
 	edges := make([]Edge, 0, max(t.Len()-1, 0))
@@ -48,21 +48,22 @@ const (
 	farthest = math.MaxFloat64 // stands for an infinite core distance, so that a search still finds it
 )
 
-// A forest is the state between rounds. Points are slots, and lengths are squared.
+// A forest is the state of Borůvka's algorithm between rounds. Points are identified by
+// their slots, and all lengths are squared.
 type forest struct {
 	*Tree
 	sets Sets
 
-	// By slot.
+	// These are indexed by slot.
 	core    []float64
 	owner   []int32   // the component at the start of the round
-	exit    []Edge    // for the name of a component, its shortest edge so far
+	exit    []Edge    // at the representative of a component, its shortest outgoing edge so far
 	floor   []float64 // no edge from the point to another component is shorter
 	partner []int32   // the far end of an edge as short as floor, or none
 
-	// By node.
-	leastCore []float64
-	soleOwner []int32 // none if there are several
+	// These are indexed by node.
+	leastCore []float64 // the lowest core distance under the node
+	soleOwner []int32   // the component of all its points, or none if there are several
 
 	squares [MaxLeaf]float64
 }
@@ -91,7 +92,8 @@ func newForest(t *Tree, core []float64) *forest {
 	return f
 }
 
-// startRound names the components, and gives each the best edge known from before.
+// startRound records the component of each point, and gives each component the best edge
+// that is known from earlier rounds.
 func (f *forest) startRound() {
 	for slot := range f.owner {
 		f.owner[slot] = f.sets.Find(int32(slot))
@@ -119,7 +121,8 @@ func (f *forest) startRound() {
 	}
 }
 
-// findExits searches from each point that might better its component's edge.
+// findExits searches from each point that might improve on its component's shortest
+// outgoing edge.
 func (f *forest) findExits(ctx context.Context) error {
 	s := exitSearch{forest: f, p: make([]float64, f.dim)}
 	for slot, owner := range f.owner {
@@ -144,9 +147,11 @@ func (f *forest) findExits(ctx context.Context) error {
 // An exitSearch looks for the shortest edge from p to another component.
 type exitSearch struct {
 	*forest
-	p           []float64
-	from, to    int32   // the component of p; the slot found
-	least, best float64 // the floor of p, where the search can stop; the length to beat
+	p     []float64
+	from  int32   // the component of p
+	to    int32   // the slot at the far end of the best edge, or none
+	least float64 // a lower bound on the length, at which the search can stop
+	best  float64 // the length to beat
 }
 
 func (s *exitSearch) visit(node int32) {

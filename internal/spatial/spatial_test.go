@@ -27,7 +27,8 @@ func bruteNearest(set points.Set, i int) []Neighbour {
 func bruteCore(set points.Set, i, minPoints int, weights []float64) float64 {
 	sum := 0.0
 	for _, n := range bruteNearest(set, i) {
-		if sum++; weights != nil {
+		sum++
+		if weights != nil {
 			sum += weights[n.Index] - 1
 		}
 		if sum >= float64(minPoints) {

@@ -88,7 +88,10 @@ func (s *splitter) split(nodes []Node, i int32) []Node {
 	equal := n.axis == allEqual
 	if equal {
 		n.axis, n.cut = 0, s.Points[0][n.Lo]
-	} else if equal = !s.chooseCut(n); !equal {
+	} else {
+		equal = !s.chooseCut(n)
+	}
+	if !equal {
 		mid = s.partition(n)
 	}
 	left, right := Node{Lo: n.Lo, Hi: mid}, Node{Lo: mid, Hi: n.Hi}
@@ -99,9 +102,9 @@ func (s *splitter) split(nodes []Node, i int32) []Node {
 	return append(nodes, left, right)
 }
 
-// chooseCut halves the widest side of a sample's box. That keeps cells plump,
-// as the middle of the whole box would, and the tree shallow, as the median
-// would. It reports false if all points are equal.
+// chooseCut sets the cut of n to the middle of the widest side of a sample's box. That
+// keeps cells from becoming thin, as cutting the whole box would, and keeps the tree
+// shallow, as cutting at the median would. It reports false if all points are equal.
 func (s *splitter) chooseCut(n *Node) bool {
 	step := max(n.Len()/sampleSize, 1)
 	for a, values := range s.Points {

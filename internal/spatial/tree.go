@@ -28,8 +28,9 @@ const (
 	maxPoints  = 1 << 30
 )
 
-// A Tree holds a copy of a point set, reordered so that each node is a range of
-// slots. It does not change, so many goroutines may search it at once.
+// A Tree holds a copy of a point set, reordered so that the points of each node are
+// consecutive. A position in that order is called a slot. A Tree does not change, so
+// many goroutines may search it at once.
 type Tree struct {
 	Points points.Set // by slot
 	Index  []int32    // by slot, the point's index in the original set
@@ -38,10 +39,10 @@ type Tree struct {
 	dim    int
 	coords []float64 // the backing of Points: axis a starts at a*stride
 	stride int
-	boxes  []Span // dim for each node
+	boxes  []Span // dim spans for each node
 }
 
-// A Node is the slots from Lo up to Hi.
+// A Node holds the points in the slots [Lo, Hi).
 type Node struct {
 	Lo, Hi int32
 	Left   int32 // the first of two adjacent children; 0 in a leaf
@@ -60,7 +61,8 @@ func New(ctx context.Context, set points.Set) (*Tree, error) {
 	return Build(ctx, set, searchLeaf)
 }
 
-// Build is [New] with a given bound on the points in a leaf, at most [MaxLeaf].
+// Build is like [New], but sets the largest number of points in a leaf, which is at most
+// [MaxLeaf].
 func Build(ctx context.Context, set points.Set, leaf int) (*Tree, error) {
 	if set.Len() > maxPoints {
 		return nil, fmt.Errorf("%d points are more than the limit of %d", set.Len(), maxPoints)
@@ -92,7 +94,8 @@ func (t *Tree) load(set points.Set, lo, hi int) error {
 	for a, values := range set {
 		into := t.Points[a][lo:hi]
 		for i, v := range values[lo:hi] {
-			if into[i] = v; !(math.Abs(v) <= MaxCoordinate) {
+			into[i] = v
+			if !(math.Abs(v) <= MaxCoordinate) {
 				return fmt.Errorf("coordinate %d is %g at index %d, but must be at most %g in magnitude", a+1, v, lo+i, MaxCoordinate)
 			}
 		}

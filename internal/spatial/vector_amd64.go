@@ -4,12 +4,12 @@ package spatial
 
 import "golang.org/x/sys/cpu"
 
-// vectors reports whether the loops in assembly can run. Each has a plain twin
-// that gives the same bits.
+// vectors reports whether the loops in assembly can run. Each has a portable version in
+// Go that gives exactly the same result.
 var vectors = cpu.X86.HasAVX2
 
-// These take n points from first on, whose axes lie stride values apart, and
-// work on up to 15 values beyond them as well.
+// The next three functions take n points that start at first, and whose axes lie stride
+// values apart. They also read up to 15 values beyond those points.
 
 //go:noescape
 func vectorSquares(first *float64, stride, n int, p []float64, buf *[MaxLeaf]float64)

@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// Parts returns the near spellings of typed among the parts of a name that start
-// at a word. Each is given as its range of bytes, from and to.
+// Parts finds the parts of name that start at a word and are spelled nearly like typed.
+// It returns the start and the end of each, in bytes.
 //
 // It is stricter than [Hint], since a near spelling turns a warning into an error:
 // "mpi_" is near a part of "MPI_Send", but of neither "compile" nor "API_call", and
@@ -33,8 +33,8 @@ func Parts(typed, name string) (near [][2]int) {
 	return near
 }
 
-// isSlip reports whether typed can be meant with a few slips of the finger. Short
-// words that start differently are different words, and so are numbered ones.
+// isSlip reports whether typed can be the word meant with at most slack typing errors.
+// Short words that start differently, and words with different digits, never match.
 func isSlip(typed, meant []rune, slack int) bool {
 	digits := func(word []rune) []rune {
 		return slices.DeleteFunc(slices.Clone(word), func(r rune) bool { return !unicode.IsDigit(r) })

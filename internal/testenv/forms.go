@@ -39,8 +39,9 @@ func SavedForms(text []byte) map[string][]byte {
 	return forms
 }
 
-// Damaged yields n cuts of data and n copies with a flipped byte, each with a
-// name. They are the same in every run, and half fall in the first 512 bytes.
+// Damaged yields n truncated copies of data and n copies with one changed byte, each
+// with a name. They are the same in every run, and half of them are damaged within the
+// first 512 bytes.
 func Damaged(data []byte, n int) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		random := rand.New(rand.NewPCG(1, uint64(len(data))))

@@ -17,7 +17,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite golden files")
 
-// Property tests draw the same cases in every run. Pass -rapid.seed=0 for others.
+// Property tests generate the same cases in every run. Pass -rapid.seed=0 for others.
 func init() {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {

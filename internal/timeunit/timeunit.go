@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// Nanoseconds returns the length of a unit, if it is one of time.
+// Nanoseconds returns the length of a unit in nanoseconds, and whether it is a unit of
+// time.
 func Nanoseconds(unit string) (float64, bool) {
 	switch strings.ToLower(unit) {
 	case "ns", "nsec", "nanosecond", "nanoseconds":

@@ -14,17 +14,17 @@ import (
 type Job struct {
 	Steps, Layers int
 	Ranks         []Rank
-	Dispatch      time.Duration // The host takes so long for an operator, beside the call that launches its kernel.
-	Reduce        time.Duration // The reduction takes so long once the last rank has joined it.
-	Views         int           // So many operators that launch nothing come before each layer. Each takes a microsecond.
-	Noise         float64       // Times vary by up to this share.
+	Dispatch      time.Duration // the host's time for an operator, apart from the call that launches its kernel
+	Reduce        time.Duration // the time that the reduction takes once the last rank has joined it
+	Views         int           // the operators before each layer that launch nothing; each takes a microsecond
+	Noise         float64       // the fraction by which times vary at most
 	Seed          uint64
 }
 
 // A Rank has the costs of one process.
 type Rank struct {
-	Load    time.Duration // The data loader takes this in each step.
-	Product time.Duration // A forward product takes this, a backward one twice as long, and an activation a tenth.
+	Load    time.Duration // the data loader's time in each step
+	Product time.Duration // the time of a forward product; a backward one takes twice that, and an activation a tenth
 }
 
 // The names of the kernels.
@@ -166,7 +166,7 @@ func (p *process) endStep(reduced time.Duration) {
 	p.step.end = p.now
 }
 
-// trace gives each rank a clock of its own.
+// trace returns the rank's trace as JSON. Each rank's clock has a different offset.
 func (p *process) trace() []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, `{"schemaVersion": 1, "deviceProperties": [{"id": %d, "name": "simulated GPU"}],`+"\n", p.rank)
