@@ -82,9 +82,17 @@ func coreLabels(r *Result) []int32 {
 
 var drawEps = rapid.SampledFrom([]float64{0.1, 0.03, 0.01, 0.06, 0.2, 0.3, 0.5, 1, 0.001, 1e-9, 0, math.Inf(1)})
 
+// mostPoints limits the sets that are compared with a quadratic algorithm.
+func mostPoints() int {
+	if testing.Short() {
+		return 400
+	}
+	return 1500
+}
+
 func TestClusterEqualsTextbook(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		set, eps := burstset.Awkward(t, 1500), drawEps.Draw(t, "eps")
+		set, eps := burstset.Awkward(t, mostPoints()), drawEps.Draw(t, "eps")
 		minPoints := rapid.SampledFrom([]int{4, 10, 2, 1, 25, 100}).Draw(t, "minPoints")
 		weights := burstset.Weights(t, set.Len())
 		want := textbook(set, eps, minPoints, weights)
@@ -113,7 +121,7 @@ func TestClusterOfSeveralTasksEqualsTextbook(t *testing.T) {
 
 func TestLabelerEqualsBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		set, eps := burstset.Awkward(t, 1500), drawEps.Draw(t, "eps")
+		set, eps := burstset.Awkward(t, mostPoints()), drawEps.Draw(t, "eps")
 		border := rapid.SampledFrom([]Border{FirstCluster, NearestCore}).Draw(t, "border")
 		labels := make([]int32, set.Len()/rapid.IntRange(1, 4).Draw(t, "divisor"))
 		stripes := rapid.Float64Range(0, 30).Draw(t, "stripes")

@@ -34,6 +34,9 @@ func TestScoreByHand(t *testing.T) {
 }
 
 func TestScoresOfTracesEqualPython(t *testing.T) {
+	if testing.Short() {
+		t.Skip("many sets")
+	}
 	for _, row := range readScores(t, "clusters", "traces", "scores.csv") {
 		if row["method"] != "dbscan_0.02_8" {
 			continue
@@ -91,6 +94,9 @@ func TestSilhouetteEqualsBruteForce(t *testing.T) {
 }
 
 func TestSampledSilhouetteIsClose(t *testing.T) {
+	if testing.Short() {
+		t.Skip("quadratic")
+	}
 	for seed := range uint64(3) {
 		set, labels := burstset.Generate(seed, 2, 8000)
 		whole := testenv.Must(Silhouette(t.Context(), set.Record(), labels, SilhouetteOptions{SampleSize: set.Len()}))

@@ -114,6 +114,17 @@ func crowd(m *Mesh, radius float64) (count int) {
 	return count
 }
 
+// unbent returns the regular lattice over the box of m.
+func unbent(m *Mesh) *Mesh {
+	nodes := points.New(len(m.Nodes[0]), m.Dim())
+	for p, u := range lattice.Regular(m.Shape, 0, 1).Nodes {
+		for a, values := range m.Nodes {
+			nodes[a][p] = values[0] + u[a]*(values[len(values)-1]-values[0])
+		}
+	}
+	return &Mesh{Shape: m.Shape, Nodes: nodes}
+}
+
 // travel returns how far each node is from its place in the unbent lattice, in the unit box.
 func travel(m *Mesh) []float64 {
 	bent, regular := lattice.InUnitBox(m.Shape, m.Nodes), lattice.Regular(m.Shape, 0, 1)
@@ -127,11 +138,11 @@ func travel(m *Mesh) []float64 {
 func TestNodesGatherWherePointsAreDense(t *testing.T) {
 	for dim := 1; dim <= MaxDim; dim++ {
 		for _, trainer := range []Trainer{Batch, Online} {
-			if testing.Short() && dim > 2 {
+			if testing.Short() && dim > 1 {
 				continue
 			}
-			before := crowd(train(t, clump(dim), Options{Trainer: trainer, Epochs: 1, Alpha: 1e-9}), 0.09)
-			after := crowd(train(t, clump(dim), Options{Trainer: trainer}), 0.09)
+			mesh := train(t, clump(dim), Options{Trainer: trainer})
+			before, after := crowd(unbent(mesh), 0.09), crowd(mesh, 0.09)
 			if after < 2*max(1, before) {
 				t.Errorf("%v, %d dimensions: %d nodes near the clump became %d", trainer, dim, before, after)
 			}
@@ -148,6 +159,9 @@ func TestEvenPointsLeaveTheMeshAlone(t *testing.T) {
 }
 
 func TestEachOptionHasItsEffect(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains some thirty meshes")
+	}
 	bend := func(m *Mesh) float64 { return floats.Sum(travel(m)) }
 	reach := func(m *Mesh) float64 {
 		return float64(floats.Count(func(d float64) bool { return d > 1e-4 }, travel(m)))
@@ -159,6 +173,14 @@ func TestEachOptionHasItsEffect(t *testing.T) {
 			o.Epochs = 300
 		}
 		return o
+	}
+	meshes := map[string]*Mesh{} // Many cases share the default options.
+	meshOf := func(o Options) *Mesh {
+		key := fmt.Sprint(o)
+		if meshes[key] == nil {
+			meshes[key] = train(t, clump(2), o)
+		}
+		return meshes[key]
 	}
 	for name, c := range map[string]struct {
 		less, more Options
@@ -186,7 +208,7 @@ func TestEachOptionHasItsEffect(t *testing.T) {
 		"warm-up alpha":        {Options{Epochs: 1, WarmupAlpha: 0.001}, Options{Epochs: 1, WarmupAlpha: 0.01}, bend},
 		"warm-up sigma":        {Options{Epochs: 1, WarmupSigma: 1}, Options{Epochs: 1, WarmupSigma: 3}, bend},
 	} {
-		less, more := c.measure(train(t, clump(2), c.less)), c.measure(train(t, clump(2), c.more))
+		less, more := c.measure(meshOf(c.less)), c.measure(meshOf(c.more))
 		if !(1.1*less < more) {
 			t.Errorf("%s: measured %g and then %g, want clearly more", name, less, more)
 		}
@@ -203,6 +225,9 @@ func TestWarmupSelectsTheOnlineTrainer(t *testing.T) {
 func TestSeedAloneDecides(t *testing.T) {
 	for _, dim := range []int{2, 6} {
 		for _, trainer := range []Trainer{Batch, Online} {
+			if testing.Short() && dim > 2 {
+				continue
+			}
 			opts := Options{Trainer: trainer, SampleSize: 300, Grid: Grid{15}, Epochs: 30, Seed: 1}
 			var one, eight *Mesh
 			testenv.WithThreads(1, func() { one = train(t, clump(dim), opts) })
@@ -219,6 +244,9 @@ func TestSeedAloneDecides(t *testing.T) {
 }
 
 func TestSampleSizeLimitsWhatIsSeen(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains on all points")
+	}
 	whole := train(t, clump(2), Options{SampleSize: 2000, Seed: 1})
 	if !cmp.Equal(whole, train(t, clump(2), Options{SampleSize: 1 << 30, Seed: 2})) {
 		t.Error("a sample of all points depends on the seed")
@@ -229,6 +257,9 @@ func TestSampleSizeLimitsWhatIsSeen(t *testing.T) {
 }
 
 func TestUnitsDoNotMatter(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains full-sized meshes")
+	}
 	scaled := clump(2)
 	floats.Scale(1<<20, scaled[1])
 	want, got := train(t, clump(2), Options{}), train(t, scaled, Options{})
@@ -239,6 +270,9 @@ func TestUnitsDoNotMatter(t *testing.T) {
 }
 
 func TestFlatMeshFollowsThePoints(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains a full-sized mesh")
+	}
 	// A curved sheet in six dimensions, which no plane fits.
 	set := clump(6)
 	for i := range set.Len() {

@@ -101,6 +101,9 @@ func TestHelp(t *testing.T) {
 }
 
 func TestUntunedRunWritesEverything(t *testing.T) {
+	if testing.Short() {
+		t.Skip("draws every picture")
+	}
 	data := simulated(2, 5000)
 	o := curvature(t, data, "--label-column label --plot-area-heatmap")
 	if ari := o.printed("ARI"); ari < 0.95 || o.printed("found_cell") != 100 {
@@ -124,6 +127,9 @@ func TestUntunedRunWritesEverything(t *testing.T) {
 }
 
 func TestGeeWarpsCommandLine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for 1,000 epochs")
+	}
 	o := curvature(t, simulated(2, 3000), "--epochs 1000 --alpha 0.10 --radius-cutoff --label-column label --no-plots")
 	o.mesh()
 	if o.printed("ARI") < 0.9 {
@@ -132,10 +138,10 @@ func TestGeeWarpsCommandLine(t *testing.T) {
 }
 
 func TestAnyNumberOfFeatures(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains meshes in many dimensions")
+	}
 	for _, dim := range []int{3, 4, 6} {
-		if testing.Short() {
-			t.Skip("slow")
-		}
 		o := curvature(t, simulated(dim, 2000), "--label-column label --no-plots")
 		if o.mesh().Dim() != dim || o.printed("ARI") < 0.7 {
 			t.Errorf("%d features:\n%s", dim, o.Stdout)
@@ -152,7 +158,7 @@ func TestEachMeshOptionReachesTheMesh(t *testing.T) {
 		"--trainer online --epochs 200", "--warmup-iters 50 --epochs 200", "--warmup-alpha 0.05 --epochs 200",
 		"--warmup-sigma 2 --epochs 200", "--warmup-iters 0 --epochs 100",
 	} {
-		if testing.Short() && len(seen) > 3 {
+		if testing.Short() && len(seen) > 1 {
 			break
 		}
 		nodes := fmt.Sprint(curvature(t, data, "--no-plots "+args).mesh())
@@ -167,6 +173,9 @@ func TestEachMeshOptionReachesTheMesh(t *testing.T) {
 }
 
 func TestModes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains full-sized meshes")
+	}
 	data := simulated(2, 1000)
 	hybrid, robust := curvature(t, data, "--no-plots --eps 0.02"), curvature(t, data, "--no-plots --eps 0.02 --fscm-mode robust")
 	if !slices.Equal(hybrid.clusters(), robust.clusters()) || bytes.Equal(hybrid.file("warped_points.csv"), robust.file("warped_points.csv")) {
@@ -210,6 +219,9 @@ func TestWeightsOrderTheClusters(t *testing.T) {
 }
 
 func TestSavedModelKeepsItsIDs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("draws every picture")
+	}
 	data := simulated(2, 2000)
 	first := curvature(t, data, "--no-plots")
 	lines := strings.SplitAfter(data, "\n")
@@ -260,6 +272,9 @@ func TestOtherColumnsComeOutAsTyped(t *testing.T) {
 }
 
 func TestAnIndexOrADateIsNoFeature(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains full-sized meshes")
+	}
 	text := string(testenv.ReadFile(t, "testdata/filtered.csv"))
 	want := curvature(t, text, "--no-plots --features x y").clusters()
 	dated := "date" + regexp.MustCompile(`(?m)^\d*(\d),`).ReplaceAllString(text, "46${1}00,")

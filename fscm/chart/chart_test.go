@@ -134,7 +134,7 @@ func TestEveryShapeOfResultIsDrawn(t *testing.T) {
 		"one point":      {points.Set{{3}, {4}}, pipeline.Options{}, "x2"},
 		"huge values":    {points.Set{{-1e300, 1e300, 0}, {1e-300, 2e-300, 0}}, pipeline.Options{}, "x2"},
 	} {
-		if testing.Short() && c.set.Dim() > 2 {
+		if testing.Short() && name != "one feature" {
 			continue
 		}
 		for i, f := range figures(chartOf(t, c.set, c.opts, Options{})) {

@@ -29,7 +29,7 @@ func simulate(n int, point func(i int, r *rand.Rand) (p []float64, label int)) (
 func TestNoStructureGivesOneCluster(t *testing.T) {
 	sizes := []int{100, 1000, 10_000, 100_000}
 	if testing.Short() {
-		sizes = sizes[:2]
+		sizes = sizes[:1]
 	}
 	for name, value := range map[string]func(*rand.Rand) float64{"blob": (*rand.Rand).NormFloat64, "even": (*rand.Rand).Float64} {
 		for _, n := range sizes {
@@ -52,6 +52,9 @@ func TestNoStructureGivesOneCluster(t *testing.T) {
 }
 
 func TestBurstsInAnyDimension(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters many large sets")
+	}
 	for _, dim := range []int{2, 3, 4, 7} {
 		set, truth := burstset.Generate(uint64(40+dim), dim, 3000)
 		r := run(t, set, nil, pipeline.Options{Mesh: quick})
@@ -62,6 +65,9 @@ func TestBurstsInAnyDimension(t *testing.T) {
 }
 
 func TestDiscreteAndRepeatedValues(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters many large sets")
+	}
 	twoBlobs := func(i int, r *rand.Rand) ([]float64, int) {
 		return []float64{r.NormFloat64() + 10*float64(i%2), r.NormFloat64()}, i % 2
 	}
@@ -106,6 +112,9 @@ func TestDiscreteAndRepeatedValues(t *testing.T) {
 }
 
 func TestTasksShareAPhaseUnlessSlow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters many large sets")
+	}
 	for _, tasks := range []int{2, 4, 16, 64} {
 		set, truth := simulate(120*tasks, func(i int, r *rand.Rand) ([]float64, int) {
 			task, phase := i%tasks, i/tasks%3
@@ -139,6 +148,9 @@ func TestAFewHeavyRowsAreACluster(t *testing.T) {
 // Bursts of one instruction count form a thin band, whose neighbour can be nearer
 // than the next burst of its own.
 func TestWarpPartsThinBands(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains full-sized meshes")
+	}
 	set, truth := simulate(2000, func(i int, r *rand.Rand) ([]float64, int) {
 		if i/6%20 == 0 { // These strays leave no gap between the bands empty.
 			return []float64{r.Float64(), r.Float64()}, -1
@@ -157,9 +169,11 @@ func TestScoresOnReferenceData(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes several seconds")
 	}
+	t.Parallel()
 	least := map[string]float64{"public-2d": 0.86, "burst-2d": 0.985, "public-nd": 0.62, "burst-nd": 0.96, "traces": 0.30}
 	for _, g := range groups[:len(least)] {
 		t.Run(g.name, func(t *testing.T) {
+			t.Parallel()
 			s := meanScores(t, g.sets(t), automatic(pipeline.Options{}))
 			if s.ARI < least[g.name] || g.name == "traces" && (s.WeightedBCubed < 0.82 || s.NoiseShare > 0.01) {
 				t.Errorf("%+v", s)

@@ -95,7 +95,7 @@ func TestGivenEpsIsTextbookDBSCAN(t *testing.T) {
 }
 
 func TestOrderAndThreadsDoNotMatter(t *testing.T) {
-	set, _ := burstset.Generate(5, 2, 3000)
+	set, _ := burstset.Generate(5, 2, 20_000) // Each pass over the rows has several tasks.
 	order := rand.New(rand.NewPCG(1, 1)).Perm(set.Len())
 	opts := pipeline.Options{SampleSize: 1000, Mesh: quick}
 	var one, eight *pipeline.Result
@@ -109,6 +109,9 @@ func TestOrderAndThreadsDoNotMatter(t *testing.T) {
 }
 
 func TestEachOptionHasItsEffect(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the pipeline for each option")
+	}
 	set, _ := burstset.Generate(6, 2, 1000)
 	with := func(opts pipeline.Options) *pipeline.Result {
 		opts.Mesh = quick

@@ -58,6 +58,9 @@ func storedShard(tb rapid.TB, s *pipeline.Sample, part pipeline.Shard) []byte {
 
 func TestShardsMergeToTheSampleOfAllRows(t *testing.T) {
 	rec, dir, whole := shardRows(3000), t.TempDir(), pipeline.Shard{Count: 1}
+	if testing.Short() {
+		rec = shardRows(600)
+	}
 	want := storedShard(t, shardSample(t, rec, 0, rec.NumRows()), whole)
 	rapid.Check(t, func(r *rapid.T) {
 		var paths []string
@@ -135,6 +138,9 @@ func TestBatchesSumUpToTheWhole(t *testing.T) {
 
 // The sample alone tells these weights apart no better than a coin.
 func TestFitOrdersClustersOfNearlyEqualWeight(t *testing.T) {
+	if testing.Short() {
+		t.Skip("samples many rows many times")
+	}
 	const n, groups = 30_000, 4
 	random := rand.New(rand.NewPCG(5, 6))
 	x, weight := make([]float64, n), make([]float64, n)

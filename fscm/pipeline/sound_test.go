@@ -34,8 +34,9 @@ func kinds(seed uint64, n int, noise float64, centres ...[2]float64) (points.Set
 func TestClustersAreSoundAtAnySizeAndNoise(t *testing.T) {
 	sizes := []int{8, 12, 40, 300, 5000}
 	if testing.Short() {
-		sizes = sizes[:4]
+		sizes = sizes[:1]
 	}
+	t.Parallel()
 	for name, centres := range map[string][][2]float64{
 		"one":                  {{5e8, 2}},
 		"two along one axis":   {{1e8, 2}, {4e8, 2}},
@@ -80,6 +81,9 @@ func fourBlobs(i int, r *rand.Rand) ([]float64, int) {
 }
 
 func TestNearCopiesCountAsCopies(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters many large sets")
+	}
 	for _, c := range []struct {
 		rows, copies int
 		noise        float64
@@ -95,6 +99,9 @@ func TestNearCopiesCountAsCopies(t *testing.T) {
 }
 
 func TestManyTightClustersAreNoCopies(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters a large set")
+	}
 	centres, _ := simulate(30, func(_ int, r *rand.Rand) ([]float64, int) { return []float64{r.Float64(), r.Float64()}, 0 })
 	set, truth := simulate(30*100, func(i int, r *rand.Rand) ([]float64, int) {
 		return []float64{centres[0][i%30] + 1e-4*r.NormFloat64(), centres[1][i%30] + 1e-4*r.NormFloat64()}, i % 30
@@ -105,6 +112,9 @@ func TestManyTightClustersAreNoCopies(t *testing.T) {
 }
 
 func TestExtremeRowsChangeNoOtherRow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters many large sets")
+	}
 	blobs, _ := simulate(400, fourBlobs)
 	bursts, _ := burstset.Generate(3, 2, 3000)
 	for name, set := range map[string]points.Set{"blobs": blobs, "bursts on a background": bursts} {
@@ -120,6 +130,9 @@ func TestExtremeRowsChangeNoOtherRow(t *testing.T) {
 }
 
 func TestRecordedFaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains full-sized meshes")
+	}
 	for _, name := range []string{"near-copies", "outlier-row"} {
 		data := testenv.Must(table.ReadFile(t.Context(), "testdata/"+name+".csv", table.Options{}))
 		r := testenv.Must(pipeline.Run(t.Context(), data, pipeline.Options{}))
@@ -131,6 +144,9 @@ func TestRecordedFaults(t *testing.T) {
 }
 
 func TestStagesChainedEqualRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains full-sized meshes")
+	}
 	bands, _ := simulate(600, func(i int, r *rand.Rand) ([]float64, int) {
 		return []float64{0.03*float64(i%6) + 0.0002*r.NormFloat64() + r.Float64()/1000*float64(i%3), r.Float64()}, 0
 	})

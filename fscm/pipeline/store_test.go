@@ -33,6 +33,9 @@ func label(tb testing.TB, m *pipeline.Model, set points.Set) []int32 {
 }
 
 func TestStoredModelLabelsAsTheRunDid(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits many models")
+	}
 	for name, c := range map[string]struct {
 		dim  int
 		opts pipeline.Options
@@ -63,6 +66,9 @@ func TestStoredModelLabelsAsTheRunDid(t *testing.T) {
 }
 
 func TestModelLabelsAnotherRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters a large set")
+	}
 	set, truth := burstset.Generate(9, 2, 6000)
 	var even, odd []int
 	var want []int32
@@ -117,6 +123,9 @@ func TestAnySplitAndMergeGivesOneSample(t *testing.T) {
 }
 
 func TestTwoPassesGiveTheClustersOfRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits many models")
+	}
 	set, _ := burstset.Generate(10, 2, 8000)
 	opts := pipeline.Options{SampleSize: 2000, Mesh: quick}
 	s := sampleOf(set, set[0], nil, opts)

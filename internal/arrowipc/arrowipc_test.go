@@ -154,6 +154,9 @@ func TestFilesOfPolars(t *testing.T) {
 		if !array.RecordEqual(got, byFooter) {
 			t.Errorf("%s: got %v, want %v", name, got, byFooter)
 		}
+		if testing.Short() {
+			continue
+		}
 		for n := len(ipc.Magic); n < len(data); n += 1 + n/64 {
 			if _, err := Read(bytes.NewReader(data[:n]), name, perfwarp.Limits{}); !errors.Is(err, perfwarp.ErrTruncated) {
 				t.Fatalf("%s cut at %d: got %v", name, n, err)

@@ -99,6 +99,9 @@ func TestEachPartIsOneCluster(t *testing.T) {
 }
 
 func TestChanceSeldomCuts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters a thousand sets")
+	}
 	const sets = 500
 	for name, p := range map[string]part{"blob": blob(150, 0, 0, 1), "square": square(150, 1)} {
 		cut := 0

@@ -265,11 +265,11 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 }
 
 func TestACutInGzipKeepsTheWholeRows(t *testing.T) {
-	text := "name,n\n"
+	text := []byte("name,n\n")
 	for i := range 5000 {
-		text += fmt.Sprintf("é%d,%d\n", i, i*i)
+		text = fmt.Appendf(text, "é%d,%d\n", i, i*i)
 	}
-	packed := testenv.Gzip([]byte(text))
+	packed := testenv.Gzip(text)
 	for end := len(packed) / 2; end < len(packed); end += 997 {
 		_, err := sheet.Read(t.Context(), bytes.NewReader(packed[:end]), sheet.Options{})
 		if cut, ok := errors.AsType[*perfwarp.Error](err); !ok || !cut.Keepable() || cut.Line == 0 {
