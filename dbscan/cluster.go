@@ -61,10 +61,6 @@ func Cluster(ctx context.Context, rec arrow.Record, eps float64, minPoints int, 
 	if err != nil {
 		return nil, err
 	}
-	return clusterSet(ctx, set, eps, minPoints, opts)
-}
-
-func clusterSet(ctx context.Context, set points.Set, eps float64, minPoints int, opts Options) (*Result, error) {
 	if err := checkReach(eps, opts.Border); err != nil {
 		return nil, err
 	}

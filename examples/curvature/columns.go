@@ -80,10 +80,7 @@ func usedColumns(data *table.Table, job *clustering.Job) []string {
 	}
 	names := job.Options.Features
 	if job.Model != nil {
-		names = nil
-		for _, f := range job.Model.Features() {
-			names = append(names, f.Column, f.Divisor)
-		}
+		names = job.Model.Columns()
 	}
 	used := []string{job.Options.Weight}
 	for _, name := range names {

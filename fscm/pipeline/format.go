@@ -40,10 +40,7 @@ var (
 func (f format) key(part string) string { return "perfwarp." + f.name + "." + part }
 
 func checksum(header string, columns points.Set) string {
-	var h uint64
-	for _, c := range []byte(header) {
-		h = points.Mix(h ^ uint64(c))
-	}
+	h := hashText(header)
 	for _, values := range columns {
 		for _, v := range values {
 			h = points.Mix(h ^ math.Float64bits(v))

@@ -30,11 +30,14 @@ func code(text string) float64 {
 	if text == "" {
 		return 0
 	}
-	var h uint64
+	return float64(hashText(text)>>12 | 1<<52)
+}
+
+func hashText(text string) (h uint64) {
 	for _, c := range []byte(text) {
 		h = points.Mix(h ^ uint64(c))
 	}
-	return float64(h>>12 | 1<<52)
+	return h
 }
 
 // readCodes returns the code of the text in some rows of a column. A null is the empty text.

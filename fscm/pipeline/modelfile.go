@@ -56,13 +56,8 @@ func (l *labeler) fitsVersion1() bool {
 
 // ReadModelFile calls [ReadModel] on the file at path.
 func ReadModelFile(ctx context.Context, path string, opts ReadOptions) (*Model, error) {
-	file, err := input.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
 	opts.Name = cmp.Or(opts.Name, path)
-	return ReadModel(ctx, file, opts)
+	return input.ReadFile(ctx, path, opts, ReadModel)
 }
 
 // ReadModel reads what [Model.Write] wrote, and checks all of it. A bad file gives an [*perfwarp.Error].

@@ -101,10 +101,7 @@ func (r *Result) Renumber(ids []int32, clusters int) (*Result, error) {
 	labeler.IDs = slices.Clone(labeler.IDs)
 	ranking(ids).relabel(labeler.IDs)
 
-	labels := make([]int32, len(r.Rows))
-	for k, row := range r.Rows {
-		labels[k] = r.Labels[row]
-	}
+	labels := r.pointLabels()
 	ranking(ids).relabel(labels)
 	next.setLabels(len(r.Labels), rows{index: r.Rows, values: points.Set(r.Original), weights: r.Weights}, labels)
 	for _, t := range []**Trial{&next.X, &next.XPrime} {

@@ -36,11 +36,7 @@ func (r *Result) PointsRecord(p Points) arrow.Record {
 	for a, values := range p {
 		t.Add(r.Model.Features()[a].Name, "", column.WrapFloat64s(values))
 	}
-	labels := make([]int32, len(r.Rows))
-	for k, row := range r.Rows {
-		labels[k] = r.Labels[row]
-	}
-	t.Add("cluster", "", labelColumn(labels))
+	t.Add("cluster", "", labelColumn(r.pointLabels()))
 	return t.Record(nil)
 }
 

@@ -59,6 +59,15 @@ type Cluster struct {
 	Mean, Min, Max []float64
 }
 
+// pointLabels returns a new slice with the label of each row that took part.
+func (r *Result) pointLabels() []int32 {
+	labels := make([]int32, len(r.Rows))
+	for k, row := range r.Rows {
+		labels[k] = r.Labels[row]
+	}
+	return labels
+}
+
 // setLabels stores the labels for a record of n rows, and sums up the clusters. There is
 // a label for each row that took part, or none if nothing was clustered.
 func (r *Result) setLabels(n int, in rows, labels []int32) {

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/internal/points"
 )
 
 // mostPrinted is the most clusters that get a line each. The files have them all.
@@ -68,10 +69,7 @@ func Clusters(result *pipeline.Result) string {
 // byShare returns the labels, heaviest first. With a saved model, that may differ from
 // their numeric order.
 func byShare(clusters []pipeline.Cluster) []int {
-	labels := make([]int, len(clusters))
-	for k := range labels {
-		labels[k] = k
-	}
+	labels := points.Indices(len(clusters))
 	slices.SortStableFunc(labels, func(a, b int) int { return cmp.Compare(clusters[b].Share, clusters[a].Share) })
 	return labels
 }

@@ -119,11 +119,9 @@ func freePlace(r *source, dim int, sd float64, others []cluster) []float64 {
 type source uint64
 
 func (s *source) uniform() float64 {
+	z := points.Mix(uint64(*s))
 	*s += 0x9E3779B97F4A7C15
-	z := uint64(*s)
-	z = (z ^ z>>30) * 0xBF58476D1CE4E5B9
-	z = (z ^ z>>27) * 0x94D049BB133111EB
-	return float64((z^z>>31)>>11) / (1 << 53)
+	return float64(z>>11) / (1 << 53)
 }
 
 func (s *source) intn(n int) int { return int(float64(n) * s.uniform()) }

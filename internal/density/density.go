@@ -63,7 +63,7 @@ type Input struct {
 type Outcome struct {
 	// Plain and Warped are the clusterings of the two spaces. Warped is nil with no Warp.
 	Plain, Warped *Clustering
-	// Thinness is how many times thinner than long the neighbourhood of a typical point is.
+	// Thinness is the ratio of length to width in the neighbourhood of a typical point.
 	Thinness float64
 	// Uneven tells whether a few points hold most of the weight, so that distance decides among those.
 	Uneven bool
