@@ -75,8 +75,9 @@ func (s *borderSearch) label(node int32, set uint64, labels []int32) {
 	}
 }
 
-// gather lists the rivals under node for a set of points. It stops at nodes of
-// the given squared diagonal, so that the list is short however dense they lie.
+// gather lists the rivals under node for a set of points. It does not descend into
+// nodes whose squared diagonal is at most diagonal, so the list stays short however
+// dense the core points are.
 func (s *borderSearch) gather(node int32, set uint64, diagonal float64) {
 	if s.ranges[node] == noLabels {
 		return

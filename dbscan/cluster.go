@@ -14,7 +14,7 @@ import (
 // Noise is the label of a point that is in no cluster. Clusters count from 0.
 const Noise int32 = -1
 
-// A Border rule says which cluster a point joins if it is no core point itself,
+// A Border rule says which cluster a point joins if it is not a core point itself,
 // but lies within eps of core points of several clusters.
 type Border int
 

@@ -24,8 +24,8 @@ type SilhouetteOptions struct {
 // A SilhouetteScore says how far apart clusters lie, relative to their own width.
 type SilhouetteScore struct {
 	Mean    float64 // from -1 to 1; NaN with fewer than two clusters
-	Points  int     // whether those points were only a sample
-	Sampled bool    // whether those were not all the points in clusters
+	Points  int     // how many points it was computed from
+	Sampled bool    // whether those points were only a sample
 }
 
 // Silhouette returns the mean silhouette (Rousseeuw, 1987) of the rows of rec

@@ -58,13 +58,10 @@ func New(mesh *gsom.Mesh) (*Map, error) {
 // Project returns the rows of rec in the straightened space, as float64 columns of
 // the same names, which the caller releases. Rec has one numeric column for each
 // dimension of the mesh, and no null, NaN or infinite value.
+//
 // A point outside the mesh moves along with the nearest point of the mesh's box, and
 // stays as far outside as it was. The map is therefore continuous and one to one
 // everywhere. Each point is projected independently of all others.
-//
-// A point outside the mesh goes where the nearest point of the mesh's box goes,
-// and stays as far outside. So the map is continuous and one to one everywhere.
-// Where a point goes depends on no other point.
 func (m *Map) Project(ctx context.Context, rec arrow.Record, opts Options) (arrow.Record, Report, error) {
 	from, err := m.points(rec)
 	if err != nil {

@@ -6,9 +6,9 @@
 //  2. Call [Train]. The zero [Options] need no tuning.
 //  3. Hand the [Mesh] to fscm.New, or store it.
 //
-// The lattice spans the points' box and a margin of 30% on each side. It is
-// trained on a seeded sample, so the cost barely depends on the number of points,
-// and the same input and options give the same mesh.
+// The lattice spans the bounding box of the points and a margin of 30% on each side.
+// It is trained on a seeded sample, so the cost barely depends on the number of
+// points, and the same input and options give the same mesh.
 //
 // The method is that of Mahdavi, Labarta and Gimenez, "Feature Space Curvature
 // Map: A Method to Homogenize Cluster Densities" (IJCNN 2022), whose trainer is

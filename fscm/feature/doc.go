@@ -34,7 +34,7 @@
 // separate clusters. They are TaskId, ThreadId, rank, and any column of consecutive
 // integers from 0 or 1 that are all about equally frequent. See [Feature.Differences].
 //
-// # Odd numbers
+// # Missing and unusual values
 //
 // A row lacks a feature if a column that it needs is null, NaN or infinite
 // there. A ratio with a zero divisor is 0, as in ClusteringSuite. A constant

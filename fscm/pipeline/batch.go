@@ -63,8 +63,8 @@ func (m *Model) applyPicks(ctx context.Context, s *Sample, picked picks) (*Resul
 	return r, nil
 }
 
-// ApplyLabels is [Model.Apply] for rows that [Model.Label] has labelled already,
-// perhaps on another machine. A record in which no row takes part is no error.
+// ApplyLabels is like [Model.Apply], for rows that [Model.Label] has labelled already,
+// perhaps on another machine. It accepts a record in which no row takes part.
 func (m *Model) ApplyLabels(ctx context.Context, rec arrow.Record, labels []int32, opts Options) (*Result, error) {
 	if len(labels) != int(rec.NumRows()) {
 		return nil, fmt.Errorf("there are %d labels for %d rows", len(labels), rec.NumRows())

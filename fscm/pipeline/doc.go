@@ -26,9 +26,10 @@
 // that recurs exactly, with the same weight, in a thousandth of a large input. And it
 // passes [Options.Join] a [Draft] of all rows, not just those of the sample.
 //
-// # Odd inputs
+// # Unusual inputs
 //
 // A row that lacks a feature, or that [Options.Mask] leaves out, is [Unlabeled].
-// No rows at all is [ErrNoRows]. One row, or rows that are all equal, are one
-// cluster. A null weight counts as 0, and a negative or infinite one is an error.
+// If no row is left, the error is [ErrNoRows]. A single row, or rows that are all
+// equal, form one cluster. A null weight counts as 0, and a negative or infinite one
+// is an error.
 package pipeline

@@ -29,7 +29,8 @@ type pick struct {
 func (s *Sample) partial() bool { return s.cut < noCut }
 
 // lacksJoin reports whether the sample was taken for a Join that its options do not have,
-// as after it was read from a file. Its groups would then only cut clusters apart.
+// as happens when it is read from a file. Its groups must then be ignored, since nothing
+// would rejoin the clusters that they cut apart.
 func (s *Sample) lacksJoin() bool { return s.forJoin && s.opts.Join == nil }
 
 // picks returns the distinct points of the sample. It adds the entries of certain, which

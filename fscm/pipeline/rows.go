@@ -32,7 +32,8 @@ type source struct {
 	Keep     []string `json:",omitempty"`
 }
 
-// located returns how many values tell where a row lies: its features, and the codes of its group.
+// located returns the number of values that fix the position of a row: its features
+// and the codes of its group.
 func (s source) located() int { return len(s.Features) + len(s.Groups) }
 
 // width returns how many values a sample holds of each row.

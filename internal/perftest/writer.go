@@ -29,9 +29,8 @@ type Event struct {
 	// Switches says that switch records were asked for.
 	Switches bool
 	// StackDumps says that copies of the stack were asked for. Sample writes none.
-	// Registers is the mask of the registers that [Writer.Dump] writes with such a copy.
 	StackDumps bool
-	// Registers is the mask of those that [Writer.Dump] writes with such a copy.
+	// Registers is the mask of the registers that [Writer.Dump] writes with such a copy.
 	Registers uint64
 	// Calls says that samples are written by [Writer.Calls].
 	Calls bool

@@ -25,8 +25,9 @@ func Bulk(values, weights []float64) (lo, hi float64) {
 	last := len(order) - 1 - outermost(order, weights)
 	slices.Reverse(order)
 
-	half := func(k int) float64 { return values[order[k]] / 2 } // Differences of halves cannot overflow.
-	if half(first) == half(last) {                              // If the middle values are equal, there is no scale by which to call any value extreme.
+	// Differences of halves cannot overflow.
+	half := func(k int) float64 { return values[order[k]] / 2 }
+	if half(first) == half(last) { // With no spread, no value can be called extreme.
 		return values[order[0]], values[order[len(order)-1]]
 	}
 	for grown := true; grown; {
