@@ -335,19 +335,15 @@ func wide(paths, ranks, threads int) []byte {
 	return d.files().archive()
 }
 
-// BenchmarkJobCubeProfile reads 1,000 call paths of 1,024 locations. Memory follows the ranks, and not their threads.
+// BenchmarkJobCubeProfile reads two metrics on 1,000 call paths, for 256 ranks of 4 threads.
 func BenchmarkJobCubeProfile(b *testing.B) {
-	for _, threads := range []int{1, 16} {
-		ranks := 1024 * bench.Scale() / threads
-		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
-			path := bench.File(b, fmt.Sprintf("cube/%dx%d.cubex", ranks, threads), func(w io.Writer) error {
-				_, err := w.Write(wide(1000, ranks, threads))
-				return err
-			})
-			b.SetBytes(bench.Size(b, path))
-			bench.Compare(b, func() bench.Usage {
-				return bench.Measure(func() { testenv.Must(cube.ReadFile(b.Context(), path, cube.Options{})) })
-			}, bench.Tool(b, "md5sum", path))
-		})
-	}
+	ranks := 256 * bench.Scale()
+	path := bench.File(b, fmt.Sprintf("cube/%d.cubex", ranks), func(w io.Writer) error {
+		_, err := w.Write(wide(1000, ranks, 4))
+		return err
+	})
+	b.SetBytes(bench.Size(b, path))
+	bench.Compare(b, func() bench.Usage {
+		return bench.Measure(func() { testenv.Must(cube.ReadFile(b.Context(), path, cube.Options{})) })
+	}, bench.Tool(b, "md5sum", path))
 }

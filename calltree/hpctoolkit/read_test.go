@@ -291,23 +291,19 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-// BenchmarkJobHPCToolkitProfile reads 2,000 contexts of 512 threads. Memory follows the ranks, and not their threads.
+// BenchmarkJobHPCToolkitProfile reads two metrics on 2,000 contexts, for 64 ranks of 4 threads.
 func BenchmarkJobHPCToolkitProfile(b *testing.B) {
-	for _, threads := range []int{1, 16} {
-		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
-			d, _ := randomRun(rand.New(rand.NewPCG(1, 1)), 2000, 2000)
-			for i := range 512 * bench.Scale() {
-				d.threads = append(d.threads, thread{rank: i / threads, number: i % threads})
-			}
-			dir := b.TempDir()
-			if err := os.CopyFS(dir, d.folder()); err != nil {
-				b.Fatal(err)
-			}
-			paths := []string{filepath.Join(dir, "meta.db"), filepath.Join(dir, "profile.db")}
-			b.SetBytes(bench.Size(b, paths...))
-			bench.Compare(b, func() bench.Usage {
-				return bench.Measure(func() { testenv.Must(hpctoolkit.ReadFile(b.Context(), dir, hpctoolkit.Options{})) })
-			}, bench.Tool(b, "md5sum", paths...))
-		})
+	d, _ := randomRun(rand.New(rand.NewPCG(1, 1)), 2000, 2000)
+	for i := range 256 * bench.Scale() {
+		d.threads = append(d.threads, thread{rank: i / 4, number: i % 4})
 	}
+	dir := b.TempDir()
+	if err := os.CopyFS(dir, d.folder()); err != nil {
+		b.Fatal(err)
+	}
+	paths := []string{filepath.Join(dir, "meta.db"), filepath.Join(dir, "profile.db")}
+	b.SetBytes(bench.Size(b, paths...))
+	bench.Compare(b, func() bench.Usage {
+		return bench.Measure(func() { testenv.Must(hpctoolkit.ReadFile(b.Context(), dir, hpctoolkit.Options{})) })
+	}, bench.Tool(b, "md5sum", paths...))
 }
