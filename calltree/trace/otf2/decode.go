@@ -97,13 +97,14 @@ func (a *archive) newDecoder(l *location, buffer []byte) (*decoder, error) {
 	return d, err
 }
 
-// decode appends records until the slice is nearly full. With the last ones it returns [io.EOF].
-func (d *decoder) decode(records []record) ([]record, error) {
+// decode appends records until there are nearly most, for which the slice has room. With the last ones it returns [io.EOF].
+func (d *decoder) decode(records []record, most int) ([]record, error) {
 	if d.exhausted {
 		return records, io.EOF
 	}
-	for len(records) < cap(records)-math.MaxUint8 { // One event has at most this many readings.
-		records = d.decodeCommon(records, cap(records)-math.MaxUint8)
+	most -= math.MaxUint8 // One event has at most this many readings.
+	for len(records) < most {
+		records = d.decodeCommon(records, most)
 		left, whole := len(d.data), len(records)
 		var err error
 		switch kind := d.byte(); kind {
@@ -212,7 +213,9 @@ func (d *decoder) refuse(left int, kind byte, what string, id uint32) error {
 // decodeRare reads any event but an enter or a leave.
 func (d *decoder) decodeRare(records []record, left int, kind byte) ([]record, error) {
 	d.seen++
-	r := record{kind: kind, tick: d.tick}
+	r := &records[:len(records)+1][len(records)] // Filling it in place is much faster than copying it there.
+	*r = record{}
+	r.kind, r.tick = kind, d.tick
 	var body fields
 	switch kind {
 	case sendComplete, receivePost, requestTest, requestCancel, oldFork, oldTaskCreate, oldTaskSwitch, oldTaskComplete:
@@ -231,13 +234,13 @@ func (d *decoder) decodeRare(records []record, left int, kind byte) ([]record, e
 		id := body.id()
 		r.index = d.archive.contexts.index(d.mappings[mapContexts].global(id))
 		if r.index >= 0 {
-			records = append(records, r)
+			records = records[:len(records)+1]
 		} else if id != undefined || kind != sample {
 			err = d.refuse(left, kind, "calling context", id)
 		}
 	default:
-		if d.fill(&r, &body) {
-			records = append(records, r)
+		if d.fill(r, &body) {
+			records = records[:len(records)+1]
 		}
 	}
 	if body.failed() {

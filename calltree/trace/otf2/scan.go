@@ -9,8 +9,9 @@ import (
 	"github.com/perfwarp/perfwarp/internal/parallel"
 )
 
-// A batch of records is small enough to stay in a core's cache on its way to the visitor.
-const batchRecords = 2048
+// A batch has many records, since waking another core for it costs as much as decoding a thousand.
+// The first batch of a location is small, because the survey seldom needs more.
+const firstRecords, batchRecords = 1 << 11, 1 << 14
 
 var batches = sync.Pool{New: func() any { return new([batchRecords]record) }}
 
@@ -28,12 +29,12 @@ func (a *archive) scanOne(ctx context.Context, l *location, buffer *[]byte, take
 		*buffer = d.buffer
 		d.close()
 	}()
-	for err == nil {
+	for most := firstRecords; err == nil; most = batchRecords {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		var records []record
-		records, err = d.decode(batches.Get().(*[batchRecords]record)[:0])
+		records, err = d.decode(batches.Get().(*[batchRecords]record)[:0], most)
 		stop := take(d, records)
 		if errors.Is(stop, errEnough) {
 			return nil
@@ -85,7 +86,7 @@ type scanner struct {
 
 // newScanner starts decoding. The caller closes the scanner.
 func (a *archive) newScanner(ctx context.Context, locations []*location) *scanner {
-	const mostWorkers, ahead = 8, 8 // One visitor cannot keep up with more workers.
+	const mostWorkers, ahead = 8, 2 // One visitor cannot keep up with more workers.
 	s := &scanner{feeds: make([]feed, min(parallel.Workers(len(locations)), mostWorkers))}
 	ctx, s.stop = context.WithCancel(ctx)
 	for worker := range s.feeds {

@@ -75,7 +75,7 @@ func (a *archive) surveyor(l *location) func(*decoder, []record) error {
 		}
 		l.last = records[len(records)-1].tick
 		compared := !l.corrected && a.ranks > 1 && a.threads[l.thread].Index == 0
-		for i := 0; i < len(records) && seen < mostRecords && (compared || seen < batchRecords/2); i, seen = i+1, seen+1 {
+		for i := 0; i < len(records) && seen < mostRecords && (compared || seen < firstRecords/2); i, seen = i+1, seen+1 {
 			switch r := &records[i]; r.kind {
 			case fork:
 				l.forks = !l.worker
