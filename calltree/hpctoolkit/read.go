@@ -127,7 +127,7 @@ func (r *reader) readMeta(folder fs.FS) error {
 	return r.meta.err
 }
 
-// otherFolder returns the error for a folder without meta.db, which says what the folder holds instead.
+// otherFolder says what a folder without meta.db holds instead.
 func otherFolder(folder fs.FS) string {
 	switch {
 	case holds(folder, "experiment.xml*"):

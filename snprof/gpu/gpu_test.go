@@ -314,7 +314,7 @@ func TestMissingWork(t *testing.T) {
 		t.Errorf("got %v", r.Warnings)
 	}
 	// The steps are all in the part that is left, but most of their kernels are not.
-	cut := data[:bytes.Index(data, []byte(`"correlation": 30`))]
+	cut, _, _ := bytes.Cut(data, []byte(`"correlation": 30`))
 	r, err := Diagnose(t.Context(), chrome.StreamSource(bytes.NewReader(cut), chrome.Options{KeepPartial: true}))
 	if err != nil || r.Verdict != snprof.DeviceBound || len(r.Steps) != 2 {
 		t.Errorf("got %+v, %v", r, err)

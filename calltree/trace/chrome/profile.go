@@ -53,7 +53,7 @@ func (t *Trace) Profile(ctx context.Context) (*calltree.Profile, error) {
 		profile.Metrics = profile.Metrics[1:]
 	}
 	metadata["tasks"], metadata["runtime"] = strconv.Itoa(p.processes), strconv.FormatFloat(seconds(runtime), 'g', -1, 64)
-	profile.Metadata, profile.Warnings = metadata, append(warnings, notes...)
+	profile.Metadata, profile.Warnings = metadata, slices.Concat(warnings, notes)
 	return profile, nil
 }
 

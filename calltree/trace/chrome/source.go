@@ -85,7 +85,7 @@ func (t *Trace) survey(ctx context.Context, h *trace.Header) ([]part, error) {
 	}
 	slices.SortFunc(parts, func(a, b part) int { return cmp.Compare(a.rank, b.rank) })
 
-	h.Name, h.Ranks, h.Warnings = t.opts.Name, []int{0}, append(warnings, notes...)
+	h.Name, h.Ranks, h.Warnings = t.opts.Name, []int{0}, slices.Concat(warnings, notes)
 	if infos[0].Base > 0 {
 		h.Date = time.Unix(0, origin).UTC().Format(time.RFC3339)
 	}

@@ -265,8 +265,8 @@ func (d *decoder) fill(r *record, f *fields) bool {
 	case collectivePost:
 		r.request = f.number()
 	case windowCollective:
-		f.byte()  // This is the operation.
-		f.skip(1) // This says what the operation synchronises.
+		f.byte() // This is the operation.
+		f.skip() // This says what the operation synchronises.
 		r.index = int32(d.mappings[mapWindows].global(f.id()))
 	case bufferFlush:
 		r.value = d.tick + max(f.full(), d.local) - d.local

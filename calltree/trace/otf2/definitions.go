@@ -195,7 +195,7 @@ func (d *definitions) define(kind byte, f *fields) int {
 		d.communicators.add(f.id(), communicator{name: f.id(), group: f.id(), second: f.id()})
 	case defineCallingContext:
 		id, region := f.id(), f.id()
-		f.skip(1) // This is its place in the source.
+		f.skip() // This is its place in the source.
 		d.contexts.add(id, callingContext{region, f.id()})
 	default:
 		return 0
@@ -213,7 +213,7 @@ func (d *definitions) defineClock(f *fields) {
 func (d *definitions) defineLocationGroup(f *fields) {
 	const accelerator = 2
 	id := f.id()
-	f.skip(1) // This is its name.
+	f.skip() // This is its name.
 	g := locationGroup{onDevice: f.byte() == accelerator, node: f.id(), creator: undefined}
 	if f.more() {
 		g.creator = f.id()
@@ -223,12 +223,12 @@ func (d *definitions) defineLocationGroup(f *fields) {
 
 func (d *definitions) defineRegion(f *fields) {
 	id, r := f.id(), region{name: f.id()}
-	f.skip(1) // This is its description.
-	f.byte()  // This is its type in version 1.0.
+	f.skip() // This is its description.
+	f.byte() // This is its type in version 1.0.
 	r.file, r.line = f.id(), f.id()
-	f.skip(1) // This is its last line.
+	f.skip() // This is its last line.
 	if f.more() {
-		f.skip(1) // This is its mangled name.
+		f.skip() // This is its mangled name.
 	}
 	if f.more() {
 		r.role, r.paradigm = f.byte(), f.byte()
@@ -242,7 +242,7 @@ var oldGroups = map[byte]byte{4: rankGroup, 5: selfGroup, 6: worldGroup}
 // defineGroup stores a group, and returns the number of members that it keeps.
 func (d *definitions) defineGroup(f *fields) int {
 	id := f.id()
-	f.skip(1) // This is its name.
+	f.skip() // This is its name.
 	g := group{kind: oldGroups[f.byte()], paradigm: paradigmMPI, members: make([]uint64, f.count())}
 	for i := range g.members {
 		g.members[i] = f.number()
@@ -267,8 +267,8 @@ func (d *definitions) defineGroup(f *fields) int {
 
 func (d *definitions) defineMetricMember(f *fields) {
 	id, m := f.id(), metricMember{name: f.id()}
-	f.skip(1) // This is its description.
-	f.byte()  // This is its source, such as PAPI.
+	f.skip() // This is its description.
+	f.byte() // This is its source, such as PAPI.
 	m.mode, m.valueType, m.binary, m.exponent, m.unit = f.byte(), f.byte(), f.byte() == 0, int64(f.number()), f.id()
 	d.members.add(id, m)
 }

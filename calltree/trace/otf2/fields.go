@@ -99,12 +99,8 @@ func (f *fields) count() int {
 	return int(n)
 }
 
-// skip passes over some numbers.
-func (f *fields) skip(numbers int) {
-	for range numbers {
-		f.number()
-	}
-}
+// skip passes over a number.
+func (f *fields) skip() { f.number() }
 
 // text reads up to a NUL.
 func (f *fields) text() []byte {

@@ -128,7 +128,7 @@ func (s *scanner) next(ctx context.Context, visit func([]record) error) error {
 func (s *scanner) close() {
 	s.stop()
 	for _, f := range s.feeds {
-		for range f { //nolint:revive // Draining lets a worker see that it is stopped.
+		for range f { // Draining lets a worker see that it is stopped.
 		}
 	}
 	s.group.Wait()

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -131,7 +132,7 @@ func (d *draft) communicatorOf(group int) int {
 func (d *draft) region(name string, roleAndParadigm ...byte) int {
 	if _, ok := d.ids["region "+name]; !ok {
 		d.ids["region "+name] = d.next("region")
-		kind := append(roleAndParadigm, 1, 1)
+		kind := append(slices.Clone(roleAndParadigm), 1, 1)
 		d.define(defineRegion, d.ids["region "+name], d.text(name), d.text(""), byte(0), d.text("/src/a.c"), 7, 9, d.text(name), kind[0], kind[1], 0)
 	}
 	return d.ids["region "+name]
