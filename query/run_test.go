@@ -283,7 +283,7 @@ func TestListDoesNotDependOnOrder(t *testing.T) {
 	}
 	want := text()
 	slices.Reverse(paths)
-	if got := text(); got != want || !strings.Contains(got, "35 of 35  0, 1, 10, 11, ...") {
+	if got := text(); got != want || !strings.Contains(got, "35 of 35  0, 1, 2, 3, ...") {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
