@@ -39,7 +39,7 @@ func estimate(changes []Change, floor, risk float64) {
 		variance, freedom := c.noise()
 		part := wholeRunsPart
 		if c.Scope != WholeRun {
-			variance, freedom = c.moderatedNoise(nearest(peers, c.size()))
+			variance, freedom = c.moderatedNoise(ofLikeSize(nearest(peers, c.size()), c.size()))
 			// Half of the regions' risk goes by their cost, so that many small ones hide no large one.
 			part = (1 - wholeRunsPart) * (1/float64(len(tested)) + c.cost()/costs) / 2
 		}
@@ -69,16 +69,35 @@ func (c *Change) noise() (variance, freedom float64) {
 // nearest returns the changes whose size is nearest to one, out of some in ascending order.
 func nearest(peers []*Change, size float64) []*Change {
 	const count = 31
-	at, _ := slices.BinarySearchFunc(peers, size, func(c *Change, size float64) int { return cmp.Compare(c.size(), size) })
+	at, _ := slices.BinarySearchFunc(peers, size, compareSize)
 	from := max(0, min(at-count/2, len(peers)-count))
 	return peers[from:min(from+count, len(peers))]
 }
 
-// moderatedNoise is noise with what that of some peers adds to it.
+// fewestPeers is the least number of regions from which a trend of noise with size is fitted.
+const fewestPeers = 8
+
+// ofLikeSize drops the peers that are too small to tell of the noise at a size. A frame with a
+// few stray samples varies by 100%, which would hide any change in a large function. Where
+// there are enough peers to fit a trend, they may be smaller. The peers are in ascending order.
+func ofLikeSize(peers []*Change, size float64) []*Change {
+	from := func(least float64) []*Change {
+		at, _ := slices.BinarySearchFunc(peers, least, compareSize)
+		return peers[at:]
+	}
+	if wide := from(size / 100); len(wide) >= fewestPeers {
+		return wide
+	}
+	return from(size / 10)
+}
+
+func compareSize(c *Change, size float64) int { return cmp.Compare(c.size(), size) }
+
+// moderatedNoise returns the noise of c, raised towards that of some peers.
 func (c *Change) moderatedNoise(peers []*Change) (variance, freedom float64) {
 	// A whole run can be fast or slow, which moves all regions at once. So however many
 	// agree, they are worth only a few degrees of freedom.
-	const fewestPeers, mostGain = 8, 4
+	const mostGain = 4
 	variance, freedom = c.noise()
 	var logs, sizes []float64
 	var chance float64 // the variance that the logarithms would have if all noise were alike

@@ -112,6 +112,25 @@ func TestASelectedRegionHasItsCalleesInAnInclusiveMetric(t *testing.T) {
 	}
 }
 
+func TestStraySamplesHideNoRegression(t *testing.T) {
+	withStrays := func(runs *query.Ensemble) *query.Ensemble {
+		for run, p := range runs.Profiles {
+			for node, cost := range p.Metrics[0].Values {
+				if cost < 2 {
+					p.Metrics[0].Values[node] = float64((run + node) % 3)
+				}
+			}
+		}
+		return runs
+	}
+	costs := map[string]float64{"spmv": 300, "dot": 30, "irq1": 1, "irq2": 1, "irq3": 1, "irq4": 1}
+	base := withStrays(runsOf(1, costs))
+	costs["dot"] = 36
+	if r := testenv.Must(Judge(base, withStrays(runsOf(2, costs)), Options{})); !strings.HasPrefix(r.Reason, "dot takes") {
+		t.Errorf("got %v: %s", r.Verdict, r.Reason)
+	}
+}
+
 func TestOneDifferenceInTheMetadataHidesNoOther(t *testing.T) {
 	costs := map[string]float64{"main": 1}
 	r := testenv.Must(Judge(runsOf(1, costs, "commit", "a", "jobsize", "8"), runsOf(2, costs, "commit", "b", "jobsize", "16"), Options{}))
