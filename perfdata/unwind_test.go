@@ -19,9 +19,10 @@ import (
 )
 
 // recordIn has perf record a command into perf.data. The binaries that it keeps, of
-// which it needs the vDSO to unwind, stay in the folder.
+// which it needs the vDSO to unwind, stay in the folder. Watching for BPF programs would
+// make perf wait a second before it exits.
 func recordIn(f perftest.Folder, callGraph, command string) string {
-	f.Run("HOME=" + f.Dir + " perf record -e cpu-clock -F 1499 --call-graph " + callGraph + " -o perf.data -- " + command)
+	f.Run("HOME=" + f.Dir + " perf record --no-bpf-event -e cpu-clock -F 1499 --call-graph " + callGraph + " -o perf.data -- " + command)
 	return f.Path("perf.data")
 }
 

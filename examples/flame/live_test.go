@@ -110,6 +110,27 @@ func checkCallersOfTheLeaf(t *testing.T, folded string) {
 	}
 }
 
+func TestLiveCommand(t *testing.T) {
+	f := built(t)
+	got := f.try("--threads-csv", "-", "--recording", "kept.data", "--", "sh", "-c", "echo noise; sleep 0.2; exit 3")
+	if got.Status != 1 || !strings.Contains(got.Stderr, "exit status 3") || !strings.Contains(got.Stderr, "noise") {
+		t.Errorf("status %d and %q, want the command's output and failure", got.Status, got.Stderr)
+	}
+	if !regexp.MustCompile(`,sleep,\d*,\d{9,},`).MatchString(got.Stdout) {
+		t.Errorf("no sleep that was blocked for 0.1 s or more:\n%s", got.Stdout)
+	}
+	if kept := f.flame("kept.data --no-inline --threads-csv -").Stdout; kept != got.Stdout {
+		t.Errorf("the kept recording has\n%s\nwant\n%s", kept, got.Stdout)
+	}
+}
+
+func TestTheSummaryLeavesTheCommandItsOutput(t *testing.T) {
+	got := built(t).flame(quick + "-- echo result")
+	if got.Stdout != "result\n" || !strings.HasPrefix(got.Stderr, "1 thread") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestALeafHasItsCallersBesideFramePointers(t *testing.T) {
 	f := built(t, "g++ -O2 -g -fno-omit-frame-pointer -o nbody nbody.cc")
 	checkCallersOfTheLeaf(t, f.flame("--folded - -- ./nbody 40").Stdout)
@@ -169,7 +190,7 @@ func TestAChangedBinaryNamesNothing(t *testing.T) {
 	for flags, want := range map[string]string{"": "build id is not the recorded one", "-Wl,--build-id=none": "has changed since the recording"} {
 		t.Run(flags, func(t *testing.T) {
 			f := built(t, "gcc -O2 -o app v2.c "+flags)
-			f.flame("--recording old.data --folded - -- ./app")
+			f.flame("--no-inline --recording old.data --folded - -- ./app")
 			f.Run("rm -rf .debug")
 			if got := f.flame("old.data --no-inline --folded -"); share(t, got.Stdout, ";main;solve") < 0.5 {
 				t.Fatalf("before the change, got %+v", got)
@@ -185,7 +206,7 @@ func TestAChangedBinaryNamesNothing(t *testing.T) {
 
 func TestAMovedRecordingFindsItsBinary(t *testing.T) {
 	f := built(t, "gcc -O2 -o app v2.c")
-	want := f.flame("--recording r.data --folded - -- ./app").Stdout
+	want := f.flame("--no-inline --recording r.data --folded - -- ./app").Stdout
 	for _, command := range []string{"rm -r .debug", "mkdir moved", "cp r.data moved", "mv app moved"} {
 		f.Run(command)
 	}
@@ -198,7 +219,7 @@ func TestAMovedRecordingFindsItsBinary(t *testing.T) {
 
 func TestJavaIsNamedByTheMapThatItWritesAtExit(t *testing.T) {
 	f := built(t, "javac J.java")
-	got := f.flame("--folded - --threads-csv t.csv -- java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer J")
+	got := f.flame("--no-inline --folded - --threads-csv t.csv -- java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer J")
 	os.Remove("/tmp/perf-" + threadRows(t, f.read("t.csv"))[0][1] + ".map")
 	if named, unnamed := share(t, got.Stdout, `JavaMain;.* J\.(main|collatz)`), share(t, got.Stdout, `\[anon\]`); named < 0.5 || unnamed > 0.1 {
 		t.Errorf("J's methods have %.2f, and unnamed code %.2f", named, unnamed)
@@ -210,15 +231,15 @@ func TestNodeIsNamedByItsDump(t *testing.T) {
 	f := built(t)
 	const code = "function spin(n) { let s = 0; for (let i = 0; i < n; i++) s = (s + i) % 7919; return s }\nspin(6e7)"
 	f.write("a.js", code)
-	if folded := f.flame("--folded - -- node --perf-prof a.js").Stdout; share(t, folded, `;node::Start.*spin a\.js`) < 0.3 {
+	if folded := f.flame("--no-inline --folded - -- node --perf-prof a.js").Stdout; share(t, folded, `;node::Start.*spin a\.js`) < 0.3 {
 		t.Errorf("spin is not named in\n%s", folded)
 	}
 }
 
 func TestRanksAreLabelled(t *testing.T) {
 	f := built(t, "mpicc -O2 -o reduce reduce.c")
-	f.flame("--recording own.data --folded - -- mpirun -n 2 ./reduce")
-	f.Run("perf record -N -e cpu-clock -F 499 --switch-events -o plain.data mpirun -n 2 ./reduce")
+	f.flame("--no-inline --recording own.data --folded - -- mpirun -n 2 ./reduce")
+	f.Run("perf record --no-bpf-event -N -e cpu-clock -F 499 --switch-events -o plain.data mpirun -n 2 ./reduce")
 	f.Run("perf script -i own.data -G -F pid") // which still reads it
 	for file, prefix := range map[string]string{"own.data": "", "plain.data": "local "} {
 		var labels []string

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -220,24 +219,6 @@ func TestMistakes(t *testing.T) {
 	}
 	if left, _ := os.ReadDir("."); len(left) > 0 {
 		t.Errorf("failures left %v", left)
-	}
-}
-
-func TestLiveCommand(t *testing.T) {
-	t.Setenv("HOME", t.TempDir()) // where the binaries of a recording are kept
-	t.Chdir(t.TempDir())
-	got := clitest.Run(t, run, "--threads-csv", "-", "--recording", "kept.data", "--", "sh", "-c", "echo noise; sleep 0.2; exit 3")
-	if strings.Contains(got.Stderr, "cannot record") {
-		t.Skip(got.Stderr)
-	}
-	if got.Status != 1 || !strings.Contains(got.Stderr, "exit status 3") || !strings.Contains(got.Stderr, "noise") {
-		t.Errorf("status %d and %q, want the command's output and failure", got.Status, got.Stderr)
-	}
-	if !regexp.MustCompile(`,sleep,\d*,\d{9,},`).MatchString(got.Stdout) {
-		t.Errorf("no sleep that was blocked for 0.1 s or more:\n%s", got.Stdout)
-	}
-	if kept := clitest.OK(t, run, "kept.data", "--threads-csv", "-").Stdout; kept != got.Stdout {
-		t.Errorf("the kept recording differs: %s", cmp.Diff(got.Stdout, kept))
 	}
 }
 

@@ -44,6 +44,9 @@ func TestOutputsHoldNothingPrivate(t *testing.T) {
 		"command":   {"--", self, "-test.run=^$", "-test.skip=hunter2"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "command" && testing.Short() {
+				t.Skip("runs perf, and is not short")
+			}
 			texts := outputs(t, []string{"--html", "--svg", "--pprof", "--folded", "--threads-csv"}, args...)
 			for flag, text := range texts {
 				for _, private := range []string{repo, filepath.Dir(self), "/opt/demo", "/usr/lib", "hunter2", "--switch-events", `"text":`} {

@@ -51,8 +51,12 @@ func Need(tb testing.TB, programs ...string) {
 	}
 }
 
-// MPIEnvironment lets Open MPI run as root, and on few cores.
-var MPIEnvironment = []string{"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1"}
+// MPIEnvironment lets Open MPI run as root, and on few cores. It also saves the time that
+// Open MPI would spend on probing for networks, and on waiting before it kills its ranks.
+var MPIEnvironment = []string{
+	"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1",
+	"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_osc=sm", "OMPI_MCA_odls_base_sigkill_timeout=0",
+}
 
 // Run runs a command in the folder, and returns its output. The command is split at
 // blanks, and may start with environment settings such as A=b. Run skips the test if the

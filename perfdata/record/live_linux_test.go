@@ -123,8 +123,15 @@ func runThreads() {
 	_ = json.NewEncoder(os.Stdout).Encode(truths)
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs perf, and is not short")
+	}
+}
+
 func workload(t *testing.T, role string) *exec.Cmd {
 	t.Helper()
+	skipIfShort(t)
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -288,6 +295,7 @@ func TestCommandDoesNotRunIfPerfFails(t *testing.T) {
 }
 
 func TestPerfThatRefusesTracepointsStillRecords(t *testing.T) {
+	skipIfShort(t)
 	if _, err := exec.LookPath("perf"); err != nil || readPermissions().forkID == "" {
 		t.Skip("needs perf, and the right to use tracepoints")
 	}

@@ -213,7 +213,7 @@ func TestDamagedELF(t *testing.T) {
 func FuzzELF(f *testing.F) {
 	f.Add(testenv.ReadFile(f, symfs+library))
 	root := f.TempDir()
-	if out := filepath.Join(root, "seed"); exec.Command("gcc", "-O2", "-g1", "-shared", "-o", out, "../../../internal/perftest/testdata/programs/frames.c", "-fPIC").Run() == nil {
+	if out := filepath.Join(root, "seed"); !testing.Short() && exec.Command("gcc", "-O2", "-g1", "-shared", "-o", out, "../../../internal/perftest/testdata/programs/frames.c", "-fPIC").Run() == nil {
 		f.Add(testenv.ReadFile(f, out)) // which has inlined calls
 	}
 	f.Fuzz(func(t *testing.T, data []byte) { checkELF(t, root, data) })

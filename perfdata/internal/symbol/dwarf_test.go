@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/internal/perftest"
@@ -25,15 +26,41 @@ func needELF(t *testing.T, file string) {
 	f.Close()
 }
 
+// plainBuild is the build that several tests share.
+const plainBuild = "g++ -O2 -g -o app nbody.cc"
+
+var plainApp struct {
+	sync.Mutex
+	content []byte
+}
+
+// runBuild runs a command in a folder. For plainBuild it compiles only the first time, and
+// afterwards copies the program.
+func runBuild(t *testing.T, f perftest.Folder, command string) {
+	if command != plainBuild {
+		f.Run(command)
+		return
+	}
+	plainApp.Lock()
+	defer plainApp.Unlock()
+	if plainApp.content == nil {
+		f.Run(command)
+		plainApp.content = testenv.ReadFile(t, f.Path("app"))
+	} else if err := os.WriteFile(f.Path("app"), plainApp.content, 0o700); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // elfutilsLine matches a frame as eu-addr2line prints it, without the column.
 var elfutilsLine = regexp.MustCompile(`^(?: \(inlined by\) )?(.*?) at (\S+?):(\d+)(:\d+| \(discriminator \d+\))?$`)
 
 func TestInlinedCallsAreThoseOfElfutils(t *testing.T) {
+	t.Parallel()
 	for name, build := range map[string][]string{
-		"C++":       {"g++ -O2 -g -o app nbody.cc"},
+		"C++":       {plainBuild},
 		"DWARF 4":   {"g++ -O2 -gdwarf-4 -gz -o app nbody.cc"},
 		"link time": {"g++ -O2 -g -flto -o app nbody.cc"},
-		"dwz":       {"g++ -O2 -g -o app nbody.cc", "cp app twin", "dwz -m common -r app twin"},
+		"dwz":       {plainBuild, "cp app twin", "dwz -m common -r app twin"},
 		"arm64":     {"aarch64-linux-gnu-gcc -O2 -g -o app frames.c"},
 		"Fortran":   {"gfortran -O2 -g -o app heat.f90"},
 	} {
@@ -41,7 +68,7 @@ func TestInlinedCallsAreThoseOfElfutils(t *testing.T) {
 			t.Parallel()
 			f := perftest.NewFolder(t)
 			for _, command := range build {
-				f.Run(command)
+				runBuild(t, f, command)
 			}
 			needELF(t, f.Path("app"))
 			b, deepest := mustLoad(t, "", f.Path("app")), 0
@@ -84,8 +111,9 @@ func samePlace(p Place, printed string, byName bool) bool {
 }
 
 func TestFunctionsSpanTheirLines(t *testing.T) {
+	t.Parallel()
 	f := perftest.NewFolder(t)
-	f.Run("g++ -O2 -g -o app nbody.cc")
+	runBuild(t, f, plainBuild)
 	needELF(t, f.Path("app"))
 	b, got := mustLoad(t, "", f.Path("app")), map[string][2]int{}
 	for _, s := range functionsOf(t, f.Path("app")) {
@@ -105,6 +133,7 @@ func TestFunctionsSpanTheirLines(t *testing.T) {
 }
 
 func TestMiniDebugInfo(t *testing.T) {
+	t.Parallel()
 	f := perftest.NewFolder(t)
 	if err := os.WriteFile(f.Path("lib.so"), testenv.ReadFile(t, symfs+library), 0o600); err != nil {
 		t.Fatal(err)
@@ -125,6 +154,7 @@ func TestMiniDebugInfo(t *testing.T) {
 }
 
 func TestStrippedGoHasItsNames(t *testing.T) {
+	t.Parallel()
 	for _, target := range []string{"GOOS=linux GOARCH=amd64 go build", "GOOS=linux GOARCH=amd64 go build -buildmode=pie"} {
 		f := perftest.NewFolder(t)
 		f.Run("CGO_ENABLED=0 " + target + " -o whole primes.go")
@@ -140,12 +170,13 @@ var damages = flag.Int("damages", 10, "how many damaged copies of each section t
 
 // A fuzzer seldom gets past the headers of an ELF file, so this aims at its sections.
 func TestDamagedSectionsCostOnlyThemselves(t *testing.T) {
+	t.Parallel()
 	for build, sections := range map[string]string{
-		"g++ -O2 -g -o app nbody.cc":                                     ".debug_info .debug_abbrev .debug_line .debug_rnglists .eh_frame",
+		plainBuild: ".debug_info .debug_abbrev .debug_line .debug_rnglists .eh_frame",
 		"CGO_ENABLED=0 GOOS=linux go build -ldflags=-s -o app primes.go": ".gopclntab",
 	} {
 		f, random := perftest.NewFolder(t), rand.New(rand.NewPCG(1, 2))
-		f.Run(build)
+		runBuild(t, f, build)
 		needELF(t, f.Path("app"))
 		whole := testenv.ReadFile(t, f.Path("app"))
 		parsed := testenv.Must(elf.NewFile(bytes.NewReader(whole)))

@@ -66,6 +66,7 @@ func (a *Arch) columns(r *Rule) map[string]string {
 }
 
 func TestRulesAreThoseOfReadelf(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ name, build, file, section string }{
 		{"C library", "", "/lib/x86_64-linux-gnu/libc.so.6", ".eh_frame"},
 		{"C library of arm64", "", "/usr/aarch64-linux-gnu/lib/libc.so.6", ".eh_frame"},
@@ -128,6 +129,7 @@ func goTableOf(f *elf.File) *GoTable {
 }
 
 func TestGoTableAgreesWithDebugFrame(t *testing.T) {
+	t.Parallel()
 	for _, arch := range []string{"amd64", "arm64"} {
 		folder := perftest.NewFolder(t)
 		folder.Run("CGO_ENABLED=0 GOOS=linux GOARCH=" + arch + " go build -o app primes.go")

@@ -1,7 +1,6 @@
-// Primes has one hot leaf without a frame, and two callers of it in the ratio 3 : 1.
+// Primes has one hot leaf without a frame, and two callers of it in the ratio 3 : 1. It imports
+// nothing, so that building it for another target compiles only the runtime.
 package main
-
-import "os"
 
 func divides(d, n int) bool { return n%d == 0 }
 
@@ -35,4 +34,8 @@ func seldom() (count int) {
 	return count
 }
 
-func main() { os.Exit(often() - 3*seldom()) }
+func main() {
+	if often() != 3*seldom() {
+		panic("the counts disagree")
+	}
+}

@@ -11,7 +11,7 @@ int main(int argc, char **argv) {
   int rank;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  for (int step = 0; step < 10; step++) {
+  for (int step = 0; step < 5; step++) {
     double own = compute(rank ? 5000000 : 15000000), sum;
     MPI_Allreduce(&own, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
   }
