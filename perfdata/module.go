@@ -149,6 +149,9 @@ func (z *resolver) describeCompiled(m *module, key siteKey, at *site) {
 			instruction = address
 		}
 	}
+	if key.returned && m.binary.IsGoSignalReturn(address) {
+		instruction = address
+	}
 	for i, p := range m.binary.Places(instruction) {
 		if i > 0 {
 			at.inner = &site{Frame: Frame{Binary: m.path, Offset: key.offset, Inlined: true}}

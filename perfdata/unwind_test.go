@@ -224,6 +224,28 @@ func TestGoIsUnwound(t *testing.T) {
 	}
 }
 
+// A signal handler returns to the first byte of a function, and not to one after a call.
+func TestWhatGosSignalHandlerReturnsToIsNamed(t *testing.T) {
+	t.Parallel()
+	const base, name = 0x400000, "runtime.sigreturn__sigaction"
+	f := perftest.NewFolder(t)
+	f.Run("CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -o whole primes.go")
+	f.Run("CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -ldflags=-s -o stripped primes.go")
+	whole, addresses := testenv.Must(elf.Open(f.Path("whole"))), map[string]uint64{}
+	defer whole.Close()
+	for _, s := range testenv.Must(whole.Symbols()) {
+		addresses[symbol.Demangle(s.Name)] = s.Value
+	}
+	for _, file := range []string{"whole", "stripped"} {
+		data := stream(perftest.Clock, func(w *perftest.Writer) {
+			w.Mmap(at(1, 1, 1), base, 1<<20, 0, f.Path(file))
+			w.Sample(at(1, 1, 2), 0, 1, perftest.User, addresses["runtime.sigtramp"], addresses[name])
+		})
+		r := testenv.Must(Read(t.Context(), bytes.NewReader(data), Options{}))
+		check(t, file, stacksOf(r.Threads[0]), []string{name + ";runtime.sigtramp"})
+	}
+}
+
 func TestFramePointersThatLoseTheLeafsCallerGetAWarning(t *testing.T) {
 	t.Parallel()
 	f := perftest.NewFolder(t)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"debug/elf"
 	"debug/gosym"
+	"strings"
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -59,4 +60,20 @@ func goPlace(t *gosym.Table, address uint64, p *Place) (err error) {
 		}
 	}
 	return nil
+}
+
+// IsGoSignalReturn reports whether an address is in the code that Go's signal handlers return
+// to. The kernel makes its first instruction their return address, so no call precedes that.
+// Unlike the C library, Go does not mark this code in its call frame information.
+func (b *Binary) IsGoSignalReturn(address uint64) bool {
+	if b.goFrames == nil {
+		return false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	p := Place{Name: b.symbols.Name(address)}
+	if p.Name == "" && b.goSymbols != nil {
+		b.damaged(goPlace(b.goSymbols, address, &p))
+	}
+	return strings.HasPrefix(p.Name, "runtime.sigreturn")
 }
