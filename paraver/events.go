@@ -34,7 +34,7 @@ func (p *prv) open(ctx context.Context, opts Options) (*source, error) {
 }
 
 func (p *prv) Read(ctx context.Context, want trace.Selection, h *trace.Header, visit func(*trace.Event)) error {
-	var opts Options
+	opts := Options{ranks: want.Ranks}
 	if want.Kinds&(trace.Message|trace.Operation) == 0 {
 		opts.Kinds = State | Events
 	}
@@ -325,5 +325,5 @@ func (x *translator) end() {
 			x.give(trace.Life, index, min(l.begin, end), end)
 		}
 	}
-	x.header.Warnings = s.warnings.List()
+	x.header.Warnings, x.header.LocalNames = s.warnings.List(), x.loaded.first != nil || x.words.rest != nil
 }

@@ -65,7 +65,7 @@ func (s *source) checkEnd() error {
 	if h.isEnd(e.clock) {
 		return nil
 	}
-	if s.again != nil && (s.opts.Kinds != 0 || s.line == 0) {
+	if s.again != nil && (s.opts.Kinds != 0 || s.opts.ranks != nil || s.line == 0) {
 		// Lines that were skipped may reach the end of the run, so read them all. This is rare,
 		// because a tracer's last line reaches the end.
 		var err error

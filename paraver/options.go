@@ -55,6 +55,8 @@ type Options struct {
 	Limits      Limits
 	Allocator   memory.Allocator
 	Progress    func(done, total int64) // in bytes of the file; total is 0 if unknown
+
+	ranks func(rank int) bool // Unless it is nil, the lines of other tasks than these, counted from 0, are skipped.
 }
 
 // A Range is the bytes [From, To) of a trace's text, after decompression and

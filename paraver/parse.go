@@ -65,7 +65,8 @@ type parsed struct {
 type parser struct {
 	header   *Header
 	lastTime uint64
-	unwanted [256]bool // by a line's first byte
+	ranks    func(rank int) bool // It is nil if all are wanted.
+	unwanted [256]bool           // by a line's first byte
 }
 
 func newParser(h *Header, kinds Kind) *parser {
@@ -90,7 +91,7 @@ func (p *parser) parse(b *block) {
 	// The last line is never skipped, as it tells how far the trace has come.
 	last := bytes.LastIndexByte(text[:size-1], '\n') + 1
 	for at, used := 0, 0; at < size; b.count++ {
-		if p.unwanted[text[at]] && text[at+1] == ':' && at < last {
+		if at < last && (p.unwanted[text[at]] && text[at+1] == ':' || p.ranks != nil && p.isOtherRank(text[at:])) {
 			at += bytes.IndexByte(text[at:], '\n') + 1
 			continue
 		}
@@ -110,6 +111,24 @@ func (p *parser) parse(b *block) {
 		}
 		at, used = next, used+n
 	}
+}
+
+// isOtherRank reports whether a line plainly belongs to a rank that is not wanted.
+func (p *parser) isOtherRank(line []byte) bool {
+	const mostTasks = 1 << 30
+	for field, task, i := atKind, 0, 0; task < mostTasks; i++ {
+		switch c := line[i]; {
+		case '0' <= c && c <= '9':
+			task = 10*task + int(c-'0')
+		case c != ':':
+			return false
+		case field == atTask:
+			return task > 0 && !p.ranks(task-1)
+		default:
+			field, task = field+1, 0
+		}
+	}
+	return false
 }
 
 // parseIrregular parses a line that the fast path refuses: one with blanks, signs or long numbers,

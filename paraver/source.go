@@ -89,7 +89,11 @@ func newSource(ctx context.Context, r io.Reader, opts Options) (*source, error) 
 	if again == nil {
 		kinds = 0 // only a look at every line can tell whether a pipe is cut
 	}
-	s.stream = newStream(ctx, t, newParser(s.header, kinds).parse)
+	p := newParser(s.header, kinds)
+	if again != nil {
+		p.ranks = opts.ranks
+	}
+	s.stream = newStream(ctx, t, p.parse)
 	return s, nil
 }
 

@@ -283,6 +283,9 @@ func (t *tracker) sweep() {
 
 // finish closes what is open at the end of the trace, in the order of threads.
 func (t *tracker) finish() {
+	if t.source.opts.ranks != nil { // The lines that were skipped may have moved the clock on.
+		t.clock = int64(t.source.extent.clock)
+	}
 	if t.marks != nil {
 		t.marks.endBefore(notEnded, t.source.whole)
 	}

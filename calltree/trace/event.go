@@ -20,6 +20,8 @@ type Source interface {
 type Selection struct {
 	Kinds    Kind     // They are joined with |.
 	Counters []string // These name the counters of bursts. With none, bursts have all.
+	// Ranks, unless it is nil, tells which ranks are wanted, in every program. It may be called from any goroutine.
+	Ranks func(rank int) bool
 }
 
 // A Header describes a trace. Its threads are known before the first event, and a region
@@ -37,6 +39,9 @@ type Header struct {
 	Begin, End int64
 	Cut        bool // The trace is cut short at End, so states and bursts may reach beyond it.
 	FromStart  bool // It is known that no thread lacks its first calls, as it may in a piece of a longer trace.
+	// LocalNames tells that the name of some region depends on which ranks were read, as when
+	// a function is known only by its address in the first process that runs it.
+	LocalNames bool
 	Warnings   []perfwarp.Warning
 }
 

@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree"
@@ -26,10 +25,10 @@ type Profiler struct {
 	time, calls int
 	frames      []calltree.FrameID // by region
 	threads     []climber
-	tallies     []tally // by node
+	tallies     []tally // They are in the order of their first use.
+	tallyOf     map[holding]int
+	lastTally   []int // This is the one that each node used last, which saves most looks into the map.
 	amounts     []*calltree.Metric
-	amountAt    []int                            // This is the builder's index for each of those.
-	samples     map[holding]map[calltree.Ref]int // by the node at which each ends
 }
 
 // A holding is the time of one rank at one node.
@@ -38,11 +37,17 @@ type holding struct {
 	rank int
 }
 
-// A tally is what one rank has added to a node since another did. It saves most calls of the builder.
+// A tally is what a holding has gathered. Its sums are whole numbers, so they do not depend
+// on how the events of the ranks are interleaved, nor on whether other ranks are read at all.
 type tally struct {
-	rank        int
+	holding
 	time, calls int64
 	amounts     []int64
+	samples     map[calltree.Ref]int // These count its stacks by the node at which each ends.
+
+	// These are the stacks that end at its node, and the time that they bring.
+	sampled int
+	share   float64
 }
 
 // A climber is where in the tree one thread is.
@@ -61,7 +66,7 @@ type rung struct {
 
 // NewProfiler returns a profiler for the events that come with a header.
 func NewProfiler(h *Header) *Profiler {
-	p := &Profiler{header: h, samples: map[holding]map[calltree.Ref]int{}}
+	p := &Profiler{header: h, tallyOf: map[holding]int{}}
 	p.time = p.builder.Counter(calltree.Metric{Name: "time", Unit: "sec"})
 	p.calls = p.builder.Counter(calltree.Metric{Name: "calls", Integer: true})
 	return p
@@ -99,7 +104,8 @@ func (p *Profiler) Visit(e *Event) {
 	case Summary:
 		p.advance(c, rank, max(c.now, e.Time))
 		node := c.node(len(c.stack))
-		p.move(holding{node, rank}, p.child(node, e.Region), p.measure(e.Value))
+		p.tally(node, rank).time -= e.Value
+		p.tally(p.child(node, e.Region), rank).time += e.Value
 	case Amount:
 		p.add(p.tally(c.node(len(c.stack)), rank), e.Metric, e.Value)
 	case Life:
@@ -158,47 +164,36 @@ func (p *Profiler) advance(c *climber, rank int, now int64) {
 	c.now = now
 }
 
-// tally returns that of a node, for a rank to add to.
+// tally returns that of a rank at a node. It is valid until the next call.
 func (p *Profiler) tally(node calltree.Ref, rank int) *tally {
-	if int(node) >= len(p.tallies) || p.tallies[node].rank != rank {
-		p.handOver(node, rank)
+	at := holding{node, rank}
+	if int(node) >= len(p.lastTally) || p.tallies[p.lastTally[node]].holding != at {
+		p.findTally(at)
 	}
-	return &p.tallies[node]
+	return &p.tallies[p.lastTally[node]]
 }
 
-func (p *Profiler) handOver(node calltree.Ref, rank int) {
-	for len(p.tallies) <= int(node) {
-		p.tallies = append(p.tallies, tally{rank: -1})
+func (p *Profiler) findTally(at holding) {
+	i, known := p.tallyOf[at]
+	if !known {
+		i = len(p.tallies)
+		p.tallyOf[at], p.tallies = i, append(p.tallies, tally{holding: at})
 	}
-	p.settle(node)
-	p.tallies[node].rank = rank
+	for len(p.lastTally) <= int(at.node) {
+		p.lastTally = append(p.lastTally, i)
+	}
+	p.lastTally[at.node] = i
 }
 
 func (p *Profiler) add(t *tally, m *calltree.Metric, amount int64) {
 	i := slices.Index(p.amounts, m)
 	if i < 0 {
-		i, p.amounts, p.amountAt = len(p.amounts), append(p.amounts, m), append(p.amountAt, p.builder.Counter(*m))
+		i, p.amounts = len(p.amounts), append(p.amounts, m)
 	}
 	for len(t.amounts) <= i {
 		t.amounts = append(t.amounts, 0)
 	}
 	t.amounts[i] += amount
-}
-
-// settle hands the tally of a node to the builder.
-func (p *Profiler) settle(node calltree.Ref) {
-	t := &p.tallies[node]
-	if t.rank < 0 {
-		return
-	}
-	p.builder.AddRank(node, p.time, t.rank, p.measure(t.time))
-	if t.calls != 0 {
-		p.builder.AddRank(node, p.calls, t.rank, float64(t.calls))
-	}
-	for i, amount := range t.amounts {
-		p.builder.AddRank(node, p.amountAt[i], t.rank, float64(amount))
-	}
-	*t = tally{rank: -1, amounts: t.amounts[:0]}
 }
 
 // measure returns a length of time in the unit of the profile.
@@ -209,23 +204,16 @@ func (p *Profiler) measure(length int64) float64 {
 	return float64(length) / 1e9
 }
 
-// move gives some of a holding's time to another node.
-func (p *Profiler) move(from holding, to calltree.Ref, seconds float64) {
-	p.builder.AddRank(from.node, p.time, from.rank, -seconds)
-	p.builder.AddRank(to, p.time, from.rank, seconds)
-}
-
 // sample counts a stack. One that is taken in a call says nothing more of the program.
 func (p *Profiler) sample(c *climber, rank int, stack []*Region) {
-	at := holding{c.node(len(c.stack)), rank}
+	t := p.tally(c.node(len(c.stack)), rank)
 	if n := len(c.stack); n > 0 && c.stack[n-1].region.Role.IsCall() {
 		stack = nil
 	}
-	node := p.descend(c, stack)
-	if p.samples[at] == nil {
-		p.samples[at] = make(map[calltree.Ref]int)
+	if t.samples == nil {
+		t.samples = make(map[calltree.Ref]int)
 	}
-	p.samples[at][node]++
+	t.samples[p.descend(c, stack)]++
 }
 
 // descend returns the node of some frames below a thread's open regions.
@@ -244,54 +232,50 @@ func (p *Profiler) descend(c *climber, stack []*Region) calltree.Ref {
 	return node
 }
 
-// shareOut moves the time of each holding that has samples to their nodes.
-func (p *Profiler) shareOut() {
-	times := p.builder.Profile().Metrics[p.time].ByRank
-	samples := p.builder.Counter(calltree.Metric{Name: "samples", Integer: true})
-	order := func(a, b holding) int { return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.rank, b.rank)) }
-	for _, at := range slices.SortedFunc(maps.Keys(p.samples), order) {
-		i, found := slices.BinarySearchFunc(times, at, func(v calltree.RankValue, at holding) int {
-			return cmp.Or(cmp.Compare(int(v.Node), p.builder.Node(at.node)), cmp.Compare(int(v.Rank), at.rank))
-		})
-		total := 0
-		for _, n := range p.samples[at] {
+// shareOut moves the time of each holding that has samples to their nodes. It reports whether there are any.
+func (p *Profiler) shareOut() (sampled bool) {
+	for i := range len(p.tallies) {
+		from, total := p.tallies[i], 0
+		for _, n := range from.samples {
 			total += n
 		}
-		for _, node := range slices.Sorted(maps.Keys(p.samples[at])) {
-			n := float64(p.samples[at][node])
-			p.builder.AddRank(node, samples, at.rank, n)
-			if found {
-				p.move(at, node, times[i].Value*n/float64(total))
-			}
+		for node, n := range from.samples {
+			to := p.tally(node, from.rank)
+			to.sampled, to.share = to.sampled+n, to.share+p.measure(from.time)*float64(n)/float64(total)
+			p.tallies[i].time, sampled = 0, true
 		}
 	}
+	return sampled
 }
 
 // Profile returns the tree, with the header's warnings and no metadata. Call it once, after the last event.
 func (p *Profiler) Profile() *calltree.Profile {
-	for node := range p.tallies {
-		p.settle(calltree.Ref(node))
+	var amounts []int
+	for _, m := range p.amounts {
+		amounts = append(amounts, p.builder.Counter(*m))
 	}
-	if len(p.samples) > 0 {
-		p.shareOut()
+	var samples int
+	if p.shareOut() {
+		samples = p.builder.Counter(calltree.Metric{Name: "samples", Integer: true})
+	}
+	slices.SortFunc(p.tallies, func(a, b tally) int { return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.rank, b.rank)) })
+	for _, t := range p.tallies {
+		count := func(metric int, n int64) {
+			if n != 0 {
+				p.builder.AddRank(t.node, metric, t.rank, float64(n))
+			}
+		}
+		p.builder.AddRank(t.node, p.time, t.rank, max(p.measure(t.time)+t.share, 0))
+		count(p.calls, t.calls)
+		count(samples, int64(t.sampled))
+		for i, amount := range t.amounts {
+			count(amounts[i], amount)
+		}
 	}
 	profile := p.builder.Profile()
 	profile.Warnings = p.header.Warnings
-	// Moving all of a node's time leaves a rounding error.
-	const least = 1e-10
-	time := &profile.Metrics[p.time]
 	if p.header.Ticks {
-		time.Unit = "ticks"
-	}
-	for node, v := range time.Values {
-		if v < least {
-			time.Values[node] = 0
-		}
-	}
-	for i, v := range time.ByRank {
-		if v.Value < least {
-			time.ByRank[i].Value = 0
-		}
+		profile.Metrics[p.time].Unit = "ticks"
 	}
 	return profile
 }

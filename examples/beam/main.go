@@ -1,8 +1,9 @@
-// Beam queries many profiles, or clusters the bursts of a trace, on any runner of
-// Apache Beam. All workers must see the inputs and outputs under the same paths.
+// Beam queries many profiles, clusters the bursts of a trace, or measures its efficiencies and
+// its profile, on any runner of Apache Beam. All workers must see the inputs and outputs under the same paths.
 //
 //	beam [BEAM FLAGS] query -metric "Avg time/rank" -regions Solve -output query.csv wkp
 //	beam [BEAM FLAGS] cluster -shards 64 -outdir results trace.prv
+//	beam [BEAM FLAGS] insight -shards 8 -outdir results trace.prv
 //
 // With no -runner it takes the direct one, which Beam has deprecated but which opens no
 // socket. Beam's other local runner, prism, listens on every interface of the machine.
@@ -37,11 +38,11 @@ func main() {
 	}
 }
 
-var jobs = map[string]func(s beam.Scope, flags *flag.FlagSet, args []string) error{"query": buildQuery, "cluster": buildCluster}
+var jobs = map[string]func(s beam.Scope, flags *flag.FlagSet, args []string) error{"query": buildQuery, "cluster": buildCluster, "insight": buildInsight}
 
 func run(ctx context.Context, runner string, args []string) error {
 	if len(args) == 0 || jobs[args[0]] == nil {
-		return errors.New("name a job, query or cluster, and add -help for its flags")
+		return errors.New("name a job, query, cluster or insight, and add -help for its flags")
 	}
 	p, s := beam.NewPipelineWithRoot()
 	if err := jobs[args[0]](s, flag.NewFlagSet(args[0], flag.ExitOnError), args[1:]); err != nil {

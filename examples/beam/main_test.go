@@ -52,6 +52,7 @@ func TestPrism(t *testing.T) {
 func testJobs(t *testing.T, runner string) {
 	t.Run("query", func(t *testing.T) { testQuery(t, runner) })
 	t.Run("cluster", func(t *testing.T) { testCluster(t, runner) })
+	t.Run("insight", func(t *testing.T) { testInsight(t, runner) })
 }
 
 func testQuery(t *testing.T, runner string) {

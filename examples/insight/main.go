@@ -28,6 +28,7 @@ type flags struct {
 	Outdir     string        `arg:"--outdir" placeholder:"DIR" help:"where to write efficiencies.csv, and draw the table and the timelines [default: .]"`
 	NoPlots    bool          `arg:"--no-plots" help:"draw nothing, and write no file at all unless --outdir is given"`
 	memoryFlags
+	shardFlags
 	cli.Reading
 }
 
@@ -49,6 +50,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return cli.Usagef("--json and --html - cannot share standard output")
 	case f.To != 0 && f.To <= f.From:
 		return cli.Usagef("--to must come after --from")
+	}
+	if f.Shard != nil || f.Merge {
+		return runShards(ctx, env, f)
 	}
 	cli.CollectOften()
 	return f.within(ctx, func(ctx context.Context) error { return assess(ctx, env, f) })

@@ -40,14 +40,7 @@ func extend(file *os.File, end int64, size int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	extent, err := unix.Mmap(int(file.Fd()), end, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err != nil {
-		return nil, err
-	}
-	if os.Getenv("RANDOM_") != "" {
-		_ = unix.Madvise(extent, unix.MADV_RANDOM)
-	}
-	return extent, nil
+	return unix.Mmap(int(file.Fd()), end, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 }
 
 func unmap(extent []byte) error { return unix.Munmap(extent) }

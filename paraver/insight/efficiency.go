@@ -148,8 +148,8 @@ func (r *recorder) efficiency(w span) Efficiency {
 	off = min(off, untraced, w.length()-most)
 	e.Name, e.Tasks, e.Begin, e.End = r.header.Name, ranks, seconds(w.begin), seconds(w.end)
 	e.Runtime, e.Untraced, e.Useful, e.MaxUseful = seconds(w.length()-off), seconds(off), seconds(useful), seconds(most)
-	e.noMPI = !r.uses(func(g *trace.Region) bool { return g.Model == trace.MPI || g.Model == trace.User && g.Role.IsCall() })
-	e.noOpenMP = !r.uses(func(g *trace.Region) bool { return g.Model == trace.OpenMP })
+	e.noMPI = !r.uses(isOfMPI)
+	e.noOpenMP = !r.uses(isOfOpenMP)
 	e.addCounters(r.countsIn(w))
 	if off > 0 {
 		e.doubtf("Tracing is switched off for %s, which all figures leave out.", duration(e.Untraced))
@@ -177,6 +177,13 @@ func (r *recorder) efficiency(w span) Efficiency {
 func (r *recorder) uses(test func(*trace.Region) bool) bool {
 	return slices.ContainsFunc(r.header.Regions, test)
 }
+
+// isOfMPI also takes the calls of an unknown library for those of MPI.
+func isOfMPI(r *trace.Region) bool {
+	return r.Model == trace.MPI || r.Model == trace.User && r.Role.IsCall()
+}
+
+func isOfOpenMP(r *trace.Region) bool { return r.Model == trace.OpenMP }
 
 // isSummed reports whether enough of the run is recorded only in sums to matter.
 func (r *recorder) isSummed() bool { return r.summed > r.header.End/100 }

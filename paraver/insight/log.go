@@ -99,7 +99,8 @@ type log struct {
 	forks               []span // These are the parallel regions that it opened.
 	forkDepth           int
 	untraced, transfers []span
-	folded              usage // This is the sum of what a fold has dropped.
+	counts              counts // These are of all its bursts.
+	folded              usage  // This is the sum of what a fold has dropped.
 
 	pauses          []pause
 	parts           []part

@@ -77,9 +77,22 @@ func ReadEfficiencyFile(ctx context.Context, path string, opts Options) (*Effici
 // known, the three POP efficiencies.
 func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error) {
 	r := newRecorder(false)
+	p, err := r.readProfile(ctx, src, trace.Selection{Kinds: trace.ProfileKinds})
+	if err != nil {
+		return nil, err
+	}
+	r.describe(p, r.finish())
+	return p, nil
+}
+
+// readProfile records the wanted ranks of a trace, and returns their call tree.
+func (r *recorder) readProfile(ctx context.Context, src trace.Source, want trace.Selection) (*calltree.Profile, error) {
 	profiler := trace.NewProfiler(&r.header)
-	err := src.Read(ctx, trace.Selection{Kinds: trace.ProfileKinds}, &r.header, func(e *trace.Event) {
-		if e.Kind != trace.Amount {
+	err := src.Read(ctx, want, &r.header, func(e *trace.Event) {
+		if want.Ranks != nil && !want.Ranks(r.header.Threads[e.Thread].Rank) {
+			return
+		}
+		if e.Kind&(trace.Amount|trace.Message) == 0 {
 			r.visit(e)
 		}
 		profiler.Visit(e)
@@ -87,7 +100,11 @@ func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error)
 	if err != nil {
 		return nil, err
 	}
-	p, e := profiler.Profile(), r.finish()
+	return profiler.Profile(), nil
+}
+
+// describe gives a profile the metadata and the warnings of its run.
+func (r *recorder) describe(p *calltree.Profile, e Efficiency) {
 	number := func(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
 	p.Warnings, p.Metadata = e.Warnings, map[string]string{
 		"date": r.header.Date, "tasks": strconv.Itoa(e.Tasks), "threads": strconv.Itoa(e.Threads), "runtime": number(e.Runtime),
@@ -100,7 +117,6 @@ func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error)
 		p.Metadata["communication_efficiency"] = number(float64(e.Communication))
 		p.Metadata["parallel_efficiency"] = number(float64(e.Parallel))
 	}
-	return p, nil
 }
 
 // ReadProfile is [ProfileOf] for the Paraver trace in r. Its regions are the user functions,

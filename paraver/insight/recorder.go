@@ -18,9 +18,8 @@ type recorder struct {
 	space    *scratch.Space // It holds the lists that grow with the trace, unless it is nil.
 
 	logs      []*log // by the header's index; nil for a thread without events
-	counts    counts
-	summed    int64 // This much thread time was recorded only in sums.
-	mpiSums   bool  // Those tell the time in MPI.
+	summed    int64  // This much thread time was recorded only in sums.
+	mpiSums   bool   // Those tell the time in MPI.
 	names     table[string]
 	nameOf    []int32 // by region
 	sites     table[Site]
@@ -217,7 +216,7 @@ func (r *recorder) addBurst(l *log, s span, detail *trace.BurstDetail) {
 	if cycles < 0 || detail.Partial {
 		instructions = -1
 	}
-	r.counts.add(instructions, cycles, s.length(), 1)
+	l.counts.add(instructions, cycles, s.length(), 1)
 	if !r.whole {
 		return
 	}

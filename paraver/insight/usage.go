@@ -62,12 +62,13 @@ func (c *counts) add(instructions, cycles, length int64, share float64) {
 
 // countsIn shares out the counters of a burst that reaches across the window's edge by its time.
 func (r *recorder) countsIn(w span) counts {
-	if w == (span{r.header.Begin, r.header.End}) {
-		return r.counts
-	}
 	var c counts
 	for _, l := range r.logs {
 		if l == nil {
+			continue
+		}
+		if w == (span{r.header.Begin, r.header.End}) {
+			c = counts{c.instructions + l.counts.instructions, c.cycles + l.counts.cycles, c.time + l.counts.time}
 			continue
 		}
 		for _, b := range near(l.bursts, w) {
