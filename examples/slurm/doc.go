@@ -1,4 +1,3 @@
-// Package slurm holds no code, but two sbatch templates to copy: cluster.sbatch
-// runs the example cluster on many machines, and query.sbatch the example query.
-// Each says at its top how it is used.
+// Package slurm holds no code, but sbatch templates to copy. Each runs the example of its
+// name on many machines, and says at its top how it is used.
 package slurm

@@ -10,7 +10,8 @@
 //     Package chart draws the table and the timelines.
 //
 // [ReadEfficiencyFile] and [ReadProfileFile] stream, for the efficiencies or the
-// call tree alone. All results give their times in seconds.
+// call tree alone, and [WriteShard] shares that work among machines. A [Bound] limits the
+// memory of a whole analysis. All results give their times in seconds.
 //
 // # Waiting
 //
