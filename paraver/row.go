@@ -105,8 +105,8 @@ func fitNames(names []string, size int) []string {
 }
 
 // device returns the name of the GPU if the .row says that a thread is one of its streams, and
-// otherwise "". Each process numbers its devices itself, so the name includes the task, unless it
-// ends in an id of the hardware.
+// otherwise "". Streams with one device number on one node share a GPU. If the .row names neither
+// the node nor the hardware, each process is taken to have GPUs of its own.
 func (s *source) device(thread int) string {
 	names := s.row.Names["THREAD"]
 	if len(names) != len(s.header.Threads) || strings.HasPrefix(names[thread], "THREAD") {
@@ -116,7 +116,7 @@ func (s *source) device(thread int) string {
 	switch {
 	case m == nil:
 		return ""
-	case strings.HasPrefix(m[1], "GPU") && m[2] != "":
+	case m[2] != "": // The name ends in that of the node, or in an id of the hardware.
 		return plain.Line(m[1] + m[2])
 	}
 	return ownDevice(m[1]+m[3], s.header.Threads[thread])

@@ -22,9 +22,9 @@ type Cluster struct {
 
 	Slowest     Thread `json:"slowest"`      // the thread with the most time in it
 	LoadBalance Ratio  `json:"load_balance"` // the mean time in it / the slowest's
-	// StepSaving is what an even share for each thread, in each logical step, saves at most. It counts
-	// only what shortens the step's busiest thread, and no more than the cluster's time on the critical
-	// path exceeds its mean. Saving is the part of it that one fixed share for each thread saves, so it
+	// StepSaving is the most that sharing the cluster out anew in each logical step saves. It counts only what
+	// shortens the step's busiest thread. It never exceeds what the run loses, nor the cluster's excess
+	// on the critical path. Saving is the part of it that one fixed share for each thread saves, so it
 	// leaves out an imbalance that moves from thread to thread.
 	Saving     float64 `json:"saving_seconds"`
 	StepSaving float64 `json:"step_saving_seconds"`
@@ -121,7 +121,8 @@ func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath [
 			continue
 		}
 		t.addThread(i, l.log.bursts, groups[l.bursts.first:l.bursts.end], nil)
-		if useful += seconds(l.useful); l.isStream() {
+		useful += seconds(l.useful)
+		if l.isStream() {
 			streams++
 		} else {
 			hosts++
@@ -133,7 +134,8 @@ func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath [
 	threads := make([]float64, len(clusters)) // These could share each cluster.
 	for g, most := range t.drain {
 		c := &clusters[g]
-		if threads[g] = hosts; a.lanes[most.lane].isStream() {
+		threads[g] = hosts
+		if a.lanes[most.lane].isStream() {
 			threads[g] = streams
 		}
 		c.Slowest, c.LoadBalance = a.lanes[most.lane].Thread, ratio(c.Seconds/threads[g], seconds(most.time))
@@ -142,9 +144,11 @@ func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath [
 	columns := make([]int, len(clusters))
 	s := stepper{analysis: a, groups: groups, tally: t, sums: make([]int64, len(clusters)), left: make([]int64, len(clusters))}
 	for step := range steps {
-		s.visit(step, lastCalls, func(g int32, bursts int, total, shortened int64) {
-			columns[g] += bursts
-			clusters[g].StepSaving += max(seconds(shortened)-seconds(total)/max(threads[g], 1), 0)
+		s.visit(step, lastCalls, func(g int32, l stepLoad) {
+			// The busiest thread gains no more than the cluster's own imbalance, and cannot fall below the step's mean.
+			n := max(threads[g], 1)
+			columns[g] += l.most.bursts
+			clusters[g].StepSaving += max(min(seconds(l.most.time)-seconds(l.total)/n, seconds(l.busiest)-max(seconds(l.left), seconds(l.all)/n)), 0)
 		})
 	}
 	var score float64
@@ -157,6 +161,11 @@ func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath [
 		if onPath != nil {
 			c.StepSaving = min(c.StepSaving, max(c.Critical-c.Seconds/threads[g], 0))
 		}
+		lost := a.efficiency.lost()
+		if c.Slowest.Device != "" {
+			lost = a.efficiency.Runtime * float64(1-a.efficiency.DeviceParallel)
+		}
+		c.StepSaving = min(c.StepSaving, lost)
 		c.Saving = max(min(c.Saving, c.StepSaving), 0)
 		c.Share, c.SPMD = ratio(c.Seconds, useful), min(1, Ratio(float64(c.Bursts)/(threads[g]*float64(max(columns[g], 1)))))
 		score += c.Seconds * float64(c.SPMD)
@@ -184,11 +193,17 @@ type cellLoad struct {
 	time   int64
 }
 
-// visit gives each group of a step with the most bursts that a thread has of it, with its time on
-// all threads, and with how much shorter the busiest thread's work would be without it.
-func (s *stepper) visit(cells, lastCalls []int32, yield func(group int32, bursts int, total, shortened int64)) {
+// A stepLoad is the work of one group in one step.
+type stepLoad struct {
+	most          load  // This is the most that one thread has of the group.
+	total, all    int64 // These are the time of all threads in the group, and in the whole step.
+	busiest, left int64 // These are the most work of any thread, with the group and without it.
+}
+
+// visit gives each group of a step with its load.
+func (s *stepper) visit(cells, lastCalls []int32, yield func(group int32, l stepLoad)) {
 	s.loads = s.loads[:0]
-	var busiest int64
+	var busiest, all int64
 	for _, cell := range cells {
 		last := &s.calls[lastCalls[cell]]
 		l := cellLoad{bursts: interval{s.after(&s.lanes[last.lane], s.peaks[lastCalls[cell]].first-1).burst, last.burst}}
@@ -201,7 +216,7 @@ func (s *stepper) visit(cells, lastCalls []int32, yield func(group int32, bursts
 		s.tally.addThread(0, s.bursts[l.bursts.first:l.bursts.end], s.groups[l.bursts.first:l.bursts.end], func(g int32, own int64) {
 			s.sums[g], s.left[g] = s.sums[g]+own, max(s.left[g], l.time-own)
 		})
-		s.loads, busiest = append(s.loads, l), max(busiest, l.time)
+		s.loads, busiest, all = append(s.loads, l), max(busiest, l.time), all+l.time
 	}
 	for g, most := range s.tally.drain {
 		for _, l := range s.loads { // A thread without the group keeps all its work.
@@ -209,7 +224,7 @@ func (s *stepper) visit(cells, lastCalls []int32, yield func(group int32, bursts
 				s.left[g] = l.time
 			}
 		}
-		yield(g, most.bursts, s.sums[g], busiest-s.left[g])
+		yield(g, stepLoad{most, s.sums[g], all, busiest, s.left[g]})
 		s.sums[g], s.left[g] = 0, 0
 	}
 }

@@ -88,6 +88,9 @@ func unknownEfficiency() Efficiency {
 	}
 }
 
+// lost returns the seconds by which the run would be shorter if its threads did nothing but compute, in equal shares.
+func (e *Efficiency) lost() float64 { return max(e.Runtime-e.Useful/float64(max(e.Threads, 1)), 0) }
+
 func (e *Efficiency) doubtf(format string, args ...any) {
 	e.doubts = append(e.doubts, fmt.Sprintf(format, args...))
 }
@@ -99,6 +102,7 @@ type process struct {
 	traced           bool  // Its main thread has events.
 	useful, most     int64 // These are the sum over its threads, and the greatest.
 	mpi              int64 // This is the greatest of any thread.
+	absent           int64 // The process has not started yet, or has ended.
 }
 
 // processes returns those of the programs that compute, and the number of their ranks.
@@ -119,6 +123,9 @@ func (r *recorder) processes(w span) (all []process, ranks int) {
 		u := l.usage(w)
 		if t.Index == 0 {
 			p.main, p.traced = u, true
+			if l.life.length() > 0 {
+				p.absent = w.length() - w.cut(l.life).length()
+			}
 		}
 		p.useful, p.most, p.mpi = p.useful+u.useful, max(p.most, u.useful), max(p.mpi, u.mpi)
 		computes[t.Program] = computes[t.Program] || l.folded.useful > 0 || slices.ContainsFunc(l.bursts, func(b burst) bool { return b.length() > 0 })
@@ -196,6 +203,8 @@ func (e *Efficiency) addCounters(c counts) {
 	}
 	if seconds(c.time) >= 0.9*e.Useful && c.instructions > 0 && c.cycles > 0 {
 		e.Instructions, e.Cycles = c.instructions, c.cycles
+	} else if e.Useful > 0 && c.time == 0 {
+		e.doubtf("The trace has no counts of instructions and cycles, so IPC and frequency cannot be computed.")
 	} else if e.Useful > 0 {
 		e.doubtf("The trace lacks counts of instructions and cycles for over a tenth of its useful time, so IPC and frequency cannot be computed.")
 	}
@@ -211,7 +220,7 @@ func (e *Efficiency) addHybrid(processes []process) {
 	var outside, mostOutside, serial, inRegions float64
 	forks := false
 	for _, p := range processes {
-		threads, own := float64(p.threads), max(e.Runtime-seconds(p.mpi), seconds(p.most))
+		threads, own := float64(p.threads), max(e.Runtime-seconds(p.mpi+p.absent), seconds(p.most))
 		alone := seconds(p.main.useful - p.main.forkedUseful)
 		outside, mostOutside = outside+threads*own, max(mostOutside, own)
 		serial, inRegions = serial+(threads-1)*alone, inRegions+max(threads*seconds(p.main.forked)-(seconds(p.useful)-alone), 0)
@@ -256,7 +265,8 @@ func (e *Efficiency) addDevices(r *recorder, w span) {
 		own := union(d.kernels, w)
 		useful, most, busiest = useful+own, max(most, own), max(busiest, union(append(d.kernels, d.transfers...), w))
 	}
-	if e.Devices, e.DeviceUseful = len(devices), seconds(useful); e.Devices > 0 {
+	e.Devices, e.DeviceUseful = len(devices), seconds(useful)
+	if e.Devices > 0 {
 		e.DeviceParallel, e.DeviceLoadBalance = ratio(e.DeviceUseful/float64(e.Devices), e.Runtime), ratio(e.DeviceUseful/float64(e.Devices), seconds(most))
 		e.DeviceCommunication, e.DeviceOrchestration = ratio(float64(most), float64(busiest)), ratio(seconds(busiest), e.Runtime)
 	}

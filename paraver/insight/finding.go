@@ -17,7 +17,9 @@ const (
 	Imbalance Kind = "imbalance"
 	// Variation is computation that takes longer now on one thread, now on another.
 	Variation Kind = "variation"
-	// Turns is computation that takes as long on each thread, but that they do one after another.
+	// Underload is computation of which one thread, or a few, has far less than the rest.
+	Underload Kind = "underload"
+	// Turns is computation that threads with equal work do one after another, as in a pipeline.
 	Turns Kind = "turns"
 	// Straggler is a single burst that holds the other threads up.
 	Straggler Kind = "straggler"
@@ -44,7 +46,8 @@ type Finding struct {
 	Seconds float64 `json:"seconds"`
 	Share   Ratio   `json:"share"` // of the runtime
 
-	*Thread        // that is most to blame; nil for CallTime, StateTime and DeviceTime
+	// Thread is the one most to blame, or for Underload the one with least work. It is nil for CallTime, StateTime and DeviceTime.
+	*Thread
 	Cluster int    `json:"cluster,omitempty"`
 	Site    Site   `json:"site,omitzero"`
 	State   string `json:"state,omitempty"`
@@ -52,8 +55,8 @@ type Finding struct {
 	Waiting     float64 `json:"waiting_seconds,omitempty"` // of all threads, that it causes
 	ThreadShare Ratio   `json:"thread_share,omitempty"`    // of that waiting, owed to Thread
 	Count       int     `json:"count,omitempty"`           // of Thread's bursts at the site, or of all calls
-	// Own is Thread's time at the site. Others is the mean of the threads of other ranks, or of its own
-	// rank if those are the ones that wait. For a straggler both are of one burst.
+	// Own is Thread's time at the site, and Others is the mean of the other threads that run it. If a
+	// whole rank is slow, Own is the mean of its threads. For a straggler both are of one burst.
 	Own    float64 `json:"own_seconds,omitempty"`
 	Others float64 `json:"others_seconds,omitempty"`
 	// Alike counts the other threads that spend about as long at the site as Thread, or longer.
@@ -68,8 +71,8 @@ type Finding struct {
 	Span
 	Step int `json:"step,omitempty"`
 
-	state    trace.Role
-	lightest string // This sentence names the thread with the least work, if most have as much as Thread.
+	state   trace.Role
+	ofRanks bool // It compares whole ranks by the means of their threads.
 }
 
 // leastShare is the share of the runtime below which nothing is worth a finding.
@@ -80,11 +83,10 @@ func (a *analysis) findings(r *Report) []Finding {
 	if !r.Parallel.Known() {
 		return findings
 	}
-	for account := range a.accounts {
-		findings = append(findings, a.lateSites(account, r.Focus)...)
-	}
-	findings = slices.Concat(findings, a.slowCalls(), a.slowStates())
-	findings = slices.Concat(findings, a.unevenThreads(r, findings), idleDevices(&r.Efficiency))
+	findings = slices.Concat(a.lateSites(r.Focus), a.slowCalls(), a.slowStates())
+	findings = append(findings, a.unevenThreads(r, findings)...)
+	fitCosts(findings, r.lost())
+	findings = append(findings, idleDevices(&r.Efficiency)...)
 	findings = slices.DeleteFunc(findings, func(f Finding) bool { return !(f.Seconds >= leastShare*r.Runtime) })
 	slices.SortStableFunc(findings, func(x, y Finding) int { return cmp.Compare(y.Seconds, x.Seconds) })
 	for i := range findings {
@@ -103,172 +105,19 @@ func (a *analysis) findings(r *Report) []Finding {
 	return append([]Finding{}, findings...)
 }
 
-// A culprit is the bursts of one site, and the thread among them that is most to blame.
-type culprit struct {
-	all, top, current siteLoad
-	loads             []siteLoad // There is one for each thread that runs the site.
-	inIterations      float64    // This is a part of all.blamed.
-}
-
-type siteLoad struct {
-	time, blamed float64
-	bursts       int
-	lane         int
-	worst        int32 // burst
-}
-
-// lateSites returns a finding for each site with charges.
-func (a *analysis) lateSites(account int, focus *Focus) []Finding {
-	charges := a.accounts[account].charges
-	if charges == nil {
-		return nil
+// fitCosts scales down the costs of findings that together exceed what the run loses. They can
+// where a trace has a thread compute within a call, as that time is then both useful and waiting.
+func fitCosts(findings []Finding, lost float64) {
+	var sum float64
+	for _, f := range findings {
+		sum += f.Seconds
 	}
-	culprits := make([]culprit, len(a.sites.values))
-	var touched []int32
-	for lane, l := range a.lanes {
-		for i := l.bursts.first; i < l.bursts.end; i++ {
-			c := &culprits[a.bursts[i].site].current
-			if c.bursts == 0 {
-				c.lane, c.worst, touched = lane, i, append(touched, a.bursts[i].site)
-			}
-			if charges[i] > charges[c.worst] {
-				c.worst = i
-			}
-			c.time, c.blamed, c.bursts = c.time+float64(a.bursts[i].length()), c.blamed+charges[i], c.bursts+1
-			if charges[i] > 0 && focus.partOf(spanOf(lane, a.bursts[i].span)) == "" {
-				culprits[a.bursts[i].site].inIterations += charges[i]
-			}
-		}
-		for _, site := range touched {
-			c := &culprits[site]
-			if c.current.blamed > c.top.blamed {
-				c.top = c.current
-			}
-			c.all.time, c.all.blamed, c.all.bursts = c.all.time+c.current.time, c.all.blamed+c.current.blamed, c.all.bursts+c.current.bursts
-			c.loads, c.current = append(c.loads, c.current), siteLoad{}
-		}
-		touched = touched[:0]
+	if sum <= lost {
+		return
 	}
-	var findings []Finding
-	for _, c := range culprits {
-		if c.all.blamed > 0 && seconds(c.all.blamed)/float64(a.efficiency.Threads) >= leastShare*a.efficiency.Runtime {
-			f := a.lateSite(c, account)
-			if f.Kind == Straggler || c.inIterations < c.all.blamed/10 {
-				f.Part = focus.partOf(f.Span)
-			}
-			findings = append(findings, f)
-		}
+	for i := range findings {
+		findings[i].Seconds *= lost / sum
 	}
-	return findings
-}
-
-func (a *analysis) lateSite(c culprit, account int) Finding {
-	l, worst := a.lanes[c.top.lane], &a.bursts[c.top.worst]
-	ending, _ := slices.BinarySearchFunc(a.calls[l.calls.first:l.calls.end], c.top.worst+1, func(c call, burst int32) int {
-		return cmp.Compare(c.burst, burst)
-	})
-	f := Finding{
-		Kind: Imbalance, Seconds: seconds(c.all.blamed) / float64(a.efficiency.Threads), Waiting: seconds(c.all.blamed),
-		Thread: &l.Thread, ThreadShare: ratio(c.top.blamed, c.all.blamed), Cluster: a.mainCluster(l, worst.site, a.accounts[account].charges), Site: a.sites.values[worst.site],
-		Count: c.top.bursts, Own: seconds(c.top.time), Others: a.othersAt(c, account == acrossRanks),
-		Step: int(a.steps[min(l.calls.first+int32(ending), l.calls.end-1)]), Span: spanOf(c.top.lane, worst.span),
-	}
-	switch {
-	case l.isStream():
-		f.Kind = Offload
-	case account == forWork:
-		f.Kind = Serial
-	case a.accounts[account].charges[c.top.worst] > c.all.blamed/2:
-		f.Kind, f.Cluster, f.Count = Straggler, a.cluster(c.top.worst), 1
-		f.Own, f.Others = seconds(worst.length()), a.usualBurst(int32(f.Step), c.top.lane)
-	case (f.Own-f.Others)*float64(a.efficiency.Threads-1) < f.Waiting/2 && f.ThreadShare < 0.75: // Its excess explains too little.
-		f.Kind = Variation
-		if a.unevenness(c)*float64(a.efficiency.Threads-1) < f.Waiting/4 {
-			f.Kind = Turns
-		}
-	}
-	if f.Kind == Imbalance || f.Kind == Serial {
-		f.Alike = c.reaching(f.Own-max(f.Own-f.Others, 0)/10) - 1
-	}
-	least := slices.MinFunc(c.loads, func(x, y siteLoad) int { return cmp.Compare(x.time, y.time) })
-	if 4*(f.Alike+1) >= 3*len(c.loads) && f.Alike+1 < len(c.loads) {
-		f.lightest = fmt.Sprintf(" The least is on %s, %s.", a.lanes[least.lane].Thread, duration(seconds(least.time)))
-	}
-	return f
-}
-
-// unevenness returns the seconds by which the bursts of a culprit's site exceed their mean.
-func (a *analysis) unevenness(c culprit) float64 {
-	site, mean, sum := a.bursts[c.top.worst].site, c.all.time/float64(c.all.bursts), 0.0
-	for i := range a.bursts {
-		if b := &a.bursts[i]; b.site == site {
-			sum += max(float64(b.length())-mean, 0)
-		}
-	}
-	return seconds(sum)
-}
-
-// reaching returns how many threads spend at least so many seconds at the site.
-func (c culprit) reaching(least float64) (threads int) {
-	for _, load := range c.loads {
-		if seconds(load.time) >= least {
-			threads++
-		}
-	}
-	return threads
-}
-
-// othersAt returns the mean time at a culprit's site of the threads that it is compared with. Those
-// have its number in the other ranks, or else they are the others of its own rank.
-func (a *analysis) othersAt(c culprit, otherRanks bool) float64 {
-	site, own := a.bursts[c.top.worst].site, &a.lanes[c.top.lane]
-	if otherRanks && !own.hybrid {
-		return seconds(c.all.time-c.top.time) / float64(max(len(c.loads)-1, 1))
-	}
-	number := func(l *lane) int { return a.header.Threads[l.log.thread].Index }
-	var time int64
-	threads := 0
-	for i := range a.lanes {
-		l, before := &a.lanes[i], time
-		if l == own || otherRanks && number(l) != number(own) || !otherRanks && l.main != own.main {
-			continue
-		}
-		for _, b := range l.log.bursts {
-			if b.site == site {
-				time += b.length()
-			}
-		}
-		if time > before {
-			threads++
-		}
-	}
-	return seconds(time) / float64(max(threads, 1))
-}
-
-// mainCluster returns the cluster that has most of the charges on a thread at a site.
-func (a *analysis) mainCluster(l lane, site int32, charges []float64) int {
-	times, main := make(map[int]float64), 0
-	for i := l.bursts.first; i < l.bursts.end; i++ {
-		if a.bursts[i].site == site {
-			id := a.cluster(i)
-			if times[id] += charges[i]; times[id] > times[main] {
-				main = id
-			}
-		}
-	}
-	return main
-}
-
-// usualBurst returns the median of the other threads' longest bursts in a step, or 0.
-func (a *analysis) usualBurst(step int32, except int) float64 {
-	var lengths []float64
-	for i, l := range a.lanes {
-		n, _ := slices.BinarySearch(a.steps[l.calls.first:l.calls.end], step+1)
-		if last := l.calls.first + int32(n) - 1; i != except && n > 0 && a.steps[last] == step && a.peaks[last].burst >= 0 {
-			lengths = append(lengths, seconds(a.bursts[a.peaks[last].burst].length()))
-		}
-	}
-	return median(lengths)
 }
 
 // extend makes a span the finding's place if it is the longest so far.

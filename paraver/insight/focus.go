@@ -33,26 +33,20 @@ func (f *Focus) partOf(s Span) string {
 	return ""
 }
 
-// iterationsOver returns how many times as many iterations a window holds as another. It is
-// unknown unless both are filled by one loop.
-func (f *Focus) iterationsOver(other *Focus) Ratio {
-	if !f.loop.isLevelWith(other.loop) {
-		return unknown
-	}
-	return f.filling() / other.filling()
-}
-
-// filling returns the number of iterations in a window, with the parts of those that its edges cut.
-func (f *Focus) filling() Ratio {
+// core returns the iterations of a window without the first and the last, which its edges may cut, and their
+// number. That is 0 unless they can stand for the window: they must nearly fill it, and keep their pace.
+func (f *Focus) core() (span, int) {
 	if f.Iterations < fewestIterations {
-		return unknown
+		return span{}, 0
 	}
-	inner := f.Iterations - 2 // The first and the last may be cut.
-	length := (f.Bounds[inner+1] - f.Bounds[1]) / float64(inner)
-	if max(f.Bounds[0]-f.Begin, f.End-f.Bounds[f.Iterations]) > 1.1*length {
-		return unknown
+	bounds := f.loop.bounds[1:f.Iterations]
+	n, half := len(bounds)-1, (len(bounds)-1)/2
+	length := seconds(bounds[n]-bounds[0]) / float64(n)
+	rest := f.Bounds[0] - f.Begin + f.End - f.Bounds[f.Iterations]
+	if rest > 2*length+(f.End-f.Begin)/5 || apart(bounds[half]-bounds[0], bounds[n]-bounds[n-half]) > 1.15 {
+		return span{}, 0
 	}
-	return ratio(f.End-f.Begin, length)
+	return span{bounds[0], bounds[n]}, n
 }
 
 // A loop is some iterations of a thread.
@@ -66,8 +60,12 @@ func (l loop) bounding() span { return span{l.bounds[0], l.bounds[len(l.bounds)-
 
 // repeats reports whether some call occurs about so many times as often in one loop as in another.
 func (l loop) repeats(other loop, times float64) bool {
+	slack := 0.0
+	if times == 1 && apart(int64(len(l.bounds)), int64(len(other.bounds))) > 2 {
+		slack = 1 // An inner loop lacks the first or the last call of the loop around it.
+	}
 	for name, n := range l.calls {
-		if math.Abs(float64(n)-times*float64(other.calls[name])) <= 0.1*float64(n) {
+		if min(n, other.calls[name]) >= fewestIterations && math.Abs(float64(n)-times*float64(other.calls[name])) <= max(0.03*float64(n), slack) {
 			return true
 		}
 	}

@@ -53,13 +53,13 @@ func (s *script) times(bounds []int) (times []int64) {
 		times = append(times, s.at(step))
 	}
 	times[0] = max(times[0], lastOf(s.off, s.at(bounds[0]+1)))
-	usual := max(s.length(bounds[1], bounds[2]), s.length(bounds[2], bounds[3]))
+	usual := min(s.length(bounds[1], bounds[2]), s.length(bounds[2], bounds[3]))
 	for i, twin := bounds[0], bounds[1]; i < bounds[1] && twin < bounds[2]; i, twin = i+1, twin+1 {
 		if s.steps[i].value != s.steps[twin].value || 2*s.length(bounds[1], twin) > usual {
 			break
 		}
 		own, other := s.length(i, i+1), s.length(twin, twin+1)
-		if 2*own > 3*other && 10*min(own-other, s.length(bounds[0], bounds[1])-usual) > usual {
+		if excess := own - other; 2*excess > other && 50*excess > usual && 2*(s.length(bounds[0], bounds[1])-usual) > excess {
 			times[0] = max(times[0], s.at(i+1)-other)
 		}
 	}

@@ -3,11 +3,15 @@ package insight_test
 import (
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
@@ -209,6 +213,34 @@ func TestRegionsOfSamplesAndOfUserEvents(t *testing.T) {
 			}
 		}
 		within(t, c.path, got, c.seconds, 0.025)
+	}
+}
+
+// A sample's stack says where the thread was at that moment, and nothing of what it enters next.
+func TestASampleDoesNotHoldTheNextCall(t *testing.T) {
+	pcf := testenv.Must(paraver.ReadPCF(t.Context(), strings.NewReader("EVENT_TYPE\n0 30000000 Sampled\n0 30000001 Callers\nVALUES\n3 kernel\n4 main\n"), paraver.Options{}))
+	text := header(100, "1(1:1)") + "1:0:1:1:1:0:60:1\n2:0:1:1:1:30:30000000:3:30000001:4\n2:0:1:1:1:60:50000002:8\n2:0:1:1:1:100:50000002:0\n"
+	p := testenv.Must(insight.ReadProfile(t.Context(), strings.NewReader(text), insight.Options{PCF: pcf}))
+	var paths []string
+	for node := range p.Tree.Len() {
+		paths = append(paths, strings.Join(p.Tree.Path(node), "/"))
+	}
+	if slices.Sort(paths); fmt.Sprint(paths) != "[program program/MPI_Barrier program/main program/main/kernel]" {
+		t.Errorf("got %v", paths)
+	}
+}
+
+func TestRanksShareADevice(t *testing.T) {
+	dir := t.TempDir()
+	for _, ext := range []string{".prv", ".pcf", ".row"} {
+		data := strings.Replace(string(testenv.ReadFile(t, "../testdata/cases/cuda-streams"+ext)), "CUDA-D2", "CUDA-D1", 1)
+		if err := os.WriteFile(filepath.Join(dir, "t"+ext), []byte(data), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r := report(t, testenv.Must(insight.ReadFile(t.Context(), filepath.Join(dir, "t.prv"), insight.Options{})), nil)
+	if r.Devices != 1 || !near(r.DeviceUseful, 0.485) || !says(r, "share a device") {
+		t.Errorf("%d devices compute for %g s, and the notes are %v", r.Devices, r.DeviceUseful, r.Gaps)
 	}
 }
 

@@ -55,6 +55,7 @@ func checkLaws(t *testing.T, r *insight.Report) {
 			t.Errorf("an efficiency of %v", v)
 		}
 	}
+	checkSavings(t, r)
 	if !slices.IsSortedFunc(r.Findings, func(a, b insight.Finding) int { return int(1e9*b.Seconds) - int(1e9*a.Seconds) }) {
 		t.Errorf("the findings are out of order: %v", r.Findings)
 	}
@@ -63,6 +64,30 @@ func checkLaws(t *testing.T, r *insight.Report) {
 	}
 	if err := errors.Join(r.WriteText(io.Discard, "trace", 99), insight.WriteTable(io.Discard, r.Efficiency)); err != nil {
 		t.Error(err)
+	}
+}
+
+// checkSavings tests that no saving exceeds the loss that it belongs to, which is that of the hosts or of the devices.
+func checkSavings(t *testing.T, r *insight.Report) {
+	t.Helper()
+	if !r.Parallel.Known() {
+		return
+	}
+	lost := map[bool]float64{false: float64(1-r.Parallel)*r.Runtime + 1e-9, true: float64(1-r.DeviceParallel)*r.Runtime + 1e-9}
+	for _, c := range r.Clusters {
+		if c.Saving > c.StepSaving || c.StepSaving > lost[c.Slowest.Device != ""] {
+			t.Errorf("the run loses %v s, but has the cluster %+v", lost, c)
+		}
+	}
+	costs := map[bool]float64{}
+	for _, f := range r.Findings {
+		costs[f.Kind == insight.DeviceTime] += f.Seconds
+		if f.Kind == insight.Imbalance && f.Own <= f.Others || f.Kind == insight.Underload && f.Own >= f.Others {
+			t.Errorf("the evidence contradicts the finding: %s", f)
+		}
+	}
+	if costs[false] > lost[false] || costs[true] > lost[true] {
+		t.Errorf("the run loses %v s, but its findings cost %v", lost, costs)
 	}
 }
 

@@ -44,6 +44,9 @@ func (c comparison) losses(factors []factor, ref, run *column) (losses []Loss) {
 			continue
 		}
 		l.Seconds = float64(1-l.To/l.From) * run.Runtime
+		if !isComputation && !slices.Contains(f.cause, DeviceTime) {
+			l.Seconds = min(l.Seconds, run.lost())
+		}
 		l.Text = fmt.Sprintf("%s falls from %s in %s to %s in %s.", f.name, l.From, c.ref.Label, l.To, c.run.Label)
 		if isComputation {
 			c.explainComputation(&l, strings.HasPrefix(f.name, "Device"))
@@ -98,8 +101,9 @@ func (c comparison) explainComputation(l *Loss, onDevices bool) {
 	before, after := c.ref.times(onDevices), c.run.times(onDevices)
 	// A phase that the runs divide differently would seem to gain what another loses, so the sites decide then.
 	groups, gained := c.group(before, after, false)
-	if byPhase, own := c.group(before, after, true); c.tracked && (own <= 1.25*gained || len(groups) < 2) {
-		groups = byPhase
+	byPhase, gainedByPhase := c.group(before, after, true)
+	if c.tracked && (gainedByPhase <= 1.25*gained || len(groups) < 2) {
+		groups, gained = byPhase, gainedByPhase
 	}
 	for _, g := range groups {
 		l.Added += g.added
@@ -108,13 +112,16 @@ func (c comparison) explainComputation(l *Loss, onDevices bool) {
 	if c.run.Weak || c.run.iterations != 1 {
 		l.Text += " beyond that of the larger amount of work"
 	}
+	if saved := gained - l.Added; saved > l.Added/200 {
+		l.Text += fmt.Sprintf(". Some code takes %s less, and the rest %s more", duration(saved), duration(gained))
+	}
 	for k, g := range groups[:min(len(groups), 3)] {
 		if k > 0 && g.added < l.Added/20 {
 			break
 		}
 		main := slices.MaxFunc(sortedKeys(g.parts), func(a, b whereabouts) int { return cmp.Compare(g.parts[a], g.parts[b]) })
 		if k == 0 {
-			l.Cluster, l.Site, l.AddedThere = main.cluster, main.site, g.added
+			l.Cluster, l.Site, l.AddedThere = main.cluster, main.site, min(g.added, l.Added)
 		}
 		l.Text += fmt.Sprintf("%s %s in %s", []string{":", ";", ";"}[k], duration(g.added), place(main.site, main.cluster))
 		if main.part != "" {
@@ -128,7 +135,7 @@ func (c comparison) explainComputation(l *Loss, onDevices bool) {
 }
 
 // times returns the useful seconds of the hosts, or of the devices, by where they lie.
-func (r *Report) times(onDevices bool) map[whereabouts]float64 {
+func (r *Run) times(onDevices bool) map[whereabouts]float64 {
 	type key struct {
 		cluster int
 		site    int32
@@ -138,12 +145,14 @@ func (r *Report) times(onDevices bool) map[whereabouts]float64 {
 	for _, l := range r.trace.lanes {
 		for i := l.bursts.first; i < l.bursts.end && l.isStream() == onDevices; i++ {
 			b := &r.trace.bursts[i]
-			nanos[key{clusterID(r.labels, i), b.site, r.Focus.partOf(spanOf(0, b.span))}] += b.length()
+			nanos[key{clusterID(r.labels, i), b.site, r.Focus.partOf(spanOf(0, b.span))}] += r.compared.cut(b.span).length()
 		}
 	}
 	times := make(map[whereabouts]float64)
 	for k, n := range nanos {
-		times[whereabouts{k.cluster, r.trace.sites.values[k.site], k.part}] = seconds(n)
+		if n > 0 {
+			times[whereabouts{k.cluster, r.trace.sites.values[k.site], k.part}] = seconds(n)
+		}
 	}
 	return times
 }

@@ -61,7 +61,7 @@ func newRecorder(whole bool) *recorder {
 func (r *recorder) selection() trace.Selection {
 	want := trace.Selection{Kinds: ^(trace.Sample | trace.Amount), Counters: []string{trace.Instructions, trace.Cycles}}
 	if !r.whole {
-		want.Kinds = trace.State | trace.Burst | trace.Enter | trace.Leave | trace.Summary
+		want.Kinds = trace.State | trace.Burst | trace.Enter | trace.Leave | trace.Summary | trace.Life
 	}
 	return want
 }

@@ -177,6 +177,15 @@ func TestAFailedMergeHasNoEfficiencies(t *testing.T) {
 	}
 }
 
+func TestNAMDsKernelsCallNothing(t *testing.T) {
+	p := testenv.Must(insight.ReadProfileFile(t.Context(), testenv.Data(t, "paraver", "public", "namd.prv.gz"), insight.Options{}))
+	for node := range p.Tree.Len() {
+		if path := p.Tree.Path(node); slices.Index(path, "main") > 1 || len(path) > 3 {
+			t.Errorf("got %v", path)
+		}
+	}
+}
+
 func TestSerialStartUpIsSetApart(t *testing.T) {
 	f := report(t, public(t, "jacobi_omp.prv"), nil).Findings
 	if f[0].Kind != insight.Serial || f[0].Part != "before the iterations" || f[1].Part != "" {

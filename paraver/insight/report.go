@@ -120,7 +120,7 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (_ *Report, er
 	a.addReplay(&r.Efficiency, w)
 	r.Focus, a.otherLoops = a.focus(r.Efficiency, byHand)
 	cells, lastCalls := o.cells()
-	steps := o.byStep(cells)
+	steps := t.partStreams(o.byStep(cells), cells)
 	var onPath []int64
 	if a.linked > 0 && len(cells) > 0 {
 		r.CriticalPath, onPath = t.criticalPath()
@@ -130,7 +130,36 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (_ *Report, er
 		r.Clusters, r.SPMD = a.clusters(steps, lastCalls, onPath)
 	}
 	r.Findings, r.Gaps = a.findings(r), a.gaps(r)
+	r.dropTurns()
 	return r, ctx.Err()
+}
+
+// partStreams makes a step of their own of the streams in each step, since a kernel is no measure for a host's work.
+func (t *Trace) partStreams(steps iter.Seq[[]int32], cells []Cell) iter.Seq[[]int32] {
+	if t.efficiency.Devices == 0 {
+		return steps
+	}
+	side := func(cell int32) int { return min(len(t.lanes[cells[cell].Lane].Device), 1) }
+	return func(yield func([]int32) bool) {
+		for step := range steps {
+			slices.SortStableFunc(step, func(a, b int32) int { return side(a) - side(b) })
+			for part := range runs(step, side) {
+				if !yield(part) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// dropTurns drops the delays that no finding bears out, if threads take turns. One whose turn comes later is not delayed.
+func (r *Report) dropTurns() {
+	if !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == Turns }) {
+		return
+	}
+	r.Delays = slices.DeleteFunc(r.Delays, func(d Delay) bool {
+		return !d.Stalled && !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind != Turns && f.Thread != nil && f.Site == d.Site })
+	})
 }
 
 // labels returns the cluster of each row of the table and of each burst, or nil.

@@ -49,7 +49,13 @@ type Scaling struct {
 	MeanGHz Ratio `json:"frequency_ghz"`
 }
 
-// Scale is [Study.Scale] for an [Automatic] study.
+// Scale tells how well a program scales. It takes the efficiencies of some runs of different sizes, and compares
+// each with the run that has the fewest threads. The result has the speedup, the global efficiency and the
+// scalabilities of each run, in the given order. Despite its name, it multiplies nothing and changes no run.
+//
+// It takes the problem to be the same in all runs, unless their counts of instructions show that it grows with
+// the threads. To say which it is, call Strong.Scale or Weak.Scale. For whole traces, [AnalyzeSeries]
+// gives the same figures, and also those of the iterations and the reasons why they fall.
 func Scale(runs ...Efficiency) []Scaling { return Automatic.Scale(runs...) }
 
 // Scale returns the scalabilities of each run of a series, in the given order,

@@ -46,7 +46,8 @@ type Run struct {
 	SeriesGaps []string `json:"series_gaps,omitempty"`     // These are the Gaps of the series.
 	Warnings   []string `json:"warnings,omitempty"`
 
-	iterations Ratio // It has this many times those of the reference, as far as its Scaling allows for that.
+	compared   span  // Its Scaling is of this part of the run.
+	iterations Ratio // That part has this many times the iterations of the reference's.
 }
 
 // AnalyzeSeries analyses some traces, and compares each with the reference, which
@@ -108,20 +109,37 @@ func (o SeriesOptions) track(ctx context.Context, traces []*Trace, order []int) 
 // scale compares each run with the reference. A window holds other work
 // of a faster one, so the runs are then compared iteration with iteration.
 func (s *Series) scale(weak, windowed bool) {
-	for _, run := range s.bySize {
-		ref := s.bySize[0]
-		run.iterations = 1
-		if windowed && run != ref {
-			run.iterations = run.Focus.iterationsOver(ref.Focus)
+	ref, parts := s.bySize[0], make([]Efficiency, len(s.bySize))
+	windowed = windowed && len(s.Runs) > 1
+	for k, run := range s.bySize {
+		parts[k], run.compared, run.iterations = run.Efficiency, run.trace.window, 1
+		if windowed {
+			parts[k] = run.compareCore(ref)
 		}
-		run.Scaling = compare(run.Efficiency, ref.Efficiency, weak, run.iterations)
+		run.Scaling = compare(parts[k], parts[0], weak, run.iterations)
+		run.Global, run.DeviceGlobal = run.Computation*run.Parallel, run.DeviceComputation*run.DeviceParallel
 	}
 	switch {
 	case slices.ContainsFunc(s.bySize, func(r *Run) bool { return !r.iterations.Known() }):
 		s.Gaps = append(s.Gaps, "The window holds different work in each run, and not just iterations of one loop, so the speedup and the computation scalability cannot be computed. Without a window, the table of the iterations leaves the start-up out.")
-	case windowed && len(s.Runs) > 1:
+	case windowed:
 		s.Gaps = append(s.Gaps, "The window holds other iterations of each run, so the speedup and the scalabilities are those of one iteration.")
 	}
+}
+
+// compareCore chooses the whole iterations of the run's window to be compared with those of the reference,
+// and returns their efficiency. The ratio of their numbers is unknown unless both runs have such iterations of one loop.
+func (r *Run) compareCore(ref *Run) Efficiency {
+	core, n := r.Focus.core()
+	_, inRef := ref.Focus.core()
+	if n == 0 || inRef == 0 || !r.Focus.loop.isLevelWith(ref.Focus.loop) {
+		if r != ref {
+			r.iterations = unknown
+		}
+		return r.Efficiency
+	}
+	r.compared, r.iterations = core, ratio(float64(n), float64(inRef))
+	return r.trace.recorder.efficiency(core)
 }
 
 func assumption(growth Ratio, weak bool) string {
@@ -142,20 +160,37 @@ func (s *Series) compareFoci(byHand bool) {
 		case f == nil:
 		case byHand:
 			f.Scaling = run.Scaling
-		case ref.Focus != nil && f.Iterations == ref.Focus.Iterations:
-			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, 1)
-		case ref.Focus != nil && f.loop.isLevelWith(ref.Focus.loop):
-			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, ratio(float64(f.Iterations), float64(ref.Focus.Iterations)))
-			s.Gaps = append(s.Gaps, fmt.Sprintf("%s has %d iterations and %s has %d, so the table of the iterations compares the time of one iteration, and that of the whole runs compares unequal work.",
-				run.Label, f.Iterations, ref.Label, ref.Focus.Iterations))
-		case ref.Focus != nil && f.loop.repeats(ref.Focus.loop, 1):
-			f.Scaling = compare(f.Efficiency, ref.Focus.Efficiency, run.Weak, 1)
-			s.Gaps = append(s.Gaps, fmt.Sprintf("The iterations of %s and of %s are those of loops that lie within each other, so the loops are compared as wholes.", run.Label, ref.Label))
 		default:
-			f.Scaling = compare(f.Efficiency, unknownEfficiency(), run.Weak, 1)
-			s.Gaps = append(s.Gaps, fmt.Sprintf("The iterations of %s are not found in %s, so their scalabilities cannot be computed.", run.Label, ref.Label))
+			s.compareIterations(run, ref)
 		}
 	}
+}
+
+// compareIterations sets the scaling of a run's focus. The counts of iterations alone are not trusted,
+// since the loop that was found may be a solver in one run and the time loop around it in another.
+func (s *Series) compareIterations(run, ref *Run) {
+	const mostSuperlinear = 3 // No cache makes an iteration this much cheaper.
+	note := func(format string, args ...any) { s.Gaps = append(s.Gaps, fmt.Sprintf(format, args...)) }
+	f, other := run.Focus, ref.Focus
+	switch {
+	case other == nil:
+	case f.Iterations == other.Iterations:
+		f.Scaling = compare(f.Efficiency, other.Efficiency, run.Weak, 1)
+		return
+	case f.loop.repeats(other.loop, 1):
+		f.Scaling = compare(f.Efficiency, other.Efficiency, run.Weak, 1)
+		note("The loops of %s and of %s make the same calls equally often, so they are compared as wholes, though their iterations are counted differently.", run.Label, ref.Label)
+		return
+	case f.loop.isLevelWith(other.loop):
+		f.Scaling = compare(f.Efficiency, other.Efficiency, run.Weak, ratio(float64(f.Iterations), float64(other.Iterations)))
+		if !(f.Computation > mostSuperlinear) {
+			note("%s has %d iterations and %s has %d, so the table of the iterations compares the time of one iteration, and that of the whole runs compares unequal work.",
+				run.Label, f.Iterations, ref.Label, other.Iterations)
+			return
+		}
+	}
+	f.Scaling = compare(f.Efficiency, unknownEfficiency(), run.Weak, 1)
+	note("The iterations of %s are not found in %s, so their scalabilities cannot be computed.", run.Label, ref.Label)
 }
 
 func (s *Series) explain(tracked bool) {

@@ -2,6 +2,8 @@ package insight_test
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -58,6 +60,51 @@ func TestWindowsOfASeriesAreComparedByIteration(t *testing.T) {
 	within(t, "the computation scalability", window(60, 200).Computation, 1, 0.005)
 	if run := window(0, 200); run.Speedup.Known() || run.Global.Known() || !strings.Contains(run.SeriesGaps[0], "different work") {
 		t.Errorf("with the start-up: %+v, %v", run.Scaling, run.SeriesGaps)
+	}
+}
+
+// stepsOn returns a run with a start-up of 50 ms, and then some steps.
+func stepsOn(t *testing.T, ranks int, steps ...act) *insight.Trace {
+	t.Helper()
+	trace, _ := inStep(t, ranks, slices.Concat(times(1, meet(50*ms, bcast)), steps, times(1, meet(8*ms, reduce))), 0, 0)
+	return trace
+}
+
+// On twice the ranks, a step takes two thirds of the time. Less of that run is left after any moment.
+func TestAWindowWithoutAnEndIsComparedByIteration(t *testing.T) {
+	traces := []*insight.Trace{
+		stepsOn(t, 2, times(20, meet(6*ms, alltoall), meet(6*ms, allreduce))...),
+		stepsOn(t, 4, times(20, meet(6*ms, alltoall), meet(2*ms, allreduce))...),
+	}
+	for _, from := range []time.Duration{45, 50, 83, 120} {
+		opts := insight.SeriesOptions{AnalyzeOptions: insight.AnalyzeOptions{From: from * time.Millisecond}}
+		run := testenv.Must(insight.AnalyzeSeries(t.Context(), traces, opts)).Runs[1]
+		within(t, "the global efficiency", run.Global, 0.75, 0.001)
+		within(t, "the speedup", run.Speedup, 1.5, 0.001)
+		if l := run.Losses[0]; l.AddedThere > l.Added || l.Site.Call != "MPI_Alltoall" || !strings.Contains(l.Text, "Some code takes") {
+			t.Errorf("got %+v", l)
+		}
+	}
+}
+
+func TestCountsOfIterationsThatDiffer(t *testing.T) {
+	step := func(ranks, sweeps int) []act {
+		return append(times(sweeps, meet(120*ms/ranks/sweeps, allreduce)), meet(10, allgather))
+	}
+	for name, c := range map[string]struct {
+		larger      []act
+		computation float64
+	}{
+		"a solver is found in place of the steps": {times(10, step(4, 60)...), 1},
+		"the run has more steps":                  {times(25, step(4, 1)...), 1},
+		"the run has another loop":                {times(608, meet(500, barrier)), math.NaN()},
+		"the run has only the solver":             {times(608, meet(500, allreduce)), math.NaN()},
+	} {
+		s := seriesOf(t, stepsOn(t, 2, times(10, step(2, 1)...)...), stepsOn(t, 4, c.larger...))
+		got := s.Runs[1].Focus.Computation
+		if got.Known() == math.IsNaN(c.computation) || math.Abs(float64(got)-c.computation) > 0.01 || len(s.Gaps) != 2 {
+			t.Errorf("%s: the computation scalability is %v, and the notes are %v", name, got, s.Gaps)
+		}
 	}
 }
 

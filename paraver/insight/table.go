@@ -121,7 +121,7 @@ func inner(own Ratio, c *column, plain Ratio) Ratio {
 }
 
 var (
-	uneven  = []Kind{Imbalance, Serial, Straggler, StateTime}
+	uneven  = []Kind{Imbalance, Underload, Serial, Straggler, StateTime}
 	delayed = []Kind{Variation, Turns, Straggler, Imbalance}
 	inCalls = []Kind{CallTime, StateTime}
 	either  = []Kind{CallTime, Variation, Turns, StateTime, Straggler}
@@ -134,7 +134,7 @@ var (
 	}
 	mpiFactors = []factor{
 		{name: "MPI parallel efficiency", depth: 2, value: func(c *column) Ratio { return orElse(c.MPIParallel, c, c.Parallel) }},
-		{name: "MPI load balance", depth: 3, value: func(c *column) Ratio { return orElse(c.MPILoadBalance, c, c.LoadBalance) }, cause: []Kind{Imbalance, Straggler}},
+		{name: "MPI load balance", depth: 3, value: func(c *column) Ratio { return orElse(c.MPILoadBalance, c, c.LoadBalance) }, cause: []Kind{Imbalance, Underload, Straggler}},
 		{name: "MPI communication efficiency", depth: 3, value: func(c *column) Ratio { return orElse(c.MPICommunication, c, c.Communication) }, cause: either},
 		{name: "MPI serialisation efficiency", depth: 4, value: func(c *column) Ratio { return orElse(c.MPISerialisation, c, c.Serialisation) }, cause: delayed},
 		{name: "MPI transfer efficiency", depth: 4, value: func(c *column) Ratio { return orElse(c.MPITransfer, c, c.Transfer) }, cause: inCalls},

@@ -13,34 +13,45 @@ func (f Finding) String() string { return f.Text }
 
 func (f *Finding) describe() string {
 	place := place(f.Site, f.Cluster)
+	own, others := contrast(f.Own, f.Others)
+	who, spends, peer := fmt.Sprint(f.Thread), "it spends", "thread"
+	if f.ofRanks {
+		who, spends, peer = fmt.Sprint("rank ", f.Rank, " as a whole"), "its average thread spends", "rank"
+	}
 	var text string
 	switch {
 	case f.Kind == Imbalance && f.Waiting == 0:
-		text = fmt.Sprintf("%s computes for %s, and the others for %s on average.", f.Thread, duration(f.Own), duration(f.Others))
+		text = fmt.Sprintf("%s computes for %s, and the others for %s on average.", f.Thread, own, others)
 		if f.Cluster > 0 {
 			text += fmt.Sprintf(" It is furthest behind in %s.", place)
 		}
 	case f.Kind == Imbalance:
-		others := "against " + duration(f.Others) + " on the others"
+		against := "against " + others + " on the others"
 		if f.Others == 0 {
-			others = "and the others do not run it"
+			against = "and the others do not run it"
 		}
 		blame := fmt.Sprintf(", %.0f%% of it because of this one", 100*float64(f.ThreadShare))
 		if f.Alike > 0 {
-			blame = fmt.Sprintf("; it is about as slow on %s", count(f.Alike, "other thread"))
+			blame = fmt.Sprintf("; it is about as slow on %s", count(f.Alike, "other "+peer))
 		}
-		text = fmt.Sprintf("%s is slow in %s: it spends %s there in %s, %s. Threads wait %s for this code%s.",
-			f.Thread, place, duration(f.Own), count(f.Count, "burst"), others, duration(f.Waiting), blame) + f.lightest
+		text = fmt.Sprintf("%s is slow in %s: %s %s there in %s, %s. Threads wait %s for this code%s.",
+			who, place, spends, own, count(f.Count, "burst"), against, duration(f.Waiting), blame)
+	case f.Kind == Underload:
+		text = fmt.Sprintf("%s has too little work in %s: %s %s there, against %s on the others.", who, place, spends, own, others)
+		if f.Alike > 0 {
+			text += fmt.Sprintf(" It is much the same on %s.", count(f.Alike, "other "+peer))
+		}
+		text += fmt.Sprintf(" Threads wait %s for the rest to finish this code.", duration(f.Waiting))
 	case f.Kind == Turns:
-		text = fmt.Sprintf("The threads take turns in %s: it takes about as long on each, but one starts only when another is done. Threads wait %s for this code.",
+		text = fmt.Sprintf("The threads take turns: while one computes in %s, others wait for it, though it has no more work than they have. They wait %s for this code.",
 			place, duration(f.Waiting))
 	case f.Kind == Variation:
 		text = fmt.Sprintf("The time of %s varies from step to step. Threads wait %s for whichever is slowest; %s has the largest part, %.0f%%.",
 			place, duration(f.Waiting), f.Thread, 100*float64(f.ThreadShare))
 	case f.Kind == Straggler:
-		text = fmt.Sprintf("%s falls behind at logical step %d, %s into the run: one burst in %s takes %s", f.Thread, f.Step, duration(f.Begin), place, duration(f.Own))
+		text = fmt.Sprintf("%s falls behind at logical step %d, %s into the run: one burst in %s takes %s", f.Thread, f.Step, duration(f.Begin), place, own)
 		if f.Others > 0 {
-			text += fmt.Sprintf(", against %s on the others", duration(f.Others))
+			text += fmt.Sprintf(", against %s on the others", others)
 		}
 		text += fmt.Sprintf(". Threads wait %s for this code.", duration(f.Waiting))
 	case f.Kind == Serial && f.Alike > 0:
@@ -49,21 +60,25 @@ func (f *Finding) describe() string {
 	case f.Kind == Serial:
 		text = fmt.Sprintf("%s computes in %s, while the workers have nothing to do and idle for %s in all.", f.Thread, place, duration(f.Waiting))
 	case f.Kind == Offload:
-		text = fmt.Sprintf("The hosts wait %s for the kernel %s. On %s it takes %s in %s.", duration(f.Waiting), place, f.Thread, duration(f.Own), count(f.Count, "run"))
+		text = fmt.Sprintf("The hosts wait %s for the kernel %s. On %s it takes %s in %s", duration(f.Waiting), place, f.Thread, own, count(f.Count, "run"))
+		if f.Others > 0 && f.Own > 1.1*f.Others {
+			text += fmt.Sprintf(", against %s on the others", others)
+		}
+		text += "."
 	case f.Kind == DeviceTime && f.state == trace.Idle:
 		text = fmt.Sprintf("Even the busiest device has nothing to do for %s, as its host gives it no work.", duration(f.Seconds))
 	case f.Kind == DeviceTime && f.state == trace.Transfer:
 		text = fmt.Sprintf("The busiest device spends %s on transfers that no kernel hides.", duration(f.Seconds))
 	case f.Kind == DeviceTime:
-		text = fmt.Sprintf("The busiest device computes for %s, and the devices for %s on average.", duration(f.Own), duration(f.Others))
+		text = fmt.Sprintf("The busiest device computes for %s, and the devices for %s on average.", own, others)
 	case f.Kind == CallTime && f.Unexplained:
 		text = fmt.Sprintf("The time in %s is %s. The trace does not show how much of that is waiting, or for whom.", f.Site.Call, duration(f.Own))
 	case f.Kind == StateTime && f.State == "":
 		text = fmt.Sprintf("Threads wait %s for others that start late, or are held up outside computation and calls, as by I/O or locks.", duration(f.Waiting))
 	case f.Kind == CallTime:
-		text = fmt.Sprintf("The time in %s, not counting any wait for a partner, is %s in %s.", f.Site.Call, duration(f.Own), count(f.Count, "call"))
+		text = fmt.Sprintf("The call %s itself takes %s in %s, besides the time in which it waits for other threads to arrive.", f.Site.Call, duration(f.Own), count(f.Count, "call"))
 		if f.Waiting > 0.01*f.Own {
-			text += fmt.Sprintf(" Threads that lose time there keep others waiting for %s.", duration(f.Waiting))
+			text += fmt.Sprintf(" That makes some threads late, and others then wait %s for them.", duration(f.Waiting))
 		}
 	case f.state == trace.Absent:
 		text = fmt.Sprintf("Threads start late: on average each does not exist for %s of the run.", duration(f.Seconds))
@@ -102,6 +117,12 @@ func place(s Site, cluster int) string {
 	}
 	name, rest := s.Region, s
 	rest.Region = ""
+	if rest.Caller == name {
+		rest.Caller = ""
+	}
+	if file, _, _ := strings.Cut(rest.Line, ":"); rest.Caller == "" && strings.Contains(rest.Call, "@"+file) {
+		rest.Line = "" // The name of the call has its line.
+	}
 	switch {
 	case rest != Site{} && name == "":
 		name = "the code " + rest.String()
@@ -117,14 +138,26 @@ func place(s Site, cluster int) string {
 }
 
 // duration writes seconds with three digits, in the unit that suits them.
-func duration(s float64) string {
+func duration(s float64) string { return withDigits(s, 3) }
+
+// contrast writes two durations with as many digits as it takes to tell them apart.
+func contrast(a, b float64) (string, string) {
+	for digits := 3; digits <= 6; digits++ {
+		if x, y := withDigits(a, digits), withDigits(b, digits); x != y {
+			return x, y
+		}
+	}
+	return duration(a), duration(b)
+}
+
+func withDigits(s float64, digits int) string {
 	switch {
 	case s >= 999.5 || s == 0:
-		return fmt.Sprintf("%.0f s", s)
+		return fmt.Sprintf("%.*f s", digits-3, s)
 	case s >= 0.9995:
-		return fmt.Sprintf("%.3g s", s)
+		return fmt.Sprintf("%.*g s", digits, s)
 	case s >= 0.9995e-3:
-		return fmt.Sprintf("%.3g ms", s*1e3)
+		return fmt.Sprintf("%.*g ms", digits, s*1e3)
 	}
-	return fmt.Sprintf("%.3g µs", s*1e6)
+	return fmt.Sprintf("%.*g µs", digits, s*1e6)
 }
