@@ -123,10 +123,12 @@ func (s *source) describe(h *trace.Header) {
 // give completes x.event and passes it to visit, if its kind is wanted. The caller sets the other
 // fields first.
 func (x *translator) give(kind trace.Kind, thread int32, time, end int64) {
-	if e := &x.event; x.want&kind != 0 {
+	e := &x.event
+	if x.want&kind != 0 {
 		e.Kind, e.Thread, e.Time, e.End = kind, int(thread), time*x.unit, end*x.unit
 		x.visit(e)
 	}
+	*e = trace.Event{} // No field may pass for one of the next event, as a sample's stack would for the callers of a region.
 }
 
 // line handles a record that the tracker has already seen.

@@ -181,7 +181,7 @@ func (c *Clusters) export(ctx context.Context, w io.Writer, mostLines int) error
 	_, _ = out.WriteString(c.origin.header.line()) // Flush repeats the error.
 	for x := (&exporter{until: math.MinInt64}); x.until != math.MaxInt64; {
 		x = &exporter{header: c.origin.header, ids: c.bySerial, from: x.until, until: math.MaxInt64, most: mostLines, text: x.text[:0], lines: x.lines[:0]}
-		if err := c.origin.foreign.Read(ctx, trace.Selection{Kinds: ^(trace.Phase | trace.Sample | trace.Amount)}, &x.source, x.visit); err != nil {
+		if err := trace.Read(ctx, c.origin.foreign, trace.Selection{Kinds: ^(trace.Phase | trace.Sample | trace.Amount)}, &x.source, x.visit); err != nil {
 			return err
 		}
 		slices.SortFunc(x.lines, func(a, b exportedLine) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.begin, b.begin)) })

@@ -63,7 +63,7 @@ func foreignBursts(ctx context.Context, src trace.Source, opts BurstOptions, spa
 		c.space, chosen = space, newWindow(c.header, opts.Options)
 	}
 	want.Kinds |= trace.Burst
-	err := src.Read(ctx, want, h, func(e *trace.Event) {
+	err := trace.Read(ctx, src, want, h, func(e *trace.Event) {
 		visit(e)
 		if e.Kind != trace.Burst {
 			return

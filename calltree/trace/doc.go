@@ -19,4 +19,5 @@
 // [Follower] for each thread, which adds the states and the bursts. [MPICall] and
 // [DeviceCall] know what each call waits for. A stream of a device is a thread whose regions
 // have the roles Kernel and Transfer. A format that records the two ends of a message apart joins them.
+// The example of [Source] writes one. [Read] turns its slips, such as a thread that the header lacks, into errors.
 package trace

@@ -19,10 +19,7 @@ func (w Window) Read(ctx context.Context, want Selection, h *Header, visit func(
 	if w.To == 0 {
 		c.to = math.MaxInt64
 	}
-	if want.Kinds&(Enter|Leave) != 0 {
-		want.Kinds |= Enter | Leave
-	}
-	err := w.Source.Read(ctx, want, h, c.cut)
+	err := Read(ctx, w.Source, want, h, c.cut)
 	h.Begin, h.End = min(c.from, h.End), min(c.to, h.End)
 	h.FromStart = h.FromStart && c.from == 0
 	return err

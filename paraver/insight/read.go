@@ -55,7 +55,7 @@ func ReadFile(ctx context.Context, path string, opts Options) (*Trace, error) {
 // does not grow with its length.
 func EfficiencyOf(ctx context.Context, src trace.Source) (*Efficiency, error) {
 	r := newRecorder(false)
-	if err := src.Read(ctx, r.selection(), &r.header, r.visit); err != nil {
+	if err := trace.Read(ctx, src, r.selection(), &r.header, r.visit); err != nil {
 		return nil, err
 	}
 	e := r.finish()
@@ -88,7 +88,7 @@ func ProfileOf(ctx context.Context, src trace.Source) (*calltree.Profile, error)
 // readProfile records the wanted ranks of a trace, and returns their call tree.
 func (r *recorder) readProfile(ctx context.Context, src trace.Source, want trace.Selection) (*calltree.Profile, error) {
 	profiler := trace.NewProfiler(&r.header)
-	err := src.Read(ctx, want, &r.header, func(e *trace.Event) {
+	err := trace.Read(ctx, src, want, &r.header, func(e *trace.Event) {
 		if want.Ranks != nil && !want.Ranks(r.header.Threads[e.Thread].Rank) {
 			return
 		}

@@ -1,0 +1,146 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/perfwarp/perfwarp"
+	"github.com/perfwarp/perfwarp/internal/diag"
+)
+
+// Read reads a source as its own Read method does, and checks that it keeps the rules of this
+// package. It returns an error for the first header or event that breaks one, and visit never sees
+// that event or a later one. Everything in this module that takes a Source reads it this way.
+func Read(ctx context.Context, src Source, want Selection, h *Header, visit func(*Event)) error {
+	if want.Kinds&(Enter|Leave) != 0 {
+		want.Kinds |= Enter | Leave
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	c := checker{header: h, nests: want.Kinds&Enter != 0}
+	var broken error
+	err := src.Read(ctx, want, h, func(e *Event) {
+		if broken != nil {
+			return
+		}
+		broken = c.check(e)
+		if broken != nil {
+			stop()
+			return
+		}
+		visit(e)
+	})
+	if broken == nil && err == nil {
+		broken = c.finish()
+	}
+	if broken != nil {
+		return diag.Errorf(perfwarp.Place{File: h.Name}, "the source breaks a rule of package trace: %v", broken)
+	}
+	return err
+}
+
+// A checker follows the events of one reading.
+type checker struct {
+	header   *Header
+	nests    bool        // The source gives both ends of each region.
+	open     [][]*Region // Each thread is in these regions. It is nil before the first event.
+	events   int
+	computed bool // Some state ends after time 0.
+}
+
+func (c *checker) check(e *Event) error {
+	if c.open == nil {
+		if err := c.header.check(); err != nil {
+			return err
+		}
+		c.open = make([][]*Region, len(c.header.Threads))
+	}
+	c.events++
+	if err := cmp.Or(c.checkFields(e), c.checkNesting(e)); err != nil {
+		return fmt.Errorf("event %d, at %d ns: %w", c.events, e.Time, err)
+	}
+	c.computed = c.computed || e.Kind == State && e.End > 0
+	return nil
+}
+
+func (h *Header) check() error {
+	if slices.ContainsFunc(h.Ranks, func(n int) bool { return n < 0 }) {
+		return fmt.Errorf("a count in Header.Ranks is negative: %v", h.Ranks)
+	}
+	for i, t := range h.Threads {
+		before := h.Threads[max(i-1, 0)]
+		switch {
+		case t.Program < 0 || t.Program >= len(h.Ranks) || t.Rank < 0 || t.Rank >= h.Ranks[t.Program]:
+			return fmt.Errorf("thread %d is of rank %d in program %d, but Header.Ranks is %v", i, t.Rank, t.Program, h.Ranks)
+		case t.Index < 0 || i > 0 && cmp.Or(t.Program-before.Program, t.Rank-before.Rank, t.Index-before.Index) <= 0:
+			return fmt.Errorf("thread %d is out of order in Header.Threads, which go by program, rank and index", i)
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkFields(e *Event) error {
+	const (
+		withRegion = Enter | Leave | State | Summary
+		withEnd    = Leave | State | Burst | Life
+	)
+	threads := len(c.open)
+	switch {
+	case e.Thread < 0 || e.Thread >= threads:
+		return fmt.Errorf("its thread is %d, but Header.Threads had %d before the first event", e.Thread, threads)
+	case e.Kind&withEnd != 0 && e.End < e.Time:
+		return fmt.Errorf("it ends before it begins, at %d ns", e.End)
+	case e.Kind&withRegion != 0 && e.Region == nil:
+		return errors.New("it has no Region")
+	case !c.knows(e.Region) || slices.ContainsFunc(e.Stack, func(r *Region) bool { return r == nil || !c.knows(r) }):
+		return errors.New("it has a region that does not come from Header.Define")
+	case e.Kind == Burst && e.Burst == nil, e.Kind == Message && e.Message == nil, e.Kind == Operation && e.Operation == nil, e.Kind == Amount && e.Metric == nil:
+		return errors.New("it lacks the Burst, Message, Operation or Metric that its kind needs")
+	case e.Kind == Burst && len(e.Burst.Counters) > len(c.header.Counters):
+		return fmt.Errorf("it has %d counters, but Header.Counters names %d", len(e.Burst.Counters), len(c.header.Counters))
+	case e.Kind == Message && (e.Message.Receiver < 0 || e.Message.Receiver >= threads):
+		return fmt.Errorf("its receiver is %d, but Header.Threads has %d", e.Message.Receiver, threads)
+	}
+	return nil
+}
+
+// knows reports whether a region is nil or one of the header's.
+func (c *checker) knows(r *Region) bool {
+	return r == nil || r.ID >= 0 && r.ID < len(c.header.Regions) && c.header.Regions[r.ID] == r
+}
+
+func (c *checker) checkNesting(e *Event) error {
+	if !c.nests || e.Kind&(Enter|Leave) == 0 || e.Thread < 0 || e.Thread >= len(c.open) {
+		return nil
+	}
+	open := &c.open[e.Thread]
+	switch {
+	case e.Kind == Enter:
+		*open = append(*open, e.Region)
+	case e.Depth < 0 || e.Depth >= len(*open) || (*open)[e.Depth] != e.Region:
+		return fmt.Errorf("thread %d leaves %q, which is not open at depth %d", e.Thread, e.Region.name(), e.Depth)
+	default:
+		*open = slices.Delete(*open, e.Depth, e.Depth+1)
+	}
+	return nil
+}
+
+// finish checks what is known only after the last event.
+func (c *checker) finish() error {
+	h := c.header
+	if c.open != nil && len(c.open) != len(h.Threads) {
+		return errors.New("the length of Header.Threads has changed since the first event")
+	}
+	if c.computed && h.End == 0 && !h.Cut {
+		return errors.New("it does not set Header.End")
+	}
+	for thread, open := range c.open {
+		if len(open) > 0 {
+			return fmt.Errorf("thread %d never leaves %q", thread, open[0].Name)
+		}
+	}
+	return h.check()
+}
