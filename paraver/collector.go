@@ -16,8 +16,8 @@ import (
 // burstColumns are the numeric columns of a table of bursts that are no counters.
 var burstColumns = []string{"Instance", "ApplId", "TaskId", "ThreadId", "Begin_Time", "End_Time", "Duration", "Offset"}
 
-// A batch is some bursts: rows for those that pass the filters, and of the others
-// only what their ids depend on.
+// A batch holds a run of bursts. Those that pass the filters are rows. For the filtered ones it
+// keeps only what their cluster ids depend on.
 type batch struct {
 	instances, offsets, begins, ends, durations []int64
 	serials                                     []int64
@@ -38,7 +38,8 @@ type filteredBurst struct {
 	class  int
 }
 
-// A class is the bursts that one filter took and that have the same counters.
+// A class groups the bursts that the same filter removed and that have the same counters. They all
+// get the same cluster id.
 type class struct {
 	key string // the filter's ClusterID, then for each slot 1 if they have it
 	tally
@@ -251,7 +252,8 @@ func (b *batch) record(h *Header) arrow.Record {
 	return t.Record(nil)
 }
 
-// classIDs returns the id of each class, given the columns that the features need.
+// classIDs returns the cluster id of each class. A class that lacks one of the needed columns is
+// MissingData, and any other has the id of its filter.
 func (b *batch) classIDs(needs []string) ([]ClusterID, error) {
 	ids := each(b.classes, func(c class) ClusterID { return ClusterID(c.key[0]) })
 	for _, name := range needs {

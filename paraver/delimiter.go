@@ -8,12 +8,12 @@ import (
 	"strings"
 )
 
-// opens reports whether an event of a delimiting type begins a burst. Work lies
-// inside most events, and between MPI calls.
+// opens reports whether an event of a delimiting type begins a burst. For most types the work lies
+// between entering and leaving, but for MPI it lies between one call and the next.
 func opens(t uint32, value uint64) bool { return (value != 0) != isMPI(t) }
 
-// delimit takes in an event line where chosen events delimit the bursts. A
-// thread then has at most one open burst.
+// delimit handles an event line when chosen event types delimit the bursts. A thread then has at
+// most one open burst.
 func (t *tracker) delimit(index int32, time int64, f []uint64) {
 	thread, pairs := &t.threads[index], f[atRest:]
 	var delimited, opened bool
@@ -73,10 +73,10 @@ func (d Delimiter) String() string {
 	return fmt.Sprintf("%d (%s)", d.Type, strings.TrimPrefix(fmt.Sprintf("%s, about %d bursts", d.Name, d.Bursts), ", "))
 }
 
-// SuggestEvents reads the trace at path for event types that delimit bursts,
-// which helps when its Running states are few. Types whose events enter and leave
-// something come first, and among those the ones that give most bursts. Counters,
-// call stacks and types that give at most one burst for each thread are left out.
+// SuggestEvents reads the trace at path and returns the event types that could delimit bursts. Use
+// it when a trace has few Running states. Types whose events come in pairs of entering and leaving
+// are listed first, and among them those that give the most bursts. Counters, call stacks and
+// types that give at most one burst for each thread are left out.
 func SuggestEvents(ctx context.Context, path string, opts Options) ([]Delimiter, error) {
 	const maxTypes = 1 << 16
 	opts.Kinds = Events
@@ -124,7 +124,8 @@ func SuggestEvents(ctx context.Context, path string, opts Options) ([]Delimiter,
 	return found, nil
 }
 
-// mayDelimit leaves out Extrae's types that describe an instant and mark no region.
+// mayDelimit reports whether an event type could delimit bursts. It rules out those of Extrae's
+// types that describe an instant and mark no region.
 func mayDelimit(t uint32) bool {
 	switch million := t / 1e6; {
 	case t == setChange, t == ClusterEvent, 42 <= million && million <= 47:

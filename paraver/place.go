@@ -12,8 +12,8 @@ const (
 	// horizon is how many bytes before a burst's line the call before it may lie and still
 	// count. A reader of a range starts that much earlier, so it knows what a whole pass would.
 	horizon = 8 << 20
-	// reach bounds a search of the open regions. Those of other types lie above the one
-	// that an event leaves only where regions overlap without nesting.
+	// reach bounds how far down a thread's stack of open regions a search goes. The region that an
+	// event leaves is at the top, unless regions of different types overlap without nesting.
 	reach = 64
 )
 
@@ -51,7 +51,7 @@ func (p *position) find(typ uint32) int {
 	return -1
 }
 
-// locate takes from an event line what tells where a thread and its bursts are.
+// locate updates the regions that a thread and its bursts are in, from the pairs of an event line.
 func (t *tracker) locate(index int32, time int64, pairs []uint64) {
 	for ; len(pairs) >= 2; pairs = pairs[2:] {
 		switch typ, value := uint32(pairs[0]), pairs[1]; {
@@ -67,7 +67,7 @@ func (t *tracker) locate(index int32, time int64, pairs []uint64) {
 	}
 }
 
-// interpret takes in an event of one of the rarer types.
+// interpret handles an event that is not a counter, a call of MPI or a caller.
 func (t *tracker) interpret(index int32, time int64, typ uint32, value uint64) {
 	if typ == mpiTimeEvent { // Calls have passed that the trace does not name.
 		t.threads[index].call = nil
@@ -117,7 +117,8 @@ func (t *tracker) move(index int32, time int64, typ uint32, value uint64, m *mea
 	}
 }
 
-// isStream reports whether a thread that names a kernel runs it. A host names it too, as it launches it.
+// isStream reports whether a thread that names a kernel is the GPU stream that runs it. The host
+// thread that launches the kernel names it too.
 func (t *tracker) isStream(index int32) bool {
 	if t.source.header.Threads[index].Thread == 1 {
 		return false
@@ -157,7 +158,8 @@ func (t *tracker) leave(index int32, time int64, i int) {
 	}
 }
 
-// dwell ends the stretch that the thread's bursts have spent in its innermost code.
+// dwell credits the time up to until to the thread's innermost function, in each of its open
+// bursts.
 func (thread *threadState) dwell(until int64) {
 	for _, b := range thread.open {
 		b.Dwell(thread.code(), until)

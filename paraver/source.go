@@ -11,8 +11,8 @@ import (
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
-// A source yields the parsed blocks of a trace, and keeps its place, its
-// warnings and the way it ended. Records and bursts are both read from one.
+// A source yields the parsed blocks of a trace. It keeps the position in the file, the warnings,
+// and the reason why reading ended. Records and bursts are both read from a source.
 type source struct {
 	ctx      context.Context
 	opts     Options
@@ -186,8 +186,8 @@ func (s *source) place(start int32) perfwarp.Place {
 	return p
 }
 
-// warnf warns of a line in the current block. Only the first of a kind costs
-// the search for its line number.
+// warnf adds a warning about a line in the current block. It looks up the line number only for the
+// first warning of each kind, as that takes a search.
 func (s *source) warnf(start int32, format string, args ...any) {
 	var p perfwarp.Place
 	if !s.warnings.Has(format) {
@@ -228,7 +228,8 @@ func (s *source) next() bool {
 	return true
 }
 
-// leave accounts for a block whose lines have been taken.
+// leave moves past a block whose lines have been used, and ends the trace if the block ends in an
+// error.
 func (s *source) leave(b *block) {
 	s.whole = b.offset + int64(len(b.text))
 	switch {

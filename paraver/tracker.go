@@ -16,11 +16,13 @@ const (
 	maxOpen = 1024
 	// cachedThreads is how many threads' bursts stay in a core's cache.
 	cachedThreads = 2048
-	// sweepBytes is how far out of time order a trace may be for a tracker that sweeps.
+	// sweepBytes is the amount of text between two sweeps. A tracker that sweeps allows records to
+	// be this far out of time order.
 	sweepBytes = 4 << 20
 )
 
-// A burst is open from its line until no more events can belong to it.
+// A burst is one stretch of computation. It is open from its first line until no more events can
+// belong to it.
 type burst struct {
 	thread, cpu int32
 	begin, end  int64
@@ -300,7 +302,7 @@ func (t *tracker) finish() {
 	}
 }
 
-// refuse ends the trace at the current line, which exceeds a fixed bound.
+// refuse stops reading with an error at the current line, which exceeds a fixed bound.
 func (t *tracker) refuse(bound int, what string) {
 	t.stop(fmt.Errorf("%w: more than %d %s", ErrLimit, bound, what))
 }
