@@ -58,7 +58,8 @@ type lane struct {
 }
 
 func (l *lane) next() *chunk {
-	if l.used++; l.used > len(l.chunks) {
+	l.used++
+	if l.used > len(l.chunks) {
 		l.chunks = append(l.chunks, new(chunk))
 	}
 	return l.chunks[l.used-1]
@@ -72,7 +73,8 @@ func (p *profiler) readBulk() {
 	b := p.bulk
 	for size := chunkBytes; p.err == nil; size = blockBytes { // the first block only teaches
 		var chunks []*chunk
-		if chunks, p.err = p.scanBlock(size); len(chunks) == 0 {
+		chunks, p.err = p.scanBlock(size)
+		if len(chunks) == 0 {
 			return
 		}
 		for i := 0; i < len(chunks) && p.err == nil; i++ {
@@ -94,7 +96,8 @@ func (p *profiler) scanBlock(size int) (chunks []*chunk, err error) {
 	read := func(c *chunk) {
 		turn.Lock()
 		defer turn.Unlock()
-		if c.text = p.lines.Block(c.text, chunkBytes, size); len(c.text) > 0 {
+		c.text = p.lines.Block(c.text, chunkBytes, size)
+		if len(c.text) > 0 {
 			chunks, size = append(chunks, c), size-len(c.text)
 		}
 	}

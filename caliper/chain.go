@@ -65,7 +65,8 @@ func (p *profiler) learnChain(node int32) error {
 		} else if kind != ignoredRole {
 			c.from, c.to = p.appendNotes(i, above)
 		}
-		if p.chains[i] = c; 8*int64(len(p.notes)) > p.limits.DocumentBytes || len(p.notes) > math.MaxInt32/2 {
+		p.chains[i] = c
+		if 8*int64(len(p.notes)) > p.limits.DocumentBytes || len(p.notes) > math.MaxInt32/2 {
 			return tooLarge("nested values", p.limits)
 		}
 	}

@@ -43,7 +43,8 @@ func (c *chunk) scan(b *bulk) {
 		for len(text) > 0 && text[len(text)-1] == '\r' {
 			text = text[:len(text)-1]
 		}
-		if c.lines++; len(text) > 0 && (!known || !c.sum(b, text)) {
+		c.lines++
+		if len(text) > 0 && (!known || !c.sum(b, text)) {
 			c.left, c.lines = append(c.left, leftLine{int32(start), int32(start + len(text)), c.lines}), 0
 			known = known && !bytes.Contains(text, []byte("globals"))
 		}
@@ -85,7 +86,8 @@ func (c *chunk) sum(b *bulk, text []byte) bool {
 	rank := s.rank
 	if s.rankAt != none {
 		id, rest, ok := leadingID(c.line.value(s.rankAt))
-		if rank = int(id); !ok || len(rest) > 0 || id >= uint64(b.ranks) {
+		rank = int(id)
+		if !ok || len(rest) > 0 || id >= uint64(b.ranks) {
 			return false
 		}
 	}
@@ -97,7 +99,8 @@ func (c *chunk) sum(b *bulk, text []byte) bool {
 		v := cell.constant
 		if cell.at != none {
 			var ok bool
-			if v, ok = parseNumber(c.line.value(cell.at)); !ok || math.IsNaN(v) {
+			v, ok = parseNumber(c.line.value(cell.at))
+			if !ok || math.IsNaN(v) {
 				return false
 			}
 		}

@@ -185,7 +185,8 @@ func (d *decoder) resolve() error {
 		return tooDeep(d.limits)
 	}
 	var err error
-	if d.own, err = d.layout(d.line.attributes); err == nil && len(d.own) != len(d.line.ends) {
+	d.own, err = d.layout(d.line.attributes)
+	if err == nil && len(d.own) != len(d.line.ends) {
 		err = fmt.Errorf("the record has %d attributes but %d values", len(d.own), len(d.line.ends))
 	}
 	return err
@@ -202,7 +203,8 @@ func (d *decoder) layout(list []byte) ([]int32, error) {
 		}
 	}
 	l := layout{text: string(list)}
-	if l.attributes = d.layouts[l.text]; l.attributes == nil {
+	l.attributes = d.layouts[l.text]
+	if l.attributes == nil {
 		l.attributes = make([]int32, 0, bytes.Count(list, []byte("="))+1)
 		for text := range bytes.SplitSeq(list, []byte("=")) {
 			id, err := parseID(text)

@@ -45,7 +45,8 @@ func (l *line) takeNode(f fields) error {
 	var err1, err2, err3 error
 	l.id, err1 = parseID(f.id)
 	l.attribute, err2 = parseID(f.attr)
-	if l.hasParent = f.parent != nil; l.hasParent {
+	l.hasParent = f.parent != nil
+	if l.hasParent {
 		l.parent, err3 = parseID(f.parent)
 	}
 	return cmp.Or(err1, err2, err3)
@@ -129,7 +130,8 @@ func (l *line) unescapeValues(values []byte) {
 			at += n
 			l.ends = append(l.ends, len(data)+at)
 		}
-		switch data = append(data, plain...); {
+		data = append(data, plain...)
+		switch {
 		case len(values) > 0 && values[0] == 'n':
 			data, values = append(data, '\n'), values[1:]
 		case len(values) > 0:

@@ -207,7 +207,8 @@ func (t *tokens) next() []byte {
 // fill takes the plain values of an array whose bracket was taken.
 func (t *tokens) fill(row [][]byte) error {
 	for i := range row {
-		if row[i] = t.next(); row[i][0] == '[' || row[i][0] == ']' || row[i][0] == '{' {
+		row[i] = t.next()
+		if row[i][0] == '[' || row[i][0] == ']' || row[i][0] == '{' {
 			return fmt.Errorf("it has %d plain cells for %d columns", i, len(row))
 		}
 	}
@@ -278,7 +279,8 @@ func (doc *document) recordRows(records []map[string]json.RawMessage) rowReader 
 			return io.EOF
 		}
 		for i, c := range doc.columns {
-			if row[i] = records[0][c.name]; row[i] == nil {
+			row[i] = records[0][c.name]
+			if row[i] == nil {
 				row[i] = null
 			}
 		}

@@ -102,7 +102,8 @@ func (t *table) bind(id uint64) {
 func (t *table) define(l *line) error {
 	n := node{key: l.attribute, parent: none, attribute: none, defines: none}
 	if l.hasParent {
-		if n.parent = t.find(l.parent); n.parent == none {
+		n.parent = t.find(l.parent)
+		if n.parent == none {
 			return fmt.Errorf("node %d comes before its parent %d: that is missing, or the parents form a cycle", l.id, l.parent)
 		}
 	}

@@ -102,7 +102,8 @@ func (p *profiler) reset(ctx context.Context, r io.Reader, opts Options) error {
 
 // recycle offers p for another file, unless it has grown large.
 func (p *profiler) recycle() {
-	if p.regions += p.tree.Len(); p.regions < 1<<16 && p.bytes < 1<<20 && p.bulk == nil {
+	p.regions += p.tree.Len()
+	if p.regions < 1<<16 && p.bytes < 1<<20 && p.bulk == nil {
 		p.ctx, p.text, p.json, p.opts = nil, nil, nil, Options{}
 		p.lines.Reset(nil, "", Limits{})
 		profilers.Put(p)

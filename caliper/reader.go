@@ -88,7 +88,8 @@ func (r *Reader) Warnings() []Warning { return r.decoder.warnings.List() }
 // Close closes the file that [Open] opened.
 func (r *Reader) Close() error {
 	f := r.file
-	if r.file = nil; f == nil {
+	r.file = nil
+	if f == nil {
 		return nil
 	}
 	return f.Close()

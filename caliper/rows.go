@@ -43,7 +43,8 @@ func (d *decoder) startDocument(doc *document) error {
 
 func (d *decoder) readRow() bool {
 	j := d.json
-	if j.number++; j.number%4096 == 1 {
+	j.number++
+	if j.number%4096 == 1 {
 		d.err = cmp.Or(d.err, d.ctx.Err())
 	}
 	if d.err != nil {

@@ -177,7 +177,8 @@ func (b *Builder) pushChildren(stack []Ref, node Ref) []Ref {
 func moveRanks(values []RankValue, to []int32) []RankValue {
 	var moved []RankValue
 	for i, v := range values {
-		if v.Node = int(to[v.Node]); v.Node >= 0 {
+		v.Node = int(to[v.Node])
+		if v.Node >= 0 {
 			moved = append(slices.Grow(moved, len(values)-i), v)
 		}
 	}

@@ -172,7 +172,8 @@ func (c *calculation) factor() []float64 {
 func (c *calculation) longestName() (longest string) {
 	for _, name := range c.names() {
 		rest, ok := strings.CutPrefix(c.text[c.at:], name)
-		if rest = strings.TrimSpace(rest); ok && len(name) > len(longest) && (rest == "" || strings.IndexByte("+-*/)", rest[0]) >= 0) {
+		rest = strings.TrimSpace(rest)
+		if ok && len(name) > len(longest) && (rest == "" || strings.IndexByte("+-*/)", rest[0]) >= 0) {
 			longest = name
 		}
 	}

@@ -55,7 +55,8 @@ func (s *scanner) compound(part func() Selection) Selection {
 	operand := func() Selection {
 		s.spend(1)
 		negated := s.accept("NOT")
-		if s.expect("{"); s.err != nil {
+		s.expect("{")
+		if s.err != nil {
 			return None()
 		}
 		sel := part()
@@ -79,8 +80,11 @@ func (s *scanner) hatchetStep() (step Step, name string) {
 	if s.atName() {
 		s.spend(1)
 		name = s.name()
-	} else if step = s.hatchetCount(); s.accept(",") {
-		name = s.name()
+	} else {
+		step = s.hatchetCount()
+		if s.accept(",") {
+			name = s.name()
+		}
 	}
 	s.expect(")")
 	return step, name
@@ -162,7 +166,8 @@ func (s *scanner) where(steps []Step, names []string) Selection {
 		} else {
 			s.failf(offset, "no step is named %.40q", name)
 		}
-		if or = s.accept("OR"); !or && !s.accept("AND") {
+		or = s.accept("OR")
+		if !or && !s.accept("AND") {
 			break
 		}
 	}

@@ -113,7 +113,8 @@ func (p *Profile) absorb(m Metric) error {
 	default:
 		into.NumRanks = 0
 	}
-	if into.ByRank = append(into.ByRank, m.ByRank...); !ranked { // The values by rank would be only a part.
+	into.ByRank = append(into.ByRank, m.ByRank...)
+	if !ranked { // The values by rank would be only a part.
 		into.ByRank = nil
 	}
 	into.Integer = into.Integer && m.Integer

@@ -178,7 +178,8 @@ func (s *scanner) bounds() (least, most int) {
 		return least, Unbounded
 	}
 	offset := s.at
-	if most = s.count(); most < least {
+	most = s.count()
+	if most < least {
 		s.failf(offset, "the count %d is below %d", most, least)
 	}
 	return least, most

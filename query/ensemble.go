@@ -203,7 +203,8 @@ func sample(profiles []*calltree.Profile, metric string) (*samples, error) {
 	}
 	s := &samples{unit: first.Unit, isSum: first.OverRegions == calltree.Sum, values: make([][]float64, len(profiles))}
 	for i, p := range calltree.Union(narrow...) {
-		if s.tree = p.Tree; len(p.Metrics) > 0 {
+		s.tree = p.Tree
+		if len(p.Metrics) > 0 {
 			s.values[i] = p.Metrics[0].Values
 		}
 	}

@@ -79,7 +79,8 @@ func (s Samples) locate(ctx context.Context, onto Intervals) ([]int, error) {
 		if cancelled(ctx, i) {
 			return nil, ctx.Err()
 		}
-		if rows[i] = -1; known[i] && t != noTime {
+		rows[i] = -1
+		if known[i] && t != noTime {
 			rows[i] = line.at(lanes[i], t)
 		}
 	}
@@ -100,7 +101,8 @@ func (s Samples) lanes(width int) (lanes []lane, known []bool, err error) {
 	case s.ThreadMap == nil && width > 1:
 		return nil, nil, fmt.Errorf("%d columns tell an interval's thread, so the samples need a ThreadMap", width)
 	}
-	if lanes, known, err = lanesOf(s.Record, []string{s.Thread}); err != nil || s.ThreadMap == nil {
+	lanes, known, err = lanesOf(s.Record, []string{s.Thread})
+	if err != nil || s.ThreadMap == nil {
 		return lanes, known, err
 	}
 	for i := range lanes {

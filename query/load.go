@@ -89,7 +89,8 @@ func each(ctx context.Context, paths []string, load Loader, metrics []string, op
 			placed, _ := errors.AsType[*perfwarp.Error](diag.At(place, err))
 			skipped[i] = Skip{paths[i], diag.At(place, err).Error(), placed.Keepable()}
 		}
-		if done++; opts.Progress != nil {
+		done++
+		if opts.Progress != nil {
 			opts.Progress(done, int64(len(paths)))
 		}
 		return nil
@@ -122,7 +123,8 @@ func withPath(p *calltree.Profile, path string) *calltree.Profile {
 		return p
 	}
 	named := *p
-	if named.Metadata = maps.Clone(p.Metadata); named.Metadata == nil {
+	named.Metadata = maps.Clone(p.Metadata)
+	if named.Metadata == nil {
 		named.Metadata = map[string]string{}
 	}
 	named.Metadata[PathKey] = path

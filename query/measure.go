@@ -53,7 +53,8 @@ func toSeconds(m *calltree.Metric) {
 	if !isTime {
 		return
 	}
-	if m.Unit = "sec"; nanoseconds == 1e9 {
+	m.Unit = "sec"
+	if nanoseconds == 1e9 {
 		return
 	}
 	m.Values, m.ByRank, m.Integer = slices.Clone(m.Values), slices.Clone(m.ByRank), false
@@ -87,7 +88,8 @@ func (e *Ensemble) PerRank(metric string, ranks *calltree.Rule) (_ *Ensemble, na
 			return nil, err
 		}
 		own := p.Metric(metric).Unit
-		if unit = cmp.Or(unit, own); own != "" && own != unit {
+		unit = cmp.Or(unit, own)
+		if own != "" && own != unit {
 			return nil, mixedUnits(metric, unit, own)
 		}
 		return p, nil

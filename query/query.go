@@ -100,7 +100,8 @@ func (q Query) Metrics() []string {
 // Answer returns the row of a profile, and the regions that were kept.
 func (q Query) Answer(p *calltree.Profile) (Row, calltree.Set) {
 	row := Row{Path: p.Metadata[PathKey], Value: math.NaN(), Metadata: q.metadata(p), Warnings: slices.Clip(p.Warnings)}
-	if row.Unwanted = !Meets(p.Metadata, q.Where...); row.Unwanted {
+	row.Unwanted = !Meets(p.Metadata, q.Where...)
+	if row.Unwanted {
 		return row, calltree.Set{}
 	}
 	p, err := q.prepare(p)
@@ -121,7 +122,8 @@ func (q Query) Answer(p *calltree.Profile) (Row, calltree.Set) {
 		row.warnf("the selection tests the metrics %q, and the profile lacks one", q.Kept().Metrics())
 		return row, calltree.Set{}
 	}
-	if row.NumRegions = kept.Len(); m == nil || row.NumRegions == 0 {
+	row.NumRegions = kept.Len()
+	if m == nil || row.NumRegions == 0 {
 		return row, kept
 	}
 	if row.Value, err = q.total(p, m); err != nil {
@@ -225,7 +227,8 @@ func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 	}
 	unit := ""
 	for _, row := range r.Rows {
-		if unit = cmp.Or(unit, row.Unit); row.Unit != "" && row.Unit != unit {
+		unit = cmp.Or(unit, row.Unit)
+		if row.Unit != "" && row.Unit != unit {
 			return diag.At(perfwarp.Place{File: row.Path}, mixedUnits(q.Metric, unit, row.Unit))
 		}
 	}

@@ -115,7 +115,8 @@ func Run(ctx context.Context, paths []string, load Loader, q Question, opts Opti
 		regions[0].add(regions[i].tree(), everyNode)
 		addNames(r.Names, &names[i])
 	}
-	if r.Regions = regions[0].tree(); opts.Shard != (Shard{}) {
+	r.Regions = regions[0].tree()
+	if opts.Shard != (Shard{}) {
 		return r, nil
 	}
 	return r, q.Check(ctx, r, load)

@@ -162,7 +162,8 @@ func lanesOf(rec arrow.Record, names []string) (lanes []lane, known []bool, err 
 func columnNamed(rec arrow.Record, name string) (arrow.Field, arrow.Array, error) {
 	var names []string
 	for i, f := range rec.Schema().Fields() {
-		if names = append(names, f.Name); f.Name == name {
+		names = append(names, f.Name)
+		if f.Name == name {
 			return f, rec.Column(i), nil
 		}
 	}

@@ -62,7 +62,8 @@ func (f *flags) check() error {
 			return cli.Usagef("say what %s holds: put it after --computation or --communication", path)
 		}
 	}
-	if f.Paths = rest; len(f.Paths)+len(f.Computation)+len(f.Communication) == 0 {
+	f.Paths = rest
+	if len(f.Paths)+len(f.Computation)+len(f.Communication) == 0 {
 		return cli.Usagef("name a folder of profiles, or the CSVs of queries")
 	}
 	if len(f.Paths) == 0 && (f.Metric != "" || len(f.Regions)+len(f.Exclude)+len(f.Prefixes) > 0) {

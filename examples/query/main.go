@@ -65,7 +65,8 @@ func show(ctx context.Context, env *cli.Env, f *flags) error {
 		return err
 	}
 	var base *query.Ensemble
-	if opts.Where, opts.Strict = nil, true; f.Base != "" {
+	opts.Where, opts.Strict = nil, true
+	if f.Base != "" {
 		if base, err = study.Load(ctx, []string{f.Base}, f.loader(), opts); err != nil {
 			return err
 		}
@@ -115,7 +116,8 @@ func report(env *cli.Env, f *flags, q benchpark.Query, result *query.Result, err
 	}
 	table := q.Table(result)
 	cli.Warn(env, table.Warnings)
-	if table.Args = env.Args; f.Plain {
+	table.Args = env.Args
+	if f.Plain {
 		table.Args, table.Skipped, table.Regions = nil, nil, nil
 	}
 	return cmp.Or(writeTable(env, f.Output, table), partial)

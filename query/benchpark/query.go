@@ -127,7 +127,8 @@ func (q Query) Answer(p *calltree.Profile) (query.Row, calltree.Set) {
 	}
 	if m != nil && m.Adds() && m.Weights != nil {
 		share := row.Value
-		if row.Value = d.Value(withoutCounts(p)); math.Abs(row.Value-share) > 0.01*math.Abs(share) {
+		row.Value = d.Value(withoutCounts(p))
+		if math.Abs(row.Value-share) > 0.01*math.Abs(share) {
 			row.Warnings = append(row.Warnings, note("%q averages only the ranks that entered each region; --ranks mean gives the mean over all", m.Name))
 		}
 	}

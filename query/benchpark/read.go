@@ -108,7 +108,8 @@ func splitAtHeaders(text []byte) []part {
 				parts, metric = append(parts, part{linesBefore: number, metric: metric}), ""
 			}
 		}
-		if number++; len(parts) > 0 {
+		number++
+		if len(parts) > 0 {
 			last := &parts[len(parts)-1]
 			last.text = append(last.text, line...)
 			quoted = quoted != (bytes.Count(line, []byte(`"`))%2 == 1)
@@ -177,7 +178,8 @@ func (t *Table) read(ctx context.Context, p part, opts ReadOptions) error {
 	isText := !s.MostlyNumbers(metric)
 	for i := range s.Len() {
 		row := Row{Metadata: map[string]string{}, Text: plain.Uncell(s.Cell(i, metric))}
-		if row.Value, err = s.Float(i, metric); err != nil && !isText {
+		row.Value, err = s.Float(i, metric)
+		if err != nil && !isText {
 			return err
 		} else if err != nil && p.metric == "" && metric > len(leadingColumns) && s.MostlyNumbers(metric-1) {
 			return fmt.Errorf("%w, and no command says that it is the metric; move the metric to the last column", err)
@@ -221,7 +223,8 @@ func (t *Table) adopt(header []string, named string) (int, error) {
 		t.Metric = header[metric]
 	}
 	if header[metric] != t.Metric {
-		if metric = slices.Index(header, t.Metric); metric < 0 {
+		metric = slices.Index(header, t.Metric)
+		if metric < 0 {
 			return 0, fmt.Errorf("this header lacks the metric %q of the first: append only queries of one metric", t.Metric)
 		}
 	}

@@ -73,7 +73,8 @@ func (q Query) standings(t *calltree.Tree) []standing {
 		if parent := t.Parent(node); parent >= 0 {
 			s = all[parent]
 		}
-		if s.times = 0; name != calltree.Outside && !containsAny(name, q.Exclude) {
+		s.times = 0
+		if name != calltree.Outside && !containsAny(name, q.Exclude) {
 			if !s.inside {
 				s.path, s.inside = extendHash(s.path, name), containsAny(name, q.Regions)
 			}

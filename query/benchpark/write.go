@@ -78,7 +78,8 @@ func writeTree(out *bufio.Writer, t *calltree.Tree) {
 		if t.End(node) == t.End(t.Parent(node)) {
 			branch, rail = "└─ ", "   "
 		}
-		if rails = append(rails[:depth-1], rail); depth > deepest {
+		rails = append(rails[:depth-1], rail)
+		if depth > deepest {
 			branch += "(level " + strconv.Itoa(depth) + ") "
 		}
 		writeComment(out, strings.Join(rails[:min(depth, deepest)-1], "")+branch+shortName(t.Name(node)))

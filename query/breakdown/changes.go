@@ -73,7 +73,8 @@ func (c Changes) Check(profiles []*calltree.Profile) (warnings []perfwarp.Warnin
 	}
 	for _, application := range applications {
 		found, err := c.checkWithin(application, profiles, tests[application])
-		if warnings = append(warnings, found...); err != nil {
+		warnings = append(warnings, found...)
+		if err != nil {
 			return warnings, err
 		}
 	}

@@ -54,7 +54,8 @@ func (m *Means) Bars() (charts []Chart, _ error) {
 		if size := m.opts.Resources; size != "" && size != opts.Group && size != opts.Hatch {
 			keys = slices.Insert(keys, 1, size)
 		}
-		if opts.InOrder = len(keys) > 1; opts.InOrder {
+		opts.InOrder = len(keys) > 1
+		if opts.InOrder {
 			opts.Group, rows = strings.Join(keys, ", "), slices.Concat(groupBy(rows, keys...)...)
 			for i, r := range rows {
 				rows[i].metadata = maps.Clone(r.metadata)
@@ -63,7 +64,8 @@ func (m *Means) Bars() (charts []Chart, _ error) {
 		}
 		means := mean(rows, m.unit, "part", opts.Group, cmp.Or(opts.Hatch, ApplicationKey))
 		figure, err := chart.StackedBars(means, opts)
-		if means.Release(); err != nil {
+		means.Release()
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", opts.Title, err)
 		}
 		charts = append(charts, Chart{files.Next(application, "bars"), figure})
@@ -90,7 +92,8 @@ func (m *Means) Scaling(study query.Study) (charts []Chart, _ error) {
 		shortenRegions(rows)
 		means := mean(rows, m.unit, "region", size)
 		figure, err := chart.Scaling(means, chart.ScalingOptions{Title: title + m.partialMark(), Value: "time", Resources: size, Series: "region", Study: study})
-		if means.Release(); err != nil {
+		means.Release()
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", title, err)
 		}
 		charts = append(charts, Chart{files.Next(rows[0].label("-", slices.Concat(keys, m.further)...), study.String()), figure})

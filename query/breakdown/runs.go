@@ -61,7 +61,8 @@ func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 		leaveOut("it has no time in regions named like %q", rule.Regions)
 		return nil
 	}
-	if r.unit = cmp.Or(r.unit, m.Unit); m.Unit != "" && m.Unit != r.unit {
+	r.unit = cmp.Or(r.unit, m.Unit)
+	if m.Unit != "" && m.Unit != r.unit {
 		return diag.Errorf(place, "its time is in %s, but that of others in %s: choose a metric", m.Unit, r.unit)
 	}
 	const little = 1e-3 // of the run; that much may be the rounding of the stored times
@@ -82,7 +83,8 @@ func (r *Runs) AddProfile(p *calltree.Profile, rule Rule) error {
 // changes. Those that do not know their system [Inherit] it, and the keys of the options. The
 // warnings tell of that, and of names in the changes that match nothing.
 func (r *Runs) AddAll(e *query.Ensemble, changes Changes, opts Options) ([]perfwarp.Warning, error) {
-	if r.Skipped = append(r.Skipped, e.Skipped...); len(e.Profiles) == 0 {
+	r.Skipped = append(r.Skipped, e.Skipped...)
+	if len(e.Profiles) == 0 {
 		return nil, nil
 	}
 	if _, err := e.Statistics(changes.Metric); changes.Metric != "" && errors.Is(err, calltree.ErrNoMetric) {

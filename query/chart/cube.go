@@ -40,7 +40,8 @@ const absent = "unknown"
 func average(rec arrow.Record, value string, keys ...string) (*cube, error) {
 	columns := make([]arrow.Array, len(keys))
 	for k, name := range keys {
-		if columns[k] = column.Named(rec, name); columns[k] == nil && name != "" {
+		columns[k] = column.Named(rec, name)
+		if columns[k] == nil && name != "" {
 			return nil, fmt.Errorf("chart: no column is called %q", name)
 		}
 	}

@@ -116,7 +116,8 @@ func seriesOf(c *cube) (all []series, ticks plot.ConstantTicks, err error) {
 func (s series) ideal(weak bool, ink color.Color) *plotter.Line {
 	points := slices.Clone(s.points)
 	for i, first := 0, s.points[0]; i < len(points); i++ {
-		if points[i].Y = first.Y; !weak {
+		points[i].Y = first.Y
+		if !weak {
 			points[i].Y *= first.X / points[i].X
 		}
 	}

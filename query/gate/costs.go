@@ -131,7 +131,8 @@ func (c *costs) related(split int) bool {
 				continue
 			}
 			cost := math.Abs(query.Summarize(side).Mean)
-			if all[i] += cost; anyPresent(sides[1-i]) {
+			all[i] += cost
+			if anyPresent(sides[1-i]) {
 				shared[i] += cost
 			}
 		}

@@ -48,7 +48,8 @@ func (c *Case) shown() (shown []Change) {
 		switch x := &c.Changes[i]; {
 		case x.Scope == WithCallees && !onlySubtrees && (!notable(x) || explained(x)):
 		case len(shown) < fewest && x.size() >= 0.01*c.Changes[0].size(), notable(x) && len(shown) < most, x.Regression && regressions < fewest:
-			if shown = append(shown, *x); x.Regression {
+			shown = append(shown, *x)
+			if x.Regression {
 				regressions++
 			}
 		}

@@ -111,7 +111,8 @@ func (f *finder) addArgument(path string) error {
 	if !found && f.isResultFolder(path) {
 		f.paths, found = append(f.paths, path), true
 	}
-	if f.seen[resolved] = found; !found && f.ctx.Err() == nil {
+	f.seen[resolved] = found
+	if !found && f.ctx.Err() == nil {
 		return errBarren
 	}
 	return f.ctx.Err()

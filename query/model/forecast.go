@@ -29,7 +29,8 @@ func (s *Size) UnmarshalText(text []byte) error {
 	if !found {
 		key, number = "", key
 	}
-	if *s = (Size{strings.TrimSpace(key), param.Number(number)}); !(s.Value > 0) || math.IsInf(s.Value, 0) {
+	*s = (Size{strings.TrimSpace(key), param.Number(number)})
+	if !(s.Value > 0) || math.IsInf(s.Value, 0) {
 		return fmt.Errorf("%q is no size such as 4096 or jobsize=4096", text)
 	}
 	return nil
@@ -297,7 +298,8 @@ func share(regions []Region, adds bool) {
 	}
 	for i := range regions {
 		r := &regions[i]
-		if r.Share, r.LastShare = math.NaN(), math.NaN(); adds && len(r.Own.Points) > 0 {
+		r.Share, r.LastShare = math.NaN(), math.NaN()
+		if adds && len(r.Own.Points) > 0 {
 			r.Share, r.LastShare = r.Own.Value/total, r.Own.last()/last
 		}
 	}

@@ -68,7 +68,8 @@ func Fit(names []string, points []Point) (*Model, error) {
 		laws = append(laws, s.search(m.low)...)
 	}
 	slices.SortStableFunc(laws, likelierFirst)
-	if m.keepLikely(laws); len(m.laws) == 0 {
+	m.keepLikely(laws)
+	if len(m.laws) == 0 {
 		return nil, errors.New("its values are too large or too small to fit")
 	}
 	m.shown = m.central()

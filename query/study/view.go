@@ -29,7 +29,8 @@ var views = []View{Tree, Flat, Table, Ranks, Imbalance, Statistics, Pooled}
 
 // UnmarshalText reads the name of a view, so that it can be a flag.
 func (v *View) UnmarshalText(text []byte) error {
-	if *v = View(text); !slices.Contains(views, *v) {
+	*v = View(text)
+	if !slices.Contains(views, *v) {
 		return fmt.Errorf("the views are %v, not %q", views, text)
 	}
 	return nil

@@ -56,7 +56,8 @@ func integers[T int64 | uint64](cells *sheet.Table, col int, t arrow.DataType, p
 			if bad == nil && number == "" {
 				continue
 			}
-			if v, err = parse(number, 10, 64); bad != nil || err != nil {
+			v, err = parse(number, 10, 64)
+			if bad != nil || err != nil {
 				return nil
 			}
 		}

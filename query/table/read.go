@@ -139,7 +139,8 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 			if errors.Is(fault, sheet.ErrAmbiguous) && !opts.KeepAmbiguous {
 				return nil, fault
 			}
-			if o.doubt = doubt(cells, o.col, fault); o.doubt != nil {
+			o.doubt = doubt(cells, o.col, fault)
+			if o.doubt != nil {
 				t.warn(o.doubt, "the column stays text: ")
 			} else if fault == nil && !holdsIDs(cells, o.col) {
 				err := checkVersions(cells, o.col)

@@ -110,7 +110,8 @@ func (c Command) measure(ctx context.Context, run *Run) (float64, error) {
 			return 0, err
 		}
 		unmatched, err := checkNames(c.Query, p)
-		if run.Warnings = slices.Concat(p.Warnings, unmatched); err != nil {
+		run.Warnings = slices.Concat(p.Warnings, unmatched)
+		if err != nil {
 			return 0, err
 		}
 		outcome := measured(p, c.Query)
@@ -157,7 +158,8 @@ type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
 	const keep = 8 << 20
-	if *t = append(*t, p...); len(*t) > 2*keep {
+	*t = append(*t, p...)
+	if len(*t) > 2*keep {
 		*t = append((*t)[:0], (*t)[len(*t)-keep:]...)
 	}
 	return len(p), nil

@@ -53,7 +53,8 @@ func (t *Table) Write(w io.Writer, space Space) error {
 	}
 	objectives := make([]float64, len(runs))
 	for i, r := range runs {
-		if objectives[i] = r.Objective; r.Failed() {
+		objectives[i] = r.Objective
+		if r.Failed() {
 			objectives[i] = math.NaN()
 		}
 	}

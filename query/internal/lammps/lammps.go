@@ -148,7 +148,8 @@ func (p *parser) add(name, least, mean, most string) (err error) {
 		}
 	}
 	last := &p.loops[len(p.loops)-1]
-	if p.inTable = name != "Other"; !p.inTable {
+	p.inTable = name != "Other"
+	if !p.inTable {
 		s.avg = last.remainder(s.avg)
 	}
 	last.sections = append(last.sections, s)
@@ -165,7 +166,8 @@ func (p *parser) spend(nameBytes int) error {
 func (l *loop) remainder(other float64) float64 {
 	excess, sync := other-l.seconds, 0.0
 	for _, s := range l.sections {
-		if excess += s.avg; s.name == "Sync" {
+		excess += s.avg
+		if s.name == "Sync" {
 			sync = s.avg
 		}
 	}
@@ -198,7 +200,8 @@ func (p *parser) end(err error, keepPartial bool) ([]perfwarp.Warning, error) {
 		warnings.Addf(p.lines.Place(), "the last line has no newline, so the log may be cut short")
 	}
 	if keepPartial && errors.Is(err, perfwarp.ErrTruncated) {
-		if err = nil; p.inTable {
+		err = nil
+		if p.inTable {
 			p.loops = p.loops[:len(p.loops)-1]
 		}
 		warnings.Addf(p.lines.Place(), "the log is cut short: only its %d whole runs count", len(p.loops))

@@ -71,7 +71,8 @@ func write(w io.Writer, batches array.RecordReader) error {
 			return err
 		}
 		err = f.Write(rec)
-		if rec.Release(); err != nil {
+		rec.Release()
+		if err != nil {
 			return err
 		}
 	}

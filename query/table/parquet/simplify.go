@@ -57,7 +57,8 @@ func simplify(rec arrow.Record, schema *arrow.Schema) (arrow.Record, error) {
 	columns := make([]arrow.Array, rec.NumCols())
 	for i, a := range rec.Columns() {
 		t := schema.Field(i).Type
-		if columns[i] = a; arrow.TypeEqual(a.DataType(), t) {
+		columns[i] = a
+		if arrow.TypeEqual(a.DataType(), t) {
 			continue
 		}
 		b := array.NewBuilder(memory.NewGoAllocator(), t)
@@ -91,7 +92,8 @@ func appendValue(b array.Builder, a arrow.Array, row int) error {
 		b.(*array.Float64Builder).Append(a.Value(row))
 	case *array.String, *array.StringView, *array.LargeString:
 		text := b.(array.StringLikeBuilder)
-		if text.Append(a.ValueStr(row)); text.(interface{ DataLen() int }).DataLen() > math.MaxInt32 {
+		text.Append(a.ValueStr(row))
+		if text.(interface{ DataLen() int }).DataLen() > math.MaxInt32 {
 			return errTooLong
 		}
 	case array.ListLike:

@@ -64,7 +64,8 @@ func (e *encoder) batch(rec arrow.Record) (err error) {
 	var a [len(columns)]arrow.Array
 	var times [2][]int64
 	for i, name := range columns {
-		if a[i] = column.Named(rec, name); a[i].NullN() > 0 {
+		a[i] = column.Named(rec, name)
+		if a[i].NullN() > 0 {
 			return fmt.Errorf("perfetto: column %q has nulls", name)
 		}
 	}
@@ -83,11 +84,13 @@ func (e *encoder) batch(rec arrow.Record) (err error) {
 
 func (e *encoder) ids(process, track string) (pid, tid int) {
 	next := 1 + len(e.processes) + len(e.tracks) // a track with its process's number would be taken for the main thread
-	if pid = e.processes[process]; pid == 0 {
+	pid = e.processes[process]
+	if pid == 0 {
 		pid, e.processes[process], next = next, next, next+1
 		e.event(`{"ph":"M","pid":%d,"name":"process_name","args":{"name":%s}}`, pid, e.quote(process))
 	}
-	if tid = e.tracks[[2]string{process, track}]; tid == 0 {
+	tid = e.tracks[[2]string{process, track}]
+	if tid == 0 {
 		tid, e.tracks[[2]string{process, track}] = next, next
 		e.event(`{"ph":"M","pid":%d,"tid":%d,"name":"thread_name","args":{"name":%s}}`, pid, tid, e.quote(track))
 	}
