@@ -12,7 +12,7 @@ type Attribute struct {
 // A Type is how the values of an attribute are stored, by Caliper's name for it.
 type Type string
 
-// The types that have a meaning beyond their text. Others, such as "usr", are text.
+// These types have a meaning beyond their text. Others, such as "usr", are text.
 const (
 	Int     Type = "int"
 	Uint    Type = "uint"
@@ -27,13 +27,13 @@ func (t Type) numeric() bool { return t == Double || t == Uint || t == Int }
 // Properties are the flags of an attribute, as Caliper numbers them.
 type Properties uint32
 
-// The properties that a reader of records needs.
+// These are the properties that a reader of records needs.
 const (
-	Nested       Properties = 256  // its values are steps of the region path
-	Global       Properties = 512  // it describes the whole run
-	Aggregatable Properties = 2048 // it is a metric, though not every metric says so
+	Nested       Properties = 256  // Its values are steps of the region path.
+	Global       Properties = 512  // It describes the whole run.
+	Aggregatable Properties = 2048 // It is a metric, though not every metric says so.
 
-	hidden Properties = 128 // a partial result of Caliper's own, which readers leave out
+	hidden Properties = 128 // It is a partial result of Caliper's own, which readers leave out.
 )
 
 // Column returns the name under which Hatchet and Thicket show the attribute:

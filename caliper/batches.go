@@ -38,7 +38,7 @@ var pathField = arrow.Field{Name: "path", Type: arrow.ListOf(arrow.BinaryTypes.S
 // to Limits.DocumentBytes. If that pass fails there are no batches, and both r
 // and the result have its error.
 func (r *Reader) Batches(rows int) array.RecordReader {
-	survey, err := r.survey()
+	firstPass, err := r.firstPass()
 	if err != nil {
 		r.decoder.fail(err)
 		return column.Stream(arrow.NewSchema([]arrow.Field{pathField}, nil), func() (arrow.Record, error) { return nil, r.Err() }, nil)
@@ -46,24 +46,24 @@ func (r *Reader) Batches(rows int) array.RecordReader {
 	if rows <= 0 {
 		rows = math.MaxInt
 	}
-	b := newBatcher(r, survey)
+	b := newBatcher(r, firstPass)
 	return column.Stream(b.builder.Schema(), func() (arrow.Record, error) { return b.next(rows) }, b.builder.Release)
 }
 
-// survey returns another reader that has read all of r's input.
-func (r *Reader) survey() (*Reader, error) {
+// firstPass returns another reader that has read all of r's input.
+func (r *Reader) firstPass() (*Reader, error) {
 	d := &r.decoder
 	if d.lines.Place().Line > 0 || d.json != nil && d.json.number > 0 {
 		return nil, errors.New("caliper: Batches after Scan")
 	}
-	survey, err := r.again()
+	firstPass, err := r.again()
 	if err != nil {
 		return nil, err
 	}
-	for survey.Scan() {
+	for firstPass.Scan() {
 		// Scanning gathers the attributes.
 	}
-	return survey, survey.Err()
+	return firstPass, firstPass.Err()
 }
 
 // again returns another reader at the start of r's input.
@@ -99,11 +99,11 @@ type batcher struct {
 	row     []Entry        // by column
 }
 
-func newBatcher(r, survey *Reader) *batcher {
+func newBatcher(r, firstPass *Reader) *batcher {
 	b := &batcher{reader: r, columns: map[string]int{}}
 	fields := []arrow.Field{pathField}
 	taken := map[string]bool{"path": true}
-	for _, a := range survey.used {
+	for _, a := range firstPass.used {
 		name := a.Column()
 		if taken[name] {
 			name = a.Name
@@ -117,7 +117,7 @@ func newBatcher(r, survey *Reader) *batcher {
 		taken[name], b.columns[a.Name] = true, len(fields)
 		fields = append(fields, column.Field(name, arrowType(a.Type), a.unit()))
 	}
-	globals := arrow.MetadataFrom(metadata(survey.Globals()))
+	globals := arrow.MetadataFrom(metadata(firstPass.Globals()))
 	b.builder = array.NewRecordBuilder(column.Allocator(r.decoder.opts.Allocator), arrow.NewSchema(fields, &globals))
 	b.row = make([]Entry, len(fields))
 	return b

@@ -22,42 +22,43 @@ const (
 	longestHead = 256
 )
 
-// A shape is the meaning of the records that share a head.
+// A shape says where the numbers go for all records that have the same head.
 type shape struct {
 	head   string
-	next   *shape // the one that followed when it was learnt, which a loop makes a good guess
-	values int    // how many they have
-	rank   int    // or none, if rankAt is
-	rankAt int    // which value is the rank, or none
-	first  int    // their cells are cells[first:last]
+	next   *shape // This shape followed last time, so in a loop it is a good guess for the next line.
+	values int    // The records have this many values.
+	rank   int    // This is their rank, unless rankAt gives it. It may be none.
+	rankAt int    // This is the index of the value that holds the rank, or none.
+	first  int    // Their cells are bulk.cells[first:last].
 	last   int
 }
 
 // A cell is where one number of a shape goes.
 type cell struct {
-	at       int // which value it is, or none for a constant of the shape's nodes
+	at       int // This is the index of the value, or none if the number is a constant from the shape's nodes.
 	constant float64
 	region   calltree.Ref
 	metric   int
 	rule     calltree.Rule
 }
 
+// A bulk holds what the workers share while they sum the lines of a long file.
 type bulk struct {
-	shapes map[string]*shape // by head
-	last   *shape            // that was learnt or met by the profiler
-	cells  []cell
-	ranks  int               // the limit
-	lanes  [blockChunks]lane // by worker
+	shapes     map[string]*shape // by head
+	last       *shape            // The profiler learnt or met this shape last.
+	cells      []cell
+	ranks      int                    // A rank must be below this limit.
+	chunkPools [blockChunks]chunkPool // by worker
 }
 
-// A lane is the chunks of one worker. Text that one core reads and another scans
-// takes half as long again.
-type lane struct {
+// A chunkPool holds the chunks of one worker. Each worker reads its own text, because
+// scanning text that another core has read takes 1.5 times as long.
+type chunkPool struct {
 	chunks []*chunk
 	used   int
 }
 
-func (l *lane) next() *chunk {
+func (l *chunkPool) next() *chunk {
 	l.used++
 	if l.used > len(l.chunks) {
 		l.chunks = append(l.chunks, new(chunk))
@@ -71,7 +72,7 @@ func (p *profiler) readBulk() {
 		p.bulk = &bulk{shapes: map[string]*shape{}, ranks: p.limits.Threads}
 	}
 	b := p.bulk
-	for size := chunkBytes; p.err == nil; size = blockBytes { // the first block only teaches
+	for size := chunkBytes; p.err == nil; size = blockBytes { // The first block is small, as it only serves to learn shapes.
 		var chunks []*chunk
 		chunks, p.err = p.scanBlock(size)
 		if len(chunks) == 0 {
@@ -101,12 +102,12 @@ func (p *profiler) scanBlock(size int) (chunks []*chunk, err error) {
 			chunks, size = append(chunks, c), size-len(c.text)
 		}
 	}
-	for i := range b.lanes {
-		b.lanes[i].used = 0
+	for i := range b.chunkPools {
+		b.chunkPools[i].used = 0
 	}
 	n := size / chunkBytes
 	err = parallel.For(p.ctx, parallel.Workers(n), n, func(worker, _ int) error {
-		c := b.lanes[worker].next()
+		c := b.chunkPools[worker].next()
 		read(c)
 		c.scan(b)
 		return nil
@@ -187,7 +188,7 @@ func (p *profiler) newShape(head string) *shape {
 		}
 		cells = append(cells, c)
 	}
-	if len(at) > 0 { // a value was absent, and has no cell
+	if len(at) > 0 { // A value was absent, and has no cell.
 		return nil
 	}
 	s.last, b.cells, b.shapes[head] = len(cells), cells, s

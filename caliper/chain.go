@@ -7,8 +7,8 @@ import (
 	"github.com/perfwarp/perfwarp/calltree"
 )
 
-// A chain sums up a node and its ancestors, so that a record costs the same at
-// any depth.
+// A chain caches what a node of Caliper's context tree and its ancestors mean for a profile, so
+// that reading a record takes the same time at any depth.
 type chain struct {
 	known    bool
 	nested   int32        // the innermost node that is a region, or none
@@ -16,8 +16,9 @@ type chain struct {
 	region   calltree.Ref // of a nested node; Top until a record lies in it
 }
 
-// A graft is the path of a nested node, continued below a region.
-type graft struct {
+// A continuation is the path of a nested node, appended below a region. A record that refers
+// to several nodes has their paths one after the other.
+type continuation struct {
 	below  calltree.Ref
 	nested int32
 }
@@ -73,7 +74,7 @@ func (p *profiler) learnChain(node int32) error {
 	return nil
 }
 
-// appendNotes lists a node, and those that are noted above it for other attributes.
+// appendNotes appends a node to p.notes, followed by the noted ancestors that are of other attributes.
 func (p *profiler) appendNotes(node int32, above *chain) (from, to int32) {
 	from = int32(len(p.notes))
 	p.notes = append(p.notes, node)
@@ -91,7 +92,7 @@ func (p *profiler) descend(below calltree.Ref, nested int32) calltree.Ref {
 	region := below
 	p.stack = p.stack[:0]
 	for i := nested; i != none; i = p.chainAbove(i).nested {
-		if known := p.knownRegion(graft{below, i}); known != calltree.Top {
+		if known := p.knownRegion(continuation{below, i}); known != calltree.Top {
 			region = known
 			break
 		}
@@ -99,25 +100,25 @@ func (p *profiler) descend(below calltree.Ref, nested int32) calltree.Ref {
 	}
 	for _, i := range slices.Backward(p.stack) {
 		region = p.tree.Child(region, p.tree.Name(p.nodes[i].text))
-		p.learnRegion(graft{below, i}, region)
+		p.learnRegion(continuation{below, i}, region)
 	}
 	return region
 }
 
-func (p *profiler) knownRegion(g graft) calltree.Ref {
+func (p *profiler) knownRegion(g continuation) calltree.Ref {
 	if g.below == calltree.Top {
 		return p.chains[g.nested].region
 	}
-	return p.grafts[g]
+	return p.continuations[g]
 }
 
-func (p *profiler) learnRegion(g graft, region calltree.Ref) {
+func (p *profiler) learnRegion(g continuation, region calltree.Ref) {
 	if g.below == calltree.Top {
 		p.chains[g.nested].region = region
 		return
 	}
-	if p.grafts == nil || len(p.grafts) > 1<<20 {
-		p.grafts = map[graft]calltree.Ref{}
+	if p.continuations == nil || len(p.continuations) > 1<<20 {
+		p.continuations = map[continuation]calltree.Ref{}
 	}
-	p.grafts[g] = region
+	p.continuations[g] = region
 }

@@ -5,14 +5,14 @@ import (
 	"math"
 )
 
-// A chunk is some whole lines, and what one core made of them.
+// A chunk is some whole lines of a file, with the sums that one worker has computed from them.
 type chunk struct {
 	text    []byte
 	rank    int       // of the lines that were summed
 	sums    []float64 // by cell; NaN where nothing was added
-	touched []int32   // where something was
-	left    []leftLine
-	lines   int32 // after the last of left
+	touched []int32   // These are the cells to which something was added.
+	left    []unknownLine
+	lines   int32 // This many lines follow the last one in left.
 
 	guess   *shape
 	line    line
@@ -20,14 +20,14 @@ type chunk struct {
 	_       [64]byte // keeps the next chunk, which another core writes, off this cache line
 }
 
-// A leftLine is a line that has no known shape.
-type leftLine struct {
+// An unknownLine is a line that has no known shape.
+type unknownLine struct {
 	start, end int32
 	lines      int32 // since the one before, itself included
 }
 
 // scan sums the lines of known shape and one rank, and lists the others. After a
-// line that may end the stream it knows no shape.
+// line that may hold the globals, which end the run, it lists all lines.
 func (c *chunk) scan(b *bulk) {
 	for _, i := range c.touched {
 		c.sums[i] = math.NaN()
@@ -45,7 +45,7 @@ func (c *chunk) scan(b *bulk) {
 		}
 		c.lines++
 		if len(text) > 0 && (!known || !c.sum(b, text)) {
-			c.left, c.lines = append(c.left, leftLine{int32(start), int32(start + len(text)), c.lines}), 0
+			c.left, c.lines = append(c.left, unknownLine{int32(start), int32(start + len(text)), c.lines}), 0
 			known = known && !bytes.Contains(text, []byte("globals"))
 		}
 		start += n + 1

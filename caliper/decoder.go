@@ -27,19 +27,20 @@ type decoder struct {
 	refs []int32 // the nodes that the record refers to
 	own  []int32 // the attributes of its own values, which are in line
 
-	layouts map[string][]int32 // own, by its text
-	recent  [2]layout          // a trace alternates between two
+	layouts map[string][]int32 // This caches own by the text of the list of ids.
+	recent  [2]layout          // A trace alternates between two layouts.
 
 	json *jsonRows // nil unless the file is JSON, which has no lines to read
 
 	globals  []Entry
-	measured bool // a record was read
-	ended    bool // the globals, which Caliper writes last, were read
-	closed   bool // they followed a record, so whatever comes next is of another run
+	measured bool // A record has been read.
+	ended    bool // The globals, which Caliper writes last, have been read.
+	closed   bool // The globals followed a record, so whatever comes next is of another run.
 	warnings diag.Warnings
 	err      error // io.EOF at the end
 }
 
+// A layout is a record's list of attribute ids, as text and as indices.
 type layout struct {
 	text       string
 	attributes []int32
@@ -144,7 +145,7 @@ func (d *decoder) take(text []byte) error {
 	return nil
 }
 
-// acceptUnended decides on a last line with no newline, which took with err.
+// acceptUnended reports whether to keep a last line that has no newline. Parsing it gave err.
 func (d *decoder) acceptUnended(err error) bool {
 	if err == nil && d.line.kind == blankLine {
 		return true

@@ -7,7 +7,7 @@
 //  1. [ReadFile] or [Read] gives its call tree as a [calltree.Profile], with the
 //     globals as metadata. That suits spot profiles, per-rank profiles, GPU
 //     activity, time series and event traces alike. Each metric knows its unit,
-//     its twin and how it combines. [Options.Snapshots] keeps the snapshots of a
+//     its inclusive or exclusive counterpart, and how it combines. [Options.Snapshots] keeps the snapshots of a
 //     time series apart.
 //  2. [Open] or [NewReader] gives a [Reader], whose Scan steps through the
 //     records as they are stored. Each [Entry] has its [Attribute] and its text.

@@ -95,8 +95,8 @@ func readDocument(r io.Reader, opts Options) (*document, error) {
 	return doc, nil
 }
 
-// tooMany counts the elements of a text beforehand, since encoding/json makes many bytes
-// of a short one.
+// tooMany reports whether a text has more elements than the limits allow, counting one for each
+// mark. It is called before decoding, since encoding/json allocates many bytes for a short element.
 func tooMany(text []byte, mark string, limits Limits) bool {
 	return nodeBytes*int64(bytes.Count(text, []byte(mark))) > 2*limits.DocumentBytes
 }
@@ -289,7 +289,7 @@ func (doc *document) recordRows(records []map[string]json.RawMessage) rowReader 
 	}
 }
 
-// admit widens the type of a column to hold a cell.
+// admit widens the type of a column so that it can hold a cell.
 func (c *jsonColumn) admit(cell []byte) {
 	switch isNumber := cell[0] == '-' || '0' <= cell[0] && cell[0] <= '9'; {
 	case !isNumber || c.typ == String:
@@ -303,7 +303,7 @@ func (c *jsonColumn) admit(cell []byte) {
 	}
 }
 
-// attributes returns those of the columns, whose types must be known.
+// attributes returns an attribute for each column. The types of the columns must be known.
 func (doc *document) attributes() []Attribute {
 	var attributes []Attribute
 	for _, c := range doc.columns {

@@ -13,7 +13,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
-// A measure is what one record means for a profile.
+// A measure holds what one record adds to a profile: its region, its rank and its values.
 type measure struct {
 	region calltree.Ref // Top if the record does not count
 	rank   int          // or none
@@ -104,7 +104,7 @@ func (p *profiler) roleOf(a *Attribute) roleKind {
 	return metricRole
 }
 
-// assignRoles catches up with the attributes that the decoder has met.
+// assignRoles gives a role to each attribute that the decoder has met since the last call.
 func (p *profiler) assignRoles() {
 	for i := len(p.roles); i < len(p.attributes); i++ {
 		p.roles = append(p.roles, role{kind: p.roleOf(&p.attributes[i]), metric: none})
@@ -199,7 +199,8 @@ func notANumber(a *Attribute, text string) error {
 	return fmt.Errorf("the value of %.80q is no %s: %.40q", a.Name, a.Type, text)
 }
 
-// locate finds the region of the record, which has nested values of its own or not.
+// locate finds the region of the record. If nested is set, some of the record's own values
+// are regions too.
 func (p *profiler) locate(nested bool) error {
 	m, before := &p.measure, p.tree.Len()
 	top := calltree.Top

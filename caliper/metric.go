@@ -9,13 +9,14 @@ import (
 	"github.com/perfwarp/perfwarp/internal/metricname"
 )
 
-// metric returns what the name of an attribute tells, in records that have a rank or not.
+// metric returns the metric that the name of an attribute describes. Ranked says whether the
+// records have a rank.
 func (a *Attribute) metric(ranked bool) (calltree.Metric, metricname.Meaning) {
 	meaning := metricname.Parse(a.Name, a.Alias, ranked)
 	m := calltree.Metric{Name: a.Column(), Unit: a.unit(), Integer: a.Type != Double, Quantity: meaning.Quantity}
 	_ = m.OverRegions.UnmarshalText([]byte(meaning.OverRegions)) // The words are those of the rules.
 	_ = m.OverRanks.UnmarshalText([]byte(meaning.OverRanks))
-	switch _, mark := cutMark(m.Name); mark {
+	switch _, mark := cutTwinSuffix(m.Name); mark {
 	case " (inc)", " (I)":
 		m.Inclusive = true
 	case "":
@@ -24,8 +25,8 @@ func (a *Attribute) metric(ranked bool) (calltree.Metric, metricname.Meaning) {
 	return m, meaning
 }
 
-// cutMark splits off the ending that tells twin metrics apart.
-func cutMark(column string) (stem, mark string) {
+// cutTwinSuffix splits off the ending that tells twin metrics apart.
+func cutTwinSuffix(column string) (stem, mark string) {
 	if strings.HasSuffix(column, ")") {
 		for _, mark := range []string{" (exc)", " (inc)", " (I)", " (E)"} {
 			if stem, ok := strings.CutSuffix(column, mark); ok {
@@ -40,9 +41,9 @@ func cutMark(column string) (stem, mark string) {
 // of them or the twin of one, or if it takes another statistic over ranks to combine one.
 func (p *profiler) wanted(a *Attribute) bool {
 	named := func(a *Attribute) bool {
-		stem, _ := cutMark(a.Column())
+		stem, _ := cutTwinSuffix(a.Column())
 		return slices.ContainsFunc(p.opts.Metrics, func(c string) bool {
-			other, _ := cutMark(c)
+			other, _ := cutTwinSuffix(c)
 			return other == stem
 		})
 	}
@@ -65,13 +66,13 @@ func (p *profiler) wanted(a *Attribute) bool {
 	return operator == "sum" && mean && !counted // The total tells how many ranks entered.
 }
 
-// timeAttributes are those by which a fraction counts, best first.
+// timeAttributes are the times by which a fraction is weighted, in order of preference.
 var timeAttributes = [][]string{
 	{"sum#sum#time.duration.ns"}, {"sum#time.duration.ns"}, {"scale#sum#time.duration.ns"}, {"sum#scale#sum#time.duration.ns"},
 	{"sum#sum#time.duration"}, {"sum#time.duration"}, {"time.duration.ns"}, {"time (exc)"}, {"Total time (exc)"},
 }
 
-// weight returns what a value of the current record counts for, or NaN.
+// weight returns the weight that a value of the current record has in a mean, or NaN.
 func (p *profiler) weight(meaning *metricname.Meaning) float64 {
 	ways := meaning.Weights
 	switch {
@@ -101,7 +102,7 @@ func (p *profiler) weight(meaning *metricname.Meaning) float64 {
 func pairTwins(metrics []calltree.Metric, index map[string]int) {
 	for i := range metrics {
 		m := &metrics[i]
-		other, mark := cutMark(m.Name)
+		other, mark := cutTwinSuffix(m.Name)
 		if mark == " (I)" {
 			other += " (E)"
 		}
@@ -133,7 +134,7 @@ func (a *Attribute) unit() string {
 	return a.Unit
 }
 
-// unitByName knows the durations that Caliper aggregates without carrying their
+// unitByName returns the unit of a duration that Caliper has aggregated without carrying its
 // unit over. Other operators, which scale or square, change the unit.
 func unitByName(name string) string {
 	for {

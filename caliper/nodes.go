@@ -11,7 +11,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
-// The ids of the attributes that describe attributes, and the number of ids
+// These are the ids of the attributes that describe attributes, and the number of ids
 // that a file may use without defining them.
 const (
 	nameID, typeID, propertiesID = 8, 9, 10
@@ -82,7 +82,7 @@ func (t *table) find(id uint64) int32 {
 	return t.large[id] - 1
 }
 
-// bind gives an id to the last node.
+// bind records the id of the node that was added last.
 func (t *table) bind(id uint64) {
 	n := len(t.nodes)
 	if id >= uint64(len(t.small)) && id < uint64(4096+8*n) {
@@ -181,7 +181,8 @@ func (t *table) attribute(id uint64) (int32, error) {
 	return n.defines, nil
 }
 
-// maxFacts keeps the work for an attribute constant. Caliper writes about six.
+// maxFacts bounds the nodes that describe one attribute, such as its type, unit and alias.
+// Caliper writes about six.
 const maxFacts = 256
 
 // describe gathers the facts above the node that names an attribute. The

@@ -55,7 +55,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*calltree.Profile, er
 	return p.profile(), nil
 }
 
-// ReadFile is [Read] for the file at path.
+// ReadFile calls [Read] on the file at path.
 func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile, error) {
 	f, err := open(path, &opts)
 	if err != nil {
@@ -72,18 +72,18 @@ var profilers = sync.Pool{New: func() any { return &profiler{metrics: map[string
 // A profiler combines records by region and rank.
 type profiler struct {
 	decoder
-	tree     calltree.Builder
-	regions  int // that tree has seen in all files; it keeps their names
-	sums     sums
-	roles    []role                 // by attribute
-	chains   []chain                // by node
-	notes    []int32                // the nodes that chains list
-	grafts   map[graft]calltree.Ref // regions whose path runs through several chains
-	metrics  map[string]int         // index in tree, by name
-	bulk     *bulk                  // nil until the file proves long
-	recorded []bool                 // by region
-	records  int64                  // so far
-	texts    int                    // the number of attributes that describe regions
+	tree          calltree.Builder
+	regions       int // This counts the regions of all files so far, whose names the builder keeps.
+	sums          sums
+	roles         []role                        // by attribute
+	chains        []chain                       // by node
+	notes         []int32                       // the nodes that chains list
+	continuations map[continuation]calltree.Ref // regions whose path runs through several chains
+	metrics       map[string]int                // index in tree, by name
+	bulk          *bulk                         // nil until the file proves long
+	recorded      []bool                        // by region
+	records       int64                         // so far
+	texts         int                           // the number of attributes that describe regions
 
 	stack   []int32
 	scratch []byte
@@ -96,7 +96,7 @@ func (p *profiler) reset(ctx context.Context, r io.Reader, opts Options) error {
 	p.sums.reset()
 	clear(p.metrics)
 	p.texts = 0
-	p.roles, p.chains, p.notes, p.recorded, p.grafts = p.roles[:0], p.chains[:0], p.notes[:0], p.recorded[:0], nil
+	p.roles, p.chains, p.notes, p.recorded, p.continuations = p.roles[:0], p.chains[:0], p.notes[:0], p.recorded[:0], nil
 	return p.decoder.reset(ctx, r, opts)
 }
 

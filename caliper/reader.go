@@ -27,7 +27,7 @@ func NewReader(ctx context.Context, r io.Reader, opts Options) (*Reader, error) 
 	return reader, nil
 }
 
-// Open is [NewReader] for the file at path. The caller closes the reader.
+// Open calls [NewReader] on the file at path. The caller closes the reader.
 func Open(ctx context.Context, path string, opts Options) (*Reader, error) {
 	f, err := open(path, &opts)
 	if err != nil {
@@ -69,7 +69,7 @@ func (r *Reader) Scan() bool {
 }
 
 // Record returns the current record. The slice is valid until the next Scan,
-// and its entries for good.
+// but copies of its entries stay valid.
 func (r *Reader) Record() Record { return r.record }
 
 // Err returns what stopped Scan, or nil at the end of the file.

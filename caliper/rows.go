@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// jsonRows is where a decoder stands in a JSON document. It gives each row to the
+// jsonRows is the position of a decoder in a JSON document. It gives each row to the
 // decoder as a record, on nodes that it adds to the decoder's table. The index of a
 // column is that of its attribute.
 type jsonRows struct {
@@ -63,7 +63,7 @@ func (d *decoder) failRow(err error) {
 	d.fail(fmt.Errorf("row %d of the data: %w", d.json.number, err))
 }
 
-// nextRow is next for a JSON document.
+// nextRow advances to the next row of a JSON document, and reports whether there is one.
 func (d *decoder) nextRow() bool {
 	if !d.readRow() {
 		return false

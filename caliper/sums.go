@@ -21,7 +21,8 @@ type sumColumn struct {
 	rule      calltree.Rule
 	values    []float64 // by region; NaN where nothing was added
 
-	// A direct column takes more than a sum or an extreme, so each value goes to the builder.
+	// If direct is set, the metric needs more than a sum or an extreme, so each value goes
+	// straight to the builder.
 	direct  bool
 	meaning metricname.Meaning
 	filled  bool // A region that has no record has 0.
@@ -44,7 +45,8 @@ func (s *sums) declare(attribute string, m calltree.Metric, meaning metricname.M
 	}
 }
 
-// fold is the part of the builder's rules that needs no weight, for the loops over a trace.
+// fold combines two values by a rule that needs no weights. The loops over a trace use it in
+// place of the builder.
 func fold(rule calltree.Rule, a, b float64) float64 {
 	switch rule {
 	case calltree.Min:

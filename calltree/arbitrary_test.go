@@ -28,7 +28,7 @@ var anyProfile = rapid.Custom(func(t *rapid.T) *Profile {
 		b.AddRank(b.Path(path...), own, rapid.IntRange(0, 2).Draw(t, "rank"), float64(rapid.IntRange(0, 9).Draw(t, "value")))
 	}
 	p := b.Profile()
-	total := p.Tree.flip(p.Metrics[own])
+	total := p.Tree.otherForm(p.Metrics[own])
 	total.Name, total.Twin = "total", "own"
 	p.Metrics = append(p.Metrics, total)
 	return p

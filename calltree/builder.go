@@ -23,7 +23,7 @@ type Builder struct {
 	SortByName bool
 
 	frames  frameTable
-	nodes   []draft // by Ref
+	nodes   []pendingNode // by Ref
 	index   childIndex
 	ordered bool
 	metrics []Metric  // with values by Ref, as far as they were set
@@ -33,8 +33,9 @@ type Builder struct {
 	attributes attributeTable // by Ref
 }
 
-// A draft is a node under construction. Top ends its lists.
-type draft struct {
+// A pendingNode is a node under construction. Its children form a linked list, from the
+// last to the first, which ends in Top.
+type pendingNode struct {
 	frame                FrameID
 	parent, last, before Ref // last child; previous sibling
 }
@@ -45,7 +46,7 @@ func (b *Builder) Frame(f Frame) FrameID { return b.frames.intern(f) }
 // Name interns a frame that has only a name.
 func (b *Builder) Name(name string) FrameID { return b.frames.named(name) }
 
-// NameBytes is Name for bytes, which it copies only when they are new.
+// NameBytes is like Name, but takes bytes. It copies them only when they are new.
 func (b *Builder) NameBytes(name []byte) FrameID {
 	if id, ok := b.frames.byName[string(name)]; ok {
 		return id
@@ -54,7 +55,7 @@ func (b *Builder) NameBytes(name []byte) FrameID {
 }
 
 // Child returns the child of parent that has the name of the frame. If there is
-// none it adds one, which keeps the frame's other facts.
+// none it adds one, which also keeps the frame's binary, file and line.
 func (b *Builder) Child(parent Ref, frame FrameID) Ref {
 	// Most nodes have one child, so the index has only children with siblings.
 	name, last := b.frames.name[frame], b.lastChild(parent)
@@ -83,7 +84,7 @@ func (b *Builder) Path(names ...string) Ref {
 	return node
 }
 
-// Next is Child for a tree in time order: it returns the last child of parent
+// Next is like Child, but for a tree in time order. It returns the last child of parent
 // if that has the name of the frame, and else adds a new last child. Use either
 // Child and Path or Next and Append on one tree.
 func (b *Builder) Next(parent Ref, frame FrameID) Ref {
@@ -99,7 +100,7 @@ func (b *Builder) Append(parent Ref, frame FrameID) Ref {
 	return b.add(parent, frame)
 }
 
-// lastChild returns Top if there is none.
+// lastChild returns the last child of a node, or Top if it has none.
 func (b *Builder) lastChild(parent Ref) Ref {
 	if len(b.nodes) == 0 {
 		return Top
@@ -111,13 +112,13 @@ func (b *Builder) nameOf(node Ref) FrameID { return b.frames.name[b.nodes[node].
 
 func (b *Builder) add(parent Ref, frame FrameID) Ref {
 	if len(b.nodes) == 0 {
-		b.nodes = append(b.nodes, draft{})
+		b.nodes = append(b.nodes, pendingNode{})
 	}
 	if len(b.nodes) == cap(b.nodes) {
-		b.nodes = slices.Grow(b.nodes, len(b.nodes)) // append's smaller steps leave more garbage
+		b.nodes = slices.Grow(b.nodes, len(b.nodes)) // The smaller steps of append would leave more garbage.
 	}
 	child := Ref(len(b.nodes))
-	b.nodes = append(b.nodes, draft{frame: frame, parent: parent, before: b.nodes[parent].last})
+	b.nodes = append(b.nodes, pendingNode{frame: frame, parent: parent, before: b.nodes[parent].last})
 	b.nodes[parent].last = child
 	return child
 }

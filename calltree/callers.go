@@ -18,7 +18,7 @@ func (p *Profile) Callers(levels int) *Profile {
 		levels = t.Len()
 	}
 	var b Builder
-	frames, refs := b.adopt(t), make([]Ref, t.Len())
+	frames, refs := b.internFrames(t), make([]Ref, t.Len())
 	for node := range p.costly().Nodes() {
 		for up, left := node, levels; up >= 0 && left > 0; up, left = t.Parent(up), left-1 {
 			refs[node] = b.Child(refs[node], frames[t.frame[up]])

@@ -10,7 +10,7 @@ import (
 )
 
 // This file is the one place where values are combined. Every operation on a profile
-// only says which values meet, and a law says what comes of them.
+// only says which values belong together, and a combiner computes the result.
 
 // ErrCannotCombine means that what was asked of a metric has no right answer.
 var ErrCannotCombine = errors.New("the values cannot be combined")
@@ -26,7 +26,7 @@ func (e kindError) Unwrap() error { return e.kind }
 
 func refusal(text string) error { return kindError{ErrCannotCombine, text} }
 
-// refuse returns the error for something that cannot be done with m, and says why.
+// refuse returns the error which says that m has no such thing as what, and why.
 func (m *Metric) refuse(what string) error {
 	var why string
 	switch {
@@ -46,11 +46,11 @@ func (m *Metric) refuse(what string) error {
 	return refusal(fmt.Sprintf("%q has no %s: %s", m.Name, what, why))
 }
 
-// A cell is a value with what it counts for in a mean.
+// A cell is the value of one node, with its weight in a mean.
 type cell struct{ value, weight float64 }
 
-// A lost value is one that had no right answer. It is a NaN, so it reads as absent,
-// but whatever is combined with it is lost too.
+// A lost value is the result of combining values that cannot be combined. It is a NaN with
+// these bits, so it reads as absent. Unlike an absent value, it makes every later result lost too.
 const lostBits = 0x7ff8_0000_0000_1057
 
 var (
@@ -63,8 +63,8 @@ func isLost(v float64) bool { return math.Float64bits(v) == lostBits }
 func (c cell) absent() bool     { return math.IsNaN(c.value) && !isLost(c.value) }
 func (c cell) weightless() bool { return !math.IsNaN(c.value) && math.IsNaN(c.weight) }
 
-// A law is a rule as it applies to some cells.
-type law struct {
+// A combiner applies a [Rule] to cells.
+type combiner struct {
 	rule Rule
 	// ranks is set for a Sum of means over the ranks that entered each region. Such
 	// means add up only as shares of this many ranks.
@@ -72,28 +72,28 @@ type law struct {
 }
 
 // apart is the rule of values that cannot be combined even if they are equal.
-const apart = Same + 1
+const incombinable = Same + 1
 
-// law returns the law by which the Values of several regions combine.
-func (m *Metric) law() law {
+// combiner returns the combiner for the Values of several regions.
+func (m *Metric) combiner() combiner {
 	switch {
 	case !m.commutes():
-		return law{rule: apart}
+		return combiner{rule: incombinable}
 	case m.OverRegions == Sum && m.Weights != nil:
-		return law{Sum, float64(m.NumRanks)}
+		return combiner{Sum, float64(m.NumRanks)}
 	}
-	return law{rule: m.OverRegions}
+	return combiner{rule: m.OverRegions}
 }
 
 // share returns a mean over some ranks as the mean over all.
-func (l law) share(c cell) cell {
+func (l combiner) share(c cell) cell {
 	if c.weight < l.ranks && !math.IsNaN(c.value) {
 		c.value *= c.weight / l.ranks
 	}
 	return cell{c.value, l.ranks}
 }
 
-func (l law) combine(a, b cell) cell {
+func (l combiner) combine(a, b cell) cell {
 	switch {
 	case a.absent():
 		return b
@@ -109,7 +109,7 @@ func (l law) combine(a, b cell) cell {
 		return cell{value: min(a.value, b.value)}
 	case l.rule == Max:
 		return cell{value: max(a.value, b.value)}
-	case l.rule != apart && a.value == b.value:
+	case l.rule != incombinable && a.value == b.value:
 		return cell{a.value, weight}
 	case l.rule == Mean && weight > 0:
 		return cell{a.value + (b.value-a.value)*(b.weight/weight), weight}
@@ -118,7 +118,7 @@ func (l law) combine(a, b cell) cell {
 }
 
 // remove is the inverse of combine, which only a sum and a mean have.
-func (l law) remove(whole, part cell) cell {
+func (l combiner) remove(whole, part cell) cell {
 	switch weight := whole.weight - part.weight; {
 	case part.absent() || math.IsNaN(whole.value):
 		return whole
@@ -151,9 +151,9 @@ func (m *Metric) cells() []cell {
 
 func absentCells(n int) []cell { return slices.Repeat([]cell{absentCell}, n) }
 
-// of returns the description of m around other cells.
-func (m Metric) of(cells []cell) Metric {
-	q := m.with(make([]float64, len(cells)))
+// withCells returns a copy of m that has the given cells as its values and weights.
+func (m Metric) withCells(cells []cell) Metric {
+	q := m.withValues(make([]float64, len(cells)))
 	if m.Weights != nil {
 		q.Weights = make([]float64, len(cells))
 	}
@@ -172,8 +172,8 @@ func (m *Metric) set(node int, c cell) {
 
 func (v RankValue) cell() cell { return cell{v.Value, v.Weight} }
 
-// rankValue keeps the weight only where it has a meaning.
-func (l law) rankValue(node, rank int, c cell) RankValue {
+// rankValue returns a cell as the value of one rank. It keeps the weight only for a mean.
+func (l combiner) rankValue(node, rank int, c cell) RankValue {
 	if l.rule != Mean {
 		c.weight = 0
 	}
@@ -181,7 +181,7 @@ func (l law) rankValue(node, rank int, c cell) RankValue {
 }
 
 // A conversion turns the cells of all nodes into others. It may change its input.
-type conversion func(law, []cell) []cell
+type conversion func(combiner, []cell) []cell
 
 // convert applies a conversion to the values of m, and to those of each rank.
 func (m Metric) convert(f conversion) Metric {
@@ -189,7 +189,7 @@ func (m Metric) convert(f conversion) Metric {
 	for _, v := range m.ByRank {
 		byRank[v.Rank] = append(byRank[v.Rank], v)
 	}
-	q, l := m.of(f(m.law(), m.cells())), law{rule: m.OverRegions}
+	q, l := m.withCells(f(m.combiner(), m.cells())), combiner{rule: m.OverRegions}
 	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
 		column := absentCells(len(m.Values))
 		for _, v := range byRank[rank] {
@@ -201,14 +201,14 @@ func (m Metric) convert(f conversion) Metric {
 			}
 		}
 	}
-	q.settle()
+	q.updateFromRanks()
 	return q
 }
 
 // tidyRanks sorts the values by rank in place, and combines those of one node and rank.
 func (m *Metric) tidyRanks() {
 	sortRanks(m.ByRank)
-	tidy, l := m.ByRank[:0], law{rule: m.OverRegions}
+	tidy, l := m.ByRank[:0], combiner{rule: m.OverRegions}
 	for _, v := range m.ByRank {
 		if last := len(tidy) - 1; last >= 0 && tidy[last].Node == v.Node && tidy[last].Rank == v.Rank {
 			tidy[last] = l.rankValue(v.Node, v.Rank, l.combine(tidy[last].cell(), v.cell()))
@@ -245,9 +245,9 @@ func sortRanks(values []RankValue) {
 	}
 }
 
-// settle tidies the values by rank, and computes Values from them. A plain sum is
+// updateFromRanks tidies the values by rank, and computes Values from them. A plain sum is
 // left as it is, since it may have parts that belong to no rank.
-func (m *Metric) settle() {
+func (m *Metric) updateFromRanks() {
 	m.tidyRanks()
 	if m.OverRegions != Sum || m.OverRanks != Sum {
 		m.combineRanks()
@@ -263,11 +263,11 @@ func (m *Metric) combineRanks() {
 			if m.OverRegions != Mean {
 				c.weight = 1
 			}
-			all = law{rule: m.OverRanks}.combine(all, c)
+			all = combiner{rule: m.OverRanks}.combine(all, c)
 		}
 		// A rank that never entered the region spent nothing there.
 		if missing := m.NumRanks - n; m.OverRegions == Sum && missing > 0 {
-			all = law{rule: m.OverRanks}.combine(all, cell{0, float64(missing)})
+			all = combiner{rule: m.OverRanks}.combine(all, cell{0, float64(missing)})
 		}
 		m.set(node, all)
 		rest = rest[n:]

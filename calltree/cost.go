@@ -25,7 +25,7 @@ func (p *Profile) Cost(metric string) (Metric, error) {
 		return Metric{}, fmt.Errorf("%w%s", m.refuse("parts that add up"), p.meanInstead(m))
 	}
 	own, err := p.form(*m, false)
-	return own.shared(), err
+	return own.overAllRanks(), err
 }
 
 // meanInstead ends an error about m with the advice to take its mean over ranks.
@@ -47,7 +47,7 @@ func (p *Profile) Costs(first string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := p.same()
+	q := p.withoutMetrics()
 	q.Metrics = []Metric{cost}
 	for _, m := range p.Metrics {
 		if cost, err := p.Cost(m.Name); err == nil && q.Metric(cost.Name) == nil {
@@ -63,7 +63,7 @@ func (p *Profile) Costs(first string) (*Profile, error) {
 func (p *Profile) Time() (*Metric, error) {
 	var best *Metric
 	for i := range p.Metrics {
-		if m := &p.Metrics[i]; m.Adds() && m.IsTime() && (best == nil || m.fitness() > best.fitness()) {
+		if m := &p.Metrics[i]; m.Adds() && m.IsTime() && (best == nil || m.timePreference() > best.timePreference()) {
 			best = m
 		}
 	}
@@ -91,8 +91,8 @@ func (m *Metric) isPlainTime() bool {
 // gpuOperation matches HPCToolkit's times of kernels, copies and the like.
 var gpuOperation = regexp.MustCompile(`^G(KER|MEM|MSET|XCOPY|ICOPY|SYNC)\b`)
 
-// fitness is greater the better a time stands for that of the run.
-func (m *Metric) fitness() (score int) {
+// timePreference is greater the better a time stands for that of the run.
+func (m *Metric) timePreference() (score int) {
 	name := strings.ToLower(m.Name)
 	onGPU := strings.Contains(name, "gpu") || strings.Contains(name, "activity")
 	isPart := strings.Contains(name, "(work)") || strings.Contains(name, "(barrier)") // OpenMP's parts of the time

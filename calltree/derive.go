@@ -30,7 +30,7 @@ func (p *Profile) Derive(name, formula string) (*Profile, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	q := p.same()
+	q := p.withoutMetrics()
 	q.Metrics = append(slices.Clip(p.Metrics), Metric{
 		Name: name, Inclusive: inclusive, OverRegions: Same, OverRanks: Same, Formula: c.plain.String(), Values: c.result,
 	})
@@ -43,7 +43,7 @@ func (p *Profile) compute(m Metric, form func(*Metric) (Metric, error)) (Metric,
 		formed, err := form(operand)
 		return formed.Values, err
 	})
-	return m.with(c.result), c.err
+	return m.withValues(c.result), c.err
 }
 
 func (p *Profile) derivedTotal(m *Metric, s Selection) (float64, error) {

@@ -24,8 +24,10 @@
 //
 // A metric has one [Rule] by which the regions and snapshots of a rank combine, and
 // one for the ranks. Every operation follows them, and where they give no right answer
-// it fails with [ErrCannotCombine] or leaves the value absent. A reader declares the
-// rules to its [Builder], and adds each value with its rank and weight:
+// it fails with [ErrCannotCombine] or leaves the value absent. Two metrics are twins if one is
+// the exclusive form of the other.
+//
+// A reader declares the rules to its [Builder], and adds each value with its rank and weight:
 //
 //	a time or a count      Metric{}
 //	a largest message      Metric{OverRegions: Max, OverRanks: Max}

@@ -22,7 +22,7 @@ func (p *Profile) Filter(s Selection) (*Profile, error) {
 	return p.reshape(g, g, cut), nil
 }
 
-// Collapse is Filter, except that the cost of a dropped node goes to its
+// Collapse is like Filter, except that the cost of a dropped node goes to its
 // nearest kept ancestor, as if the frame had been inlined. Only cost with no
 // kept node above it is lost.
 func (p *Profile) Collapse(s Selection) (*Profile, error) {
@@ -34,7 +34,7 @@ func (p *Profile) Collapse(s Selection) (*Profile, error) {
 	return p.reshape(g, g.only(kept), Set{}), nil
 }
 
-// Keep is Filter, except that values stay as they are stored. An inclusive one thus
+// Keep is like Filter, except that values stay as they are stored. An inclusive one thus
 // still covers the nodes that were dropped below it.
 func (p *Profile) Keep(s Selection) (*Profile, error) {
 	kept, err := p.Select(s)
@@ -50,7 +50,7 @@ func (p *Profile) Keep(s Selection) (*Profile, error) {
 // tree becomes a merged one.
 func (p *Profile) Sorted() *Profile {
 	b := Builder{SortByName: true}
-	return p.move(b.finish(b.graft(p.Tree)))
+	return p.move(b.finish(b.addTree(p.Tree)))
 }
 
 // A mapping takes the nodes of one tree to those of another.
@@ -59,13 +59,15 @@ type mapping struct {
 	to   []int32 // -1 for a node whose values are dropped
 }
 
+// squash builds the tree of the kept nodes. With inline, the values of a dropped node go to its
+// nearest kept ancestor.
 func (t *Tree) squash(kept Set, inline bool) mapping {
 	var b Builder
 	child := b.Child
 	if t.ordered {
 		child, b.ordered = b.Next, true
 	}
-	frames := b.adopt(t)
+	frames := b.internFrames(t)
 	refs := make([]Ref, t.Len()) // of the node or its nearest kept ancestor
 	for node, parent := range t.parent {
 		if parent >= 0 {
@@ -83,8 +85,8 @@ func (t *Tree) squash(kept Set, inline bool) mapping {
 	return b.finish(refs)
 }
 
-// adopt interns the frames of t.
-func (b *Builder) adopt(t *Tree) []FrameID {
+// internFrames interns the frames of t.
+func (b *Builder) internFrames(t *Tree) []FrameID {
 	ids := make([]FrameID, len(t.frames))
 	for i, f := range t.frames {
 		ids[i] = b.Frame(f)
@@ -92,9 +94,9 @@ func (b *Builder) adopt(t *Tree) []FrameID {
 	return ids
 }
 
-// graft adds every path of t, and returns where each node went.
-func (b *Builder) graft(t *Tree) []Ref {
-	frames, refs := b.adopt(t), make([]Ref, t.Len())
+// addTree adds every path of t, and returns where each node went.
+func (b *Builder) addTree(t *Tree) []Ref {
+	frames, refs := b.internFrames(t), make([]Ref, t.Len())
 	for node, parent := range t.parent {
 		above := Top
 		if parent >= 0 {
@@ -129,7 +131,7 @@ func (g mapping) only(kept Set) mapping {
 
 // carry combines the values that go to one node.
 func (g mapping) carry(m Metric) Metric {
-	l, moved := m.law(), m.with(absent(g.tree.Len()))
+	l, moved := m.combiner(), m.withValues(absent(g.tree.Len()))
 	if m.Weights != nil {
 		moved.Weights = absent(g.tree.Len())
 	}
@@ -139,7 +141,7 @@ func (g mapping) carry(m Metric) Metric {
 		}
 	}
 	moved.ByRank = moveRanks(m.ByRank, g.to)
-	moved.settle()
+	moved.updateFromRanks()
 	return moved
 }
 
@@ -147,12 +149,12 @@ func (g mapping) carry(m Metric) Metric {
 func (p *Profile) along(g mapping) *Profile {
 	var attributes attributeTable
 	attributes.add(p.Attributes, g.to)
-	q := p.on(g.tree)
+	q := p.onTree(g.tree)
 	q.Attributes = attributes.list(g.tree.Len(), nil)
 	return q
 }
 
-// move carries every metric over as it is stored.
+// move returns the profile on the new tree of g, with every metric as it is stored.
 func (p *Profile) move(g mapping) *Profile {
 	q := p.along(g)
 	for _, m := range p.Metrics {
@@ -162,9 +164,10 @@ func (p *Profile) move(g mapping) *Profile {
 	return q
 }
 
-// reshape carries the exclusive form of every metric along costs, and restores the form
-// that it had. An inclusive metric that cannot take that way goes as it is stored, along
-// nodes. It is lost at the cut nodes, whose subtrees do not stay whole.
+// reshape moves every metric to a new tree. It moves the exclusive values by the mapping
+// costs, and then sums an inclusive metric up again. An inclusive metric that has no exclusive
+// form is moved as it is stored, by the mapping nodes. Its values are then lost at the nodes
+// in cut, whose subtrees do not stay whole.
 func (p *Profile) reshape(costs, nodes mapping, cut Set) *Profile {
 	q := p.along(nodes)
 	for _, m := range p.Metrics {
@@ -175,9 +178,9 @@ func (p *Profile) reshape(costs, nodes mapping, cut Set) *Profile {
 		case !m.Inclusive:
 			moved = costs.carry(m)
 		case err == nil && own.OverRegions != Same && (own.commutes() || len(own.ByRank) > 0):
-			moved = costs.tree.flip(costs.carry(own))
+			moved = costs.tree.otherForm(costs.carry(own))
 		default:
-			moved = nodes.carry(m.convert(func(_ law, cells []cell) []cell { return lose(cells, cut) }))
+			moved = nodes.carry(m.convert(func(_ combiner, cells []cell) []cell { return lose(cells, cut) }))
 		}
 		m.Values, m.Weights, m.ByRank = moved.Values, moved.Weights, moved.ByRank
 		q.Metrics = append(q.Metrics, m)
@@ -187,6 +190,7 @@ func (p *Profile) reshape(costs, nodes mapping, cut Set) *Profile {
 	return q
 }
 
+// lose marks the values at some nodes as lost.
 func lose(cells []cell, nodes Set) []cell {
 	for node := range nodes.Nodes() {
 		if !cells[node].absent() {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The words of the text form, which String writes and Parse reads.
+// These are the words of the text form, which String writes and Parse reads.
 var (
 	operatorWords = []string{
 		opAll: "all", opNone: "none", opLeaf: "leaf",
@@ -16,11 +16,11 @@ var (
 		opParents: "parents", opOutermost: "outermost", opPath: "path",
 		opNot: "!", opIntersect: "&", opUnion: "|", opMinus: "-", opXor: "^",
 	}
-	factWords       = []string{factName: "name", factBinary: "binary", factFile: "file", factAttribute: "attribute"}
+	propertyWords   = []string{propertyName: "name", propertyBinary: "binary", propertyFile: "file", propertyAttribute: "attribute"}
 	comparisonWords = []string{Equal: "==", NotEqual: "!=", Less: "<", AtMost: "<=", Greater: ">", AtLeast: ">="}
 )
 
-// How tightly the operators bind, as in Go.
+// These say how tightly the operators bind, which is as in Go.
 const (
 	bindsSum = iota
 	bindsProduct
@@ -95,10 +95,10 @@ func (s *Selection) field() string {
 	switch {
 	case s.op == opMetric || s.op == opHas:
 		return "metric"
-	case s.fact == factAttribute:
+	case s.property == propertyAttribute:
 		return fmt.Sprintf("attribute(%q)", s.key)
 	}
-	return factWords[s.fact]
+	return propertyWords[s.property]
 }
 
 func (s *Step) format(b *strings.Builder) {

@@ -204,11 +204,11 @@ func onColumn(column string, test Selection) Selection {
 	switch column {
 	case "name":
 	case "module":
-		test.fact = factBinary
+		test.property = propertyBinary
 	case "file":
-		test.fact = factFile
+		test.property = propertyFile
 	default:
-		test.fact, test.key = factAttribute, column
+		test.property, test.key = propertyAttribute, column
 	}
 	return test
 }

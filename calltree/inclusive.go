@@ -41,7 +41,7 @@ func (p *Profile) form(m Metric, inclusive bool) (Metric, error) {
 	case !inclusive && (!known || m.OverRegions != Sum && m.OverRegions != Mean):
 		return Metric{}, m.refuse("exclusive form")
 	}
-	return p.Tree.flip(m), nil
+	return p.Tree.otherForm(m), nil
 }
 
 // twin returns the other form of m as it is stored, or nil.
@@ -52,8 +52,8 @@ func (p *Profile) twin(m *Metric) *Metric {
 	return nil
 }
 
-// flip computes the inclusive form of an exclusive metric, or the reverse.
-func (t *Tree) flip(m Metric) Metric {
+// otherForm computes the inclusive form of an exclusive metric, or the reverse.
+func (t *Tree) otherForm(m Metric) Metric {
 	f := t.accumulate
 	if m.Inclusive {
 		f = t.differentiate
@@ -62,7 +62,8 @@ func (t *Tree) flip(m Metric) Metric {
 	return m.convert(f)
 }
 
-func (t *Tree) accumulate(l law, cells []cell) []cell {
+// accumulate combines the value of each node with those of all its descendants.
+func (t *Tree) accumulate(l combiner, cells []cell) []cell {
 	for node, parent := range slices.Backward(t.parent) {
 		if parent >= 0 {
 			cells[parent] = l.combine(cells[parent], cells[node])
@@ -71,8 +72,9 @@ func (t *Tree) accumulate(l law, cells []cell) []cell {
 	return cells
 }
 
-// differentiate looks through an absent value to the values below it.
-func (t *Tree) differentiate(l law, cells []cell) []cell {
+// differentiate subtracts the children's values from that of each node. Where a child has no
+// value, it subtracts those below that child.
+func (t *Tree) differentiate(l combiner, cells []cell) []cell {
 	below := absentCells(len(cells))
 	for node, parent := range slices.Backward(t.parent) {
 		covered := cells[node]

@@ -8,10 +8,10 @@ import (
 // A frameTable gives each distinct frame a small number.
 type frameTable struct {
 	list    []Frame
-	name    []FrameID // by frame, the frame that has its name and no other fact
+	name    []FrameID // For each frame, this is the frame that has only its name.
 	byName  map[string]FrameID
 	byFacts map[Frame]FrameID
-	local   []int32 // scratch for extract, all zero between calls
+	local   []int32 // This is scratch space for extract, and all zero between calls.
 }
 
 func (t *frameTable) named(name string) FrameID {
@@ -61,7 +61,7 @@ func (t *frameTable) extract(ids []int32) []Frame {
 // A childIndex finds a child by parent and name. It is an open-addressed table
 // because readers look up every frame of every stack; see BenchmarkBuilder.
 type childIndex struct {
-	slots []childSlot // a power of two of them, at most half in use
+	slots []childSlot // Their number is a power of two, and at most half are in use.
 	used  int
 }
 

@@ -14,7 +14,7 @@ func Union(profiles ...*Profile) []*Profile {
 	var b Builder
 	refs := make([][]Ref, len(profiles))
 	for i, p := range profiles {
-		refs[i] = b.graft(p.Tree)
+		refs[i] = b.addTree(p.Tree)
 	}
 	t := b.tree()
 	aligned := make([]*Profile, len(profiles))
@@ -24,7 +24,7 @@ func Union(profiles ...*Profile) []*Profile {
 	return aligned
 }
 
-// Intersection is Union for the paths that every profile has. Values stay as
+// Intersection is like Union, but keeps only the paths that every profile has. Values stay as
 // they are stored, so an inclusive one still covers the dropped paths.
 func Intersection(profiles ...*Profile) []*Profile {
 	aligned := Union(profiles...)
@@ -33,10 +33,10 @@ func Intersection(profiles ...*Profile) []*Profile {
 	}
 	var b Builder
 	t := aligned[0].Tree
-	refs := b.graft(t)
+	refs := b.addTree(t)
 	seen := make([]int, len(refs)+1) // by Ref, how many profiles in a row have it
 	for i, p := range profiles {
-		for _, ref := range b.graft(p.Tree) {
+		for _, ref := range b.addTree(p.Tree) {
 			if seen[ref] == i {
 				seen[ref]++
 			}
@@ -57,7 +57,7 @@ func Merge(profiles ...*Profile) (*Profile, error) {
 	var b Builder
 	refs := make([][]Ref, len(profiles))
 	for i, p := range profiles {
-		refs[i] = b.graft(p.Tree)
+		refs[i] = b.addTree(p.Tree)
 	}
 	merged := &Profile{Tree: b.tree(), Metadata: sharedMetadata(profiles)}
 	var attributes attributeTable
@@ -76,7 +76,7 @@ func Merge(profiles ...*Profile) (*Profile, error) {
 	for i := range merged.Metrics {
 		if m := &merged.Metrics[i]; len(m.ByRank) > 0 {
 			m.NumRanks = max(m.NumRanks, ranks)
-			m.settle()
+			m.updateFromRanks()
 		}
 	}
 	merged.rederive()
@@ -103,7 +103,7 @@ func (p *Profile) absorb(m Metric) error {
 		into.Weights = absent(len(into.Values))
 	}
 	for node := range m.Values {
-		into.set(node, law{rule: m.OverRanks}.combine(into.cell(node), m.cell(node)))
+		into.set(node, combiner{rule: m.OverRanks}.combine(into.cell(node), m.cell(node)))
 	}
 	switch {
 	case ranked: // The parts may be of the same ranks, which Merge counts at the end.
@@ -142,12 +142,12 @@ func (m *Metric) weighByRanks() {
 	}
 }
 
-// Difference returns p less base on the union of their trees, for the metrics
-// that both have. A sum that only one has is set against 0. It is an error
+// Difference returns p minus base on the union of their trees, for the metrics
+// that both have. Where only one has a value of a sum, the other counts as 0. It is an error
 // if no metric is shared, or one differs in unit, form or rule.
 func Difference(p, base *Profile) (*Profile, error) {
 	return pair(p, base, func(m, old Metric) Metric {
-		m, old = m.shared(), old.shared()
+		m, old = m.overAllRanks(), old.overAllRanks()
 		for node, v := range old.Values {
 			if m.OverRegions == Sum && !isLost(v) && !isLost(m.Values[node]) {
 				m.Values[node] = plus(m.Values[node], 0-v) // not -v, which makes -0
@@ -163,8 +163,8 @@ func Difference(p, base *Profile) (*Profile, error) {
 	})
 }
 
-// Ratio is Difference for p over base, which gives the speed-up of each region if base is
-// the faster run. A value is absent where either has none, or the base has 0. For the
+// Ratio is like Difference, but divides p by base. That gives the speed-up of each region if
+// base is the faster run. A value is absent where either has none, or the base has 0. For the
 // ratio over several regions, divide the totals of the two profiles.
 func Ratio(p, base *Profile) (*Profile, error) {
 	return pair(p, base, func(m, old Metric) Metric {
@@ -175,10 +175,11 @@ func Ratio(p, base *Profile) (*Profile, error) {
 	})
 }
 
-// pair returns what f makes of each metric that two profiles share. It may change the first.
+// pair aligns two profiles, and applies f to each metric that both have. The function f may
+// change the values of its first argument.
 func pair(p, base *Profile, f func(m, old Metric) Metric) (*Profile, error) {
 	both := Union(p, base)
-	q := both[0].same()
+	q := both[0].withoutMetrics()
 	q.Metadata = sharedMetadata(both)
 	q.Warnings = append(q.Warnings, base.Warnings...)
 	for _, m := range both[0].Metrics {
@@ -199,7 +200,7 @@ func pair(p, base *Profile, f func(m, old Metric) Metric) (*Profile, error) {
 		}
 		m = f(m, *old)
 		m.Formula, m.Quantity = "", ""
-		q.Metrics = append(q.Metrics, m.with(m.Values))
+		q.Metrics = append(q.Metrics, m.withValues(m.Values))
 	}
 	if len(q.Metrics) == 0 {
 		return nil, fmt.Errorf("%w in both profiles: one has %s and the base has %s", ErrNoMetric, p.metricNames(), base.metricNames())

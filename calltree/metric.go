@@ -16,8 +16,8 @@ type Rule uint8
 // These are the rules. The zero value adds.
 const (
 	Sum  Rule = iota // The values add up, as times and counts do.
-	Min              // The least holds, as for the smallest message.
-	Max              // The greatest holds, as for a high-water mark.
+	Min              // The least value is kept, as for the smallest message.
+	Max              // The greatest value is kept, as for a high-water mark.
 	Mean             // The values are averaged by their weights, as ratios and fractions are.
 	Same             // Values that differ have no combination, as with a problem size.
 )
@@ -63,8 +63,8 @@ type Metric struct {
 	OverRanks Rule
 	// NumRanks is the number of ranks that Values combine, or 0 if the source does not tell.
 	NumRanks int
-	// Quantity is the same text in the metrics of a profile that differ only in
-	// OverRanks, such as the least, mean and greatest time of a rank. It may be empty.
+	// Quantity links the metrics of a profile that differ only in OverRanks, such as the
+	// least, mean and greatest time of a rank. They all have the same text here. It may be empty.
 	Quantity string
 	// Formula is set by [Profile.Derive]. Such a metric is never combined, but
 	// computed again from the combined values of its operands.
@@ -72,7 +72,7 @@ type Metric struct {
 
 	// Values has one element for each node. NaN stands for an absent value.
 	Values []float64
-	// Weights is nil, or has what each value counts for. If OverRegions is Mean, that
+	// Weights is nil, or holds the weight of each value. If OverRegions is Mean, that
 	// is the denominator of a ratio, and NaN if it is unknown. For a Sum that is a Mean
 	// over ranks, it is the number of ranks that entered the node.
 	Weights []float64
@@ -107,8 +107,8 @@ func (m *Metric) commutes() bool {
 	return m.OverRegions == m.OverRanks || m.NumRanks == 1 || m.OverRegions == Same || m.OverRegions == Sum && m.OverRanks == Mean
 }
 
-// with returns the description of m around other values.
-func (m Metric) with(values []float64) Metric {
+// withValues returns a copy of m that has the given values, and no weights or values by rank.
+func (m Metric) withValues(values []float64) Metric {
 	m.Values, m.Weights, m.ByRank = values, nil, nil
 	return m
 }

@@ -24,8 +24,8 @@ type Names struct {
 	set map[Label]struct{}
 }
 
-// A Label is a text with the words by which a selection tests it, such as "name", "file"
-// or "metric".
+// A Label is one name in a profile. Field is the word by which a selection tests it, such as
+// "name", "file" or "metric".
 type Label struct{ Field, Text string }
 
 // Add adds the names in a profile.
@@ -41,7 +41,7 @@ func (n *Names) Add(p *Profile) {
 		n.AddLabel(Label{"metric", m.Name})
 	}
 	for _, a := range p.Attributes {
-		field := (&Selection{op: opIs, fact: factAttribute, key: a.Name}).field()
+		field := (&Selection{op: opIs, property: propertyAttribute, key: a.Name}).field()
 		for _, text := range a.Values {
 			n.AddLabel(Label{field, text})
 		}
@@ -112,7 +112,7 @@ func (n *Names) passes(t nameTest) bool {
 	return false
 }
 
-// near returns texts like that of t with which it would match.
+// near returns the spellings that are close to the text of t, and with which t would match.
 func (n *Names) near(t nameTest) (texts []string) {
 	if t.op == opMatches {
 		if caseless := t.with("(?i)" + t.Text); n.passes(caseless) {
@@ -142,7 +142,8 @@ type nameTest struct {
 
 func (t nameTest) with(text string) nameTest { return nameTest{Label{t.Field, text}, t.op} }
 
-// widen returns the least of a name around one of its parts that passes a test like t.
+// widen extends the part name[from:to] to the start or the end of the name, as far as the
+// operator of t needs.
 func (t nameTest) widen(name string, from, to int) string {
 	if t.op == opIs || t.op == opPrefix {
 		from = 0

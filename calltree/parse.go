@@ -98,8 +98,8 @@ func (s *scanner) test() Selection {
 	if op, ok := s.operator(opAll, opLeaf); ok {
 		return Selection{op: op}
 	}
-	if f := s.choose(factWords); f >= 0 {
-		return s.textTest(fact(f))
+	if f := s.choose(propertyWords); f >= 0 {
+		return s.textTest(property(f))
 	}
 	switch {
 	case s.atString():
@@ -115,9 +115,9 @@ func (s *scanner) test() Selection {
 	return None()
 }
 
-func (s *scanner) textTest(f fact) Selection {
+func (s *scanner) textTest(f property) Selection {
 	key := ""
-	if f == factAttribute {
+	if f == propertyAttribute {
 		key = parenthesized(s, s.str)
 	}
 	op, ok := s.operator(opIs, opMatches)
@@ -126,7 +126,7 @@ func (s *scanner) textTest(f fact) Selection {
 	case s.accept("="):
 		op = opIs
 	case s.accept("!="):
-		return Not(Selection{op: opIs, fact: f, key: key, text: s.str()})
+		return Not(Selection{op: opIs, property: f, key: key, text: s.str()})
 	default:
 		s.want("one of == != ~ ^= $= =~")
 		return None()
@@ -136,7 +136,7 @@ func (s *scanner) textTest(f fact) Selection {
 	if op == opMatches {
 		sel = s.matching(offset, "", sel.text, "")
 	}
-	sel.fact, sel.key = f, key
+	sel.property, sel.key = f, key
 	return sel
 }
 

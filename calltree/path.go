@@ -2,7 +2,7 @@ package calltree
 
 import "slices"
 
-// Unbounded as the most of a Repeat allows any number of nodes.
+// Unbounded, as the upper bound of a [Repeat], allows any number of nodes.
 const Unbounded = -1
 
 // A Step is a stretch of a path pattern: some number of nodes, each the child
@@ -12,11 +12,11 @@ type Step struct {
 	least, most int
 }
 
-// One is the step of exactly one node in s.
+// One returns the step that takes exactly one node of s.
 func One(s Selection) Step { return Step{s, 1, 1} }
 
-// Repeat is the step of least to most nodes in s. A negative most is Unbounded,
-// and any other below least is taken as least.
+// Repeat returns the step that takes from least to most nodes of s. A negative most is
+// Unbounded, and any other that is below least is taken as least.
 func Repeat(s Selection, least, most int) Step {
 	least = max(least, 0)
 	if most < 0 {

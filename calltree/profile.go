@@ -16,7 +16,7 @@ var ErrNoMetric = errors.New("no metric")
 // Outside names the root that holds what was measured outside all regions.
 const Outside = "[outside]"
 
-// A Profile is a call tree with its measures. It holds only Go memory and needs
+// A Profile is a call tree with its metrics. It holds only Go memory and needs
 // no release.
 //
 // No operation changes a profile, so many goroutines may read one. Results
@@ -41,7 +41,7 @@ func (p *Profile) Metric(name string) *Metric {
 	return nil
 }
 
-// find is Metric with an error, and with "" for the first metric.
+// find returns the named metric, or an error. The empty name stands for the first metric.
 func (p *Profile) find(name string) (*Metric, error) {
 	if m := p.Metric(name); m != nil {
 		return m, nil
@@ -67,14 +67,14 @@ func (p *Profile) metricNames() string {
 	return strings.Join(names, ", ")
 }
 
-// on returns a profile of the same run on the given tree, with no metrics yet.
-func (p *Profile) on(t *Tree) *Profile {
+// onTree returns a profile of the same run on the given tree, with no metrics yet.
+func (p *Profile) onTree(t *Tree) *Profile {
 	return &Profile{Tree: t, Metadata: p.Metadata, Warnings: slices.Clip(p.Warnings)}
 }
 
-// same is on for the tree of p, whose attributes it keeps.
-func (p *Profile) same() *Profile {
-	q := p.on(p.Tree)
+// withoutMetrics returns a copy of p that has its tree and attributes, but no metrics yet.
+func (p *Profile) withoutMetrics() *Profile {
+	q := p.onTree(p.Tree)
 	q.Attributes = p.Attributes
 	return q
 }

@@ -20,7 +20,7 @@ func total(p *Profile, metric string, s Selection) float64 {
 // checkConsistent checks that twins agree, and that ranks add up to the whole.
 func checkConsistent(t failer, p *Profile) {
 	t.Helper()
-	equal(t, "twins", p.Metric("total").Values, p.Tree.flip(*p.Metric("own")).Values)
+	equal(t, "twins", p.Metric("total").Values, p.Tree.otherForm(*p.Metric("own")).Values)
 	for _, m := range p.Metrics {
 		rest := slices.Clone(m.Values)
 		for _, rank := range p.Ranks() {
@@ -83,7 +83,7 @@ func TestTotalLeavesOutWhatIsTakenAway(t *testing.T) {
 func TestInclusiveAndBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProfile.Draw(t, "profile")
-		own := p.Metrics[0].with(slices.Clone(p.Metrics[0].Values))
+		own := p.Metrics[0].withValues(slices.Clone(p.Metrics[0].Values))
 		for node := range testenv.Must(p.Select(anySelection(0).Draw(t, "absent"))).Nodes() {
 			own.Values[node] = math.NaN()
 		}

@@ -27,7 +27,7 @@ func (p *Profile) Ranks() []int {
 // keep values by rank. At the nodes that only other ranks entered, a sum is 0 and any
 // other value is absent.
 func (p *Profile) Rank(rank int) *Profile {
-	q := p.same()
+	q := p.withoutMetrics()
 	for _, m := range p.Metrics {
 		if len(m.ByRank) == 0 && m.Formula == "" {
 			continue
@@ -42,7 +42,7 @@ func (p *Profile) Rank(rank int) *Profile {
 			}
 		}
 		m.NumRanks, m.Quantity = 1, ""
-		q.Metrics = append(q.Metrics, m.of(cells))
+		q.Metrics = append(q.Metrics, m.withCells(cells))
 	}
 	q.rederive()
 	return q
@@ -58,7 +58,7 @@ func (p *Profile) Reduce(metric string, overRanks Rule) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := p.same()
+	q := p.withoutMetrics()
 	q.Metrics = slices.Clone(p.Metrics)
 	if err := q.reduce(p, m, overRanks); err != nil {
 		return nil, err
@@ -104,11 +104,11 @@ func (p *Profile) reduced(m Metric, rule Rule) (Metric, error) {
 		m.Values, m.Weights, m.OverRanks = stored.Values, stored.Weights, rule
 		m = p.withEveryRank(m)
 	case ranks == 1:
-		m = m.shared()
+		m = m.overAllRanks()
 	case ranks > 1 && m.Adds() && rule == Mean:
 		m = m.scaled(1 / float64(ranks))
 	case ranks > 1 && m.Adds() && rule == Sum:
-		m = m.shared().scaled(float64(ranks))
+		m = m.overAllRanks().scaled(float64(ranks))
 	default:
 		return m, refusal(fmt.Sprintf("%q has no %v over ranks: the profile has only their %v", m.Name, rule, m.OverRanks))
 	}
@@ -145,11 +145,12 @@ func (p *Profile) numRanks(m *Metric) int {
 	return 0
 }
 
-// withEveryRank takes the ranks that never entered a region into a stored statistic.
+// withEveryRank corrects a stored mean or minimum over ranks, so that a rank which never
+// entered a region counts with 0.
 func (p *Profile) withEveryRank(m Metric) Metric {
 	mean := p.sibling(&m, Mean)
 	if m.OverRegions != Sum || m.OverRanks != Min || mean == nil {
-		return m.shared()
+		return m.overAllRanks()
 	}
 	m.Values = slices.Clone(m.Values)
 	for node, entered := range mean.Weights {
@@ -160,16 +161,16 @@ func (p *Profile) withEveryRank(m Metric) Metric {
 	return m
 }
 
-// shared returns a mean over the ranks that entered each region as the mean over all.
-func (m Metric) shared() Metric {
+// overAllRanks returns a mean over the ranks that entered each region as the mean over all.
+func (m Metric) overAllRanks() Metric {
 	if m.OverRegions != Sum || m.Weights == nil {
 		return m
 	}
-	l, values := m.law(), make([]float64, len(m.Values))
+	l, values := m.combiner(), make([]float64, len(m.Values))
 	for node := range values {
 		values[node] = l.share(m.cell(node)).value
 	}
-	return m.with(values)
+	return m.withValues(values)
 }
 
 func (m Metric) scaled(factor float64) Metric {
@@ -177,11 +178,11 @@ func (m Metric) scaled(factor float64) Metric {
 	for node := range values {
 		values[node] *= factor
 	}
-	return m.with(values)
+	return m.withValues(values)
 }
 
-// countRanks completes NumRanks from the values by rank, and from the numbers of ranks
-// that entered each region, which a total beside its mean gives away.
+// countRanks sets NumRanks from the values by rank. Without those, it divides a stored total
+// by its stored mean, which gives the number of ranks that entered each region.
 func (p *Profile) countRanks() {
 	ranks := len(p.Ranks())
 	for i := range p.Metrics {
@@ -193,7 +194,7 @@ func (p *Profile) countRanks() {
 			continue
 		}
 		if total := p.sibling(m, Sum); total != nil && m.Weights == nil {
-			m.Weights = entrants(m.Values, total.Values)
+			m.Weights = ranksEntered(m.Values, total.Values)
 		}
 		for _, entered := range m.Weights {
 			if entered > float64(m.NumRanks) && entered < math.MaxInt32 {
@@ -211,9 +212,9 @@ func (p *Profile) countRanks() {
 	}
 }
 
-// entrants returns the number of ranks in each mean. That is NaN where a mean has too
+// ranksEntered returns the number of ranks in each mean. That is NaN where a mean has too
 // few digits to tell. The result is nil if the totals do not fit the means.
-func entrants(means, totals []float64) []float64 {
+func ranksEntered(means, totals []float64) []float64 {
 	const lastDigit = 1e-6 // Caliper writes six decimals, or six digits
 	counts := absent(len(means))
 	for node, mean := range means {

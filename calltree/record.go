@@ -12,7 +12,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/column"
 )
 
-// The stored form of a profile; see Profile.Record.
+// These are the version and the metadata keys of a stored profile; see Profile.Record.
 const (
 	recordVersion = 2
 
@@ -44,7 +44,7 @@ var (
 	}
 )
 
-// A storedWarning fixes the JSON of a Warning.
+// A storedWarning is a Warning as it is stored in JSON, under names that must not change.
 type storedWarning struct {
 	File    string `json:"file,omitempty"`
 	Line    int64  `json:"line,omitempty"`

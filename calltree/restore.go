@@ -190,7 +190,7 @@ func (m *Metric) restoreRanks(a arrow.Array) error {
 	}
 	for node := range lists.Len() {
 		for i, end := lists.ValueOffsets(node); i < end && lists.IsValid(node); i++ {
-			m.ByRank = append(m.ByRank, law{rule: m.OverRegions}.rankValue(node, ranks[i], cell{values[i], weights[i]}))
+			m.ByRank = append(m.ByRank, combiner{rule: m.OverRegions}.rankValue(node, ranks[i], cell{values[i], weights[i]}))
 		}
 	}
 	m.tidyRanks()

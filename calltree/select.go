@@ -16,7 +16,8 @@ func (p *Profile) Select(s Selection) (Set, error) {
 	return set, nil
 }
 
-// An evaluation keeps its error aside, so that the operators read as algebra.
+// An evaluation applies a selection to one profile. It stores the first error, so that the
+// operators need not return one.
 type evaluation struct {
 	p   *Profile
 	err error
@@ -59,8 +60,8 @@ func (e *evaluation) eval(s *Selection) Set {
 
 func (e *evaluation) evalText(s *Selection) Set {
 	t := e.p.Tree
-	if s.fact != factAttribute {
-		return t.whereFrame(func(f *Frame) bool { return s.matches(f.fact(s.fact)) })
+	if s.property != propertyAttribute {
+		return t.whereFrame(func(f *Frame) bool { return s.matches(f.property(s.property)) })
 	}
 	a := e.p.Attribute(s.key)
 	return t.where(func(node int) bool {
@@ -84,7 +85,7 @@ func (e *evaluation) evalMetric(s *Selection) Set {
 	return t.none()
 }
 
-// whereFrame is where for a test of the frame, which it runs once for each.
+// whereFrame returns the nodes whose frame passes a test. It tests each distinct frame once.
 func (t *Tree) whereFrame(test func(*Frame) bool) Set {
 	passes := make([]bool, len(t.frames))
 	for i := range t.frames {
@@ -93,8 +94,8 @@ func (t *Tree) whereFrame(test func(*Frame) bool) Set {
 	return t.where(func(node int) bool { return passes[t.frame[node]] })
 }
 
-func (f *Frame) fact(which fact) string {
-	return [...]string{factName: f.Name, factBinary: f.Binary, factFile: f.File}[which]
+func (f *Frame) property(which property) string {
+	return [...]string{propertyName: f.Name, propertyBinary: f.Binary, propertyFile: f.File}[which]
 }
 
 func (s *Selection) matches(text string) bool {

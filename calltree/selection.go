@@ -8,15 +8,15 @@ import (
 // A Selection describes a set of nodes, in any profile. It is an immutable
 // value. The zero value selects every node.
 type Selection struct {
-	op      operator
-	text    string // the operand of a text test, or the name of a metric
-	fact    fact
-	key     string // the name of the attribute, if that is the fact
-	compare Relation
-	number  float64
-	regexp  *regexp.Regexp
-	args    []Selection
-	steps   []Step
+	op       operator
+	text     string // the operand of a text test, or the name of a metric
+	property property
+	key      string // the name of the attribute, if the test reads one
+	compare  Relation
+	number   float64
+	regexp   *regexp.Regexp
+	args     []Selection
+	steps    []Step
 }
 
 type operator uint8
@@ -50,20 +50,20 @@ const (
 	opXor
 )
 
-// A fact is the part of a node that a text test reads.
-type fact uint8
+// A property is the part of a node that a text test reads.
+type property uint8
 
 const (
-	factName fact = iota
-	factBinary
-	factFile
-	factAttribute
+	propertyName property = iota
+	propertyBinary
+	propertyFile
+	propertyAttribute
 )
 
 // A Relation compares a node's number, on its left, with a given one.
 type Relation uint8
 
-// The relations. An absent value passes none of them.
+// These are the relations. An absent value passes none of them.
 const (
 	Equal Relation = iota
 	NotEqual
@@ -76,7 +76,7 @@ const (
 // All selects every node.
 func All() Selection { return Selection{} }
 
-// None selects no node. It is where a union of many starts.
+// None selects no node. Start from it to build the union of many selections.
 func None() Selection { return Selection{op: opNone} }
 
 // Leaf selects the nodes with no children.

@@ -95,7 +95,7 @@ func (t *Tree) parentsOf(s Set) Set {
 	return parents
 }
 
-// descend adds to s the nodes below it that a chain inside within reaches.
+// descend adds to s each descendant that can be reached through nodes of within alone.
 func (t *Tree) descend(s, within Set) Set {
 	for node := range within.Nodes() {
 		if s.Has(t.Parent(node)) {
@@ -105,7 +105,7 @@ func (t *Tree) descend(s, within Set) Set {
 	return s
 }
 
-// ascend adds to s the nodes above it that a chain inside within reaches.
+// ascend adds to s each ancestor that can be reached through nodes of within alone.
 func (t *Tree) ascend(s, within Set) Set {
 	for node := t.Len() - 1; node >= 0; node-- {
 		if p := t.Parent(node); s.Has(node) && within.Has(p) {

@@ -20,7 +20,7 @@ func (p *Profile) Split() []*Profile {
 		for i := range parents {
 			parents[i] -= int32(from)
 		}
-		q := p.on(newTree(p.Tree.frames, p.Tree.frame[from:to], parents, p.Tree.ordered))
+		q := p.onTree(newTree(p.Tree.frames, p.Tree.frame[from:to], parents, p.Tree.ordered))
 		q.Metadata = maps.Collect(maps.All(p.Metadata))
 		delete(q.Metadata, PartsKey)
 		for _, a := range p.Attributes {
@@ -40,7 +40,7 @@ func (p *Profile) Split() []*Profile {
 
 // slice returns the metric of a range of nodes, which are numbered anew from 0.
 func (m Metric) slice(from, to int) Metric {
-	part := m.with(m.Values[from:to:to])
+	part := m.withValues(m.Values[from:to:to])
 	if m.Weights != nil {
 		part.Weights = m.Weights[from:to:to]
 	}

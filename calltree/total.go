@@ -68,8 +68,8 @@ func (s Selection) takenAway() Selection {
 	return None()
 }
 
-// borders returns the nodes at which the tree enters a set, and those at which it
-// leaves. A node with no value is passed over.
+// borders returns the nodes at which a path from a root enters a set, and those at which it
+// leaves the set. A node with no value is passed over.
 func (t *Tree) borders(inclusive []float64, covered Set) (entered, left Set) {
 	entered, left = t.none(), t.none()
 	counted := make([]bool, t.Len())
@@ -91,7 +91,7 @@ func (t *Tree) borders(inclusive []float64, covered Set) (entered, left Set) {
 
 // total combines the values of some nodes, and removes those of others.
 func (p *Profile) total(m *Metric, added, removed Set) (float64, error) {
-	fold := func(l law, cells []cell) []cell {
+	fold := func(l combiner, cells []cell) []cell {
 		all := absentCell
 		for node := range added.Nodes() {
 			all = l.combine(all, cells[node])

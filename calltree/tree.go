@@ -7,7 +7,7 @@ import (
 )
 
 // A Frame is what a node stands for: a region or a function. Only its name
-// tells it from its siblings. The other facts are optional.
+// tells it from its siblings. The other fields are optional.
 type Frame struct {
 	Name   string
 	Binary string // the executable or library

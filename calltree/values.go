@@ -7,11 +7,11 @@ import (
 
 // This file is the half of a Builder that gathers values.
 
-// Metric declares a metric, whose values it ignores, and returns its index for
-// Add and in the profile. It is absent at a node to which nothing is added.
+// Metric declares a metric and returns its index, both for Add and in the finished profile.
+// It ignores m.Values. The metric is absent at a node to which nothing is added.
 func (b *Builder) Metric(m Metric) int { return b.declare(m, math.NaN()) }
 
-// Counter is Metric for a sum that is 0 at a node to which nothing is added.
+// Counter is like Metric, but declares a sum that is 0 at a node to which nothing is added.
 func (b *Builder) Counter(m Metric) int { return b.declare(m, 0) }
 
 func (b *Builder) declare(m Metric, blank float64) int {
@@ -20,7 +20,7 @@ func (b *Builder) declare(m Metric, blank float64) int {
 	if i < cap(b.metrics) {
 		spare = b.metrics[:i+1][i].Values[:0]
 	}
-	b.metrics, b.blanks = append(b.metrics, m.with(spare)), append(b.blanks, blank)
+	b.metrics, b.blanks = append(b.metrics, m.withValues(spare)), append(b.blanks, blank)
 	return i
 }
 
@@ -38,13 +38,13 @@ func (b *Builder) Add(node Ref, metric int, value float64) {
 	}
 }
 
-// AddRank is Add that also keeps the value as that of one rank.
+// AddRank is like Add, but also records which rank the value belongs to.
 func (b *Builder) AddRank(node Ref, metric, rank int, value float64) {
 	b.AddWeighted(node, metric, rank, value, math.NaN())
 }
 
-// AddWeighted is AddRank for a value that has one of the [Metric.Weights], or NaN if that
-// is unknown. The rank may be [NoRank].
+// AddWeighted is like AddRank, but also takes the weight of the value; see [Metric.Weights].
+// The weight is NaN if it is unknown, and the rank may be [NoRank].
 func (b *Builder) AddWeighted(node Ref, metric, rank int, value, weight float64) {
 	if node == Top || math.IsNaN(value) {
 		return
@@ -53,7 +53,7 @@ func (b *Builder) AddWeighted(node Ref, metric, rank int, value, weight float64)
 	if !math.IsNaN(weight) && m.Weights == nil {
 		m.Weights = absent(len(m.Values))
 	}
-	l := m.law()
+	l := m.combiner()
 	if l.rule == Sum {
 		l.ranks = 0 // The parts of one region are means over the same ranks.
 	}
@@ -70,7 +70,7 @@ func (b *Builder) AddWeighted(node Ref, metric, rank int, value, weight float64)
 		m.tidyRanks()
 		m.ByRank = slices.Grow(m.ByRank, len(m.ByRank)+64)
 	}
-	m.ByRank = append(m.ByRank, law{rule: m.OverRegions}.rankValue(int(node), rank, cell{value, weight}))
+	m.ByRank = append(m.ByRank, combiner{rule: m.OverRegions}.rankValue(int(node), rank, cell{value, weight}))
 }
 
 // reach returns a metric with room for the value of a node.
@@ -104,7 +104,7 @@ func (b *Builder) Profile() *Profile {
 	p := &Profile{Tree: t, Metrics: make([]Metric, len(b.metrics)), Attributes: b.attributes.list(n, b.number)}
 	block := make([]float64, n*len(b.metrics))
 	for i, m := range b.metrics {
-		p.Metrics[i] = m.with(b.inOrder(block[i*n:(i+1)*n:(i+1)*n], m.Values, b.blanks[i]))
+		p.Metrics[i] = m.withValues(b.inOrder(block[i*n:(i+1)*n:(i+1)*n], m.Values, b.blanks[i]))
 		if m.Weights != nil {
 			p.Metrics[i].Weights = b.inOrder(make([]float64, n), m.Weights, math.NaN())
 		}
@@ -112,7 +112,7 @@ func (b *Builder) Profile() *Profile {
 	}
 	p.countRanks()
 	for i := range p.Metrics {
-		p.Metrics[i].settle()
+		p.Metrics[i].updateFromRanks()
 	}
 	return p
 }

@@ -33,7 +33,7 @@ func (p *Profile) learnRules() {
 			m.forgetFilledZeros(p.Tree)
 		}
 		for j := range m.ByRank {
-			m.ByRank[j] = law{rule: m.OverRegions}.rankValue(m.ByRank[j].Node, m.ByRank[j].Rank, cell{m.ByRank[j].Value, math.NaN()})
+			m.ByRank[j] = combiner{rule: m.OverRegions}.rankValue(m.ByRank[j].Node, m.ByRank[j].Rank, cell{m.ByRank[j].Value, math.NaN()})
 		}
 		if meaning.ByTime && len(m.ByRank) == 0 {
 			fractions = append(fractions, m)
@@ -41,7 +41,7 @@ func (p *Profile) learnRules() {
 	}
 	p.countRanks()
 	for i := range p.Metrics {
-		p.Metrics[i].settle()
+		p.Metrics[i].updateFromRanks()
 	}
 	if time, err := p.Time(); err == nil {
 		own, _ := p.Cost(time.Name) // A time adds up.

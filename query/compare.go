@@ -71,10 +71,10 @@ type Comparison struct {
 // that lacks a region counts with 0, so a new or vanished region is a change. For a
 // verdict on a whole run, see package query/gate.
 func Compare(before, after *Ensemble, metric string) (*Comparison, error) {
-	if err := before.measures(metric); err != nil {
+	if err := before.checkMetric(metric); err != nil {
 		return nil, fmt.Errorf("before the change: %w", err)
 	}
-	if err := after.measures(metric); err != nil {
+	if err := after.checkMetric(metric); err != nil {
 		return nil, fmt.Errorf("after the change: %w", err)
 	}
 	s, err := sample(slices.Concat(before.Profiles, after.Profiles), metric)
@@ -97,12 +97,12 @@ func Compare(before, after *Ensemble, metric string) (*Comparison, error) {
 	return c, nil
 }
 
-// measures returns an error unless some profile has the metric.
-func (e *Ensemble) measures(metric string) error {
+// checkMetric returns an error unless some profile has the metric.
+func (e *Ensemble) checkMetric(metric string) error {
 	if slices.ContainsFunc(e.Profiles, func(p *calltree.Profile) bool { return p.Metric(metric) != nil }) {
 		return nil
 	}
-	return cmp.Or(e.filled(), e.Catalog().noMetric(metric))
+	return cmp.Or(e.checkNotEmpty(), e.Catalog().noMetric(metric))
 }
 
 // holm applies the step-down correction of Holm (1979).

@@ -112,6 +112,7 @@ func withEnergyDelay(p *calltree.Profile) *calltree.Profile {
 	return p
 }
 
+// A use is an amount of energy, with the time in which it was used.
 type use struct{ joules, seconds float64 }
 
 // A curve is the energy used since a meter's first reading.
@@ -210,7 +211,7 @@ func (c curve) share(line *timeline) (rows []use, outside use, unmetered float64
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Or(cmp.Compare(a.time, b.time), a.change-b.change, a.row-b.row) })
 
 	rows = make([]use, len(line.parent))
-	var each, before use // what a thread that was always busy has had; the curve at the last edge
+	var each, before use // These are the share of a thread that was always busy, and the curve at the last edge.
 	busy, first, last := 0, c[0].time, c[len(c)-1].time
 	for i, e := range edges {
 		now := c.at(e.time)

@@ -18,11 +18,11 @@ type Ensemble struct {
 	Profiles []*calltree.Profile
 	Skipped  []Skip // They stay with a narrowed ensemble, to which they might have belonged.
 
-	unmatched func() error // says why Where kept no profile, which takes a catalog
+	unmatched func() error // It says why Where kept no profile. It is a function, since that takes a catalog.
 }
 
-// filled returns an error if there is no profile to take a number from.
-func (e *Ensemble) filled() error {
+// checkNotEmpty returns an error if there is no profile to take a number from.
+func (e *Ensemble) checkNotEmpty() error {
 	switch {
 	case len(e.Profiles) > 0:
 		return nil
@@ -84,8 +84,8 @@ func (e *Ensemble) Where(key string, values ...string) *Ensemble {
 	return e.Meeting(conditions...)
 }
 
-// Map returns the ensemble of what f makes of each profile, such as its
-// [calltree.Profile.Filter]. An error names the profile.
+// Map applies f, such as a [calltree.Profile.Filter], to each profile, and returns the
+// ensemble of the results. An error names the profile.
 func (e *Ensemble) Map(f func(*calltree.Profile) (*calltree.Profile, error)) (*Ensemble, error) {
 	mapped := &Ensemble{Profiles: make([]*calltree.Profile, len(e.Profiles)), Skipped: e.Skipped, unmatched: e.unmatched}
 	for i, p := range e.Profiles {
@@ -113,7 +113,7 @@ type Group struct {
 // the order of their values, with numbers by size and before other text. A float
 // counts in its shortest form, as in a [Condition]. It fails for a key that no profile has.
 func (e *Ensemble) GroupBy(keys ...string) ([]Group, error) {
-	if err := e.filled(); err != nil {
+	if err := e.checkNotEmpty(); err != nil {
 		return nil, err
 	}
 	for _, key := range keys {
@@ -136,7 +136,7 @@ func (e *Ensemble) GroupBy(keys ...string) ([]Group, error) {
 // the mean over the profiles that have a value at a node, and the metadata is
 // that on which all agree.
 func (e *Ensemble) Mean() (*calltree.Profile, error) {
-	if err := e.filled(); err != nil {
+	if err := e.checkNotEmpty(); err != nil {
 		return nil, err
 	}
 	mean, err := calltree.Merge(e.Profiles...)
@@ -180,7 +180,8 @@ type samples struct {
 	values [][]float64 // by profile and node; nil for a profile without the metric
 }
 
-// sample aligns one metric. It fails if no profile has it, or its units differ.
+// sample puts one metric of some profiles on the union of their trees. It fails if no profile
+// has it, or its units differ.
 func sample(profiles []*calltree.Profile, metric string) (*samples, error) {
 	narrow := make([]*calltree.Profile, len(profiles))
 	var first *calltree.Metric

@@ -87,11 +87,11 @@ func (s Samples) locate(ctx context.Context, onto Intervals) ([]int, error) {
 	return rows, nil
 }
 
-// cancelled looks at ctx every so many rows.
+// cancelled reports whether ctx is done. To save time, it looks only once in many rows.
 func cancelled(ctx context.Context, row int) bool { return row%(1<<14) == 0 && ctx.Err() != nil }
 
-// lanes returns the thread of each sample as intervals with so many thread
-// columns know it.
+// lanes returns the thread of each sample, in the terms of intervals that have width thread
+// columns.
 func (s Samples) lanes(width int) (lanes []lane, known []bool, err error) {
 	switch {
 	case width == 0 && s.Thread == "":

@@ -117,7 +117,8 @@ func parts(p *calltree.Profile, path string) []*calltree.Profile {
 	return all
 }
 
-// withPath leaves the loader's profile as it is, since that may be shared.
+// withPath returns p with its path in the metadata. It changes only a copy, since the loader
+// may share its profile.
 func withPath(p *calltree.Profile, path string) *calltree.Profile {
 	if p.Metadata[PathKey] == path && path != "" {
 		return p

@@ -66,7 +66,7 @@ func toSeconds(m *calltree.Metric) {
 	}
 }
 
-// PerRank is the function [PerRank] for each profile, all of which must have the metric
+// PerRank applies the function [PerRank] to each profile, all of which must have the metric
 // in one unit. It also returns the name of the metric. The empty name stands for
 // [Ensemble.DefaultMetric].
 func (e *Ensemble) PerRank(metric string, ranks *calltree.Rule) (_ *Ensemble, name string, err error) {
@@ -78,7 +78,7 @@ func (e *Ensemble) PerRank(metric string, ranks *calltree.Rule) (_ *Ensemble, na
 			ranks = cmp.Or(ranks, new(calltree.Mean))
 		}
 	}
-	if err := e.measures(metric); err != nil {
+	if err := e.checkMetric(metric); err != nil {
 		return nil, "", err
 	}
 	unit := ""
@@ -100,7 +100,7 @@ func (e *Ensemble) PerRank(metric string, ranks *calltree.Rule) (_ *Ensemble, na
 // DefaultMetric returns the [calltree.Profile.Time] of the first profile, or its inclusive
 // twin if not all profiles have that. If there is no time but only one metric, it returns that.
 func (e *Ensemble) DefaultMetric() (string, error) {
-	if err := e.filled(); err != nil {
+	if err := e.checkNotEmpty(); err != nil {
 		return "", err
 	}
 	first := e.Profiles[0]
@@ -116,7 +116,8 @@ func (e *Ensemble) DefaultMetric() (string, error) {
 	return m.Name, nil
 }
 
-// Check is [calltree.Names.Check] for the names in all profiles.
+// Check looks for names in the selections that match nothing in any profile; see
+// [calltree.Names.Check].
 func (e *Ensemble) Check(selections ...calltree.Selection) ([]perfwarp.Warning, error) {
 	var names calltree.Names
 	for _, p := range e.Profiles {

@@ -20,8 +20,8 @@ import (
 // over some regions, in which each second counts once.
 //
 // A profile that has no such metric, but a metadata key of that name, gives the
-// number stored there. Otherwise, or if no region is kept, the value is NaN. So it is
-// where the metric has no right total, and the row then says why.
+// number stored there. Otherwise, or if no region is kept, the value is NaN. It is also
+// NaN if the metric cannot be combined over those regions, and [Row.Refusal] then says why.
 type Query struct {
 	Metric string
 	// Select gives the regions to keep. The zero value keeps all.
@@ -52,10 +52,11 @@ func (q Query) Value(p *calltree.Profile) float64 {
 var ErrNoRegion = errors.New("no region in any profile is selected")
 
 // Values returns the value of q in each profile that meets its conditions. It fails if
-// none has the metric, a region that q keeps or a right total, or if q has a misspelt name; see [calltree.Names.Check].
+// none has the metric, a region that q keeps, or a total that can be computed. It also fails
+// if q has a misspelt name; see [calltree.Names.Check].
 func (e *Ensemble) Values(q Query) ([]float64, error) {
 	e = e.Meeting(q.Where...)
-	if err := e.filled(); err != nil {
+	if err := e.checkNotEmpty(); err != nil {
 		return nil, err
 	}
 	values, rows := make([]float64, len(e.Profiles)), make([]Row, len(e.Profiles))
@@ -141,7 +142,8 @@ func (q Query) prepare(p *calltree.Profile) (*calltree.Profile, error) {
 	return p.Reduce(q.Metric, *q.Ranks)
 }
 
-// metadata copies the texts too, which would otherwise hold on to the file's.
+// metadata returns the keys that q asks for. It copies their values, so that a row does not
+// keep the text of the whole file in memory.
 func (q Query) metadata(p *calltree.Profile) map[string]string {
 	picked := map[string]string{}
 	for _, key := range append([]string{q.Metric}, q.Columns...) {
@@ -161,8 +163,9 @@ func (q Query) Kept() calltree.Selection {
 	return kept
 }
 
-// subtracting selects what Kept does, but takes away only the excluded regions
-// just below kept ones. A path of one step hides what it takes away from Total.
+// subtracting selects the same regions as Kept, but makes Total subtract only the excluded
+// regions just below kept ones. The other exclusions are wrapped in a path of one step,
+// because Total does not look for subtractions inside a path.
 func (q Query) subtracting() calltree.Selection {
 	s := q.Select
 	for _, x := range q.Exclude {
@@ -199,18 +202,21 @@ func refused(rows []Row) error {
 	return diag.At(perfwarp.Place{File: rows[i].Path}, errors.New(rows[i].Refusal))
 }
 
-// Check returns an error if the result of q lacks shards, which it names, if not
-// one profile could be read, meets the conditions or has a right total, if the unit of the metric varies, if no profile
-// has the metric, one of the columns or a region that q keeps, or if a name is
-// misspelt. To suggest the nearest metrics and keys it
-// reads some of the profiles again, unless load is nil.
+// Check returns an error if r is no usable answer to q. That is so in these cases:
+//
+//   - Some shards are missing. The error names them.
+//   - No profile could be read, meets the conditions, or has a total that can be computed.
+//   - No profile has the metric, one of the columns, or a region that q keeps.
+//   - The unit of the metric varies, or a name is misspelt.
+//
+// To suggest the nearest metrics and keys it reads some of the profiles again, unless load is nil.
 func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 	if err := r.split.Complete(); err != nil {
 		return err
 	}
 	switch {
 	case len(r.Rows) == 0 && len(q.Where) > 0 && (len(r.unwanted) > 0 || len(r.Skipped) == 0):
-		return r.glance(ctx, load).noneMeets(q.Where)
+		return r.sampleCatalog(ctx, load).noneMeets(q.Where)
 	case len(r.Rows) == 0:
 		return noneRead(r.Skipped)
 	}
@@ -218,11 +224,11 @@ func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 		return err
 	}
 	if !q.known(r.Rows) {
-		return r.glance(ctx, load).noMetric(q.Metric)
+		return r.sampleCatalog(ctx, load).noMetric(q.Metric)
 	}
 	for _, key := range q.Columns {
 		if !slices.ContainsFunc(r.Rows, func(row Row) bool { _, ok := row.Metadata[key]; return ok }) {
-			return r.glance(ctx, load).noKey(key)
+			return r.sampleCatalog(ctx, load).noKey(key)
 		}
 	}
 	unit := ""
@@ -232,7 +238,7 @@ func (q Query) Check(ctx context.Context, r *Result, load Loader) error {
 			return diag.At(perfwarp.Place{File: row.Path}, mixedUnits(q.Metric, unit, row.Unit))
 		}
 	}
-	return cmp.Or(q.checkRegions(r.Rows, r.Names, func() *Catalog { return r.glance(ctx, load) }), q.checkSummed(r))
+	return cmp.Or(q.checkRegions(r.Rows, r.Names, func() *Catalog { return r.sampleCatalog(ctx, load) }), q.checkSummed(r))
 }
 
 // ErrSummed means that a result was stored by a release that added up every metric, and

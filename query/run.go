@@ -29,28 +29,30 @@ type Question interface {
 	Check(context.Context, *Result, Loader) error
 }
 
-// A Row is what one profile answers.
+// A Row is the answer of one profile to a question.
 type Row struct {
 	Path     string
 	Metadata map[string]string // the keys that were asked for, as far as the profile has them
 	Value    float64           // NaN if there is none
 
-	// Refusal says why the value has no right answer, if that is why there is none.
+	// Refusal is set if the metric cannot be combined over the regions, and says why.
 	Refusal string
 	// Unwanted says that the profile does not meet the question's conditions. [Run] drops such a row.
 	Unwanted bool
 
-	Measured   bool   // the profile has the metric
+	Measured   bool   // The profile has the metric.
 	Unit       string // of the metric
-	Integer    bool   // the metric is stored as whole numbers
-	NumRegions int    // how many were kept
+	Integer    bool   // The metric is stored as whole numbers.
+	NumRegions int    // This many regions were kept.
 
-	Extra    []Extra // what a question needs to finish its work across profiles
-	Warnings []perfwarp.Warning
+	Subtotals []Subtotal // A [Query] has none.
+	Warnings  []perfwarp.Warning
 }
 
-// An Extra is a further number of a row.
-type Extra struct {
+// A Subtotal is a named number that a [Question] keeps in a row, because its final answer also
+// depends on the other profiles. Package benchpark keeps one for each matched region, and later
+// adds up those that every profile has. Subtotals are stored and merged with their rows.
+type Subtotal struct {
 	Name  string
 	Value float64
 }
@@ -151,9 +153,9 @@ func (r *Result) Record() arrow.Record {
 	return t.Record(nil)
 }
 
-// glance returns the catalog of up to 64 profiles from all over the result, or
+// sampleCatalog returns the catalog of up to 64 profiles from all over the result, or
 // an empty one if they cannot be read.
-func (r *Result) glance(ctx context.Context, load Loader) *Catalog {
+func (r *Result) sampleCatalog(ctx context.Context, load Loader) *Catalog {
 	all := slices.Clone(r.unwanted)
 	for _, row := range r.Rows {
 		all = append(all, row.Path)

@@ -18,10 +18,10 @@ import (
 // A Study says how the problem grows with the resources.
 type Study uint8
 
-// The kinds of scaling study.
+// These are the kinds of scaling study.
 const (
-	Strong Study = iota // the whole problem stays the same, so the time should fall
-	Weak                // the problem of each resource stays the same, and so should the time
+	Strong Study = iota // The whole problem stays the same, so the time should fall.
+	Weak                // The problem of each resource stays the same, and so should the time.
 )
 
 // String returns "strong" or "weak".
@@ -64,7 +64,7 @@ type Scaling struct {
 // over all ranks, and a least or greatest time as it is. Runs of one size are averaged as
 // trials, so it is an error if they differ in other [Ensemble.Parameters].
 func (e *Ensemble) Scaling(metric, key string, study Study) (*Scaling, error) {
-	if err := e.filled(); err != nil {
+	if err := e.checkNotEmpty(); err != nil {
 		return nil, err
 	}
 	size := func(p *calltree.Profile) float64 { return param.Number(p.Metadata[key]) }

@@ -90,8 +90,8 @@ func (r *Result) checkAlike(first *Result) error {
 	return first.split.Check(r.split)
 }
 
-// collect adds what r knows of each file, and returns the path of one about
-// which the maps say otherwise, or "".
+// collect adds the rows and the skipped files of r to the maps. If they already hold something
+// different for a file, it returns that file's path, and otherwise "".
 func (r *Result) collect(rows map[string]Row, skips map[string]Skip) string {
 	for _, row := range r.Rows {
 		_, skipped := skips[row.Path]
@@ -114,5 +114,5 @@ func (r *Row) equal(o Row) bool {
 	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
 	return same(r.Value, o.Value) && r.Measured == o.Measured && r.Unit == o.Unit && r.Integer == o.Integer && r.Refusal == o.Refusal &&
 		r.NumRegions == o.NumRegions && maps.Equal(r.Metadata, o.Metadata) && slices.Equal(r.Warnings, o.Warnings) &&
-		slices.EqualFunc(r.Extra, o.Extra, func(a, b Extra) bool { return a.Name == b.Name && same(a.Value, b.Value) })
+		slices.EqualFunc(r.Subtotals, o.Subtotals, func(a, b Subtotal) bool { return a.Name == b.Name && same(a.Value, b.Value) })
 }

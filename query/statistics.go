@@ -53,7 +53,7 @@ type Statistics struct {
 
 // Statistics returns the statistics of a metric, which some profile must have.
 func (e *Ensemble) Statistics(metric string) (*Statistics, error) {
-	if err := e.filled(); err != nil {
+	if err := e.checkNotEmpty(); err != nil {
 		return nil, err
 	}
 	samples, err := sample(e.Profiles, metric)

@@ -27,7 +27,7 @@ const (
 	resultVersion = 3
 )
 
-// A fact is one row of a stored result.
+// A fact is one row of a stored result. Its kind says what the other fields mean; see [Result.Write].
 type fact struct {
 	kind, path, name, text      string
 	value                       float64
@@ -126,7 +126,7 @@ func (r *Row) appendFacts(facts []fact) []fact {
 	if r.Refusal != "" {
 		facts = append(facts, fact{kind: "refusal", path: r.Path, text: r.Refusal})
 	}
-	for _, e := range r.Extra {
+	for _, e := range r.Subtotals {
 		facts = append(facts, fact{kind: "extra", path: r.Path, name: e.Name, value: e.Value})
 	}
 	for _, w := range r.Warnings {
@@ -305,7 +305,7 @@ func (r *Row) take(f fact) bool {
 	case "refusal":
 		r.Refusal = f.text
 	case "extra":
-		r.Extra = append(r.Extra, Extra{f.name, f.value})
+		r.Subtotals = append(r.Subtotals, Subtotal{f.name, f.value})
 	case "warning":
 		place := perfwarp.Place{File: f.name, Line: f.line, Column: int(f.column), Offset: f.offset}
 		r.Warnings = append(r.Warnings, perfwarp.Warning{Place: place, Message: f.text, Count: int(f.count)})

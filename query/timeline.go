@@ -31,7 +31,7 @@ type Intervals struct {
 	Thread []string
 }
 
-// A lane is a thread, as the values of its columns.
+// A lane identifies a thread by the values of its thread columns.
 type lane [3]int64
 
 // A stretch is the time from begin to end that belongs to one row.

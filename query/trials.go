@@ -23,8 +23,8 @@ func (e *Ensemble) metadata() []map[string]string {
 	return all
 }
 
-// Parameters returns few metadata keys that, with the given ones, tell apart the runs
-// that are no trials of each other. Pass them all to [Ensemble.GroupBy].
+// Parameters returns a small set of metadata keys that, together with the given ones, tell
+// apart all runs that are not trials of the same setting. Pass them all to [Ensemble.GroupBy].
 //
 // Any key is a parameter, unless it says when, where or by whom a run was made, or holds
 // what the run measured. For others in which trials differ, see [Ensemble.Without].
@@ -123,8 +123,8 @@ func repeatsRank(files []rankFile) bool {
 	return len(seen) < len(files)
 }
 
-// separate splits files in the first of the ways that gives whole runs, in each of which
-// every rank occurs once.
+// separate splits files into runs, in each of which every rank occurs once. It groups them by
+// each of the given keys in turn, and takes the first grouping that gives such runs.
 func separate(files []rankFile, ways ...func(rankFile) string) [][]rankFile {
 	if !repeatsRank(files) {
 		return [][]rankFile{files}

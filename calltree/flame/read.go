@@ -33,7 +33,7 @@ type ReadOptions struct {
 	Ordered bool
 }
 
-// ReadFoldedFile is ReadFolded for the file at path.
+// ReadFoldedFile calls [ReadFolded] on the file at path.
 func ReadFoldedFile(ctx context.Context, path string, opts ReadOptions) (*calltree.Profile, error) {
 	opts.Name = cmp.Or(opts.Name, path)
 	return input.ReadFile(ctx, path, opts, ReadFolded)
@@ -85,8 +85,8 @@ type stacks struct {
 	warnings    diag.Warnings
 	count       int
 	absoluteSum float64 // This sums the absolute values of the costs, to detect overflow.
-	whole       bool    // every cost is an integer
-	paired      bool    // every path ends in a number
+	whole       bool    // Every cost so far is an integer.
+	paired      bool    // Every path so far ends in a number, as in a differential file.
 
 	last []byte // the previous path
 	open []openFrame

@@ -30,7 +30,7 @@ type Options struct {
 	OffCPU []string
 }
 
-// The measures of the picture, in pixels.
+// These are the dimensions of the picture, in pixels.
 const (
 	margin    = 10
 	header    = 58

@@ -9,7 +9,7 @@ import (
 	"github.com/perfwarp/perfwarp/internal/input"
 )
 
-// The wire types of protocol buffers, and the numbers of some fields.
+// These are the wire types of protocol buffers, and the numbers of some fields.
 const (
 	wireVarint  = 0
 	wireFixed64 = 1

@@ -47,7 +47,7 @@ func (flags) Epilogue() string {
   analyze runs/ --where cluster=tioga --predict jobsize=4096 problem_size=100`
 }
 
-// check also sorts the CSVs out of the paths.
+// check refuses flags that do not go together, and moves the CSVs out of the paths.
 func (f *flags) check() error {
 	var rest []string
 	for _, path := range f.Paths {

@@ -133,7 +133,7 @@ func (q Query) Answer(p *calltree.Profile) (query.Row, calltree.Set) {
 		}
 	}
 	m, everyLevel := upstreamMetric(p, q.Metric)
-	row.Extra = q.contributions(p.Tree, m, everyLevel)
+	row.Subtotals = q.contributions(p.Tree, m, everyLevel)
 	if q.Compat {
 		row.Measured, row.Integer, row.Refusal, row.Warnings = m != nil, m != nil && m.Integer, "", p.Warnings
 		kept, _ = p.Select(calltree.Not(calltree.Subtree(calltree.NameIs(calltree.Outside))))
@@ -166,7 +166,7 @@ func (q Query) isMetadata(r *query.Result) bool {
 	return slices.ContainsFunc(r.Rows, func(row query.Row) bool { _, ok := row.Metadata[q.Metric]; return ok })
 }
 
-// Check is [query.Query.Check], and also refuses a metric with no selector.
+// Check does what [query.Query.Check] does, and also refuses a metric with no selector.
 func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) error {
 	if q.Compat && q.isExtended() {
 		return errors.New("benchpark has no --select, --ranks or --derive, so --compat has nothing to reproduce")
@@ -194,7 +194,7 @@ func (q Query) Check(ctx context.Context, r *query.Result, load query.Loader) er
 
 func isRefused(row query.Row) bool { return row.Measured && row.Refusal != "" }
 
-// checkNames is [calltree.Names.Check] for all the selectors.
+// checkNames looks for names in any of the selectors that match nothing.
 func (q Query) checkNames(r *query.Result) ([]perfwarp.Warning, error) {
 	if q.Compat { // There a filter matches anywhere in a name, as a region does.
 		q.Regions, q.Filter = slices.Concat(q.Regions, q.Filter), nil

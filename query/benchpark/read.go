@@ -65,7 +65,7 @@ func ReadCSV(ctx context.Context, r io.Reader, opts ReadOptions) (*Table, error)
 	return t, nil
 }
 
-// ReadCSVFile is [ReadCSV] for the file at path.
+// ReadCSVFile calls [ReadCSV] on the file at path.
 func ReadCSVFile(ctx context.Context, path string, opts ReadOptions) (*Table, error) {
 	opts.Name = cmp.Or(opts.Name, path)
 	return input.ReadFile(ctx, path, opts, ReadCSV)
@@ -118,7 +118,7 @@ func splitAtHeaders(text []byte) []part {
 	return parts
 }
 
-// isComment also knows a comment that a spreadsheet has put in quotes.
+// isComment reports whether a line is a comment, even one that a spreadsheet has put in quotes.
 func isComment(line []byte) bool {
 	line = bytes.TrimLeft(line, " ")
 	if bytes.HasPrefix(line, []byte(`"#`)) {
@@ -138,7 +138,7 @@ func spelled(name string) func(string) bool {
 	return func(other string) bool { return sheet.Key(other) == key }
 }
 
-// roughCells returns the cells of a line that are not empty, whatever parts them.
+// roughCells returns the cells of a line that are not empty, whichever separator it uses.
 func roughCells(line []byte) []string {
 	var cells []string
 	start, quoted := 0, false
@@ -205,7 +205,7 @@ func (t *Table) read(ctx context.Context, p part, opts ReadOptions) error {
 // maxColumns keeps the matching of names quick.
 const maxColumns = 4096
 
-// adopt adds the new columns of a header to t, and returns that of the metric.
+// adopt adds the new columns of a header to t, and returns the index of the metric's column.
 func (t *Table) adopt(header []string, named string) (int, error) {
 	metric := len(header) - 1
 	if metric < len(leadingColumns) {

@@ -25,7 +25,7 @@ const (
 	exclusiveMark = " (exc)"
 	inclusiveMark = " (inc)"
 
-	// rebuiltName names the Extra of a row whose metric is summed from another.
+	// rebuiltName names the Subtotal of a row whose metric is summed from another.
 	rebuiltName = "rebuilt"
 )
 
@@ -55,21 +55,21 @@ func addedUp(m *calltree.Metric) *calltree.Metric {
 	return &sum
 }
 
-// A standing is what benchpark's selectors make of a node.
-type standing struct {
-	path   uint64 // a hash of the names down to it, or to its anchor; less the excluded ones
-	inside bool   // it is an anchor or below one
-	times  int32  // how often it counts; 0 if it is dropped
-	level  int32  // in the kept tree, of it or its nearest kept ancestor; a root's is 1
+// A nodeState says whether benchpark's selectors keep a node, and how it counts.
+type nodeState struct {
+	path   uint64 // This hashes the names down to the node or its anchor, without the excluded ones.
+	inside bool   // The node is an anchor or lies below one.
+	times  int32  // The node counts this often, which is 0 if it is dropped.
+	level  int32  // This is the level in the kept tree, from 1, of the node or its nearest kept ancestor.
 }
 
-func (s standing) anchor() string { return strconv.FormatUint(s.path, 16) }
+func (s nodeState) anchor() string { return strconv.FormatUint(s.path, 16) }
 
-func (q Query) standings(t *calltree.Tree) []standing {
-	all := make([]standing, t.Len())
+func (q Query) nodeStates(t *calltree.Tree) []nodeState {
+	all := make([]nodeState, t.Len())
 	var label []byte
 	for node := range all {
-		s, name := standing{inside: len(q.Regions) == 0}, t.Name(node)
+		s, name := nodeState{inside: len(q.Regions) == 0}, t.Name(node)
 		if parent := t.Parent(node); parent >= 0 {
 			s = all[parent]
 		}
@@ -120,22 +120,22 @@ func (q Query) timesFiltered(name string, label []byte) (int32, []byte) {
 
 // contributions returns what each anchor adds to the value of a profile, which
 // is NaN if no region at or below it is kept. The metric may be nil.
-func (q Query) contributions(t *calltree.Tree, m *calltree.Metric, everyLevel bool) []query.Extra {
-	var extras []query.Extra
+func (q Query) contributions(t *calltree.Tree, m *calltree.Metric, everyLevel bool) []query.Subtotal {
+	var subtotals []query.Subtotal
 	if everyLevel {
-		extras = append(extras, query.Extra{Name: rebuiltName})
+		subtotals = append(subtotals, query.Subtotal{Name: rebuiltName})
 	}
 	index := map[uint64]int{}
-	for node, s := range q.standings(t) {
+	for node, s := range q.nodeStates(t) {
 		if !s.inside {
 			continue
 		}
 		i, ok := index[s.path]
 		if !ok {
-			i, index[s.path] = len(extras), len(extras)
-			extras = append(extras, query.Extra{Name: s.anchor(), Value: math.NaN()})
+			i, index[s.path] = len(subtotals), len(subtotals)
+			subtotals = append(subtotals, query.Subtotal{Name: s.anchor(), Value: math.NaN()})
 		}
-		sum, weight := &extras[i].Value, float64(s.times)
+		sum, weight := &subtotals[i].Value, float64(s.times)
 		if everyLevel {
 			weight *= float64(s.level)
 		}
@@ -146,18 +146,18 @@ func (q Query) contributions(t *calltree.Tree, m *calltree.Metric, everyLevel bo
 			*sum += float64(weight * m.Values[node]) // not fused, so that machines agree
 		}
 	}
-	return extras
+	return subtotals
 }
 
 // sharedAnchors returns the anchors that count, and whether any row's metric is rebuilt.
 func sharedAnchors(rows []query.Row) (anchors map[string]bool, rebuilt bool) {
 	counts := map[string]int{}
 	for _, row := range rows {
-		for _, e := range row.Extra {
+		for _, e := range row.Subtotals {
 			counts[e.Name]++
 		}
 	}
-	anchors = map[string]bool{standing{}.anchor(): true} // that of a query with no Regions
+	anchors = map[string]bool{nodeState{}.anchor(): true} // that of a query with no Regions
 	for name, n := range counts {
 		if n == len(rows) && name != rebuiltName {
 			anchors[name] = true
@@ -172,12 +172,12 @@ func upstreamValues(rows []query.Row) []float64 {
 	anchors, rebuilt := sharedAnchors(rows)
 	values, kept := make([]float64, len(rows)), false
 	for i, row := range rows {
-		for _, e := range row.Extra {
+		for _, e := range row.Subtotals {
 			if anchors[e.Name] && !math.IsNaN(e.Value) {
 				values[i], kept = values[i]+e.Value, true
 			}
 		}
-		if rebuilt && (len(row.Extra) == 0 || row.Extra[0].Name != rebuiltName) {
+		if rebuilt && (len(row.Subtotals) == 0 || row.Subtotals[0].Name != rebuiltName) {
 			values[i] = 0 // its column is overwritten from a twin that it lacks
 		}
 	}
@@ -192,7 +192,7 @@ func (q Query) upstreamRegions(r *query.Result) *calltree.Tree {
 	anchors, _ := sharedAnchors(r.Rows)
 	b := calltree.Builder{SortByName: true}
 	refs := make([]calltree.Ref, r.Regions.Len())
-	for node, s := range q.standings(r.Regions) {
+	for node, s := range q.nodeStates(r.Regions) {
 		if parent := r.Regions.Parent(node); parent >= 0 {
 			refs[node] = refs[parent]
 		}

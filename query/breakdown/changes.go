@@ -55,8 +55,8 @@ func (c Changes) Rule(p *calltree.Profile) Rule {
 	return r
 }
 
-// Check is [calltree.Names.Check] for the applications and regions that c names. A
-// region is looked for in the profiles to which it applies.
+// Check looks for applications and regions that c names but that match nothing, as
+// [calltree.Names.Check] does. A region is looked for in the profiles to which it applies.
 func (c Changes) Check(profiles []*calltree.Profile) (warnings []perfwarp.Warning, _ error) {
 	var applications []string
 	tests := map[string][]calltree.Selection{}
@@ -97,8 +97,8 @@ func (c Changes) checkWithin(application string, profiles []*calltree.Profile, t
 	return names.Check(tests...)
 }
 
-// unmatched complains of a word that is none of the known ones: with an error if
-// one of them is near, and otherwise with a warning.
+// unmatched reports a word that is none of the known ones. That is an error if one of
+// them is spelt nearly the same, and otherwise a warning.
 func unmatched(complaint, word string, known []string) ([]perfwarp.Warning, error) {
 	if hint := suggest.Hint(word, known); hint != "" {
 		return nil, fmt.Errorf("%s %q%s", complaint, word, hint)

@@ -22,12 +22,12 @@ func (m *Means) partialMark() string {
 	return chart.PartialMark(append(make([]query.Skip, len(m.leftOut)), m.skipped...))
 }
 
-// varying returns those of some keys in which the rows differ.
+// varying returns the keys, out of the given ones, in which the rows differ.
 func varying(rows []row, keys []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return len(groupBy(rows, key)) < 2 })
 }
 
-// Charts returns those of [Means.Bars], and those of [Means.Scaling] unless the study is nil.
+// Charts returns the charts of [Means.Bars], and also those of [Means.Scaling] unless the study is nil.
 func (m *Means) Charts(study *query.Study) (named []chart.Named, _ error) {
 	charts, err := m.Bars()
 	if err == nil && study != nil {

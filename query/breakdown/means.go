@@ -25,7 +25,7 @@ import (
 type Options struct {
 	// Group is the key by which bars stand together. The default is [SystemKey].
 	Group string
-	// Hatch is the key that hatching tells. The default is [ROCmKey], if the runs have it.
+	// Hatch is the key whose value the hatching of a bar shows. The default is [ROCmKey], if the runs have it.
 	Hatch string
 	// Resources is the key that counts nodes or ranks. The default is the first of
 	// n_resources, jobsize, mpi.world.size and n_nodes that varies within a group.
@@ -102,7 +102,8 @@ func (o Options) keys() []string {
 	return append([]string{ApplicationKey, ROCmKey, o.Group, o.Hatch, o.Resources}, param.ResourceKeys...)
 }
 
-// pick returns the rows with metadata of their own, under the keys that may matter.
+// pick returns the rows, each with a copy of its metadata that has only the keys that may
+// matter, and has the defaults filled in.
 func (o Options) pick(rows []row, further ...string) []row {
 	keys := append(o.keys(), further...)
 	picked := slices.Clone(rows)
@@ -144,7 +145,7 @@ func (m *Means) Resources() string { return m.opts.Resources }
 //	trials  int64    the values in that mean
 func (m *Means) Record() arrow.Record { return mean(m.parts, m.unit, "part", m.keys()...) }
 
-// keys returns those that tell the bars apart.
+// keys returns the metadata keys that tell the bars apart.
 func (m *Means) keys() (keys []string) {
 	for _, key := range append([]string{ApplicationKey, m.opts.Group, m.opts.Hatch, m.opts.Resources}, m.further...) {
 		if key != "" && !slices.Contains(keys, key) {

@@ -17,6 +17,7 @@ type costs struct {
 	scope Scope
 }
 
+// align puts the selected costs of some profiles on the union of their trees.
 func align(profiles []*calltree.Profile, metric string, s calltree.Selection) (*costs, error) {
 	c := &costs{scope: Own, adds: !slices.ContainsFunc(profiles, func(p *calltree.Profile) bool {
 		m := p.Metric(metric)
@@ -81,7 +82,8 @@ func (c *costs) changes(split int) (changes []Change) {
 			changes = append(changes, change)
 		}
 	}
-	// The sums below a node, by one more than its number. They are kept only while it is open.
+	// At node+1, below has the sum over the node's descendants in each run, and parts counts the
+	// parts of that sum. A sum is dropped once it has been added to the parent's.
 	below, parts := make([][]float64, c.tree.Len()+1), make([]int, c.tree.Len()+1)
 	for node := c.tree.Len() - 1; node >= 0; node-- {
 		own, parent := c.at(node), c.tree.Parent(node)

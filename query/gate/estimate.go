@@ -66,7 +66,7 @@ func (c *Change) noise() (variance, freedom float64) {
 	return variance / freedom, freedom
 }
 
-// nearest returns the changes whose size is nearest to one, out of some in ascending order.
+// nearest returns the peers whose sizes are nearest to the given one. They are in ascending order.
 func nearest(peers []*Change, size float64) []*Change {
 	const count = 31
 	at, _ := slices.BinarySearchFunc(peers, size, compareSize)

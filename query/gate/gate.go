@@ -42,7 +42,7 @@ const (
 // A Report is the comparison of two sets of runs.
 type Report struct {
 	Verdict Verdict
-	Reason  string // for the verdict, as one sentence
+	Reason  string // It explains the verdict in one sentence.
 
 	Metric, Unit string
 	Differences  string // the parameters that differ between all runs before and all after
@@ -93,7 +93,7 @@ type Change struct {
 // Significant reports whether the difference is more than noise.
 func (c *Change) Significant() bool { return c.Low > 0 || c.High < 0 }
 
-// enoughRuns reports whether so many runs can tell a change from noise. With two on each
+// enoughRuns reports whether these numbers of runs can tell a change from noise. With two on each
 // side, a machine that has two speeds makes both new runs the slow ones once in 16 times.
 func enoughRuns(base, changed int) bool { return min(base, changed) >= 2 && base+changed >= 6 }
 
@@ -205,6 +205,7 @@ func (c *Case) compare(profiles []*calltree.Profile, metric string, opts Options
 	return nil
 }
 
+// conclude sets the verdict and its reason. A regression counts before any doubt.
 func (r *Report) conclude(skipped int, opts Options) {
 	r.Reason = fmt.Sprintf("nothing is significantly worse by more than %.4g%%", 100*opts.Threshold)
 	if skipped > 0 {

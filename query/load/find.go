@@ -49,15 +49,15 @@ func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error)
 	if opts.Suffixes == nil {
 		f.opts.Suffixes, f.experiments = []string{".cali"}, true
 	}
-	var barren []string
+	var withoutProfiles []string
 	for _, path := range paths {
-		if err := f.addArgument(path); errors.Is(err, errBarren) {
-			barren = append(barren, path)
+		if err := f.addArgument(path); errors.Is(err, errNoProfile) {
+			withoutProfiles = append(withoutProfiles, path)
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	for _, path := range barren {
+	for _, path := range withoutProfiles {
 		f.skip(path, fmt.Errorf("no %s file is under this folder", strings.Join(f.opts.Suffixes, " or ")))
 	}
 	if len(f.problems) > 0 && (opts.Strict || len(f.paths) == 0) {
@@ -74,7 +74,7 @@ func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error)
 	return found, nil
 }
 
-var errBarren = errors.New("no file under the folder")
+var errNoProfile = errors.New("no file under the folder")
 
 type finder struct {
 	ctx      context.Context
@@ -113,7 +113,7 @@ func (f *finder) addArgument(path string) error {
 	}
 	f.seen[resolved] = found
 	if !found && f.ctx.Err() == nil {
-		return errBarren
+		return errNoProfile
 	}
 	return f.ctx.Err()
 }
@@ -203,7 +203,7 @@ func (f *finder) listFolders(dir string, entries []os.DirEntry) []listing {
 	return all
 }
 
-// join keeps the folder as it was typed, which filepath.Join would not.
+// join appends a name to a folder. Unlike filepath.Join, it keeps the folder as it was typed.
 func join(dir, name string) string {
 	if os.IsPathSeparator(dir[len(dir)-1]) {
 		return dir + name

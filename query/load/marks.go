@@ -17,7 +17,8 @@ func marked(kinds ...input.Kind) func(*source) bool {
 	return func(s *source) bool { return slices.Contains(kinds, s.kind) }
 }
 
-// isCaliper also takes other text that is named .cali, since folded stacks might claim a damaged file.
+// isCaliper recognises a .cali file. It accepts any text with that suffix, since a damaged
+// file might otherwise be taken for folded stacks.
 func isCaliper(s *source) bool {
 	return s.kind == input.Caliper || s.kind == input.OtherText && hasSuffix(s.path, ".cali")
 }
@@ -119,10 +120,11 @@ func isReportFolder(s *source) bool {
 	return s.holds("snprof", "reports/snprof", "*/reports/snprof") || s.holdsFile(isReport, "*.[ct]sv*", "*.json*")
 }
 
-// isPerfFolder takes what perf record --threads writes.
+// isPerfFolder recognises the folder that perf record --threads writes.
 func isPerfFolder(s *source) bool { return s.holdsFile(marked(input.PerfData), "data") }
 
-// isAdaptyst also takes the older layouts and a folder of runs, which the reader explains.
+// isAdaptyst recognises a result folder of Adaptyst. It also accepts the older layouts and a
+// folder of several runs, so that the reader can say why it does not read them.
 func isAdaptyst(s *source) bool {
 	return s.holds("system", "threads.json*", "walltime", "*/system", "syscalls.data", "new_proc_callchains.data", "event_dict.data", "processed/metadata.json")
 }

@@ -27,7 +27,7 @@ func (s *source) paraverOptions() paraver.Options {
 	return paraver.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits, Progress: s.Progress, From: s.From, To: s.To, Trim: true}
 }
 
-// paraverEvents goes by the path where it can, to find the .pcf that names the calls.
+// paraverEvents opens the trace by its path where it can, to find the .pcf that names the calls.
 func paraverEvents(s *source) trace.Source {
 	if s.regular {
 		return paraver.FileSource(s.path, s.paraverOptions())
@@ -51,7 +51,7 @@ func (s *source) perfOptions() perfdata.Options {
 	return perfdata.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits, Progress: s.Progress, SymFS: s.SymFS}
 }
 
-// recording goes by the path where it can, as a reader that can seek need not hold the file.
+// recording opens the file by its path where it can, as a reader that can seek need not hold the file.
 func (s *source) recording() (*perfdata.Recording, error) {
 	if s.regular || s.isFolder() {
 		return perfdata.ReadFile(s.ctx, s.path, s.perfOptions())
@@ -124,7 +124,7 @@ func foldedProfile(s *source) (*calltree.Profile, error) {
 	return flame.ReadFolded(s.ctx, s.content, flame.ReadOptions{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits})
 }
 
-// report goes by the path where it can, to find the reports of sections and stages.
+// report opens the file by its path where it can, to find the reports of sections and stages.
 func (s *source) report() (*snprof.Report, error) {
 	opts := snprof.Options{Name: s.path, KeepPartial: s.KeepPartial, Limits: s.Limits}
 	if s.regular || s.isFolder() {

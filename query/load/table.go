@@ -118,7 +118,7 @@ func (s *source) profileTable() (*Table, error) {
 	return s.whole(p.Record(), p.Warnings)
 }
 
-// whole takes over a record.
+// whole returns a record as a table of one batch, which then owns the record.
 func (s *source) whole(rec arrow.Record, warnings []perfwarp.Warning) (*Table, error) {
 	defer rec.Release()
 	one, err := array.NewRecordReader(rec.Schema(), []arrow.Record{rec})
@@ -128,7 +128,8 @@ func (s *source) whole(rec arrow.Record, warnings []perfwarp.Warning) (*Table, e
 	return s.stream(one, func() []perfwarp.Warning { return warnings }, nil), nil
 }
 
-// stream takes over batches and their file, which may be nil, and adds the provenance.
+// stream returns batches as a table, and adds the keys that say where they came from. The
+// table then owns the batches and their file, which may be nil.
 func (s *source) stream(batches array.RecordReader, warnings func() []perfwarp.Warning, file io.Closer) *Table {
 	keys := map[string]string{versionKey: tableVersion, nameKey: s.Table, sourceKey: s.path, partialKey: strconv.FormatBool(s.KeepPartial)}
 	maps.Copy(keys, batches.Schema().Metadata().ToMap())

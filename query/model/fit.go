@@ -45,13 +45,13 @@ func (l *law) uncertainty(point []float64) float64 {
 type series struct {
 	points [][]float64
 	means  []float64
-	// The repetitions, and a weak belief, add so much to the squares of the relative errors
-	// and to their degrees of freedom.
+	// The repetitions and a weak prior add these amounts to the sum of the squared relative
+	// errors, and to its degrees of freedom.
 	squares, freedom float64
 
-	// A point's error is the law's error divided by its trust. The sum of their logarithms,
-	// with that of the prior of this way to trust the points, is in evidence.
-	trust    []float64
+	// The error expected at a point is the law's error divided by the point's weight. Evidence
+	// is the sum of the logarithms of the weights, and of the prior of this weighting.
+	weights  []float64
 	evidence float64
 
 	columns map[term][]float64 // the value of a term at each point
@@ -81,14 +81,14 @@ func (s *series) fit(f form, floor float64) *law {
 	normal, right := mat.NewSymDense(k, nil), mat.NewVecDense(k, nil)
 	for range steps {
 		for i, mean := range s.means {
-			target[i] = s.trust[i] * (1 + math.Log(mean/fitted[i]))
+			target[i] = s.weights[i] * (1 + math.Log(mean/fitted[i]))
 		}
 		// Each column is scaled so that a coefficient of 1 explains all of some measurement.
 		for a, t := range l.terms {
 			column := floats.DivTo(jacobian[a*n:(a+1)*n], s.column(t), fitted)
 			l.scales[a] = floats.Norm(column, math.Inf(1))
 			floats.Scale(1/l.scales[a], column)
-			floats.Mul(column, s.trust)
+			floats.Mul(column, s.weights)
 			right.SetVec(a, floats.Dot(column, target))
 			for b := range a + 1 {
 				normal.SetSym(a, b, floats.Dot(column, jacobian[b*n:(b+1)*n]))
@@ -102,7 +102,7 @@ func (s *series) fit(f form, floor float64) *law {
 		for a, t := range l.terms {
 			floats.AddScaled(fitted, l.coefficients[a], s.column(t))
 		}
-		if !s.judge(l, fitted, normal) {
+		if !s.setScore(l, fitted, normal) {
 			return nil
 		}
 		if l.score < floor {
@@ -112,12 +112,12 @@ func (s *series) fit(f form, floor float64) *law {
 	return l
 }
 
-// judge sets the score of a law, and reports whether it has one. The likelihood is integrated
+// setScore sets the score of a law, and reports whether it has one. The likelihood is integrated
 // over the coefficients by Laplace's method, and over the variance exactly.
-func (s *series) judge(l *law, fitted []float64, normal *mat.SymDense) bool {
+func (s *series) setScore(l *law, fitted []float64, normal *mat.SymDense) bool {
 	squares := s.squares
 	for i, mean := range s.means {
-		residual := s.trust[i] * math.Log(mean/fitted[i])
+		residual := s.weights[i] * math.Log(mean/fitted[i])
 		squares += residual * residual
 	}
 	l.variance = squares / l.freedom

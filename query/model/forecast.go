@@ -45,7 +45,7 @@ type Options struct {
 	Select func(*calltree.Profile) calltree.Selection
 }
 
-// An Outlook is what some runs lead one to expect at another size.
+// An Outlook is the result of a [Forecast]: the models and predictions of each series of runs.
 type Outlook struct {
 	Metric, Unit string
 	At           []Size
@@ -66,7 +66,7 @@ type Series struct {
 // A Region is the growth of one call path.
 type Region struct {
 	Path []string
-	// Stored is that of the metric as the profiles store it. Own is that of the region
+	// Stored is the growth of the metric as the profiles store it. Own is that of the region
 	// without its callees, which is the same if the metric is exclusive or does not add up.
 	Stored, Own Growth
 	// Share is its part of the own costs of all regions at the predicted size, and
@@ -215,7 +215,7 @@ func (o *Outlook) forecast(ctx context.Context, series *Series, profiles []*call
 	regions := make([]Region, tree.Len())
 	err := parallel.Each(ctx, len(regions), func(node int) error {
 		growth := func(metric int) Growth {
-			return o.grow(profiles, func(run int) float64 { return aligned[run].Metrics[metric].Values[node] })
+			return o.fitGrowth(profiles, func(run int) float64 { return aligned[run].Metrics[metric].Values[node] })
 		}
 		r := Region{Path: tree.Path(node), Stored: growth(stored)}
 		r.Own = r.Stored
@@ -230,7 +230,7 @@ func (o *Outlook) forecast(ctx context.Context, series *Series, profiles []*call
 	}
 	unselected := func(r Region) bool { return len(r.Stored.Points) == 0 }
 	if first.Adds() {
-		series.Whole = o.grow(profiles, func(run int) float64 { return totals[run] })
+		series.Whole = o.fitGrowth(profiles, func(run int) float64 { return totals[run] })
 		reconcile(tree, regions, &series.Whole, func(node int) bool {
 			return first.Inclusive && !slices.ContainsFunc(regions[node:tree.End(node)], unselected)
 		})
@@ -249,9 +249,9 @@ func only(m calltree.Metric, kept calltree.Set) calltree.Metric {
 	return calltree.Metric{OverRegions: m.OverRegions, OverRanks: m.OverRegions, Values: values}
 }
 
-// grow fits one value of each run. A size at which no run has the value counts as 0. The result
+// fitGrowth fits one value of each run. A size at which no run has the value counts as 0. The result
 // has no points if no run at all has it.
-func (o *Outlook) grow(runs []*calltree.Profile, value func(run int) float64) Growth {
+func (o *Outlook) fitGrowth(runs []*calltree.Profile, value func(run int) float64) Growth {
 	g := Growth{Prediction: Prediction{math.NaN(), math.NaN(), math.NaN()}}
 	for run, p := range runs {
 		var at []float64

@@ -63,8 +63,8 @@ func Fit(names []string, points []Point) (*Model, error) {
 		m.low, m.high = append(m.low, sizes[0]), append(m.high, sizes[len(sizes)-1])
 	}
 	var laws []*law
-	for _, doubt := range doubts {
-		m.distrustSmallRuns(s, doubt.times, doubt.prior)
+	for _, weighting := range weightings {
+		m.weighDownSmallRuns(s, weighting.times, weighting.prior)
 		laws = append(laws, s.search(m.low)...)
 	}
 	slices.SortStableFunc(laws, likelierFirst)
@@ -76,19 +76,19 @@ func Fit(names []string, points []Point) (*Model, error) {
 	return m, nil
 }
 
-// doubts are the ways to weigh the points. Small runs often follow another law than large
+// weightings are the ways to weigh the points. Small runs often follow another law than large
 // ones, as they fit in a cache or a node, so their errors may be many times as large.
-var doubts = []struct{ times, prior float64 }{{1, 1}, {20, 0.1}}
+var weightings = []struct{ times, prior float64 }{{1, 1}, {20, 0.1}}
 
-// distrustSmallRuns lets the error grow from the largest run to the smallest by a factor.
-func (m *Model) distrustSmallRuns(s *series, times, prior float64) {
-	s.trust, s.evidence = nil, math.Log(prior)
+// weighDownSmallRuns lets the error grow from the largest run to the smallest by a factor.
+func (m *Model) weighDownSmallRuns(s *series, times, prior float64) {
+	s.weights, s.evidence = nil, math.Log(prior)
 	for _, point := range s.points {
 		distance := 0.0
 		for k, x := range point {
 			distance += math.Log(m.high[k]/x) / math.Log(m.high[k]/m.low[k]) / float64(len(point))
 		}
-		s.trust, s.evidence = append(s.trust, math.Pow(times, -distance)), s.evidence-distance*math.Log(times)
+		s.weights, s.evidence = append(s.weights, math.Pow(times, -distance)), s.evidence-distance*math.Log(times)
 	}
 }
 
@@ -128,7 +128,7 @@ func newSeries(points []Point) *series {
 	return s
 }
 
-// negligible is how far below the best score a law has no say.
+// A law whose score is lower than the best by more than negligible is left out.
 const negligible = 9
 
 // search returns laws of many forms, best first. It starts at the constant, and again and

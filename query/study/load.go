@@ -12,8 +12,8 @@ import (
 	"github.com/perfwarp/perfwarp/query/load"
 )
 
-// find is [load.Find] with logs of LAMMPS, except that a folder which has neither those nor
-// Caliper files yields its profiles of any other format.
+// find calls [load.Find], and also takes the logs of LAMMPS. From a folder in which that
+// finds nothing, it takes the profiles of any other format.
 func find(ctx context.Context, paths []string, strict bool) (*load.Files, error) {
 	opts := load.FindOptions{LAMMPS: true, Strict: strict}
 	var named []string

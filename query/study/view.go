@@ -79,7 +79,7 @@ func Write(w io.Writer, view View, runs, base *query.Ensemble, q query.Query) (w
 	return warnings, table.WriteCSV(w, rec)
 }
 
-// narrow returns the runs with only the regions that q keeps.
+// narrow returns the runs with only the regions that q keeps, and with their ranks combined.
 func narrow(runs *query.Ensemble, view View, q query.Query) (*query.Ensemble, error) {
 	if _, err := runs.Statistics(q.Metric); err != nil {
 		return nil, err
@@ -125,6 +125,7 @@ func flat(p *calltree.Profile, q query.Query) (*calltree.Profile, error) {
 	return &calltree.Profile{Tree: p.Tree, Metrics: []calltree.Metric{m}, Metadata: p.Metadata}, nil
 }
 
+// relative divides the values of each run by the mean of the base's runs.
 func relative(runs, base *query.Ensemble, view View, q query.Query) (*query.Ensemble, error) {
 	if view == Ranks || view == Imbalance {
 		return nil, fmt.Errorf("the view %s has no ratio to a base", view)

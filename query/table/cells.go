@@ -121,9 +121,9 @@ func holdsIDs(cells *sheet.Table, col int) bool {
 	}) >= 0
 }
 
-// doubt returns why a column that looks numeric is not taken for numbers, or nil.
-// The fault is that of [numberColumn].
-func doubt(cells *sheet.Table, col int, fault error) error {
+// whyText returns why a column that looks numeric is kept as text, or nil. The fault is the
+// error that [numberColumn] returned for it.
+func whyText(cells *sheet.Table, col int, fault error) error {
 	switch {
 	case fault != nil && (cells.MostlyNumbers(col) || firstRow(cells, col, isAccountants) >= 0):
 		return fault
@@ -213,7 +213,7 @@ func textColumn(mem memory.Allocator, cells *sheet.Table, col int, budget *input
 	return column.Text(mem, names, indices), nil
 }
 
-// stringColumn is for texts that seldom repeat.
+// stringColumn returns a column without a dictionary, for texts that seldom repeat.
 func stringColumn(mem memory.Allocator, rows int, text func(row int) string) arrow.Array {
 	b := array.NewStringBuilder(column.Allocator(mem))
 	defer b.Release()

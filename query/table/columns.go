@@ -48,8 +48,8 @@ func (t *Table) noColumn(name string) error {
 // With no names, it checks the columns that look numeric but are text.
 func (t *Table) RequireNumbers(names ...string) error {
 	for _, o := range t.origins {
-		if len(names) == 0 && o.doubt != nil {
-			return o.doubt
+		if len(names) == 0 && o.whyText != nil {
+			return o.whyText
 		}
 	}
 	for _, name := range names {
@@ -78,7 +78,7 @@ func (t *Table) makeNumeric(i int) error {
 		return err
 	}
 	t.record.replace(i, unitOf(t.cells, o.col), numbers)
-	o.doubt, o.versions = nil, false
+	o.whyText, o.versions = nil, false
 	return nil
 }
 
@@ -95,8 +95,8 @@ func (t *Table) Measurements(except ...string) (names []string, err error) {
 		}
 		switch name, a := t.ColumnName(i), t.Column(i); {
 		case slices.Contains(except, name):
-		case o.doubt != nil:
-			return nil, o.doubt
+		case o.whyText != nil:
+			return nil, o.whyText
 		case o.index, a.NullN() == a.Len() && a.Len() > 0, !column.Numeric(a.DataType()), a.DataType().ID() == arrow.TIMESTAMP:
 		case (name == "index" || name == "level_0") && arrow.IsInteger(a.DataType().ID()): // as reset_index leaves it
 		case dateHeading.MatchString(name) && holdsSerials(a):

@@ -51,14 +51,14 @@ type Table struct {
 
 // An origin says where a column came from.
 type origin struct {
-	col   int   // in the table's cells
-	index bool  // pandas wrote it as its index
-	doubt error // why it is text though it looks numeric
+	col     int   // in the table's cells
+	index   bool  // pandas wrote it as its index
+	whyText error // why it is text though it looks numeric
 	// versions says that it has numbers, and is text only to keep a last 0.
 	versions bool
 }
 
-// ReadFile is [Read] for the file at path.
+// ReadFile calls [Read] on the file at path.
 func ReadFile(ctx context.Context, path string, opts Options) (*Table, error) {
 	opts.Name = cmp.Or(opts.Name, path)
 	return input.ReadFile(ctx, path, opts, Read)
@@ -100,7 +100,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Table, error) {
 // calls one that it has read back from CSV.
 var unnamedIndex = regexp.MustCompile(`^(__index_level_\d+__|Unnamed: 0(\.\d+)?)$`)
 
-// fromArrow takes over a record.
+// fromArrow wraps a record as a table, which then owns it.
 func fromArrow(rec arrow.Record, opts Options) *Table {
 	var pandas struct {
 		Index []any `json:"index_columns"` // names, or descriptions of ranges
@@ -139,9 +139,9 @@ func fromCells(ctx context.Context, cells *sheet.Table, opts Options) (*Table, e
 			if errors.Is(fault, sheet.ErrAmbiguous) && !opts.KeepAmbiguous {
 				return nil, fault
 			}
-			o.doubt = doubt(cells, o.col, fault)
-			if o.doubt != nil {
-				t.warn(o.doubt, "the column stays text: ")
+			o.whyText = whyText(cells, o.col, fault)
+			if o.whyText != nil {
+				t.warn(o.whyText, "the column stays text: ")
 			} else if fault == nil && !holdsIDs(cells, o.col) {
 				err := checkVersions(cells, o.col)
 				if err == nil {

@@ -20,7 +20,7 @@ type Origin struct {
 // spreadsheet may change the text.
 type originFact struct{ kind, digest, text string }
 
-// Origin returns that of the runs of c: its arguments, the objective, and the content of the
+// Origin describes how the runs of c are made: by its arguments, the objective, and the content of the
 // programs and scripts that it mentions, also behind a launcher, in a line for a shell, or
 // in such a script. A table is written with their content as it is then, since a command
 // may build its own program.

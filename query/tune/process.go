@@ -10,19 +10,19 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// A process is a Gaussian process with a Matérn 5/2 kernel and one length for each
-// parameter, over values of mean 0 and variance 1.
-type process struct {
+// A gaussianProcess models the objective. It has a Matérn 5/2 kernel and one length scale for
+// each parameter, and is fitted to values of mean 0 and variance 1.
+type gaussianProcess struct {
 	space  Space
 	points []point
 	values *mat.VecDense
 
-	theta   []float64 // the logs of the lengths, then of the signal's and the noise's variance
-	pull    []float64 // 1/length² of each parameter
-	signal  float64
-	factor  mat.Cholesky // of the covariance K of the points
-	weights mat.VecDense // K⁻¹ values
-	scratch []float64
+	theta          []float64 // the logs of the lengths, then of the signal's and the noise's variance
+	inverseSquares []float64 // 1/length² of each parameter
+	signal         float64
+	factor         mat.Cholesky // of the covariance K of the points
+	weights        mat.VecDense // K⁻¹ values
+	scratch        []float64
 }
 
 // minNoise keeps K positive definite when a setting was run twice.
@@ -30,9 +30,9 @@ const minNoise = 1e-5
 
 // fit returns the process whose theta is the most probable, as judged by an even
 // spread of up to n of the points.
-func fit(space Space, points []point, values []float64, n int) *process {
+func fit(space Space, points []point, values []float64, n int) *gaussianProcess {
 	n = min(len(points), n)
-	few := &process{space: space, values: mat.NewVecDense(n, nil)}
+	few := &gaussianProcess{space: space, values: mat.NewVecDense(n, nil)}
 	for i := range n {
 		from := i * (len(points) - 1) / (n - 1)
 		few.points = append(few.points, points[from])
@@ -45,7 +45,7 @@ func fit(space Space, points []point, values []float64, n int) *process {
 	problem := optimize.Problem{Func: few.cost, Grad: few.gradient}
 	// A search that stops early still returns its best, which will do.
 	result, _ := optimize.Minimize(problem, start, &optimize.Settings{MajorIterations: 12, GradientThreshold: 0.1}, &optimize.LBFGS{})
-	g := &process{space: space, points: points, values: mat.NewVecDense(len(values), values)}
+	g := &gaussianProcess{space: space, points: points, values: mat.NewVecDense(len(values), values)}
 	if result == nil || !g.condition(result.X) {
 		g.condition(start)
 	}
@@ -54,7 +54,7 @@ func fit(space Space, points []point, values []float64, n int) *process {
 
 // prior gives the normal prior of theta[i]. Distances in the unit cube grow as the
 // root of the dimension, and so must the lengths.
-func (g *process) prior(i int) (mean, deviation float64) {
+func (g *gaussianProcess) prior(i int) (mean, deviation float64) {
 	switch d := len(g.space); i {
 	case d:
 		return 0, 1
@@ -67,25 +67,25 @@ func (g *process) prior(i int) (mean, deviation float64) {
 
 // kernel returns the covariance of two points, and -2 times its derivative by
 // their squared scaled distance.
-func (g *process) kernel(a, b point) (covariance, slope float64) {
+func (g *gaussianProcess) kernel(a, b point) (covariance, slope float64) {
 	var r2 float64
-	for i, pull := range g.pull {
-		r2 += pull * g.space.gap(a, b, i)
+	for i, inverseSquare := range g.inverseSquares {
+		r2 += inverseSquare * g.space.gap(a, b, i)
 	}
 	s := math.Sqrt(5 * r2)
 	decay := g.signal * math.Exp(-s)
 	return (1 + s + s*s/3) * decay, 5.0 / 3 * (1 + s) * decay
 }
 
-// condition adopts theta, and reports whether that gives a usable covariance.
-func (g *process) condition(theta []float64) bool {
+// condition sets the hyperparameters to theta, and reports whether that gives a usable covariance.
+func (g *gaussianProcess) condition(theta []float64) bool {
 	if slices.Equal(theta, g.theta) {
 		return true
 	}
 	d, n := len(g.space), len(g.points)
-	g.theta, g.pull, g.signal = nil, make([]float64, d), math.Exp(theta[d])
-	for i := range g.pull {
-		g.pull[i] = math.Exp(-2 * theta[i])
+	g.theta, g.inverseSquares, g.signal = nil, make([]float64, d), math.Exp(theta[d])
+	for i := range g.inverseSquares {
+		g.inverseSquares[i] = math.Exp(-2 * theta[i])
 	}
 	k := mat.NewSymDense(n, nil)
 	for i, a := range g.points {
@@ -103,7 +103,7 @@ func (g *process) condition(theta []float64) bool {
 }
 
 // cost is the negative log posterior of theta, up to a constant.
-func (g *process) cost(theta []float64) float64 {
+func (g *gaussianProcess) cost(theta []float64) float64 {
 	if !g.condition(theta) {
 		return math.Inf(1)
 	}
@@ -115,8 +115,8 @@ func (g *process) cost(theta []float64) float64 {
 	return cost / 2
 }
 
-// gradient is that of cost: ½ tr((K⁻¹ - wwᵀ) ∂K), plus the prior's.
-func (g *process) gradient(grad, theta []float64) {
+// gradient computes the gradient of cost: ½ tr((K⁻¹ - wwᵀ) ∂K), plus the prior's.
+func (g *gaussianProcess) gradient(grad, theta []float64) {
 	for i, t := range theta {
 		mean, deviation := g.prior(i)
 		grad[i] = (t - mean) / (deviation * deviation)
@@ -134,16 +134,16 @@ func (g *process) gradient(grad, theta []float64) {
 			covariance, slope := g.kernel(a, b)
 			entry := m.At(j, i)
 			grad[d] += entry * covariance
-			for p, pull := range g.pull {
-				grad[p] += entry * slope * pull * g.space.gap(a, b, p)
+			for p, inverseSquare := range g.inverseSquares {
+				grad[p] += entry * slope * inverseSquare * g.space.gap(a, b, p)
 			}
 		}
 	}
 }
 
-// least returns the least belief about the value at any of the points. That belief
-// is the value less the noise's share of it.
-func (g *process) least() float64 {
+// least returns the least posterior mean at any of the points. That is the measured value
+// minus the part of it that the model takes for noise.
+func (g *gaussianProcess) least() float64 {
 	var means mat.VecDense
 	means.AddScaledVec(g.values, -math.Exp(g.theta[len(g.space)+1])-minNoise, &g.weights)
 	return mat.Min(&means)
@@ -151,7 +151,7 @@ func (g *process) least() float64 {
 
 // improvement returns how far below target the value at x is expected to lie, free of
 // noise. It may return 0 in place of a result that is not above floor.
-func (g *process) improvement(x point, target, floor float64) float64 {
+func (g *gaussianProcess) improvement(x point, target, floor float64) float64 {
 	k := g.scratch[:0]
 	for _, p := range g.points {
 		covariance, _ := g.kernel(x, p)

@@ -42,10 +42,10 @@ type Sample struct {
 	Setting  Setting
 	Values   []float64 // the objectives of those that succeeded
 	Failures int
-	Typical  bool // it is a finalist for the sake of comparison, and no leader
+	Typical  bool // The setting is not a leader, but is measured again for comparison.
 }
 
-// Mean returns that of the values, or NaN.
+// Mean returns the mean of the values, or NaN if there are none.
 func (s Sample) Mean() float64 {
 	if len(s.Values) == 0 {
 		return math.NaN()

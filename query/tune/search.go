@@ -91,7 +91,7 @@ func (s Search) finalists(explored, repeats []Run) []Sample {
 
 // A Verdict is the outcome of a [Search].
 type Verdict struct {
-	Runs int // that explored the space
+	Runs int // This many runs explored the space.
 	// Finalists hold the repeats, or with none the leader's runs. The best comes first:
 	// of those that failed least often, it has the best mean.
 	Finalists []Sample

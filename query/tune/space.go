@@ -128,7 +128,7 @@ func (p Parameter) value(u float64) float64 {
 	return min(max(v, p.min), p.max)
 }
 
-// place is the inverse of value.
+// place returns the position of a value on p's axis, from 0 to 1. It is the inverse of value.
 func (p Parameter) place(v float64) float64 {
 	lo, hi := p.span()
 	if p.log {

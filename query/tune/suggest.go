@@ -57,7 +57,7 @@ type trial struct {
 	loss float64 // +Inf if the run failed
 }
 
-// A suggester is one call of Suggest.
+// A suggester holds the state of one call of Suggest.
 type suggester struct {
 	space  Space
 	trials []trial
@@ -165,7 +165,7 @@ func (s *suggester) mostPromising() point {
 
 // model fits the normal scores of the trials' ranks. Of very many trials it takes
 // the best, and an even spread of the rest.
-func (s *suggester) model() *process {
+func (s *suggester) model() *gaussianProcess {
 	kept, fitted := s.trials, fitRuns
 	if n := len(kept); n > modelRuns {
 		const best, rest = modelRuns / 4, modelRuns * 3 / 4

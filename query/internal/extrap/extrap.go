@@ -31,7 +31,7 @@ type experiment struct {
 	repetitions map[place]int  // so far
 }
 
-// A place is where repetitions gather.
+// A place is a point, metric and region, for which a file may give several repetitions.
 type place struct {
 	point          int
 	metric, region string

@@ -108,7 +108,7 @@ func (e *experiment) decode(decoder *json.Decoder) error {
 	return nil
 }
 
-// addAt is add for a point that names its parameters, which must be those of all others.
+// addAt is like add, but the point names its parameters. They must be those of all other points.
 func (e *experiment) addAt(names []string, point []float64, metric, region string, values []float64) error {
 	if e.parameters == nil {
 		e.parameters = names

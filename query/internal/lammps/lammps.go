@@ -42,7 +42,7 @@ type section struct {
 	min, avg, max float64
 }
 
-// A parser has seen a log up to some line.
+// A parser holds what has been read of a log so far.
 type parser struct {
 	lines    *input.Lines
 	metadata map[string]string
@@ -177,7 +177,7 @@ func (l *loop) remainder(other float64) float64 {
 	return other
 }
 
-// seconds accepts a negative time, as Other is a remainder and can be one.
+// seconds parses a time. It may be negative, since LAMMPS computes Other as a remainder.
 func (p *parser) seconds(text string) (float64, error) {
 	v, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(math.Abs(v) < 1e15) {

@@ -162,7 +162,7 @@ func Varying(runs []map[string]string, ignore []string) []string {
 	})
 }
 
-// Further returns few parameters that, with the given keys, tell apart all runs that
+// Further returns a small set of parameters that, with the given keys, tell apart all runs that
 // differ in any. It prefers those with short values, which make good labels.
 func Further(runs []map[string]string, given, ignore []string) (further []string) {
 	const short = 24
