@@ -84,11 +84,11 @@ func (r *Run) notes(opts Options) []string {
 // them carries them, so that part of a run is not passed on as the whole.
 func (r *Run) publicWarnings(opts Options) (texts []string) {
 	for _, w := range r.Warnings() {
-		texts = append(texts, publicText(w))
+		texts = append(texts, page.Note(w))
 	}
 	if opts.Base != nil {
 		for _, w := range opts.Base.Warnings() {
-			texts = append(texts, "In the base: "+publicText(w))
+			texts = append(texts, "In the base: "+page.Note(w))
 		}
 	}
 	return texts

@@ -5,11 +5,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/perfwarp/perfwarp"
 )
 
 // Reports are made to be passed on. This file keeps out of them what is private
@@ -126,16 +123,4 @@ func likeness(a, b string) (n int) {
 		n++
 	}
 	return n
-}
-
-// folders matches the folders of an absolute path, in quotes or bare.
-var folders = regexp.MustCompile(`(")/[^"]*/|(^|\s)/\S*/`)
-
-// publicText returns a warning with only the base names of its paths.
-func publicText(w perfwarp.Warning) string {
-	if w.File != "" {
-		w.File = filepath.Base(w.File)
-	}
-	w.Message = folders.ReplaceAllString(w.Message, "$1$2")
-	return w.String()
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
@@ -53,13 +52,5 @@ func TestOnlyPprofLooksAboveTheWorkingFolder(t *testing.T) {
 	check(t, testenv.Must(r.Stacks(Options{})).WritePprof(&exported))
 	if text := string(testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(&exported))))); !strings.Contains(text, "kernels/a.c") || strings.Contains(text, "client/") {
 		t.Errorf("want the paths in the project and no other, in %q", text)
-	}
-}
-
-func TestWarningsLoseTheirFolders(t *testing.T) {
-	w := perfwarp.Warning{Count: 1, Message: `no symbols for "/home/a b/app": open /srv/x/y: use -e cs/period=1/`}
-	w.File = "/home/u/perf.data"
-	if got, want := publicText(w), `perf.data: no symbols for "app": open y: use -e cs/period=1/`; got != want {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/perfwarp/perfwarp/internal/page"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
@@ -96,6 +97,7 @@ func (d *detail) kind(ink int, a *insight.Activity) int {
 		if a.Site != nil {
 			own.Name = a.Site.String()
 		}
+		own.Name = page.WithoutFolders(own.Name)
 		index = len(d.Kinds)
 		d.kindOf[key], d.Kinds, d.size = index, append(d.Kinds, own), d.size+len(own.Name)+len(`{"ink":100,"name":""},`)
 	}

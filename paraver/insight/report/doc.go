@@ -14,5 +14,5 @@
 // around the largest findings and the middle iteration. The page says which it shows.
 // The efficiencies, the findings and the figures of the phases always count everything.
 //
-// The page docs/pages.md tells how to use it.
+// The page docs/traces.md tells how to use it.
 package report

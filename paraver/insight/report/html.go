@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -54,7 +52,7 @@ func write(ctx context.Context, w io.Writer, series *insight.Series, opts Option
 	if err != nil {
 		return err
 	}
-	return page.Write(w, assets, header(series, data, opts.Title), data)
+	return page.Write(w, assets, header(data, opts.Title), data)
 }
 
 func newPageData(ctx context.Context, series *insight.Series, opts Options, budget int) (*pageData, error) {
@@ -62,9 +60,10 @@ func newPageData(ctx context.Context, series *insight.Series, opts Options, budg
 		return nil, errors.New("report: the series has no runs")
 	}
 	runs := slices.SortedStableFunc(slices.Values(series.Runs), func(a, b insight.Run) int { return a.Threads - b.Threads })
-	data := &pageData{Sheets: sheetsOf(series), Losses: lossesOf(runs), Gaps: series.Gaps, Tracked: series.Tracked}
+	names := newNaming(runs)
+	data := &pageData{Sheets: sheetsOf(series, names), Losses: lossesOf(runs, names), Gaps: names.allPublic(series.Gaps), Tracked: series.Tracked}
 	for _, r := range runs {
-		own, err := newRun(ctx, r, opts, budget/len(runs))
+		own, err := newRun(ctx, r, names, opts, budget/len(runs))
 		if err != nil {
 			return nil, err
 		}
@@ -85,8 +84,8 @@ func newPageData(ctx context.Context, series *insight.Series, opts Options, budg
 	return data, ctx.Err()
 }
 
-// header names the traces without their folders, as a page is made to be passed on.
-func header(series *insight.Series, data *pageData, title string) page.Header {
+// header names the traces, and has their warnings.
+func header(data *pageData, title string) page.Header {
 	first, last := data.Runs[0], data.Runs[len(data.Runs)-1]
 	h := page.Header{Title: first.Name}
 	if first != last {
@@ -94,10 +93,13 @@ func header(series *insight.Series, data *pageData, title string) page.Header {
 		h.Facts = []page.Fact{{Label: "Runs", Value: fmt.Sprint(len(data.Runs))}, {Label: "Reference", Value: first.Label}}
 	}
 	h.Title = plain.Line(cmp.Or(title, h.Title, "Trace"))
-	for _, r := range series.Runs {
-		folder, _ := filepath.Split(r.Path)
-		for _, warning := range r.Warnings {
-			h.Notes = append(h.Notes, strings.ReplaceAll(warning, folder, ""))
+	for _, r := range data.Runs {
+		for _, w := range r.report.Warnings {
+			note := page.Note(w)
+			if first != last {
+				note = "In " + r.Label + ": " + note
+			}
+			h.Notes = append(h.Notes, note)
 		}
 	}
 	return h

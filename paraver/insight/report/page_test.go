@@ -65,8 +65,8 @@ func wantColor(b *browser, panel string, p browsertest.Point, color string) {
 const (
 	navy      = "44 62 110"
 	paleNavy  = "217 220 229"
-	green     = "48 226 48"
-	paleGreen = "218 250 218"
+	green     = "72 212 72"
+	paleGreen = "222 247 222"
 )
 
 // wantReadable checks that the page does not scroll sideways, and that no figure is cut off.
@@ -163,11 +163,12 @@ func findInk(b *browser, plot, color string) (p browsertest.Point) {
 }
 
 func (p pages) testPhases(_ *testing.T, b *browser) {
-	const yellow = "226 226 48"
+	const yellow = "212 212 72"
 	b.Open(p.small)
 	b.Click("#findings button")
 	b.ClickAt(smallLane(b, "#physical", 0.5, 2))
 	b.Want("#phase-name", "cluster 1")
+	wantMatch(b, "#inks", `1: push ?2: solve`)
 	wantColor(b, "#physical", smallLane(b, "#physical", 0.5, 2), green)
 	wantColor(b, "#physical", smallLane(b, "#physical", 0.5, 3), paleNavy)
 	wantMatch(b, "#counters", `in 80 bursts.* (49|50),\d+,\d+ instructions, .* IPC 2\.00`)
@@ -180,7 +181,7 @@ func (p pages) testPhases(_ *testing.T, b *browser) {
 		b.Click("#findings button")
 		b.ClickAt(findInk(b, plot, yellow))
 		b.Want("#phase-name", "cluster 2")
-		wantMatch(b, "#phase-table [aria-selected=true]", `^2 .*solve`)
+		wantMatch(b, "#phase-table [aria-selected=true]", `^2: .*solve`)
 		wantColor(b, "#physical", smallLane(b, "#physical", 0.5, 2), paleGreen)
 	}
 	b.Click("#this-burst")
@@ -231,7 +232,7 @@ func (p pages) testSeries(_ *testing.T, b *browser) {
 	wantMatch(b, "#size", `^4 threads`)
 	b.Hover(findInk(b, "#factor-trends", "29 33 41"))
 	wantMatch(b, "#tip", `^\w+ (efficiency|scalability) (9\d|100)\.\d% in 2×1`)
-	b.ClickAt(findInk(b, "#phase-trends", "226 226 48"))
+	b.ClickAt(findInk(b, "#phase-trends", "212 212 72"))
 	b.Want("#phase-name", "cluster 2")
 	wantReadable(b)
 
@@ -247,7 +248,7 @@ func (p pages) testSeries(_ *testing.T, b *browser) {
 
 	b.TabTo("#trend")
 	b.Press("ArrowDown", "ArrowDown", "ArrowDown")
-	b.Hover(findInk(b, "#phase-trends", "226 226 48"))
+	b.Hover(findInk(b, "#phase-trends", "212 212 72"))
 	wantMatch(b, "#tip", `^cluster 2 .*solve.* 0\.80 in`)
 }
 
@@ -337,6 +338,16 @@ func testTraffic(t *testing.T, b *browser) {
 	wantReadable(b)
 	b.Back()
 	b.Want("#pairs [aria-selected=true]", "rank 1 → rank 3|500 B|10 ms|1")
+}
+
+func TestStreamsInBrowser(t *testing.T) {
+	trace := testenv.Must(insight.ReadFile(t.Context(), "../../testdata/cases/cuda-streams.prv", insight.Options{}))
+	b := browsertest.Start(t)
+	b.Open(html(t, analyze(t, trace), pageBudget))
+	wantMatch(b, "#size", `^2 threads, 2 devices,`)
+	b.Want("#traffic-sum", "The trace shows no messages and no waiting between ranks.")
+	b.Click("#axes [value=totals]")
+	wantMatch(b, "#totals tbody", `stream 1\.1\.2 0 .* stream 1\.2\.2 1 `) // The second column is the rank.
 }
 
 // TestEveryKindOfTraceInBrowser visits the views of traces with threads, devices, no counters,

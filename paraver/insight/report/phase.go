@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/perfwarp/perfwarp/internal/page"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
@@ -93,13 +94,13 @@ func (r *run) phases(totals []total) (phases []phase) {
 			Saving: nanos(c.Saving), Blamed: nanos(c.Blamed), Critical: nanos(c.Critical),
 			Instructions: quotient(t.instructions, float64(t.counted)), Cycles: quotient(t.cycles, float64(t.counted)),
 			IPC: quotient(t.instructions, t.cycles), GHz: quotient(t.cycles/1e9, t.countedSeconds),
-			Place: brief(c.Sites[0].Site), MoreSites: max(len(c.Sites)-mostSites, 0),
+			Place: page.WithoutFolders(brief(c.Sites[0].Site)), MoreSites: max(len(c.Sites)-mostSites, 0),
 		}
 		if t.count > 0 {
 			p.Longest = r.mark(t.longest)
 		}
 		for _, s := range c.Sites[:len(c.Sites)-p.MoreSites] {
-			p.Sites = append(p.Sites, siteTime{s.Site.String(), nanos(s.Seconds)})
+			p.Sites = append(p.Sites, siteTime{page.WithoutFolders(s.Site.String()), nanos(s.Seconds)})
 		}
 		phases = append(phases, p)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
-// TestEPOCHInBrowser takes the steps of the analysis in docs/pages.md.
+// TestEPOCHInBrowser takes the steps of the analysis in docs/traces.md.
 func TestEPOCHInBrowser(t *testing.T) {
 	var traces []*insight.Trace
 	for ranks := 1; ranks <= 16; ranks *= 2 {

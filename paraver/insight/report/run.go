@@ -3,10 +3,8 @@ package report
 import (
 	"context"
 	"iter"
-	"path/filepath"
 	"strings"
 
-	"github.com/perfwarp/perfwarp/internal/plain"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
@@ -14,13 +12,15 @@ import (
 type run struct {
 	Name     string    `json:"name"`
 	Label    string    `json:"label"`
+	Size     int       `json:"size"` // This many threads count in the efficiencies.
+	Devices  int       `json:"devices"`
 	Runtime  int64     `json:"runtime"`
 	Bursts   int       `json:"bursts"`
 	Findings []finding `json:"findings"`
 	Gaps     []string  `json:"gaps"`
 
 	Threads     []string `json:"threads"`     // These are their names.
-	ThreadTimes packed   `json:"threadTimes"` // Its columns are node, useful, waiting and critical.
+	ThreadTimes packed   `json:"threadTimes"` // Its columns are rank, node, useful, waiting and critical.
 
 	UsedInks   []int      `json:"usedInks"` // The legend leaves out the others.
 	Extent     extent     `json:"extent"`
@@ -68,23 +68,21 @@ const (
 )
 
 // newRun returns all of a run but its timeline.
-func newRun(ctx context.Context, from insight.Run, opts Options, budget int) (*run, error) {
+func newRun(ctx context.Context, from insight.Run, names naming, opts Options, budget int) (*run, error) {
 	report := from.Report
 	r := &run{
-		Label: from.Label, Runtime: nanos(report.Runtime), Gaps: report.Gaps,
+		Name: names.names[from.Path], Label: names.public(from.Label), Gaps: names.allPublic(report.Gaps),
+		Size: report.Threads, Devices: report.Devices, Runtime: nanos(report.Runtime),
 		report: report, steps: stepsOf(report), inks: make(map[int]int),
-	}
-	if from.Path != "" {
-		r.Name = plain.Line(filepath.Base(from.Path))
 	}
 	r.Extent = extent{[2]int64{nanos(report.Begin), nanos(report.End)}, r.steps.extent()}
 	r.Clock, r.Iterations = r.steps.clock(), r.iterations(budget/bytesPerBound)
 	for _, l := range report.Lanes {
 		r.Threads = append(r.Threads, l.String())
-		r.ThreadTimes.add(int64(l.Node), nanos(l.Useful), nanos(l.Waiting), nanos(l.Critical))
+		r.ThreadTimes.add(int64(l.Rank), int64(l.Node), nanos(l.Useful), nanos(l.Waiting), nanos(l.Critical))
 	}
 	for _, f := range report.Findings {
-		own := finding{Text: f.Text, Cost: nanos(f.Seconds), Share: f.Share}
+		own := finding{Text: names.public(f.Text), Cost: nanos(f.Seconds), Share: f.Share}
 		if f.End > f.Begin {
 			own.Mark = new(r.mark(f.Span))
 		}

@@ -22,9 +22,9 @@ type row struct {
 	Texts  []string        `json:"texts"`
 }
 
-func sheetsOf(series *insight.Series) (sheets []sheet) {
+func sheetsOf(series *insight.Series, names naming) (sheets []sheet) {
 	for _, s := range series.Sheets() {
-		own := sheet{Title: s.Title, Labels: s.Labels}
+		own := sheet{Title: names.public(s.Title), Labels: names.allPublic(s.Labels)}
 		for _, r := range s.Rows {
 			texts := make([]string, len(r.Values))
 			for i := range texts {
@@ -47,7 +47,7 @@ type loss struct {
 }
 
 // lossesOf returns those of the largest runs and of the reference's own size, as the text report does.
-func lossesOf(bySize []insight.Run) (losses []loss) {
+func lossesOf(bySize []insight.Run, names naming) (losses []loss) {
 	for i, r := range bySize {
 		if r.Threads != bySize[0].Threads && r.Threads != bySize[len(bySize)-1].Threads {
 			continue
@@ -56,7 +56,7 @@ func lossesOf(bySize []insight.Run) (losses []loss) {
 			isCause := func(f insight.Finding) bool {
 				return l.Added == 0 && (l.Site != insight.Site{} || l.Cluster > 0) && f.Site == l.Site && f.Cluster == l.Cluster
 			}
-			losses = append(losses, loss{l.Text, nanos(l.Seconds), i, l.Cluster, slices.IndexFunc(r.Findings, isCause)})
+			losses = append(losses, loss{names.public(l.Text), nanos(l.Seconds), i, l.Cluster, slices.IndexFunc(r.Findings, isCause)})
 		}
 	}
 	slices.SortStableFunc(losses, func(a, b loss) int { return cmp.Compare(b.Cost, a.Cost) })

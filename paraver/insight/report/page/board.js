@@ -41,7 +41,8 @@ class Board {
     const where = parts.some(({ tile }) => tile instanceof Detail) ? "Except under the blue bar, this" : "This";
     const [from, to] = [span.from, span.to].map((place) => Math.round(axis === "time" ? place : run.convert(place, "steps", "time")));
     const closer = span.isWhole ? "The largest findings and the middle iteration have full detail." : `For more detail here, run insight with --from ${Math.max(from, 0)} --to ${to}.`;
-    return `${grouped} ${where} is a summary in bins of ${width}, without messages. ${closer}`.trim();
+    const blend = this.lanes.row <= Painter.leastStacked ? " A thin lane blends its colours; hover over it for the shares." : "";
+    return `${grouped} ${where} is a summary in bins of ${width}, without messages.${blend} ${closer}`.trim();
   }
 
   paint(pen, lane, area) {

@@ -4,6 +4,9 @@ const duration = (ns) => amount(ns, "ns");
 const share = (fraction) => known(fraction, (value) => percent(value, 1));
 const ratio = (value) => known(value, (v) => v.toFixed(2));
 
+// keepUnits keeps a line from breaking between a time and its unit.
+const keepUnits = (text) => text.replace(/(\d) (?=[nµm]?s\b)/g, "$1\u00a0");
+
 function bytes(n) {
   const units = ["B", "kB", "MB", "GB", "TB"];
   for (; units.length > 1 && n >= 999.95; n /= 1000) units.shift();

@@ -30,9 +30,11 @@ class Findings {
   });
 
   fillFindings = memo((series, run) => {
-    const { runtime, iterations, nodes } = run.data;
-    const size = [plural(run.threadCount, "thread"), nodes.names?.length > 1 && plural(nodes.names.length, "node"), duration(runtime)];
+    const { size: threads, devices, runtime, extent, iterations, nodes } = run.data;
+    const length = duration(runtime) + (extent.time[0] > 0 ? ` from ${instant(extent.time[0])} on` : "");
+    const size = [plural(threads, "thread"), devices > 0 && plural(devices, "device"), nodes.names?.length > 1 && plural(nodes.names.length, "node"), length];
     $("#size").value = [...size, iterations.count > 0 && plural(iterations.count, "iteration")].filter(Boolean).join(", ") + ".";
+    $("#findings-hint").textContent = run.findings.length > 0 ? `${plural(run.findings.length, "finding")}; choose one to see its place.` : "";
     fill($("#findings"), run.findings.map((finding, i) =>
       this.entry(finding, finding.share, finding.mark && (() => series.reveal(run, finding.mark, { finding: String(i), phase: "" })))));
     $("#findings").parentElement.scrollTop = 0;
@@ -40,8 +42,8 @@ class Findings {
   });
 
   entry({ text, cost }, part, onclick) {
-    const figures = element("b", {}, share(part), element("span", {}, duration(cost)));
-    const words = element("span", {}, text, onclick ? "" : element("span", { className: "hint" }, " It has no one place."));
+    const figures = element("b", { title: "Its cost, as a share of the run and as a time" }, share(part), element("span", {}, duration(cost)));
+    const words = element("span", {}, keepUnits(text), onclick ? "" : element("span", { className: "hint" }, " It has no single place."));
     return element("li", {}, element("button", { onclick, ariaDisabled: !onclick }, figures, words));
   }
 

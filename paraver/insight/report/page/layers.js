@@ -1,8 +1,6 @@
 // Layers are what a board draws across its lanes: the iterations, the messages, the
 // critical path, and the mark.
 class Layers {
-  static mostMessages = 600; // More would hide the lanes.
-
   constructor(lanes, axis) {
     Object.assign(this, { lanes, axis });
   }
@@ -24,6 +22,7 @@ class Layers {
   findMessages() {
     if (this.group > 1) return [];
     const chosen = this.view.thread;
+    const most = clamp(25 * (this.end - this.first), 100, 600); // More would hide the lanes.
     const [all, own] = [[], []];
     let total = 0;
     const { details } = this.run;
@@ -34,13 +33,13 @@ class Layers {
         if (details.some((other, j) => j < k && other.holdsMessage(detail.messages("time"), i))) continue;
         const isOwn = from[i] === chosen?.index || to[i] === chosen?.index;
         for (const list of isOwn ? [all, own] : [all]) {
-          if (list.length <= Layers.mostMessages) list.push({ from: from[i], to: to[i], sent: sent[i], arrived: arrived[i] });
+          if (list.length <= most) list.push({ from: from[i], to: to[i], sent: sent[i], arrived: arrived[i] });
         }
         total++;
       }
     });
-    if (total <= Layers.mostMessages) return all;
-    const drawsOwn = own.length > 0 && own.length <= Layers.mostMessages;
+    if (total <= most) return all;
+    const drawsOwn = own.length > 0 && own.length <= most;
     if (drawsOwn) this.notes.push(`Only the messages of ${chosen.name} are drawn; zoom in to see all.`);
     else this.notes.push(this.run.summaries.length > 0 ? "Zoom in to see the messages." : `Zoom in to see the messages; ${count(total)} are in view.`);
     return drawsOwn ? own : [];
@@ -67,9 +66,11 @@ class Layers {
 
   paint(pen) {
     if (!this.group) return;
+    pen.globalAlpha = this.view.phase ? 0.3 : 1; // The lines would hide the short bursts of a chosen phase.
     this.paintIterations(pen);
     this.paintMessages(pen);
     this.paintPath(pen);
+    pen.globalAlpha = 1;
     this.paintDetails(pen);
     this.paintMark(pen);
   }

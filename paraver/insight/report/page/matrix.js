@@ -30,7 +30,7 @@ class Matrix {
       this.cells.set(row * side + column, cell);
       this.most = Math.max(this.most, cell[measure.key]);
     }
-    showHeatLegend($("#matrix-legend"), this.most, measure.format);
+    showHeatLegend($("#matrix-legend"), this.most, (value) => (value === 0 ? "over 0" : measure.format(value)));
     this.fit();
   }
 

@@ -1,6 +1,8 @@
 // A painter colours the lanes for one stretch of an axis. It makes an image of each, as a
 // lane may have far more pieces than pixels, and keeps it for as long as the stretch is in view.
 class Painter {
+  static leastStacked = 8; // In a lane of fewer pixels, stacked colours would be a flicker, so they blend.
+
   images = new Map();
 
   constructor(run, axis, stretch) {
@@ -9,7 +11,7 @@ class Painter {
 
   paint(pen, lane, { x, y, width, height }) {
     if (width < 1) return;
-    const rows = height < 8 ? 1 : height; // In a thin lane, stacked colours would be a flicker, so they blend.
+    const rows = height < Painter.leastStacked ? 1 : height;
     let image = this.images.get(lane);
     if (image?.width !== width || image.height !== rows) {
       image = new ImageData(width, rows);
@@ -28,17 +30,20 @@ class Painter {
 // A PhasePainter stacks the shares of the inks in each column of pixels, with waiting at the top.
 // If a phase is chosen, all else is pale.
 class PhasePainter extends Painter {
+  static leastChosen = 0.3; // The chosen phase gets this much of any column that it is in, or short bursts would not show.
+
   constructor(run, axis, stretch, chosen) {
     super(run, axis, stretch);
     const isColored = (ink) => ink < inks.firstPhase + Run.coloredPhases || ink === chosen?.ink;
-    this.palette = run.inks.map(({ name, color }, ink) => ({ name, ink, color: chosen && ink !== chosen.ink ? pale(color) : color })).filter(({ ink }) => isColored(ink));
+    this.palette = run.inks.map(({ name, caption = name, color }, ink) => ({ caption, ink, color: chosen && ink !== chosen.ink ? pale(color) : color })).filter(({ ink }) => isColored(ink));
     this.slotOf = run.inks.map((_, ink) => (isColored(ink) ? Math.min(ink, this.palette.length - 1) : inks.work));
+    this.chosenSlot = this.slotOf[chosen?.ink];
   }
 
   showLegend(parent) {
     const used = new Set(this.run.data.usedInks.map((ink) => this.slotOf[ink]));
     const entries = this.palette.filter((_, slot) => used.has(slot) || slot >= inks.firstPhase);
-    showLegend(parent, entries.map(({ name, color }) => [name, color]));
+    showLegend(parent, entries.map(({ caption, color }) => [caption, color]));
   }
 
   draw({ width, height, data }, lane, xOf) {
@@ -50,6 +55,7 @@ class PhasePainter extends Painter {
     });
     data.fill(255);
     for (let x = 0; x < width; x++) {
+      if (this.chosenSlot) this.magnifyChosen(shares.subarray(x * palette.length, (x + 1) * palette.length));
       for (let slot = palette.length - 1, low = 0; slot >= 0; slot--) {
         const high = Math.min(low + shares[x * palette.length + slot] * height, height);
         // Two inks may share a pixel, so each takes its part of the way from white.
@@ -60,6 +66,12 @@ class PhasePainter extends Painter {
         low = high;
       }
     }
+  }
+
+  magnifyChosen(column) {
+    const [own, least] = [column[this.chosenSlot], PhasePainter.leastChosen];
+    if (own === 0 || own >= least) return;
+    column.forEach((share, slot) => (column[slot] = slot === this.chosenSlot ? least : (share * (1 - least)) / (1 - own)));
   }
 }
 

@@ -5,7 +5,7 @@ class Phases {
   scatters = [new Scatter($("#own-units"), false), new Scatter($("#warped"), true)];
   table = new Table($("#phase-table"), "phases", this);
   columns = [
-    { id: "name", label: "phase", value: (phase) => phase.number, text: (phase) => `${phase.number} ${phase.place}` },
+    { id: "name", label: "cluster and site", value: (phase) => phase.number, text: (phase) => phase.caption },
     { id: "time", label: "time", width: 6, value: (phase) => phase.time, text: (phase) => share(phase.share) },
     { id: "ipc", label: "IPC", width: 4, value: (phase) => phase.ipc, text: (phase) => ratio(phase.ipc) },
     { id: "balance", label: "balance", width: 7, value: (phase) => phase.balance, text: (phase) => share(phase.balance) },
@@ -26,7 +26,8 @@ class Phases {
     const { run, phase } = (this.view = view);
     const [points, bursts] = [run.points().length, run.data.bursts];
     $("#sample").value = (points < bursts ? `The scatter has ${count(points)} of the ${plural(bursts, "burst")}.` : `The run has ${plural(bursts, "burst")}.`) +
-      (run.phases.length > 0 ? " Choose a phase here or in the timeline to mark it in both." : "");
+      (run.phases.length > 0 ? " A phase is a cluster of like bursts. Choose one here or in the timeline to mark it in both." : "");
+    $("#warp-note").hidden = points === 0 || !run.data.scatter.warped;
     for (const scatter of this.scatters) scatter.show(view);
     this.table.show(this.columns, run.phases, phase?.id);
     this.showChosen(view);

@@ -12,8 +12,9 @@ class Run {
       ...phase,
       id: String(phase.number),
       name: `cluster ${phase.number}`,
+      caption: `${phase.number}: ${phase.place}`,
       ink: inks.firstPhase + i,
-      color: mix(phase.color, [160, 160, 160], 0.3), // This is Paraver's hue, with less glare.
+      color: mix(phase.color, [160, 160, 160], 0.45), // This is Paraver's hue, with less glare.
     }));
     this.threadCount = data.threads?.length ?? 0;
     this.details = (data.timeline.details ?? []).map((detail) => new Detail(detail));
@@ -28,7 +29,7 @@ class Run {
     ];
   }
 
-  threads = once(() => unpackRows(this.data.threadTimes, "node", "useful", "waiting", "critical")
+  threads = once(() => unpackRows(this.data.threadTimes, "rank", "node", "useful", "waiting", "critical")
     .map((row) => Object.assign(row, { id: String(row.index), name: this.data.threads[row.index] })));
 
   points = once(() => unpackMarks(this.data.scatter.points, "ink", "instructions", "cycles", "warpedX", "warpedY"));

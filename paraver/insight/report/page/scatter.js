@@ -47,7 +47,9 @@ class Scatter {
       // An edge keeps a light colour apart from the paper.
       if (isChosen) dots(colors.ink, 3);
       else if (!phase && ink !== inks.work) dots(mix(color, colors.ink, 0.35), 1.5);
-      dots(phase && !isChosen ? mix(colors.grey, color, 0.15) : color, isChosen ? 1 : 0);
+      // The bursts in no phase are many and short, so they stay in the background.
+      const strength = phase && !isChosen ? 0.15 : ink === inks.work && run.phases.length > 0 ? 0.45 : 1;
+      dots(mix(colors.grey, color, strength), isChosen ? 1 : 0);
     }
     const marked = burst && plot.items.find(({ point }) => point.thread === burst.thread && point.begin === burst.time[0]);
     if (!marked) return;

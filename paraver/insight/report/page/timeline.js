@@ -12,6 +12,7 @@ class Timeline {
   switches = [...document.querySelectorAll("#layers input")];
   columns = [
     { id: "name", label: "thread", value: (row) => row.index, text: (row) => row.name },
+    { id: "rank", label: "rank", width: 5, value: (row) => row.rank, text: (row) => String(row.rank) },
     { id: "node", label: "node", width: 5, value: (row) => row.node, text: (row) => String(row.node || "n/a") },
     ...[["useful", "computing"], ["waiting", "waiting"], ["critical", "on the critical path"]].map(([id, label]) =>
       ({ id, label, width: 10, value: (row) => row[id], text: (row) => (id === "useful" || this.view.run.hasSteps ? duration(row[id]) : "n/a") })),
@@ -59,6 +60,7 @@ class Timeline {
     showOptions($("#color"), Timeline.colorings, coloring);
     for (const input of this.switches) input.checked = !address.get("hide").split(".").includes(input.value);
     $("#layers").hidden = $("#key").hidden = !board;
+    $("#layers [value=iterations]").parentElement.hidden = run.data.iterations.count === 0;
     $("#color").hidden = !run.hasSteps;
     $("#jumps").hidden = !board || run.data.iterations.count === 0;
     $("#range").hidden = !board || (run.threadCount <= 20 && range.isWhole);
@@ -66,8 +68,8 @@ class Timeline {
     for (const id of ["more", "every"]) $("#" + id).ariaDisabled = range.isWhole;
     $("#earlier").ariaDisabled = range.from <= 0;
     $("#later").ariaDisabled = range.to >= run.threadCount;
-    $("#chosen").value = phase ? `Chosen: ${phase.name}, ${phase.sites[0].name}. It has ${share(phase.share)} of the computation.` : "";
-    $("#marked").value = finding?.text ?? (burst ? describeBurst(run, burst) : "");
+    $("#chosen").value = phase ? `Chosen: ${phase.name}, ${phase.sites[0].name}. It has ${share(phase.share)} of the computation. Click it again to see all phases.` : "";
+    $("#marked").value = keepUnits(finding?.text ?? (burst ? describeBurst(run, burst) : ""));
   }
 
   // lanes returns one for each thread of a range, or for each group if there are too many.
@@ -79,7 +81,10 @@ class Timeline {
     for (let first = from - (from % group); first < to; first += group) {
       const end = Math.min(first + group, run.threadCount);
       const name = isOneProgram ? run.data.threads[first].replace(/ \(.*/, "") : run.data.threads[first];
-      lanes.push({ id: String(first), name, note: "", level: 0, first, end, group });
+      const { rank } = run.threads()[first];
+      // The name of a thread or a stream does not tell its rank, by which the traffic goes.
+      const note = run.data.ranks.names.length > 1 && !name.startsWith("rank") && lanes.at(-1)?.rank !== rank ? `rank ${rank}` : "";
+      lanes.push({ id: String(first), name, note, rank, level: 0, first, end, group });
     }
     return lanes;
   });

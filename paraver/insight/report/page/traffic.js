@@ -8,7 +8,7 @@ class Traffic {
   ];
 
   label = "Pairs";
-  empty = "The trace shows no messages and no waiting between ranks.";
+  empty = "There are none.";
   matrix = new Matrix($("#matrix"), this);
   table = new Table($("#pairs"), "pairs", this);
   columns = [
@@ -36,10 +36,13 @@ class Traffic {
     const size = Math.ceil((names?.length ?? 0) / group);
     showOptions($("#between"), Traffic.ends, ends);
     showOptions($("#measure"), Traffic.measures, measure);
-    $("#traffic-sum").value = `In all: ${bytes(sum("bytes"))} in ${plural(sum("messages"), "message")}, and ${run.hasSteps ? duration(sum("waiting")) : "no known time"} of waiting.`;
+    const waiting = run.hasSteps ? duration(sum("waiting")) : "no known time";
+    $("#traffic-sum").value = pairs.length === 0
+      ? `The trace shows no messages and no waiting ${ends.label}.`
+      : `In all: ${bytes(sum("bytes"))} in ${plural(sum("messages"), "message")}, and ${waiting} of waiting.`;
     $("#no-pair").hidden = size <= Matrix.mostCells;
     $("#no-pair").ariaDisabled = !chosen;
-    $("#matrix").parentElement.hidden = pairs.length === 0;
+    $("#traffic .pair").hidden = $("#traffic-note").hidden = $("#measure").hidden = pairs.length === 0;
     $("#traffic-note").textContent = "A row sends, or is waited for; a column receives, or waits. Collectives count as waiting, but not as bytes." +
       (ends.key === "nodes" ? " The diagonal is between the ranks of one node." : "") +
       (group > 1 ? ` So many pairs have traffic that ${group} neighbours count as one.` : "");

@@ -1,5 +1,5 @@
 // A Chart draws lines over the runs of a series. A line is { name, color, values }, with
-// null for a value that is not known. The line of a phase also has its id.
+// null for a value that is not known. The line of a phase also has its id, caption and site.
 class Chart {
   constructor(box, legend) {
     Object.assign(this, { legend, plot: new Plot(box, this) });
@@ -14,7 +14,7 @@ class Chart {
     const high = Math.max(...values);
     const low = Math.min(...values, 0.9 * high); // A change of a percent should not fill the chart.
     this.plot.show("", x, new Scale(low, high, { label, format, log }), items);
-    showLegend(this.legend, lines.map(({ name, color }) => [name, color]));
+    showLegend(this.legend, lines.map(({ name, caption = name, color }) => [caption, color]));
   }
 
   paint(pen) {
@@ -107,9 +107,9 @@ class Trends {
     const measure = Trends.measures.find(({ id }) => id === measureID) ?? Trends.measures[0];
     showOptions($("#trend"), Trends.measures, measure);
     const byShare = runs.flatMap((run) => run.phases).sort((a, b) => b.share - a.share);
-    const lines = [...Map.groupBy(byShare, ({ id }) => id).values()].filter(([{ id }], i) => i < 8 || id === address.get("phase")).map(([{ id, name, color, sites }]) => {
+    const lines = [...Map.groupBy(byShare, ({ id }) => id).values()].filter(([{ id }], i) => i < 8 || id === address.get("phase")).map(([{ id, name, caption, color, sites }]) => {
       const values = runs.map((run) => run.phases.find((phase) => phase.id === id)).map((phase) => (phase ? measure.value(phase) : null));
-      return { id, name, color, site: sites[0].name, values };
+      return { id, name, caption, color, site: sites[0].name, values };
     });
     this.phases.show(view, lines, measure);
   });
