@@ -44,8 +44,9 @@ const (
 	height = 900
 )
 
-// patience bounds every wait. Only a test that fails waits so long.
-const patience = 30 * time.Second
+// patience bounds every wait. Only a test that fails waits so long, though Firefox may need
+// most of a minute to start on a busy machine.
+const patience = 2 * time.Minute
 
 // An engine is one kind of browser, with one tab.
 type engine interface {
