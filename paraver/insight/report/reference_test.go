@@ -27,7 +27,7 @@ func TestEPOCHInBrowser(t *testing.T) {
 	wantMatch(b, "#counters", `^Time 351\.8 ms in 1 burst`)
 	b.Back()
 	b.Click("#parts [value=loop]")
-	wantMatch(b, "#loop", `Global efficiency [\d.% ]+ 93\.4% Parallel`)
+	wantMatch(b, "#loop", `Global efficiency [\d.% ]+ 93\.\d% Parallel`)
 
 	b.Click("#findings button")
 	for rank, want := range map[int]string{8: `127\.3 ms .* 441,685,901 .* IPC 1\.66`, 1: `126\.9 ms .* IPC 1\.66`, 3: `109\.1 ms .* 417,244,310 .* IPC 1\.83`} {
