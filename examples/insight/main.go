@@ -37,7 +37,7 @@ func (flags) Description() string {
 }
 
 func (flags) Epilogue() string {
-	return "Examples:\n  insight --outdir pictures run_4.prv run_8.prv run_16.prv.gz\n  insight --from 2s --to 3.5s run_16.prv.gz"
+	return "Examples:\n  insight --outdir pictures run_4.prv run_8.prv run_16.prv.gz\n  insight --html run.html run_16.prv.gz\n  insight --from 2s --to 3.5s run_16.prv.gz"
 }
 
 func main() { cli.Main(run) }
