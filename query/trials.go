@@ -129,6 +129,9 @@ func separate(files []rankFile, ways ...func(rankFile) string) [][]rankFile {
 	if !repeatsRank(files) {
 		return [][]rankFile{files}
 	}
+	if !slices.ContainsFunc(files, func(f rankFile) bool { return f.rank != files[0].rank }) {
+		return slices.Collect(slices.Chunk(files, 1)) // Only one rank was recorded, so each file is a run.
+	}
 	for _, way := range ways {
 		byKey := map[string][]rankFile{}
 		for _, f := range files {

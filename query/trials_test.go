@@ -39,6 +39,7 @@ func TestRunsOfRankFilesAreToldApart(t *testing.T) {
 		"t1/0/p 0, t1/1/p 1, t2/0/p 0, t2/1/p 1": "t1/*/p [0 1]; t2/*/p [0 1]; ",
 		"w 0 10, x 1 10, y 0 50, z 1 50":         "w [0 1]; y [0 1]; ",
 		"x 0, y 0":                               "x [0]; y [0]; ",
+		"a/t 1, b/t 1":                           "a/t [1]; b/t [1]; ",
 		"w 0, x 1, y 0, z 1":                     "give each run a folder",
 	} {
 		e := new(query.Ensemble)
