@@ -53,6 +53,8 @@ func TestVerdicts(t *testing.T) {
 		args   []string
 	}{
 		{0, "passed", []string{old, old}},
+		{1, "main/solve/dot takes", []string{"testdata/main", "testdata/slower"}},
+		{0, "moved here", []string{"testdata/main", "testdata/renamed"}},
 		{0, "gone", []string{slow, old}},
 		{1, "main/solve takes 7.99% more", []string{base, slower}},
 		{0, "worse", []string{base, slower, "--threshold", "10"}},
