@@ -16,6 +16,7 @@ import (
 type BurstReader struct {
 	source *source
 	opts   BurstOptions
+	survey *survey // It is nil unless Survey was called.
 }
 
 // OpenBursts opens the trace at path, as [Open] does.
@@ -24,7 +25,7 @@ func OpenBursts(ctx context.Context, path string, opts BurstOptions) (*BurstRead
 	if err != nil {
 		return nil, err
 	}
-	return &BurstReader{s, opts}, nil
+	return &BurstReader{source: s, opts: opts}, nil
 }
 
 // NewBurstReader reads the header of the trace in r.
@@ -33,7 +34,7 @@ func NewBurstReader(ctx context.Context, r io.Reader, opts BurstOptions) (*Burst
 	if err != nil {
 		return nil, err
 	}
-	return &BurstReader{s, opts}, nil
+	return &BurstReader{source: s, opts: opts}, nil
 }
 
 // Batches returns the rows of [Bursts.Record] in batches of at most the given
@@ -48,6 +49,9 @@ func (r *BurstReader) Batches(rows int) array.RecordReader {
 	c := newCollector(r.source.header, r.source.pcf, r.opts, batchRoom(rows))
 	t := newTracker(r.source, r.opts, c.counters)
 	t.emit = c.add
+	if r.survey != nil {
+		r.survey.follow(t)
+	}
 	read := func() arrow.Record {
 		for len(c.threads) < rows && t.next() {
 			c.filtered = c.filtered[:0]

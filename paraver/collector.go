@@ -136,6 +136,12 @@ func (c *collector) add(b *burst) {
 	c.instance++
 }
 
+// addAs adds a burst under an Instance of the caller's choice.
+func (c *collector) addAs(instance int64, b *burst) {
+	c.instance = instance
+	c.add(b)
+}
+
 func (c *collector) tooFewInstructions(b *burst) bool {
 	slot, ok := c.counters.slots[c.counters.instructions]
 	if !ok {

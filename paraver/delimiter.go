@@ -57,7 +57,7 @@ func (t *tracker) endAt(thread *threadState, b *burst, time int64) {
 		return
 	}
 	if b.end = time; t.marks != nil {
-		t.marks.end(thread, b, t.offset)
+		t.marks.end(thread, b)
 	}
 }
 

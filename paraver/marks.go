@@ -9,8 +9,8 @@ import (
 
 // A mark says that an id goes before a line, at that line's thread and time.
 type mark struct {
-	at    int64 // the line's offset
-	burst int64 // the serial of the burst that begins there, or burstEnd
+	at    int64 // This is the line's offset.
+	burst int64 // This is the serial of the burst that begins there, or burstEnd.
 }
 
 const burstEnd = -1
@@ -22,20 +22,24 @@ type looseEnd struct {
 	thread, cpu int32
 }
 
-// marks remembers where cluster ids go, so that writing them needs no second parse.
+// The marks of a trace remember where cluster ids go, so that writing them needs no second parse.
 type marks struct {
 	list     []mark
 	loose    []looseEnd
-	oldIDs   bool // the trace has ids already
+	oldIDs   bool // The trace has ids already.
 	unsorted bool
-	written  int64         // no mark may go before this offset any more
-	room     func(int) int // for a list that is full at the given length
-	ends     []dueEnd      // a heap; container/heap would allocate for each
+	room     func(int) int // It returns the capacity for a list that is full at a length.
+	ends     []dueEnd      // This is a heap. Package container/heap would allocate for each end.
 }
 
 type dueEnd struct {
 	time, serial int64
-	burst        *burst // reused for another if its serial differs
+	burst        *burst // It has been reused for another burst if its serial differs.
+}
+
+// before orders ends of one time by their bursts, so that the order is the same wherever a reader has started.
+func (e dueEnd) before(f dueEnd) bool {
+	return e.time < f.time || e.time == f.time && e.serial < f.serial
 }
 
 // see notes a record of a thread.
@@ -53,31 +57,28 @@ func (m *marks) see(thread *threadState, kind Kind, time, offset int64) {
 	thread.instant, thread.anchor = time, offset
 	for _, b := range thread.open {
 		if b.end == time && !b.endMarked {
-			m.end(thread, b, offset)
+			m.end(thread, b)
 		}
 	}
 }
 
-// begin marks the beginning of a burst whose line is at offset.
-func (m *marks) begin(thread *threadState, b *burst, offset int64) {
-	b.anchor = m.add(thread, b.serial, offset)
+// begin marks the beginning of a burst that has just opened.
+func (m *marks) begin(thread *threadState, b *burst) {
+	b.anchor = m.add(thread, b.serial)
 	if b.end == b.begin {
-		m.end(thread, b, offset)
+		m.end(thread, b)
 	} else if b.end != notEnded {
 		m.push(dueEnd{b.end, b.serial, b})
 	}
 }
 
-func (m *marks) end(thread *threadState, b *burst, offset int64) {
-	m.add(thread, burstEnd, offset)
+func (m *marks) end(thread *threadState, b *burst) {
+	m.add(thread, burstEnd)
 	b.endMarked = true
 }
 
 // add puts a mark at the thread's present instant, and returns its offset.
-func (m *marks) add(thread *threadState, burst, offset int64) int64 {
-	if thread.anchor < m.written {
-		thread.anchor = offset
-	}
+func (m *marks) add(thread *threadState, burst int64) int64 {
 	if len(m.list) == cap(m.list) {
 		m.list = scratch.Move(nil, m.list, m.room(len(m.list)))
 	}
@@ -112,7 +113,7 @@ func (m *marks) endBefore(time, offset int64) {
 func (m *marks) push(e dueEnd) {
 	m.ends = append(m.ends, e)
 	heap, i := m.ends, len(m.ends)-1
-	for ; i > 0 && heap[(i-1)/2].time > e.time; i = (i - 1) / 2 {
+	for ; i > 0 && e.before(heap[(i-1)/2]); i = (i - 1) / 2 {
 		heap[i] = heap[(i-1)/2]
 	}
 	heap[i] = e
@@ -123,10 +124,10 @@ func (m *marks) pop() dueEnd {
 	heap, top, last := m.ends, m.ends[0], m.ends[n]
 	i := 0
 	for child := 1; child < n; i, child = child, 2*child+1 {
-		if child+1 < n && heap[child+1].time < heap[child].time {
+		if child+1 < n && heap[child+1].before(heap[child]) {
 			child++
 		}
-		if last.time <= heap[child].time {
+		if last.before(heap[child]) {
 			break
 		}
 		heap[i] = heap[child]

@@ -90,6 +90,9 @@ func (r Range) end() int64 {
 	return r.To
 }
 
+// holds reports whether an offset lies in the range. An open range also holds the end of the text.
+func (r Range) holds(offset int64) bool { return r.From <= offset && (offset < r.To || r.To == 0) }
+
 // A window is the choice of times and tasks, in the trace's terms.
 type window struct {
 	from, to int64

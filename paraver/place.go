@@ -28,7 +28,8 @@ type position struct {
 type frame struct {
 	typ    uint32
 	region *trace.Region
-	begin  int64 // It is set only if events are wanted.
+	value  uint64 // The event of that type that entered the region had this value.
+	begin  int64  // This is a time if events are wanted, and otherwise the offset of the line.
 }
 
 // code returns the innermost region that is no call, or nil.
@@ -109,11 +110,16 @@ func (t *tracker) move(index int32, time int64, typ uint32, value uint64, m *mea
 	if i >= 0 && m.naming == byOwnLabel && thread.stack[i].region == region {
 		return
 	}
-	if i >= 0 && (region == nil || !m.nests) {
-		t.leave(index, time, i)
+	if region == nil || !m.nests {
+		if t.survey != nil {
+			t.survey.leave(index, typ, thread.stack, i)
+		}
+		if i >= 0 {
+			t.leave(index, time, i)
+		}
 	}
 	if region != nil {
-		t.enter(index, time, frame{typ: typ, region: region})
+		t.enter(index, time, frame{typ: typ, value: value, region: region, begin: t.offset})
 	}
 }
 

@@ -29,6 +29,7 @@ type source struct {
 	line    int64 // of the block's start, or 0 if lines were skipped uncounted
 	whole   int64 // where the last good line ends
 	extent  extent
+	own     Range // Only the lines in this range are warned of.
 	crlf    bool
 	excerpt bool // Paraver's cutter made it, so its processes need not end
 	cut     bool
@@ -189,6 +190,9 @@ func (s *source) place(start int32) perfwarp.Place {
 // warnf adds a warning about a line in the current block. It looks up the line number only for the
 // first warning of each kind, as that takes a search.
 func (s *source) warnf(start int32, format string, args ...any) {
+	if !s.own.holds(s.block.offset + int64(start)) {
+		return
+	}
 	var p perfwarp.Place
 	if !s.warnings.Has(format) {
 		p = s.place(start)

@@ -17,12 +17,12 @@ import (
 
 // An origin is what writing a trace back needs to know of its first reading.
 type origin struct {
-	path    string       // "" if it came from a reader
-	foreign trace.Source // nil unless the trace is of another format
+	path    string       // It is "" if the trace came from a reader.
+	foreign trace.Source // It is nil unless the trace is of another format.
 	opts    Options
 	header  *Header
 	marks   *marks
-	length  int64 // of the text, or of its whole part if it is cut
+	length  int64 // This counts the bytes of the text, or of its whole lines if it is cut.
 	cut     bool
 	eol     string
 }
@@ -50,15 +50,25 @@ var errChanged = errors.New("the trace has changed since its bursts were read")
 // A splicer copies blocks of a trace, and puts ids where the marks are.
 type splicer struct {
 	*origin
-	ids   []ClusterID // by serial; End for a stretch that turned out to be no burst
-	first int64       // the serial of ids[0]
+	ids   []ClusterID // They are by serial. A stretch that turned out to be no burst has End.
+	first int64       // This is the serial of ids[0].
+	part  Range       // Only the lines that start in this range are written.
+}
+
+// lineAt returns where in a text of whole lines the first one starts that is at or after an offset.
+func lineAt(text []byte, offset int64) int {
+	if offset <= 0 {
+		return 0
+	}
+	_, after, _ := bytes.Cut(text[min(offset-1, int64(len(text))):], []byte("\n"))
+	return len(text) - len(after)
 }
 
 // splice fills the output of a block. It is safe for concurrent use.
 func (s *splicer) splice(b *block) {
-	text := b.text[:min(max(s.length-b.offset, 0), int64(len(b.text)))]
-	marks, loose := s.marks.between(b.offset, b.offset+int64(len(text)))
-	out, copied := b.output[:0], 0
+	text := b.text[:lineAt(b.text, min(s.length, s.part.end())-b.offset)]
+	out, copied := b.output[:0], lineAt(text, s.part.From-b.offset)
+	marks, loose := s.marks.between(b.offset+int64(copied), b.offset+int64(len(text)))
 	for len(marks) > 0 || len(loose) > 0 {
 		isLoose := len(loose) > 0 && (len(marks) == 0 || loose[0].at <= marks[0].at)
 		var at int
@@ -174,7 +184,7 @@ func appendWithoutIDs(out, line []byte) []byte {
 	return append(out, line[len(body):]...)
 }
 
-// finish writes the spliced blocks that next yields, up to the trace's end.
+// finish writes the spliced blocks that next yields, up to the end of the part.
 func (s *splicer) finish(w io.Writer, next func() (*block, error)) error {
 	for {
 		b, err := next()
@@ -188,18 +198,28 @@ func (s *splicer) finish(w io.Writer, next func() (*block, error)) error {
 		switch {
 		case errors.Is(b.err, errChanged):
 			return diag.At(perfwarp.Place{File: s.opts.Name}, b.err)
+		case end >= s.part.end():
+			return nil
 		case s.cut && end >= s.length, errors.Is(b.err, io.EOF) && end == s.length:
-			var out []byte
-			_, loose := s.marks.between(s.length, math.MaxInt64)
-			for _, e := range loose {
-				out = s.appendLoose(out, e)
-			}
-			_, err := w.Write(out)
-			return err
+			return s.writeLastEnds(w)
 		case errors.Is(b.err, io.EOF), end > s.length:
 			return diag.At(perfwarp.Place{File: s.opts.Name}, errChanged)
 		case b.err != nil:
 			return diag.At(perfwarp.Place{File: s.opts.Name, Offset: end}, b.err)
 		}
 	}
+}
+
+// writeLastEnds writes the ends of bursts that lie after the trace's last line. They belong to the last part.
+func (s *splicer) writeLastEnds(w io.Writer) error {
+	if s.part.To != 0 {
+		return nil
+	}
+	var out []byte
+	_, loose := s.marks.between(s.length, math.MaxInt64)
+	for _, e := range loose {
+		out = s.appendLoose(out, e)
+	}
+	_, err := w.Write(out)
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/bits"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -16,35 +17,46 @@ import (
 // A Summary tells what became of all the bursts of a trace, and writes the files
 // that go beside the clustered .prv.
 type Summary struct {
-	Warnings []Warning // from reading the trace
+	Warnings []Warning // They come from reading the trace.
 
 	header  *Header
 	pcf     *PCF
 	row     *Row
 	mem     memory.Allocator
 	columns []counterColumn
-	tallies []tally  // by id
-	means   [][]mean // by id and column
-	total   float64
+	tallies []tally   // They sum up the nanoseconds of the bursts, by id.
+	counts  [][]tally // They sum up the counters, by id and column.
+	total   float64   // This is the nanoseconds of all bursts.
 }
 
-// A tally is some bursts.
+// A tally is the count and the sum of some numbers, none of which is negative. The
+// sum has 128 bits and so is exact, in whichever order the numbers come.
 type tally struct {
-	count int64
-	time  int64   // in nanoseconds, stopping at 2^63-1
-	real  float64 // the same, rounded but with no bound
+	Count     int64
+	High, Low uint64
 }
 
-func (t *tally) add(duration int64) { t.join(tally{1, duration, float64(duration)}) }
+func (t *tally) add(v int64) { t.join(tally{Count: 1, Low: uint64(v)}) }
 
 func (t *tally) join(u tally) {
-	t.count, t.time, t.real = t.count+u.count, t.time+min(u.time, math.MaxInt64-t.time), t.real+u.real
+	low, carry := bits.Add64(t.Low, u.Low, 0)
+	*t = tally{t.Count + u.Count, t.High + u.High + carry, low}
 }
 
-type mean struct{ sum, count float64 }
+func (t tally) sum() float64 { return float64(t.High)*0x1p64 + float64(t.Low) }
+
+// mean returns the mean as a whole number, or NaN if there are no numbers.
+func (t tally) mean() float64 { return math.Round(t.sum() / float64(t.Count)) }
+
+func joined(tallies []tally) (all tally) {
+	for _, t := range tallies {
+		all.join(t)
+	}
+	return all
+}
 
 func newSummary(h *Header, pcf *PCF, row *Row, mem memory.Allocator) Summary {
-	return Summary{header: h, pcf: pcf, row: row, mem: mem, tallies: make([]tally, FirstCluster), means: make([][]mean, FirstCluster)}
+	return Summary{header: h, pcf: pcf, row: row, mem: mem, tallies: make([]tally, FirstCluster), counts: make([][]tally, FirstCluster)}
 }
 
 // label turns the labels of a batch's rows into ids, and adds the batch to s. It
@@ -60,29 +72,34 @@ func (s *Summary) label(b *batch, labels []int32, needs []string, set func(seria
 	}
 	for i, c := range b.classes {
 		s.tallies[classIDs[i]].join(c.tally)
-		s.total += c.real
 	}
 	for _, f := range b.filtered {
 		set(f.serial, classIDs[f.class])
 	}
 	s.columns = b.columns
 	for row, id := range ids {
-		for int(id) >= len(s.tallies) {
-			s.tallies, s.means = append(s.tallies, tally{}), append(s.means, nil)
-		}
-		if s.means[id] == nil {
-			s.means[id] = make([]mean, len(b.columns))
-		}
+		counts := s.countsOf(id)
 		s.tallies[id].add(b.durations[row])
-		s.total += float64(b.durations[row])
-		for i, means := 0, s.means[id]; i < len(means); i++ {
+		for i := range counts {
 			if v := b.values[i][row]; v >= 0 {
-				means[i] = mean{means[i].sum + float64(v), means[i].count + 1}
+				counts[i].add(v)
 			}
 		}
 		set(b.serials[row], id)
 	}
+	s.total = joined(s.tallies).sum()
 	return ids, nil
+}
+
+// countsOf makes room for an id, and returns the tallies of its counters.
+func (s *Summary) countsOf(id ClusterID) []tally {
+	for int(id) >= len(s.tallies) {
+		s.tallies, s.counts = append(s.tallies, tally{}), append(s.counts, nil)
+	}
+	if s.counts[id] == nil {
+		s.counts[id] = make([]tally, len(s.columns))
+	}
+	return s.counts[id]
 }
 
 func toIDs(labels []int32, rows int) ([]ClusterID, error) {
@@ -110,14 +127,20 @@ func (s *Summary) tally(id ClusterID) tally {
 }
 
 // Count returns the number of bursts with an id.
-func (s *Summary) Count(id ClusterID) int64 { return s.tally(id).count }
+func (s *Summary) Count(id ClusterID) int64 { return s.tally(id).Count }
 
 // Duration returns the total time of the bursts with an id, or the largest
 // Duration if it is more than that.
-func (s *Summary) Duration(id ClusterID) time.Duration { return time.Duration(s.tally(id).time) }
+func (s *Summary) Duration(id ClusterID) time.Duration {
+	t := s.tally(id)
+	if t.High > 0 {
+		return math.MaxInt64
+	}
+	return time.Duration(min(t.Low, math.MaxInt64))
+}
 
 // Share returns the fraction of all bursts' time that has an id, or 0 if there is no time.
-func (s *Summary) Share(id ClusterID) float64 { return s.tally(id).real / max(s.total, 1) }
+func (s *Summary) Share(id ClusterID) float64 { return s.tally(id).sum() / max(s.total, 1) }
 
 // Shares say what became of the time of all bursts. They add up to 1.
 type Shares struct{ Clustered, Small, Noise, Filtered, Missing float64 }
@@ -153,21 +176,18 @@ func (s *Summary) Info() arrow.Record {
 	for _, c := range s.columns {
 		names.Append(c.name)
 	}
-	var clustered tally
-	for _, t := range s.tallies[Noise:] {
-		clustered.join(t)
-	}
+	clustered := joined(s.tallies[Noise:]).sum()
 	var table column.Table
 	table.Add("Cluster Name", "", names.NewArray())
 	for id := Noise; int(id) < len(s.tallies); id++ {
 		t := s.tallies[id]
-		values := []float64{float64(t.count), t.real, math.Round(t.real / float64(t.count)), t.real / max(clustered.real, 1)}
+		values := []float64{float64(t.Count), t.sum(), t.mean(), t.sum() / max(clustered, 1)}
 		for i := range s.columns {
-			var m mean
-			if s.means[id] != nil {
-				m = s.means[id][i]
+			var counter tally
+			if s.counts[id] != nil {
+				counter = s.counts[id][i]
 			}
-			values = append(values, math.Round(m.sum/m.count))
+			values = append(values, counter.mean())
 		}
 		name := id.String()
 		if id == Noise {

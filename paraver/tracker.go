@@ -47,8 +47,8 @@ type threadState struct {
 	latest int64 // of its events and Running states
 	position
 
-	instant int64 // of its last record
-	anchor  int64 // the offset of its first record at that instant
+	instant int64 // This is the time of its last record, or -1 if no more ids can go there.
+	anchor  int64 // This is the offset of its first record at that instant.
 }
 
 // A tracker finds the bursts in the lines of a source.
@@ -67,13 +67,17 @@ type tracker struct {
 	sweeps bool
 	// ignoresBursts is set if only other events are wanted.
 	ignoresBursts bool
+	survey        *survey // It is nil unless the legs of a range are wanted.
+	stops         []stop  // They are in the order of their offsets.
 
 	threads              []threadState
 	spare                []*burst
 	opened               int64
 	open                 int
 	clock                int64 // the time of the last state or event
-	lastSweep            int64
+	nextSweep, nextPause int64 // These are offsets.
+	sweptClock           int64 // This was the clock at the last sweep.
+	standstill           int   // This counts the sweeps since the clock last moved.
 	rangeStart, rangeEnd int64
 	start                int32 // of the current line in its block
 	offset               int64 // of the current line
@@ -81,6 +85,12 @@ type tracker struct {
 
 	fetched    []*burst
 	fetchedSum int64 // keeps the compiler from dropping the loads
+}
+
+// A stop is something that a tracker does before the first line at or after an offset.
+type stop struct {
+	at int64
+	do func()
 }
 
 func newTracker(s *source, opts BurstOptions, c *counters) *tracker {
@@ -120,9 +130,6 @@ func (t *tracker) next() bool {
 		t.prefetch(s.block)
 	}
 	t.take(s.block)
-	if t.sweeps && t.offset-t.lastSweep >= sweepBytes {
-		t.sweep()
-	}
 	return true
 }
 
@@ -167,7 +174,10 @@ func (t *tracker) take(b *block) {
 			continue
 		}
 		t.start, t.offset = l.start, b.offset+int64(l.start)
-		if l.kind != Message { // which lies at its physical send
+		if t.offset >= t.nextPause {
+			t.pause()
+		}
+		if l.kind != Message { // A message lies at its physical send.
 			t.clock = time
 		}
 		if t.marks != nil {
@@ -246,7 +256,7 @@ func (t *tracker) begin(index int32, begin, end int64, f []uint64) *burst {
 	t.opened++
 	t.open++
 	if t.marks != nil {
-		t.marks.begin(thread, b, t.offset)
+		t.marks.begin(thread, b)
 	}
 	return b
 }
@@ -255,6 +265,9 @@ func (t *tracker) begin(index int32, begin, end int64, f []uint64) *burst {
 func (t *tracker) close(thread *threadState, i int) {
 	b := thread.open[i]
 	thread.open = append(thread.open[:i], thread.open[i+1:]...)
+	if t.survey != nil {
+		t.survey.closed(b, t.offset)
+	}
 	if b.end != notEnded {
 		b.Dwell(thread.code(), b.end)
 		b.Caller = t.words.caller(b.caller)
@@ -266,11 +279,45 @@ func (t *tracker) close(thread *threadState, i int) {
 	t.open--
 }
 
-// sweep closes the bursts whose end the trace had passed at the last sweep.
+// pause does what is due before the current line. Sweeps come at fixed offsets, so
+// that they are the same wherever a reader has started.
+func (t *tracker) pause() {
+	if t.offset >= t.nextSweep {
+		t.nextSweep = (t.offset/sweepBytes + 1) * sweepBytes
+		if t.sweeps {
+			t.sweep()
+		}
+	}
+	t.runStops()
+	if t.nextPause = t.nextSweep; len(t.stops) > 0 {
+		t.nextPause = min(t.nextSweep, t.stops[0].at)
+	}
+}
+
+func (t *tracker) runStops() {
+	for ; len(t.stops) > 0 && t.stops[0].at <= t.offset; t.stops = t.stops[1:] {
+		t.stops[0].do()
+	}
+}
+
+// instantSweeps returns for how many sweeps, besides one, the records of one instant may
+// go on and still share the line before which their ids go. That allows 1 kB a thread.
+func instantSweeps(h *Header) int { return len(h.Threads) / (sweepBytes >> 10) }
+
+// sweep closes the bursts whose end the trace had passed at the last sweep. It also
+// ends the instants that are over, so that the text before them can be written.
 func (t *tracker) sweep() {
-	t.lastSweep = t.offset
+	if t.standstill++; t.clock != t.sweptClock {
+		t.standstill, t.sweptClock = 0, t.clock
+	}
+	patient := t.standstill <= instantSweeps(t.source.header)
 	for i := range t.threads {
 		thread := &t.threads[i]
+		present := thread.instant == t.clock && patient
+		ahead := thread.instant > t.clock && thread.anchor >= t.offset-sweepBytes
+		if !present && !ahead {
+			thread.instant = -1
+		}
 		for j := 0; j < len(thread.open); j++ {
 			b := thread.open[j]
 			if passed := b.end < t.clock; passed && b.passed {
@@ -288,6 +335,8 @@ func (t *tracker) finish() {
 	if t.source.opts.ranks != nil { // The lines that were skipped may have moved the clock on.
 		t.clock = int64(t.source.extent.clock)
 	}
+	t.offset = notEnded
+	t.runStops()
 	if t.marks != nil {
 		t.marks.endBefore(notEnded, t.source.whole)
 	}

@@ -16,14 +16,16 @@ import (
 	"github.com/perfwarp/perfwarp/examples/cli"
 	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/fscm/results"
 	"github.com/perfwarp/perfwarp/paraver"
 )
 
 func init() {
 	register.DoFn2x2[context.Context, int, string, error](&sampleShard{})
 	register.DoFn3x2[context.Context, []byte, []string, []byte, error](&fitModel{})
-	register.DoFn3x2[context.Context, int, []byte, string, error](&labelShard{})
-	register.DoFn3x1[context.Context, []byte, []string, error](&writeTrace{})
+	register.DoFn3x2[context.Context, int, []byte, string, error](&writePart{})
+	register.DoFn4x2[context.Context, int, []byte, []string, int, error](&placeParts{})
+	register.DoFn4x1[context.Context, []byte, []string, []int, error](&joinParts{})
 }
 
 // A clusterJob is what every step knows.
@@ -34,14 +36,14 @@ type clusterJob struct {
 	Shards        int
 }
 
-// buildCluster adds the two rounds. The model travels as Arrow IPC. Samples and labels
-// go by files, whose merging checks that the trace has not changed meanwhile.
+// buildCluster adds the steps. The model travels as Arrow IPC. Samples, the survey and the
+// parts go by files. Each step waits for its side inputs, so it finds those files whole.
 func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	var job clusterJob
 	flags.Func("feature", "what to cluster by; may be repeated (default d_PAPI_TOT_INS and d_IPC, or Duration without counters)", addTo(&job.Features))
 	flags.DurationVar(&job.MinDuration, "min-duration", 0, "filter out shorter bursts")
 	flags.IntVar(&job.Shards, "shards", 16, "shares of the trace")
-	flags.StringVar(&job.Outdir, "outdir", ".", "folder for the clustered trace, the model and the shards")
+	flags.StringVar(&job.Outdir, "outdir", ".", "folder for the clustered trace, its tables, the model and the shards")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -51,101 +53,106 @@ func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	shards := indices(s, job.Shards)
 	samples := beam.ParDo(s, &sampleShard{job}, shards)
 	model := beam.ParDo(s, &fitModel{job}, beam.Impulse(s), beam.SideInput{Input: samples})
-	labels := beam.ParDo(s, &labelShard{job}, shards, beam.SideInput{Input: model})
-	beam.ParDo0(s, &writeTrace{job}, model, beam.SideInput{Input: labels})
+	parts := beam.ParDo(s, &writePart{job}, shards, beam.SideInput{Input: model})
+	placed := beam.ParDo(s, &placeParts{job}, shards, beam.SideInput{Input: model}, beam.SideInput{Input: parts})
+	beam.ParDo0(s, &joinParts{job}, model, beam.SideInput{Input: parts}, beam.SideInput{Input: placed})
 	return nil
 }
 
-func (j clusterJob) plan(ctx context.Context) (*phase.Plan, error) {
+// A step has what a worker needs. Its files appear whole or not at all, as a runner may
+// do a step twice, even at the same time.
+type step struct {
+	env            *cli.Env
+	plan           *phase.Plan
+	model          *pipeline.Model // It is nil before the fit.
+	outdir, shards results.Folder
+	stem           string
+}
+
+// do runs a step, with the stored model if there is one yet.
+func (j clusterJob) do(ctx context.Context, model []byte, f func(step) error) (err error) {
 	var opts phase.PlanOptions
 	opts.Features, opts.Bursts.MinDuration = j.Features, j.MinDuration
-	return phase.NewPlan(ctx, j.Trace, opts)
+	s := step{stem: filepath.Base(paraver.Stem(j.Trace))}
+	if s.plan, err = phase.NewPlan(ctx, j.Trace, opts); err != nil {
+		return err
+	}
+	if model != nil {
+		if s.model, err = pipeline.ReadModel(ctx, bytes.NewReader(model), pipeline.ReadOptions{}); err != nil {
+			return err
+		}
+	}
+	return cli.WriteFiles(ctx, paraver.Files(j.Trace), func(env *cli.Env) error {
+		s.env, s.outdir, s.shards = env, results.Folder{Files: env, Dir: j.Outdir}, results.Folder{Files: env, Dir: filepath.Join(j.Outdir, "shards")}
+		return f(s)
+	})
 }
 
-func (j clusterJob) planAndModel(ctx context.Context, stored []byte) (*phase.Plan, *pipeline.Model, error) {
-	plan, err1 := j.plan(ctx)
-	model, err2 := pipeline.ReadModel(ctx, bytes.NewReader(stored), pipeline.ReadOptions{})
-	return plan, model, errors.Join(err1, err2)
-}
-
-func (j clusterJob) shardPath(kind string, index int) string {
-	return filepath.Join(j.Outdir, "shards", fmt.Sprintf("%s-%d-of-%d.arrow", kind, index, j.Shards))
-}
-
-// write makes a file appear whole or not at all, as a runner may do a step twice,
-// even at the same time.
-func (j clusterJob) write(ctx context.Context, path string, write func(io.Writer) error) error {
-	return cli.WriteFile(ctx, path, paraver.Files(j.Trace), write)
-}
+func (j clusterJob) shard(index int) phase.Shard { return phase.Shard{Index: index, Count: j.Shards} }
 
 type sampleShard struct{ Job clusterJob }
 
 func (f *sampleShard) ProcessElement(ctx context.Context, index int) (path string, err error) {
-	plan, err := f.Job.plan(ctx)
-	if err != nil {
-		return "", err
-	}
-	path = f.Job.shardPath("sample", index)
-	return path, f.Job.write(ctx, path, func(w io.Writer) error {
-		_, err := plan.WriteSample(ctx, w, phase.Shard{Index: index, Count: f.Job.Shards})
-		return err
+	err = f.Job.do(ctx, nil, func(s step) error {
+		path = s.shards.Path(fmt.Sprintf("sample-%d-of-%d.arrow", index, f.Job.Shards))
+		return s.env.Write(path, func(w io.Writer) error {
+			_, err := s.plan.WriteSample(ctx, w, f.Job.shard(index))
+			return err
+		})
 	})
+	return path, err
 }
 
 type fitModel struct{ Job clusterJob }
 
-func (f *fitModel) ProcessElement(ctx context.Context, _ []byte, paths []string) ([]byte, error) {
-	plan, err := f.Job.plan(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sample, err := plan.MergeSamples(ctx, paths)
-	if err != nil {
-		return nil, err
-	}
-	result, err := plan.Fit(ctx, sample)
-	if err != nil {
-		return nil, err
-	}
-	return bytesOf(result.Model.Write)
+func (f *fitModel) ProcessElement(ctx context.Context, _ []byte, samples []string) (model []byte, err error) {
+	err = f.Job.do(ctx, nil, func(s step) error {
+		sample, err := s.shards.MergeShards(ctx, s.plan, samples)
+		if err != nil {
+			return err
+		}
+		result, err := s.plan.Fit(ctx, sample)
+		if err != nil {
+			return err
+		}
+		model, err = bytesOf(result.Model.Write)
+		return err
+	})
+	return model, err
 }
 
-type labelShard struct{ Job clusterJob }
+type writePart struct{ Job clusterJob }
 
-func (f *labelShard) ProcessElement(ctx context.Context, index int, stored []byte) (path string, err error) {
-	plan, model, err := f.Job.planAndModel(ctx, stored)
-	if err != nil {
-		return "", err
-	}
-	path = f.Job.shardPath("labels", index)
-	return path, f.Job.write(ctx, path, func(w io.Writer) error {
-		_, err := plan.WriteLabels(ctx, w, model, phase.Shard{Index: index, Count: f.Job.Shards})
+func (f *writePart) ProcessElement(ctx context.Context, index int, model []byte) (path string, err error) {
+	err = f.Job.do(ctx, model, func(s step) error {
+		survey, err := s.plan.ReadSurvey(s.shards.Path(results.SurveyFile))
+		if err != nil {
+			return err
+		}
+		path, _, err = s.shards.WritePart(ctx, s.plan, s.model, survey, f.Job.shard(index))
 		return err
+	})
+	return path, err
+}
+
+type placeParts struct{ Job clusterJob }
+
+func (f *placeParts) ProcessElement(ctx context.Context, index int, model []byte, parts []string) (int, error) {
+	return index, f.Job.do(ctx, model, func(s step) error {
+		return s.outdir.PlaceParts(ctx, s.env, s.stem, s.plan, s.model, parts, f.Job.shard(index))
 	})
 }
 
-type writeTrace struct{ Job clusterJob }
+type joinParts struct{ Job clusterJob }
 
-func (f *writeTrace) ProcessElement(ctx context.Context, stored []byte, paths []string) error {
-	plan, model, err := f.Job.planAndModel(ctx, stored)
-	if err != nil {
-		return err
-	}
-	var summary *phase.Summary
-	stem := filepath.Join(f.Job.Outdir, filepath.Base(paraver.Stem(f.Job.Trace))+".clustered")
-	err = f.Job.write(ctx, stem+".prv", func(w io.Writer) (err error) {
-		summary, err = plan.MergeLabels(ctx, phase.Outputs{Trace: w}, model, paths)
+func (f *joinParts) ProcessElement(ctx context.Context, model []byte, parts []string, _ []int) error {
+	return f.Job.do(ctx, model, func(s step) error {
+		summary, err := s.outdir.JoinParts(ctx, s.env, s.stem, s.plan, s.model, parts)
+		if err == nil {
+			warn(ctx, summary.Warnings) // They include those of the shards.
+		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	warn(ctx, summary.Warnings) // those of the shards' passes too
-	return errors.Join(
-		f.Job.write(ctx, stem+".pcf", summary.WritePCF),
-		f.Job.write(ctx, stem+".row", summary.WriteRow),
-		f.Job.write(ctx, filepath.Join(f.Job.Outdir, "model.arrow"), model.Write),
-	)
 }
 
 func bytesOf(write func(io.Writer) error) ([]byte, error) {

@@ -18,11 +18,11 @@ import (
 	"os"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness/init" // lets the program be a worker
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness/init" // It lets the program be a worker.
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners"
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // the one runner with no socket
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"  // import any other runner beside it
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // It is the one runner with no socket.
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"  // Import any other runner beside it.
 )
 
 func main() {

@@ -19,6 +19,7 @@ import (
 	"github.com/perfwarp/perfwarp/query"
 	"github.com/perfwarp/perfwarp/query/benchpark"
 	"github.com/perfwarp/perfwarp/query/load"
+	"github.com/perfwarp/perfwarp/query/table"
 )
 
 func TestMain(m *testing.M) {
@@ -79,7 +80,7 @@ func TestASkippedFileIsNamedAndFailsTheJob(t *testing.T) {
 
 func testCluster(t *testing.T, runner string) {
 	ctx, dir := t.Context(), t.TempDir()
-	trace, opts := filepath.Join(dir, "simulated.prv"), simulate.Options{Tasks: 16, Steps: 400} // more bursts than the sample holds
+	trace, opts := filepath.Join(dir, "simulated.prv"), simulate.Options{Tasks: 16, Steps: 400} // That is more bursts than the sample holds.
 	check(t, cli.WriteFile(ctx, trace, nil, func(w io.Writer) error { return simulate.WriteTrace(ctx, w, opts) }))
 	check(t, run(ctx, runner, []string{"cluster", "-shards", "5", "-outdir", dir, trace}))
 
@@ -92,6 +93,10 @@ func testCluster(t *testing.T, runner string) {
 	expectFile(t, filepath.Join(dir, "model.arrow"), model.Write)
 	expectFile(t, filepath.Join(dir, "simulated.clustered.prv"), func(w io.Writer) error {
 		_, err := plan.Write(ctx, phase.Outputs{Trace: w}, model)
+		return err
+	})
+	expectFile(t, filepath.Join(dir, "original_units_with_clusters.csv"), func(w io.Writer) error {
+		_, err := plan.Write(ctx, phase.Outputs{Original: table.NewCSVWriter(w)}, model)
 		return err
 	})
 }

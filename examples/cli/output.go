@@ -105,6 +105,34 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 	case old != nil && !old.Mode().IsRegular(): // a device or a pipe cannot be renamed over
 		return e.fillFile(path, path, os.O_WRONLY, write)
 	}
+	return e.stageFile(path, old, replace, func(temp string) error {
+		return e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write)
+	})
+}
+
+// adopt is [Env.Write] for content that is whole in a private file, which it moves if it can.
+func (e *Env) adopt(path, file string) error {
+	if old, err := os.Lstat(path); err == nil && !old.Mode().IsRegular() { // A link may lead to another file system.
+		return e.Write(path, func(w io.Writer) error {
+			f, err := os.Open(file)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			_, err = io.Copy(w, f)
+			return err
+		})
+	}
+	old, err := e.existing(path, true)
+	if err != nil {
+		return err
+	}
+	return e.stageFile(path, old, true, func(temp string) error { return os.Rename(file, temp) })
+}
+
+// stageFile has create make a private file, which will take the name path at [Env.Commit].
+// The file that has that name is old, or nil.
+func (e *Env) stageFile(path string, old fs.FileInfo, replace bool, create func(temp string) error) error {
 	target := resolved(path)
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
@@ -113,7 +141,7 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 	e.files.Lock()
 	e.temps = append(e.temps, temp)
 	e.files.Unlock()
-	if err := e.prepare(path, temp, old, write); err != nil {
+	if err := e.prepare(path, temp, old, create); err != nil {
 		_ = os.Remove(temp)
 		return err
 	}
@@ -123,10 +151,10 @@ func (e *Env) stage(path string, replace bool, write func(io.Writer) error) erro
 	return nil
 }
 
-// prepare fills temp, which is private until it is whole, and makes it fit to take
+// prepare creates temp, which is private until it is whole, and makes it fit to take
 // the name path. The file that has that name is old, or nil.
-func (e *Env) prepare(path, temp string, old fs.FileInfo, write func(io.Writer) error) error {
-	if err := e.fillFile(path, temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write); err != nil {
+func (e *Env) prepare(path, temp string, old fs.FileInfo, create func(temp string) error) error {
+	if err := create(temp); err != nil {
 		return err
 	}
 	if _, own := e.committed.Load(resolved(path)); old != nil && !own {
@@ -237,9 +265,14 @@ func (o *outputs) discard() {
 // WriteFile is [Env.Protect], [Env.Write] and [Env.Commit] for code that does not
 // run under [Main], such as a worker of a pipeline.
 func WriteFile(ctx context.Context, path string, inputs []string, write func(io.Writer) error) error {
-	env := Env{Stdout: os.Stdout, outputs: outputs{ctx: ctx, inputs: inputs}}
+	return WriteFiles(ctx, inputs, func(e *Env) error { return e.Write(path, write) })
+}
+
+// WriteFiles is [WriteFile] for all the files that write makes through an [Env].
+func WriteFiles(ctx context.Context, inputs []string, write func(*Env) error) error {
+	env := &Env{Stdout: os.Stdout, outputs: outputs{ctx: ctx, inputs: inputs}}
 	defer env.discard()
-	if err := env.Write(path, write); err != nil {
+	if err := write(env); err != nil {
 		return err
 	}
 	return env.Commit()

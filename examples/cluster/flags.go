@@ -34,8 +34,9 @@ type Scale struct {
 	To     cli.Duration `arg:"--to" placeholder:"TIME" help:"take only bursts that begin before this time"`
 	Tasks  []cli.Range  `arg:"--tasks" placeholder:"TASK" help:"take only these tasks, counted from 1 as in Paraver: 1 5 9-16"`
 	Memory cli.Size     `arg:"--memory" placeholder:"SIZE" help:"stay within this much memory, as in 512MB: one pass samples and fits, a second labels and writes"`
-	Shard  *phase.Shard `arg:"--shard" placeholder:"I/N" help:"sample share I (from 0) of N of the trace into sample-I-of-N.arrow; with --model, label it into labels-I-of-N.arrow"`
-	Merge  []string     `arg:"--merge" placeholder:"FILE" help:"fit the model and draw the pictures from the samples of all shards; with --model, write the other outputs from their labels"`
+	Shard  *phase.Shard `arg:"--shard" placeholder:"I/N" help:"do share I (from 0) of N of a step: sample the trace into sample-I-of-N.arrow; with --model and --survey, write part-I-of-N.json and its data; with --merge of parts, copy them into place; with --model alone, label it into labels-I-of-N.arrow"`
+	Survey string       `arg:"--survey" placeholder:"FILE" help:"the survey.json that the merge of the samples wrote, with which each shard can write its own part"`
+	Merge  []string     `arg:"--merge" placeholder:"FILE" help:"write the model, the survey and the pictures from the samples of all shards; with --model, write the other outputs from their parts or labels"`
 }
 
 func (flags) Description() string {
@@ -59,8 +60,9 @@ Examples:
 On many machines, with each I from 0 to N-1:
   cluster huge.prv --shard I/N
   cluster huge.prv --merge sample-*.arrow
-  cluster huge.prv --model model.arrow --shard I/N
-  cluster huge.prv --model model.arrow --merge labels-*.arrow`
+  cluster huge.prv --model model.arrow --survey survey.json --shard I/N
+  cluster huge.prv --model model.arrow --merge part-*.json --shard I/N
+  cluster huge.prv --model model.arrow --merge part-*.json`
 }
 
 // check also turns a feature set into its features.
@@ -72,8 +74,12 @@ func (f *flags) check() (err error) {
 		return cli.Usagef("--min-share shapes a new model's clusters, so it cannot go with --model or --no-dbscan")
 	case f.To != 0 && f.To <= f.From:
 		return cli.Usagef("--to must come after --from")
-	case f.Shard != nil && len(f.Merge) > 0:
-		return cli.Usagef("give --shard or --merge, not both")
+	case f.Survey != "" && (f.Model == "" || f.Shard == nil || len(f.Merge) > 0):
+		return cli.Usagef("--survey goes with --model and --shard, and not with --merge")
+	case f.mergesParts() && f.Model == "":
+		return cli.Usagef("a --merge of parts needs their --model")
+	case f.Shard != nil && len(f.Merge) > 0 && !f.mergesParts():
+		return cli.Usagef("give --shard or --merge, not both, unless the merge is of parts")
 	case f.FeatureSet != "" && len(f.Features) > 0:
 		return cli.Usagef("give --features or --feature-set, not both")
 	case f.FeatureSet != "":
@@ -88,6 +94,8 @@ func (f *flags) check() (err error) {
 }
 
 func (f *flags) inPasses() bool { return f.Memory != 0 || f.Shard != nil || len(f.Merge) > 0 }
+
+func (f *flags) mergesParts() bool { return len(f.Merge) > 0 && strings.HasSuffix(f.Merge[0], ".json") }
 
 func (f *flags) burstOptions(env *cli.Env) paraver.BurstOptions {
 	return paraver.BurstOptions{

@@ -24,7 +24,7 @@ type job struct {
 	*clustering.Job
 	f    *flags
 	env  *cli.Env
-	stem string // of the trace's name
+	stem string // This is the trace's name without its extensions.
 }
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
@@ -39,6 +39,9 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		env.Protect(load.Parts(ctx, trace)...)
 	}
 	env.Protect(f.Merge...)
+	if f.Survey != "" {
+		env.Protect(f.Survey)
+	}
 	j := &job{started, f, env, paraver.DistinctStems(f.Traces)[0]}
 	switch {
 	case len(f.Traces) > 1:

@@ -14,7 +14,7 @@ import (
 )
 
 // inPasses clusters a trace without holding its bursts: all in one process, or as
-// one of the four steps that many processes share.
+// one of the steps that many processes share.
 func (j *job) inPasses(ctx context.Context) error {
 	f := j.f
 	if isForeign(ctx, f.Traces[0]) {
@@ -30,6 +30,10 @@ func (j *job) inPasses(ctx context.Context) error {
 		return j.noBursts(ctx, f.Traces[0])
 	case err != nil:
 		return err
+	case f.Survey != "":
+		return j.writePart(ctx, plan)
+	case f.mergesParts():
+		return j.joinParts(ctx, plan)
 	case f.Shard != nil && j.Model == nil:
 		return j.writeShard("sample", func(w io.Writer) ([]paraver.Warning, error) { return plan.WriteSample(ctx, w, *f.Shard) })
 	case f.Shard != nil:
@@ -70,7 +74,7 @@ func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Result, er
 	var sample *pipeline.Sample
 	var warnings []paraver.Warning
 	if len(j.f.Merge) > 0 {
-		sample, err = plan.MergeSamples(ctx, j.f.Merge)
+		sample, err = j.MergeShards(ctx, plan, j.f.Merge)
 	} else {
 		sample, warnings, err = plan.Sample(ctx, phase.Shard{})
 	}
@@ -85,6 +89,34 @@ func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Result, er
 		return nil, fmt.Errorf("%s: %w", j.f.Traces[0], err)
 	}
 	return result, j.WriteSample(ctx, j.stem, plan.PCF, result)
+}
+
+// writePart writes a shard's part of the trace and of the tables, and prints the path of the file that describes it.
+func (j *job) writePart(ctx context.Context, plan *phase.Plan) error {
+	survey, err := plan.ReadSurvey(j.f.Survey)
+	if err != nil {
+		return err
+	}
+	path, warnings, err := j.WritePart(ctx, plan, j.Model, survey, *j.f.Shard)
+	if err != nil {
+		return err
+	}
+	cli.Warn(j.env, warnings)
+	j.env.Printf("%s\n", path)
+	return nil
+}
+
+// joinParts makes the outputs of all parts or, for a shard, copies its share of them into place.
+func (j *job) joinParts(ctx context.Context, plan *phase.Plan) error {
+	if j.f.Shard != nil {
+		return j.PlaceParts(ctx, j.env, j.stem, plan, j.Model, j.f.Merge, *j.f.Shard)
+	}
+	summary, err := j.JoinParts(ctx, j.env, j.stem, plan, j.Model, j.f.Merge)
+	if err != nil {
+		return err
+	}
+	cli.Warn(j.env, summary.Warnings)
+	return j.print(summary, nil)
 }
 
 // writeShard writes a partial result, and prints its path.

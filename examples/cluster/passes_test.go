@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -14,7 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfwarp/perfwarp/internal/clitest"
+	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/testenv"
+	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/paraver/simulate"
 )
 
@@ -68,7 +71,7 @@ func TestTwoPassesAgreeOnALargeTrace(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
-	trace := simulated(t, simulate.Options{Tasks: 32, Steps: 500}) // over three times the sample
+	trace := simulated(t, simulate.Options{Tasks: 32, Steps: 500}) // That is over three times the sample.
 	for _, args := range []string{"--no-plots", "--no-plots --features Duration"} {
 		if same := sameID(clusterTrace(t, trace, args), clusterTrace(t, trace, args+" --memory 130MB")); same < 0.99 {
 			t.Errorf("%s: the ids agree on %.2f%% of the time", args, 100*same)
@@ -83,7 +86,7 @@ func TestTwoPassesAgreeOnRealTraces(t *testing.T) {
 		dir := t.TempDir()
 		got := clitest.Run(t, run, trace, "--no-plots", "--outdir", dir)
 		if got.Status != 0 {
-			continue // it has no Running states
+			continue // It has no Running states.
 		}
 		same := sameID(outcome{got, t, trace, dir}, clusterTrace(t, trace, "--no-plots --memory 200MB"))
 		if t.Logf("%s: %.3f%%", filepath.Base(trace), 100*same); same < 0.99 {
@@ -123,7 +126,7 @@ func TestAnySplitAndOrderGiveWhatOneProcessGives(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	merge := func(args string) outcome {
 		paths := shards(t, trace, 1+random.IntN(12), args)
-		paths = append(paths, paths[random.IntN(len(paths))]) // one ran twice
+		paths = append(paths, paths[random.IntN(len(paths))]) // One ran twice.
 		random.Shuffle(len(paths), func(i, j int) { paths[i], paths[j] = paths[j], paths[i] })
 		return clusterTrace(t, trace, args+" --merge "+strings.Join(paths, " "))
 	}
@@ -139,6 +142,94 @@ func TestAnySplitAndOrderGiveWhatOneProcessGives(t *testing.T) {
 			t.Fatalf("round %d:\n%s", round, diff)
 		}
 	}
+}
+
+// parts samples a trace in shards, fits the model, and has n shards write their parts. It returns
+// the flags for merging those, and their paths.
+func parts(t *testing.T, trace string, samples, n int, reading string) (merging string, paths []string) {
+	fit := clusterTrace(t, trace, reading+" --merge "+strings.Join(shards(t, trace, samples, reading), " "))
+	merging = reading + " --model " + filepath.Join(fit.dir, "model.arrow")
+	return merging, shards(t, trace, n, merging+" --survey "+filepath.Join(fit.dir, "survey.json"))
+}
+
+// expectPartsMakeTheWhole places all shares but one, which the last step then has to copy.
+func expectPartsMakeTheWhole(t *testing.T, trace string, samples, n int, reading string) {
+	t.Helper()
+	one, dir := clusterTrace(t, trace, reading+" --memory 200MB"), t.TempDir()
+	merging, paths := parts(t, trace, samples, n, reading)
+	slices.Reverse(paths)
+	args := slices.Concat([]string{trace, "--outdir", dir}, strings.Fields(merging), []string{"--merge", paths[0]}, paths)
+	for _, share := range []string{"2/3", "0/3", "0/3"} {
+		clitest.OK(t, run, append(args, "--shard", share)...)
+	}
+	merged := outcome{clitest.OK(t, run, args...), t, trace, dir}
+	if diff := cmp.Diff(one.listing(), merged.listing()); diff != "" || !strings.HasPrefix(one.Stdout, merged.Stdout) || merged.Stdout == "" {
+		t.Fatalf("%s in %d parts:\n%s%s", trace, n, diff, cmp.Diff(one.Stdout, merged.Stdout))
+	}
+	for _, name := range files(one.dir) {
+		if !bytes.Equal(one.file(name), merged.file(name)) {
+			t.Errorf("%s in %d parts: %s differs", trace, n, name)
+		}
+	}
+}
+
+func TestPartsGiveWhatOneProcessGives(t *testing.T) {
+	trace := simulated(t, simulate.Options{Tasks: 4, Steps: 12, Delay: simulate.Delay{Task: 2, Step: 3, Duration: 1e9}})
+	expectPartsMakeTheWhole(t, trace, 1, 1, "--no-plots")
+	expectPartsMakeTheWhole(t, trace, 3, 7, "--no-plots --min-duration 1ms")
+	expectPartsMakeTheWhole(t, trace, 5, 4, "--no-plots --from 1.1s --tasks 2-3") // The first parts have no rows.
+	packed := testenv.WriteFile(t, "simulated.prv.gz", testenv.Gzip(testenv.ReadFile(t, trace)))
+	expectPartsMakeTheWhole(t, packed, 2, 3, "--no-plots")
+	if !testing.Short() {
+		expectPartsMakeTheWhole(t, simulated(t, simulate.Options{Tasks: 32, Bytes: 24e6}), 2, 3, "--no-plots")
+	}
+}
+
+func TestPartsOfRealTracesGiveWhatOneProcessGives(t *testing.T) {
+	traces, err := filepath.Glob(filepath.Join(filepath.Dir(public(t, "namd")), "*.prv*"))
+	check(t, err)
+	for _, trace := range traces {
+		if clitest.Run(t, run, trace, "--outdir", t.TempDir(), "--shard", "0/1000").Status == 0 { // Some have no Running states.
+			expectPartsMakeTheWhole(t, unpacked(t, trace), 2, 5, "--no-plots")
+		}
+	}
+}
+
+// unpacked returns a copy of a trace that is not compressed, so that each shard gets a share of it.
+func unpacked(t *testing.T, trace string) string {
+	dir := t.TempDir()
+	for _, path := range paraver.Files(trace) {
+		if data, err := os.ReadFile(path); err == nil {
+			text := testenv.Must(io.ReadAll(testenv.Must(input.Decompress(bytes.NewReader(data), paraver.Limits{}))))
+			check(t, os.WriteFile(filepath.Join(dir, strings.TrimSuffix(filepath.Base(path), ".gz")), text, 0o600))
+		}
+	}
+	return filepath.Join(dir, strings.TrimSuffix(filepath.Base(trace), ".gz"))
+}
+
+func TestPartsThatDoNotBelongAreNamed(t *testing.T) {
+	trace := simulated(t, simulate.Options{Steps: 10})
+	merging, good := parts(t, trace, 2, 3, "--no-plots")
+	survey := filepath.Join(filepath.Dir(strings.Fields(merging)[2]), "survey.json")
+	refused := func(args string, want string) {
+		t.Helper()
+		dir := filepath.Join(t.TempDir(), "out")
+		got := clitest.Run(t, run, append([]string{trace, "--outdir", dir}, strings.Fields(merging+" "+args)...)...)
+		if expect(t, got.Stderr, want); got.Status != 1 || len(files(dir)) > 0 {
+			t.Errorf("status %d, and the outputs %v", got.Status, files(dir))
+		}
+	}
+	two := "--merge " + good[0] + " " + good[1] + " "
+	_, resampled := parts(t, trace, 3, 3, "--no-plots")
+	third := testenv.ReadFile(t, good[2])
+	refused(two, "missing shard 2/3")
+	refused(two+resampled[2], "shard 2/3 is of another survey")
+	refused(two+survey, "no part of a clustering")
+	refused(two+testenv.WriteFile(t, "p.json", third), "write that part again")
+	refused(two+testenv.WriteFile(t, "p.json", third[:len(third)/2]), "no whole part")
+	refused(two+testenv.WriteFile(t, "p.json", bytes.Replace(third, []byte(`"Low":0`), []byte(`"Low":1`), 1)), "checksum is wrong")
+	refused(two+testenv.WriteFile(t, "p.json", bytes.Replace(third, []byte(`version":1`), []byte(`version":2`), 1)), "reads versions up to 1")
+	refused("--shard 0/3 --tasks 1 --survey "+survey, "the survey was made with other options")
 }
 
 func TestShardsThatDoNotBelongAreNamed(t *testing.T) {
@@ -183,6 +274,8 @@ func TestWrongScaleFlags(t *testing.T) {
 		"--tasks 9 --memory 1G":         "has tasks 1 to 8",
 		"--shard 2/2":                   "there is no shard 2/2",
 		"--shard 0/2 --merge a.arrow":   "not both",
+		"--shard 0/2 --survey s.json":   "--survey goes with --model",
+		"--merge part-0-of-1.json":      "needs their --model",
 		"--memory 1G --features nought": "nought",
 	} {
 		got := clitest.Run(t, run, append([]string{trace, "--outdir", t.TempDir()}, strings.Fields(args)...)...)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Clusters a Paraver trace with Slurm, in four dependent steps: an array samples
-# the shards, one job fits the model, an array labels the shards, one job merges.
+# Clusters a Paraver trace with Slurm, in five dependent steps: an array samples the
+# shards, one job fits the model, an array writes each shard's part of the outputs,
+# an array copies the parts into place, and one job gives the outputs their names.
 #
 #   ./cluster.sbatch TRACE OUTDIR SHARDS [FLAG...] [-- FLAG...]
 #   ./cluster.sbatch run.prv results 64 --min-duration 10us -- --features Duration
@@ -8,7 +9,8 @@
 # Flags before the -- choose bursts, and go to every step. Those after it shape
 # the model. The script submits itself for each step, and prints the last job's id.
 # If a shard fails, run the same command again: only missing shards are redone.
-# Another command, or a change in the trace, redoes all.
+# Another command, or a change in the trace, redoes all. OUTDIR/shards is as large as
+# the outputs, and may be removed once they are there.
 #
 # Add your account and partition here, or set SBATCH_ACCOUNT and SBATCH_PARTITION.
 #SBATCH --ntasks=1
@@ -18,7 +20,7 @@
 set -euo pipefail
 
 cluster=${PERFWARP_CLUSTER:-cluster}
-memory=1GB # within --mem above
+memory=1GB # This must fit within --mem above.
 array_size=${PERFWARP_ARRAY_SIZE:-1000} # More shards go into several arrays, as Slurm's MaxArraySize is 1001 by default.
 
 if [[ $# -lt 3 || ! $3 =~ ^[1-9][0-9]*$ ]]; then
@@ -32,15 +34,16 @@ while [[ $# -gt 0 && $1 != -- ]]; do
   common+=("$1")
   shift
 done
-shift || true # leaves the flags that shape the model
+shift || true # That leaves the flags that shape the model
 
 shard=$((${PERFWARP_FIRST:-0} + ${SLURM_ARRAY_TASK_ID:-0}))/$shards
 model=$out/model.arrow
 case ${PERFWARP_STEP:-} in
 sample) exec "$cluster" "${common[@]}" "$@" --outdir "$parts" --shard "$shard" ;;
 fit) exec "$cluster" "${common[@]}" "$@" --outdir "$out" --merge "$parts"/sample-*-of-"$shards".arrow ;;
-label) exec "$cluster" "${common[@]}" --model "$model" --outdir "$parts" --shard "$shard" ;;
-merge) exec "$cluster" "${common[@]}" --model "$model" --outdir "$out" --merge "$parts"/labels-*-of-"$shards".arrow ;;
+write) exec "$cluster" "${common[@]}" --model "$model" --outdir "$parts" --shard "$shard" --survey "$out/survey.json" ;;
+place) exec "$cluster" "${common[@]}" --model "$model" --outdir "$out" --shard "$shard" --merge "$parts"/part-*-of-"$shards".json ;;
+merge) exec "$cluster" "${common[@]}" --model "$model" --outdir "$out" --merge "$parts"/part-*-of-"$shards".json ;;
 esac
 
 # submit STEP DEPENDENCY [FIRST TASKS] prints the id of the job. The dependency may be empty.
@@ -53,17 +56,17 @@ submit() {
   echo "${id%%;*}"
 }
 
-# submit_missing STEP KIND DEPENDENCY submits the shards that have no file of that kind yet, and
-# prints ":ID" for each array. A file appears whole or not at all.
+# submit_missing STEP DEPENDENCY [KIND EXTENSION] submits the shards that have no file of that kind
+# yet, or with no kind all of them, and prints ":ID" for each array. A file appears whole or not at all.
 submit_missing() {
   local first i tasks id
   for ((first = 0; first < shards; first += array_size)); do
     tasks=
     for ((i = first; i < shards && i < first + array_size; i++)); do
-      [[ -e $parts/$2-$i-of-$shards.arrow ]] || tasks+=,$((i - first))
+      [[ $# -gt 2 && -e $parts/$3-$i-of-$shards.$4 ]] || tasks+=,$((i - first))
     done
     [[ -n $tasks ]] || continue
-    id=$(submit "$1" "$3" "$first" "${tasks#,}") || return
+    id=$(submit "$1" "$2" "$first" "${tasks#,}") || return
     printf ':%s' "$id"
   done
 }
@@ -77,12 +80,14 @@ job=$({
   find -L "$(command -v "$cluster")" "$trace" "$stem".{pcf,row}{,.gz} -printf '%p %s %T@ %C@\n' 2>&1 || true
 } | LC_ALL=C sort | sha256sum)
 if [[ ! -e $parts/job || $(<"$parts/job") != "$job" ]]; then
-  rm -f "$parts"/{sample,labels}-*-of-*.arrow
+  rm -f "$parts"/{sample,labels}-*-of-*.arrow "$parts"/part-*-of-*.{json,*.{trace,bursts,normalized,warped}}
+  rm -rf "$out"/.perfwarp-joining-*
   echo "$job" >"$parts/job"
 fi
 
 # A step that merges runs even if a shard failed, so that its log names the shard.
-sample=$(submit_missing sample sample '')
+sample=$(submit_missing sample '' sample arrow)
 fit=$(submit fit "${sample:+afterany$sample}")
-label=$(submit_missing label labels "afterok:$fit")
-submit merge "afterok:$fit${label:+,afterany$label}"
+write=$(submit_missing write "afterok:$fit" part json)
+place=$(submit_missing place "afterok:$fit${write:+,afterany$write}")
+submit merge "afterok:$fit,afterany$place" # It copies the share of any task that failed to.

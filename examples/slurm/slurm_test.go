@@ -77,9 +77,10 @@ func TestClusterSurvivesKilledShards(t *testing.T) {
 	j := newJob(t, "cluster", trace, out, "3", "--min-duration", "20us", "--no-plots", "--", "--seed", "7")
 	j.submit("cluster-sample 1", "cluster-sample 0", "cluster-sample 1", "cluster-sample 2", "cluster-fit -")
 	expectLog(t, out, "fit", "missing shard 1/3")
-	j.submit("cluster-label 2", "cluster-sample 1", "cluster-fit -", "cluster-label 0", "cluster-label 1", "cluster-label 2", "cluster-merge -")
+	last := []string{"cluster-place 0", "cluster-place 1", "cluster-place 2", "cluster-merge -"}
+	j.submit("cluster-write 2", append([]string{"cluster-sample 1", "cluster-fit -", "cluster-write 0", "cluster-write 1", "cluster-write 2"}, last...)...)
 	expectLog(t, out, "merge", "missing shard 2/3")
-	j.submit("", "cluster-fit -", "cluster-label 2", "cluster-merge -")
+	j.submit("cluster-place 0", append([]string{"cluster-fit -", "cluster-write 2"}, last...)...)
 
 	j.alone(trace, "--outdir", one, "--memory", "1GB", "--min-duration", "20us", "--no-plots", "--seed", "7")
 	expectSameFiles(t, one, out, 8)
@@ -142,7 +143,7 @@ func TestClusterInAReusedFolder(t *testing.T) {
 	data := testenv.ReadFile(t, "../../paraver/testdata/phases.prv")
 	trace, out := testenv.WriteFile(t, "t.prv", data), t.TempDir()
 	j := newJob(t, "cluster", trace, out, "1", "--no-plots")
-	all := []string{"cluster-sample 0", "cluster-fit -", "cluster-label 0", "cluster-merge -"}
+	all := []string{"cluster-sample 0", "cluster-fit -", "cluster-write 0", "cluster-place 0", "cluster-merge -"}
 	j.submit("", all...)
 	put(t, trace, data)
 	j.submit("", all...)

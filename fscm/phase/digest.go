@@ -15,12 +15,12 @@ import (
 // merge notices a shard that was made before the trace was edited.
 type reading struct {
 	paraver.Range
-	hash uint64
+	Hash uint64
 }
 
 const readingFormat = "bytes %d to %d, %x"
 
-func (r reading) String() string { return fmt.Sprintf(readingFormat, r.From, r.To, r.hash) }
+func (r reading) String() string { return fmt.Sprintf(readingFormat, r.From, r.To, r.Hash) }
 
 // hash returns the reading of some bytes of the trace, as it is at present.
 func (p *Plan) hash(ctx context.Context, bytes paraver.Range) (reading, error) {

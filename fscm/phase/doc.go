@@ -29,11 +29,15 @@
 //
 // # Many machines
 //
-// Each machine makes its own plan and takes one [Shard] of the trace's bytes. A
-// burst belongs to the shard in which its line starts.
+// Each machine makes its own plan and takes one [Shard] of the trace's bytes.
 //
-//  1. Each calls [Plan.WriteSample]. One calls [Plan.MergeSamples] and Plan.Fit.
-//  2. Each calls [Plan.WriteLabels]. One calls [Plan.MergeLabels].
+//  1. Each calls [Plan.WriteSample]. One calls [Plan.MergeShards] and Plan.Fit, and
+//     passes on the model and the [Survey].
+//  2. Each calls [Plan.WritePart]. One calls [Plan.MergeParts] for the summary. Each output
+//     is what the shards wrote, one after the other.
 //
 // Any split, in any order, gives the bytes that one machine does.
+//
+// In place of the second step, each may call [Plan.WriteLabels], and one [Plan.MergeLabels].
+// That needs no survey and little disk, but one machine then writes everything.
 package phase

@@ -61,8 +61,9 @@ func (p *Plan) writeLabels(ctx context.Context, w io.Writer, part Shard, label l
 	}
 	metadata := arrow.NewMetadata([]string{labelsVersionKey, labelsStampKey}, []string{strconv.Itoa(labelsVersion), string(stamp)})
 	schema := arrow.NewSchema(labelsFields, &metadata)
-	return p.read(ctx, part, func(r *paraver.BurstReader, bursts array.RecordReader) error {
-		ended := false
+	return p.read(ctx, part, func(r *paraver.BurstReader) error {
+		bursts, ended := r.Batches(p.rows), false
+		defer bursts.Release()
 		stored := column.Stream(schema, func() (arrow.Record, error) {
 			if bursts.Next() {
 				labels, err := label(bursts.Record())
@@ -79,7 +80,7 @@ func (p *Plan) writeLabels(ctx context.Context, w io.Writer, part Shard, label l
 			if err != nil {
 				return nil, err
 			}
-			return labelBatch{[]int64{^read.From, ^read.To}, []int32{int32(read.hash >> 32), int32(read.hash)}}.record(schema), nil
+			return labelBatch{[]int64{^read.From, ^read.To}, []int32{int32(read.Hash >> 32), int32(read.Hash)}}.record(schema), nil
 		}, nil)
 		defer stored.Release()
 		return arrowipc.WriteBatches(w, stored)
@@ -116,11 +117,11 @@ func offsetsOf(bursts arrow.Record) []int64 {
 type storedLabels struct {
 	all  iter.Seq2[labelBatch, error]
 	next func() (labelBatch, error, bool)
-	stop func() // closes the file that is being read
+	stop func() // It closes the file that is being read.
 
 	threads int
-	ahead   map[int64]int32 // by offset: next has read them, and no one has asked yet
-	early   map[int64]bool  // were asked for, and next has yet to read them
+	ahead   map[int64]int32 // Next has read these labels, by offset, and no one has asked for them yet.
+	early   map[int64]bool  // These were asked for, and next has yet to read them.
 }
 
 type labelBatch struct {

@@ -16,20 +16,20 @@ import (
 // Sample is the first pass, over one shard or, for the zero Shard, the whole
 // trace. Its warnings come again in the summary of [Plan.Write].
 func (p *Plan) Sample(ctx context.Context, part Shard) (*pipeline.Sample, []paraver.Warning, error) {
-	sample, _, warnings, err := p.sample(ctx, part)
-	return sample, warnings, err
+	sample, pass, err := p.sample(ctx, part)
+	return sample, pass.warnings, err
 }
 
-func (p *Plan) sample(ctx context.Context, part Shard) (*pipeline.Sample, paraver.Range, []paraver.Warning, error) {
+func (p *Plan) sample(ctx context.Context, part Shard) (*pipeline.Sample, pass, error) {
 	sample, err := p.newSample()
 	if err != nil {
-		return nil, paraver.Range{}, nil, err
+		return nil, pass{}, err
 	}
-	extent, warnings, err := p.each(ctx, part, func(bursts arrow.Record) error { return sample.Add(bursts, nil) })
+	done, err := p.each(ctx, part, func(bursts arrow.Record) error { return sample.Add(bursts, nil) })
 	if err != nil {
-		return nil, paraver.Range{}, nil, err
+		return nil, pass{}, err
 	}
-	return sample, extent, warnings, nil
+	return sample, done, nil
 }
 
 func (p *Plan) newSample() (*pipeline.Sample, error) {
@@ -39,41 +39,50 @@ func (p *Plan) newSample() (*pipeline.Sample, error) {
 	return pipeline.NewSample(p.schema, p.fitting)
 }
 
-// WriteSample stores the [Plan.Sample] of a shard, for [Plan.MergeSamples].
+// WriteSample stores the [Plan.Sample] of a shard and its share of the [Survey], for [Plan.MergeShards].
 func (p *Plan) WriteSample(ctx context.Context, w io.Writer, part Shard) ([]paraver.Warning, error) {
-	sample, extent, warnings, err := p.sample(ctx, part)
+	sample, pass, err := p.sample(ctx, part)
 	if err != nil {
 		return nil, err
 	}
-	read, err := p.hash(ctx, extent)
+	read, err := p.hash(ctx, pass.extent)
 	if err != nil {
 		return nil, err
 	}
 	source := p.source
-	source.Part = read.String()
-	return warnings, sample.WriteShard(w, source, orWhole(part))
+	source.Part = surveyed{read, pass.legs}.text()
+	return pass.warnings, sample.WriteShard(w, source, orWhole(part))
 }
 
-// MergeSamples joins the stored samples of all shards, in any order. A shard that
-// is there twice counts once. It is an error, which names the shard, if one is
+// MergeShards joins what [Plan.WriteSample] stored for all shards, in any order. A shard
+// that is there twice counts once. It is an error, which names the shard, if one is
 // missing, is of another trace, options or split, or read bytes that have changed since.
-func (p *Plan) MergeSamples(ctx context.Context, paths []string) (*pipeline.Sample, error) {
+// The survey is nil if an earlier release has stored some of the shards.
+func (p *Plan) MergeShards(ctx context.Context, paths []string) (*pipeline.Sample, *Survey, error) {
 	sample, err := p.newSample()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	var shards []surveyed
 	check := p.checker(ctx)
-	err = sample.MergeShards(ctx, paths, p.source, pipeline.ReadOptions{Limits: p.reading.Limits, CheckPart: func(part string) error {
-		var r reading
-		if _, err := fmt.Sscanf(part, readingFormat, &r.From, &r.To, &r.hash); err != nil {
-			return fmt.Errorf("%q tells no bytes of a trace", part)
+	err = sample.MergeShards(ctx, paths, p.source, pipeline.ReadOptions{Limits: p.reading.Limits, CheckPart: func(text string) error {
+		s, err := parseSurveyed(text)
+		if err != nil {
+			return err
 		}
-		return check(r)
+		shards = append(shards, s)
+		return check(s.Read)
 	}})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return sample, nil
+	return sample, newSurvey(p.source, shards), nil
+}
+
+// MergeSamples is [Plan.MergeShards] for the sample alone.
+func (p *Plan) MergeSamples(ctx context.Context, paths []string) (*pipeline.Sample, error) {
+	sample, _, err := p.MergeShards(ctx, paths)
+	return sample, err
 }
 
 // Fit returns the clusters of a sample, under a new model or that of the options.
@@ -112,7 +121,8 @@ func (p *Plan) Write(ctx context.Context, out Outputs, model *pipeline.Model) (*
 }
 
 // MergeLabels is [Plan.Write] with the labels that [Plan.WriteLabels] stored for
-// all shards, under the rules of [Plan.MergeSamples] and for the same model.
+// all shards, under the rules of [Plan.MergeShards] and for the same model. It reads and
+// writes the whole trace on one machine, which [Plan.WritePart] shares out.
 func (p *Plan) MergeLabels(ctx context.Context, out Outputs, model *pipeline.Model, paths []string) (*Summary, error) {
 	if model = cmp.Or(model, p.model); model == nil {
 		return nil, errNoClusters
@@ -126,19 +136,29 @@ func (p *Plan) MergeLabels(ctx context.Context, out Outputs, model *pipeline.Mod
 }
 
 func (p *Plan) write(ctx context.Context, out Outputs, model *pipeline.Model, label labelFunc) (*Summary, error) {
+	ids, t, err := p.writeRange(ctx, out, model, label, paraver.Range{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return t.summary(ids), nil
+}
+
+// writeRange writes the outputs for the lines that start in a range of the trace.
+func (p *Plan) writeRange(ctx context.Context, out Outputs, model *pipeline.Model, label labelFunc, bytes paraver.Range, legs paraver.Legs) (*paraver.Summary, *tally, error) {
 	if out.Trace == nil {
 		out.Trace = io.Discard
 	}
-	var t tally
-	summary, err := paraver.LabelFile(ctx, out.Trace, p.path, paraver.Labeler{
-		Needs: model.Columns(), Rows: p.rows,
+	t, opts := new(tally), p.reading
+	opts.Bytes = bytes
+	ids, err := paraver.LabelPart(ctx, out.Trace, p.path, paraver.Labeler{
+		Needs: model.Columns(), Rows: p.rows, Peek: labelBy(ctx, model),
 		Label: func(bursts arrow.Record) ([]int32, error) {
 			labels, err := label(bursts)
 			if err != nil {
 				return nil, err
 			}
 			result, err := model.ApplyLabels(ctx, bursts, labels, p.fitting)
-			if err != nil && model.NumClusters() == 0 && ctx.Err() == nil { // it stopped after the warp
+			if err != nil && model.NumClusters() == 0 && ctx.Err() == nil { // The fit stopped after the warp.
 				return nil, errNoClusters
 			} else if err != nil {
 				return nil, err
@@ -146,11 +166,8 @@ func (p *Plan) write(ctx context.Context, out Outputs, model *pipeline.Model, la
 			t.add(bursts, result)
 			return labels, out.writeTables(bursts, result)
 		},
-	}, p.reading)
-	if err != nil {
-		return nil, err
-	}
-	return t.summary(summary), nil
+	}, opts, legs)
+	return ids, t, err
 }
 
 // A labelFunc gives each of a batch of bursts its label.
@@ -162,7 +179,7 @@ func labelBy(ctx context.Context, model *pipeline.Model) labelFunc {
 
 // writePoints is the second pass for a model with no clusters.
 func (p *Plan) writePoints(ctx context.Context, out Outputs, model *pipeline.Model) error {
-	_, _, err := p.each(ctx, Shard{}, func(bursts arrow.Record) error {
+	_, err := p.each(ctx, Shard{}, func(bursts arrow.Record) error {
 		result, err := model.Apply(ctx, bursts, p.fitting)
 		if errors.Is(err, pipeline.ErrNoRows) {
 			return nil

@@ -12,7 +12,6 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
@@ -36,7 +35,7 @@ func orWhole(part Shard) Shard {
 
 // PlanOptions adjust a [Plan]. The zero value is the default.
 type PlanOptions struct {
-	Options // but for Mask
+	Options // A plan takes no Mask.
 	// Bursts select the bursts, of the whole trace.
 	Bursts paraver.BurstOptions
 	// Memory, unless it is 0, is the bytes that the passes may take. They need
@@ -50,7 +49,7 @@ type PlanOptions struct {
 // options are equal. It holds no file open, and may be used by many goroutines.
 type Plan struct {
 	Header *paraver.Header
-	PCF    *paraver.PCF // never nil
+	PCF    *paraver.PCF // It is never nil.
 
 	path    string
 	size    int64
@@ -58,8 +57,8 @@ type Plan struct {
 	schema  *arrow.Schema
 	reading paraver.BurstOptions
 	fitting pipeline.Options
-	model   *pipeline.Model // of the options
-	rows    int             // in a batch
+	model   *pipeline.Model // This is the model of the options.
+	rows    int             // A batch has this many.
 }
 
 // NewPlan reads the start of the trace at path, which must be a regular file. The
@@ -87,7 +86,7 @@ func NewPlan(ctx context.Context, path string, opts PlanOptions) (*Plan, error) 
 		}
 	}
 	p.source.Options = selection(p.reading)
-	if _, err := p.newSample(); err != nil { // so that a mistake shows before a long pass
+	if _, err := p.newSample(); err != nil { // A mistake should show before a long pass.
 		return nil, err
 	}
 	if err := p.sizeBatches(opts.Memory); err != nil {
@@ -153,7 +152,7 @@ func selection(o paraver.BurstOptions) string {
 }
 
 func (p *Plan) sizeBatches(memory int64) error {
-	// What the sample, the fit and the pictures take, and each thread and each row of a batch.
+	// These are the bytes that the sample, the fit and the pictures take, and then each thread and each row of a batch.
 	const fixed, perThread, perRow, fewestRows, mostRows = 120e6, 3e3, 2e3, 4096, 65536
 	if p.rows = mostRows; memory == 0 {
 		return nil
@@ -166,22 +165,32 @@ func (p *Plan) sizeBatches(memory int64) error {
 	return nil
 }
 
-// each lends the bursts of a shard to f, a batch at a time. It returns the extent of the file that it read.
-func (p *Plan) each(ctx context.Context, part Shard, f func(bursts arrow.Record) error) (extent paraver.Range, _ []paraver.Warning, err error) {
-	warnings, err := p.read(ctx, part, func(r *paraver.BurstReader, batches array.RecordReader) error {
+// A pass is what reading a shard shows besides its bursts.
+type pass struct {
+	extent   paraver.Range // These bytes of the file were read.
+	legs     paraver.Legs
+	warnings []paraver.Warning
+}
+
+// each lends the bursts of a shard to f, a batch at a time.
+func (p *Plan) each(ctx context.Context, part Shard, f func(bursts arrow.Record) error) (done pass, err error) {
+	done.warnings, err = p.read(ctx, part, func(r *paraver.BurstReader) error {
+		done.legs = r.Survey()
+		batches := r.Batches(p.rows)
+		defer batches.Release()
 		for batches.Next() {
 			if err := f(batches.Record()); err != nil {
 				return err
 			}
 		}
-		extent = r.Extent()
+		done.extent = r.Extent()
 		return batches.Err()
 	})
-	return extent, warnings, err
+	return done, err
 }
 
-// read lends the batches of a shard to f, and returns the warnings of what f took.
-func (p *Plan) read(ctx context.Context, part Shard, f func(*paraver.BurstReader, array.RecordReader) error) ([]paraver.Warning, error) {
+// read lends a reader of a shard to f, and returns the warnings of what f took.
+func (p *Plan) read(ctx context.Context, part Shard, f func(*paraver.BurstReader) error) ([]paraver.Warning, error) {
 	part = orWhole(part)
 	if err := shard.Check(part); err != nil {
 		return nil, err
@@ -194,8 +203,6 @@ func (p *Plan) read(ctx context.Context, part Shard, f func(*paraver.BurstReader
 		return nil, err
 	}
 	defer r.Close()
-	batches := r.Batches(p.rows)
-	defer batches.Release()
-	err = f(r, batches)
+	err = f(r)
 	return r.Warnings(), err
 }

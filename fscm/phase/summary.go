@@ -32,7 +32,7 @@ type Summary struct {
 type Phase struct {
 	ID      paraver.ClusterID
 	Bursts  int64
-	Seconds float64 // of all its bursts
+	Seconds float64 // This is the time of all its bursts.
 	// Instructions and IPC are the means over the bursts that have those counters, or NaN.
 	Instructions, IPC float64
 	// Site is where most of its time lies, as in [paraver.Bursts], and SiteShare how much of it.
@@ -55,33 +55,39 @@ type Outliers struct {
 	Begin        time.Duration
 }
 
-// A tally gathers a summary from batches of bursts.
+// A tally gathers a summary from batches of bursts. Its fields are exported so that a [Part] can store them.
 type tally struct {
-	totals   pipeline.Totals
-	phases   []phaseTally
+	Totals   pipeline.Totals
+	Phases   []phaseTally
 	features []feature.Feature
 }
 
 type phaseTally struct {
-	nanoseconds       float64
-	instructions, ipc mean
-	sites             map[string]float64 // nanoseconds at each
-	paces             map[int32]paceBin
-	slowest           Outliers // Its Slowdown is the pace itself.
+	Nanoseconds       float64
+	Instructions, IPC mean
+	Sites             map[string]float64 // It has the nanoseconds at each site.
+	Paces             map[int32]paceBin
+	Slowest           Outliers // Its Slowdown is the pace itself.
 }
 
-type mean struct{ sum, count float64 }
+type mean struct{ Sum, Count float64 }
 
 func (m *mean) add(v float64) {
 	if !math.IsNaN(v) {
-		m.sum, m.count = m.sum+v, m.count+1
+		m.join(mean{v, 1})
 	}
 }
 
+func (m *mean) join(n mean) { m.Sum, m.Count = m.Sum+n.Sum, m.Count+n.Count }
+
 // A paceBin holds the bursts whose pace, in nanoseconds for a unit of work, is equal to within a binWidth of its logarithm.
 type paceBin struct {
-	bursts            int64
-	nanoseconds, work float64
+	Bursts            int64
+	Nanoseconds, Work float64
+}
+
+func (b paceBin) plus(c paceBin) paceBin {
+	return paceBin{b.Bursts + c.Bursts, b.Nanoseconds + c.Nanoseconds, b.Work + c.Work}
 }
 
 const binWidth = 0.005
@@ -90,7 +96,7 @@ const binWidth = 0.005
 type burstTable struct {
 	durations, instructions, ipcs []float64 // The last two are NaN where they are not known.
 	begins                        []int64
-	unit                          time.Duration // of the begins
+	unit                          time.Duration // This is the unit of the begins.
 	applications, tasks, threads  []int32
 	befores, afters, sites        texts
 }
@@ -133,44 +139,68 @@ func newBurstTable(bursts arrow.Record) burstTable {
 
 // add takes in a batch of bursts and their result.
 func (t *tally) add(bursts arrow.Record, r *pipeline.Result) {
-	t.totals.Add(r)
+	t.Totals.Add(r)
 	t.features = r.Model.Features()
-	for len(t.phases) < len(r.Clusters) {
-		t.phases = append(t.phases, phaseTally{sites: map[string]float64{}, paces: map[int32]paceBin{}})
-	}
+	t.grow(len(r.Clusters))
 	b, counted := newBurstTable(bursts), slices.ContainsFunc(t.features, feature.Feature.IsInstructions)
 	for row, label := range r.Labels {
 		if label < 0 {
 			continue
 		}
-		p, duration, work := &t.phases[label], b.durations[row], 1.0
-		p.nanoseconds += duration
-		p.sites[b.sites.at(row)] += duration
-		p.instructions.add(b.instructions[row])
-		p.ipc.add(b.ipcs[row])
+		p, duration, work := &t.Phases[label], b.durations[row], 1.0
+		p.Nanoseconds += duration
+		p.Sites[b.sites.at(row)] += duration
+		p.Instructions.add(b.instructions[row])
+		p.IPC.add(b.ipcs[row])
 		if counted {
 			work = max(b.instructions[row], 1)
 		}
 		pace := max(duration, 1) / work
 		at := int32(math.Round(math.Log(pace) / binWidth))
-		bin := p.paces[at]
-		p.paces[at] = paceBin{bin.bursts + 1, bin.nanoseconds + duration, bin.work + work}
-		if pace > p.slowest.Slowdown {
-			p.slowest = Outliers{Slowdown: pace, Task: int(b.tasks[row]) + 1, Thread: int(b.threads[row]) + 1, Begin: time.Duration(b.begins[row]) * b.unit}
+		p.Paces[at] = p.Paces[at].plus(paceBin{1, duration, work})
+		if pace > p.Slowest.Slowdown {
+			p.Slowest = Outliers{Slowdown: pace, Task: int(b.tasks[row]) + 1, Thread: int(b.threads[row]) + 1, Begin: time.Duration(b.begins[row]) * b.unit}
+		}
+	}
+}
+
+func (t *tally) grow(phases int) {
+	for len(t.Phases) < phases {
+		t.Phases = append(t.Phases, phaseTally{Sites: map[string]float64{}, Paces: map[int32]paceBin{}})
+	}
+}
+
+// join takes in the tally of later bursts.
+func (t *tally) join(later *tally) {
+	t.Totals.Add(&pipeline.Result{Clusters: later.Totals.Clusters, Noise: later.Totals.Noise, Minor: later.Totals.Minor})
+	t.grow(len(later.Phases))
+	for label, q := range later.Phases {
+		p := &t.Phases[label]
+		p.Nanoseconds += q.Nanoseconds
+		p.Instructions.join(q.Instructions)
+		p.IPC.join(q.IPC)
+		for site, nanoseconds := range q.Sites {
+			p.Sites[site] += nanoseconds
+		}
+		for at, bin := range q.Paces {
+			p.Paces[at] = p.Paces[at].plus(bin)
+		}
+		if q.Slowest.Slowdown > p.Slowest.Slowdown {
+			p.Slowest = q.Slowest
 		}
 	}
 }
 
 func (t *tally) summary(ids *paraver.Summary) *Summary {
-	s := &Summary{Summary: ids, Totals: t.totals, features: t.features}
-	for label, p := range t.phases {
+	s := &Summary{Summary: ids, Totals: t.Totals, features: t.features}
+	for label, p := range t.Phases {
 		phase := Phase{
-			ID: paraver.IDOf(int32(label)), Bursts: int64(t.totals.Clusters[label].Rows), Seconds: p.nanoseconds / 1e9,
-			Instructions: p.instructions.sum / p.instructions.count, IPC: p.ipc.sum / p.ipc.count,
+			ID: paraver.IDOf(int32(label)), Bursts: int64(t.Totals.Clusters[label].Rows), Seconds: p.Nanoseconds / 1e9,
+			Instructions: p.Instructions.Sum / p.Instructions.Count, IPC: p.IPC.Sum / p.IPC.Count,
 		}
 		if phase.Bursts > 0 {
-			phase.Site = slices.MaxFunc(slices.Sorted(maps.Keys(p.sites)), func(a, b string) int { return cmp.Compare(p.sites[a], p.sites[b]) })
-			phase.SiteShare, phase.Outliers = p.sites[phase.Site]/max(p.nanoseconds, 1), p.outliers(phase.Bursts)
+			phase.Site = slices.MaxFunc(slices.Sorted(maps.Keys(p.Sites)), func(a, b string) int { return cmp.Compare(p.Sites[a], p.Sites[b]) })
+			phase.SiteShare, phase.Outliers = p.Sites[phase.Site]/max(p.Nanoseconds, 1), p.outliers(phase.Bursts)
 		}
 		s.Phases = append(s.Phases, phase)
 	}
@@ -182,10 +212,10 @@ func (p *phaseTally) outliers(bursts int64) Outliers {
 	if bursts < fewest {
 		return Outliers{}
 	}
-	bins := slices.Sorted(maps.Keys(p.paces))
+	bins := slices.Sorted(maps.Keys(p.Paces))
 	quantile := func(share float64) int32 {
-		k, below := 0, p.paces[bins[0]].bursts
-		for ; float64(below) < share*float64(bursts); below += p.paces[bins[k]].bursts {
+		k, below := 0, p.Paces[bins[0]].Bursts
+		for ; float64(below) < share*float64(bursts); below += p.Paces[bins[k]].Bursts {
 			k++
 		}
 		return bins[k]
@@ -193,10 +223,10 @@ func (p *phaseTally) outliers(bursts int64) Outliers {
 	usual := quantile(0.5)
 	fence := max(math.Log(1.1)/binWidth, 5*float64(usual-quantile(0.25))/quartileInSigmas)
 
-	o, pace := p.slowest, math.Exp(float64(usual)*binWidth)
+	o, pace := p.Slowest, math.Exp(float64(usual)*binWidth)
 	for _, at := range bins {
-		if bin := p.paces[at]; float64(at-usual) > fence {
-			o.Bursts, o.Seconds = o.Bursts+bin.bursts, o.Seconds+(bin.nanoseconds-pace*bin.work)/1e9
+		if bin := p.Paces[at]; float64(at-usual) > fence {
+			o.Bursts, o.Seconds = o.Bursts+bin.Bursts, o.Seconds+(bin.Nanoseconds-pace*bin.Work)/1e9
 		}
 	}
 	if o.Bursts == 0 {

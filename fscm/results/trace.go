@@ -44,25 +44,43 @@ func (f Folder) WriteSample(ctx context.Context, stem string, pcf *paraver.PCF, 
 // its bursts and the clustered trace. It calls fill to write them, which is the last
 // pass of a [phase.Plan], and then adds the files of the summary that fill returns.
 func (f Folder) WriteTrace(stem string, clustered bool, fill func(phase.Outputs) (*phase.Summary, error)) (s *phase.Summary, err error) {
-	own := Folder{Files: f.Files, Dir: f.Dir, Prefix: stem + ".clustered"}
-	paths := f.paths(normalizedFile, warpedFile)
-	if clustered {
-		paths = append(paths, f.Path(burstsFile), own.Path(".prv"))
+	paths := f.outputPaths(stem)
+	if !clustered {
+		paths = paths[:2]
 	}
 	err = f.Files.WriteAll(paths, func(w []io.Writer) (err error) {
-		out := phase.Outputs{Normalized: table.NewCSVWriter(w[0]), Warped: table.NewCSVWriter(w[1])}
-		if clustered {
-			out.Original, out.Trace = table.NewCSVWriter(w[2]), w[3]
-		}
-		s, err = fill(out)
+		s, err = fill(outputs(w, table.NewCSVWriter))
 		return err
 	})
 	if err != nil || s == nil {
 		return nil, err
 	}
-	info := s.Info()
+	return s, f.writeSummary(stem, s)
+}
+
+// ofTrace returns the folder in which names are the extensions of the clustered trace.
+func (f Folder) ofTrace(stem string) Folder {
+	return Folder{Files: f.Files, Dir: f.Dir, Prefix: stem + ".clustered"}
+}
+
+// outputPaths returns those of the files that grow with the trace. The last two need clusters.
+func (f Folder) outputPaths(stem string) []string {
+	return append(f.paths(normalizedFile, warpedFile, burstsFile), f.ofTrace(stem).Path(".prv"))
+}
+
+// outputs takes writers in the order of outputPaths.
+func outputs(w []io.Writer, csv func(io.Writer) *table.CSVWriter) phase.Outputs {
+	out := phase.Outputs{Normalized: csv(w[0]), Warped: csv(w[1])}
+	if len(w) > 2 {
+		out.Original, out.Trace = csv(w[2]), w[3]
+	}
+	return out
+}
+
+func (f Folder) writeSummary(stem string, s *phase.Summary) error {
+	info, own := s.Info(), f.ofTrace(stem)
 	defer info.Release()
-	return s, cmp.Or(own.write(".pcf", s.WritePCF), own.write(".row", s.WriteRow), f.WriteTable(clustersFile, info))
+	return cmp.Or(own.write(".pcf", s.WritePCF), own.write(".row", s.WriteRow), f.WriteTable(clustersFile, info))
 }
 
 // WriteSeries writes the files of each trace, whose names then start with the trace's

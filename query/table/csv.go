@@ -58,6 +58,9 @@ const (
 // NewCSVWriter returns a writer that has written nothing yet.
 func NewCSVWriter(w io.Writer) *CSVWriter { return &CSVWriter{w: w} }
 
+// ContinueCSV returns a writer for rows that follow those of another, so it writes no header.
+func ContinueCSV(w io.Writer) *CSVWriter { return &CSVWriter{w: w, begun: true} }
+
 // Write writes the rows of rec, and before the first batch its header.
 func (c *CSVWriter) Write(rec arrow.Record) error {
 	if !c.begun {

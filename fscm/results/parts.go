@@ -1,0 +1,129 @@
+package results
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/perfwarp/perfwarp/fscm/phase"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
+	"github.com/perfwarp/perfwarp/paraver"
+	"github.com/perfwarp/perfwarp/query/table"
+)
+
+// SurveyFile is the name under which [Folder.MergeShards] writes the survey.
+const SurveyFile = "survey.json"
+
+// A Joiner creates files that consist of others. Its maps have, for the path of each file to
+// create, the paths of its pieces in their order.
+type Joiner interface {
+	// Join creates the files. It copies whatever no call of Place has.
+	Join(pieces map[string][]string) error
+	// Place copies one of count shares of the bytes, ahead of Join and perhaps on another machine.
+	Place(pieces map[string][]string, index, count int) error
+}
+
+// MergeShards is [phase.Plan.MergeShards], and writes the survey if there is one.
+func (f Folder) MergeShards(ctx context.Context, plan *phase.Plan, samples []string) (*pipeline.Sample, error) {
+	sample, survey, err := plan.MergeShards(ctx, samples)
+	if err != nil {
+		return nil, err
+	}
+	if survey == nil {
+		return sample, f.Supersede(SurveyFile)
+	}
+	return sample, f.write(SurveyFile, survey.Write)
+}
+
+// WritePart writes a shard's pieces of the clustered trace and of the tables, and then
+// part-I-of-N.json, which names them. It returns the path of that file.
+func (f Folder) WritePart(ctx context.Context, plan *phase.Plan, model *pipeline.Model, survey *phase.Survey, shard phase.Shard) (string, []paraver.Warning, error) {
+	name := fmt.Sprintf("part-%d-of-%d.", shard.Index, shard.Count)
+	own := Folder{Files: f.Files, Dir: f.Dir, Prefix: f.Prefix + name + survey.PartID(model) + "."}
+	paths, csv := own.paths("normalized", "warped", "bursts", "trace"), table.ContinueCSV
+	if shard.Index == 0 {
+		csv = table.NewCSVWriter
+	}
+	var part *phase.Part
+	pieces := make([]phase.Piece, len(paths))
+	err := f.Files.WriteAll(paths, func(w []io.Writer) (err error) {
+		counted := make([]io.Writer, len(w))
+		for i := range w {
+			pieces[i].Name, counted[i] = filepath.Base(paths[i]), counter{w[i], &pieces[i].Bytes}
+		}
+		part, err = plan.WritePart(ctx, outputs(counted, csv), model, survey, shard)
+		return err
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	part.Pieces = pieces
+	return f.Path(name + "json"), part.Warnings, f.write(name+"json", part.Write)
+}
+
+// A counter adds up the bytes that it passes on.
+type counter struct {
+	w     io.Writer
+	bytes *int64
+}
+
+func (c counter) Write(p []byte) (int, error) {
+	n, err := c.w.Write(p)
+	*c.bytes += int64(n)
+	return n, err
+}
+
+// JoinParts writes the model and what [Folder.WriteTrace] does, given the paths that
+// [Folder.WritePart] returned for all shards.
+func (f Folder) JoinParts(ctx context.Context, j Joiner, stem string, plan *phase.Plan, model *pipeline.Model, parts []string) (*phase.Summary, error) {
+	summary, pieces, err := f.mergeParts(ctx, stem, plan, model, parts)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(f.WriteModel(model), f.writeSummary(stem, summary)); err != nil {
+		return nil, err
+	}
+	return summary, j.Join(pieces)
+}
+
+// PlaceParts does a share of the copying of [Folder.JoinParts] ahead of it.
+func (f Folder) PlaceParts(ctx context.Context, j Joiner, stem string, plan *phase.Plan, model *pipeline.Model, parts []string, share phase.Shard) error {
+	_, pieces, err := f.mergeParts(ctx, stem, plan, model, parts)
+	if err != nil {
+		return err
+	}
+	return j.Place(pieces, share.Index, share.Count)
+}
+
+// mergeParts returns the summary, and the pieces of each output.
+func (f Folder) mergeParts(ctx context.Context, stem string, plan *phase.Plan, model *pipeline.Model, paths []string) (*phase.Summary, map[string][]string, error) {
+	summary, parts, err := plan.MergeParts(ctx, model, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	outputs, pieces := f.outputPaths(stem), map[string][]string{}
+	for _, part := range parts {
+		if len(part.Pieces) != len(outputs) {
+			return nil, nil, fmt.Errorf("%s: it names %d pieces, not %d", part.Path, len(part.Pieces), len(outputs))
+		}
+		for i, piece := range part.Pieces {
+			path := filepath.Join(filepath.Dir(part.Path), filepath.Base(piece.Name))
+			if err := checkPiece(path, piece.Bytes); err != nil {
+				return nil, nil, fmt.Errorf("%s: %w; write that part again", part.Path, err)
+			}
+			pieces[outputs[i]] = append(pieces[outputs[i]], path)
+		}
+	}
+	return summary, pieces, nil
+}
+
+func checkPiece(path string, bytes int64) error {
+	info, err := os.Stat(path)
+	if err == nil && info.Size() != bytes {
+		err = fmt.Errorf("its piece %s has %d bytes, not %d", path, info.Size(), bytes)
+	}
+	return err
+}
