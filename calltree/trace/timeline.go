@@ -6,22 +6,26 @@ import (
 )
 
 // TimelineKinds are the kinds of event that a [Timeline] needs.
-const TimelineKinds = Leave | State | Phase | Life
+const TimelineKinds = Leave | State | Phase | Life | Message
 
 // A Slice is a stretch of time on a track. The slices of a track nest.
 type Slice struct {
 	Process, Track, Name string
 	Begin, End           int64
+	// An arrow runs from the slice with a FlowOut to the one with the same FlowIn. They are 0 for no arrow.
+	FlowOut, FlowIn int64
 }
 
 // A Timeline gives each thread a track of its states, of its functions, of the
-// calls of each model, and of its clusters.
+// calls of each model, of its messages, and of its clusters. A message is a slice of
+// no length where it is sent and another where it has arrived, with an arrow between them.
 type Timeline struct {
 	// Clustered tells that the events so far have had clusters of their own.
 	Clustered bool
 
 	header *Header
 	emit   func(Slice)
+	sent   int64           // This counts the messages.
 	tracks map[track]Slice // These have only the process and the track.
 	phases map[int]Slice   // These are open, by thread.
 }
@@ -46,6 +50,8 @@ func (t *Timeline) Visit(e *Event) {
 		t.add(track{e.Thread, User, cmp.Or(e.Region.Track, "functions")}, e.Region.Name, e.Time, e.End)
 	case e.Kind == Leave:
 		t.add(track{e.Thread, e.Region.Model, cmp.Or(e.Region.Track, "calls")}, e.Region.Name, e.Time, e.End)
+	case e.Kind == Message:
+		t.addMessage(e)
 	case e.Kind == Life:
 		t.endPhase(e.Thread, e.End)
 	case e.Kind == Phase:
@@ -55,6 +61,15 @@ func (t *Timeline) Visit(e *Event) {
 			t.phases[e.Thread] = Slice{Name: e.Region.Name, Begin: e.Time}
 		}
 	}
+}
+
+func (t *Timeline) addMessage(e *Event) {
+	t.sent++
+	from := t.slice(track{e.Thread, User, "messages"}, "send", e.Time, e.Time)
+	to := t.slice(track{e.Message.Receiver, User, "messages"}, "receive", e.End, e.End)
+	from.FlowOut, to.FlowIn = t.sent, t.sent
+	t.emit(from)
+	t.emit(to)
 }
 
 func (t *Timeline) endPhase(thread int, end int64) {
@@ -70,6 +85,10 @@ func (t *Timeline) AddCluster(thread int, name string, begin, end int64) {
 }
 
 func (t *Timeline) add(on track, name string, begin, end int64) {
+	t.emit(t.slice(on, name, begin, end))
+}
+
+func (t *Timeline) slice(on track, name string, begin, end int64) Slice {
 	s, ok := t.tracks[on]
 	if !ok {
 		thread := t.header.Threads[on.thread]
@@ -80,5 +99,5 @@ func (t *Timeline) add(on track, name string, begin, end int64) {
 		t.tracks[on] = s
 	}
 	s.Name, s.Begin, s.End = name, begin, end
-	t.emit(s)
+	return s
 }

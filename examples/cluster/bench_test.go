@@ -18,6 +18,11 @@ func BenchmarkHardCluster(b *testing.B) { wholeJob(b, prvtest.Wide(b)) }
 
 func wholeJob(b *testing.B, trace string, peers ...bench.Peer) {
 	b.SetBytes(bench.Size(b, trace))
-	args := []string{trace, "--min-duration", "10000", "--min-tot-ins", "10000", "--no-plots", "--outdir", clitest.OutDir}
-	clitest.Bench(b, run, args, append(peers, prvtest.Awk(b, trace))...)
+	clitest.Bench(b, run, jobArgs(trace), append(peers, prvtest.Awk(b, trace))...)
 }
+
+func jobArgs(trace string) []string {
+	return []string{trace, "--min-duration", "10000", "--min-tot-ins", "10000", "--no-plots", "--outdir", clitest.OutDir}
+}
+
+func BenchmarkTwoCores(b *testing.B) { clitest.TwoCores(b, jobArgs(prvtest.Large(b))...) }

@@ -80,7 +80,7 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		opts.Table = cmp.Or(f.Table, "timeline")
 	}
 	if !f.NoClusters {
-		opts.Cluster = phase.Label
+		opts.Cluster = phase.Learn
 	}
 	env.Protect(load.Parts(ctx, f.Input)...)
 	t, err := load.OpenTable(ctx, f.Input, opts)

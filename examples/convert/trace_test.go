@@ -1,11 +1,18 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/perfwarp/perfwarp/internal/clitest"
+	"github.com/perfwarp/perfwarp/internal/testenv"
 )
 
 const cases = "../../paraver/testdata/cases/"
@@ -24,7 +31,7 @@ func TestUserEventsOfAnyType(t *testing.T) {
 func TestAWindowCutsAtBothEdges(t *testing.T) {
 	for table, want := range map[string]string{
 		"states":   "1,1,1,0,1000,2100,1,\n1,1,1,0,2100,2200,3,\n1,1,1,0,2200,2300,1,\n",
-		"timeline": "Task 1.1,1.1.1 states,Running,1000,1100\nTask 1.1,1.1.1 states,Waiting a message,2100,100\nTask 1.1,1.1.1 states,Running,2200,100\nTask 1.1,1.1.1 mode,b,1000,1300\n",
+		"timeline": "Task 1.1,1.1.1 states,Running,1000,1100,,\nTask 1.1,1.1.1 states,Waiting a message,2100,100,,\nTask 1.1,1.1.1 states,Running,2200,100,,\nTask 1.1,1.1.1 mode,b,1000,1300,,\n",
 		"events":   "",
 	} {
 		out := clitest.OK(t, run, cases+"window.prv", "-", "--no-clusters", "--table", table, "--from", "1000", "--to", "2.3us").Stdout
@@ -34,5 +41,74 @@ func TestAWindowCutsAtBothEdges(t *testing.T) {
 	}
 	if got := clitest.OK(t, run, cases+"window.prv", "-", "--table", "profile", "--from", "1000", "--to", "2300").Stdout; !strings.Contains(got, ",b,,,,0.0000013,") {
 		t.Errorf("the profile is %s", got)
+	}
+}
+
+// arrows returns "SENDER TIME RECEIVER TIME" for each arrow of a timeline, sorted. It
+// checks that each has both ends, and that each end follows a slice to which it can be tied.
+func arrows(t *testing.T, path string) (all []string) {
+	type event struct {
+		Ph, Bp       string
+		Pid, Tid, ID int
+		Ts           json.Number
+		Args         struct{ Name string }
+	}
+	var file struct{ TraceEvents []event }
+	if err := json.Unmarshal(testenv.ReadFile(t, path), &file); err != nil {
+		t.Fatal(err)
+	}
+	threads, ends := map[int]string{}, map[string]map[int]string{"s": {}, "f": {}}
+	for i, e := range file.TraceEvents {
+		if e.Ph == "M" {
+			threads[e.Tid], _, _ = strings.Cut(e.Args.Name, " ")
+		} else if e.Ph != "X" {
+			if slice := file.TraceEvents[i-1]; slice.Ph != "X" || slice.Tid != e.Tid || slice.Ts != e.Ts || ends[e.Ph][e.ID] != "" || (e.Ph == "f") != (e.Bp == "e") {
+				t.Fatalf("%+v follows %+v", e, slice)
+			}
+			ends[e.Ph][e.ID] = fmt.Sprint(threads[e.Tid], " ", testenv.Must(strconv.Atoi(strings.Replace(string(e.Ts), ".", "", 1))))
+		}
+	}
+	for id, from := range ends["s"] {
+		all = append(all, from+" "+ends["f"][id])
+	}
+	if len(ends["f"]) != len(all) {
+		t.Errorf("%d arrows begin, and %d end", len(all), len(ends["f"]))
+	}
+	return slices.Sorted(slices.Values(all))
+}
+
+func TestEachMessageOfParaverIsAnArrow(t *testing.T) {
+	path := testenv.WriteFile(t, "t.prv", []byte("#Paraver (01/01/2026 at 00:00):9000_ns:1(2):1:2(1:1,1:1)\n"+
+		"1:1:1:1:1:0:9000:1\n1:2:1:2:1:0:9000:1\n3:1:1:1:1:1000:1100:2:1:2:1:500:2500:64:7\n3:2:1:2:1:3000:3000:1:1:1:1:8000:8001:64:7\n"))
+	if got := arrows(t, convert(t, path, "t.json")); !slices.Equal(got, []string{"1.1.1 1000 1.2.1 2500", "1.2.1 3000 1.1.1 8001"}) {
+		t.Errorf("got %q", got)
+	}
+	for window, want := range map[string]int{"--to 5000": 1, "--from 2000": 1, "--from 2000 --to 5000": 0} {
+		if got := arrows(t, convert(t, path, "t.json", strings.Fields(window)...)); len(got) != want {
+			t.Errorf("%s: got %q", window, got)
+		}
+	}
+}
+
+// The archive's own count of sends comes from otf2-print.
+func TestEachMessageOfOTF2IsAnArrow(t *testing.T) {
+	printer, err := exec.LookPath("otf2-print")
+	if err != nil {
+		t.Skip(err)
+	}
+	total := 0
+	for _, archive := range testenv.Must(filepath.Glob("../../calltree/trace/otf2/testdata/*/*.otf2")) {
+		printed, err := exec.CommandContext(t.Context(), printer, archive).Output()
+		if err != nil {
+			continue
+		}
+		want := len(regexp.MustCompile(`(?m)^MPI_I?RECV `).FindAll(printed, -1))
+		if got := arrows(t, convert(t, archive, "t.json", "--no-clusters")); len(got) != want {
+			t.Errorf("%s has %d arrows for %d messages", archive, len(got), want)
+		}
+		total += want
+	}
+	if total == 0 {
+		t.Error("no archive has a message")
 	}
 }

@@ -17,6 +17,11 @@ func BenchmarkJobFold(b *testing.B) {
 	fold(b, file, report)
 }
 
+func BenchmarkTwoCores(b *testing.B) {
+	file := perftest.Deep(b)
+	clitest.TwoCores(b, file.Path, "--symfs", file.SymFS, "--folded", "-")
+}
+
 // BenchmarkJobUnwind is at two sizes, to show that memory does not follow the size.
 func BenchmarkJobUnwind(b *testing.B) {
 	for _, seconds := range []int{1, 10} {

@@ -14,10 +14,26 @@ import (
 // BenchmarkJobProfiles runs the program on 1,000 simulated profiles of 30 kB, each in
 // a folder of its own. The peer named sh is "cat */*.cali | wc -l".
 func BenchmarkJobProfiles(b *testing.B) {
+	dir, paths := simulatedProfiles(b)
+	b.SetBytes(bench.Size(b, paths...))
+	clitest.Bench(b, run, profileArgs(dir),
+		bench.Tool(b, "sh", "-c", `cd "$0" && cat */*.cali | wc -l`, dir),
+		bench.Tool(b, "cali-query", append([]string{"-q", "select sum(avg#scale#sum#time.duration.ns) where region=Solve"}, paths...)...))
+}
+
+func BenchmarkTwoCores(b *testing.B) {
+	dir, _ := simulatedProfiles(b)
+	clitest.TwoCores(b, profileArgs(dir)...)
+}
+
+func profileArgs(dir string) []string {
+	return []string{dir, "--metric", "Avg time/rank", "--query-regions-byname", "Solve", "--exclude-regions", "MPI_", "--output", "-"}
+}
+
+func simulatedProfiles(b *testing.B) (dir string, paths []string) {
 	n := 1000 * bench.Scale()
-	dir := filepath.Join(bench.Dir(b), fmt.Sprintf("profiles-%d", n))
+	dir = filepath.Join(bench.Dir(b), fmt.Sprintf("profiles-%d", n))
 	b.Setenv("PERFWARP_BENCH_DIR", dir)
-	var paths []string
 	for i := range n {
 		path := bench.File(b, fmt.Sprintf("run%05d/profile.cali", i), func(w io.Writer) error {
 			_, err := w.Write(calitest.Profile(uint64(i)))
@@ -25,10 +41,7 @@ func BenchmarkJobProfiles(b *testing.B) {
 		})
 		paths = append(paths, path)
 	}
-	b.SetBytes(bench.Size(b, paths...))
-	clitest.Bench(b, run, []string{dir, "--metric", "Avg time/rank", "--query-regions-byname", "Solve", "--exclude-regions", "MPI_", "--output", "-"},
-		bench.Tool(b, "sh", "-c", `cd "$0" && cat */*.cali | wc -l`, dir),
-		bench.Tool(b, "cali-query", append([]string{"-q", "select sum(avg#scale#sum#time.duration.ns) where region=Solve"}, paths...)...))
+	return dir, paths
 }
 
 // BenchmarkJobRegions sums a simulated event trace of 122 MB by region.

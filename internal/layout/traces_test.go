@@ -105,7 +105,7 @@ func phaseSizes(t *testing.T, path string) map[string]map[int]int {
 	for _, c := range testenv.Must(testenv.Must(insight.ReadSource(ctx, events)).Analyze(ctx, insight.AnalyzeOptions{Cluster: phase.Label})).Clusters {
 		sizes["insight"][c.Number] = c.Bursts
 	}
-	timeline := testenv.Must(load.OpenTable(ctx, path, load.TableOptions{Table: "timeline", Cluster: phase.Label}))
+	timeline := testenv.Must(load.OpenTable(ctx, path, load.TableOptions{Table: "timeline", Cluster: phase.Learn}))
 	defer timeline.Release()
 	for timeline.Next() {
 		names := column.Named(timeline.Record(), "name")

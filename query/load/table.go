@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/column"
 	"github.com/perfwarp/perfwarp/internal/diag"
+	"github.com/perfwarp/perfwarp/paraver"
 )
 
 // TableOptions adjust [OpenTable]. The zero value is the default.
@@ -28,9 +30,9 @@ type TableOptions struct {
 	// output that is text too. Numbers with a decimal comma, group marks or a
 	// percent sign are still given as numbers.
 	AsTyped bool
-	// Cluster, unless it is nil, labels the bursts of a trace that has no cluster
-	// ids, for its timeline. Package fscm/phase has Label for it.
-	Cluster func(ctx context.Context, bursts arrow.Record) ([]int32, error)
+	// Cluster, unless it is nil, serves the timeline of a trace that has no cluster ids. It reads
+	// the bursts and returns what labels each batch of them, or nil. Package fscm/phase has Learn for it.
+	Cluster func(ctx context.Context, batches iter.Seq2[*paraver.Bursts, error]) (func(bursts arrow.Record) ([]int32, error), error)
 	// From and To choose a window of a trace or a timeline, and cut what reaches across
 	// its edges. A To of 0 leaves it open.
 	From, To time.Duration
@@ -42,7 +44,7 @@ type TableOptions struct {
 type Table struct {
 	array.RecordReader
 	Name   string
-	Others []string // the names of the file's other tables
+	Others []string // These name the file's other tables.
 
 	warnings func() []perfwarp.Warning
 }
@@ -75,8 +77,10 @@ const (
 // The columns are those of the reader's Batches or Record, and a profile's are
 // those of [calltree.Profile.Record]. A timeline has the text columns process,
 // track and name, and begin and duration in nanoseconds. For a trace it holds the
-// states, MPI calls, user functions and clusters of each thread. For a recording
-// it holds the waits, and the stacks of the default event as a flame chart.
+// states, MPI calls, user functions and clusters of each thread. A message is two
+// rows of no duration, whose flow_out and flow_in have the same number; those columns
+// are null in other rows. For a recording the timeline holds the waits, and the
+// stacks of the default event as a flame chart.
 //
 // Profiles, steps, CSV and the timeline of a recording are read whole; the other
 // tables stream. To the reader's metadata the schema adds "version" (which is 1),

@@ -17,7 +17,7 @@ type slicer func(emit func(trace.Slice) bool) error
 
 // timeline returns the slices within the window as batches.
 func (s *source) timeline(slices slicer) array.RecordReader {
-	const batchRows = 1 << 15
+	const batchRows = 1 << 13
 	from, to := int64(s.From), cmp.Or(int64(s.To), math.MaxInt64)
 	next, stop := iter.Pull2(func(yield func(arrow.Record, error) bool) {
 		var rows []trace.Slice
@@ -52,9 +52,10 @@ func (s *source) timeline(slices slicer) array.RecordReader {
 func sliceRecord(rows []trace.Slice) arrow.Record {
 	n := len(rows)
 	processes, tracks, names := make([]string, n), make([]string, n), make([]string, n)
-	begins, durations := make([]int64, n), make([]int64, n)
+	begins, durations, outs, ins := make([]int64, n), make([]int64, n), make([]int64, n), make([]int64, n)
 	for i, s := range rows {
 		processes[i], tracks[i], names[i], begins[i], durations[i] = s.Process, s.Track, s.Name, s.Begin, s.End-s.Begin
+		outs[i], ins[i] = s.FlowOut, s.FlowIn
 	}
 	var t column.Table
 	t.Add("process", "", column.Strings(nil, processes, nil))
@@ -62,5 +63,13 @@ func sliceRecord(rows []trace.Slice) arrow.Record {
 	t.Add("name", "", column.Strings(nil, names, nil))
 	t.Add("begin", "ns", column.Wrap(arrow.PrimitiveTypes.Int64, begins, nil))
 	t.Add("duration", "ns", column.Wrap(arrow.PrimitiveTypes.Int64, durations, nil))
+	addFlows(&t, "flow_out", outs)
+	addFlows(&t, "flow_in", ins)
 	return t.Record(nil)
+}
+
+// addFlows adds a column that is null for the slices that have no arrow.
+func addFlows(t *column.Table, name string, flows []int64) {
+	field := arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Int64, Nullable: true}
+	t.AddField(field, column.Wrap(field.Type, flows, func(row int) bool { return flows[row] != 0 }))
 }

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
@@ -61,7 +62,11 @@ func traceTimeline(s *source) (*Table, error) {
 				stop()
 			}
 		})
-		err := s.format.events(s).Read(ctx, trace.Selection{Kinds: trace.TimelineKinds}, &h, t.Visit)
+		err := trace.Read(ctx, s.format.events(s), trace.Selection{Kinds: trace.TimelineKinds}, &h, func(e *trace.Event) {
+			if e.Kind != trace.Message || s.inWindow(e.Time) && s.inWindow(e.End) { // An arrow needs both its ends.
+				t.Visit(e)
+			}
+		})
 		if err != nil || t.Clustered || s.Cluster == nil {
 			return err
 		}
@@ -70,24 +75,34 @@ func traceTimeline(s *source) (*Table, error) {
 	return s.stream(s.timeline(slices), func() []perfwarp.Warning { return h.Warnings }, nil), nil
 }
 
+func (s *source) inWindow(time int64) bool {
+	return time >= int64(s.From) && (time < int64(s.To) || s.To == 0)
+}
+
+// addClusters reads the bursts twice, so that it never holds more than a batch of them.
 func (s *source) addClusters(ctx context.Context, t *trace.Timeline) error {
-	bursts, err := paraver.BurstsOf(ctx, s.format.events(s), paraver.BurstOptions{})
-	if err != nil {
+	const batchRows = 1 << 16
+	batches := paraver.BurstBatches(ctx, s.format.events(s), batchRows)
+	label, err := s.Cluster(ctx, batches)
+	if err != nil || label == nil {
 		return err
 	}
-	defer bursts.Release()
-	labels, err := s.Cluster(ctx, bursts.Record)
-	if err != nil || labels == nil {
-		return err
-	}
-	clusters, err := bursts.Label(labels)
-	if err != nil {
-		return err
-	}
-	unit := int64(bursts.Header.Unit)
-	for row, id := range clusters.IDs {
-		b := bursts.At(row)
-		t.AddCluster(b.Thread, id.String(), b.Begin*unit, b.End*unit)
+	for bursts, err := range batches {
+		if err != nil {
+			return err
+		}
+		labels, err := label(bursts.Record)
+		if err != nil || labels == nil {
+			return err
+		}
+		if len(labels) != bursts.Len() {
+			return fmt.Errorf("load: there are %d labels for %d bursts", len(labels), bursts.Len())
+		}
+		unit := int64(bursts.Header.Unit)
+		for row, label := range labels {
+			b := bursts.At(row)
+			t.AddCluster(b.Thread, paraver.IDOf(label).String(), b.Begin*unit, b.End*unit)
+		}
 	}
 	return nil
 }
