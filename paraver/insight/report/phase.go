@@ -100,7 +100,7 @@ func (r *run) phases(totals []total) (phases []phase) {
 			p.Longest = r.mark(t.longest)
 		}
 		for _, s := range c.Sites[:len(c.Sites)-p.MoreSites] {
-			p.Sites = append(p.Sites, siteTime{page.WithoutFolders(s.Site.String()), nanos(s.Seconds)})
+			p.Sites = append(p.Sites, siteTime{page.WithoutFolders(s.String()), nanos(s.Seconds)})
 		}
 		phases = append(phases, p)
 	}
