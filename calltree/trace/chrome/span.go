@@ -96,16 +96,18 @@ func classOf(e *event) Class {
 	return Plain
 }
 
-// These patterns sort kernels as Holistic Trace Analysis does, so that its figures and ours can be compared.
+// These patterns sort kernels by name, since a trace gives them all one category. They follow Holistic Trace
+// Analysis, but match whole words where it would take hipblasGemm, SyncBatchNorm or loadmatrix for no computation.
 var (
-	communicates = regexp.MustCompile(`^(nccl|hip|hccl)|ncclKernel`)
-	copies       = regexp.MustCompile(`^(Memcpy|Memset|dma)`)
-	assists      = regexp.MustCompile(`^(Stream Wait Event|runFunction|job_exe|packet|pe_exe|cpum_exe_subgraph|collective_subgraph_execution|cuda.*LaunchKernel)`)
+	// The last three are the reductions of vLLM, and of PyTorch's symmetric memory.
+	communicates = regexp.MustCompile(`^(void )?(nccl|rccl|hccl|msccl)|nccl(Dev)?Kernel|cross_device_reduce|(one|two)_shot_all_reduce|multimem_all_(reduce|gather)`)
+	copies       = regexp.MustCompile(`^(hip)?(Memcpy|Memset)|^dma(\b|_)`)
+	assists      = regexp.MustCompile(`Memcpy|Memset|(\b|_)dma(\b|_)|\bSync$|` +
+		`^(Stream Wait Event|runFunction|job_exe|packet|pe_exe|cpum_exe_subgraph|collective_subgraph_execution|cuda.*LaunchKernel)`)
 )
 
 // refine returns the class of a span, given that of its category and its name.
 func refine(class Class, name string) Class {
-	has := func(part string) bool { return strings.Contains(name, part) }
 	switch {
 	case class&(Annotation|Operator) != 0 && strings.HasPrefix(name, "ProfilerStep#"):
 		return Step
@@ -117,7 +119,7 @@ func refine(class Class, name string) Class {
 		return Communication
 	case copies.MatchString(name):
 		return Memory
-	case has("Memcpy") || has("Memset") || has("dma") || has("Sync") || assists.MatchString(name):
+	case assists.MatchString(name):
 		return Auxiliary
 	}
 	return Computation
