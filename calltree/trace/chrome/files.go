@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -111,8 +112,12 @@ func isOtherFile(path string, limits perfwarp.Limits) bool {
 	}
 	const inView = 1 << 20
 	start, err := io.ReadAll(io.LimitReader(text, inView))
-	return err == nil && input.Detect(start) == input.JSON && (!Recognize(start) || isOurTimeline(start))
+	isJSON := input.Detect(start) == input.JSON || startsWithValues(start) || json.Valid(start)
+	return err == nil && isJSON && (!Recognize(start) || isOurTimeline(start))
 }
+
+// startsWithValues recognises an array of anything but objects, such as the losses of a training run.
+var startsWithValues = regexp.MustCompile(`^\s*\[\s*[^\s{]`).Match
 
 // isOurTimeline recognises what package perfetto writes, which may have been made from the files beside it.
 var isOurTimeline = regexp.MustCompile(`^\{"displayTimeUnit":"ns","otherData":\{[^\n]*"perfwarp\.`).Match
@@ -127,6 +132,9 @@ func Recognize(start []byte) bool {
 }
 
 var rankInName = regexp.MustCompile(`(?i)rank[-_]?(\d{1,6})(?:\D|$)`)
+
+// workerInName matches the names that tensorboard_trace_handler gives, which are a process's and a time.
+var workerInName = regexp.MustCompile(`^(.+)\.\d{10,}\.pt\.trace\.json`)
 
 // Ranks returns the rank of each of a trace's files, given what they say of themselves. A file that
 // states none has that in its name, as in rank3.json, or else the lowest that is free.
@@ -144,10 +152,17 @@ func Ranks(files []File, infos []Info) ([]int, []perfwarp.Warning, error) {
 		}
 		owners[ranks[i]] = f.Name
 	}
-	free := 0
+	free, workers := 0, map[string]string{}
 	for i, f := range files {
 		if ranks[i] >= 0 {
 			continue
+		}
+		if m := workerInName.FindStringSubmatch(filepath.Base(f.Name)); m != nil {
+			if other, again := workers[m[1]]; again {
+				return nil, nil, diag.Errorf(perfwarp.Place{File: f.Name},
+					"this is a recording of the same process as %s; give each recording a folder of its own, or name one file", other)
+			}
+			workers[m[1]] = f.Name
 		}
 		for owners[free] != "" {
 			free++
