@@ -87,3 +87,34 @@ func (l *Lag) sentence() string {
 	}
 	return fmt.Sprintf("Rank %d lags by %s%s.", l.Rank, duration(l.Seconds), cause)
 }
+
+// turnTaking returns a sentence and a space if a device is idle for long while another of its process works, and else "".
+func turnTaking(ranks []*summary) string {
+	const (
+		long = 0.2  // This is a share of the rank's window.
+		used = 0.01 // A device that has less of the computation is only touched, as by a stray tensor.
+	)
+	var sentence string
+	most := long
+	for _, r := range ranks {
+		for _, u := range r.Devices {
+			idle := u.Idle - r.GPU.Idle
+			if u.Compute > used*r.GPU.Compute && idle > most*r.GPU.Window {
+				most = idle / r.GPU.Window
+				sentence = fmt.Sprintf("Device %s is idle for %s (%.3g%% of the time) while another device of its process works: "+
+					"split the work evenly, and let the devices work at once. ", shorten(u.Device), duration(idle), 100*most)
+			}
+		}
+	}
+	return sentence
+}
+
+// absentRanks returns a space and a sentence if the ranks may spend long waiting for one that is not in the trace, and else "".
+func absentRanks(ranks []*summary, run *tally) string {
+	const long = 0.1 // This is a share of the run.
+	size := ranks[0].info.Ranks
+	if len(ranks) >= size || run.exposed < long*run.total {
+		return ""
+	}
+	return fmt.Sprintf(" This is only %d of the run's %d ranks, so its communication may be a wait for another: name a folder that has them all.", len(ranks), size)
+}

@@ -130,6 +130,26 @@ func meanTimes(ranks []Rank) (mean Times) {
 	return mean
 }
 
+func usagesOf(all []work) []Usage {
+	window, byDevice := windowOf(all), map[string][]work{}
+	if !slices.ContainsFunc(all, func(w work) bool { return w.stream.Process != all[0].stream.Process }) {
+		byDevice[all[0].stream.Process] = all // The work of the usual single device is not copied.
+	} else {
+		for _, w := range all {
+			byDevice[w.stream.Process] = append(byDevice[w.stream.Process], w)
+		}
+	}
+	var usages []Usage
+	for _, device := range slices.SortedFunc(maps.Keys(byDevice), byNumber) {
+		length := func(classes chrome.Class) int64 { return coverOf(byDevice[device], classes).within(window) }
+		usages = append(usages, Usage{device, seconds(length(chrome.Computation)), seconds(window.length() - length(chrome.Device))})
+	}
+	return usages
+}
+
+// byNumber puts numerals in the order of their values.
+func byNumber(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
 func streamsOf(all []work) []Stream {
 	type state struct {
 		Causes
@@ -150,7 +170,7 @@ func streamsOf(all []work) []Stream {
 	}
 	var streams []Stream
 	for _, t := range slices.SortedFunc(maps.Keys(states), func(a, b *chrome.Track) int {
-		return cmp.Or(cmp.Compare(a.Process, b.Process), cmp.Compare(len(a.Thread), len(b.Thread)), cmp.Compare(a.Thread, b.Thread))
+		return cmp.Or(byNumber(a.Process, b.Process), byNumber(a.Thread, b.Thread))
 	}) {
 		streams = append(streams, Stream{t.Process, t.Thread, states[t].inSeconds()})
 	}

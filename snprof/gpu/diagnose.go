@@ -82,7 +82,7 @@ func summarize(ctx context.Context, f chrome.File) (*summary, error) {
 	}
 	measured := p.workOfSteps()
 	s.run, s.inventory, s.warnings = blend(1, s.steps...), inventoryOf(measured), p.warnings.List()
-	s.Rank = Rank{File: f.Name, Share: s.run.share(), GPU: timesOf(measured), Streams: streamsOf(measured)}
+	s.Rank = Rank{File: f.Name, Share: s.run.share(), GPU: timesOf(measured), Streams: streamsOf(measured), Devices: usagesOf(measured)}
 	return s, nil
 }
 
@@ -137,6 +137,7 @@ func combine(ranks []*summary) *Report {
 	run := mean(runs)
 	r.Diagnosis = run.diagnose()
 	r.Device, r.NextStep = cmp.Or(judged[0].info.Device, "GPU"), advise(r.Diagnosis, run, deviceOf(judged))
+	r.NextStep = turnTaking(judged) + r.NextStep + absentRanks(ranks, run)
 	if r.Lag != nil {
 		r.NextStep = r.Lag.sentence() + " " + r.NextStep
 	}

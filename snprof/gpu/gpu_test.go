@@ -190,6 +190,37 @@ func TestAHostThatRunsAheadIsNotBlamed(t *testing.T) {
 	near(t, "compute", r.GPU.Compute, 0.00602, 1e-12)
 }
 
+func TestDevicesOfOneProcessAreToldApart(t *testing.T) {
+	// Device 2 computes from 0 to 600 µs, and device 10 for the given time.
+	for name, c := range map[string]struct {
+		begin, end int
+		idle       [2]float64
+		next       string
+	}{
+		"in turn": {600, 1000, [2]float64{400e-6, 600e-6}, "Device 10 is idle for 600 µs (60% of the time)"},
+		"at once": {0, 600, [2]float64{0, 0}, "Start with the kernel"},
+		"touched": {0, 1, [2]float64{0, 599e-6}, "Start with the kernel"},
+	} {
+		r := diagnose(t, fmt.Appendf(nil, `[{"ph":"X","cat":"kernel","name":"a","pid":2,"tid":7,"ts":0,"dur":600},
+			{"ph":"X","cat":"kernel","name":"b","pid":10,"tid":7,"ts":%d,"dur":%d}]`, c.begin, c.end-c.begin))
+		want := []Usage{{"2", 600e-6, c.idle[0]}, {"10", float64(c.end-c.begin) / 1e6, c.idle[1]}}
+		if diff := cmp.Diff(want, r.Ranks[0].Devices); diff != "" || !strings.HasPrefix(r.NextStep, c.next) || !strings.Contains(r.Breakdown.Evidence(), "% idle") {
+			t.Errorf("%s: %s %s", name, diff, r.NextStep)
+		}
+	}
+}
+
+func TestAWaitForAnAbsentRankIsPointedOut(t *testing.T) {
+	sound := torchtest.Rank{Load: 50 * us, Product: ms}
+	traces := job(sound, sound, torchtest.Rank{Load: 30 * ms, Product: ms}).Traces()
+	for n := 1; n <= 3; n++ {
+		next := diagnose(t, traces[:n]...).NextStep
+		if strings.Contains(next, fmt.Sprintf("only %d of the run's 3 ranks", n)) != (n < 3) {
+			t.Errorf("%d ranks: %s", n, next)
+		}
+	}
+}
+
 func TestTimesEqualACountOfMicroseconds(t *testing.T) {
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))

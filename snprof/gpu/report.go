@@ -107,6 +107,14 @@ type Rank struct {
 	Share
 	GPU     Times    `json:"gpu"`
 	Streams []Stream `json:"streams"`
+	Devices []Usage  `json:"devices"`
+}
+
+// A Usage says how long one device of a rank works, in seconds, whatever the others do meanwhile.
+type Usage struct {
+	Device  string  `json:"device"`
+	Compute float64 `json:"compute_seconds"`
+	Idle    float64 `json:"idle_seconds"` // It lies within the window of all the rank's devices.
 }
 
 // A Stream has the idle time of one stream, whatever the others do meanwhile.

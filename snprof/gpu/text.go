@@ -17,7 +17,7 @@ const mostRows = 16
 func (b *Breakdown) Evidence() string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, section := range []func(*tabwriter.Writer){b.writeTimes, b.writeSteps, b.writeRanks, b.writeTransfers, b.writeKernels} {
+	for _, section := range []func(*tabwriter.Writer){b.writeTimes, b.writeDevices, b.writeSteps, b.writeRanks, b.writeTransfers, b.writeKernels} {
 		section(w)
 	}
 	_ = w.Flush() // A strings.Builder does not fail.
@@ -28,6 +28,9 @@ func (b *Breakdown) writeTimes(w *tabwriter.Writer) {
 	g, whose := b.GPU, "The device"
 	if len(b.Ranks) > 1 {
 		whose = "The mean rank's device"
+	}
+	if b.hasSeveralDevices() {
+		whose = "The devices of a process, taken as one"
 	}
 	row := func(name string, seconds float64, note string) {
 		fmt.Fprintf(w, "  %s\t%9s\t%5.1f%%%s\n", name, duration(seconds), percent(seconds, g.Window), note)
@@ -43,10 +46,37 @@ func (b *Breakdown) writeTimes(w *tabwriter.Writer) {
 	row("  kernel wait", g.Causes.KernelWait, "  under 30 µs between queued work")
 	row("  other", g.Causes.Other, "")
 	if l := g.Launches; l.Count > 0 {
-		fmt.Fprintf(w, "Launch delays of %d kernels and copies: mean %s, longest %s, %d over 100 µs. %d take less time than their call.\n",
+		fmt.Fprintf(w, "Launch delays of %d kernels and copies: mean %s, longest %s, %d over 100 µs. %d run for less time than it takes to launch them.\n",
 			l.Count, duration(l.DelaySeconds/float64(l.Count)), duration(l.LongestDelay), l.Delayed, l.Short)
 	}
 	fmt.Fprintln(w)
+}
+
+// hasSeveralDevices reports whether some process drives more than one device.
+func (b *Breakdown) hasSeveralDevices() bool {
+	return slices.ContainsFunc(b.Ranks, func(r Rank) bool { return len(r.Devices) > 1 })
+}
+
+func (b *Breakdown) writeDevices(w *tabwriter.Writer) {
+	if !b.hasSeveralDevices() {
+		return
+	}
+	type row struct {
+		*Rank
+		Usage
+	}
+	var rows []row
+	for i, r := range b.Ranks {
+		for _, u := range r.Devices {
+			rows = append(rows, row{&b.Ranks[i], u})
+		}
+	}
+	fmt.Fprint(w, "  rank\tdevice\t  compute\t     idle\n")
+	shown := slowest(rows, func(r row) float64 { return r.Compute })
+	for _, r := range shown {
+		fmt.Fprintf(w, "  %d\t%s\t%9s\t%9s\t%5.1f%% idle\n", r.Rank.Rank, shorten(r.Device), duration(r.Compute), duration(r.Idle), percent(r.Idle, r.GPU.Window))
+	}
+	endTable(w, len(rows)-len(shown), "devices that compute less")
 }
 
 func (b *Breakdown) writeSteps(w *tabwriter.Writer) {
