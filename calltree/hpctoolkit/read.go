@@ -37,8 +37,8 @@ func ReadFile(ctx context.Context, path string, opts Options) (*calltree.Profile
 		return nil, input.PathError(cmp.Or(opts.Name, path), err)
 	}
 	if !info.IsDir() {
-		if strings.TrimSuffix(info.Name(), ".gz") != metaLayout.name {
-			return nil, diag.At(perfwarp.Place{File: cmp.Or(opts.Name, path)}, diag.Formatf("an HPCToolkit database is a folder: name that, and not a file in it"))
+		if name := strings.TrimSuffix(info.Name(), ".gz"); name != metaLayout.name {
+			return nil, diag.At(perfwarp.Place{File: cmp.Or(opts.Name, path)}, otherFile(name))
 		}
 		path = filepath.Dir(path)
 	}
@@ -127,11 +127,24 @@ func (r *reader) readMeta(folder fs.FS) error {
 	return r.meta.err
 }
 
+const olderDatabase = "a database in HPCToolkit's older XML format; run a newer hpcprof on the measurements to get format 4"
+
+// otherFile says why a file that is not meta.db cannot be read.
+func otherFile(name string) error {
+	switch filepath.Ext(name) {
+	case ".xml":
+		return diag.Formatf("this is %s", olderDatabase)
+	case ".hpcrun":
+		return diag.Formatf("this is one of HPCToolkit's measurements, not a database; run hpcprof on its folder first")
+	}
+	return diag.Formatf("an HPCToolkit database is a folder: name that, and not a file in it")
+}
+
 // otherFolder says what a folder without meta.db holds instead.
 func otherFolder(folder fs.FS) string {
 	switch {
 	case holds(folder, "experiment.xml*"):
-		return "a database in HPCToolkit's older XML format; run a newer hpcprof on the measurements to get format 4"
+		return olderDatabase
 	case holds(folder, "*.hpcrun"):
 		return "a folder of HPCToolkit's measurements, not a database; run hpcprof on it first"
 	}

@@ -59,6 +59,11 @@ var databaseStart = regexp.MustCompile(`^HPCTOOLKIT(meta|prof|ctxt|trce)`)
 
 func isDatabaseFile(s *source) bool { return databaseStart.Match(input.Head(s.content)) }
 
+// isToolkitFile also takes a file of the older format or of the raw measurements, which the reader explains.
+func isToolkitFile(s *source) bool {
+	return isDatabaseFile(s) || hasSuffix(s.path, ".xml") && isOlderDatabase(s) || hasSuffix(s.path, ".hpcrun")
+}
+
 // isDatabase also takes the older format and the raw measurements, which the reader explains.
 func isDatabase(s *source) bool {
 	return s.holdsFile(isDatabaseFile, "*.db", "*.db.gz") || s.holdsFile(isOlderDatabase, "experiment.xml*") || s.holds("*.hpcrun")

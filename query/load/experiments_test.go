@@ -64,6 +64,7 @@ func TestFindTakesEachExperimentOnce(t *testing.T) {
 	}
 	for path, want := range map[string]string{
 		"hpc/half": "no meta.db", "hpc/old": "older XML", "hpc/measurements": "run hpcprof", "hpc/db/profile.db": "is a folder",
+		"hpc/old/experiment.xml": "older XML", "hpc/measurements/a.hpcrun": "run hpcprof",
 	} {
 		if _, err := load.ReadFile(t.Context(), path, load.Options{}); !errors.Is(err, perfwarp.ErrFormat) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)

@@ -68,7 +68,7 @@ var formats = []format{
 	{name: Format(input.LAMMPS), file: marked(input.LAMMPS), profile: lammpsProfile, tables: onlyProfile},
 	{name: "Extra-P's text", file: isExtraP, profile: extraPProfile, tables: onlyProfile},
 	{name: "a Cube profile (.cubex)", file: isCube, folder: isCubeFolder, profile: cubeProfile, tables: onlyProfile},
-	{name: "an HPCToolkit database", file: isDatabaseFile, folder: isDatabase, profile: databaseProfile, tables: []view{profileView, {"lines", databaseLines}}},
+	{name: "an HPCToolkit database", file: isToolkitFile, folder: isDatabase, profile: databaseProfile, tables: []view{profileView, {"lines", databaseLines}}},
 	{name: Adaptyst, folder: isAdaptyst, profile: adaptystProfile, tables: onlyProfile},
 	{name: "an Arrow IPC table", file: marked(input.ArrowFile, input.ArrowStream), unmarked: true, profile: storedProfile, tables: []view{{"rows", arrowRows}}},
 
