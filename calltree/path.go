@@ -2,7 +2,7 @@ package calltree
 
 import "slices"
 
-// Unbounded, as the upper bound of a [Repeat], allows any number of nodes.
+// Unbounded is the upper bound of a [Repeat] that allows any number of nodes.
 const Unbounded = -1
 
 // A Step is a stretch of a path pattern: some number of nodes, each the child

@@ -179,11 +179,13 @@ func (t *Table) read(ctx context.Context, p part, opts ReadOptions) error {
 	for i := range s.Len() {
 		row := Row{Metadata: map[string]string{}, Text: plain.Uncell(s.Cell(i, metric))}
 		row.Value, err = s.Float(i, metric)
-		if err != nil && !isText {
+		switch {
+		case err == nil:
+		case !isText:
 			return err
-		} else if err != nil && p.metric == "" && metric > len(leadingColumns) && s.MostlyNumbers(metric-1) {
+		case p.metric == "" && metric > len(leadingColumns) && s.MostlyNumbers(metric-1):
 			return fmt.Errorf("%w, and no command says that it is the metric; move the metric to the last column", err)
-		} else if err != nil {
+		default:
 			row.Value = math.NaN()
 		}
 		for col, key := range header {
