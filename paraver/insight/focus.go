@@ -206,6 +206,8 @@ func (a *analysis) callScript(l *lane) script {
 			tokens[key] = id
 			if c.role == trace.ToRoot || strings.HasPrefix(a.names.values[c.name], "MPI_File") {
 				s.output |= setOf(id)
+			} else if a.names.values[c.name] == "MPI_Barrier" {
+				s.barriers |= setOf(id)
 			}
 		}
 		s.steps = append(s.steps, change{c.end, id})

@@ -15,11 +15,12 @@ import (
 // another. Each stretch of pieces that resemble their neighbours is a candidate. Of the candidates
 // that cover the same time, the one at the level of the time steps is chosen.
 type script struct {
-	begin  int64
-	steps  []change
-	names  []string // There is one for each token.
-	output tokenSet // These are the calls that only collect or write results.
-	off    []span   // Tracing is switched off in these spans, which no length counts.
+	begin    int64
+	steps    []change
+	names    []string // There is one for each token.
+	output   tokenSet // These are the calls that only collect or write results.
+	barriers tokenSet // These calls pass no data.
+	off      []span   // Tracing is switched off in these spans, which no length counts.
 }
 
 // A tokenSet has a bit for each token. Tokens that are 64 apart share one.
@@ -54,13 +55,19 @@ func (s *script) times(bounds []int) (times []int64) {
 	}
 	times[0] = max(times[0], lastOf(s.off, s.at(bounds[0]+1)))
 	usual := min(s.length(bounds[1], bounds[2]), s.length(bounds[2], bounds[3]))
-	for i, twin := bounds[0], bounds[1]; i < bounds[1] && twin < bounds[2]; i, twin = i+1, twin+1 {
-		if s.steps[i].value != s.steps[twin].value || 2*s.length(bounds[1], twin) > usual {
+	later := bounds[1:min(len(bounds)-1, 12)]
+	for k := range min(bounds[1]-bounds[0], bounds[2]-bounds[1]) {
+		step, twin := bounds[0]+k, bounds[1]+k
+		if s.steps[step].value != s.steps[twin].value || 2*s.length(bounds[1], twin) > usual {
 			break
 		}
-		own, other := s.length(i, i+1), s.length(twin, twin+1)
-		if excess := own - other; 2*excess > other && 50*excess > usual && 2*(s.length(bounds[0], bounds[1])-usual) > excess {
-			times[0] = max(times[0], s.at(i+1)-other)
+		var longest int64 // No later iteration takes longer for this step.
+		for _, first := range later {
+			longest = max(longest, s.length(min(first+k, len(s.steps)-1), min(first+k+1, len(s.steps))))
+		}
+		excess := s.length(step, step+1) - longest
+		if 2*excess > longest && 50*excess > usual && 2*(s.length(bounds[0], bounds[1])-usual) > excess {
+			times[0] = max(times[0], s.at(step+1)-s.length(twin, twin+1))
 		}
 	}
 	return times
@@ -92,7 +99,7 @@ func (s *script) loops() (loops []candidate) {
 	for len(all) > 0 {
 		heaviest := all[0]
 		rivals := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool {
-			return 3*s.shared(c, heaviest) < 2*s.shared(heaviest, heaviest) || 3*c.steady < heaviest.steady
+			return 3*s.shared(c, heaviest) < 2*s.shared(heaviest, heaviest) || 10*c.steady < heaviest.steady
 		})
 		loop := s.timeSteps(rivals)
 		loops = append(loops, loop)
@@ -113,7 +120,7 @@ func (s *script) timeSteps(rivals []candidate) (loop candidate) {
 	slices.SortStableFunc(rivals, func(a, b candidate) int { return b.count() - a.count() })
 	for len(rivals) > 0 {
 		// The cuts of one level differ by a few iterations, and the most regular of them stands for all.
-		level := sort.Search(len(rivals), func(i int) bool { return 3*rivals[i].count() < 2*rivals[0].count() })
+		level := sort.Search(len(rivals), func(i int) bool { return 4*rivals[i].count() < 3*rivals[0].count() })
 		same := rivals[:level]
 		if loop.bounds != nil {
 			same = slices.DeleteFunc(same, func(c candidate) bool { return !s.encloses(c, loop) })
@@ -131,10 +138,7 @@ func (s *script) timeSteps(rivals []candidate) (loop candidate) {
 // encloses reports whether an outer loop is one of time steps, with a solver or the stages of an integrator
 // inside. The other reading is that the inner loop has the time steps, and the outer one only their checkpoints.
 func (s *script) encloses(outer, inner candidate) bool {
-	const mostStages = 4
-	if 2*outer.count() > inner.count()+2 || 10*s.shared(outer, inner) < 9*s.shared(inner, inner) {
-		return false
-	}
+	const mostStages, round = 6, 5 // Output at every fifth step is more common than five stages.
 	within := func(from, to int) int { return sort.SearchInts(inner.marks, to) - sort.SearchInts(inner.marks, from) }
 	var counts []int // These are the inner iterations from each outer mark to the next.
 	for k, mark := range outer.marks[1:] {
@@ -142,21 +146,36 @@ func (s *script) encloses(outer, inner candidate) bool {
 	}
 	slices.Sort(counts)
 	few, many := counts[len(counts)/5], counts[len(counts)-1-len(counts)/5]
-	// The inner loop of a time step lies all before its mark or all after it, whereas a checkpoint falls anywhere.
-	whole := within(0, outer.marks[0]) == 0 || within(outer.marks[len(outer.marks)-1]+1, len(s.steps)) == 0
 	own := outer.tokens &^ inner.tokens
-	first := s.length(outer.bounds[1], outer.bounds[1]+1)
-	opens := own&setOf(s.steps[outer.bounds[0]].value) != 0 || first > unlike*inner.steady/int64(inner.count())
+	only := func(kind tokenSet) bool { return own != 0 && own&^kind == 0 }
+
+	// The inner loop of a time step lies all before its mark or all after it, whereas a checkpoint falls anywhere.
+	first, last, token := outer.marks[0], outer.marks[len(outer.marks)-1], setOf(s.steps[inner.marks[0]].value)
+	step := inner.steady / int64(inner.count())
+	isClear := func(from, to int) bool {
+		return from >= to || s.piece(from, to).tokens&token == 0 || 3*s.length(from, to) < step
+	}
+	whole := isClear(min(outer.bounds[0], inner.bounds[0]), first) || isClear(last+1, max(outer.bounds[outer.count()], inner.bounds[inner.count()]))
+	opens := own&setOf(s.steps[outer.bounds[0]].value) != 0 || s.length(outer.bounds[1], outer.bounds[1]+1) > unlike*step
+	heavy := 10*inner.steady < 9*outer.steady
 	switch {
-	case few != many: // A solver takes now more and now fewer iterations.
-		return whole && (own != 0 || opens)
-	case own != 0 && own&^s.output == 0:
+	case unlike*inner.steady < outer.steady && !only(s.output|s.barriers):
+		return true
+	case many < 2 || 10*s.shared(outer, inner) < 9*s.shared(inner, inner):
 		return false
+	case own == 0 && 20*inner.steady > 19*s.shared(inner, inner): // Nothing of weight sets the outer marks apart.
+		return false
+	case few != many && (len(counts) > 3 || !only(s.output)): // A solver takes now more and now fewer iterations.
+		return whole && (own != 0 || opens)
+	case only(s.output):
+		return false
+	case many == round:
+		return whole && opens && !heavy
 	case many <= mostStages:
 		return true
 	}
-	// A solver with a fixed count follows the work that sets its system up, and a checkpoint follows the steps.
-	return whole && opens && 10*inner.steady < 9*outer.steady
+	// A solver with a fixed count follows the work that sets its system up.
+	return whole && opens && heavy && counts[0] == many && !only(s.output|s.barriers)
 }
 
 // markers returns some lists of steps that may each occur once in an iteration: those with one token,

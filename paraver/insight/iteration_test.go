@@ -80,6 +80,24 @@ var loops = map[string]func(i, n int, random *rand.Rand) []act{
 	"four stages": func(_, _ int, _ *rand.Rand) []act {
 		return append(times(4, meet(2*ms, alltoall), meet(ms, allgather)), meet(50, allreduce))
 	},
+	"six stages": func(_, _ int, _ *rand.Rand) []act { return append(times(6, meet(2*ms, alltoall)), meet(50, allreduce)) },
+	"two solvers": func(_, _ int, random *rand.Rand) []act {
+		first, second := times(3+random.IntN(8), meet(ms, allreduce)), times(10+random.IntN(20), meet(400, allreduce))
+		return slices.Concat(times(1, meet(2*ms, allgather)), first, times(1, meet(2*ms, alltoall)), second)
+	},
+	"a solver of one to three sweeps": func(_, _ int, random *rand.Rand) []act {
+		return append(times(1, meet(2*ms, allgather)), times(1+random.IntN(3), meet(3*ms, alltoall), meet(50, allreduce))...)
+	},
+	"a V-cycle": func(_, _ int, _ *rand.Rand) (acts []act) {
+		for _, work := range []int{8000, 1000, 130, 20, 130, 1000, 8000} {
+			acts = append(acts, meet(work, alltoall))
+		}
+		return append(acts, meet(100, allreduce))
+	},
+	"one call after unequal work": func(_, _ int, _ *rand.Rand) []act { return []act{meet(6*ms, allreduce), meet(3*ms, allreduce)} },
+	"checkpoints that outlast the steps": func(i, _ int, _ *rand.Rand) []act {
+		return append([]act{meet(8*ms, alltoall), meet(100, allreduce)}, when(i%5 == 2, meet(100*ms, barrier))...)
+	},
 	"checkpoints": func(i, _ int, _ *rand.Rand) []act {
 		return append([]act{meet(8*ms, barrier), meet(2*ms, reduce)}, when(i%7 == 3, meet(25*ms, bcast))...)
 	},

@@ -1,34 +1,43 @@
 package insight
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A piece is the steps of a script from one mark up to the next.
 type piece struct {
 	steps           int
 	length, longest int64 // These are the times of all its steps, and of the longest one.
 	tokens          tokenSet
-	// These are hashes of the order in which the tokens first occur, and in which the pairs of
-	// successive tokens do. Neither depends on how often an inner loop repeats.
-	order, route uint64
+	order           uint64    // This is a hash of the order in which the tokens first occur.
+	pairs           [4]uint64 // This set has a bit for each pair of successive tokens.
 }
 
 func (s *script) piece(from, to int) piece {
 	const mix = 0x9e3779b97f4a7c15
 	p := piece{steps: to - from, length: s.length(from, to)}
-	var pairs [4]uint64 // This is a set of their hashes.
 	var before uint64
 	for i, step := range s.steps[from:to] {
 		token := uint64(step.value) + 1
 		if p.tokens&setOf(step.value) == 0 {
 			p.tokens, p.order = p.tokens|setOf(step.value), (p.order+token)*mix
 		}
-		if pair := (before*mix + token) * mix >> 56; pairs[pair/64]>>(pair%64)&1 == 0 {
-			pairs[pair/64] |= 1 << (pair % 64)
-			p.route = (p.route + token) * mix
-		}
+		pair := (before*mix + token) * mix >> 56
+		p.pairs[pair/64] |= 1 << (pair % 64)
 		p.longest, before = max(p.longest, s.length(from+i, from+i+1)), token
 	}
 	return p
+}
+
+// runsAs reports whether two pieces make the same calls in the same order, however often an
+// inner loop repeats. One that runs only once lacks the pair of its last step and its first.
+func (p piece) runsAs(q piece) bool {
+	differ := 0
+	for i := range p.pairs {
+		differ += bits.OnesCount64(p.pairs[i] ^ q.pairs[i])
+	}
+	return p.order == q.order && (differ == 0 || differ == 1 && p.tokens.size() > 2)
 }
 
 // unlike is the ratio beyond which two lengths of time are not those of the same thing.
@@ -39,7 +48,7 @@ func apart(a, b int64) float64 { return float64(max(a, b)+1) / float64(min(a, b)
 
 // apart returns by what ratio two pieces differ in time. If an inner loop runs more often in one, the longest steps may decide.
 func (p piece) apart(q piece) float64 {
-	if p.steps != q.steps && p.route == q.route {
+	if p.steps != q.steps && p.runsAs(q) {
 		return min(apart(p.length, q.length), apart(p.longest, q.longest))
 	}
 	return apart(p.length, q.length)
@@ -61,9 +70,9 @@ func (p piece) evidence(q piece) int {
 	switch {
 	case ratio > 10*unlike:
 		return odd
-	case p.route == q.route && calls > 1:
+	case p.runsAs(q) && calls > 1:
 		return max(time+min(calls-1, 2), 0)
-	case p.route == q.route:
+	case p.runsAs(q):
 		return time
 	case p.order == q.order:
 		return time + min(calls/4, 2) - 1
@@ -89,10 +98,10 @@ func links(pieces []piece) []int {
 		p, before := pieces[k], pieces[k-1]
 		links[k] = p.evidence(before)
 		if k > 1 && links[k] <= 0 && before.length > p.length && p.tokens&^before.tokens == 0 && p.evidence(pieces[k-2]) > 0 {
-			links[k-1], links[k] = max(links[k-1], -1), 1 // The piece between has only done more, such as a checkpoint.
+			links[k-1], links[k] = max(links[k-1], 0), p.evidence(pieces[k-2]) // The piece between has only done more, such as a checkpoint.
 		}
 		switch {
-		case p.route != before.route || p.apart(before) > 1.5*unlike:
+		case !p.runsAs(before) || p.apart(before) > 1.5*unlike:
 			streak = 0
 		case k > 1 && (p.length > before.length) == (before.length > pieces[k-2].length):
 			streak++
@@ -110,7 +119,7 @@ func links(pieces []piece) []int {
 type candidate struct {
 	marks    []int    // One of these steps lies in each iteration.
 	bounds   []int    // These are the steps at which the iterations begin, and then the one after the last.
-	tokens   tokenSet // These occur in most iterations.
+	tokens   tokenSet // These occur in nearly all iterations.
 	evidence int
 	regular  int   // This is by how many the iterations that resemble the one before outnumber the others.
 	steady   int64 // This is the time of the iterations, without what makes one longer than its neighbour.
@@ -193,7 +202,7 @@ func (s *script) candidate(marks []int, pieces []piece, links []int) candidate {
 		for _, p := range pieces {
 			n += int(p.tokens >> bit & 1)
 		}
-		if 2*n > len(pieces) {
+		if 5*n >= 4*len(pieces) {
 			c.tokens |= setOf(bit)
 		}
 	}
@@ -221,7 +230,8 @@ func (s *script) complete(c *candidate, first, last piece) {
 		end++
 	}
 	share := float64(s.length(begin, head))/float64(first.length+1) + float64(s.length(tail, end))/float64(last.length+1)
-	if end == tail || share < 0.5 && (s.piece(begin, head).tokens|s.piece(tail, end).tokens)&c.tokens != c.tokens {
+	hasAll := c.tokens.size() > 1 && c.tokens&^(s.piece(begin, head).tokens|s.piece(tail, end).tokens) == 0
+	if end == tail || share < 0.1 || share < 0.5 && !hasAll {
 		return
 	}
 	before, after := head-begin, end-tail
