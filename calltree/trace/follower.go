@@ -158,7 +158,9 @@ func (f *Follower) advance(time int64) {
 		copy(f.before, f.totals)
 	}
 	f.now = max(f.now, time)
-	f.locator.Dwell(f.top().code, f.now)
+	if !f.NoBursts {
+		f.locator.Dwell(f.top().code, f.now)
+	}
 }
 
 // endState gives the present state, and starts the next after a call.

@@ -23,12 +23,18 @@ type Profiler struct {
 	header      *Header
 	builder     calltree.Builder
 	time, calls int
-	frames      []calltree.FrameID // by region
+	regions     []placed // by id
 	threads     []climber
 	tallies     []tally // They are in the order of their first use.
 	tallyOf     map[holding]int
 	lastTally   []int // This is the one that each node used last, which saves most looks into the map.
 	amounts     []*calltree.Metric
+}
+
+// A placed region remembers its last node, since most regions are called from one place at a time.
+type placed struct {
+	frame        calltree.FrameID
+	parent, node calltree.Ref // The parent is Top until the region is entered.
 }
 
 // A holding is the time of one rank at one node.
@@ -53,6 +59,7 @@ type tally struct {
 // A climber is where in the tree one thread is.
 type climber struct {
 	root    calltree.Ref
+	rank    int
 	stack   []rung
 	now     int64
 	charged int64      // This much of its time has gone to regions.
@@ -77,7 +84,11 @@ func (p *Profiler) Visit(e *Event) {
 	if e.Kind&ProfileKinds == 0 || e.Kind == State && e.Region.Role != Untraced {
 		return
 	}
-	c, rank := p.climber(e.Thread), p.header.Threads[e.Thread].Rank
+	if p.threads == nil || p.threads[e.Thread].root == calltree.Top {
+		p.begin(e.Thread)
+	}
+	c := &p.threads[e.Thread]
+	rank := c.rank
 	switch e.Kind {
 	case Enter:
 		p.advance(c, rank, e.Time)
@@ -92,10 +103,10 @@ func (p *Profiler) Visit(e *Event) {
 		}
 	case Leave:
 		p.advance(c, rank, e.End)
-		c.stack = slices.Delete(c.stack, e.Depth, e.Depth+1)
-		for i := e.Depth; i < len(c.stack); i++ {
-			c.stack[i].node = p.child(c.node(i), c.stack[i].region)
+		for i, inner := range c.stack[e.Depth+1:] { // Each moves down by one.
+			c.stack[e.Depth+i] = rung{inner.region, p.child(c.node(e.Depth+i), inner.region)}
 		}
+		c.stack = c.stack[:len(c.stack)-1]
 	case State:
 		p.tally(p.child(c.root, e.Region), rank).time += e.End - e.Time
 		c.charged, c.off = c.charged+e.End-e.Time, append(c.off, [2]int64{e.Time, e.End})
@@ -113,19 +124,16 @@ func (p *Profiler) Visit(e *Event) {
 	}
 }
 
-func (p *Profiler) climber(thread int) *climber {
+// begin puts a thread at the root of its program.
+func (p *Profiler) begin(thread int) {
 	if p.threads == nil {
 		p.threads = make([]climber, len(p.header.Threads))
 	}
-	c := &p.threads[thread]
-	if c.root == calltree.Top {
-		name := "program"
-		if len(p.header.Ranks) > 1 {
-			name = fmt.Sprint("program ", p.header.Threads[thread].Program+1)
-		}
-		c.root = p.builder.Path(name)
+	name := "program"
+	if len(p.header.Ranks) > 1 {
+		name = fmt.Sprint("program ", p.header.Threads[thread].Program+1)
 	}
-	return c
+	p.threads[thread] = climber{root: p.builder.Path(name), rank: p.header.Threads[thread].Rank}
 }
 
 // node returns the node of a thread's outermost regions.
@@ -136,15 +144,25 @@ func (c *climber) node(regions int) calltree.Ref {
 	return c.stack[regions-1].node
 }
 
-// child gives a Fork no node, so that all threads have their parts of it at one depth.
+// child returns the node of a region below a parent.
 func (p *Profiler) child(parent calltree.Ref, r *Region) calltree.Ref {
-	if r.Role == Fork {
-		return parent
+	if r.ID < len(p.regions) && p.regions[r.ID].parent == parent {
+		return p.regions[r.ID].node
 	}
-	for _, next := range p.header.Regions[len(p.frames):] {
-		p.frames = append(p.frames, p.builder.Name(next.Name))
+	return p.place(parent, r)
+}
+
+// place gives a Fork no node, so that all threads have their parts of it at one depth.
+func (p *Profiler) place(parent calltree.Ref, r *Region) calltree.Ref {
+	for _, next := range p.header.Regions[len(p.regions):] {
+		p.regions = append(p.regions, placed{frame: p.builder.Name(next.Name)})
 	}
-	return p.builder.Child(parent, p.frames[r.ID])
+	at := &p.regions[r.ID]
+	at.parent, at.node = parent, parent
+	if r.Role != Fork {
+		at.node = p.builder.Child(parent, at.frame)
+	}
+	return at.node
 }
 
 // advance charges the time up to now to a thread's innermost region.

@@ -144,7 +144,7 @@ func (r *recorder) leave(l *log, s span, region *trace.Region) {
 			l.forks[len(l.forks)-1].end = s.end
 		}
 	case !r.whole && region.Model == trace.MPI:
-		l.calls = append(outside(l.calls, s), call{span: s, traits: inMPI})
+		l.addMPI(s)
 		r.bound(l, s.end)
 	case !r.whole:
 	case role.IsCall():
@@ -160,6 +160,16 @@ func (r *recorder) leave(l *log, s span, region *trace.Region) {
 	}
 }
 
+// addMPI notes a call of MPI by its times alone, in place of the calls that it encloses.
+func (l *log) addMPI(s span) {
+	n := len(l.calls)
+	for n > 0 && l.calls[n-1].end > s.begin {
+		n--
+	}
+	l.calls = append(l.calls[:n], call{})
+	l.calls[n].span, l.calls[n].traits = s, inMPI
+}
+
 func (r *recorder) addState(l *log, s span, state *trace.Region) {
 	if state.Role != trace.Computing && state.Role != trace.Summed {
 		l.addPause(s, state, r.whole)
@@ -172,15 +182,16 @@ func (r *recorder) addState(l *log, s span, state *trace.Region) {
 			return
 		}
 	}
-	b := burst{span: s, instructions: -1, row: -1, label: -1}
-	if state.Role == trace.Summed {
-		b.site, b.row, r.summed = r.sites.index(Site{Region: "the bursts too short to be traced"}), summedRow, r.summed+s.length()
-	}
 	if n := len(l.bursts); !r.whole && n >= 8*recent && r.header.Threads[l.thread].Device == "" {
 		l.fold(l.bursts[n-1].begin)
 	}
 	l.interrupt(s)
-	l.bursts, l.computed = scratch.Push(r.space, l.bursts, b), s.end
+	l.bursts, l.computed = scratch.Push(r.space, l.bursts, burst{}), s.end
+	b := &l.bursts[len(l.bursts)-1] // Filling it in place is much faster than copying it there.
+	b.span, b.instructions, b.row, b.label = s, -1, -1, -1
+	if state.Role == trace.Summed {
+		b.site, b.row, r.summed = r.sites.index(Site{Region: "the bursts too short to be traced"}), summedRow, r.summed+s.length()
+	}
 }
 
 // bound keeps the log of a thread that never computes from growing, unless it is wanted whole.

@@ -2,7 +2,6 @@ package insight
 
 import (
 	"math"
-	"slices"
 )
 
 // A usage is how one thread spends a window of time. Those of several windows add up.
@@ -39,12 +38,14 @@ func (l *log) fold(time int64) {
 
 // keep cuts some spans to a window, in place, and drops those that lie outside it.
 func keep[S spanner](spans []S, w span, spanOf func(*S) *span) []S {
-	spans = slices.DeleteFunc(spans, func(s S) bool { return !w.holds(s.bounds()) })
+	kept := spans[:0]
 	for i := range spans {
-		s := spanOf(&spans[i])
-		*s = w.cut(*s)
+		if s := spanOf(&spans[i]); w.holds(*s) {
+			*s = w.cut(*s)
+			kept = append(kept, spans[i])
+		}
 	}
-	return spans
+	return kept
 }
 
 // Counts are the sums of the counters over some bursts.
