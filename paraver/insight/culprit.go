@@ -97,7 +97,7 @@ func (a *analysis) lateSite(c culprit, charges []float64, workersIdle bool) []Fi
 		f.Kind = Offload
 	case workersIdle:
 		f.Kind, f.Alike = Serial, len(slices.DeleteFunc(slices.Clone(c.loads), func(l siteLoad) bool { return 2*l.time < top.time }))-1
-	case charges[top.worst] > c.blamed/2 && worst > 1.01*usual && !a.isEvenedOut(f, top):
+	case charges[top.worst] > c.blamed/2 && worst > 1.01*usual && 2*(worst-usual) > excess(top, c.loads) && !a.isEvenedOut(f, top):
 		f.Kind, f.Cluster, f.Count, f.Alike = Straggler, a.cluster(top.worst), 1, 0
 		f.Own, f.Others = worst, usual
 	default:
@@ -154,10 +154,11 @@ func (a *analysis) diagnose(c culprit, loads []siteLoad, share float64, charges 
 	usual, least := medianTime(loads), slices.MinFunc(loads, byTime)
 	light := slices.DeleteFunc(slices.Clone(loads), func(l siteLoad) bool { return l.time > (usual+least.time)/2 })
 	lack := (usual - meanTime(light)) * float64(len(light)) * float64(len(c.loads)) / float64(len(loads))
-	explains := (f.Own-f.Others)*float64(a.efficiency.Threads-1) >= f.Waiting/2 || f.ThreadShare >= 0.75 && f.Own > 1.1*f.Others
+	explains := excess(top, loads)*float64(a.efficiency.Threads-1) >= f.Waiting/2 || f.ThreadShare >= 0.75 && f.Own > 1.1*f.Others
 	switch {
 	case len(loads) > 2 && len(light) <= max(len(loads)/4, 1) && lack >= waiting/2 && !a.worksElsewhere(least, top, usual):
 		under := a.blameOn(least, loads, waiting, charges)
+		under.Others = seconds(usual)
 		under.Kind, under.Alike, under.Cluster, under.ThreadShare = Underload, len(light)-1, f.Cluster, 0
 		return under
 	case a.isEvenedOut(f, top):
@@ -192,19 +193,23 @@ func (a *analysis) blameOn(own siteLoad, loads []siteLoad, waiting float64, char
 	ending, _ := slices.BinarySearchFunc(a.calls[l.calls.first:l.calls.end], own.worst+1, func(c call, burst int32) int {
 		return cmp.Compare(c.burst, burst)
 	})
-	others := slices.DeleteFunc(slices.Clone(loads), func(other siteLoad) bool { return other.lane == own.lane })
-	f := Finding{
+	alike := seconds(own.time) - max(excess(own, loads), 0)/10
+	others := slices.DeleteFunc(slices.Clone(loads), func(other siteLoad) bool { return seconds(other.time) >= alike })
+	if len(others) == 0 && len(loads) > 1 {
+		others = loads
+	}
+	return Finding{
 		Kind: Imbalance, Seconds: seconds(waiting) / float64(a.efficiency.Threads), Waiting: seconds(waiting),
 		Thread: &l.Thread, ThreadShare: ratio(own.blamed, totalBlame(loads)), Cluster: a.mainCluster(l, worst.site, charges), Site: a.sites.values[worst.site],
-		Count: own.bursts, Own: seconds(own.time), Others: seconds(meanTime(others)),
+		Count: own.bursts, Own: seconds(own.time), Others: seconds(meanTime(others)), Alike: max(len(loads)-len(others)-1, 0),
 		Step: int(a.steps[min(l.calls.first+int32(ending), l.calls.end-1)]), Span: spanOf(own.lane, worst.span),
 	}
-	for _, other := range others {
-		if seconds(other.time) >= f.Own-max(f.Own-f.Others, 0)/10 {
-			f.Alike++
-		}
-	}
-	return f
+}
+
+// excess returns the seconds by which one of some loads exceeds the mean of the rest.
+func excess(own siteLoad, loads []siteLoad) float64 {
+	n := float64(len(loads))
+	return seconds(own.time - (n*meanTime(loads)-own.time)/max(n-1, 1))
 }
 
 func meanTime(loads []siteLoad) (mean float64) {

@@ -78,6 +78,16 @@ func TestUnevenRanks(t *testing.T) {
 	}
 }
 
+// The lag of a slow rank spreads around a ring step by step, and all of it traces back to its first bursts.
+func TestASlowRankInARingIsNoStraggler(t *testing.T) {
+	f := onEight(t, 0.03, func(rank, _ int) []act {
+		return []act{{work: 10*ms + plus(rank == 3, 5*ms), call: sendrecv, to: []int{(rank + 1) % 8}, from: []int{(rank + 7) % 8}}}
+	}).Findings[0]
+	if f.Kind != insight.Imbalance || f.Rank != 3 {
+		t.Errorf("got %v", f)
+	}
+}
+
 func TestTheBottleneckOfAHybridRun(t *testing.T) {
 	for want, p := range map[string]hybrid{
 		"Rank 2 as a whole is slow in sweep":   {work: func(rank, _, _ int) int { return 10*ms + plus(rank == 2, 5*ms) }},

@@ -55,7 +55,7 @@ type Finding struct {
 	Waiting     float64 `json:"waiting_seconds,omitempty"` // of all threads, that it causes
 	ThreadShare Ratio   `json:"thread_share,omitempty"`    // of that waiting, owed to Thread
 	Count       int     `json:"count,omitempty"`           // of Thread's bursts at the site, or of all calls
-	// Own is Thread's time at the site, and Others is the mean of the other threads that run it. If a
+	// Own is Thread's time at the site, and Others is the mean of the threads that are not Alike. If a
 	// whole rank is slow, Own is the mean of its threads. For a straggler both are of one burst.
 	Own    float64 `json:"own_seconds,omitempty"`
 	Others float64 `json:"others_seconds,omitempty"`

@@ -40,6 +40,15 @@ func (p piece) runsAs(q piece) bool {
 	return p.order == q.order && (differ == 0 || differ == 1 && p.tokens.size() > 2)
 }
 
+// isJumbled reports whether a piece has its tokens in most of their possible pairs, which no nest of loops does.
+func (p piece) isJumbled() bool {
+	pairs, n := 0, p.tokens.size()
+	for _, word := range p.pairs {
+		pairs += bits.OnesCount64(word)
+	}
+	return n > 2 && 2*pairs > n*n+2
+}
+
 // unlike is the ratio beyond which two lengths of time are not those of the same thing.
 const unlike = 3
 
@@ -68,7 +77,7 @@ func (p piece) evidence(q piece) int {
 		}
 	}
 	switch {
-	case ratio > 10*unlike:
+	case ratio > 10*unlike, p.steps != q.steps && (p.isJumbled() || q.isJumbled()):
 		return odd
 	case p.runsAs(q) && calls > 1:
 		return max(time+min(calls-1, 2), 0)

@@ -130,7 +130,7 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (_ *Report, er
 		r.Clusters, r.SPMD = a.clusters(steps, lastCalls, onPath)
 	}
 	r.Findings, r.Gaps = a.findings(r), a.gaps(r)
-	r.dropTurns()
+	r.dropFalseDelays()
 	return r, ctx.Err()
 }
 
@@ -152,13 +152,13 @@ func (t *Trace) partStreams(steps iter.Seq[[]int32], cells []Cell) iter.Seq[[]in
 	}
 }
 
-// dropTurns drops the delays that no finding bears out, if threads take turns. One whose turn comes later is not delayed.
-func (r *Report) dropTurns() {
-	if !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == Turns }) {
-		return
-	}
+// dropFalseDelays drops the delays in computation that no finding bears out. Where threads do their
+// work in different logical steps, as in a pipeline, each seems delayed when its turn comes.
+func (r *Report) dropFalseDelays() {
 	r.Delays = slices.DeleteFunc(r.Delays, func(d Delay) bool {
-		return !d.Stalled && !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind != Turns && f.Thread != nil && f.Site == d.Site })
+		return !d.Stalled && !slices.ContainsFunc(r.Findings, func(f Finding) bool {
+			return f.Kind != Turns && f.Thread != nil && (f.Site == d.Site || f.Waiting == 0 && f.ID == d.ID)
+		})
 	})
 }
 
