@@ -14,14 +14,14 @@ import (
 // A Cluster sums up the bursts that have one label. Times are in seconds, and a
 // mean is over all threads that compute, or for kernels over all streams.
 type Cluster struct {
-	Number  int        `json:"cluster"` // the label + 1, as in the name that Paraver shows
-	Color   color.RGBA `json:"-"`       // in which Paraver shows it
+	Number  int        `json:"cluster"` // This is the label + 1, as in the name that Paraver shows.
+	Color   color.RGBA `json:"-"`       // Paraver shows it in this colour.
 	Bursts  int        `json:"bursts"`
-	Seconds float64    `json:"seconds"` // of all threads
-	Share   Ratio      `json:"share"`   // of the useful time
+	Seconds float64    `json:"seconds"` // This is a sum over all threads.
+	Share   Ratio      `json:"share"`   // This is its share of the useful time.
 
-	Slowest     Thread `json:"slowest"`      // the thread with the most time in it
-	LoadBalance Ratio  `json:"load_balance"` // the mean time in it / the slowest's
+	Slowest     Thread `json:"slowest"`      // This thread has the most time in it.
+	LoadBalance Ratio  `json:"load_balance"` // This is the mean time in it over the slowest thread's.
 	// StepSaving is the most that sharing the cluster out anew in each logical step saves. It counts only what
 	// shortens the step's busiest thread. It never exceeds what the run loses, nor the cluster's excess
 	// on the critical path. Saving is the part of it that one fixed share for each thread saves, so it
@@ -33,9 +33,9 @@ type Cluster struct {
 	// the count of the cluster's bursts.
 	SPMD Ratio `json:"spmd_score"`
 
-	Blamed   float64    `json:"blamed_seconds"`   // of waiting
-	Critical float64    `json:"critical_seconds"` // on the critical path
-	Sites    []SiteTime `json:"sites"`            // the heaviest first
+	Blamed   float64    `json:"blamed_seconds"`   // It causes this much waiting.
+	Critical float64    `json:"critical_seconds"` // This much of it lies on the critical path.
+	Sites    []SiteTime `json:"sites"`            // The one with most time comes first.
 }
 
 // A SiteTime is the part of a cluster that lies at one site.
@@ -48,13 +48,13 @@ type SiteTime struct {
 // A tally finds the greatest sum of any one thread, for each cluster.
 type tally struct {
 	current, most []load
-	touched, seen []int32 // by this thread; by any
+	touched, seen []int32 // These are the clusters of the present thread, and of any.
 }
 
 type load struct {
 	time   int64
 	bursts int
-	lane   int // with the most time
+	lane   int // This lane has the most time.
 }
 
 func newTally(clusters int) *tally {

@@ -46,7 +46,8 @@ func TestAPipelineTakesTurns(t *testing.T) {
 			for _, f := range r.Findings {
 				kinds[f.Kind] = true
 			}
-			if delete(kinds, insight.StateTime); len(kinds) != 1 || !kinds[insight.Turns] || len(r.Delays) > 0 && r.Delays[0].Seconds > 0.001 {
+			delete(kinds, insight.StateTime)
+			if len(kinds) != 1 || !kinds[insight.Turns] || len(r.Delays) > 0 && r.Delays[0].Seconds > 0.001 {
 				t.Errorf("the findings are %v, and the delays %v", r.Findings, r.Delays)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 // in which the threads of the hosts compute. A ratio is unknown if the trace cannot support it, or
 // if the run does not use its model. The page docs/traces.md has the definitions.
 type Efficiency struct {
-	Name string `json:"-"` // of the trace's file
+	Name string `json:"-"` // This is the name of the trace's file.
 	// Tasks and Threads are those of the header, idle ones included, in the applications that
 	// compute at all. That leaves out a monitor traced beside them. Streams are no threads here.
 	Tasks   int `json:"tasks"`
@@ -25,12 +25,12 @@ type Efficiency struct {
 	// Runtime is the time between them, less Untraced, in which the tracer was switched off.
 	Runtime   float64 `json:"runtime_seconds"`
 	Untraced  float64 `json:"untraced_seconds,omitempty"`
-	Useful    float64 `json:"useful_seconds"`     // of all threads
-	MaxUseful float64 `json:"max_useful_seconds"` // of one
+	Useful    float64 `json:"useful_seconds"`     // This is the sum over all threads.
+	MaxUseful float64 `json:"max_useful_seconds"` // This is the most that one thread has.
 
-	Parallel      Ratio `json:"parallel_efficiency"`      // LoadBalance * Communication
-	LoadBalance   Ratio `json:"load_balance"`             // mean useful time / MaxUseful
-	Communication Ratio `json:"communication_efficiency"` // MaxUseful / Runtime
+	Parallel      Ratio `json:"parallel_efficiency"`      // This is LoadBalance times Communication.
+	LoadBalance   Ratio `json:"load_balance"`             // This is the mean useful time over MaxUseful.
+	Communication Ratio `json:"communication_efficiency"` // This is MaxUseful over Runtime.
 	// Serialisation and Transfer are the factors of Communication. They compare
 	// with a replay in which calls only wait and never take time, so only
 	// [Trace.Analyze] knows them.
@@ -72,12 +72,12 @@ type HybridFactors struct {
 // DeviceFactors are the efficiencies of a run with accelerators. A device computes while any
 // of its streams does, and is busy while any computes or transfers.
 type DeviceFactors struct {
-	DeviceUseful        float64 `json:"device_useful_seconds,omitempty"` // of all devices
-	Offload             Ratio   `json:"device_offload_efficiency"`       // the hosts' useful time / their time outside MPI
-	DeviceParallel      Ratio   `json:"device_parallel_efficiency"`      // the product of the next three
-	DeviceLoadBalance   Ratio   `json:"device_load_balance"`             // the mean time of computing / the greatest
-	DeviceCommunication Ratio   `json:"device_communication_efficiency"` // that / the greatest time of being busy
-	DeviceOrchestration Ratio   `json:"device_orchestration_efficiency"` // that / Runtime
+	DeviceUseful        float64 `json:"device_useful_seconds,omitempty"` // This is the sum over all devices.
+	Offload             Ratio   `json:"device_offload_efficiency"`       // This is the hosts' useful time over their time outside MPI.
+	DeviceParallel      Ratio   `json:"device_parallel_efficiency"`      // This is the product of the next three.
+	DeviceLoadBalance   Ratio   `json:"device_load_balance"`             // This is the mean time of computing over the greatest.
+	DeviceCommunication Ratio   `json:"device_communication_efficiency"` // This is the greatest time of computing over the greatest of being busy.
+	DeviceOrchestration Ratio   `json:"device_orchestration_efficiency"` // This is the greatest time of being busy over Runtime.
 }
 
 func unknownEfficiency() Efficiency {
@@ -116,7 +116,8 @@ func (r *recorder) processes(w span) (all []process, ranks int) {
 			continue
 		}
 		p := &all[len(all)-1]
-		if p.threads++; r.logs == nil || r.logs[i] == nil {
+		p.threads++
+		if r.logs == nil || r.logs[i] == nil {
 			continue
 		}
 		l := r.logs[i]

@@ -40,11 +40,11 @@ const (
 // not apply is zero. Times are in seconds.
 type Finding struct {
 	Kind Kind   `json:"kind"`
-	Text string `json:"text"` // the finding in plain sentences
+	Text string `json:"text"` // This is the finding in plain sentences.
 	// Seconds is the cost: the time that the threads lose, over their number. No
 	// time is counted in two findings, and together they are what the parallel efficiency loses.
 	Seconds float64 `json:"seconds"`
-	Share   Ratio   `json:"share"` // of the runtime
+	Share   Ratio   `json:"share"` // This is the cost as a share of the runtime.
 
 	// Thread is the one most to blame, or for Underload the one with least work. It is nil for CallTime, StateTime and DeviceTime.
 	*Thread
@@ -52,9 +52,9 @@ type Finding struct {
 	Site    Site   `json:"site,omitzero"`
 	State   string `json:"state,omitempty"`
 
-	Waiting     float64 `json:"waiting_seconds,omitempty"` // of all threads, that it causes
-	ThreadShare Ratio   `json:"thread_share,omitempty"`    // of that waiting, owed to Thread
-	Count       int     `json:"count,omitempty"`           // of Thread's bursts at the site, or of all calls
+	Waiting     float64 `json:"waiting_seconds,omitempty"` // All threads together wait this long because of it.
+	ThreadShare Ratio   `json:"thread_share,omitempty"`    // Thread causes this share of that waiting.
+	Count       int     `json:"count,omitempty"`           // This counts Thread's bursts at the site, or all the calls.
 	// Own is Thread's time at the site, and Others is the mean of the threads that are not Alike. If a
 	// whole rank is slow, Own is the mean of its threads. For a straggler both are of one burst.
 	Own    float64 `json:"own_seconds,omitempty"`
@@ -198,7 +198,8 @@ func (a *analysis) unevenThreads(r *Report, findings []Finding) []Finding {
 			hidden -= f.Seconds
 		}
 	}
-	if hidden = min(hidden, room); hidden <= r.Waiting/threads {
+	hidden = min(hidden, room)
+	if hidden <= r.Waiting/threads {
 		return nil
 	}
 	for _, f := range holders {

@@ -129,7 +129,8 @@ func (t *Trace) usefulIn(s span) (sum float64) {
 func (a *analysis) loops() []loop {
 	var busiest *lane
 	for i := range a.lanes {
-		if l := &a.lanes[i]; l.log == l.main && (busiest == nil || l.useful > busiest.useful) {
+		l := &a.lanes[i]
+		if l.log == l.main && (busiest == nil || l.useful > busiest.useful) {
 			busiest = l
 		}
 	}
@@ -199,7 +200,8 @@ func (a *analysis) callScript(l *lane) script {
 		if !known {
 			// The longest region of a burst may vary by chance, unless the burst ends with its region.
 			site := a.sites.values[key[1]]
-			if site.After = ""; site.Call != "" {
+			site.After = ""
+			if site.Call != "" {
 				site.Region = ""
 			}
 			id = distinct.index(token{c.name, site})

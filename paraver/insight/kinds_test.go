@@ -225,7 +225,8 @@ func TestASampleDoesNotHoldTheNextCall(t *testing.T) {
 	for node := range p.Tree.Len() {
 		paths = append(paths, strings.Join(p.Tree.Path(node), "/"))
 	}
-	if slices.Sort(paths); fmt.Sprint(paths) != "[program program/MPI_Barrier program/main program/main/kernel]" {
+	slices.Sort(paths)
+	if fmt.Sprint(paths) != "[program program/MPI_Barrier program/main program/main/kernel]" {
 		t.Errorf("got %v", paths)
 	}
 }

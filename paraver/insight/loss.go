@@ -10,9 +10,9 @@ import (
 
 // A Loss is a factor of the table that is lower in one run of a series than in the reference, with its main cause.
 type Loss struct {
-	Factor string `json:"factor"` // as the table names it
-	Text   string `json:"text"`   // the loss in plain sentences
-	From   Ratio  `json:"from"`   // in the reference
+	Factor string `json:"factor"` // This is its name in the table.
+	Text   string `json:"text"`   // This is the loss in plain sentences.
+	From   Ratio  `json:"from"`   // The factor has this value in the reference.
 	To     Ratio  `json:"to"`
 	// Seconds is how much shorter the run would be if the factor had stayed.
 	Seconds float64 `json:"seconds"`

@@ -7,10 +7,10 @@ import (
 
 // A ParallelRegion sums up all runs of one parallel region of OpenMP. Times are in seconds.
 type ParallelRegion struct {
-	Name    string  `json:"name"`           // of its function
-	Line    string  `json:"line,omitempty"` // as file:line
-	Count   int     `json:"count"`          // of its runs, on all ranks
-	Seconds float64 `json:"seconds"`        // from fork to join, as a mean over all threads
+	Name    string  `json:"name"`           // This is the name of its function.
+	Line    string  `json:"line,omitempty"` // This has the form file:line.
+	Count   int     `json:"count"`          // It runs this often on all ranks together.
+	Seconds float64 `json:"seconds"`        // This is the time from fork to join, as a mean over all threads.
 	// Efficiency is the useful share of the threads' time in it. LoadBalance is the mean useful time
 	// of a run's threads over the greatest, and the rest of the loss is the runtime's or waiting for locks.
 	Efficiency  Ratio   `json:"efficiency"`

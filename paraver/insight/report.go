@@ -20,27 +20,27 @@ import (
 // length of the trace are left out of JSON.
 type Report struct {
 	Efficiency
-	Focus    *Focus    `json:"focus"`    // nil if the run has no iterations and no window was chosen
-	Findings []Finding `json:"findings"` // the costliest first
-	Gaps     []string  `json:"gaps"`     // what cannot be computed or is in doubt, a sentence each
+	Focus    *Focus    `json:"focus"`    // It is nil if the run has no iterations and no window was chosen.
+	Findings []Finding `json:"findings"` // The costliest comes first.
+	Gaps     []string  `json:"gaps"`     // Each is a sentence on what cannot be computed or is in doubt.
 
-	Waiting float64   `json:"waiting_seconds"` // of all threads, for other threads and for streams
-	ByKind  WaitKinds `json:"waiting_by_kind"` // the same by its kind
-	Blame   []Blame   `json:"blame"`           // the largest first; it adds up to Waiting
-	Delays  []Delay   `json:"delays"`          // the ten largest
+	Waiting float64   `json:"waiting_seconds"` // All threads together wait this long for other threads and for streams.
+	ByKind  WaitKinds `json:"waiting_by_kind"` // This divides the waiting by its kind.
+	Blame   []Blame   `json:"blame"`           // The largest comes first, and they add up to Waiting.
+	Delays  []Delay   `json:"delays"`          // These are the largest, at most ten.
 
-	Regions []ParallelRegion `json:"parallel_regions,omitempty"` // the costliest first
+	Regions []ParallelRegion `json:"parallel_regions,omitempty"` // The costliest comes first.
 
-	Clusters []Cluster `json:"clusters"`   // the heaviest first
-	SPMD     Ratio     `json:"spmd_score"` // of the clusters and the rest, weighted by time
+	Clusters []Cluster `json:"clusters"`   // The one with most time comes first.
+	SPMD     Ratio     `json:"spmd_score"` // This is the mean score of the clusters and the rest, weighted by time.
 
 	// Labels has the cluster, from 0, of each row of [Trace.Bursts], or a negative number for none.
 	Labels []int32 `json:"-"`
 
-	Lanes        []Lane `json:"lanes"` // the threads that have records
-	CriticalPath []Span `json:"-"`     // the chain of work that sets the runtime, in time order
-	Cells        []Cell `json:"-"`     // by lane, then by step
-	Steps        int    `json:"steps"` // logical ones
+	Lanes        []Lane `json:"lanes"` // These are the threads that have records.
+	CriticalPath []Span `json:"-"`     // This is the chain of work that sets the runtime, in the order of time.
+	Cells        []Cell `json:"-"`     // They are in the order of their lanes, and then of their steps.
+	Steps        int    `json:"steps"` // This is the number of logical steps.
 
 	chosen bool // It is of a window that was chosen by hand.
 	trace  *Trace
@@ -53,14 +53,14 @@ type Lane struct {
 	Useful   float64   `json:"useful_seconds"`
 	Waiting  float64   `json:"waiting_seconds"`
 	ByKind   WaitKinds `json:"waiting_by_kind"`
-	Critical float64   `json:"critical_seconds"` // on the critical path
+	Critical float64   `json:"critical_seconds"` // It spends this long on the critical path.
 }
 
 // An analysis is the state of one call of Analyze.
 type analysis struct {
 	*ledger
 	labels     []int32
-	linked     int    // lanes
+	linked     int    // This many lanes communicate with another.
 	otherLoops []loop // These are not the focus.
 }
 
@@ -94,7 +94,8 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (_ *Report, er
 	defer scratch.Catch(&err)
 	byHand, w := opts.From != 0 || opts.To != 0, t.window
 	if byHand {
-		if w = w.cut(span{int64(opts.From), cmp.Or(int64(opts.To), w.end)}); w.length() <= 0 {
+		w = w.cut(span{int64(opts.From), cmp.Or(int64(opts.To), w.end)})
+		if w.length() <= 0 {
 			return nil, diag.Errorf(perfwarp.Place{File: t.header.Name}, "the window holds nothing of the run, which lasts %s", duration(t.efficiency.End))
 		}
 	}

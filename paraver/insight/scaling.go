@@ -34,16 +34,16 @@ type Scaling struct {
 	// Weak tells that the work of the series grows with its threads. Speedup,
 	// Computation and Instruction then allow for that.
 	Weak    bool  `json:"weak"`
-	Speedup Ratio `json:"speedup"` // the reference's runtime / this one's
+	Speedup Ratio `json:"speedup"` // This is the reference's runtime over this run's.
 
-	Global      Ratio `json:"global_efficiency"`       // Computation * the parallel efficiency
-	Computation Ratio `json:"computation_scalability"` // the reference's useful time / this one's; the product of the next three
+	Global      Ratio `json:"global_efficiency"`       // This is Computation times the parallel efficiency.
+	Computation Ratio `json:"computation_scalability"` // This is the reference's useful time over this run's. The next three are its factors.
 	IPC         Ratio `json:"ipc_scalability"`
 	Instruction Ratio `json:"instruction_scalability"`
 	Frequency   Ratio `json:"frequency_scalability"`
 
-	DeviceGlobal      Ratio `json:"device_global_efficiency"`       // DeviceComputation * the devices' parallel efficiency
-	DeviceComputation Ratio `json:"device_computation_scalability"` // as Computation, for the time of kernels
+	DeviceGlobal      Ratio `json:"device_global_efficiency"`       // This is DeviceComputation times the devices' parallel efficiency.
+	DeviceComputation Ratio `json:"device_computation_scalability"` // This is Computation for the time of kernels.
 
 	MeanIPC Ratio `json:"ipc"`
 	MeanGHz Ratio `json:"frequency_ghz"`

@@ -69,7 +69,8 @@ func AnalyzeSeries(ctx context.Context, traces []*Trace, opts SeriesOptions) (*S
 		if tracked != nil {
 			own.Cluster = func(context.Context, arrow.Record) ([]int32, error) { return tracked[k], nil }
 		}
-		if run.Report, err = traces[i].Analyze(ctx, own); err != nil {
+		run.Report, err = traces[i].Analyze(ctx, own)
+		if err != nil {
 			return nil, err
 		}
 		for _, w := range run.Report.Warnings {
@@ -197,7 +198,8 @@ func (s *Series) explain(tracked bool) {
 	ref := s.bySize[0]
 	columns := s.columns()
 	for k, run := range s.bySize {
-		if run.SeriesGaps = s.Gaps; run != ref {
+		run.SeriesGaps = s.Gaps
+		if run != ref {
 			run.Losses = comparison{ref, run, tracked}.losses(hierarchy(columns, true), &columns[0], &columns[k])
 		}
 	}

@@ -54,6 +54,7 @@ type storedThread struct {
 type storedLog struct {
 	Useful, MPI, Untraced, Forked, ForkedUseful int64
 	Instructions, Cycles, Counted               float64
+	Born, Ended                                 int64
 	Bursts, Calls, Forks, Off, Transfers        [][2]int64 `json:",omitempty"`
 }
 
@@ -104,7 +105,7 @@ func (r *recorder) storeLog(thread int) *storedLog {
 	}
 	u, c := l.folded, l.counts
 	return &storedLog{
-		u.useful, u.mpi, u.untraced, u.forked, u.forkedUseful, c.instructions, c.cycles, c.time,
+		u.useful, u.mpi, u.untraced, u.forked, u.forkedUseful, c.instructions, c.cycles, c.time, l.life.begin, l.life.end,
 		storeSpans(l.bursts), storeSpans(slices.DeleteFunc(l.calls, func(c call) bool { return !c.is(inMPI) })),
 		storeSpans(l.forks), storeSpans(l.untraced), storeSpans(l.transfers),
 	}
@@ -116,7 +117,7 @@ func (s *storedLog) restore(thread int) *log {
 	}
 	plain := func(s span) span { return s }
 	return &log{
-		thread: thread, folded: usage{s.Useful, s.MPI, s.Untraced, s.Forked, s.ForkedUseful}, counts: counts{s.Instructions, s.Cycles, s.Counted},
+		thread: thread, life: span{s.Born, s.Ended}, folded: usage{s.Useful, s.MPI, s.Untraced, s.Forked, s.ForkedUseful}, counts: counts{s.Instructions, s.Cycles, s.Counted},
 		bursts: restoreSpans(s.Bursts, func(s span) burst { return burst{span: s} }),
 		calls:  restoreSpans(s.Calls, func(s span) call { return call{span: s, traits: inMPI} }),
 		forks:  restoreSpans(s.Forks, plain), untraced: restoreSpans(s.Off, plain), transfers: restoreSpans(s.Transfers, plain),

@@ -14,7 +14,7 @@ import (
 type Row struct {
 	Name   string
 	Depth  int     // A row is the product of the deeper ones below it.
-	Values []Ratio // of each run
+	Values []Ratio // There is one for each run.
 	// Unit is "" for an efficiency, "s" for seconds, "count" for a whole number, and "ratio" for any other.
 	Unit string
 }
@@ -35,7 +35,7 @@ func (r Row) Text(run int) string {
 // A Sheet is a table of efficiencies, and of the figures behind them.
 type Sheet struct {
 	Title  string
-	Labels []string // of the columns
+	Labels []string // These head the columns.
 	Rows   []Row
 }
 
@@ -101,7 +101,8 @@ type factor struct {
 	cause []Kind
 }
 
-// orElse serves a run without threads in a series that has some with.
+// orElse returns a run's own factor of MPI. A series may mix hybrid runs with others, which have
+// no such factor: with one thread to a rank it is the plain factor, and without MPI it is 1.
 func orElse(own Ratio, c *column, plain Ratio) Ratio {
 	if c.MPIParallel.Known() || !c.Parallel.Known() {
 		return own
@@ -112,7 +113,7 @@ func orElse(own Ratio, c *column, plain Ratio) Ratio {
 	return plain
 }
 
-// inner is orElse for the factors of threads.
+// inner returns a factor of the threads, which is the part of the plain factor that MPI does not explain.
 func inner(own Ratio, c *column, plain Ratio) Ratio {
 	if c.MPIParallel.Known() {
 		return own
