@@ -92,12 +92,15 @@ func (a *analysis) lateSite(c culprit, charges []float64, workersIdle bool) []Fi
 	top := slices.MaxFunc(c.loads, byBlame)
 	f := a.blameOn(top, c.loads, c.blamed, charges)
 	usual := a.usualBurst(int32(f.Step), top.lane)
-	switch worst := seconds(a.bursts[top.worst].length()); {
+	worst := seconds(a.bursts[top.worst].length())
+	// A straggler causes most of the waiting, and makes up much of what its thread has more than the others.
+	straggles := charges[top.worst] > c.blamed/2 && worst > 1.01*usual && (len(c.loads) == 1 || 2*(worst-usual) > lead(top, c.loads))
+	switch {
 	case f.Device != "":
 		f.Kind = Offload
 	case workersIdle:
 		f.Kind, f.Alike = Serial, len(slices.DeleteFunc(slices.Clone(c.loads), func(l siteLoad) bool { return 2*l.time < top.time }))-1
-	case charges[top.worst] > c.blamed/2 && worst > 1.01*usual && 2*(worst-usual) > excess(top, c.loads) && !a.isEvenedOut(f, top):
+	case straggles && !a.isEvenedOut(f, top):
 		f.Kind, f.Cluster, f.Count, f.Alike = Straggler, a.cluster(top.worst), 1, 0
 		f.Own, f.Others = worst, usual
 	default:
@@ -210,6 +213,17 @@ func (a *analysis) blameOn(own siteLoad, loads []siteLoad, waiting float64, char
 func excess(own siteLoad, loads []siteLoad) float64 {
 	n := float64(len(loads))
 	return seconds(own.time - (n*meanTime(loads)-own.time)/max(n-1, 1))
+}
+
+// lead returns the seconds by which one of some loads exceeds the greatest of the rest.
+func lead(own siteLoad, loads []siteLoad) float64 {
+	var next float64
+	for _, l := range loads {
+		if l.lane != own.lane {
+			next = max(next, l.time)
+		}
+	}
+	return seconds(own.time - next)
 }
 
 func meanTime(loads []siteLoad) (mean float64) {
