@@ -87,7 +87,7 @@ func (s *Space) check(memory int64) error {
 	case own > memory/4*3:
 		return fmt.Errorf("%w: %dMB of memory are too few, since what cannot lie in the scratch file takes over three quarters of them",
 			perfwarp.ErrLimit, memory/1e6)
-	case mapped > (memory-own)/3:
+	case mapped > (memory-own)/4:
 		s.Evict()
 	}
 	return nil
