@@ -24,7 +24,7 @@ const (
 type Activity struct {
 	Span
 	Occupation Occupation
-	Name       string // of the call or the state
+	Name       string // This is the name of the call or the state.
 	Cause      int    // This is the lane whose arrival ends the wait.
 
 	// The rest is of a burst.

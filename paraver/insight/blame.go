@@ -11,7 +11,7 @@ import (
 // whether they waited for it or for another that it had held up.
 type Blame struct {
 	Thread
-	Cluster int  `json:"cluster,omitempty"` // of the bursts
+	Cluster int  `json:"cluster,omitempty"` // The bursts belong to it.
 	Site    Site `json:"site"`
 	// Stalled tells that the thread lost the time while it neither computed nor
 	// waited: in Site.Call, or if that is "", in a state such as I/O or Not created.

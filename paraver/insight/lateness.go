@@ -11,10 +11,10 @@ import (
 // A Cell is what one thread does in one logical step: it computes, sends and
 // receives. Times are in seconds.
 type Cell struct {
-	Lane       int     // in Report.Lanes
-	Step       int     // from 1
-	Begin, End float64 // from the start of the trace
-	Wait       float64 // for other threads
+	Lane       int     // This is an index of Report.Lanes.
+	Step       int     // It counts from 1.
+	Begin, End float64 // They count from the start of the trace.
+	Wait       float64 // The thread waits this long for others.
 	// Lateness is how much later than the step's first thread this one would
 	// have finished, had it not waited.
 	Lateness float64
@@ -22,7 +22,7 @@ type Cell struct {
 	// much longer the thread was busy than the step's median.
 	Delay float64
 
-	work, moreWork float64 // its useful time, and that less the step's median
+	work, moreWork float64 // These are its useful time, and that less the step's median.
 }
 
 // A Delay is a place where lateness began.

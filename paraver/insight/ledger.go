@@ -15,15 +15,15 @@ import (
 // waiting itself, the charge passes on to that wait's cause.
 type ledger struct {
 	*order
-	peaks  []peak  // of each call
-	waited []int64 // by each call's thread, before the call
-	called []int64 // likewise, its time in calls besides waiting
+	peaks  []peak  // Each call has one.
+	waited []int64 // This is how long each call's thread has waited before the call.
+	called []int64 // This is that thread's other time in calls before it.
 
-	// The charges, in nanoseconds of waiting.
-	accounts [3]account // on bursts, by who waits
-	inCalls  []float64  // for a call's time besides waiting
-	outside  []float64  // on a cell's first call, for its time outside bursts and calls
-	passed   []float64  // on to a call's wait; negative once that is settled
+	// The charges are in nanoseconds of waiting.
+	accounts [3]account // These are on bursts, and are kept apart by who waits.
+	inCalls  []float64  // These are on a call's time besides waiting.
+	outside  []float64  // These are on a cell's first call, for the time outside bursts and calls.
+	passed   []float64  // These are passed on to a call's wait, and are negative once that is settled.
 }
 
 // The accounts keep apart the waiting for another process, for another thread of the same process,
@@ -36,16 +36,16 @@ const (
 
 // A peak holds the largest parts of a cell up to one of its calls, or -1.
 type peak struct {
-	first int32 // call of the cell
-	burst int32 // the longest
-	wait  int32 // the call with the longest wait
-	call  int32 // the one with the most time besides
+	first int32 // This is the first call of the cell.
+	burst int32 // This is the longest burst.
+	wait  int32 // This is the call with the longest wait.
+	call  int32 // This is the call with the most time besides waiting.
 }
 
 // A mark is a moment of a thread, with how it has spent its time until then.
 type mark struct {
 	time, worked, waited, called int64
-	burst                        int32 // the next
+	burst                        int32 // This is the next burst.
 }
 
 func newLedger(ctx context.Context, o *order) (*ledger, error) {
@@ -157,7 +157,7 @@ func (l *ledger) endOf(lane *lane, call int32) int64 {
 
 // settle charges a call's wait, and what was passed on to it.
 func (l *ledger) settle(waiter int32) {
-	const reach = 64 // steps; what is older is charged to the last of them
+	const reach = 64 // What lies more steps back is charged to the last of them.
 	c := &l.calls[waiter]
 	weight, account := 1+l.passed[waiter]/float64(c.wait), l.accountOf(c)
 	l.passed[waiter] = -1
@@ -169,7 +169,8 @@ func (l *ledger) settle(waiter int32) {
 	// The two stretches end before these calls at first, and in each earlier step after them.
 	early, late, markOf := waiter, c.cause, (*ledger).before
 	p := l.peaks[c.cause]
-	if p.wait = -1; p.first < c.cause { // the cause's own time came too late to matter
+	p.wait = -1
+	if p.first < c.cause { // The cause's own time came too late to matter.
 		p.wait, p.call = l.peaks[c.cause-1].wait, l.peaks[c.cause-1].call
 	}
 	earlier := l.steps[own.calls.first:waiter]
@@ -258,7 +259,7 @@ func (l *ledger) charge(amount float64, p peak, late, early stretch, account *ac
 	switch slow := l.slowBurst(p, late, early); {
 	case slow < 0:
 		l.outside[p.first] += rate * excess.work
-	case excess.work > float64(l.bursts[slow].length()) && late.to.burst > late.from.burst+1: // no one burst explains it
+	case excess.work > float64(l.bursts[slow].length()) && late.to.burst > late.from.burst+1: // No one burst explains it.
 		account.shared = scratch.Push(l.space, account.shared, sharedCharge{interval{late.from.burst, late.to.burst}, rate * excess.work})
 	default:
 		account.charges[slow] += rate * excess.work
@@ -271,7 +272,7 @@ func (l *ledger) slowBurst(p peak, late, early stretch) int32 {
 	const mostPairs = 64
 	n := late.to.burst - late.from.burst
 	if n == 0 && late.to.worked > late.from.worked {
-		return late.from.burst - 1 // it goes on through a send
+		return late.from.burst - 1 // The burst goes on through a send.
 	}
 	if n < 2 || n > mostPairs || n != early.to.burst-early.from.burst {
 		return p.burst
@@ -303,7 +304,7 @@ func (a *account) close(bursts []burst) {
 	slices.SortFunc(a.shared, func(x, y sharedCharge) int {
 		return cmp.Or(cmp.Compare(x.first, y.first), cmp.Compare(y.end, x.end))
 	})
-	weight := func(i int32) int64 { return bursts[i].length() + 1 } // never 0 in all
+	weight := func(i int32) int64 { return bursts[i].length() + 1 } // The weights never add up to 0.
 	for nested := range runs(a.shared, func(c sharedCharge) int32 { return c.first }) {
 		var total int64
 		for i := nested[0].first; i < nested[0].end; i++ {

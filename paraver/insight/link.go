@@ -173,7 +173,8 @@ func (t *Trace) findBlind() {
 			c := &l.log.calls[i]
 			switch c.role {
 			case trace.Receive:
-				if t.receives++; !c.is(explained) {
+				t.receives++
+				if !c.is(explained) {
 					t.unmatched++
 				}
 				if c.is(nonblocking) {

@@ -13,9 +13,9 @@ import (
 type burst struct {
 	span
 	instructions, cycles int64 // The first is negative unless both are known.
-	site                 int32 // in Trace.sites
-	row                  int32 // in Trace.table, or negative
-	label                int32 // from the trace's own cluster ids, or -1
+	site                 int32 // This is an index of Trace.sites.
+	row                  int32 // This is its row in Trace.table, or negative.
+	label                int32 // This is the cluster id that the trace gives it, or -1.
 }
 
 // summedRow is the row of a stretch of short bursts that the tracer recorded only in sum.
@@ -26,21 +26,21 @@ const summedRow = -2
 type call struct {
 	span
 	name            int32
-	object          int32 // its communicator
+	object          int32 // This is its communicator.
 	role            trace.Role
 	traits          traits
 	awaits, signals trace.Signal
 
 	// The rest is set when the threads are joined.
-	reason  reason // for its wait
-	sendsTo int32  // 1 + the lane of the first receiver, or 0
-	link    int32  // the first in Trace.links of those that end in it, or 0
+	reason  reason // This is what it waits for.
+	sendsTo int32  // This is 1 + the lane of the first receiver, or 0.
+	link    int32  // This is the first of its links in Trace.links, or 0.
 	lane    int32
-	burst   int32 // the first that begins no earlier than the call
-	meeting int32 // or -1
-	cause   int32 // the call that it waited for last, or -1
-	worked  int64 // the thread's useful time before the call
-	wait    int64 // from its beginning until its cause arrived
+	burst   int32 // This is the first burst that begins no earlier than the call.
+	meeting int32 // This is an index of Trace.meetings, or -1.
+	cause   int32 // This is the call that it waited for last, or -1.
+	worked  int64 // This is the thread's useful time before the call.
+	wait    int64 // The wait lasts from its beginning until its cause arrives.
 }
 
 // Traits are a set of things that are true of a call.
@@ -88,8 +88,8 @@ type change struct {
 // A log is what a recorder has seen of one thread. Each of its lists is in the order of time.
 type log struct {
 	space    *scratch.Space // It holds the lists, unless it is nil.
-	thread   int            // in the header
-	lane     int32          // in the finished trace
+	thread   int            // This is its index in the header.
+	lane     int32          // This is its index in the finished trace.
 	life     span
 	bursts   []burst
 	computed int64 // The last state of computation ended at this time.
@@ -169,7 +169,8 @@ func (l *log) interrupt(by span) {
 func (l *log) leaveCall(time int64) {
 	n := len(l.open) - 1
 	c := l.open[n]
-	if l.open = l.open[:n]; c.is(unchosen) {
+	l.open = l.open[:n]
+	if c.is(unchosen) {
 		return
 	}
 	c.span = span{min(c.begin, time), time}

@@ -15,7 +15,7 @@ import (
 type meeting struct {
 	members interval // Its calls lie there in Trace.members.
 	role    trace.Role
-	root    int32 // a call, if the role has one
+	root    int32 // This is the root's call, or -1.
 }
 
 // matchCollectives joins the nth collective call of each task on a communicator.
@@ -25,7 +25,7 @@ func (t *Trace) matchCollectives() {
 	type scope struct {
 		program      int
 		communicator int32
-		name         int32 // of a call that names no communicator, such as MPI_Init
+		name         int32 // It is set for a call that names no communicator, such as MPI_Init.
 		period       int   // This counts the times that tracing was switched off before.
 	}
 	var scopes []scope
@@ -53,7 +53,7 @@ func (t *Trace) matchCollectives() {
 	for _, s := range scopes {
 		members := slices.Collect(runs(sequences[s], func(c int32) int { return t.lanes[t.calls[c].lane].Rank }))
 		for _, calls := range members {
-			t.sortByBegin(calls) // any thread of a task may make them
+			t.sortByBegin(calls) // Any thread of a task may make them.
 		}
 		if len(members) > 1 {
 			t.matchSequences(members, cut || s.period > 0)
@@ -99,7 +99,7 @@ func (t *Trace) matchSequences(members [][]int32, cut bool) {
 			}
 		}
 		role := t.calls[calls[0]].role
-		if len(calls) < len(members) { // the one that all waited for may be missing
+		if len(calls) < len(members) { // The one that all waited for may be missing.
 			role = trace.Loose
 		}
 		if len(calls) == 1 {
@@ -131,7 +131,7 @@ func (t *Trace) bestShift(calls, reference []int32) int {
 		}
 		return sum / float64(n) // NaN, and so never the best, with nothing to compare
 	}
-	best, least := 0, distance(0)/2 // a shift must be clearly better than none
+	best, least := 0, distance(0)/2 // A shift must be clearly better than none.
 	for shift := -reach; shift <= reach; shift++ {
 		if d := distance(shift); d < least {
 			best, least = shift, d
@@ -225,7 +225,8 @@ type arrivals struct {
 func (t *Trace) arrivalsOf(calls []int32, role trace.Role) arrivals {
 	a := arrivals{last: calls[0], shortest: math.MaxInt64}
 	for _, c := range calls {
-		if a.shortest = min(a.shortest, t.calls[c].length()); t.calls[c].begin >= t.calls[a.last].begin {
+		a.shortest = min(a.shortest, t.calls[c].length())
+		if t.calls[c].begin >= t.calls[a.last].begin {
 			a.last = c
 		}
 	}

@@ -20,33 +20,33 @@ import (
 // so a second walk moves each step that has slack to where it fits in time.
 type order struct {
 	*Trace
-	steps []int32 // of each call, from 1
-	moves []move  // in an order in which each call is left after those that it needs have begun
+	steps []int32 // This has the step of each call, from 1.
+	moves []move  // In this order, each call is left after those that it needs have begun.
 
-	floors   []int32  // for each call, the least step that it may open; nil in the first walk
-	arrivals []int32  // the step in which a thread reaches each call, or 0 until then
-	cursors  []cursor // of each lane
+	floors   []int32  // This has the least step that each call may open. It is nil in the first walk.
+	arrivals []int32  // This has the step in which a thread reaches each call, or 0 until then.
+	cursors  []cursor // Each lane has one.
 	gathered []gathering
-	ready    []int32           // lanes that may be able to go on
-	sleepers map[int32][]int32 // lanes, by the call that they need
+	ready    []int32           // These lanes may be able to go on.
+	sleepers map[int32][]int32 // These lanes wait for a call to begin.
 }
 
 type cursor struct {
-	step    int32 // at the end of the last call
-	next    int32 // call
-	link    int32 // the first of that call whose sender may not have arrived
-	sendsTo int32 // of the send that opened the step; 0 once it is closed
+	step    int32 // The last call ended in this step.
+	next    int32 // This is the next call.
+	link    int32 // This is that call's first link whose sender may not have arrived.
+	sendsTo int32 // This is that of the send that opened the step, or 0 once the step is closed.
 }
 
 // A move is a thread's arrival at a call, or its leaving.
 type move struct {
 	call   int32
 	leaves bool
-	opens  bool // the arrival starts a step
+	opens  bool // The arrival starts a step.
 }
 
 type gathering struct {
-	step    int32 // the latest
+	step    int32 // This is the latest step in which a member has arrived.
 	missing int32
 }
 

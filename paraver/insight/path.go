@@ -9,7 +9,7 @@ import (
 
 // A Span is a stretch of one thread's time, in seconds from the trace's start.
 type Span struct {
-	Lane  int     `json:"lane,omitempty"` // in Report.Lanes
+	Lane  int     `json:"lane,omitempty"` // This is an index of Report.Lanes.
 	Begin float64 `json:"begin_seconds,omitempty"`
 	End   float64 `json:"end_seconds,omitempty"`
 }
@@ -20,7 +20,7 @@ func spanOf(lane int, s span) Span { return Span{lane, seconds(s.begin), seconds
 // cause of each wait that it meets. It also returns each burst's time on the path.
 func (t *Trace) criticalPath() (path []Span, onPath []int64) {
 	onPath = scratch.Make[int64](t.space, len(t.bursts))
-	unvisited := make([]int32, len(t.lanes)) // ends of the calls that may still be met
+	unvisited := make([]int32, len(t.lanes)) // The calls of each lane that may still be met end here.
 	at := 0
 	end := func(lane int) int64 { return t.calls[t.lanes[lane].calls.end-1].end }
 	for i, l := range t.lanes {

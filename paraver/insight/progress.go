@@ -5,7 +5,7 @@ import "github.com/perfwarp/perfwarp/calltree/trace"
 // A delivery is the calls in which a message is sent and arrives.
 type delivery struct {
 	send, receive int32
-	completed     int64 // as its message has it
+	completed     int64 // This is the same as in its message.
 }
 
 // eager is the size in bytes below which a message leaves at once.

@@ -18,10 +18,10 @@ type Options struct {
 	// take a path read the .pcf beside the trace.
 	PCF *paraver.PCF
 
-	Name        string // of the file, for errors; the default is its path
-	KeepPartial bool   // measure the recorded part of a cut trace, with a warning
+	Name        string // Errors call the file by this name. The default is its path.
+	KeepPartial bool   // The recorded part of a cut trace is measured, with a warning.
 	Limits      perfwarp.Limits
-	Progress    func(done, total int64) // in bytes of the file; total is 0 if unknown
+	Progress    func(done, total int64) // It gets the bytes of the file. The total is 0 if it is unknown.
 }
 
 func (o Options) paraver() paraver.Options {

@@ -17,11 +17,11 @@ type recorder struct {
 	warnings diag.Warnings
 	space    *scratch.Space // It holds the lists that grow with the trace, unless it is nil.
 
-	logs      []*log // by the header's index; nil for a thread without events
+	logs      []*log // They have the header's indices. A thread without events has nil.
 	summed    int64  // This much thread time was recorded only in sums.
 	mpiSums   bool   // Those tell the time in MPI.
 	names     table[string]
-	nameOf    []int32 // by region
+	nameOf    []int32 // This has the index of each region's name.
 	sites     table[Site]
 	siteOf    map[trace.Place]int32
 	lastPlace trace.Place
@@ -122,7 +122,8 @@ func (r *recorder) visit(e *trace.Event) {
 func (r *recorder) enter(l *log, time int64, region *trace.Region) {
 	switch role := region.Role; {
 	case role == trace.Fork:
-		if l.forkDepth++; l.forkDepth == 1 {
+		l.forkDepth++
+		if l.forkDepth == 1 {
 			l.forks = scratch.Push(r.space, l.forks, span{time, math.MaxInt64})
 		}
 	case !r.whole:
@@ -140,7 +141,8 @@ func (r *recorder) enter(l *log, time int64, region *trace.Region) {
 func (r *recorder) leave(l *log, s span, region *trace.Region) {
 	switch role := region.Role; {
 	case role == trace.Fork:
-		if l.forkDepth--; l.forkDepth == 0 {
+		l.forkDepth--
+		if l.forkDepth == 0 {
 			l.forks[len(l.forks)-1].end = s.end
 		}
 	case !r.whole && region.Model == trace.MPI:
@@ -178,7 +180,8 @@ func (r *recorder) addState(l *log, s span, state *trace.Region) {
 	}
 	if s.begin < l.computed {
 		r.warnf("Running states of thread %s overlap; the time that they share counts once", r.header.Threads[l.thread])
-		if s.begin = l.computed; s.end <= s.begin {
+		s.begin = l.computed
+		if s.end <= s.begin {
 			return
 		}
 	}
@@ -212,7 +215,8 @@ func (r *recorder) addSummary(l *log, e *trace.Event) {
 	}
 	b := &l.bursts[i]
 	c := r.call(span{b.end - min(e.Value, b.length()), b.end}, e.Region)
-	if b.end = c.begin; c.role != trace.Probe {
+	b.end = c.begin
+	if c.role != trace.Probe {
 		c.traits, r.mpiSums = c.traits|blind, r.mpiSums || c.is(inMPI)
 	}
 	l.calls = scratch.Push(r.space, l.calls, c)

@@ -22,7 +22,8 @@ func (o *order) replay(pace pace) int64 {
 			var before int64
 			before, owns[c.lane] = pace(c)
 			*clock += before
-			if arrivals[m.call] = *clock; c.meeting >= 0 {
+			arrivals[m.call] = *clock
+			if c.meeting >= 0 {
 				gathered[c.meeting] = max(gathered[c.meeting], *clock)
 			}
 			continue

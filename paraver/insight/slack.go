@@ -24,7 +24,10 @@ func (o *order) latestSteps() []int32 {
 			for send := range o.senders(m.call) {
 				needed[send] = min(needed[send], *bound)
 			}
-		} else if *bound = min(*bound, needed[m.call]); m.opens {
+			continue
+		}
+		*bound = min(*bound, needed[m.call])
+		if m.opens {
 			latest[m.call] = *bound
 			*bound--
 		}

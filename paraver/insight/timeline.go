@@ -80,7 +80,7 @@ func (r *Report) Messages() iter.Seq[Message] {
 type Flow struct {
 	From, To int
 	Messages int
-	Bytes    int64   // of the messages, and not of collectives
+	Bytes    int64   // These are the bytes of the messages, and not of collectives.
 	Waiting  float64 // These are the seconds that the threads of To wait for those of From.
 }
 

@@ -18,20 +18,20 @@ type Trace struct {
 	*recorder
 	table      *paraver.Bursts
 	window     span
-	efficiency Efficiency // of the window
-	lanes      []lane     // the threads that have records, in the header's order
-	bursts     []burst    // by lane, then by time
-	calls      []call     // likewise; those of a lane do not overlap
+	efficiency Efficiency // This is that of the window.
+	lanes      []lane     // These are the threads that have records, in the header's order.
+	bursts     []burst    // They are ordered by lane, and then by time.
+	calls      []call     // They are ordered likewise, and those of a lane do not overlap.
 	labelled   bool
 
 	links     []link // The first is not used.
 	meetings  []meeting
 	members   []int32 // These are the calls of the meetings.
-	sent      int     // messages in the trace
-	skewed    int     // calls that end before one that they need has begun
-	strays    int     // collective calls without their partners
+	sent      int     // The trace has this many messages.
+	skewed    int     // This many calls end before one that they need has begun.
+	strays    int     // This many collective calls lack their partners.
 	receives  int
-	unmatched int // receives without a message
+	unmatched int // This many receives have no message.
 }
 
 // A lane is one thread's part of a Trace.
@@ -50,14 +50,14 @@ type interval struct{ first, end int32 }
 
 // A Thread names one thread of a trace.
 type Thread struct {
-	Rank int    `json:"rank"`   // its task, from 0 as in MPI
-	ID   string `json:"thread"` // application.task.thread, from 1 as in Paraver
+	Rank int    `json:"rank"`   // This is its task, counted from 0 as in MPI.
+	ID   string `json:"thread"` // This is application.task.thread, counted from 1 as in Paraver.
 
-	Node   int    `json:"node,omitempty"`   // from 1, or 0 if it is not known
-	Device string `json:"device,omitempty"` // if it is a stream
+	Node   int    `json:"node,omitempty"`   // It counts from 1, and is 0 if it is not known.
+	Device string `json:"device,omitempty"` // It is "" unless this is a stream.
 
 	program int
-	hybrid  bool // its task has other threads
+	hybrid  bool // Its task has other threads.
 }
 
 // String returns, for example, "rank 3 (1.4.1)", "thread 1.1.7" or "stream 1.1.2".
@@ -162,7 +162,8 @@ func (l *log) pauseOutsideCalls() {
 				calls = calls[1:]
 			}
 			free := p
-			if covered = p.end; len(calls) > 0 && calls[0].begin < p.end {
+			covered = p.end
+			if len(calls) > 0 && calls[0].begin < p.end {
 				free.end, covered = calls[0].begin, min(calls[0].end, p.end)
 			}
 			if free.length() > 0 {

@@ -51,7 +51,7 @@ func keep[S spanner](spans []S, w span, spanOf func(*S) *span) []S {
 // Counts are the sums of the counters over some bursts.
 type counts struct {
 	instructions, cycles float64
-	time                 float64 // of the bursts that have both
+	time                 float64 // This is the length of the bursts that have both counters.
 }
 
 // add adds a share of a burst, unless its counters are not known.

@@ -10,16 +10,16 @@ import (
 
 // WaitKinds divide some waiting by its kind, in seconds.
 type WaitKinds struct {
-	LateSender   float64 `json:"late_sender_seconds"`   // for a send to begin
-	LateReceiver float64 `json:"late_receiver_seconds"` // in a send, or in the wait for one, for its receive to be posted
-	Progress     float64 `json:"progress_seconds"`      // for the partner in a large message to come back to MPI
-	Collective   float64 `json:"collective_seconds"`    // in a barrier, an all-to-all or any other collective with no root
-	Rooted       float64 `json:"rooted_seconds"`        // in a broadcast, scatter, reduction, gather or scan
-	StartUp      float64 `json:"start_up_seconds"`      // in MPI_Init, for processes that start later
-	TeamBarrier  float64 `json:"team_barrier_seconds"`  // in a barrier or a join of threads
-	Idle         float64 `json:"idle_seconds"`          // of a worker or a stream, for its next work
-	Device       float64 `json:"device_seconds"`        // of a host, for kernels
-	Other        float64 `json:"other_seconds"`         // for a lock, a task or a window
+	LateSender   float64 `json:"late_sender_seconds"`   // It is for a send to begin.
+	LateReceiver float64 `json:"late_receiver_seconds"` // A send, or the wait for one, lasts until its receive is posted.
+	Progress     float64 `json:"progress_seconds"`      // It is for the partner in a large message to come back to MPI.
+	Collective   float64 `json:"collective_seconds"`    // It is in a barrier, an all-to-all or any other collective with no root.
+	Rooted       float64 `json:"rooted_seconds"`        // It is in a broadcast, scatter, reduction, gather or scan.
+	StartUp      float64 `json:"start_up_seconds"`      // It is in MPI_Init, for processes that start later.
+	TeamBarrier  float64 `json:"team_barrier_seconds"`  // It is in a barrier or a join of threads.
+	Idle         float64 `json:"idle_seconds"`          // A worker or a stream waits for its next work.
+	Device       float64 `json:"device_seconds"`        // A host waits for kernels.
+	Other        float64 `json:"other_seconds"`         // It is for a lock, a task or a window.
 }
 
 // A reason is what a call needs another for.
