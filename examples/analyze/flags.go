@@ -38,6 +38,10 @@ func (flags) Description() string {
 	return "Splits the time of runs into computation and communication, shows how they scale, and predicts larger runs."
 }
 
+func (flags) CommonFlags() []string {
+	return []string{"--outdir", "--query-regions-byname", "--scaling", "--predict", "--where", "--metric"}
+}
+
 func (flags) Epilogue() string {
 	return `Examples:
   analyze wkp/ --query-regions-byname amg2023=Problem kripke=Solve --outdir charts

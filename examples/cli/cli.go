@@ -6,6 +6,8 @@
 //	func main() { cli.Main(run) }
 //
 //	func run(ctx context.Context, env *cli.Env, f *flags) error
+//
+// If the struct is a [Primer], --help lists its common flags first.
 package cli
 
 import (
@@ -83,7 +85,7 @@ func Run[Flags any](ctx context.Context, env *Env, run func(context.Context, *En
 	}
 	switch err = parser.Parse(env.Args); {
 	case errors.Is(err, arg.ErrHelp):
-		parser.WriteHelp(env.Stdout)
+		writeHelp(env, parser, &flags)
 		return exitOK
 	case errors.Is(err, arg.ErrVersion):
 		env.Printf("%s\n", version{env.Name}.Version())

@@ -43,6 +43,10 @@ func (flags) Description() string {
 	return "Cluster the CPU bursts of a trace, and write it with its clusters for Paraver."
 }
 
+func (flags) CommonFlags() []string {
+	return []string{"--outdir", "--features", "--min-duration", "--from", "--to", "--model", "--no-plots", "--memory"}
+}
+
 func (flags) Epilogue() string {
 	return `Writes STEM.clustered.prv, .pcf and .row; original_units_with_clusters.csv, normalized_points.csv
 and warped_points.csv (ClusterID 4 is too small a cluster, 5 noise, 6 the first cluster);

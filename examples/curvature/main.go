@@ -32,6 +32,10 @@ func (flags) Description() string {
 	return "Cluster the rows of a table: even out the densities with a trained mesh, then run DBSCAN."
 }
 
+func (flags) CommonFlags() []string {
+	return []string{"--data", "--features", "--label-column", "--outdir", "--no-plots", "--eps", "--min-points"}
+}
+
 func (flags) Epilogue() string {
 	return `Writes clusters.csv (the input with a column "cluster": -1 is noise), normalized_points.csv,
 warped_points.csv, model.arrow and four pictures. Columns may be given by number, from 1.

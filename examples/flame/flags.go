@@ -50,6 +50,10 @@ func (flags) Description() string {
 	return "Shows where a program spends its time, on and off the CPU, from recordings of Linux perf or by running it under perf."
 }
 
+func (flags) CommonFlags() []string {
+	return []string{"--html", "--svg", "--pprof", "--event", "--select", "--diff", "--source-dir", "--pid"}
+}
+
 func (flags) Epilogue() string {
 	return `Naming an output writes only that one, and - is standard output.
 

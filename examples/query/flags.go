@@ -39,6 +39,10 @@ func (flags) Description() string {
 	return "Shows the regions of profiles as a tree or a table, or writes one number for each profile to a CSV file as benchpark query does."
 }
 
+func (flags) CommonFlags() []string {
+	return []string{"--list", "--metric", "--show", "--query-regions-byname", "--exclude-regions", "--select", "--where", "--ranks", "--output"}
+}
+
 func (flags) Epilogue() string {
 	return `Examples:
   query wkp --list
