@@ -35,7 +35,7 @@ func TestDocumentedNamesKeepTheirSignatures(t *testing.T) {
 // compiled returns an importer of the module's packages, as the compiler sees them.
 func compiled(t *testing.T) types.Importer {
 	exports := map[string]string{}
-	for line := range strings.Lines(goCommand(t, "list", "-export", "-f", "{{.ImportPath}} {{.Export}}", "./...")) {
+	for line := range strings.Lines(output(t, root, "go", "list", "-export", "-f", "{{.ImportPath}} {{.Export}}", "./...")) {
 		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		exports[path] = file
 		_, _ = os.ReadDir(root + strings.TrimPrefix(path+"/", strings.TrimSuffix(module, "/"))) // An edit there voids go test's cached result.
