@@ -202,11 +202,12 @@ func (e *Efficiency) addCounters(c counts) {
 	if share := e.Useful / seconds(c.time); share < 0.99 { // Bursts that overlap have the same readings.
 		c = counts{share * c.instructions, share * c.cycles, share * c.time}
 	}
-	if seconds(c.time) >= 0.9*e.Useful && c.instructions > 0 && c.cycles > 0 {
+	switch {
+	case seconds(c.time) >= 0.9*e.Useful && c.instructions > 0 && c.cycles > 0:
 		e.Instructions, e.Cycles = c.instructions, c.cycles
-	} else if e.Useful > 0 && c.time == 0 {
+	case e.Useful > 0 && c.time == 0:
 		e.doubtf("The trace has no counts of instructions and cycles, so IPC and frequency cannot be computed.")
-	} else if e.Useful > 0 {
+	case e.Useful > 0:
 		e.doubtf("The trace lacks counts of instructions and cycles for over a tenth of its useful time, so IPC and frequency cannot be computed.")
 	}
 	if ghz := c.cycles / c.time; seconds(c.time) >= e.Useful/2 && ghz > 0 && ghz < slowest {

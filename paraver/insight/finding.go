@@ -73,6 +73,7 @@ type Finding struct {
 
 	state   trace.Role
 	ofRanks bool // It compares whole ranks by the means of their threads.
+	waits   bool // Some of these calls wait for a partner.
 }
 
 // leastShare is the share of the runtime below which nothing is worth a finding.
@@ -137,7 +138,7 @@ func (a *analysis) slowCalls() []Finding {
 		if c.is(unchosen) || a.lanes[c.lane].isStream() {
 			continue
 		}
-		f.Count, f.Own = f.Count+1, f.Own+seconds(c.own())
+		f.Count, f.Own, f.waits = f.Count+1, f.Own+seconds(c.own()), f.waits || c.wait > 0
 		f.extend(int(c.lane), span{c.begin + c.wait, c.end})
 		if c.is(blind) {
 			unknown[c.name] += c.own()

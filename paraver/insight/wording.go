@@ -76,7 +76,11 @@ func (f *Finding) describe() string {
 	case f.Kind == StateTime && f.State == "":
 		text = fmt.Sprintf("Threads wait %s for others that start late, or are held up outside computation and calls, as by I/O or locks.", duration(f.Waiting))
 	case f.Kind == CallTime:
-		text = fmt.Sprintf("The call %s itself takes %s in %s, besides the time in which it waits for other threads to arrive.", f.Site.Call, duration(f.Own), count(f.Count, "call"))
+		text = fmt.Sprintf("The call %s itself takes %s in %s", f.Site.Call, duration(f.Own), count(f.Count, "call"))
+		if f.waits {
+			text += ", besides the time in which it waits for other threads to arrive"
+		}
+		text += "."
 		if f.Waiting > 0.01*f.Own {
 			text += fmt.Sprintf(" That makes some threads late, and others then wait %s for them.", duration(f.Waiting))
 		}
