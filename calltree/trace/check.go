@@ -59,10 +59,9 @@ func (c *checker) check(e *Event) error {
 		c.open = make([][]*Region, len(c.header.Threads))
 	}
 	c.events++
-	if err := cmp.Or(c.checkFields(e), c.checkNesting(e)); err != nil {
+	if err := c.checkEvent(e); err != nil {
 		return fmt.Errorf("event %d, at %d ns: %w", c.events, e.Time, err)
 	}
-	c.computed = c.computed || e.Kind == State && e.End > 0
 	return nil
 }
 
@@ -82,50 +81,43 @@ func (h *Header) check() error {
 	return nil
 }
 
-func (c *checker) checkFields(e *Event) error {
-	const (
-		withRegion = Enter | Leave | State | Summary
-		withEnd    = Leave | State | Burst | Life
-	)
-	threads := len(c.open)
+func (c *checker) checkEvent(e *Event) error {
 	switch {
-	case e.Thread < 0 || e.Thread >= threads:
-		return fmt.Errorf("its thread is %d, but Header.Threads had %d before the first event", e.Thread, threads)
-	case e.Kind&withEnd != 0 && e.End < e.Time:
+	case uint(e.Thread) >= uint(len(c.open)):
+		return fmt.Errorf("its thread is %d, but Header.Threads had %d before the first event", e.Thread, len(c.open))
+	case e.End < e.Time && e.Kind&(Leave|State|Burst|Life) != 0:
 		return fmt.Errorf("it ends before it begins, at %d ns", e.End)
-	case e.Kind&withRegion != 0 && e.Region == nil:
+	case e.Region == nil && e.Kind&(Enter|Leave|State|Summary) != 0:
 		return errors.New("it has no Region")
-	case !c.knows(e.Region) || slices.ContainsFunc(e.Stack, func(r *Region) bool { return r == nil || !c.knows(r) }):
+	case e.Region != nil && !c.knows(e.Region), len(e.Stack) > 0 && slices.ContainsFunc(e.Stack, func(r *Region) bool { return r == nil || !c.knows(r) }):
 		return errors.New("it has a region that does not come from Header.Define")
+	}
+	switch open := &c.open[e.Thread]; {
+	case e.Kind == State:
+		c.computed = c.computed || e.End > 0
+	case e.Kind == Enter && c.nests:
+		*open = append(*open, e.Region)
+	case e.Kind == Leave && c.nests:
+		if uint(e.Depth) >= uint(len(*open)) || (*open)[e.Depth] != e.Region {
+			return fmt.Errorf("thread %d leaves %q, which is not open at depth %d", e.Thread, e.Region.Name, e.Depth)
+		}
+		for i := e.Depth + 1; i < len(*open); i++ {
+			(*open)[i-1] = (*open)[i]
+		}
+		*open = (*open)[:len(*open)-1]
 	case e.Kind == Burst && e.Burst == nil, e.Kind == Message && e.Message == nil, e.Kind == Operation && e.Operation == nil, e.Kind == Amount && e.Metric == nil:
 		return errors.New("it lacks the Burst, Message, Operation or Metric that its kind needs")
 	case e.Kind == Burst && len(e.Burst.Counters) > len(c.header.Counters):
 		return fmt.Errorf("it has %d counters, but Header.Counters names %d", len(e.Burst.Counters), len(c.header.Counters))
-	case e.Kind == Message && (e.Message.Receiver < 0 || e.Message.Receiver >= threads):
-		return fmt.Errorf("its receiver is %d, but Header.Threads has %d", e.Message.Receiver, threads)
+	case e.Kind == Message && uint(e.Message.Receiver) >= uint(len(c.open)):
+		return fmt.Errorf("its receiver is %d, but Header.Threads has %d", e.Message.Receiver, len(c.open))
 	}
 	return nil
 }
 
-// knows reports whether a region is nil or one of the header's.
+// knows reports whether a region is one of the header's.
 func (c *checker) knows(r *Region) bool {
-	return r == nil || r.ID >= 0 && r.ID < len(c.header.Regions) && c.header.Regions[r.ID] == r
-}
-
-func (c *checker) checkNesting(e *Event) error {
-	if !c.nests || e.Kind&(Enter|Leave) == 0 || e.Thread < 0 || e.Thread >= len(c.open) {
-		return nil
-	}
-	open := &c.open[e.Thread]
-	switch {
-	case e.Kind == Enter:
-		*open = append(*open, e.Region)
-	case e.Depth < 0 || e.Depth >= len(*open) || (*open)[e.Depth] != e.Region:
-		return fmt.Errorf("thread %d leaves %q, which is not open at depth %d", e.Thread, e.Region.name(), e.Depth)
-	default:
-		*open = slices.Delete(*open, e.Depth, e.Depth+1)
-	}
-	return nil
+	return uint(r.ID) < uint(len(c.header.Regions)) && c.header.Regions[r.ID] == r
 }
 
 // finish checks what is known only after the last event.
