@@ -24,3 +24,16 @@ func DelayGC(megabytes int) {
 	usual := debug.SetGCPercent(100 * megabytes / first)
 	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
+
+// ballast counts as heap in use. It is never written, so it takes no memory.
+var ballast []byte
+
+// SpaceGC puts at least the given megabytes of garbage between collections. That suits a program
+// that keeps little, whose cores would otherwise be stopped every few milliseconds. It does
+// nothing if GOGC is set.
+func SpaceGC(megabytes int) {
+	if os.Getenv("GOGC") == "" {
+		ballast = make([]byte, megabytes<<20)
+		runtime.KeepAlive(ballast)
+	}
+}

@@ -20,7 +20,10 @@ import (
 	"github.com/perfwarp/perfwarp/query/study"
 )
 
-func main() { cli.Main(run) }
+func main() {
+	cli.SpaceGC(12) // Each profile is dropped once it has given its row.
+	cli.Main(run)
+}
 
 func run(ctx context.Context, env *cli.Env, f *flags) error {
 	if err := f.check(); err != nil {
