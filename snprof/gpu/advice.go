@@ -85,7 +85,14 @@ func (l *Lag) sentence() string {
 	case 2*l.Compute >= l.Seconds:
 		cause = fmt.Sprintf(", as it computes %s longer", duration(l.Compute))
 	}
-	return fmt.Sprintf("Rank %d lags by %s%s.", l.Rank, duration(l.Seconds), cause)
+	others := ""
+	switch n := len(l.AsSlow); {
+	case n == 1:
+		others = fmt.Sprintf("Rank %d is about as slow. ", l.AsSlow[0])
+	case n > 1:
+		others = fmt.Sprintf("Rank %d and %d more are about as slow. ", l.AsSlow[0], n-1)
+	}
+	return fmt.Sprintf("Rank %d lags by %s%s. %s", l.Rank, duration(l.Seconds), cause, others)
 }
 
 // turnTaking returns a sentence and a space if a device is idle for long while another of its process works, and else "".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/perfwarp/perfwarp"
@@ -114,78 +115,27 @@ func combine(ranks []*summary) *Report {
 	r.GPU.Times = meanTimes(r.Ranks)
 
 	names, byName := stepsByName(ranks)
-	r.Lag = lagOver(ranks, names, byName)
-	var judged []*summary
-	var runs []*tally
-	for _, s := range ranks {
-		if r.Lag == nil || r.Lag.Rank == s.Rank.Rank {
-			judged, runs = append(judged, s), append(runs, s.run)
-		}
-	}
+	run := blend(1)
+	var stepLags float64
 	for _, name := range names {
-		var steps []*tally
-		for _, s := range judged {
-			if step := byName[name][s]; step != nil {
-				steps = append(steps, step)
-			}
+		t, lag := mean(paceSetters(ranks, byName[name])), lagOver(ranks, []string{name}, byName)
+		run = blend(1, run, blend(float64(len(byName[name]))/float64(len(ranks)), t))
+		if lag != nil {
+			stepLags += lag.Seconds
 		}
-		if name != "" && len(steps) > 0 {
-			t := mean(steps)
-			r.Steps = append(r.Steps, Step{name, t.share(), t.compute / 1e9, t.exposed / 1e9, lagOver(ranks, []string{name}, byName)})
+		if name != "" {
+			r.Steps = append(r.Steps, Step{name, t.share(), t.compute / 1e9, t.exposed / 1e9, lag})
 		}
 	}
-	run := mean(runs)
-	r.Diagnosis = run.diagnose()
-	r.Device, r.NextStep = cmp.Or(judged[0].info.Device, "GPU"), advise(r.Diagnosis, run, deviceOf(judged))
-	r.NextStep = turnTaking(judged) + r.NextStep + absentRanks(ranks, run)
-	if r.Lag != nil {
-		r.NextStep = r.Lag.sentence() + " " + r.NextStep
+	judged, lagging := ranks, ""
+	switch lag := lagOver(ranks, names, byName); {
+	case lag != nil && 2*lag.Seconds >= stepLags:
+		r.Lag, lagging = lag, lag.sentence()
+		judged = slices.DeleteFunc(slices.Clone(ranks), func(s *summary) bool { return s.Rank.Rank != lag.Rank })
+	case stepLags*1e9 > 2*leastLag*run.total:
+		lagging = fmt.Sprintf("The rank that lags changes from step to step, and the lags add up to %s. ", duration(stepLags))
 	}
+	r.Diagnosis, r.Device = run.diagnose(), cmp.Or(judged[0].info.Device, "GPU")
+	r.NextStep = lagging + turnTaking(judged) + advise(r.Diagnosis, run, deviceOf(judged)) + absentRanks(ranks, run)
 	return r
-}
-
-// stepsByName returns the names of all steps as they first come, and each rank's step of each name.
-func stepsByName(ranks []*summary) (names []string, byName map[string]map[*summary]*tally) {
-	byName = map[string]map[*summary]*tally{}
-	for _, s := range ranks {
-		for _, step := range s.steps {
-			if byName[step.name] == nil {
-				names, byName[step.name] = append(names, step.name), map[*summary]*tally{}
-			}
-			if again := byName[step.name][s]; again != nil {
-				byName[step.name][s] = blend(1, again, step)
-			} else {
-				byName[step.name][s] = step
-			}
-		}
-	}
-	return names, byName
-}
-
-// lagOver returns the rank that lags in those of the named steps that all ranks have, or nil.
-func lagOver(ranks []*summary, names []string, byName map[string]map[*summary]*tally) *Lag {
-	const least = 0.02 // This is a share of the run.
-	if len(ranks) < 2 || slices.ContainsFunc(ranks, func(s *summary) bool { return s.info.Cut }) {
-		return nil
-	}
-	own, host, compute, total := make([]float64, len(ranks)), make([]float64, len(ranks)), make([]float64, len(ranks)), make([]float64, len(ranks))
-	for _, name := range names {
-		if len(byName[name]) < len(ranks) {
-			continue
-		}
-		for i, s := range ranks {
-			t := byName[name][s]
-			own[i], host[i], compute[i], total[i] = own[i]+t.total-t.exposed, host[i]+t.host, compute[i]+t.compute, total[i]+t.total
-		}
-	}
-	slowest := slices.Index(own, slices.Max(own))
-	excess := func(values []float64) float64 {
-		others := slices.Delete(slices.Clone(values), slowest, slowest+1)
-		slices.Sort(others)
-		return values[slowest] - (others[len(others)/2]+others[(len(others)-1)/2])/2
-	}
-	if excess(own) <= least*total[slowest] {
-		return nil
-	}
-	return &Lag{ranks[slowest].Rank.Rank, excess(own) / 1e9, excess(host) / 1e9, excess(compute) / 1e9}
 }

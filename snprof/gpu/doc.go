@@ -21,8 +21,9 @@
 //
 // Ranks have clocks of their own, so only durations are compared. A rank's own time is its run less
 // the communication that no computation hides, since that is where it waits for others. A rank
-// lags if its own time exceeds the median of the others' by 2% of its run. The verdict is then
-// that rank's, as it sets the pace, and otherwise that of the mean rank.
+// lags if its own time exceeds the median of the others' by 2% of its run, and by at least half
+// of what the slowest ranks of all steps lag together. The verdict takes each step from the ranks
+// that set its pace, which are those whose own time is within 2% of the step of the longest.
 //
 // # Memory
 //

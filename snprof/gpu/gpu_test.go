@@ -221,6 +221,45 @@ func TestAWaitForAnAbsentRankIsPointedOut(t *testing.T) {
 	}
 }
 
+func TestEachStepIsJudgedByItsSlowestRanks(t *testing.T) {
+	// In each of four steps of 10 ms, a slow rank loads for 7 ms and any other not at all. All compute for 2 ms, and then meet.
+	for name, c := range map[string]struct {
+		ranks int
+		slow  func(rank, step int) bool
+		next  string
+	}{
+		"in turn":        {4, func(rank, step int) bool { return rank == step }, "The rank that lags changes from step to step, and the lags add up to 28 ms. Start with enumerate"},
+		"a few of many":  {12, func(rank, step int) bool { return rank == 3*step }, "The rank that lags changes"},
+		"always one":     {5, func(rank, _ int) bool { return rank == 2 }, "Rank 2 lags by 28 ms, as its device waits 28 ms longer for the host. Start"},
+		"one node's":     {8, func(rank, _ int) bool { return rank >= 4 }, "Rank 5 and 2 more are about as slow. Start"},
+		"all except one": {4, func(rank, _ int) bool { return rank > 0 }, "Start with enumerate"},
+	} {
+		var traces [][]byte
+		for rank := range c.ranks {
+			var spans []span
+			for step := range 4 {
+				begin, id := 10_000*step, 2*step+1
+				loaded := begin
+				if c.slow(rank, step) {
+					loaded += 7000
+				}
+				spans = append(spans,
+					span{"user_annotation", fmt.Sprint("ProfilerStep#", step), 1, begin, begin + 10_000, 0},
+					span{"user_annotation", torchtest.Loader, 1, begin, loaded, 0},
+					span{"cuda_runtime", "cudaLaunchKernel", 1, loaded, loaded, id}, span{"kernel", "k", 7, loaded, loaded + 2000, id},
+					span{"cuda_runtime", "cudaLaunchKernel", 1, loaded + 1, loaded + 2, id + 1}, span{"kernel", "nccl", 8, loaded + 2000, begin + 10_000, id + 1})
+			}
+			traces = append(traces, fmt.Appendf(nil, `{"distributedInfo":{"rank":%d},%s`, rank, write(spans...)[1:]))
+		}
+		r := diagnose(t, traces...)
+		near(t, name, r.HostPercent, 70, 1e-9)
+		near(t, name, r.TotalSeconds, 0.04, 1e-12)
+		if !strings.Contains(r.NextStep, c.next) || strings.Contains(r.NextStep, "communication") {
+			t.Errorf("%s: %s", name, r.NextStep)
+		}
+	}
+}
+
 func TestTimesEqualACountOfMicroseconds(t *testing.T) {
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -17,7 +17,7 @@ type Breakdown struct {
 	GPU   Device `json:"gpu"`
 	Steps []Step `json:"steps"` // These are the profiler's, in the order of time.
 	Ranks []Rank `json:"ranks"`
-	Lag   *Lag   `json:"lagging_rank"` // It is nil if no rank lags.
+	Lag   *Lag   `json:"lagging_rank"` // It is nil if no rank lags, or if the ranks lag in turn.
 }
 
 // A Device describes the work of a run's devices. Its Times are means over ranks, and the rest are sums.
@@ -91,7 +91,7 @@ type Share struct {
 	TopHostStep string         `json:"top_host_step"`
 }
 
-// A Step is one step of the profiler, on the ranks that the verdict is about.
+// A Step is one step of the profiler, on the ranks that set its pace.
 type Step struct {
 	Name string `json:"name"`
 	Share
@@ -130,4 +130,5 @@ type Lag struct {
 	Seconds float64 `json:"seconds"` // This is the excess of its time outside communication that no computation hides.
 	Host    float64 `json:"host_seconds"`
 	Compute float64 `json:"compute_seconds"`
+	AsSlow  []int   `json:"ranks_as_slow,omitempty"` // These ranks lag nearly as much.
 }

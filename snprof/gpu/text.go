@@ -108,9 +108,7 @@ func (b *Breakdown) writeRanks(w *tabwriter.Writer) {
 		}
 		fmt.Fprintf(w, "  %d\t%9s\t%5.1f%%\t%9s\t%17s\t%7s\t%s\n", r.Rank, duration(r.Seconds), r.HostPercent, duration(r.GPU.Compute), duration(r.GPU.Exposed), overlap, r.Verdict)
 	}
-	if b.Lag != nil {
-		fmt.Fprintf(w, "Rank %d sets the pace, so the verdict and the steps are its own.\n", b.Lag.Rank)
-	}
+	fmt.Fprintln(w, "The verdict takes each step from its slowest ranks, since the others wait for them.")
 	endTable(w, len(b.Ranks)-len(shown), "faster ranks")
 }
 
