@@ -49,6 +49,8 @@ func hostAdvice(top snprof.Cost, run *tally) string {
 			"record with with_stack=True, and look at the host's time in a flame graph.", duration(top.Seconds), top.Percent)
 	case has("Launch"):
 		return start("a first launch loads its module, so profile after a warm-up")
+	case ofCUDAOrHIP.MatchString(top.Step):
+		return start("an early call may have to start the runtime, so profile after a warm-up")
 	}
 	return start("look at what it does in a flame graph of the host's time")
 }

@@ -18,6 +18,10 @@ type extent struct{ begin, end int64 }
 
 func (e extent) length() int64 { return e.end - e.begin }
 
+func (e extent) union(other extent) extent {
+	return extent{min(e.begin, other.begin), max(e.end, other.end)}
+}
+
 // compare orders extents by their beginnings, and the outer before the inner.
 func (e extent) compare(other extent) int {
 	if e.begin != other.begin {
@@ -91,6 +95,9 @@ func (p *process) add(s *chrome.Span) {
 	}
 	t := p.thread(s.Track)
 	span := hostSpan{extent: at, Activity: s.Activity, thread: t}
+	if s.Class != chrome.Call { // The profiler makes calls of its own as it starts and stops.
+		t.active = t.active.union(at)
+	}
 	switch {
 	case s.Class == chrome.Step:
 		p.steps = append(p.steps, span)
@@ -113,7 +120,7 @@ func (p *process) thread(track *chrome.Track) *thread {
 		p.threads = append(p.threads, nil)
 	}
 	if p.threads[track.ID] == nil {
-		p.threads[track.ID] = &thread{track: track, last: math.MinInt64}
+		p.threads[track.ID] = &thread{track: track, last: math.MinInt64, active: extent{math.MaxInt64, math.MinInt64}}
 	}
 	return p.threads[track.ID]
 }

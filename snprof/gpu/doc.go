@@ -8,8 +8,8 @@
 //
 // # The host's time
 //
-// The run is the profiler's steps or, without any, the time from the device's first work to its
-// last. A step lasts until the device has done what the step launched. The host's time is that in
+// The run is the profiler's steps or, without any, all the work of the device and of the threads
+// that launch it. A step lasts until the device has done what the step launched. The host's time is that in
 // which the device is idle because its next work has not been launched. Gaps between kernels that
 // were queued already count for the device.
 //

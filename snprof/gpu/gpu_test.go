@@ -260,6 +260,23 @@ func TestEachStepIsJudgedByItsSlowestRanks(t *testing.T) {
 	}
 }
 
+func TestARunWithoutStepsIncludesTheHostsWorkAroundTheKernels(t *testing.T) {
+	r := diagnose(t, write(
+		span{"user_annotation", torchtest.Loader, 1, 1000, 6000, 0}, span{"cpu_op", "elsewhere", 2, 0, 90_000, 0},
+		span{"cuda_runtime", "cudaLaunchKernel", 1, 6000, 6000, 1}, span{"kernel", "k", 7, 6000, 8000, 1},
+		span{"cpu_op", "aten::sort", 1, 8000, 11_000, 0}, span{"cuda_runtime", "cudaDeviceSynchronize", 1, 50_000, 50_100, 2},
+	))
+	near(t, "the run", r.TotalSeconds, 0.010, 1e-12)
+	near(t, "the loader", r.HostSteps[0].Seconds, 0.005, 1e-12)
+	near(t, "the last operator", r.HostSteps[1].Seconds, 0.003, 1e-12)
+	near(t, "the window", r.GPU.Window, 0.002, 1e-12)
+
+	queued := diagnose(t, write(
+		span{"cpu_op", "aten::mm", 1, 0, 100, 0}, span{"cuda_runtime", "cudaLaunchKernel", 1, 90, 95, 1}, span{"kernel", "k", 7, 6000, 8000, 1},
+	))
+	near(t, "a run whose first work was queued", queued.TotalSeconds, 0.002, 1e-12)
+}
+
 func TestTimesEqualACountOfMicroseconds(t *testing.T) {
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -22,6 +22,7 @@ const (
 type thread struct {
 	track   *chrome.Track
 	matters bool       // It launches work, or the device waits for it.
+	active  extent     // It lasts from the first operator or annotation to the last.
 	held    []hostSpan // These calls and annotations are still to be replayed.
 	waits   []wait     // These are still to be charged to a label.
 

@@ -77,6 +77,9 @@ func (w *work) launchTime() int64 {
 // divide returns the steps of the run, which follow each other without a gap, with only their names and extents.
 func (p *process) divide() []*tally {
 	window := windowOf(p.work)
+	if len(p.steps) == 0 {
+		return []*tally{{at: p.wholeRun(window)}}
+	}
 	// done[i] is the end of the work that was launched just before step i.
 	done := slices.Repeat([]int64{math.MinInt64}, len(p.steps)+1)
 	for _, w := range p.work {
@@ -102,6 +105,31 @@ func (p *process) divide() []*tally {
 	return slices.DeleteFunc(steps, func(s *tally) bool { return s.at.length() <= 0 })
 }
 
+// wholeRun extends the device's window to the operators and annotations of the threads that launch its work.
+func (p *process) wholeRun(window extent) extent {
+	run := window
+	for _, t := range p.threads {
+		if t.matters {
+			run = run.union(t.active)
+		}
+	}
+	if first := p.work[0]; first.launch == nil || first.begin-first.launch.end > briefGap { // The device may have been busy with earlier work.
+		run.begin = window.begin
+	}
+	if p.info.Cut {
+		run.end = window.end
+	}
+	return run
+}
+
+// lastThread returns the thread with which the run ends, if that is after the device's last work.
+func (p *process) lastThread(end int64) *thread {
+	if len(p.steps) > 0 {
+		return p.steps[len(p.steps)-1].thread
+	}
+	return p.threads[slices.IndexFunc(p.threads, func(t *thread) bool { return t.matters && t.active.end == end })]
+}
+
 // weigh returns the steps of the run with their times, and gives each thread the intervals in which
 // the device waits for it. The second pass then finds what the thread was doing in those.
 func (p *process) weigh() []*tally {
@@ -120,7 +148,7 @@ func (p *process) weigh() []*tally {
 		ledger.addGap(gap, next)
 	}
 	if tail := (extent{windowOf(p.work).end, steps[len(steps)-1].at.end}); tail.length() > 0 {
-		ledger.book(tail, tail, p.steps[len(p.steps)-1].thread, "")
+		ledger.book(tail, tail, p.lastThread(tail.end), "")
 	}
 	return steps
 }
