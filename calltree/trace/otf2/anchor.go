@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -124,6 +125,13 @@ func (a *anchor) parse(head []byte) error {
 // pathOf returns the path of a location's file with a suffix.
 func (a *anchor) pathOf(l *location, suffix string) string {
 	return filepath.Join(a.stem, fmt.Sprint(l.id, suffix))
+}
+
+// lacks returns the error for a file of the archive that is not there.
+func (a *anchor) lacks(path string) error {
+	name := filepath.Base(a.stem)
+	return diag.At(perfwarp.Place{File: path}, fmt.Errorf(
+		"%w: an archive is %s, %s.def and all of the folder %s, so copy or rename them together", fs.ErrNotExist, filepath.Base(a.path), name, name))
 }
 
 // Files returns the paths of all files that the archive at a path has, so that a program can keep from replacing them.

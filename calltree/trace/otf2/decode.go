@@ -94,6 +94,9 @@ func (a *archive) newDecoder(l *location, buffer []byte) (*decoder, error) {
 	if errors.Is(err, fs.ErrNotExist) && l.events == 0 {
 		d.file, d.exhausted, err = &file{closer: io.NopCloser(nil), buffer: buffer}, true, nil
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, a.lacks(a.pathOf(l, ".evt"))
+	}
 	return d, err
 }
 

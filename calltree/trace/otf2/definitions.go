@@ -2,6 +2,8 @@ package otf2
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/internal/diag"
@@ -134,6 +136,9 @@ type callingContext struct{ region, parent uint32 }
 
 func readDefinitions(ctx context.Context, a *anchor, limits perfwarp.Limits) (*definitions, error) {
 	f, err := openFile(a.stem+".def", a.definitionChunk, nil, limits)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, a.lacks(a.stem + ".def")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -186,7 +188,7 @@ func TestRanksGoThroughEveryKindOfCommunicator(t *testing.T) {
 func TestClocksWithoutOffsetsAreAlignedOnlyIfTheyMustBe(t *testing.T) {
 	for ahead, want := range map[int][]string{
 		1:     {"0: 1000-9000", "1: 1001-9001"},
-		50000: {"0: 1000-9000", "1: 1000-9000", "the clocks of the ranks disagree by up to 50µs and the archive has no offsets, so they were aligned at its collective calls"},
+		50000: {"0: 1000-9000", "1: 1000-9000", "the clocks of the ranks disagree by up to 50µs and the archive has no offsets, so they were aligned at its collective calls and messages"},
 	} {
 		d := newDraft(2)
 		for rank, l := range d.locations {
@@ -194,6 +196,51 @@ func TestClocksWithoutOffsetsAreAlignedOnlyIfTheyMustBe(t *testing.T) {
 			l.call(at+1000, at+3000, "MPI_Barrier", collectiveEnd, byte(0), 0, -1, 0, 0).call(at+8980, at+9000, "MPI_Barrier", collectiveEnd, byte(0), 0, -1, 0, 0)
 		}
 		check(t, d.write(t), trace.Life, want...)
+	}
+}
+
+func TestClocksAreAlignedAtMessagesAndCollectives(t *testing.T) {
+	// Each rank starts at 1000 by the true clock, and its own is ahead of that by a random amount. A message takes 10 ns.
+	for name, calls := range map[string]func(l *track, rank, ranks, at int){
+		"a ring": func(l *track, rank, ranks, at int) {
+			turn := func(rank int) int { return at + 2000 + 500*rank }
+			if rank > 0 {
+				l.call(at+1500, turn(rank-1)+10, "MPI_Recv", receive, rank-1, 0, 0, 8)
+			}
+			l.call(turn(rank), turn(rank)+1, "MPI_Send", send, (rank+1)%ranks, 0, 0, 8)
+			if rank == 0 {
+				l.call(turn(0)+2, turn(ranks-1)+10, "MPI_Recv", receive, ranks-1, 0, 0, 8)
+			}
+		},
+		"barriers that a rank leaves late": func(l *track, rank, _, at int) {
+			for i := range 5 {
+				begin, end := at+2000*(i+1), at+2000*(i+1)+900
+				if rank > 0 && i == rank%5 {
+					end += 700
+				}
+				l.call(begin+800*min(rank, 1), end, "MPI_Barrier", collectiveEnd, byte(0), 0, -1, 0, 0)
+			}
+		},
+		"collectives with a root": func(l *track, _, _, at int) {
+			l.call(at+2000, at+2010, "MPI_Bcast", collectiveEnd, byte(1), 0, 1, 8, 8).call(at+3000, at+3010, "MPI_Reduce", collectiveEnd, byte(12), 0, 1, 8, 8)
+		},
+	} {
+		for _, ranks := range []int{2, 3, 9} {
+			d, random := newDraft(ranks), rand.New(rand.NewPCG(uint64(ranks), 0))
+			for rank, l := range d.locations {
+				at := random.IntN(100_000)
+				calls(l.visit(at+1000, at+1001, "start"), rank, ranks, at)
+			}
+			var starts []int64
+			err := d.write(t).Read(t.Context(), trace.Selection{Kinds: trace.Life}, new(trace.Header), func(e *trace.Event) {
+				if e.Kind == trace.Life {
+					starts = append(starts, e.Time)
+				}
+			})
+			if err != nil || len(starts) != ranks || slices.Max(starts)-slices.Min(starts) > int64(10*ranks) {
+				t.Errorf("%s of %d ranks: they start at %v, %v", name, ranks, starts, err)
+			}
+		}
 	}
 }
 

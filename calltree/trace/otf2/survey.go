@@ -18,9 +18,9 @@ type outline struct {
 	zero        uint64 // The run begins at this tick of the location.
 	cutShort    error
 
-	hasLocals, mapped, corrected bool // It has local definitions, a table of regions in them, and clock offsets.
-	forks, worker                bool // It opens a team of threads before it is in any, or it first joins one of another thread.
-	meetings                     []meeting
+	hasLocals, mapped, corrected bool   // It has local definitions, a table of regions in them, and clock offsets.
+	forks, worker                bool   // It opens a team of threads before it is in any, or it first joins one of another thread.
+	diary                        *diary // It is nil unless the location's clock may have to be aligned.
 }
 
 // survey looks at the beginning of each thread, or at all of it if it may be cut short, and sets the clock.
@@ -61,9 +61,8 @@ func (a *archive) keeps(err error) bool {
 }
 
 func (a *archive) surveyor(l *location) func(*decoder, []record) error {
-	const mostRecords = 1 << 15 // This many records are searched for collective operations.
+	const mostRecords = 1 << 15 // This many records are searched for calls that tie ranks together.
 	var seen int
-	var entered uint64
 	return func(d *decoder, records []record) error {
 		l.hasLocals, l.corrected = d.found, len(d.offsets) > 0
 		l.mapped = d.mappings[mapRegions].dense != nil || d.mappings[mapRegions].sparse != nil
@@ -75,21 +74,25 @@ func (a *archive) surveyor(l *location) func(*decoder, []record) error {
 		}
 		l.last = records[len(records)-1].tick
 		compared := !l.corrected && a.ranks > 1 && a.threads[l.thread].Index == 0
+		if compared && l.diary == nil {
+			l.diary = newDiary()
+		}
 		for i := 0; i < len(records) && seen < mostRecords && (compared || seen < firstRecords/2); i, seen = i+1, seen+1 {
 			switch r := &records[i]; r.kind {
 			case fork:
 				l.forks = !l.worker
 			case teamBegin:
 				l.worker = !l.forks && a.threads[l.thread].Index > 0
-			case enter, contextEnter:
-				entered = r.tick
 			case measurementSwitch:
 				seen = mostRecords // Calls may be missing from here on.
-			case collectiveEnd:
-				if compared && r.index >= 0 {
-					l.meetings = append(l.meetings, meeting{r.index, waitsForAll(r), entered, r.tick})
+			default:
+				if compared {
+					a.note(l, r)
 				}
 			}
+		}
+		if compared && seen >= mostRecords {
+			l.diary.moreSends = true
 		}
 		if !a.KeepPartial && (!compared || seen >= mostRecords) {
 			return errEnough
