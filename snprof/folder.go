@@ -78,7 +78,7 @@ func readFolder(ctx context.Context, root string, opts Options) (r *Report, path
 		}
 	}
 	if r == nil {
-		return nil, "", diag.At(perfwarp.Place{File: root}, diag.Formatf("this folder holds no host-device breakdown, such as reports/snprof/summary.csv"))
+		return nil, "", diag.At(perfwarp.Place{File: root}, diag.Formatf("this folder holds no host-device breakdown, such as reports/snprof/summary.csv, and no PyTorch trace; name the folder of one run"))
 	}
 	return r, path, nil
 }
