@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/perfwarp/perfwarp/calltree/trace"
+	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/plain"
 )
 
@@ -20,6 +21,7 @@ func StreamSource(r io.Reader, opts Options) trace.Source { return &prv{r: r, op
 
 // A prv is a Paraver trace as a source of events.
 type prv struct {
+	diag.Trusted
 	path string
 	r    io.Reader // It is nil if there is a path.
 	opts Options

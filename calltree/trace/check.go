@@ -14,9 +14,13 @@ import (
 // Read reads a source as its own Read method does, and checks that it keeps the rules of this
 // package. It returns an error for the first header or event that breaks one, and visit never sees
 // that event or a later one. Everything in this module that takes a Source reads it this way.
+// The sources for Paraver and OTF2 are known to keep the rules, and are read without the checks.
 func Read(ctx context.Context, src Source, want Selection, h *Header, visit func(*Event)) error {
 	if want.Kinds&(Enter|Leave) != 0 {
 		want.Kinds |= Enter | Leave
+	}
+	if diag.IsTrusted(src) {
+		return src.Read(ctx, want, h, visit)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

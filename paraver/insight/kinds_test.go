@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/paraver"
 	"github.com/perfwarp/perfwarp/paraver/insight"
@@ -242,6 +243,15 @@ func TestRanksShareADevice(t *testing.T) {
 	r := report(t, testenv.Must(insight.ReadFile(t.Context(), filepath.Join(dir, "t.prv"), insight.Options{})), nil)
 	if r.Devices != 1 || !near(r.DeviceUseful, 0.485) || !says(r, "share a device") {
 		t.Errorf("%d devices compute for %g s, and the notes are %v", r.Devices, r.DeviceUseful, r.Gaps)
+	}
+}
+
+// A source that is wrapped is checked as a user's own would be.
+func TestParaverKeepsTheRulesOfASource(t *testing.T) {
+	for _, path := range testenv.Must(filepath.Glob("../testdata/*/*.prv")) {
+		if _, err := insight.ReadSource(t.Context(), struct{ trace.Source }{paraver.FileSource(path, paraver.Options{})}); err != nil {
+			t.Error(err)
+		}
 	}
 }
 

@@ -25,7 +25,10 @@ type Source struct {
 	// Path names the anchor file, such as traces.otf2, or a folder that has one.
 	Path string
 	Options
+	trusted
 }
+
+type trusted = diag.Trusted
 
 // An archive is what is known before the events are read.
 type archive struct {
