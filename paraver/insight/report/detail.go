@@ -15,8 +15,8 @@ type window struct {
 	from, to   float64
 }
 
-func (w window) holds(s insight.Span) bool {
-	return w.first <= s.Lane && s.Lane < w.end && w.from <= s.Begin && s.End <= w.to
+func (w window) holds(thread int, begin, end float64) bool {
+	return w.first <= thread && thread < w.end && w.from <= begin && end <= w.to
 }
 
 // A detail has everything that happens in a window. In its tables, a gap is the time
@@ -59,14 +59,14 @@ func (r *run) detail(w window, budget int) *detail {
 		if d.size > budget {
 			return nil
 		}
-		d.addCells(r.steps[thread])
+		d.addCells(r.steps[r.lanes[thread]])
 	}
 	for _, s := range r.report.CriticalPath {
-		if w.first <= s.Lane && s.Lane < w.end && s.End >= w.from && s.Begin <= w.to {
+		if thread := r.thread(s.Lane); w.first <= thread && thread < w.end && s.End >= w.from && s.Begin <= w.to {
 			d.Path.addMark(r.mark(s))
 		}
 	}
-	d.addMessages(r.report)
+	d.addMessages(r)
 	d.size += d.Path.size() + d.Messages.size()
 	if d.size > budget {
 		return nil
@@ -78,9 +78,9 @@ func (r *run) detail(w window, budget int) *detail {
 func (d *detail) addPieces(r *run, thread, budget int) {
 	var pieces packed
 	var last int64
-	for a := range r.report.Activities(insight.Span{Lane: thread, Begin: d.window.from, End: d.window.to}) {
+	for a := range r.report.Activities(insight.Span{Lane: r.lanes[thread], Begin: d.window.from, End: d.window.to}) {
 		begin, end := nanos(a.Begin), nanos(a.End)
-		pieces.add(begin-last, end-begin, int64(d.kind(r.ink(&a), &a)), a.Instructions+int64(a.Cause), a.Cycles)
+		pieces.add(begin-last, end-begin, int64(d.kind(r.ink(&a), &a)), a.Instructions+int64(r.thread(a.Cause)), a.Cycles)
 		last = end
 		if d.size+pieces.size() > budget {
 			break
@@ -120,11 +120,12 @@ func (d *detail) addCells(cells []insight.Cell) {
 }
 
 // addMessages adds those that have both ends in the window, or that outlast the run's.
-func (d *detail) addMessages(report *insight.Report) {
+func (d *detail) addMessages(r *run) {
 	var messages []insight.Message
-	for m := range report.Messages() {
-		arrived := min(max(m.Arrived, report.Begin), report.End)
-		if d.window.holds(insight.Span{Lane: m.From, Begin: m.Sent, End: m.Sent}) && d.window.holds(insight.Span{Lane: m.To, Begin: arrived, End: arrived}) {
+	for m := range r.report.Messages() {
+		m.From, m.To = r.thread(m.From), r.thread(m.To)
+		arrived := min(max(m.Arrived, r.report.Begin), r.report.End)
+		if d.window.holds(m.From, m.Sent, m.Sent) && d.window.holds(m.To, arrived, arrived) {
 			messages = append(messages, m)
 		}
 	}

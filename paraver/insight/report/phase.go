@@ -64,7 +64,7 @@ func (r *run) totals() []total {
 
 // allActivities yields those of the run, by thread and time.
 func (r *run) allActivities(yield func(insight.Activity) bool) {
-	for thread := range r.report.Lanes {
+	for thread := range r.lanes {
 		for a := range r.activities(thread) {
 			if !yield(a) {
 				return

@@ -185,14 +185,14 @@ func TestPhasesHaveTheirCounters(t *testing.T) {
 }
 
 func TestALargeMatrixKeepsItsSums(t *testing.T) {
-	report := analyze(t, simulated(t, delayed(70, 10, 3, 3))).Runs[0].Report
+	r := runOf(t, analyze(t, simulated(t, delayed(70, 10, 3, 3))), pageBudget)
 	for most, group := range map[int]int{100_000: 1, 30: 16} {
-		ranks, nodes := traffic(report, most)
+		ranks, nodes := r.traffic(most)
 		var messages, waiting int64
 		for _, pair := range ranks.Pairs.rows(5) {
 			messages, waiting = messages+pair[2], waiting+pair[4]
 		}
-		if ranks.Group != group || messages != 700 || math.Abs(float64(waiting)/1e9-report.Waiting) > 1e-6 || len(nodes.Pairs.rows(5)) != 1 {
+		if ranks.Group != group || messages != 700 || math.Abs(float64(waiting)/1e9-r.report.Waiting) > 1e-6 || len(nodes.Pairs.rows(5)) != 1 {
 			t.Errorf("at most %d pairs: groups of %d, %d messages, %d ns of waiting", most, ranks.Group, messages, waiting)
 		}
 	}

@@ -3,12 +3,11 @@ package report
 import (
 	"context"
 	"iter"
-	"strings"
 
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
 
-// A run is one trace of the page. Its threads are the lanes of its report.
+// A run is one trace of the page. Its threads are the [shownLanes] of its report.
 type run struct {
 	Name     string    `json:"name"`
 	Label    string    `json:"label"`
@@ -34,6 +33,7 @@ type run struct {
 	Nodes   matrix  `json:"nodes"`
 
 	report *insight.Report
+	lanes  []int // Each thread is this lane of the report.
 	steps  steps
 	inks   map[int]int // These are the inks of the phases, by the numbers of their clusters.
 }
@@ -73,11 +73,12 @@ func newRun(ctx context.Context, from insight.Run, names naming, opts Options, b
 	r := &run{
 		Name: names.names[from.Path], Label: names.public(from.Label), Gaps: names.allPublic(report.Gaps),
 		Size: report.Threads, Devices: report.Devices, Runtime: nanos(report.Runtime),
-		report: report, steps: stepsOf(report), inks: make(map[int]int),
+		report: report, lanes: shownLanes(report), steps: stepsOf(report), inks: make(map[int]int),
 	}
 	r.Extent = extent{[2]int64{nanos(report.Begin), nanos(report.End)}, r.steps.extent()}
 	r.Clock, r.Iterations = r.steps.clock(), r.iterations(budget/bytesPerBound)
-	for _, l := range report.Lanes {
+	for _, lane := range r.lanes {
+		l := report.Lanes[lane]
 		r.Threads = append(r.Threads, l.String())
 		r.ThreadTimes.add(int64(l.Rank), int64(l.Node), nanos(l.Useful), nanos(l.Waiting), nanos(l.Critical))
 	}
@@ -102,7 +103,7 @@ func newRun(ctx context.Context, from insight.Run, names naming, opts Options, b
 		}
 	}
 	r.Phases = r.phases(totals)
-	r.Ranks, r.Nodes = traffic(report, budget/bytesPerPair)
+	r.Ranks, r.Nodes = r.traffic(budget / bytesPerPair)
 
 	var warped [][]float64
 	if opts.Warp != nil {
@@ -116,7 +117,7 @@ func newRun(ctx context.Context, from insight.Run, names naming, opts Options, b
 }
 
 func (r *run) mark(s insight.Span) mark {
-	return mark{s.Lane, extent{[2]int64{nanos(s.Begin), nanos(s.End)}, r.steps.of(s)}}
+	return mark{r.thread(s.Lane), extent{[2]int64{nanos(s.Begin), nanos(s.End)}, r.steps.of(s)}}
 }
 
 // addMark appends the columns thread, begin, length, firstStep and steps.
@@ -126,7 +127,7 @@ func (p *packed) addMark(m mark) {
 
 // activities yields all those of a thread.
 func (r *run) activities(thread int) iter.Seq[insight.Activity] {
-	return r.report.Activities(insight.Span{Lane: thread, Begin: r.report.Begin, End: r.report.End})
+	return r.report.Activities(insight.Span{Lane: r.lanes[thread], Begin: r.report.Begin, End: r.report.End})
 }
 
 // An ink is a kind of activity that has a colour of its own. The script run.js has the same list.
@@ -179,15 +180,4 @@ func (r *run) iterations(most int) iterations {
 		}
 	}
 	return own
-}
-
-// beginsRank reports whether a lane is the first of its process.
-func beginsRank(lanes []insight.Lane, i int) bool {
-	return i == 0 || lanes[i].Rank != lanes[i-1].Rank || program(lanes[i]) != program(lanes[i-1])
-}
-
-// program returns the number of a lane's application.
-func program(l insight.Lane) string {
-	number, _, _ := strings.Cut(l.ID, ".")
-	return number
 }

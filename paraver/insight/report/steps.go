@@ -11,7 +11,7 @@ import (
 // A thread's time in a step is stretched evenly over it. The script tiles.js does the same.
 const stepLength = 1024
 
-// steps has the cells of each thread.
+// steps has the cells of each lane of a report.
 type steps [][]insight.Cell
 
 func stepsOf(report *insight.Report) steps {

@@ -96,7 +96,7 @@ func newGrid(ends [2]int64, width int64, inks int) *grid {
 }
 
 func (g *grid) addThread(r *run, thread int, axis string) {
-	cells := r.steps[thread]
+	cells := r.steps[r.lanes[thread]]
 	for _, c := range cells {
 		at := [2]int64{nanos(c.Begin), nanos(c.End)}
 		if axis == stepsAxis {

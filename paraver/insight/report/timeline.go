@@ -46,7 +46,7 @@ func (r *run) timeline(ctx context.Context, budget int) *timeline {
 
 	places := r.places()
 	for i, place := range places {
-		if ctx.Err() != nil || slices.ContainsFunc(t.Details, func(d *detail) bool { return d.window.holds(place) }) {
+		if ctx.Err() != nil || slices.ContainsFunc(t.Details, func(d *detail) bool { return d.window.holds(r.thread(place.Lane), place.Begin, place.End) }) {
 			continue
 		}
 		// No detail is larger than a reader needs to see what happens around a place.
@@ -78,7 +78,7 @@ func (r *run) detailAround(place insight.Span, budget int) *detail {
 	w := window{first: 0, end: len(r.Threads)}
 	if w.end > mostLanes {
 		const threads = mostLanes / 2
-		w.first = min(max(place.Lane-threads/2, 0), w.end-threads)
+		w.first = min(max(r.thread(place.Lane)-threads/2, 0), w.end-threads)
 		w.end = w.first + threads
 	}
 	for reach := r.report.End - r.report.Begin; reach > 1e-9; reach /= 2 {

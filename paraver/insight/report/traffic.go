@@ -18,16 +18,17 @@ type matrix struct {
 	Pairs packed `json:"pairs"`
 }
 
-// traffic returns the matrices of a report, each with at most so many pairs.
-func traffic(report *insight.Report, most int) (ranks, nodes matrix) {
-	lanes := report.Lanes
+// traffic returns the matrices of a run, each with at most so many pairs.
+func (r *run) traffic(most int) (ranks, nodes matrix) {
+	lanes := r.report.Lanes
 	rankOf, nodeOf := make([]int, len(lanes)), make([]int, len(lanes))
 	var rankNames, nodeNames []string
 	var numbers []int
-	for i, l := range lanes {
+	for _, i := range r.lanes {
+		l := lanes[i]
 		if beginsRank(lanes, i) {
 			name := fmt.Sprint("rank ", l.Rank)
-			if program(lanes[0]) != program(lanes[len(lanes)-1]) {
+			if program(lanes[r.lanes[0]]) != program(lanes[r.lanes[len(r.lanes)-1]]) {
 				name += " of application " + program(l)
 			}
 			rankNames, numbers = append(rankNames, name), append(numbers, l.Node)
@@ -41,7 +42,7 @@ func traffic(report *insight.Report, most int) (ranks, nodes matrix) {
 	for i, l := range lanes {
 		nodeOf[i], _ = slices.BinarySearch(numbers, l.Node)
 	}
-	flows := report.Traffic()
+	flows := r.report.Traffic()
 	return newMatrix(flows, rankNames, rankOf, most), newMatrix(flows, nodeNames, nodeOf, most)
 }
 
