@@ -38,11 +38,22 @@ func (b *Browser) At(selector string, share, y float64) Point {
 
 type rectangle struct{ X, Y, Width, Height float64 }
 
+// reveal scrolls an element into view, and returns where it comes to rest. Firefox
+// may move the page by another pixel some frames after a scroll.
 func (b *Browser) reveal(selector string) (box rectangle) {
 	b.tb.Helper()
-	const scroll = `(e) => (e.scrollIntoView({block: "nearest"}), JSON.stringify(e.getBoundingClientRect()))`
-	b.check(json.Unmarshal([]byte(b.Eval("("+scroll+")($(%s))", selector)), &box))
-	b.Settle()
+	b.Eval(`$(%s).scrollIntoView({block: "nearest"})`, selector)
+	var place string
+	rests := func() bool {
+		before := place
+		b.Settle()
+		place = b.Eval("JSON.stringify($(%s).getBoundingClientRect())", selector)
+		return place == before
+	}
+	if !eventually(rests) {
+		b.tb.Fatalf("%s keeps moving", selector)
+	}
+	b.check(json.Unmarshal([]byte(place), &box))
 	return box
 }
 
