@@ -89,7 +89,7 @@ func (g *graph) declare(p *calltree.Profile, rec *perfdata.Recording, event stri
 		if _, ok := timeunit.Nanoseconds(m.Unit); ok {
 			m.Unit = "ns"
 		}
-		g.Metrics = append(g.Metrics, metric{Name: m.Name, Label: metricLabel(m.Name, rec), Unit: plain.Line(m.Unit)})
+		g.Metrics = append(g.Metrics, metric{Name: m.Name, Label: metricLabel(m, rec), Unit: plain.Line(m.Unit)})
 	}
 	index := func(name string) int {
 		return slices.IndexFunc(g.Metrics, func(m metric) bool { return m.Name == name })
@@ -111,9 +111,12 @@ func (g *graph) declare(p *calltree.Profile, rec *perfdata.Recording, event stri
 	}
 }
 
-// metricLabel says in words what the kinds of time in a recording are.
-func metricLabel(name string, rec *perfdata.Recording) string {
+// metricLabel says in words what the kinds of time in a recording are, and how a profile's metric combines its ranks.
+func metricLabel(m calltree.Metric, rec *perfdata.Recording) string {
+	name := m.Name
 	switch {
+	case m.NumRanks > 1:
+		return fmt.Sprintf("%s (%s of %d ranks)", plain.Line(name), m.OverRanks, m.NumRanks)
 	case rec == nil:
 	case name == perfdata.OnCPUTime:
 		return "CPU time"

@@ -22,6 +22,7 @@ func TestPageInBrowser(t *testing.T) {
 	browsertest.Run(t, map[string]func(*testing.T, *browser){
 		"search": testSearch, "history": testHistory, "keyboard": testKeyboard, "compare": testCompare, "source": testSource,
 		"threads": testThreads, "ranks": testRanks, "adaptyst": testAdaptyst, "live": testLive, "text": testText, "odd": testOddRuns,
+		"states": testStates,
 	})
 }
 
@@ -45,7 +46,7 @@ func wantLaneColor(b *browser, index int, share float64, color string) {
 	b.WantTrue(pixel+" === %s", share, laneY(b, index), color)
 }
 
-const orange, blue = "246 156 84", "116 172 232"
+const orange, blue, green = "246 156 84", "116 172 232", "120 200 170"
 
 func row(table string, n int) string { return fmt.Sprintf("%s tbody tr:nth-child(%d)", table, n) }
 
@@ -65,7 +66,7 @@ func testSearch(t *testing.T, b *browser) {
 	b.ClickAt(frame(b, 0.9, 1))
 	b.Want("#found", "Matches in this zoom: 60 ms, 60.0% of main. In the whole graph: 60 ms, 30.0% of all.")
 	b.Hover(frame(b, 0.3, 2))
-	b.Want("#tip", "solve 60 ms: 60.0% of main, 30.0% of all own 40 ms 0% of it is off the CPU")
+	b.Want("#tip", "solve 60 ms: 60.0% of main, 30.0% of all own 40 ms 0% of it is blocked")
 	wantReadable(b)
 
 	b.Press("/")
@@ -77,6 +78,19 @@ func testSearch(t *testing.T, b *browser) {
 	b.Press("Escape", "Escape")
 	b.Want("#search", "")
 	b.Want("#focus", "main: 100 ms, 50.0% of all")
+}
+
+// testStates checks that a frame has the colour of its state in the timeline.
+func testStates(t *testing.T, b *browser) {
+	r := simulated()
+	other := r.Recording.Threads[1]
+	other.OnCPU, other.Preempted, other.Costs[0].State = 0, other.OnCPU, perfdata.Preempted
+	b.Open(html(t, r, Options{}))
+	const pixel = `(c => c.getContext("2d").getImageData(c.width * %s, 19 * %s + 1, 1, 1).data.slice(0, 3).join(" "))($("#flame canvas"))`
+	b.WantTrue(pixel+" === %s", 0.1, 1, green)
+	b.WantTrue(pixel+" === %s", 0.9, 2, blue)
+	b.Hover(frame(b, 0.5, 0))
+	b.Want("#tip", "all 200 ms: 100.0% of all own 0 20.0% of it is blocked, and 50.0% preempted")
 }
 
 func testHistory(t *testing.T, b *browser) {
@@ -120,7 +134,7 @@ func testKeyboard(t *testing.T, b *browser) {
 	b.Want("#thread :checked", "solver (7)")
 	b.TabTo("#flame")
 	b.Press("ArrowDown", "ArrowDown", "ArrowRight")
-	b.Want("#tip", "wait 40 ms: 40.0% of all own 40 ms 100.0% of it is off the CPU")
+	b.Want("#tip", "wait 40 ms: 40.0% of all own 40 ms 100.0% of it is blocked")
 	b.Press("Enter")
 	b.Want("#focus", "wait: 40 ms, 40.0% of all")
 	b.Press("ArrowUp", "Enter")

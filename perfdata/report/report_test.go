@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfwarp/perfwarp/caliper"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/perfdata"
@@ -205,5 +206,12 @@ func TestErrors(t *testing.T) {
 		if simulated().WriteHTML(t.Context(), io.Discard, opts) == nil {
 			t.Errorf("%s: no error", name)
 		}
+	}
+}
+
+func TestAProfileSaysHowItCombinesItsRanks(t *testing.T) {
+	r := &Run{Profile: testenv.Must(caliper.ReadFile(t.Context(), "../../caliper/testdata/own/per-rank/profile.cali", caliper.Options{}))}
+	if !bytes.Contains(html(t, r, Options{}), []byte(`"label":"time (sum of 3 ranks)"`)) {
+		t.Error("the page does not say that its times are sums")
 	}
 }

@@ -49,13 +49,15 @@ class Flame {
 
   findLargestChange = memo(({ cost, base }) => base && cost.own.reduce((most, own, node) => Math.max(most, Math.abs(own - base.own[node])), 0));
 
-  legend({ base, off }) {
+  legend({ base, off, preempted }) {
     if (base) return [["own cost rose", colors.red], ["fell", colors.blue]];
-    return off ? [["on the CPU", colors.orange], ["half", Flame.pale], ["off the CPU", colors.blue]] : [];
+    if (!off) return [];
+    const states = [["on the CPU", colors.orange], ["blocked", colors.blue], ...(preempted.total[0] > 0 ? [["preempted", colors.green]] : [])];
+    return [...states, ["half on the CPU", Flame.pale]];
   }
 
   color(node) {
-    const { tree, cost, off, base, search } = this.view;
+    const { tree, cost, off, preempted, base, search } = this.view;
     if (node === 0) return colors.grey;
     if (search?.marks?.[tree.function[node]]) return colors.violet;
     if (base) {
@@ -65,7 +67,8 @@ class Flame {
     // The way to blue leads through a pale colour, as the straight one is muddy.
     const warm = mix(Flame.coral, colors.amber, (tree.at(node).hash >>> 24) / 255);
     const share = off ? off.total[node] / cost.total[node] : 0;
-    return share < 0.5 ? mix(warm, Flame.pale, 2 * share) : mix(Flame.pale, colors.blue, 2 * share - 1);
+    if (!(share > 0.5)) return mix(warm, Flame.pale, 2 * share || 0);
+    return mix(Flame.pale, mix(colors.blue, colors.green, preempted.total[node] / off.total[node]), 2 * share - 1);
   }
 
   paint(pen, top, bottom) {
@@ -127,14 +130,15 @@ class Flame {
   }
 
   describe(node) {
-    const { tree, unit, cost, off, base, focus } = this.view;
+    const { tree, unit, cost, off, preempted, base, focus } = this.view;
     const [own, total] = [cost.own[node], cost.total[node]];
     return [
       tree.at(node).id,
       `${amount(total, unit)}: ${shareOf(total, { ...this.view, focus: node > focus ? focus : 0 })}`,
       base && changeFrom(base.total[node], total, unit),
       `own ${amount(own, unit)}` + (base ? `, ${changeFrom(base.own[node], own, unit)}` : ""),
-      off && total > 0 && `${percent(off.total[node], total)} of it is off the CPU`,
+      off && total > 0 && `${percent(off.total[node] - preempted.total[node], total)} of it is blocked` +
+        (preempted.total[node] > 0 ? `, and ${percent(preempted.total[node], total)} preempted` : ""),
     ];
   }
 }

@@ -54,7 +54,7 @@ class Run {
     return { run: this, tree: this.tree, ...sums, sums, shape, focus, search, chosen, subject };
   });
 
-  // sums returns the cost of each node, its part off the CPU, and its cost in the base.
+  // sums returns the cost of each node, its parts off the CPU and preempted, and its cost in the base.
   sums = memo((choice, metric) => {
     const sum = (costs, threads, metrics) => threads && metrics && this.tree.sum(threads.map((i) => costs[i]), metrics);
     return {
@@ -63,6 +63,7 @@ class Run {
       unit: metric.unit,
       cost: sum(this.data.threads, choice.threads, [metric.index]),
       off: sum(this.data.threads, choice.threads, metric.offCPU),
+      preempted: sum(this.data.threads, choice.threads, metric.offCPU?.filter((i) => this.metrics[i].name === "preempted")),
       base: sum(this.data.base, choice.base, [metric.index]),
     };
   });
