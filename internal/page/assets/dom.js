@@ -18,7 +18,7 @@ function showLegend(parent, entries) {
   fill(parent, entries.map(([label, color]) => {
     const swatch = element("i");
     swatch.style.setProperty("--swatch", css(color));
-    return element("span", {}, swatch, label);
+    return element("span", { title: label }, swatch, label);
   }));
 }
 

@@ -3,7 +3,8 @@
 // and the first visible lane under that name followed by "-top".
 //
 // A lane is { id, name, note, level }, where the note is a few characters beside the
-// name and the level indents it. The owner has these:
+// name and the level indents it. It may also have a brief name, for when the names lack
+// room. The owner has these:
 //
 //   label                         what the lanes show, in words
 //   tick(place)                   the text of a place on the axis
@@ -85,6 +86,7 @@ class Lanes {
     this.stacked = !room && picture.width < Lanes.narrow;
     this.row = this.stacked ? 32 : room ? clamp(Math.floor(room / this.lanes.length), 3, 20) : 20;
     this.left = this.stacked ? 0 : Math.round(Math.min((this.longestLabel + 4) * picture.character, picture.width / 3));
+    this.isTight = (this.longestLabel + 4) * picture.character > picture.width / 3;
     picture.height = this.yOf(this.lanes.length);
     if (this.topLane() !== Number(this.top)) box.scrollTop = Number(this.top) * this.row;
     if (this.owesReveal) this.revealCursor();
@@ -236,7 +238,7 @@ class Lanes {
       const indent = 4 + Math.min(lane.level, 6) * picture.character;
       const noteWidth = lane.note.length * picture.character;
       const noteX = (this.stacked ? picture.width : this.left) - noteWidth - 8;
-      picture.label(pen, lane.name, indent, y, noteX - indent - picture.character, i === chosen ? colors.focus : colors.ink);
+      picture.label(pen, (this.isTight && lane.brief) || lane.name, indent, y, noteX - indent - picture.character, i === chosen ? colors.focus : colors.ink);
       picture.label(pen, lane.note, noteX, y, noteWidth, colors.faint);
     }
   }

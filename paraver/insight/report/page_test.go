@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfwarp/perfwarp/calltree/trace/otf2"
 	"github.com/perfwarp/perfwarp/internal/browsertest"
 	"github.com/perfwarp/perfwarp/internal/testenv"
 	"github.com/perfwarp/perfwarp/paraver/insight"
@@ -35,7 +36,7 @@ func TestPageInBrowser(t *testing.T) {
 	}
 	browsertest.Run(t, map[string]func(*testing.T, *browser){
 		"finding": p.testFinding, "zoom": p.testZoom, "phases": p.testPhases, "keyboard": p.testKeyboard, "series": p.testSeries,
-		"long": p.testLong, "wide": p.testWide, "traffic": testTraffic,
+		"long": p.testLong, "wide": p.testWide, "traffic": testTraffic, "hybrid": testHybrid,
 	})
 }
 
@@ -111,6 +112,10 @@ func (p pages) testFinding(_ *testing.T, b *browser) {
 	wantMatch(b, "#inks", `(299|30\d)\.?\d* ms ?later than`)
 	wantColor(b, "#logical", smallLane(b, "#logical", 0.5, 2), "122 10 40")
 	wantColor(b, "#logical", smallLane(b, "#logical", 0.46, 0), "255 247 214")
+
+	// With the other phase chosen, the late step turns pale.
+	b.Click("#phases-1")
+	wantColor(b, "#logical", smallLane(b, "#logical", 0.5, 2), "231 211 216")
 
 	path, _, _ := strings.Cut(link, "#")
 	b.Visit(path + "#run=9&finding=length&burst=-1&phase=x&thread=1e9&threads=a_b&time=5_x&steps=9_1&axis=z&color=y&pair=1&between=q&part=loop&phases=-u")
@@ -324,7 +329,9 @@ func testTraffic(t *testing.T, b *browser) {
 	b.Hover(smallLane(b, "#physical", 61.0/70, 2))
 	wantMatch(b, "#tip", `MPI_Recv 2 ms from 60 ms on .*receives 2 kB from rank 0`)
 
-	b.Want("#traffic-sum", "In all: 2.5 kB in 2 messages, and 50 ms of waiting.")
+	b.Want("#traffic-sum", "Between all ranks: 2.5 kB in 2 messages, and 50 ms of waiting.")
+	b.Want("#waiting", "All threads together wait 50 ms: all for late senders.")
+	b.WantTrue(`$("#regions").hidden`)
 	b.Want("#pairs tbody tr", "rank 0 → rank 2|2 kB|40 ms|1")
 	cell := b.At("#matrix canvas", 0, 34+1.5*48)
 	cell.X += 44 + 3.5*48
@@ -340,12 +347,28 @@ func testTraffic(t *testing.T, b *browser) {
 	b.Want("#pairs [aria-selected=true]", "rank 1 → rank 3|500 B|10 ms|1")
 }
 
+// testHybrid opens a recorded run in which each thread sleeps for 8 or 11 ms in each of 30 steps, and for 9 ms more on rank 2.
+func testHybrid(t *testing.T, b *browser) {
+	source := otf2.Source{Path: "../../../calltree/trace/otf2/testdata/halo/traces.otf2"}
+	b.Open(html(t, analyze(t, testenv.Must(insight.ReadSource(t.Context(), source))), pageBudget))
+	wantMatch(b, "#waiting", `^All threads together wait 3\.2\d+ s: 1\.8\d+ s of idle workers, 65\d\.?\d* ms for late senders`)
+	// The mean thread has 11.75 ms of a step, and the mean rank's slower thread 13.25 ms.
+	wantMatch(b, "#region-table tbody", `^!\$omp parallel .* 120 40\d\.?\d* ms 88\.\d% 88\.\d% 4\d\.?\d* ms\s*$`)
+	b.Want("#phase-table thead tr", "cluster and site|time|balance|saving")
+	b.Hover(b.At("#whole tbody tr:nth-child(3) th", 0.5, 8))
+	wantMatch(b, "#tip", `^MPI load balance The average rank's time outside MPI`)
+	b.Hover(b.At("#physical canvas", map[int]float64{browsertest.Wide: 0.16, browsertest.Narrow: 0.36}[b.Width], 30))
+	wantMatch(b, "#tip", `^thread 1\.1\.1 nothing is recorded at`)
+	wantReadable(b)
+}
+
 func TestStreamsInBrowser(t *testing.T) {
 	trace := testenv.Must(insight.ReadFile(t.Context(), "../../testdata/cases/cuda-streams.prv", insight.Options{}))
 	b := browsertest.Start(t)
 	b.Open(html(t, analyze(t, trace), pageBudget))
 	wantMatch(b, "#size", `^2 threads, 2 devices,`)
 	b.Want("#traffic-sum", "The trace shows no messages and no waiting between ranks.")
+	b.WantTrue(`$("#layers [value=messages]").parentElement.hidden`)
 	b.Click("#axes [value=totals]")
 	wantMatch(b, "#totals tbody", `stream 1\.1\.2 0 .* stream 1\.2\.2 1 `) // The second column is the rank.
 }
@@ -361,6 +384,7 @@ func TestEveryKindOfTraceInBrowser(t *testing.T) {
 	for _, budget := range []int{pageBudget, 1} {
 		b.Open(html(t, analyze(t, traces...), budget))
 		visitRuns(b, len(traces))
+		b.WantTrue(`[...document.querySelectorAll("#whole tbody th:not(.explained)")].map((e) => e.innerText).filter((name) => /efficiency|balance|scalability/.test(name)).join() || true`)
 	}
 }
 

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"regexp"
+
 	"github.com/perfwarp/perfwarp/internal/page"
 	"github.com/perfwarp/perfwarp/paraver/insight"
 )
@@ -73,9 +75,15 @@ func (r *run) allActivities(yield func(insight.Activity) bool) {
 	}
 }
 
+// signature matches a C++ function up to its template arguments or its parameters. Its group is the bare name.
+var signature = regexp.MustCompile(`^(?:void )?(?:\w+::|\(anonymous namespace\)::)*(\w+)[<(]`)
+
 // brief returns the part of a site that best tells it from others.
 func brief(s insight.Site) string {
-	switch {
+	const long = 40
+	switch match := signature.FindStringSubmatch(s.Region); {
+	case match != nil && len(s.Region) > long:
+		return match[1]
 	case s.Region != "":
 		return s.Region
 	case s.Line != "":

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -209,6 +210,32 @@ func TestAPageIsRepeatableAndNamesNoFolder(t *testing.T) {
 	}
 	if !bytes.Equal(page, html(t, analyze(t, trace), pageBudget)) {
 		t.Error("two pages of one trace differ")
+	}
+}
+
+func TestEveryKindOfWaitingHasAName(t *testing.T) {
+	var kinds insight.WaitKinds
+	fields := reflect.ValueOf(&kinds).Elem()
+	for i := range fields.NumField() {
+		fields.Field(i).SetFloat(float64(i + 1))
+	}
+	waits := waitsOf(kinds)
+	for i := range fields.NumField() {
+		if i >= len(waits) || waits[i].Time != int64(fields.NumField()-i)*1e9 {
+			t.Fatalf("%+v is listed as %v", kinds, waits)
+		}
+	}
+}
+
+func TestALongSignatureIsCutToItsName(t *testing.T) {
+	for region, want := range map[string]string{
+		"void at::native::(anonymous namespace)::pool<float, float>(int, float const*)": "pool",
+		"Grid::relax(long)": "Grid::relax(long)",
+		"!$omp parallel for @a_file_with_a_long_name.c:8 (outer)": "!$omp parallel for @a_file_with_a_long_name.c:8 (outer)",
+	} {
+		if got := brief(insight.Site{Region: region}); got != want {
+			t.Errorf("%s is called %s", region, got)
+		}
 	}
 }
 

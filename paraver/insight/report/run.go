@@ -17,15 +17,20 @@ type run struct {
 	Bursts   int       `json:"bursts"`
 	Findings []finding `json:"findings"`
 	Gaps     []string  `json:"gaps"`
+	Waits    []wait    `json:"waits"`
+
+	Regions     []region `json:"regions"`
+	MoreRegions int      `json:"moreRegions"` // So many do not fit.
 
 	Threads     []string `json:"threads"`     // These are their names.
 	ThreadTimes packed   `json:"threadTimes"` // Its columns are rank, node, useful, waiting and critical.
 
-	UsedInks   []int      `json:"usedInks"` // The legend leaves out the others.
-	Extent     extent     `json:"extent"`
-	Clock      packed     `json:"clock"` // Its columns are time and steps, for a change from one axis to the other.
-	Iterations iterations `json:"iterations"`
-	Timeline   *timeline  `json:"timeline"`
+	UsedInks    []int      `json:"usedInks"` // The legend leaves out the others.
+	HasMessages bool       `json:"hasMessages"`
+	Extent      extent     `json:"extent"`
+	Clock       packed     `json:"clock"` // Its columns are time and steps, for a change from one axis to the other.
+	Iterations  iterations `json:"iterations"`
+	Timeline    *timeline  `json:"timeline"`
 
 	Phases  []phase `json:"phases"`
 	Scatter scatter `json:"scatter"`
@@ -58,11 +63,12 @@ type finding struct {
 }
 
 // These bound the parts of a run besides its timeline. For so many bytes of the run's budget,
-// the scatter gets one point, a matrix one pair, and the iterations one bound.
+// the scatter gets one point, a matrix one pair, the iterations one bound, and the table one region.
 const (
-	bytesPerPoint = 250
-	bytesPerPair  = 300
-	bytesPerBound = 900
+	bytesPerPoint  = 250
+	bytesPerPair   = 300
+	bytesPerBound  = 900
+	bytesPerRegion = 5000
 
 	mostPoints = 20_000 // More are slow to draw, and show nothing new.
 )
@@ -88,6 +94,12 @@ func newRun(ctx context.Context, from insight.Run, names naming, opts Options, b
 			own.Mark = new(r.mark(f.Span))
 		}
 		r.Findings = append(r.Findings, own)
+	}
+	r.Waits, r.Regions = waitsOf(report.ByKind), regionsOf(report, max(budget/bytesPerRegion, 1))
+	r.MoreRegions = len(report.Regions) - len(r.Regions)
+	for range report.Messages() {
+		r.HasMessages = true
+		break
 	}
 	for i, c := range report.Clusters {
 		r.inks[c.Number] = firstPhaseInk + i

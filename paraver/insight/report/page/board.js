@@ -24,7 +24,7 @@ class Board {
   }
 
   painterOf = memo((run, coloring, phase, lanes, ...stretch) =>
-    coloring === "lateness" ? new LatenessPainter(run, this.axis, stretch, lanes) : new PhasePainter(run, this.axis, stretch, phase));
+    coloring === "lateness" ? new LatenessPainter(run, this.axis, stretch, lanes, phase) : new PhasePainter(run, this.axis, stretch, phase));
 
   repaint = memo(() => this.lanes.picture.paint());
 
@@ -89,7 +89,7 @@ class Board {
     this.run.eachCell(lane, this.axis, piece ? [place, place + 1e-3] : this.pixelAt(place), (begin, end, late) => (lateness = Math.max(lateness, late)));
     return [
       name,
-      ...(piece ? this.describePiece(piece) : [`at ${this.tick(place)}`]),
+      ...(piece ? this.describePiece(piece) : [`${shares.length > 0 ? "at" : "nothing is recorded at"} ${this.tick(place)}`]),
       (!piece || shares.length > 1) && shares.length > 0 && "around here: " + shares.map(([ink, part]) => `${Math.round(100 * part)}% ${this.run.inks[ink].name}`).join(", "),
       [this.iterationAt(place), piece?.step && `step ${count(piece.step)}`, lateness >= 0 && `lateness ${piece ? "" : "up to "}${duration(lateness)}`].filter(Boolean).join(", "),
       ...(lane.group === 1 && piece ? this.layers.messagesOf(lane.first, piece) : []),

@@ -31,6 +31,10 @@ class Efficiency {
   // line colours an efficiency green from 80% on, which POP takes as good, and red towards 40%.
   line({ name, depth, unit, values, texts }) {
     const line = element("tr", {}, element("th", { scope: "row" }, name), ...texts.map((text) => element("td", {}, text)));
+    if (meaningOf(name)) {
+      line.cells[0].className = "explained";
+      tipOver(line.cells[0], () => [name, meaningOf(name)]);
+    }
     line.style.setProperty("--depth", depth);
     values.forEach((value, i) => {
       if (unit === "" && value !== null) line.cells[i + 1].style.background = css(ramp(Efficiency.grades, (value - 0.4) / 0.6));

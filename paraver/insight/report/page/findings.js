@@ -39,7 +39,15 @@ class Findings {
       this.entry(finding, finding.share, finding.mark && (() => series.reveal(run, finding.mark, { finding: String(i), phase: "" })))));
     $("#findings").parentElement.scrollTop = 0;
     this.fillNotes($("#gaps"), run.findings.length === 0 && "There are no findings.", run.data.gaps);
+    $("#waiting").textContent = keepUnits(this.describeWaits(run.data.waits));
   });
+
+  // describeWaits names the kinds that have at least a hundredth of all waiting.
+  describeWaits(waits) {
+    const total = waits.reduce((sum, { time }) => sum + time, 0);
+    const kinds = waits.filter(({ time }) => time >= total / 100).map(({ name, time }) => `${time === total ? "all" : duration(time)} ${name}`);
+    return total > 0 ? `All threads together wait ${duration(total)}: ${kinds.join(", ")}.` : "";
+  }
 
   entry({ text, cost }, part, onclick) {
     const figures = element("b", { title: "Its cost, as a share of the run and as a time" }, share(part), element("span", {}, duration(cost)));

@@ -7,13 +7,15 @@
 //   axis, color, hide        the view of the threads, their colours, and the layers that are off
 //   time, steps, threads     the visible stretch of each axis, and of the threads
 //   between, measure, pair   the matrix, and its chosen cell
-//   totals, phases, pairs    the order of each table
+//   totals, phases,
+//   regions, pairs           the order of each table
 class Report {
   efficiency = new Efficiency();
   findings = new Findings();
   trends = new Trends();
   timeline = new Timeline();
   phases = new Phases();
+  regions = new Regions();
   traffic = new Traffic();
 
   constructor() {
@@ -31,7 +33,7 @@ class Report {
 
   show() {
     const view = this.series.view();
-    for (const part of [this.efficiency, this.findings, this.trends, this.timeline, this.phases, this.traffic]) part.show(view);
+    for (const part of [this.efficiency, this.findings, this.trends, this.timeline, this.phases, this.regions, this.traffic]) part.show(view);
   }
 }
 

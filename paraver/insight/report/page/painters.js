@@ -76,11 +76,13 @@ class PhasePainter extends Painter {
 }
 
 // A LatenessPainter gives each column the greatest lateness in it. The scale ends at the greatest in view.
+// If a phase is chosen, the columns without it are pale.
 class LatenessPainter extends Painter {
   most = 0;
 
-  constructor(run, axis, stretch, lanes) {
+  constructor(run, axis, stretch, lanes, chosen) {
     super(run, axis, stretch);
+    this.chosen = chosen;
     for (const lane of lanes) run.eachCell(lane, axis, stretch, (begin, end, lateness) => (this.most = Math.max(this.most, lateness)));
   }
 
@@ -95,7 +97,12 @@ class LatenessPainter extends Painter {
       const from = Math.min(Math.round(xOf(begin)), width - 1);
       for (let x = from, to = clamp(Math.round(xOf(end)), from + 1, width); x < to; x++) latest[x] = Math.max(latest[x], lateness);
     });
-    latest.forEach((lateness, x) => data.set([...(lateness < 0 ? colors.white : heat(lateness / (this.most || 1))), 255], 4 * x));
+    const isMarked = new Uint8Array(width).fill(!this.chosen);
+    if (this.chosen) this.run.eachPiece(lane, this.axis, this.stretch, (begin, end, ink) => ink === this.chosen.ink && isMarked.fill(1, xOf(begin), Math.ceil(xOf(end))));
+    latest.forEach((lateness, x) => {
+      const color = lateness < 0 ? colors.white : heat(lateness / (this.most || 1));
+      data.set([...(isMarked[x] ? color : pale(color)), 255], 4 * x);
+    });
     for (let y = 1; y < height; y++) data.copyWithin(4 * y * width, 0, 4 * width);
   }
 }

@@ -4,13 +4,13 @@ class Phases {
   empty = "The bursts have no phases.";
   scatters = [new Scatter($("#own-units"), false), new Scatter($("#warped"), true)];
   table = new Table($("#phase-table"), "phases", this);
-  columns = [
+  columns = memo((run) => [
     { id: "name", label: "cluster and site", value: (phase) => phase.number, text: (phase) => phase.caption },
     { id: "time", label: "time", width: 6, value: (phase) => phase.time, text: (phase) => share(phase.share) },
     { id: "ipc", label: "IPC", width: 4, value: (phase) => phase.ipc, text: (phase) => ratio(phase.ipc) },
     { id: "balance", label: "balance", width: 7, value: (phase) => phase.balance, text: (phase) => share(phase.balance) },
     { id: "saving", label: "saving", width: 8, value: (phase) => phase.saving, text: (phase) => duration(phase.saving) },
-  ];
+  ].filter(({ id }) => id !== "ipc" || run.data.scatter.counted));
 
   constructor() {
     const reveal = (mark, burst) => this.view.series.reveal(this.view.run, mark, { burst });
@@ -29,7 +29,7 @@ class Phases {
       (run.phases.length > 0 ? " A phase is a cluster of like bursts. Choose one here or in the timeline to mark it in both." : "");
     $("#warp-note").hidden = points === 0 || !run.data.scatter.warped;
     for (const scatter of this.scatters) scatter.show(view);
-    this.table.show(this.columns, run.phases, phase?.id);
+    this.table.show(this.columns(run), run.phases, phase?.id);
     this.showChosen(view);
   }
 

@@ -14,8 +14,8 @@ class Timeline {
     { id: "name", label: "thread", value: (row) => row.index, text: (row) => row.name },
     { id: "rank", label: "rank", width: 5, value: (row) => row.rank, text: (row) => String(row.rank) },
     { id: "node", label: "node", width: 5, value: (row) => row.node, text: (row) => String(row.node || "n/a") },
-    ...[["useful", "computing"], ["waiting", "waiting"], ["critical", "on the critical path"]].map(([id, label]) =>
-      ({ id, label, width: 10, value: (row) => row[id], text: (row) => (id === "useful" || this.view.run.hasSteps ? duration(row[id]) : "n/a") })),
+    ...[["useful", "computing"], ["waiting", "waiting"], ["critical", "critical path"]].map(([id, label]) =>
+      ({ id, label, width: Math.max(label.length, 9), value: (row) => row[id], text: (row) => (id === "useful" || this.view.run.hasSteps ? duration(row[id]) : "n/a") })),
   ];
 
   constructor() {
@@ -60,7 +60,8 @@ class Timeline {
     showOptions($("#color"), Timeline.colorings, coloring);
     for (const input of this.switches) input.checked = !address.get("hide").split(".").includes(input.value);
     $("#layers").hidden = $("#key").hidden = !board;
-    $("#layers [value=iterations]").parentElement.hidden = run.data.iterations.count === 0;
+    const has = { messages: run.data.hasMessages, path: run.hasSteps, iterations: run.data.iterations.count > 0 };
+    for (const input of this.switches) input.parentElement.hidden = !has[input.value];
     $("#color").hidden = !run.hasSteps;
     $("#jumps").hidden = !board || run.data.iterations.count === 0;
     $("#range").hidden = !board || (run.threadCount <= 20 && range.isWhole);
@@ -84,7 +85,7 @@ class Timeline {
       const { rank } = run.threads()[first];
       // The name of a thread or a stream does not tell its rank, by which the traffic goes.
       const note = run.data.ranks.names.length > 1 && !name.startsWith("rank") && lanes.at(-1)?.rank !== rank ? `rank ${rank}` : "";
-      lanes.push({ id: String(first), name, note, rank, level: 0, first, end, group });
+      lanes.push({ id: String(first), name, brief: name.replace(/^thread /, ""), note, rank, level: 0, first, end, group });
     }
     return lanes;
   });

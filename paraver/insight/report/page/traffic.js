@@ -11,10 +11,10 @@ class Traffic {
   empty = "There are none.";
   matrix = new Matrix($("#matrix"), this);
   table = new Table($("#pairs"), "pairs", this);
-  columns = [
+  columns = memo((measures) => [
     { id: "name", label: "from → to", value: (pair) => pair.index, text: (pair) => this.title(pair, 1) },
-    ...Traffic.measures.map(({ key, label, format }) => ({ id: key, label, width: 9, value: (pair) => pair[key], text: (pair) => format(pair[key]) })),
-  ];
+    ...measures.map(({ key, label, format }) => ({ id: key, label, width: 9, value: (pair) => pair[key], text: (pair) => format(pair[key]) })),
+  ]);
 
   constructor() {
     $("#between").onchange = (event) => address.go({ between: event.target.value, pair: "" });
@@ -28,18 +28,22 @@ class Traffic {
 
   update = memo((run, endsID, measureID, pairID) => {
     const ends = Traffic.ends.find(({ id }) => id === endsID) ?? Traffic.ends[0];
-    const measure = Traffic.measures.find(({ id }) => id === measureID) ?? Traffic.measures[0];
+    // Without steps the waiting is not known, and without messages it is all that there is to see.
+    const known = Traffic.measures.filter(({ id }) => (id === "waiting" ? run.hasSteps : run.data.hasMessages));
+    const measures = known.length > 0 ? known : Traffic.measures;
+    const measure = measures.find(({ id }) => id === measureID) ?? measures[0];
+    this.run = run;
     const { names, group } = (this.data = run.data[ends.key]);
     const pairs = this.sorted(this.pairs(this.data), measure);
     const chosen = pairs.find(({ id }) => id === pairID);
     const sum = (key) => pairs.reduce((total, pair) => total + pair[key], 0);
     const size = Math.ceil((names?.length ?? 0) / group);
     showOptions($("#between"), Traffic.ends, ends);
-    showOptions($("#measure"), Traffic.measures, measure);
-    const waiting = run.hasSteps ? duration(sum("waiting")) : "no known time";
+    showOptions($("#measure"), measures, measure);
+    const waiting = run.hasSteps ? `, and ${duration(sum("waiting"))} of waiting` : "";
     $("#traffic-sum").value = pairs.length === 0
       ? `The trace shows no messages and no waiting ${ends.label}.`
-      : `In all: ${bytes(sum("bytes"))} in ${plural(sum("messages"), "message")}, and ${waiting} of waiting.`;
+      : `Between all ranks: ${bytes(sum("bytes"))} in ${plural(sum("messages"), "message")}${waiting}.`;
     $("#no-pair").hidden = size <= Matrix.mostCells;
     $("#no-pair").ariaDisabled = !chosen;
     $("#traffic .pair").hidden = $("#traffic-note").hidden = $("#measure").hidden = pairs.length === 0;
@@ -47,7 +51,7 @@ class Traffic {
       (ends.key === "nodes" ? " The diagonal is between the ranks of one node." : "") +
       (group > 1 ? ` So many pairs have traffic that ${group} neighbours count as one.` : "");
     this.matrix.show(pairs, size, measure, chosen);
-    this.table.show(this.columns, pairs, chosen?.id);
+    this.table.show(this.columns(measures), pairs, chosen?.id);
   });
 
   pairs = once((data) => unpackRows(data.pairs, "from", "to", "messages", "bytes", "waiting").map((pair) => Object.assign(pair, { id: `${pair.from}_${pair.to}` })));
@@ -66,7 +70,7 @@ class Traffic {
   }
 
   tip(pair, rows = 1) {
-    return [this.title(pair, rows), `${bytes(pair.bytes)} in ${plural(pair.messages, "message")}`, `the second waits ${duration(pair.waiting)} for the first`];
+    return [this.title(pair, rows), `${bytes(pair.bytes)} in ${plural(pair.messages, "message")}`, this.run.hasSteps && `the second waits ${duration(pair.waiting)} for the first`];
   }
 
   choose(pair) {
