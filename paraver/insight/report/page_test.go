@@ -330,7 +330,7 @@ func testTraffic(t *testing.T, b *browser) {
 	wantMatch(b, "#tip", `MPI_Recv 2 ms from 60 ms on .*receives 2 kB from rank 0`)
 
 	b.Want("#traffic-sum", "Between all ranks: 2.5 kB in 2 messages, and 50 ms of waiting.")
-	b.Want("#waiting", "All threads together wait 50 ms: all for late senders.")
+	b.Want("#waiting", "All threads together wait 50 ms for late senders.")
 	b.WantTrue(`$("#regions").hidden`)
 	b.Want("#pairs tbody tr", "rank 0 → rank 2|2 kB|40 ms|1")
 	cell := b.At("#matrix canvas", 0, 34+1.5*48)
@@ -351,7 +351,7 @@ func testTraffic(t *testing.T, b *browser) {
 func testHybrid(t *testing.T, b *browser) {
 	source := otf2.Source{Path: "../../../calltree/trace/otf2/testdata/halo/traces.otf2"}
 	b.Open(html(t, analyze(t, testenv.Must(insight.ReadSource(t.Context(), source))), pageBudget))
-	wantMatch(b, "#waiting", `^All threads together wait 3\.2\d+ s: 1\.8\d+ s of idle workers, 65\d\.?\d* ms for late senders`)
+	wantMatch(b, "#waiting", `^All threads together wait 3\.2\d+ s: 1\.8\d+ s as idle workers, 65\d\.?\d* ms for late senders`)
 	// The mean thread has 11.75 ms of a step, and the mean rank's slower thread 13.25 ms.
 	wantMatch(b, "#region-table tbody", `^!\$omp parallel .* 120 40\d\.?\d* ms 88\.\d% 88\.\d% 4\d\.?\d* ms\s*$`)
 	b.Want("#phase-table thead tr", "cluster and site|time|balance|saving")
@@ -360,6 +360,13 @@ func testHybrid(t *testing.T, b *browser) {
 	b.Hover(b.At("#physical canvas", map[int]float64{browsertest.Wide: 0.16, browsertest.Narrow: 0.36}[b.Width], 30))
 	wantMatch(b, "#tip", `^thread 1\.1\.1 nothing is recorded at`)
 	wantReadable(b)
+}
+
+func TestOnlyEventsInBrowser(t *testing.T) {
+	b := browsertest.Start(t)
+	b.Open(html(t, analyze(t, read(t, "monitor.prv", "#Paraver (01/01/2026 at 00:00):900:1(1):1:1(1:1)\n2:1:1:1:1:900:94000001:7\n", "")), pageBudget))
+	b.Want("#detail", "No thread computes, makes calls or has states.")
+	b.WantTrue(`$("#phases").hidden`)
 }
 
 func TestStreamsInBrowser(t *testing.T) {

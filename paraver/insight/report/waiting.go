@@ -23,7 +23,7 @@ func waitsOf(k insight.WaitKinds) []wait {
 		{"in collectives with a root", nanos(k.Rooted)},
 		{"in MPI_Init", nanos(k.StartUp)},
 		{"in barriers of threads", nanos(k.TeamBarrier)},
-		{"of idle workers", nanos(k.Idle)},
+		{"as idle workers", nanos(k.Idle)},
 		{"for devices", nanos(k.Device)},
 		{"for locks, tasks or windows", nanos(k.Other)},
 	}

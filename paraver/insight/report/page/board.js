@@ -30,7 +30,7 @@ class Board {
 
   // describeDetail says how much of what is in view is a summary.
   describeDetail(lanes) {
-    if (lanes.length === 0) return "";
+    if (lanes.length === 0) return "No thread computes, makes calls or has states.";
     const { run, axis } = this;
     const { span } = this.lanes;
     const grouped = lanes[0].group > 1 ? `A lane sums up ${lanes[0].group} threads; choose it to see them.` : "";

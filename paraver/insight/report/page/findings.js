@@ -45,8 +45,8 @@ class Findings {
   // describeWaits names the kinds that have at least a hundredth of all waiting.
   describeWaits(waits) {
     const total = waits.reduce((sum, { time }) => sum + time, 0);
-    const kinds = waits.filter(({ time }) => time >= total / 100).map(({ name, time }) => `${time === total ? "all" : duration(time)} ${name}`);
-    return total > 0 ? `All threads together wait ${duration(total)}: ${kinds.join(", ")}.` : "";
+    const kinds = waits.filter(({ time }) => time >= total / 100).map(({ name, time }) => `${duration(time)} ${name}`);
+    return total > 0 ? `All threads together wait ${waits.length > 1 ? duration(total) + ": " : ""}${kinds.join(", ")}.` : "";
   }
 
   entry({ text, cost }, part, onclick) {

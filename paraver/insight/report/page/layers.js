@@ -20,7 +20,7 @@ class Layers {
 
   // findMessages returns all in view. Of too many, it returns those of the chosen thread, or none.
   findMessages() {
-    if (this.group > 1) return [];
+    if (this.group !== 1) return [];
     const chosen = this.view.thread;
     const most = clamp(25 * (this.end - this.first), 100, 600); // More would hide the lanes.
     const [all, own] = [[], []];

@@ -25,6 +25,7 @@ class Phases {
   show(view) {
     const { run, phase } = (this.view = view);
     const [points, bursts] = [run.points().length, run.data.bursts];
+    $("#phases").hidden = bursts === 0;
     $("#sample").value = (points < bursts ? `The scatter has ${count(points)} of the ${plural(bursts, "burst")}.` : `The run has ${plural(bursts, "burst")}.`) +
       (run.phases.length > 0 ? " A phase is a cluster of like bursts. Choose one here or in the timeline to mark it in both." : "");
     $("#warp-note").hidden = points === 0 || !run.data.scatter.warped;

@@ -84,8 +84,8 @@ class Timeline {
       const name = isOneProgram ? run.data.threads[first].replace(/ \(.*/, "") : run.data.threads[first];
       const { rank } = run.threads()[first];
       // The name of a thread or a stream does not tell its rank, by which the traffic goes.
-      const note = run.data.ranks.names.length > 1 && !name.startsWith("rank") && lanes.at(-1)?.rank !== rank ? `rank ${rank}` : "";
-      lanes.push({ id: String(first), name, brief: name.replace(/^thread /, ""), note, rank, level: 0, first, end, group });
+      const note = run.data.ranks.names.length > 1 && !name.startsWith("rank") ? `rank ${rank}` : "";
+      lanes.push({ id: String(first), name, brief: name.replace(/^thread /, ""), note, level: 0, first, end, group });
     }
     return lanes;
   });
