@@ -19,7 +19,7 @@ func waitsOf(k insight.WaitKinds) []wait {
 		{"for late senders", nanos(k.LateSender)},
 		{"for late receivers", nanos(k.LateReceiver)},
 		{"for partners to make progress", nanos(k.Progress)},
-		{"in collectives", nanos(k.Collective)},
+		{"in collectives without a root", nanos(k.Collective)},
 		{"in collectives with a root", nanos(k.Rooted)},
 		{"in MPI_Init", nanos(k.StartUp)},
 		{"in barriers of threads", nanos(k.TeamBarrier)},
