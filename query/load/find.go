@@ -46,8 +46,10 @@ type Files struct {
 // file is itself taken if it is the output of Adaptyst, perf, PyTorch or SambaTune.
 func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error) {
 	f := finder{ctx: ctx, opts: opts, seen: map[string]bool{}, skipped: map[string]bool{}}
+	advice := ""
 	if opts.Suffixes == nil {
 		f.opts.Suffixes, f.experiments = []string{".cali"}, true
+		advice = ", nor a run of Score-P or HPCToolkit; for other formats, name each run"
 	}
 	var withoutProfiles []string
 	for _, path := range paths {
@@ -58,7 +60,7 @@ func Find(ctx context.Context, paths []string, opts FindOptions) (*Files, error)
 		}
 	}
 	for _, path := range withoutProfiles {
-		f.skip(path, fmt.Errorf("no %s file is under this folder", strings.Join(f.opts.Suffixes, " or ")))
+		f.skip(path, fmt.Errorf("no %s file is under this folder%s", strings.Join(f.opts.Suffixes, " or "), advice))
 	}
 	if len(f.problems) > 0 && (opts.Strict || len(f.paths) == 0) {
 		return nil, f.problems[0]

@@ -138,7 +138,7 @@ func TestFind(t *testing.T) {
 		"a folder with none":   {args: "far none", want: "far/4.cali", warnings: 1},
 		"logs of LAMMPS":       {args: "w/b", want: "w/b/3.Cali.GZ w/b/log.run", opts: load.FindOptions{LAMMPS: true}},
 		"other suffixes":       {args: "w/b", want: "w/b/notes.txt", opts: load.FindOptions{Suffixes: []string{".TXT"}}},
-		"nothing at all":       {args: "none", want: "none: no .cali file is under this folder"},
+		"nothing at all":       {args: "none", want: "none: no .cali file is under this folder, nor a run of Score-P or HPCToolkit; for other formats, name each run"},
 		"strict":               {args: "w", want: "w/gone.cali: no such file or directory", opts: load.FindOptions{Strict: true}},
 		"a folder that is not": {args: "far typo", want: "typo: no such file or directory"},
 	} {
