@@ -62,7 +62,8 @@ func (r *BurstReader) Batches(rows int) array.RecordReader {
 	return column.Stream(gathered.Schema(), func() (arrow.Record, error) {
 		if taken == gathered.NumRows() {
 			gathered.Release()
-			if gathered, taken = read(), 0; gathered.NumRows() == 0 {
+			gathered, taken = read(), 0
+			if gathered.NumRows() == 0 {
 				return nil, r.source.err
 			}
 		}

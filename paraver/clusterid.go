@@ -138,7 +138,8 @@ func (p *PCF) parts() []part {
 				endPart()
 			}
 		} else if id, _, ok := parseType(word, rest); ok && at == typeSection {
-			if ours, others = ours || id == ClusterEvent, others || id != ClusterEvent; id == ClusterEvent {
+			ours, others = ours || id == ClusterEvent, others || id != ClusterEvent
+			if id == ClusterEvent {
 				continue
 			}
 		}

@@ -56,7 +56,8 @@ func (t *tracker) endAt(thread *threadState, b *burst, time int64) {
 		t.close(thread, len(thread.open)-1)
 		return
 	}
-	if b.end = time; t.marks != nil {
+	b.end = time
+	if t.marks != nil {
 		t.marks.end(thread, b)
 	}
 }

@@ -264,7 +264,8 @@ func (x *exporter) addBurst(e *trace.Event) {
 		pairs = append(pairs, ClusterEvent, int64(End))
 	}
 	x.ids = x.ids[min(1, len(x.ids)):]
-	if x.pairs = pairs; len(pairs) > 0 {
+	x.pairs = pairs
+	if len(pairs) > 0 {
 		x.add('2', e.Thread, e.End, pairs...)
 	}
 }

@@ -58,7 +58,8 @@ func BurstBatches(ctx context.Context, src trace.Source, rows int) iter.Seq2[*Bu
 		wanted := true
 		lend := func(b *Bursts) {
 			defer b.Release()
-			if wanted = wanted && (b.Len() == 0 || yield(b, nil)); !wanted {
+			wanted = wanted && (b.Len() == 0 || yield(b, nil))
+			if !wanted {
 				stop()
 			}
 		}

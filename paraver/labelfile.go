@@ -125,7 +125,8 @@ func (l *labelling) begin(s *source) error {
 	room := batchRoom(l.Rows)
 	l.summary = newSummary(s.header, s.pcf, s.row, l.opts.Allocator)
 	l.own, l.ahead = newCollector(s.header, s.pcf, l.opts, room), newCollector(s.header, s.pcf, l.opts, room)
-	if l.ahead.counters = l.own.counters; l.Peek != nil {
+	l.ahead.counters = l.own.counters
+	if l.Peek != nil {
 		l.summary.columns = l.own.counters.columns() // No part may have a column that another lacks.
 	}
 	l.span, l.instance, s.own = 4*int64(l.Rows+len(s.header.Threads)), l.way.bursts(), l.part

@@ -77,7 +77,8 @@ func (s *survey) follow(t *tracker) {
 // closed takes in a burst, or a stretch that turned out to be none, which closes at an offset.
 func (s *survey) closed(b *burst, at int64) {
 	leg := &s.legs[min((b.offset-s.legs[0].From)/s.step, int64(len(s.legs)-1))]
-	if leg.Reach = at; b.end != notEnded {
+	leg.Reach = at
+	if b.end != notEnded {
 		leg.Bursts++
 	}
 }

@@ -89,7 +89,8 @@ func (s *splicer) splice(b *block) {
 			out, marks = s.appendIDs(out, head, marks)
 		}
 	}
-	if out = s.copy(out, text[copied:]); len(out) > 0 && out[len(out)-1] != '\n' {
+	out = s.copy(out, text[copied:])
+	if len(out) > 0 && out[len(out)-1] != '\n' {
 		out = append(bytes.TrimSuffix(out, []byte("\r")), s.eol...)
 	}
 	b.output = out

@@ -289,7 +289,8 @@ func (t *tracker) pause() {
 		}
 	}
 	t.runStops()
-	if t.nextPause = t.nextSweep; len(t.stops) > 0 {
+	t.nextPause = t.nextSweep
+	if len(t.stops) > 0 {
 		t.nextPause = min(t.nextSweep, t.stops[0].at)
 	}
 }

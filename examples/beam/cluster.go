@@ -47,7 +47,8 @@ func buildCluster(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if job.Trace = flags.Arg(0); flags.NArg() != 1 || job.Shards < 1 {
+	job.Trace = flags.Arg(0)
+	if flags.NArg() != 1 || job.Shards < 1 {
 		return errors.New("cluster needs at least one shard, and one trace after the flags")
 	}
 	shards := indices(s, job.Shards)

@@ -34,7 +34,8 @@ func buildQuery(s beam.Scope, flags *flag.FlagSet, args []string) error {
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if job.Folders = flags.Args(); len(job.Folders) == 0 || job.Metric == "" || job.Shards < 1 {
+	job.Folders = flags.Args()
+	if len(job.Folders) == 0 || job.Metric == "" || job.Shards < 1 {
 		return errors.New("query needs -metric, at least one shard, and folders after the flags")
 	}
 	results := beam.ParDo(s, &job, indices(s, job.Shards))

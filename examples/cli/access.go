@@ -77,7 +77,8 @@ func (e *Env) modeOf(temp string, old fs.FileInfo) (fs.FileMode, error) {
 	}
 	mode := info.Mode().Perm()
 	if old != nil {
-		if mode = old.Mode().Perm(); groupOf(old) != groupOf(info) && mode&otherBits == 0 {
+		mode = old.Mode().Perm()
+		if groupOf(old) != groupOf(info) && mode&otherBits == 0 {
 			mode &^= groupBits
 		}
 	}

@@ -48,7 +48,8 @@ func labelCheck(offset int64, label int32) uint32 {
 // columns Offset, label and check. The last two rows, whose offsets are negative, tell
 // which bytes of the trace were read.
 func (p *Plan) WriteLabels(ctx context.Context, w io.Writer, model *pipeline.Model, part Shard) ([]paraver.Warning, error) {
-	if model = cmp.Or(model, p.model); model == nil || model.NumClusters() == 0 {
+	model = cmp.Or(model, p.model)
+	if model == nil || model.NumClusters() == 0 {
 		return nil, errNoClusters
 	}
 	return p.writeLabels(ctx, w, orWhole(part), labelBy(ctx, model), model.Digest())

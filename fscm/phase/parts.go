@@ -56,7 +56,8 @@ func (s *Survey) PartID(model *pipeline.Model) string {
 // The shard reads its own bytes and a few MB around them. If a burst reaches into it or out
 // of it, it also reads as far as that burst goes.
 func (p *Plan) WritePart(ctx context.Context, out Outputs, model *pipeline.Model, survey *Survey, part Shard) (*Part, error) {
-	if model = cmp.Or(model, p.model); model == nil || model.NumClusters() == 0 {
+	model = cmp.Or(model, p.model)
+	if model == nil || model.NumClusters() == 0 {
 		return nil, errNoClusters
 	}
 	part = orWhole(part)
@@ -99,7 +100,8 @@ type PartFile struct {
 // may come in any order, and a shard that is there twice counts once. It is an error, which
 // names the shard, if one is missing or is of another trace, options, model, survey or split.
 func (p *Plan) MergeParts(ctx context.Context, model *pipeline.Model, paths []string) (*Summary, []PartFile, error) {
-	if model = cmp.Or(model, p.model); model == nil {
+	model = cmp.Or(model, p.model)
+	if model == nil {
 		return nil, nil, errNoClusters
 	}
 	files, parts := shard.NewFiles(p.source, model.Digest()), map[string]*storedPart{}

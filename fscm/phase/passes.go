@@ -111,7 +111,8 @@ func (p *Plan) Fit(ctx context.Context, sample *pipeline.Sample) (*pipeline.Resu
 // Write is the second pass, which labels the bursts and writes what [Phases.Write]
 // does. The model is that of [Plan.Fit], or nil for that of the options.
 func (p *Plan) Write(ctx context.Context, out Outputs, model *pipeline.Model) (*Summary, error) {
-	if model = cmp.Or(model, p.model); model == nil {
+	model = cmp.Or(model, p.model)
+	if model == nil {
 		return nil, errNoClusters
 	}
 	if p.fitting.NoDBSCAN && model.NumClusters() == 0 {
@@ -124,7 +125,8 @@ func (p *Plan) Write(ctx context.Context, out Outputs, model *pipeline.Model) (*
 // all shards, under the rules of [Plan.MergeShards] and for the same model. It reads and
 // writes the whole trace on one machine, which [Plan.WritePart] shares out.
 func (p *Plan) MergeLabels(ctx context.Context, out Outputs, model *pipeline.Model, paths []string) (*Summary, error) {
-	if model = cmp.Or(model, p.model); model == nil {
+	model = cmp.Or(model, p.model)
+	if model == nil {
 		return nil, errNoClusters
 	}
 	stored, err := p.openLabels(ctx, paths, model.Digest())

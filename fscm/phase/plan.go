@@ -108,7 +108,8 @@ func (p *Plan) identify() error {
 	if err != nil {
 		return err
 	}
-	if p.size = info.Size(); !info.Mode().IsRegular() {
+	p.size = info.Size()
+	if !info.Mode().IsRegular() {
 		return errors.New("a pipe cannot be read twice: save the trace as a file")
 	}
 	digest := sha256.New()
@@ -154,7 +155,8 @@ func selection(o paraver.BurstOptions) string {
 func (p *Plan) sizeBatches(memory int64) error {
 	// These are the bytes that the sample, the fit and the pictures take, and then each thread and each row of a batch.
 	const fixed, perThread, perRow, fewestRows, mostRows = 120e6, 3e3, 2e3, 4096, 65536
-	if p.rows = mostRows; memory == 0 {
+	p.rows = mostRows
+	if memory == 0 {
 		return nil
 	}
 	taken := fixed + perThread*int64(len(p.Header.Threads))

@@ -48,7 +48,8 @@ func align(run, base *Run) (alignedRun, alignedBase *Run, err error) {
 		matchBuilds(&r, &b)
 		return &r, &b, nil
 	}
-	if r.Profile, b.Profile = both[0], both[1]; b.Recording != nil {
+	r.Profile, b.Profile = both[0], both[1]
+	if b.Recording != nil {
 		r.Profile = both[1]
 	}
 	r.Profile.Warnings = slices.Concat(r.Profile.Warnings, notes)

@@ -61,7 +61,8 @@ func (r *Run) takeProgramName(t *calltree.Tree) {
 		for child := root + 1; child < t.End(root); child = t.End(child) {
 			isThread = isThread || startUp.MatchString(t.Name(child))
 		}
-		if roots[name] = true; isThread && !own[name] && !startUp.MatchString(name) && !strings.HasPrefix(name, "[") {
+		roots[name] = true
+		if isThread && !own[name] && !startUp.MatchString(name) && !strings.HasPrefix(name, "[") {
 			unmatched = append(unmatched, name)
 		}
 	}
