@@ -3,7 +3,9 @@ package otf2
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
+	"os"
 	"slices"
 )
 
@@ -21,6 +23,7 @@ type half struct {
 	recorded  int64 // At this time the message left or arrived.
 	completed int64 // At this time a send that does not block was found complete. Otherwise it is 0.
 	bytes     int64
+	serial    int64 // This is the place of a receive among those that its thread has posted.
 	thread    int32
 	pending   bool // It is a receive that is posted and never completes.
 	cancelled bool
@@ -33,8 +36,30 @@ type mailbox struct {
 	switchedOff     int64    // The measurement is first switched off at this time.
 }
 
-// readMail reads the communication of all threads, and joins the halves of each message.
-func (a *archive) readMail(ctx context.Context) ([]mailbox, error) {
+// The senders are the ranks from first up to, but not including, end.
+type senders struct{ first, end int32 }
+
+func (s senders) has(rank int32) bool { return s.first <= rank && rank < s.end }
+
+// ranksAtOnce returns for how many ranks the messages are held at a time. Each further
+// group of ranks costs another pass over all events, so there are few groups.
+func (a *archive) ranksAtOnce() int {
+	const mostGroups = 16
+	var size int64
+	for _, l := range a.byThread {
+		if info, err := os.Stat(a.pathOf(l, ".evt")); err == nil { // Reading will tell of a missing file.
+			size += info.Size()
+		}
+	}
+	groups := int(min(size/groupBytes+1, mostGroups))
+	return (a.ranks + groups - 1) / groups
+}
+
+// groupBytes is the size of the events whose messages are held at a time. Tests lower it.
+var groupBytes int64 = 64 << 20
+
+// readMail reads what some ranks send, and their collectives, and joins the halves of each message.
+func (a *archive) readMail(ctx context.Context, of senders) ([]mailbox, error) {
 	mail, isMPI := make([]mailbox, len(a.byThread)), make([]bool, len(a.regions.list))
 	for i, r := range a.regions.list {
 		isMPI[i] = a.mpiCall(r) != ""
@@ -42,12 +67,13 @@ func (a *archive) readMail(ctx context.Context) ([]mailbox, error) {
 	err := a.scanEach(ctx, func(l *location, scan scanFunc) error {
 		mail[l.thread].switchedOff = math.MaxInt64
 		s := sorter{
-			archive: a, location: l, mailbox: &mail[l.thread], isMPI: isMPI,
-			remote: map[int32]uint32{}, sending: map[uint64]int{}, receiving: map[uint64]int{}, meeting: map[uint64]int{},
+			archive: a, location: l, mailbox: &mail[l.thread], isMPI: isMPI, senders: of,
+			remote: map[int32]uint32{}, sending: map[uint64]int{}, receiving: map[uint64]half{}, meeting: map[uint64]int{},
 		}
-		if err := scan(s.sort); !a.keeps(err) {
+		if err := scan(s.sort); err != nil && !a.keeps(err) {
 			return err
 		}
+		s.finish()
 		return nil
 	})
 	if err != nil {
@@ -64,10 +90,13 @@ type sorter struct {
 	location *location
 	isMPI    []bool // This is indexed by region.
 	remote   map[int32]uint32
+	senders  senders
 
-	calls                       int            // This counts the calls of MPI that are open.
-	entered                     uint64         // The last call began at this tick.
-	sending, receiving, meeting map[uint64]int // These give the index of each open request.
+	calls            int             // This counts the calls of MPI that are open.
+	entered          uint64          // The last call began at this tick.
+	posted           int64           // This counts the receives.
+	sending, meeting map[uint64]int  // These give the index of each open request.
+	receiving        map[uint64]half // These receives are posted, and not complete yet.
 }
 
 func (s *sorter) sort(_ *decoder, records []record) error {
@@ -109,6 +138,9 @@ func (s *sorter) file(r *record, now int64) {
 	}
 	switch r.kind {
 	case send, sendStart:
+		if !s.senders.has(int32(s.location.rank)) {
+			return
+		}
 		if r.kind == sendStart {
 			s.sending[r.request] = len(s.sends)
 		}
@@ -119,19 +151,26 @@ func (s *sorter) file(r *record, now int64) {
 			s.sends[i].completed = now
 		}
 	case receivePost: // A receive has its place in the order from now, but tells its peer only as it completes.
-		own.pending, s.receiving[r.request] = true, len(s.receives)
-		s.receives = append(s.receives, own)
+		if earlier, open := s.receiving[r.request]; open { // Its request is used again, so it will never complete.
+			s.receives = append(s.receives, earlier)
+		}
+		s.posted++
+		own.pending, own.serial = true, s.posted
+		s.receiving[r.request] = own
 	case receive, receiveComplete:
 		own.channel = channel{r.index, s.peer(r), int32(s.location.rank), r.tag}
 		s.addReceive(own, r)
 	case requestCancel:
-		if i, open := take(s.receiving, r.request); open {
-			s.receives[i].cancelled = true
-		} else if i, open := take(s.sending, r.request); open {
+		if _, open := take(s.receiving, r.request); open {
+			return
+		}
+		if i, open := take(s.sending, r.request); open {
 			s.sends[i].cancelled = true
 		}
 	case collectivePost:
-		s.meeting[r.request], s.collectives = len(s.collectives), append(s.collectives, record{})
+		if s.senders.has(int32(s.location.rank)) {
+			s.meeting[r.request], s.collectives = len(s.collectives), append(s.collectives, record{})
+		}
 	case collectiveComplete:
 		if i, open := take(s.meeting, r.request); open {
 			s.collectives[i] = *r
@@ -142,14 +181,22 @@ func (s *sorter) file(r *record, now int64) {
 }
 
 func (s *sorter) addReceive(own half, r *record) {
+	s.posted++
+	own.serial = s.posted
 	if r.kind == receiveComplete {
-		if i, open := take(s.receiving, r.request); open {
-			own.called = s.receives[i].called
-			s.receives[i] = own
-			return
+		if post, open := take(s.receiving, r.request); open {
+			own.called, own.serial = post.called, post.serial
 		}
 	}
-	s.receives = append(s.receives, own)
+	if s.senders.has(own.from) {
+		s.receives = append(s.receives, own)
+	}
+}
+
+// finish adds the receives that never complete, and puts all in the order of their posting.
+func (s *sorter) finish() {
+	s.receives = slices.AppendSeq(s.receives, maps.Values(s.receiving))
+	slices.SortFunc(s.receives, func(x, y half) int { return cmp.Compare(x.serial, y.serial) })
 }
 
 func (s *sorter) peer(r *record) int32 {
@@ -157,10 +204,10 @@ func (s *sorter) peer(r *record) int32 {
 }
 
 // take closes a request, and reports whether it was open.
-func take(requests map[uint64]int, request uint64) (int, bool) {
-	i, open := requests[request]
+func take[T any](requests map[uint64]T, request uint64) (T, bool) {
+	v, open := requests[request]
 	delete(requests, request)
-	return i, open
+	return v, open
 }
 
 // A queue is the halves of the messages of one channel.
@@ -190,7 +237,6 @@ func (a *archive) match(mail []mailbox) {
 		}
 		for i := range box.receives {
 			switch h := &box.receives[i]; {
-			case h.cancelled:
 			case h.pending:
 				receivesLost[rank] = min(receivesLost[rank], h.called)
 			case h.from >= 0:
@@ -202,7 +248,7 @@ func (a *archive) match(mail []mailbox) {
 	for c, q := range queues {
 		q.join(sendsLost[c.from], receivesLost[c.to])
 	}
-	a.warnOfLoneHalves(mail)
+	a.sends.add(mail)
 }
 
 // join pairs the halves in their order. If some are missing, it pairs only those that come before the first possible gap.
@@ -220,20 +266,26 @@ func (q *queue) join(sendsLost, receivesLost int64) {
 	}
 }
 
-func (a *archive) warnOfLoneHalves(mail []mailbox) {
-	var sends, lone, strangers int
+// A sendCount counts all sends, those with no receive, and those with no known receiver.
+type sendCount struct{ all, lone, strangers int }
+
+func (c *sendCount) add(mail []mailbox) {
 	for _, box := range mail {
 		for i := range box.sends {
 			if h := &box.sends[i]; !h.cancelled {
-				sends++
+				c.all++
 				if h.to < 0 {
-					strangers++
+					c.strangers++
 				} else if h.other == nil {
-					lone++
+					c.lone++
 				}
 			}
 		}
 	}
+}
+
+func (a *archive) warnOfLoneHalves() {
+	sends, lone, strangers := a.sends.all, a.sends.lone, a.sends.strangers
 	if strangers > 0 {
 		a.warnf(a.path, "%d of %d sends name a communicator or a rank that is not defined, so their messages cannot be followed", strangers, sends)
 	}

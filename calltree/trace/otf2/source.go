@@ -46,6 +46,7 @@ type archive struct {
 	end        int64   // No event after this time counts.
 	cut        bool
 
+	sends    sendCount
 	warnings diag.Warnings
 }
 
@@ -69,7 +70,8 @@ func (a *archive) warnf(file, format string, args ...any) {
 }
 
 // Read gives the events of one thread after another, while other cores decode the next. Its memory grows with
-// the number of messages if those or operations are wanted, and otherwise only with the definitions.
+// the number of messages if those or operations are wanted, and otherwise only with the definitions. If no
+// operations are wanted, a large archive is read up to 16 times more, for the messages of a few ranks each time.
 func (s Source) Read(ctx context.Context, want trace.Selection, h *trace.Header, visit func(*trace.Event)) error {
 	a, err := s.open(ctx)
 	if err != nil {
@@ -81,14 +83,20 @@ func (s Source) Read(ctx context.Context, want trace.Selection, h *trace.Header,
 		h.Date = time.Unix(0, int64(a.realTime)).UTC().Format(time.RFC3339)
 	}
 	t := newTranslator(a, want, h, visit)
-	if want.Kinds&(trace.Message|trace.Operation) != 0 {
-		if t.mail, err = a.readMail(ctx); err != nil {
-			return err
-		}
+	var held senders // The translator has the messages of these ranks.
+	atOnce := a.ranks
+	if want.Kinds&trace.Operation == 0 { // An analysis of waiting keeps all messages anyway.
+		atOnce = a.ranksAtOnce()
 	}
 	scanner := a.newScanner(ctx, a.byThread)
 	defer scanner.close()
 	for i, l := range a.byThread {
+		if rank := int32(l.rank); want.Kinds&(trace.Message|trace.Operation) != 0 && !held.has(rank) {
+			t.mail, held = nil, senders{rank, rank + int32(atOnce)}
+			if t.mail, err = a.readMail(ctx, held); err != nil {
+				return err
+			}
+		}
 		thread := t.start(l)
 		if err := scanner.next(ctx, thread.follow); err != nil && !a.keeps(err) {
 			return err
@@ -98,6 +106,7 @@ func (s Source) Read(ctx context.Context, want trace.Selection, h *trace.Header,
 			a.Progress(int64(i+1), int64(len(a.byThread)))
 		}
 	}
+	a.warnOfLoneHalves()
 	h.Warnings = a.warnings.List()
 	return nil
 }

@@ -59,10 +59,11 @@ func (s Source) Messages(ctx context.Context, from, to time.Duration) (*Table, e
 	if err != nil {
 		return nil, err
 	}
-	mail, err := a.readMail(ctx)
+	mail, err := a.readMail(ctx, senders{0, int32(a.ranks)})
 	if err != nil {
 		return nil, err
 	}
+	a.warnOfLoneHalves()
 	var rank, thread, called, sent, toRank, toThread, posted, arrived, bytes, tag numbers
 	var communicators []string
 	for i, box := range mail {
