@@ -158,8 +158,8 @@ func (w way) restore(t *tracker) error {
 			if e[0] >= uint64(len(stacks)) || f.region == nil {
 				return errForeignLegs
 			}
-			stack := append(stacks[e[0]].stack, f)
-			stacks[e[0]].stack = stack[max(len(stack)-2*reach, 0):]
+			p := &stacks[e[0]]
+			p.stack = append(p.stack[max(len(p.stack)+1-2*reach, 0):], f) // A burst needs only the innermost.
 		}
 	}
 	t.stops = append(t.stops, stop{w.from, func() {

@@ -34,8 +34,11 @@ func TestBatchesGetTheLabelsOfTheWhole(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%T: the labels differ", source)
 		}
-		for range batches {
-			break // Reading stops with no further batch and no error.
+		for _, err := range batches {
+			if err != nil {
+				t.Error(err)
+			}
+			break // Reading must stop with no further batch.
 		}
 	}
 }
