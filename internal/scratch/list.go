@@ -34,7 +34,8 @@ func Clone[T any](s *Space, list []T) []T { return append(Make[T](s, len(list))[
 // Move returns a list with another capacity, and frees the old one. The spare
 // part is not touched, so it takes no memory until it is used.
 func Move[T any](s *Space, list []T, capacity int) []T {
-	moved := append(Make[T](s, capacity)[:0], list...)
+	moved := Make[T](s, capacity)[:len(list)]
+	copy(moved, list)
 	Free(s, list)
 	return moved
 }

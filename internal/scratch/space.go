@@ -23,10 +23,11 @@ var ErrInMemory = errors.New("lies in memory itself; choose a folder on a disk")
 type Space struct {
 	file *os.File
 
-	mutex   sync.Mutex // It guards what follows.
-	size    int64      // of the file
-	extents [][]byte   // These are the mappings, which cover the file.
-	rest    []byte     // This is the unused end of one of them.
+	mutex     sync.Mutex // It guards what follows.
+	scattered bool
+	size      int64    // of the file
+	extents   [][]byte // These are the mappings, which cover the file.
+	rest      []byte   // This is the unused end of one of them.
 }
 
 type spaceKey struct{}
@@ -103,6 +104,16 @@ func (s *Space) Evict() {
 	}
 }
 
+// ExpectScattered tells that the lists which are made from now on will be used at thousands of places
+// at once. The system then reads single pages, each of which costs far less to bring back than a run of them.
+func (s *Space) ExpectScattered() {
+	if s != nil {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.scattered = true
+	}
+}
+
 // take returns n bytes that are zero. If the file cannot grow, it panics with a value for [Catch].
 func (s *Space) take(n int) []byte {
 	const (
@@ -117,6 +128,9 @@ func (s *Space) take(n int) []byte {
 		extent, err := extend(s.file, s.size, size)
 		if err != nil {
 			panic(failure{fmt.Errorf("the scratch file %s cannot grow to %dMB: %w", s.file.Name(), (s.size+int64(size))/1e6, err)})
+		}
+		if s.scattered {
+			adviseScattered(extent)
 		}
 		s.size, s.extents, s.rest = s.size+int64(size), append(s.extents, extent), extent
 	}

@@ -45,6 +45,8 @@ func extend(file *os.File, end int64, size int) ([]byte, error) {
 
 func unmap(extent []byte) error { return unix.Munmap(extent) }
 
+func adviseScattered(extent []byte) { _ = unix.Madvise(extent, unix.MADV_RANDOM) }
+
 // evict loses nothing, since the mapping is shared with the file. It fails only for locked pages.
 func evict(extent []byte) { _ = unix.Madvise(extent, unix.MADV_DONTNEED) }
 

@@ -66,9 +66,15 @@ func (r *recorder) selection() trace.Selection {
 	return want
 }
 
+// manyThreads is how many threads may each have the pages that they use in memory at once, under a usual [Bound].
+const manyThreads = 10_000
+
 func (r *recorder) log(thread int) *log {
 	if r.logs == nil {
 		r.logs = make([]*log, len(r.header.Threads))
+		if len(r.logs) > manyThreads {
+			r.space.ExpectScattered()
+		}
 	}
 	if r.logs[thread] == nil {
 		r.logs[thread] = &log{thread: thread, space: r.space}

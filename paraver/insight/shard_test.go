@@ -77,8 +77,8 @@ func TestShardsOfRealTraces(t *testing.T) {
 func TestShardsThatDoNotBelongTogether(t *testing.T) {
 	src := paraver.FileSource("../testdata/phases.prv", paraver.Options{})
 	two, three, other := writeShards(t, src, "a", 2), writeShards(t, src, "a", 3), writeShards(t, src, "b", 2)
-	edited := func(old, new string) []string {
-		return []string{testenv.WriteFile(t, "edited.arrow", bytes.ReplaceAll(testenv.ReadFile(t, two[0]), []byte(old), []byte(new)))}
+	edited := func(from, to string) []string {
+		return []string{testenv.WriteFile(t, "edited.arrow", bytes.ReplaceAll(testenv.ReadFile(t, two[0]), []byte(from), []byte(to)))}
 	}
 	for want, paths := range map[string][]string{
 		"missing shard 1/3": {three[0], three[2]}, "another split": {two[0], three[1]}, "another input": {two[0], other[1]},
