@@ -167,7 +167,7 @@ func (l loop) isSteady() bool {
 func (a *analysis) loopsOf(s script, l *lane) (loops []loop) {
 	s.off = l.log.untraced
 	for _, c := range s.loops() {
-		found := loop{bounds: s.times(c.bounds), calls: make(map[string]int)}
+		found := loop{bounds: s.times(c.bounds, a.isDelayed), calls: make(map[string]int)}
 		for _, step := range s.steps[c.bounds[0]:c.bounds[c.count()]] {
 			found.calls[s.names[step.value]]++
 		}
@@ -176,6 +176,26 @@ func (a *analysis) loopsOf(s script, l *lane) (loops []loop) {
 	}
 	slices.SortFunc(loops, func(x, y loop) int { return cmp.Compare(x.bounds[0], y.bounds[0]) })
 	return loops
+}
+
+// isDelayed reports whether a step takes longer than its twin because a few threads compute for longer, while most
+// ranks work as usual. Start-up keeps most ranks busy, or none, or else rank 0 alone before the loop's first call.
+func (a *analysis) isDelayed(step, twin span, opens bool) bool {
+	excess := step.length() - twin.length()
+	ranks, asUsual, late := 0, 0, false
+	for i, l := range a.lanes {
+		usual := overlap(l.log.bursts, twin)
+		more := overlap(l.log.bursts, step) - usual
+		late = late || 2*more > excess && (i > 0 || !opens)
+		if l.log != l.main {
+			continue
+		}
+		ranks++
+		if more <= usual/4+excess/20 {
+			asUsual++
+		}
+	}
+	return late && 2*asUsual >= ranks
 }
 
 // callScript has a step for each call, with the computation before it. The locks

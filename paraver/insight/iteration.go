@@ -49,7 +49,8 @@ func (s *script) length(from, to int) int64 {
 
 // times returns the times of a loop's bounds. An early step of the first iteration may hold
 // the end of the start-up, such as the creation of threads, and the loop then begins after that.
-func (s *script) times(bounds []int) (times []int64) {
+// A function tells whether such a step is only delayed, given the same step of the second iteration.
+func (s *script) times(bounds []int, isDelayed func(step, twin span, opens bool) bool) (times []int64) {
 	for _, step := range bounds {
 		times = append(times, s.at(step))
 	}
@@ -66,7 +67,8 @@ func (s *script) times(bounds []int) (times []int64) {
 			longest = max(longest, s.length(min(first+k, len(s.steps)-1), min(first+k+1, len(s.steps))))
 		}
 		excess := s.length(step, step+1) - longest
-		if 2*excess > longest && 50*excess > usual && 2*(s.length(bounds[0], bounds[1])-usual) > excess {
+		if 2*excess > longest && 50*excess > usual && 2*(s.length(bounds[0], bounds[1])-usual) > excess &&
+			!isDelayed(span{s.at(step), s.at(step + 1)}, span{s.at(twin), s.at(twin + 1)}, k == 0) {
 			times[0] = max(times[0], s.at(step+1)-s.length(twin, twin+1))
 		}
 	}
@@ -95,6 +97,9 @@ func (s *script) loops() (loops []candidate) {
 	// A few pieces may be alike by chance, so the less evidence a loop has, the more of the run it must hold.
 	whole := float64(s.length(0, len(s.steps)))
 	all = slices.DeleteFunc(all, func(c candidate) bool { return float64(min(c.evidence, 100))*float64(c.steady) < 2*whole })
+	if s.piece(0, len(s.steps)).isJumbled() {
+		all = slices.DeleteFunc(all, s.mayBeChance)
+	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.steady, a.steady) })
 	for len(all) > 0 {
 		heaviest := all[0]
@@ -106,6 +111,22 @@ func (s *script) loops() (loops []candidate) {
 		all = slices.DeleteFunc(all, func(c candidate) bool { return s.shared(c, heaviest)+s.shared(c, loop) > s.shared(c, c)/4 })
 	}
 	return loops
+}
+
+// mayBeChance reports whether a script whose calls come in any order could hold a candidate by chance.
+// Far less evidence will do if all its pieces have the very same pairs of calls.
+func (s *script) mayBeChance(c candidate) bool {
+	const plenty, some = 14, 5
+	if c.evidence >= plenty {
+		return false
+	}
+	first := s.piece(c.marks[0], c.marks[1])
+	for k := 2; k < len(c.marks); k++ {
+		if s.piece(c.marks[k-1], c.marks[k]).pairs != first.pairs {
+			return true
+		}
+	}
+	return c.evidence < some
 }
 
 // shared returns the time that two candidates have in common.

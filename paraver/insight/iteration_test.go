@@ -195,6 +195,19 @@ func TestStartUpInTheFirstIterationIsCutOff(t *testing.T) {
 	}
 }
 
+func TestADelayInTheFirstIterationIsNoStartUp(t *testing.T) {
+	for _, c := range []struct{ rank, act int }{{5, 0}, {5, 1}, {0, 1}} {
+		r := onEight(t, 0.03, func(rank, step int) []act {
+			acts := []act{{work: ms, call: allgather, members: eight}, {work: ms, call: alltoall, members: eight}, {work: 9 * ms, call: allreduce, members: eight}}
+			acts[c.act].work += plus(step == 0 && rank == c.rank, 8*ms)
+			return acts
+		})
+		if f := r.Findings[0]; r.Focus.Iterations != 16 || r.Focus.Begin != 0 || f.Rank != c.rank || f.Part != "" {
+			t.Errorf("%v: the focus is %d iterations from %g s, and the finding %v", c, r.Focus.Iterations, r.Focus.Begin, f)
+		}
+	}
+}
+
 func TestRunsWithoutALoopHaveNoFocus(t *testing.T) {
 	const initialise, finalise = 31, 32
 	programs := map[string][]act{
@@ -206,10 +219,10 @@ func TestRunsWithoutALoopHaveNoFocus(t *testing.T) {
 	for call := 7; call < 19; call++ {
 		programs["other calls at a like pace"] = append(programs["other calls at a like pace"], meet(10*ms, call))
 	}
-	for seed := range uint64(60) {
+	for seed := range uint64(180) {
 		random, name := rand.New(rand.NewPCG(seed, 0)), fmt.Sprint("random ", seed)
-		for range 10 + seed {
-			programs[name] = append(programs[name], meet(100+random.IntN(20*ms), 7+random.IntN(4+int(seed%5))))
+		for range 10 + seed%60 {
+			programs[name] = append(programs[name], meet(100+random.IntN(20*ms), 7+random.IntN(3+int(seed/30))))
 		}
 	}
 	for name, acts := range programs {
