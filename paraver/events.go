@@ -117,9 +117,7 @@ func (s *source) describe(h *trace.Header) {
 		program, rank := int(t.Application-1), int(t.Task-1)
 		return trace.Thread{Program: program, Rank: rank, Index: int(t.Thread - 1), Node: s.header.Applications[program].Tasks[rank].Node}
 	})
-	for i := range h.Threads {
-		h.Threads[i].Device = s.device(i)
-	}
+	s.nameDevices(h.Threads)
 }
 
 // give completes x.event and passes it to visit, if its kind is wanted. The caller sets the other

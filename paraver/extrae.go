@@ -198,6 +198,9 @@ func meaningOf(t uint32, pcf *PCF) *meaning {
 // streamName matches what Extrae calls a stream in the .row, and finds the name of its device.
 var streamName = regexp.MustCompile(`^((?:CUDA|HIP|GPU)-D\d+)\.S\d+(.*)|^(OpenCL-\w+)-CQ\d+`)
 
+// uuid matches the id that tells a GPU from all others.
+var uuid = regexp.MustCompile(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+
 // mpiNames names the MPI calls, by event value, in a trace that has no .pcf.
 var mpiNames = map[uint64]string{
 	1: "Send", 2: "Recv", 3: "Isend", 4: "Irecv", 5: "Wait", 6: "Waitall", 7: "Bcast", 8: "Barrier", 9: "Reduce",

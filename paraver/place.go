@@ -130,7 +130,7 @@ func (t *tracker) isStream(index int32) bool {
 		return false
 	}
 	call := t.threads[index].call
-	return call == nil || call.Signals&trace.Launch == 0 || t.source.device(int(index)) != ""
+	return call == nil || call.Signals&trace.Launch == 0 || t.source.streamOf(int(index)) != nil
 }
 
 func (t *tracker) enter(index int32, time int64, f frame) {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfwarp/perfwarp"
+	"github.com/perfwarp/perfwarp/calltree/trace"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/input"
 	"github.com/perfwarp/perfwarp/internal/plain"
@@ -104,22 +106,43 @@ func fitNames(names []string, size int) []string {
 	return kept
 }
 
-// device returns the name of the GPU if the .row says that a thread is one of its streams, and
-// otherwise "". Streams with one device number on one node share a GPU. If the .row names neither
-// the node nor the hardware, each process is taken to have GPUs of its own.
-func (s *source) device(thread int) string {
+// streamOf returns what streamName finds in the name of a thread, or nil if the .row does not call it a stream.
+func (s *source) streamOf(thread int) []string {
 	names := s.row.Names["THREAD"]
 	if len(names) != len(s.header.Threads) || strings.HasPrefix(names[thread], "THREAD") {
-		return ""
+		return nil
 	}
-	m := streamName.FindStringSubmatch(names[thread])
-	switch {
-	case m == nil:
-		return ""
-	case m[2] != "": // The name ends in that of the node, or in an id of the hardware.
-		return plain.Line(m[1] + m[2])
+	return streamName.FindStringSubmatch(names[thread])
+}
+
+// nameDevices gives a device to each thread that the .row calls a stream. If the .row names neither
+// the node nor the hardware, each process is taken to have GPUs of its own.
+func (s *source) nameDevices(threads []trace.Thread) {
+	nodes := make([]string, len(threads))
+	users := make(map[string][][2]int) // These processes have streams on each node, and on each device.
+	for i := range threads {
+		t := &threads[i]
+		switch m := s.streamOf(i); {
+		case m == nil:
+		case m[2] == "":
+			t.Device = ownDevice(m[1]+m[3], s.header.Threads[i])
+		case uuid.MatchString(m[2]):
+			t.Device = "GPU-" + uuid.FindString(m[2])
+		case m[2][0] == '-': // Extrae ends the name in that of the node.
+			t.Device, nodes[i] = plain.Line(m[1]+m[2]), m[2]
+			for _, key := range []string{t.Device, nodes[i]} {
+				if process := [2]int{t.Program, t.Rank}; !slices.Contains(users[key], process) {
+					users[key] = append(users[key], process)
+				}
+			}
+		default:
+			t.Device = plain.Line(m[1] + m[2])
+		}
 	}
-	return ownDevice(m[1]+m[3], s.header.Threads[thread])
+	// Processes that use different numbers on one node see all its GPUs.
+	for i, node := range nodes {
+		threads[i].DeviceByNumber = node != "" && len(users[threads[i].Device]) == len(users[node])
+	}
 }
 
 func ownDevice(name string, t Thread) string {

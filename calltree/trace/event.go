@@ -65,6 +65,9 @@ type Thread struct {
 	// Device is "" unless this is a stream. It is then the same for all streams of one device.
 	// A source may learn it only from the stream's first kernel.
 	Device string
+	// DeviceByNumber tells that Device only has the number under which the process sees its device.
+	// Other processes may see other devices under the same number.
+	DeviceByNumber bool
 }
 
 // String returns "program.rank.index", each counted from 1 as Paraver shows them.

@@ -69,7 +69,7 @@ func (s Site) String() string {
 	}
 	if s.Call != "" {
 		call := "before " + s.Call
-		if s.Caller != "" {
+		if s.Caller != "" && s.Caller != s.Region {
 			call += " in " + s.Caller
 		}
 		if s.Line != "" {

@@ -9,6 +9,8 @@ type Region struct {
 	Role  Role
 	// Nonblocking tells that the call only starts what its role says, and a later one completes it.
 	Nonblocking bool
+	// Remote tells that a Transfer is an exchange with other ranks, as a kernel of NCCL is. It may wait for them.
+	Remote bool
 	// Awaits and Signals tie calls that have no message between them. A call that awaits a
 	// signal waits for the last call of another thread that gives it meanwhile.
 	Awaits, Signals Signal

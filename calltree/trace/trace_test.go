@@ -72,3 +72,10 @@ func ExampleTimeline() {
 	// 1.1.2 OpenMP calls: barrier 30 40
 	// 1.1.2 functions: loop 10 45
 }
+
+func TestASiteNamesItsFunctionOnce(t *testing.T) {
+	s := trace.Site{Region: "solve", Call: "MPI_Send", Caller: "solve", Line: "a.c:7"}
+	if got := s.String(); got != "solve, before MPI_Send (a.c:7)" {
+		t.Errorf("got %q", got)
+	}
+}

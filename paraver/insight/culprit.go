@@ -158,6 +158,10 @@ func (a *analysis) diagnose(c culprit, loads []siteLoad, share float64, charges 
 	light := slices.DeleteFunc(slices.Clone(loads), func(l siteLoad) bool { return l.time > (usual+least.time)/2 })
 	lack := (usual - meanTime(light)) * float64(len(light)) * float64(len(c.loads)) / float64(len(loads))
 	explains := excess(top, loads)*float64(a.efficiency.Threads-1) >= f.Waiting/2 || f.ThreadShare >= 0.75 && f.Own > 1.1*f.Others
+	evenKind := Variation
+	if 4*charges[top.worst] > float64(a.bursts[top.worst].length()) { // Threads that take turns wait through much of a burst.
+		evenKind = Turns
+	}
 	switch {
 	case len(loads) > 2 && len(light) <= max(len(loads)/4, 1) && lack >= waiting/2 && !a.worksElsewhere(least, top, usual):
 		under := a.blameOn(least, loads, waiting, charges)
@@ -165,16 +169,35 @@ func (a *analysis) diagnose(c culprit, loads []siteLoad, share float64, charges 
 		under.Kind, under.Alike, under.Cluster, under.ThreadShare = Underload, len(light)-1, f.Cluster, 0
 		return under
 	case a.isEvenedOut(f, top):
-		f.Kind = Turns
+		f.Kind = evenKind
+	case explains && len(loads) == 1:
+		f.Others, f.alone = a.usefulMeanwhile(top), true
+		return f
 	case explains:
 		return f
 	case c.explained >= c.blamed/2:
 		f.Kind = Variation
 	default:
-		f.Kind = Turns
+		f.Kind = evenKind
 	}
 	f.Alike = 0
 	return f
+}
+
+// usefulMeanwhile returns the mean seconds that the other threads compute during the bursts of a load.
+func (a *analysis) usefulMeanwhile(own siteLoad) float64 {
+	var sum int64
+	for _, b := range a.lanes[own.lane].log.bursts {
+		if b.site != a.bursts[own.worst].site {
+			continue
+		}
+		for i := range a.lanes {
+			if l := &a.lanes[i]; i != own.lane && !l.isStream() {
+				sum += overlap(l.log.bursts, b.span)
+			}
+		}
+	}
+	return seconds(sum) / float64(max(a.efficiency.Threads-1, 1))
 }
 
 // worksElsewhere reports whether a thread that has less than the usual time at a site makes up for that in other code.

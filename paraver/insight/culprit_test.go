@@ -54,6 +54,41 @@ func TestAPipelineTakesTurns(t *testing.T) {
 	}
 }
 
+func TestOnlyTheSlowStageOfAPipelineIsDelayed(t *testing.T) {
+	for _, noise := range []float64{0, 0.03} {
+		for _, last := range []act{{call: barrier, members: eight}, {call: irecv}} {
+			r := onEight(t, noise, func(rank, _ int) []act {
+				end := last
+				end.work = 5 + plus(rank == 7, 10*ms)
+				work := act{work: 10*ms + plus(rank == 3, 4*ms), call: send, to: []int{rank + 1}}
+				return slices.Concat(when(rank > 0, act{work: 5, call: recv, from: []int{rank - 1}}), when(rank < 7, work), []act{end})
+			})
+			for _, d := range r.Delays {
+				if d.Seconds > 0.001+float64(plus(d.Rank == 3, 4))/ms {
+					t.Errorf("got %v", d)
+				}
+			}
+		}
+	}
+}
+
+// Rank 0 waits for rank 1, which is late only because it waits for rank 2. Their steps do not pair up.
+func TestWaitingPassesThroughARankThatIsOnTime(t *testing.T) {
+	all := act{work: 5, call: allreduce, members: []int{0, 1, 2}}
+	text, _ := spmd(3, 10, func(rank, _ int) []act {
+		return [][]act{
+			{{work: 20 * ms, call: allreduce, members: all.members}},
+			{{work: 20 * ms, call: recv, from: []int{2}}, all},
+			{{work: 60 * ms, call: send, to: []int{1}}, {work: 1, call: allreduce, members: all.members}},
+		}[rank]
+	}).play()
+	r := analyze(t, text)
+	if f := r.Findings[0]; len(r.Findings) != 1 || f.Rank != 2 || !strings.Contains(f.Text, "600 ms there in 10 bursts, while the others compute for 200 ms") {
+		t.Errorf("got %v", r.Findings)
+	}
+	within(t, "the blame on rank 2", r.Blame[0].Seconds, 0.8, 0.001)
+}
+
 func TestUnevenRanks(t *testing.T) {
 	for name, c := range map[string]struct {
 		work          func(rank, step int) int

@@ -49,6 +49,8 @@ type Efficiency struct {
 
 	doubts          []string // These are the reasons for what is unknown or in doubt.
 	noMPI, noOpenMP bool     // The trace shows nothing of that model.
+	mostOnDevice    float64  // One device computes for so many seconds at most.
+	untied          bool     // Devices may wait for other ranks, in exchanges whose partners the trace lacks.
 }
 
 // HybridFactors divide the efficiencies of a run whose ranks have several threads or a device.
@@ -235,48 +237,24 @@ func (e *Efficiency) addHybrid(processes []process) {
 	if forks {
 		e.SerialRegion, e.OpenMPRegion = 1-ratio(serial, all), 1-ratio(inRegions, all)
 	}
-	if e.Devices > 0 || e.Tasks > 1 && e.Threads > e.Tasks && !e.noMPI {
+	if !e.noMPI && (e.Devices > 0 || e.Tasks > 1 && e.Threads > e.Tasks) {
 		e.MPIParallel, e.MPICommunication = ratio(outside, all), ratio(mostOutside, e.Runtime)
 		e.MPILoadBalance = e.MPIParallel / e.MPICommunication
 	}
-	if e.Devices > 0 {
+	switch {
+	case e.Devices > 0 && e.noMPI:
+		e.Offload = e.Parallel
+	case e.Devices > 0:
 		e.Offload = e.Parallel / e.MPIParallel
-	} else {
+	default:
 		e.OpenMPParallel, e.OpenMPLoadBalance, e.OpenMPCommunication = e.Parallel/e.MPIParallel, e.LoadBalance/e.MPILoadBalance, e.Communication/e.MPICommunication
-	}
-}
-
-func (e *Efficiency) addDevices(r *recorder, w span) {
-	type work struct{ kernels, transfers []span }
-	devices := make(map[string]work)
-	for i, t := range r.header.Threads {
-		if t.Device == "" {
-			continue
-		}
-		d := devices[t.Device]
-		if r.logs != nil && r.logs[i] != nil {
-			for _, b := range near(r.logs[i].bursts, w) {
-				d.kernels = append(d.kernels, b.span)
-			}
-			d.transfers = append(d.transfers, near(r.logs[i].transfers, w)...)
-		}
-		devices[t.Device] = d
-	}
-	var useful, most, busiest int64
-	for _, d := range devices {
-		own := union(d.kernels, w)
-		useful, most, busiest = useful+own, max(most, own), max(busiest, union(append(d.kernels, d.transfers...), w))
-	}
-	e.Devices, e.DeviceUseful = len(devices), seconds(useful)
-	if e.Devices > 0 {
-		e.DeviceParallel, e.DeviceLoadBalance = ratio(e.DeviceUseful/float64(e.Devices), e.Runtime), ratio(e.DeviceUseful/float64(e.Devices), seconds(most))
-		e.DeviceCommunication, e.DeviceOrchestration = ratio(float64(most), float64(busiest)), ratio(seconds(busiest), e.Runtime)
 	}
 }
 
 // finish measures the whole run, and adds the warnings of all that was read.
 func (r *recorder) finish() Efficiency {
 	whole := span{r.header.Begin, r.header.End}
+	r.tellDevicesApart()
 	e := r.efficiency(whole)
 	processes, _ := r.processes(span{})
 	counted := make([]bool, len(r.header.Ranks))

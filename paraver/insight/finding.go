@@ -57,13 +57,14 @@ type Finding struct {
 	Count       int     `json:"count,omitempty"`           // This counts Thread's bursts at the site, or all the calls.
 	// Own is Thread's time at the site, and Others is the mean of the threads that are not Alike. If a
 	// whole rank is slow, Own is the mean of its threads. For a straggler both are of one burst.
+	// If no other thread has a burst at the site, Others is the mean time that they compute meanwhile.
 	Own    float64 `json:"own_seconds,omitempty"`
 	Others float64 `json:"others_seconds,omitempty"`
 	// Alike counts the other threads that spend about as long at the site as Thread, or longer.
 	Alike int `json:"alike,omitempty"`
 	// Part is "before the iterations" or "after the iterations" if nine tenths of the cost lie outside them.
 	Part string `json:"part,omitempty"`
-	// Unexplained tells that the trace lacks the partners of these calls, so their time may be waiting.
+	// Unexplained tells that the trace lacks the partners of these calls or exchanges, so their time may be waiting.
 	Unexplained bool `json:"unexplained,omitempty"`
 
 	// Span is the burst that caused the most waiting, or the longest of the calls or states. It has
@@ -73,6 +74,7 @@ type Finding struct {
 
 	state   trace.Role
 	ofRanks bool // It compares whole ranks by the means of their threads.
+	alone   bool // No other thread has a burst at the site, so Others is what they compute meanwhile.
 	waits   bool // Some of these calls wait for a partner.
 }
 
@@ -189,7 +191,10 @@ func (a *analysis) slowStates() []Finding {
 // in calls whose partners the trace lacks. It takes its cost from the findings of that time.
 func (a *analysis) unevenThreads(r *Report, findings []Finding) []Finding {
 	threads := float64(r.Threads)
-	hidden := r.MaxUseful - (r.Useful+r.Waiting)/threads
+	lane := max(slices.IndexFunc(r.Lanes, func(l Lane) bool { return l.Device == "" && l.Useful == r.MaxUseful }), 0)
+	// The others may spend the time that they save in waiting longer for their devices.
+	forThreads := (r.Waiting - r.ByKind.Device) / threads
+	hidden := r.MaxUseful - r.Useful/threads - forThreads - max(r.ByKind.Device/threads-r.Lanes[lane].ByKind.Device, 0)
 	var holders []*Finding
 	var room float64
 	for i := range findings {
@@ -200,14 +205,12 @@ func (a *analysis) unevenThreads(r *Report, findings []Finding) []Finding {
 		}
 	}
 	hidden = min(hidden, room)
-	if hidden <= r.Waiting/threads {
+	if hidden <= forThreads {
 		return nil
 	}
 	for _, f := range holders {
 		f.Seconds -= hidden * f.Seconds / room
 	}
-	lane := slices.IndexFunc(r.Lanes, func(l Lane) bool { return l.Device == "" && l.Useful == r.MaxUseful })
-	lane = max(lane, 0)
 	f := Finding{Kind: Imbalance, Seconds: hidden, Thread: &a.lanes[lane].Thread, Own: r.MaxUseful, Others: (r.Useful - r.MaxUseful) / max(threads-1, 1)}
 	for _, b := range a.lanes[lane].log.bursts {
 		f.extend(lane, b.span)
@@ -219,18 +222,4 @@ func (a *analysis) unevenThreads(r *Report, findings []Finding) []Finding {
 		}
 	}
 	return []Finding{f}
-}
-
-// idleDevices returns what each factor of the devices' efficiency loses.
-func idleDevices(e *Efficiency) []Finding {
-	if e.Devices == 0 {
-		return nil
-	}
-	busiest := float64(e.DeviceOrchestration) * e.Runtime
-	most := float64(e.DeviceCommunication) * busiest
-	return []Finding{
-		{Kind: DeviceTime, State: "Idle", state: trace.Idle, Seconds: e.Runtime - busiest},
-		{Kind: DeviceTime, State: "Transfer", state: trace.Transfer, Seconds: busiest - most},
-		{Kind: DeviceTime, State: "Imbalance", Seconds: most - e.DeviceUseful/float64(e.Devices), Own: most, Others: e.DeviceUseful / float64(e.Devices)},
-	}
 }

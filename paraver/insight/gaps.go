@@ -30,7 +30,6 @@ func (a *analysis) gaps(r *Report) []string {
 	note(blind && a.unmatched > 0, "%d of %d receives have no message, so waiting for those counts as time in the call, and %s are incomplete.", a.unmatched, a.receives, waiting)
 	note(a.strays > 0, "No partner was found for %s, as at the edges of a cut trace; waiting there counts as time in the call.", count(a.strays, "collective call"))
 	note(a.skewed > 0, "%d calls end before a call that they need has begun, so the clocks disagree and short waits are unreliable.", a.skewed)
-	note(a.sharesDevices(), "Some ranks share a device, as the names of their streams tell, and it computes while any of them has a kernel on it.")
 	note(a.labels == nil && r.Useful > 0, "The bursts have no cluster labels, so the imbalance by cluster and the SPMD score cannot be computed.")
 	note(r.Focus == nil && r.Useful > 0, "No iterations were found in the main computation, so there is no focus of analysis unless a window is chosen.")
 	for _, l := range a.otherLoops {
@@ -43,16 +42,4 @@ func (a *analysis) gaps(r *Report) []string {
 		note(true, "Too much of the iterations lies in calls whose partners the trace lacks for their serialisation and transfer to be computed.")
 	}
 	return gaps
-}
-
-// sharesDevices reports whether the streams of two ranks are on one device.
-func (t *Trace) sharesDevices() bool {
-	users := make(map[string]*log)
-	for _, l := range t.lanes {
-		if l.isStream() && users[l.Device] != nil && users[l.Device] != l.main {
-			return true
-		}
-		users[l.Device] = l.main
-	}
-	return false
 }

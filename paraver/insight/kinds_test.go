@@ -3,7 +3,6 @@ package insight_test
 import (
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -229,20 +228,6 @@ func TestASampleDoesNotHoldTheNextCall(t *testing.T) {
 	slices.Sort(paths)
 	if fmt.Sprint(paths) != "[program program/MPI_Barrier program/main program/main/kernel]" {
 		t.Errorf("got %v", paths)
-	}
-}
-
-func TestRanksShareADevice(t *testing.T) {
-	dir := t.TempDir()
-	for _, ext := range []string{".prv", ".pcf", ".row"} {
-		data := strings.Replace(string(testenv.ReadFile(t, "../testdata/cases/cuda-streams"+ext)), "CUDA-D2", "CUDA-D1", 1)
-		if err := os.WriteFile(filepath.Join(dir, "t"+ext), []byte(data), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	r := report(t, testenv.Must(insight.ReadFile(t.Context(), filepath.Join(dir, "t.prv"), insight.Options{})), nil)
-	if r.Devices != 1 || !near(r.DeviceUseful, 0.485) || !says(r, "share a device") {
-		t.Errorf("%d devices compute for %g s, and the notes are %v", r.Devices, r.DeviceUseful, r.Gaps)
 	}
 }
 

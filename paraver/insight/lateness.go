@@ -133,6 +133,41 @@ func median(values []float64) float64 {
 	return values[(len(values)-1)/2]
 }
 
+// discountTurns takes from the delays the work that all threads do, though in different steps, as the stages
+// of a pipeline do. The nth burst of a thread at a site is no delay for as long as the shortest of all nth bursts there.
+func (a *analysis) discountTurns(cells []Cell, lastCalls []int32) {
+	type round struct{ shortest, threads int64 }
+	rounds, seen := make([][]round, len(a.sites.values)), make([]int32, len(a.sites.values))
+	nth := scratch.Make[int32](a.space, len(a.bursts))
+	defer scratch.Free(a.space, nth)
+	for _, l := range a.lanes {
+		for i := l.bursts.first; i < l.bursts.end; i++ {
+			b := &a.bursts[i]
+			nth[i] = seen[b.site]
+			seen[b.site]++
+			if int(nth[i]) == len(rounds[b.site]) {
+				rounds[b.site] = scratch.Push(a.space, rounds[b.site], round{shortest: b.length()})
+			}
+			r := &rounds[b.site][nth[i]]
+			r.shortest, r.threads = min(r.shortest, b.length()), r.threads+1
+		}
+		for i := l.bursts.first; i < l.bursts.end; i++ {
+			seen[a.bursts[i].site] = 0
+		}
+	}
+	for i := range cells {
+		c, longest := &cells[i], a.peaks[lastCalls[i]].burst
+		if longest < 0 {
+			continue
+		}
+		if r := rounds[a.bursts[longest].site][nth[longest]]; r.threads > 1 {
+			common := max(seconds(r.shortest)-(c.work-c.moreWork), 0)
+			c.Delay, c.moreWork = max(c.Delay-common, 0), c.moreWork-common
+		}
+	}
+	scratch.Free(a.space, rounds...)
+}
+
 func (a *analysis) delays(cells []Cell, lastCalls []int32) []Delay {
 	var delays []Delay
 	for i, c := range cells {

@@ -174,6 +174,7 @@ func (l *ledger) settle(waiter int32) {
 		p.wait, p.call = l.peaks[c.cause-1].wait, l.peaks[c.cause-1].call
 	}
 	earlier := l.steps[own.calls.first:waiter]
+	var spare split // The early thread has spent this in later steps beyond what the late one has.
 	for lag, n := c.wait, 0; lag > 0; n++ {
 		earlier = stepsBefore(earlier, l.steps[p.first])
 		earlyStart, lateStart := own.calls.first+int32(len(earlier))-1, p.first-1
@@ -181,9 +182,15 @@ func (l *ledger) settle(waiter int32) {
 		if p.first == other.calls.first || n == reach {
 			inherited = 0
 		}
-		if lag > inherited {
-			l.charge(weight*float64(lag-inherited), p, stretch{l.after(other, lateStart), markOf(l, other, late)}, stretch{l.after(own, earlyStart), markOf(l, own, early)}, account)
+		slow, fast := stretch{l.after(other, lateStart), markOf(l, other, late)}, stretch{l.after(own, earlyStart), markOf(l, own, early)}
+		spent := fast.split()
+		if n > 0 && early == earlyStart { // The early thread skips this step, and its next one covers that time too.
+			spent = spare
 		}
+		if lag > inherited {
+			l.charge(weight*float64(lag-inherited), slow.split().beyond(spent), p, slow, fast, account)
+		}
+		spare = spent.beyond(slow.split())
 		lag, early, late, markOf = inherited, earlyStart, lateStart, (*ledger).after
 		if lag > 0 && early >= own.calls.first && l.wereLevel(early, late) {
 			l.inCalls[late] += weight * float64(lag)
@@ -216,7 +223,8 @@ func stepsBefore(steps []int32, step int32) []int32 {
 
 // chargeKernels divides a host's wait among the kernels that its stream runs meanwhile.
 func (l *ledger) chargeKernels(amount float64, c *call, account *account) {
-	end, waiting := &l.calls[c.cause], span{c.begin, c.begin + c.wait}
+	end := &l.calls[c.cause]
+	waiting := c.cut(span{c.begin, end.begin})
 	kernels := near(l.bursts[l.lanes[end.lane].bursts.first:end.burst], waiting)
 	total := overlap(kernels, waiting)
 	if total == 0 {
@@ -239,11 +247,14 @@ func (s stretch) split() split {
 	return split{float64(work), float64(wait), float64(call), float64(s.to.time - s.from.time - work - wait - call)}
 }
 
-// charge divides an amount by how much more the late thread spent on each kind
-// of time than the early one.
-func (l *ledger) charge(amount float64, p peak, late, early stretch, account *account) {
-	a, b := late.split(), early.split()
-	excess := split{max(0, a.work-b.work), max(0, a.wait-b.wait), max(0, a.call-b.call), max(0, a.rest-b.rest)}
+// beyond returns how much more of each kind of time one split has than another.
+func (a split) beyond(b split) split {
+	return split{max(0, a.work-b.work), max(0, a.wait-b.wait), max(0, a.call-b.call), max(0, a.rest-b.rest)}
+}
+
+// charge divides an amount by the excess that the late thread spent on each kind
+// of time over the early one.
+func (l *ledger) charge(amount float64, excess split, p peak, late, early stretch, account *account) {
 	if p.wait < 0 || l.passed[p.wait] < 0 {
 		excess.wait = 0
 	}

@@ -99,6 +99,7 @@ type log struct {
 	forks               []span // These are the parallel regions that it opened.
 	forkDepth           int
 	untraced, transfers []span
+	exchanges           []span // These are its transfers with other ranks, which the other list lacks.
 	counts              counts // These are of all its bursts.
 	folded              usage  // This is the sum of what a fold has dropped.
 
@@ -124,7 +125,11 @@ func (l *log) addPause(s span, state *trace.Region, keep bool) {
 		l.untraced = add(l.untraced)
 		return
 	case trace.Transfer:
-		l.transfers = add(l.transfers)
+		if state.Remote {
+			l.exchanges = add(l.exchanges)
+		} else {
+			l.transfers = add(l.transfers)
+		}
 	}
 	// The state that goes with a call adds nothing to it.
 	if n := len(l.open); keep && (n == 0 || !l.open[n-1].is(inMPI)) {

@@ -150,7 +150,7 @@ func mergeRecorders(parts []shardFile) *recorder {
 	}
 	slices.SortFunc(threads, func(a, b storedThread) int { return cmp.Or(a.Program-b.Program, a.Rank-b.Rank, a.Index-b.Index) })
 	for i, t := range threads {
-		r.header.Threads = append(r.header.Threads, trace.Thread{Program: t.Program, Rank: t.Rank, Index: t.Index, Device: t.Device})
+		r.header.Threads = append(r.header.Threads, trace.Thread{Program: t.Program, Rank: t.Rank, Index: t.Index, Device: t.Device, DeviceByNumber: t.DeviceByNumber})
 		r.logs = append(r.logs, t.Log.restore(i))
 	}
 	return r

@@ -17,9 +17,10 @@ type recorder struct {
 	warnings diag.Warnings
 	space    *scratch.Space // It holds the lists that grow with the trace, unless it is nil.
 
-	logs      []*log // They have the header's indices. A thread without events has nil.
-	summed    int64  // This much thread time was recorded only in sums.
-	mpiSums   bool   // Those tell the time in MPI.
+	logs      []*log   // They have the header's indices. A thread without events has nil.
+	summed    int64    // This much thread time was recorded only in sums.
+	mpiSums   bool     // Those tell the time in MPI.
+	sharing   []string // These notes say which ranks are taken to share a device.
 	names     table[string]
 	nameOf    []int32 // This has the index of each region's name.
 	sites     table[Site]

@@ -102,7 +102,7 @@ func (t *Trace) blindTime(w span) float64 {
 
 // addReplay divides the communication efficiencies of a window into their factors, if the trace allows.
 func (a *analysis) addReplay(e *Efficiency, w span) {
-	if !e.Parallel.Known() || a.isSummed() || a.linked == 0 && e.Threads > 1 {
+	if !e.Parallel.Known() || a.isSummed() || e.untied || a.linked == 0 && e.Threads > 1 {
 		return
 	}
 	if blind := a.blindTime(w); blind > mostBlind*float64(e.Threads)*e.Runtime && e.Threads > 1 {

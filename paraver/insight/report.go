@@ -123,7 +123,7 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (_ *Report, er
 	cells, lastCalls := o.cells()
 	steps := t.partStreams(o.byStep(cells), cells)
 	var onPath []int64
-	if a.linked > 0 && len(cells) > 0 {
+	if a.linked > 0 && len(cells) > 0 && !r.untied {
 		r.CriticalPath, onPath = t.criticalPath()
 		r.addLogicalTime(a, cells, lastCalls, steps)
 	}
@@ -223,6 +223,7 @@ func (r *Report) addLanes() {
 
 func (r *Report) addLogicalTime(a *analysis, cells []Cell, lastCalls []int32, steps iter.Seq[[]int32]) {
 	measureLateness(cells, steps)
+	a.discountTurns(cells, lastCalls)
 	r.Cells, r.Steps, r.Delays = cells, slices.MaxFunc(cells, func(x, y Cell) int { return x.Step - y.Step }).Step, a.delays(cells, lastCalls)
 	for _, s := range r.CriticalPath {
 		untraced := overlap(a.lanes[s.Lane].main.untraced, span{int64(s.Begin * 1e9), int64(s.End * 1e9)})

@@ -46,16 +46,17 @@ type storedShard struct {
 type storedThread struct {
 	Program, Rank, Index int
 	Device               string     `json:",omitempty"`
+	DeviceByNumber       bool       `json:",omitempty"`
 	Log                  *storedLog `json:",omitempty"` // It is nil if the thread has no events.
 }
 
 // A storedLog has sums for a thread's time up to the shard's end, and spans for the rest. A stream
 // has only spans, since other shards may have streams of the same device.
 type storedLog struct {
-	Useful, MPI, Untraced, Forked, ForkedUseful int64
-	Instructions, Cycles, Counted               float64
-	Born, Ended                                 int64
-	Bursts, Calls, Forks, Off, Transfers        [][2]int64 `json:",omitempty"`
+	Useful, MPI, Untraced, Forked, ForkedUseful     int64
+	Instructions, Cycles, Counted                   float64
+	Born, Ended                                     int64
+	Bursts, Calls, Forks, Off, Transfers, Exchanges [][2]int64 `json:",omitempty"`
 }
 
 // WriteShard reads the ranks of one shard, and stores their efficiencies and their profile as Arrow IPC
@@ -81,7 +82,7 @@ func WriteShard(ctx context.Context, w io.Writer, src trace.Source, opts ShardOp
 	stored.Stamp.Input = fmt.Sprintf("%q, of %d threads and the date %q", opts.Input, len(h.Threads), h.Date)
 	for i, t := range h.Threads {
 		if want.Ranks(t.Rank) {
-			stored.Threads = append(stored.Threads, storedThread{t.Program, t.Rank, t.Index, t.Device, r.storeLog(i)})
+			stored.Threads = append(stored.Threads, storedThread{t.Program, t.Rank, t.Index, t.Device, t.DeviceByNumber, r.storeLog(i)})
 		}
 	}
 	text, err := json.Marshal(stored)
@@ -107,7 +108,7 @@ func (r *recorder) storeLog(thread int) *storedLog {
 	return &storedLog{
 		u.useful, u.mpi, u.untraced, u.forked, u.forkedUseful, c.instructions, c.cycles, c.time, l.life.begin, l.life.end,
 		storeSpans(l.bursts), storeSpans(slices.DeleteFunc(l.calls, func(c call) bool { return !c.is(inMPI) })),
-		storeSpans(l.forks), storeSpans(l.untraced), storeSpans(l.transfers),
+		storeSpans(l.forks), storeSpans(l.untraced), storeSpans(l.transfers), storeSpans(l.exchanges),
 	}
 }
 
@@ -121,6 +122,7 @@ func (s *storedLog) restore(thread int) *log {
 		bursts: restoreSpans(s.Bursts, func(s span) burst { return burst{span: s} }),
 		calls:  restoreSpans(s.Calls, func(s span) call { return call{span: s, traits: inMPI} }),
 		forks:  restoreSpans(s.Forks, plain), untraced: restoreSpans(s.Off, plain), transfers: restoreSpans(s.Transfers, plain),
+		exchanges: restoreSpans(s.Exchanges, plain),
 	}
 }
 

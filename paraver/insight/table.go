@@ -107,7 +107,7 @@ func orElse(own Ratio, c *column, plain Ratio) Ratio {
 	if c.MPIParallel.Known() || !c.Parallel.Known() {
 		return own
 	}
-	if c.Threads > c.Tasks { // It has one rank, or no MPI.
+	if c.Threads > c.Tasks || c.Devices > 0 { // It has one rank, or no MPI.
 		return 1
 	}
 	return plain
@@ -175,7 +175,10 @@ func hierarchy(columns []column, series bool) []factor {
 	switch {
 	case some(func(c column) bool { return c.Devices > 0 }):
 		global.name, parallel.name = "Host global efficiency", "Host parallel efficiency"
-		parts, devices = append(slices.Clone(mpiFactors), offloadFactor), deviceFactors
+		parts, devices = []factor{offloadFactor}, deviceFactors
+		if some(func(c column) bool { return !c.noMPI }) {
+			parts = slices.Concat(mpiFactors, parts)
+		}
 	case some(func(c column) bool { return c.Tasks > 1 && !c.noMPI }) && some(func(c column) bool { return c.Threads > c.Tasks }):
 		parts = slices.Concat(mpiFactors, threadFactors)
 		if !some(func(c column) bool { return !c.noOpenMP }) {

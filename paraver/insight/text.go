@@ -31,9 +31,7 @@ func (r *Report) WriteText(w io.Writer, name string, top int) error {
 			count(f.Iterations, "iteration"), duration(f.Begin), duration(f.End), ratio(f.Runtime, r.Runtime)))
 	}
 	b.WriteString("\n")
-	for i, f := range r.Findings[:min(max(top, 0), len(r.Findings))] {
-		wrap(&b, fmt.Sprintf("%2d. ", i+1), fmt.Sprintf("%s That costs %s, %s of the run.", f.Text, duration(f.Seconds), f.Share))
-	}
+	writeFindings(&b, r.Findings[:min(max(top, 0), len(r.Findings))])
 	switch {
 	case len(r.Findings) > top:
 		fmt.Fprintf(&b, "    (and %s)\n\n", count(len(r.Findings)-top, "smaller finding"))
@@ -50,6 +48,20 @@ func (r *Report) WriteText(w io.Writer, name string, top int) error {
 	}
 	_, err := io.WriteString(w, strings.TrimRight(b.String(), "\n")+"\n\n")
 	return err
+}
+
+// writeFindings lists those of the devices apart, since they lose their time while the hosts lose theirs.
+func writeFindings(b *strings.Builder, findings []Finding) {
+	list := func(heading string, ofDevices bool) {
+		for i, f := range slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Kind == DeviceTime != ofDevices }) {
+			if i == 0 {
+				b.WriteString(heading)
+			}
+			wrap(b, fmt.Sprintf("%2d. ", i+1), fmt.Sprintf("%s That costs %s, %s of the run.", f.Text, duration(f.Seconds), f.Share))
+		}
+	}
+	list("", false)
+	list("\nMeanwhile on the devices, whose costs do not add to those of the hosts:\n", true)
 }
 
 func (r *Report) writeDependencies(b *strings.Builder) {

@@ -103,6 +103,7 @@ func (r *recorder) trace(table *paraver.Bursts) *Trace {
 		t.linkProgress(large)
 		scratch.Free(t.space, large)
 		t.findBlind()
+		t.findHiddenWaits()
 	}
 	return t
 }

@@ -27,8 +27,8 @@ func (f *Finding) describe() string {
 		}
 	case f.Kind == Imbalance:
 		against := "against " + others + " on the others"
-		if f.Others == 0 {
-			against = "and the others do not run it"
+		if f.alone {
+			against = "while the others compute for " + others + " on average"
 		}
 		blame := fmt.Sprintf(", %.0f%% of it because of this one", 100*float64(f.ThreadShare))
 		if f.Alike > 0 {
@@ -65,6 +65,8 @@ func (f *Finding) describe() string {
 			text += fmt.Sprintf(", against %s on the others", others)
 		}
 		text += "."
+	case f.Kind == DeviceTime && f.Unexplained:
+		text = fmt.Sprintf("Even the busiest device does not compute for %s. The trace does not show how much of that is waiting for other ranks.", duration(f.Seconds))
 	case f.Kind == DeviceTime && f.state == trace.Idle:
 		text = fmt.Sprintf("Even the busiest device has nothing to do for %s, as its host gives it no work.", duration(f.Seconds))
 	case f.Kind == DeviceTime && f.state == trace.Transfer:

@@ -190,7 +190,7 @@ func (p *player) region(a *Activity, isTask bool) *trace.Region {
 	case a.Class&(Computation|Auxiliary) != 0:
 		r.Role, r.Track = trace.Kernel, "kernels"
 	case a.Class&Device != 0:
-		r.Role, r.Track = trace.Transfer, "transfers"
+		r.Role, r.Track, r.Remote = trace.Transfer, "transfers", a.Class == Communication
 	case a.Class == Call:
 		r.Role = trace.Local
 	case a.Class == Python:

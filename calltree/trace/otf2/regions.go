@@ -132,6 +132,8 @@ func (a *archive) classify(r region, where setting) trace.Region {
 	case where == onStream && r.role == roleArtificial, where == onWorker && name == "Working":
 		// Score-P can mark the time without a kernel, and EZTrace wraps the whole life of a thread.
 		return trace.Region{Role: trace.Idle}
+	case where == onStream && strings.HasPrefix(name, "nccl"):
+		return trace.Region{Model: deviceModels[r.paradigm], Role: trace.Transfer, Remote: true}
 	case where == onStream:
 		return trace.Region{Model: deviceModels[r.paradigm], Role: trace.Kernel}
 	case r.paradigm == paradigmCompiler || r.paradigm == paradigmSampling:
