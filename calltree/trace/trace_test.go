@@ -38,7 +38,7 @@ func TestAFollowerAddsStatesAndBursts(t *testing.T) {
 			got = append(got, fmt.Sprint(e.Burst.Site(), " ", e.Burst.Counters))
 		}
 	}, new(trace.Header))
-	want := "Running 10 30; step, before barrier in step [60]; barrier 30 40; Running 40 45; loop [5]; Idle 45 50"
+	want := "Running 10 30; step, before barrier [60]; barrier 30 40; Running 40 45; loop [5]; Idle 45 50"
 	if strings.Join(got, "; ") != want {
 		t.Errorf("got %s", strings.Join(got, "; "))
 	}

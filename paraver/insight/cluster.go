@@ -162,7 +162,7 @@ func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath [
 			c.StepSaving = min(c.StepSaving, max(c.Critical-c.Seconds/threads[g], 0))
 		}
 		lost := a.efficiency.lost()
-		if c.Slowest.Device != "" {
+		if c.Slowest.Device != "" && a.efficiency.DeviceParallel.Known() {
 			lost = a.efficiency.Runtime * float64(1-a.efficiency.DeviceParallel)
 		}
 		c.StepSaving = min(c.StepSaving, lost)

@@ -54,7 +54,11 @@ func (e *Efficiency) addDevices(r *recorder, w span) {
 	e.Devices, e.DeviceUseful, e.mostOnDevice = len(devices), seconds(useful), seconds(most)
 	e.DeviceParallel, e.DeviceLoadBalance = ratio(e.DeviceUseful/float64(e.Devices), e.Runtime), ratio(e.DeviceUseful/float64(e.Devices), seconds(most))
 	e.doubts = append(e.doubts, r.sharing...)
-	e.untied = seconds(exposed) > mostBlind*e.Runtime
+	e.untied = float64(exposed) > mostBlind*float64(busiest)
+	if r.neverMeet() {
+		e.DeviceParallel, e.untied = unknown, true
+		return
+	}
 	if e.untied {
 		e.doubtf("A device spends up to %s only in kernels that communicate, such as NCCL's, and the trace does not show how much of that is waiting for other ranks. "+
 			"So the communication and orchestration of devices, serialisation, transfer, the critical path and lateness cannot be computed. "+
@@ -62,6 +66,28 @@ func (e *Efficiency) addDevices(r *recorder, w span) {
 		return
 	}
 	e.DeviceCommunication, e.DeviceOrchestration = ratio(float64(most), float64(busiest)), ratio(seconds(busiest), e.Runtime)
+}
+
+// neverMeet reports whether the exchanges of one rank are over before another rank that has some has any record.
+func (r *recorder) neverMeet() bool {
+	born, done := make(map[[2]int]int64), make(map[[2]int]int64)
+	for i, l := range r.logs {
+		if l == nil {
+			continue
+		}
+		p := processOf(r.header.Threads[i])
+		if first, known := born[p]; !known || l.life.begin < first {
+			born[p] = l.life.begin
+		}
+		if len(l.exchanges) > 0 {
+			done[p] = max(done[p], l.life.end)
+		}
+	}
+	lastBorn, firstDone := r.header.Begin, r.header.End
+	for p, end := range done {
+		lastBorn, firstDone = max(lastBorn, born[p]), min(firstDone, end)
+	}
+	return lastBorn > firstDone
 }
 
 // processOf returns the program and the rank of a thread.

@@ -70,6 +70,20 @@ func TestRanksThatWaitInNCCL(t *testing.T) {
 	}
 }
 
+func TestRanksWhoseClocksAreFarApart(t *testing.T) {
+	files := map[string]string{}
+	for rank := range 2 {
+		files[fmt.Sprint(rank, ".json")] = fmt.Sprintf(`{"distributedInfo":{"rank":%d},"baseTimeNanoseconds":%d,"traceEvents":[
+			{"ph":"X","cat":"cpu_op","name":"op","pid":5,"tid":5,"ts":1,"dur":90},
+			{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":10,"dur":40},
+			{"ph":"X","cat":"kernel","name":"ncclKernel","pid":0,"tid":8,"ts":50,"dur":40}]}`, rank, 1e9*(1+3*rank))
+	}
+	r := report(t, testenv.Must(insight.ReadSource(t.Context(), chrome.FileSource(folderOf(t, files), chrome.Options{}))), func(int) int32 { return 0 })
+	if r.Parallel.Known() || r.DeviceParallel.Known() || r.CriticalPath != nil || !says(r, "clocks disagree") {
+		t.Errorf("got %+v", r.Efficiency)
+	}
+}
+
 func TestWhichRanksShareADevice(t *testing.T) {
 	const first, second = "-GPU-0a1b2c3d-0000-1111-2222-0123456789ab", "-GPU-ffffffff-0000-1111-2222-0123456789ab"
 	for name, c := range map[string]struct {

@@ -170,6 +170,8 @@ func (r *recorder) efficiency(w span) Efficiency {
 		e.doubtf("The trace has no Running states, so the efficiencies and the clusters cannot be computed.")
 	case ranks > 2*len(processes):
 		e.doubtf("Most ranks are missing from the trace, so the efficiencies cannot be computed.")
+	case r.neverMeet():
+		e.doubtf("Ranks that communicate lie at different times in the trace, as when their clocks disagree, so the efficiencies cannot be computed. Assess one rank's file, or use hostdevice.")
 	case uneven > 0.05:
 		e.doubtf("Some ranks are not traced while others are, for %s of the time, so the efficiencies cannot be computed. Choose a window in which all are.", uneven)
 	case r.isSummed() && !r.mpiSums && ranks > 1:

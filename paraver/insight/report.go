@@ -158,7 +158,10 @@ func (t *Trace) partStreams(steps iter.Seq[[]int32], cells []Cell) iter.Seq[[]in
 func (r *Report) dropFalseDelays() {
 	r.Delays = slices.DeleteFunc(r.Delays, func(d Delay) bool {
 		return !d.Stalled && !slices.ContainsFunc(r.Findings, func(f Finding) bool {
-			return f.Kind != Turns && f.Thread != nil && (f.Site == d.Site || f.Waiting == 0 && f.ID == d.ID)
+			if f.Kind == Turns || f.Thread == nil {
+				return false
+			}
+			return f.Waiting > 0 && f.Site == d.Site || f.Waiting == 0 && f.ID == d.ID && 2*(f.Own-f.Others) >= d.Seconds
 		})
 	})
 }
