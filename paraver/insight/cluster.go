@@ -12,7 +12,8 @@ import (
 )
 
 // A Cluster sums up the bursts that have one label. Times are in seconds, and a
-// mean is over all threads that compute, or for kernels over all streams.
+// mean is over all threads that compute, or for kernels over the devices, or over
+// the streams that run them if those are more.
 type Cluster struct {
 	Number  int        `json:"cluster"` // This is the label + 1, as in the name that Paraver shows.
 	Color   color.RGBA `json:"-"`       // Paraver shows it in this colour.
@@ -115,16 +116,15 @@ func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath [
 	groups, clusters := a.groups()
 	a.sumClusters(groups, clusters, onPath)
 	t, useful := newTally(len(clusters)), 0.0
-	var hosts, streams float64
+	var hosts float64
+	runners := make([]float64, len(clusters)) // So many lanes run each cluster.
 	for i, l := range a.lanes {
 		if l.useful == 0 {
 			continue
 		}
-		t.addThread(i, l.log.bursts, groups[l.bursts.first:l.bursts.end], nil)
+		t.addThread(i, l.log.bursts, groups[l.bursts.first:l.bursts.end], func(g int32, _ int64) { runners[g]++ })
 		useful += seconds(l.useful)
-		if l.isStream() {
-			streams++
-		} else {
+		if !l.isStream() {
 			hosts++
 		}
 	}
@@ -136,7 +136,7 @@ func (a *analysis) clusters(steps iter.Seq[[]int32], lastCalls []int32, onPath [
 		c := &clusters[g]
 		threads[g] = hosts
 		if a.lanes[most.lane].isStream() {
-			threads[g] = streams
+			threads[g] = max(float64(a.efficiency.Devices), runners[g])
 		}
 		c.Slowest, c.LoadBalance = a.lanes[most.lane].Thread, ratio(c.Seconds/threads[g], seconds(most.time))
 		c.Saving = seconds(most.time) - c.Seconds/threads[g]

@@ -70,6 +70,16 @@ func TestRanksThatWaitInNCCL(t *testing.T) {
 	}
 }
 
+func TestASecondStreamIsNoImbalance(t *testing.T) {
+	const text = `[{"ph":"X","cat":"cpu_op","name":"op","pid":5,"tid":5,"ts":1,"dur":90},
+		{"ph":"X","cat":"kernel","name":"a","pid":0,"tid":7,"ts":10,"dur":40},{"ph":"X","cat":"kernel","name":"b","pid":0,"tid":8,"ts":50,"dur":10}]`
+	trace := testenv.Must(insight.ReadSource(t.Context(), chrome.StreamSource(strings.NewReader(text), chrome.Options{})))
+	r := report(t, trace, func(burst int) int32 { return int32(burst) })
+	if len(r.Clusters) != 2 || slices.ContainsFunc(r.Clusters, func(c insight.Cluster) bool { return c.LoadBalance != 1 || c.StepSaving > 0 }) {
+		t.Errorf("got %+v", r.Clusters)
+	}
+}
+
 func TestRanksWhoseClocksAreFarApart(t *testing.T) {
 	files := map[string]string{}
 	for rank := range 2 {

@@ -109,7 +109,11 @@ func (r *Report) writeRegions(b *strings.Builder, top int) {
 	const format = "%7v %9v %10v %8v %9v  %v\n"
 	fmt.Fprintf(b, format, "runs", "time", "efficiency", "balance", "lost", "parallel region")
 	for _, p := range r.Regions[:min(max(top, 0), len(r.Regions))] {
-		fmt.Fprintf(b, format, p.Count, duration(p.Seconds), p.Efficiency, p.LoadBalance, duration(p.Lost), strings.TrimSuffix(p.Name+" ("+p.Line+")", " ()"))
+		name := p.Name
+		if !strings.HasSuffix(name, p.Line) {
+			name += " (" + p.Line + ")"
+		}
+		fmt.Fprintf(b, format, p.Count, duration(p.Seconds), p.Efficiency, p.LoadBalance, duration(p.Lost), name)
 	}
 	b.WriteString("\n")
 }
