@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // TimelineKinds are the kinds of event that a [Timeline] needs.
@@ -18,16 +19,19 @@ type Slice struct {
 
 // A Timeline gives each thread a track of its states, of its functions, of the
 // calls of each model, of its messages, and of its clusters. A message is a slice of
-// no length where it is sent and another where it has arrived, with an arrow between them.
+// no length where it is sent and another where it has arrived, with an arrow between them. One that
+// arrives before it is sent, as when clocks differ, has no arrow, since viewers draw none backwards.
+// A state or a cluster that overlaps another of its thread goes on a further track.
 type Timeline struct {
 	// Clustered tells that the events so far have had clusters of their own.
 	Clustered bool
 
 	header *Header
 	emit   func(Slice)
-	sent   int64           // This counts the messages.
-	tracks map[track]Slice // These have only the process and the track.
-	phases map[int]Slice   // These are open, by thread.
+	sent   int64            // This counts the messages.
+	tracks map[track]Slice  // These have only the process and the track.
+	phases map[int]Slice    // These are open, by thread.
+	lanes  map[track][]span // Each is the slice that ends last on one of the tracks of a layer.
 }
 
 type track struct {
@@ -36,16 +40,18 @@ type track struct {
 	layer  string
 }
 
+type span struct{ begin, end int64 }
+
 // NewTimeline returns a timeline for the events that come with a header. It gives each slice to emit as it ends.
 func NewTimeline(h *Header, emit func(Slice)) *Timeline {
-	return &Timeline{header: h, emit: emit, tracks: map[track]Slice{}, phases: map[int]Slice{}}
+	return &Timeline{header: h, emit: emit, tracks: map[track]Slice{}, phases: map[int]Slice{}, lanes: map[track][]span{}}
 }
 
 // Visit takes in an event.
 func (t *Timeline) Visit(e *Event) {
 	switch {
 	case e.Kind == State:
-		t.add(track{e.Thread, User, "states"}, e.Region.Name, e.Time, e.End)
+		t.addApart(track{e.Thread, User, "states"}, e.Region.Name, e.Time, e.End)
 	case e.Kind == Leave && e.Region.Role.IsCode():
 		t.add(track{e.Thread, User, cmp.Or(e.Region.Track, "functions")}, e.Region.Name, e.Time, e.End)
 	case e.Kind == Leave:
@@ -67,7 +73,11 @@ func (t *Timeline) addMessage(e *Event) {
 	t.sent++
 	from := t.slice(track{e.Thread, User, "messages"}, "send", e.Time, e.Time)
 	to := t.slice(track{e.Message.Receiver, User, "messages"}, "receive", e.End, e.End)
-	from.FlowOut, to.FlowIn = t.sent, t.sent
+	if e.End < e.Time {
+		from.Name, to.Name = "send, after its receive", "receive, before its send"
+	} else {
+		from.FlowOut, to.FlowIn = t.sent, t.sent
+	}
 	t.emit(from)
 	t.emit(to)
 }
@@ -81,7 +91,31 @@ func (t *Timeline) endPhase(thread int, end int64) {
 
 // AddCluster puts a burst on a thread's track of clusters.
 func (t *Timeline) AddCluster(thread int, name string, begin, end int64) {
-	t.add(track{thread, User, "clusters"}, name, begin, end)
+	t.addApart(track{thread, User, "clusters"}, name, begin, end)
+}
+
+// addApart puts a slice on the first track of its layer where it does not overlap the slice that
+// ends last. A viewer drops slices that overlap without nesting.
+func (t *Timeline) addApart(on track, name string, begin, end int64) {
+	const mostLanes = 64
+	if end <= begin {
+		t.add(on, name, begin, end)
+		return
+	}
+	lanes := t.lanes[on]
+	lane := slices.IndexFunc(lanes, func(last span) bool { return begin >= last.end || end <= last.begin })
+	switch {
+	case lane < 0 && len(lanes) < mostLanes:
+		lane, t.lanes[on] = len(lanes), append(lanes, span{begin, end})
+	case lane < 0:
+		lane = mostLanes - 1
+	case end > lanes[lane].end:
+		lanes[lane] = span{begin, end}
+	}
+	if lane > 0 {
+		on.layer = fmt.Sprintf("%s (%d)", on.layer, lane+1)
+	}
+	t.add(on, name, begin, end)
 }
 
 func (t *Timeline) add(on track, name string, begin, end int64) {

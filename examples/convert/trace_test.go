@@ -112,3 +112,25 @@ func TestEachMessageOfOTF2IsAnArrow(t *testing.T) {
 		t.Error("no archive has a message")
 	}
 }
+
+func TestOverlappingStatesGoOnFurtherTracks(t *testing.T) {
+	path := testenv.WriteFile(t, "t.prv", []byte("#Paraver (01/01/2026 at 00:00):90_ns:1(1):1:1(1:1)\n"+
+		"1:1:1:1:1:0:50:1\n1:1:1:1:1:20:70:1\n1:1:1:1:1:30:80:1\n1:1:1:1:1:50:90:1\n"))
+	const want = "Task 1.1,1.1.1 states,Running,0,50,,\nTask 1.1,1.1.1 states (2),Running,20,50,,\n" +
+		"Task 1.1,1.1.1 states (3),Running,30,50,,\nTask 1.1,1.1.1 states,Running,50,40,,\n"
+	if _, got, _ := strings.Cut(clitest.OK(t, run, path, "-", "--no-clusters", "--table", "timeline").Stdout, "\n"); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestNoArrowRunsBackwards(t *testing.T) {
+	path := testenv.WriteFile(t, "t.prv", []byte("#Paraver (01/01/2026 at 00:00):9000_ns:1(2):1:2(1:1,1:1)\n"+
+		"1:1:1:1:1:0:9000:1\n1:2:1:2:1:0:9000:1\n3:1:1:1:1:1000:1000:2:1:2:1:500:900:64:7\n3:1:1:1:1:2000:2000:2:1:2:1:2000:2000:64:7\n"))
+	timeline := convert(t, path, "t.json")
+	if got := arrows(t, timeline); !slices.Equal(got, []string{"1.1.1 2000 1.2.1 2000"}) {
+		t.Errorf("got %q", got)
+	}
+	if got := string(testenv.ReadFile(t, timeline)); !strings.Contains(got, `"receive, before its send","ts":0.900`) {
+		t.Errorf("the timeline is %s", got)
+	}
+}
