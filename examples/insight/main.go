@@ -37,7 +37,9 @@ func (flags) Description() string {
 }
 
 func (flags) Epilogue() string {
-	return "Examples:\n  insight --outdir pictures run_4.prv run_8.prv run_16.prv.gz\n  insight --html run.html run_16.prv.gz\n  insight --from 2s --to 3.5s run_16.prv.gz"
+	return "Examples:\n  insight --outdir pictures run_4.prv run_8.prv run_16.prv.gz\n  insight --html run.html run_16.prv.gz\n  insight --from 2s --to 3.5s run_16.prv.gz\n" +
+		"  insight --memory 1GB --scratch /local/tmp huge.prv\n\n" +
+		"On many machines, with each I from 0 to N-1:\n  insight huge.prv --shard I/N\n  insight --merge insight-*.arrow"
 }
 
 func main() { cli.Main(run) }
@@ -50,6 +52,8 @@ func run(ctx context.Context, env *cli.Env, f *flags) error {
 		return cli.Usagef("--json and --html - cannot share standard output")
 	case f.To != 0 && f.To <= f.From:
 		return cli.Usagef("--to must come after --from")
+	case f.Scratch != "" && f.Memory == 0:
+		return cli.Usagef("--scratch is used only with --memory")
 	}
 	if f.Shard != nil || f.Merge {
 		return runShards(ctx, env, f)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime/debug"
 
@@ -21,7 +22,7 @@ func (f memoryFlags) within(ctx context.Context, work func(context.Context) erro
 	}
 	file, err := os.CreateTemp(f.Scratch, "insight") // Only its owner can read it.
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot make a scratch file, so choose another folder with --scratch: %w", err)
 	}
 	defer file.Close()
 	if err := os.Remove(file.Name()); err != nil { // With no name, it ends with the program, however that ends.

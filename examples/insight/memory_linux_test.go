@@ -20,6 +20,11 @@ func TestWithinABound(t *testing.T) {
 	if r := clitest.Run(t, run, "--no-plots", "--memory", "1MB", "--scratch", dir, phases); r.Status != 1 || r.Stdout != "" || !strings.Contains(r.Stderr, "1MB of memory are too few") {
 		t.Errorf("got %+v", r)
 	}
+	for want, args := range map[string][]string{"only with --memory": {"--scratch", dir}, "another folder with --scratch": {"--memory", "4GB", "--scratch", dir + "/none"}} {
+		if r := clitest.Run(t, run, append(args, "--no-plots", phases)...); r.Status == 0 || !strings.Contains(r.Stderr, want) {
+			t.Errorf("got %+v", r)
+		}
+	}
 	if left := testenv.Must(os.ReadDir(dir)); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}

@@ -22,6 +22,7 @@ var ErrInMemory = errors.New("lies in memory itself; choose a folder on a disk")
 // A Space hands out the bytes of a file. A nil Space stands for Go's heap. It is safe for concurrent use.
 type Space struct {
 	file *os.File
+	code int64 // These bytes were mapped before the file was, and are mostly the program itself.
 
 	mutex     sync.Mutex // It guards what follows.
 	scattered bool
@@ -45,6 +46,9 @@ func Do(ctx context.Context, file *os.File, memory int64, work func(context.Cont
 		return err
 	}
 	s := &Space{file: file}
+	if _, s.code, err = resident(); err != nil {
+		return err
+	}
 	if err := s.check(memory); err != nil {
 		return err
 	}
@@ -82,6 +86,7 @@ func (s *Space) watch(ctx context.Context, memory int64) error {
 // check acts well before the bound is reached, since the work goes on between two checks.
 func (s *Space) check(memory int64) error {
 	own, mapped, err := resident()
+	own, mapped = own+s.code, mapped-s.code // Evict cannot take those out.
 	switch {
 	case err != nil:
 		return err

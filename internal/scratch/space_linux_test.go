@@ -20,11 +20,14 @@ func newFile(t *testing.T) *os.File {
 	return file
 }
 
+// code is about what the test program has mapped of itself.
+var _, code, _ = resident()
+
 // tight returns a bound that leaves the process about 50 MB more than it has.
 func tight() int64 {
 	debug.FreeOSMemory()
 	own, _, _ := resident()
-	return (own + 50e6) / 3 * 4
+	return (own + code + 50e6) / 3 * 4
 }
 
 func TestListsKeepTheirValuesOutsideTheProcess(t *testing.T) {
@@ -64,6 +67,15 @@ func TestTooLargeAHeapStopsTheWork(t *testing.T) {
 		}
 		return ctx.Err()
 	})
+	if !errors.Is(err, perfwarp.ErrLimit) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheProgramItselfCounts(t *testing.T) {
+	debug.FreeOSMemory()
+	own, mapped, _ := resident()
+	err := Do(t.Context(), newFile(t), (own+mapped/2)/3*4, func(context.Context) error { return nil })
 	if !errors.Is(err, perfwarp.ErrLimit) {
 		t.Errorf("got %v", err)
 	}
