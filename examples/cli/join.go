@@ -19,6 +19,7 @@ type joining struct {
 	env     *Env
 	outputs []string
 	pieces  map[string][]string
+	check   func(piece string) error
 	sizes   map[string]int64 // It has those of the pieces and of the outputs.
 	dir     string
 }
@@ -27,8 +28,8 @@ const doneName = "done-%d-of-%d"
 
 // newJoining names the hidden folder after the names and sizes of the pieces, so pieces
 // of the same name and size must have the same bytes.
-func (e *Env) newJoining(pieces map[string][]string) (*joining, error) {
-	j := &joining{env: e, outputs: slices.Sorted(maps.Keys(pieces)), pieces: pieces, sizes: map[string]int64{}}
+func (e *Env) newJoining(pieces map[string][]string, check func(string) error) (*joining, error) {
+	j := &joining{env: e, outputs: slices.Sorted(maps.Keys(pieces)), pieces: pieces, check: check, sizes: map[string]int64{}}
 	id := sha256.New()
 	for _, output := range j.outputs {
 		fmt.Fprintln(id, filepath.Base(output))
@@ -53,8 +54,8 @@ func (e *Env) newJoining(pieces map[string][]string) (*joining, error) {
 
 // Place copies one of count shares of what [Env.Join] would with the same pieces, so that
 // Join has less to do. Other machines may copy the other shares at the same time.
-func (e *Env) Place(pieces map[string][]string, index, count int) error {
-	j, err := e.newJoining(pieces)
+func (e *Env) Place(pieces map[string][]string, check func(piece string) error, index, count int) error {
+	j, err := e.newJoining(pieces, check)
 	if err != nil {
 		return err
 	}
@@ -66,9 +67,9 @@ func (e *Env) Place(pieces map[string][]string, index, count int) error {
 
 // Join is [Env.Write] for files in one folder that consist of others. The map has, for the
 // path of each, the paths of its pieces in their order. Pieces of the same name and
-// size must have the same bytes.
-func (e *Env) Join(pieces map[string][]string) error {
-	j, err := e.newJoining(pieces)
+// size must have the same bytes. Nothing is copied from a piece unless check accepts it.
+func (e *Env) Join(pieces map[string][]string, check func(piece string) error) error {
+	j, err := e.newJoining(pieces, check)
 	if err != nil {
 		return err
 	}
@@ -164,6 +165,9 @@ func (j *joining) fill(output string, from, to int64) (err error) {
 // copy writes the bytes of a piece between two offsets. Where it can, the kernel copies them itself.
 func (j *joining) copy(w *os.File, piece string, from, to int64) error {
 	const step = 64 << 20 // Ctrl-C is noticed between steps.
+	if err := j.check(piece); err != nil {
+		return err
+	}
 	file, err := os.Open(piece)
 	if err != nil {
 		return err

@@ -32,6 +32,8 @@ type Part struct {
 type Piece struct {
 	Name  string
 	Bytes int64
+	// Checksum is the XXH3 hash of its bytes, in hexadecimal, or is empty if that is unknown.
+	Checksum string `json:",omitempty"`
 }
 
 var partFormat = jsonFormat{"part", 1}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/perfwarp/perfwarp/fscm/phase"
 	"github.com/perfwarp/perfwarp/fscm/pipeline"
@@ -18,12 +16,12 @@ import (
 const SurveyFile = "survey.json"
 
 // A Joiner creates files that consist of others. Its maps have, for the path of each file to
-// create, the paths of its pieces in their order.
+// create, the paths of its pieces in their order. It calls check before it copies from a piece.
 type Joiner interface {
 	// Join creates the files. It copies whatever no call of Place has.
-	Join(pieces map[string][]string) error
+	Join(pieces map[string][]string, check func(piece string) error) error
 	// Place copies one of count shares of the bytes, ahead of Join and perhaps on another machine.
-	Place(pieces map[string][]string, index, count int) error
+	Place(pieces map[string][]string, check func(piece string) error, index, count int) error
 }
 
 // MergeShards is [phase.Plan.MergeShards], and writes the survey if there is one.
@@ -48,11 +46,12 @@ func (f Folder) WritePart(ctx context.Context, plan *phase.Plan, model *pipeline
 		csv = table.NewCSVWriter
 	}
 	var part *phase.Part
-	pieces := make([]phase.Piece, len(paths))
+	pieces := make([]*pieceWriter, len(paths))
 	err := f.Files.WriteAll(paths, func(w []io.Writer) (err error) {
 		counted := make([]io.Writer, len(w))
 		for i := range w {
-			pieces[i].Name, counted[i] = filepath.Base(paths[i]), counter{w[i], &pieces[i].Bytes}
+			pieces[i] = newPieceWriter(paths[i])
+			counted[i] = io.MultiWriter(w[i], pieces[i])
 		}
 		part, err = plan.WritePart(ctx, outputs(counted, csv), model, survey, shard)
 		return err
@@ -60,20 +59,10 @@ func (f Folder) WritePart(ctx context.Context, plan *phase.Plan, model *pipeline
 	if err != nil {
 		return "", nil, err
 	}
-	part.Pieces = pieces
+	for _, w := range pieces {
+		part.Pieces = append(part.Pieces, w.piece())
+	}
 	return f.Path(name + "json"), part.Warnings, f.write(name+"json", part.Write)
-}
-
-// A counter adds up the bytes that it passes on.
-type counter struct {
-	w     io.Writer
-	bytes *int64
-}
-
-func (c counter) Write(p []byte) (int, error) {
-	n, err := c.w.Write(p)
-	*c.bytes += int64(n)
-	return n, err
 }
 
 // JoinParts writes the model and what [Folder.WriteTrace] does, given the paths that
@@ -86,7 +75,7 @@ func (f Folder) JoinParts(ctx context.Context, j Joiner, stem string, plan *phas
 	if err := cmp.Or(f.WriteModel(model), f.writeSummary(stem, summary)); err != nil {
 		return nil, err
 	}
-	return summary, j.Join(pieces)
+	return summary, j.Join(pieces.ofOutput, pieces.checker(ctx))
 }
 
 // PlaceParts does a share of the copying of [Folder.JoinParts] ahead of it.
@@ -95,35 +84,15 @@ func (f Folder) PlaceParts(ctx context.Context, j Joiner, stem string, plan *pha
 	if err != nil {
 		return err
 	}
-	return j.Place(pieces, share.Index, share.Count)
+	return j.Place(pieces.ofOutput, pieces.checker(ctx), share.Index, share.Count)
 }
 
 // mergeParts returns the summary, and the pieces of each output.
-func (f Folder) mergeParts(ctx context.Context, stem string, plan *phase.Plan, model *pipeline.Model, paths []string) (*phase.Summary, map[string][]string, error) {
+func (f Folder) mergeParts(ctx context.Context, stem string, plan *phase.Plan, model *pipeline.Model, paths []string) (*phase.Summary, *pieceSet, error) {
 	summary, parts, err := plan.MergeParts(ctx, model, paths)
 	if err != nil {
 		return nil, nil, err
 	}
-	outputs, pieces := f.outputPaths(stem), map[string][]string{}
-	for _, part := range parts {
-		if len(part.Pieces) != len(outputs) {
-			return nil, nil, fmt.Errorf("%s: it names %d pieces, not %d", part.Path, len(part.Pieces), len(outputs))
-		}
-		for i, piece := range part.Pieces {
-			path := filepath.Join(filepath.Dir(part.Path), filepath.Base(piece.Name))
-			if err := checkPiece(path, piece.Bytes); err != nil {
-				return nil, nil, fmt.Errorf("%s: %w; write that part again", part.Path, err)
-			}
-			pieces[outputs[i]] = append(pieces[outputs[i]], path)
-		}
-	}
-	return summary, pieces, nil
-}
-
-func checkPiece(path string, bytes int64) error {
-	info, err := os.Stat(path)
-	if err == nil && info.Size() != bytes {
-		err = fmt.Errorf("its piece %s has %d bytes, not %d", path, info.Size(), bytes)
-	}
-	return err
+	pieces, err := findPieces(parts, f.outputPaths(stem))
+	return summary, pieces, err
 }

@@ -33,8 +33,14 @@ func (f Folder) WritePhases(ctx context.Context, stem string, bursts *paraver.Bu
 	return summary, cmp.Or(pictures.Wait(), err)
 }
 
-// WriteSample writes the model and the pictures of a fit to the sample of a trace.
+// WriteSample writes the model and the pictures of a fit to the sample of a trace. A model with
+// clusters supersedes the clustered trace, whose ids would be those of an earlier one.
 func (f Folder) WriteSample(ctx context.Context, stem string, pcf *paraver.PCF, result *pipeline.Result) error {
+	if result.Model.NumClusters() > 0 {
+		if err := f.ofTrace(stem).Supersede(".prv", ".pcf", ".row"); err != nil {
+			return err
+		}
+	}
 	points := result.PointsRecord(result.Original)
 	defer points.Release()
 	return f.describe(ctx, points, result, inParaversTerms(stem+" (sample)", pcf))
