@@ -7,10 +7,12 @@
 #   ./cluster.sbatch run.prv results 64 --min-duration 10us -- --features Duration
 #
 # Flags before the -- choose bursts, and go to every step. Those after it shape
-# the model. The script submits itself for each step, and prints the last job's id.
+# the model; or put --model FILE there, to label by the model of an earlier run.
+# The script submits itself for each step, and prints the last job's id.
 # If a shard fails, run the same command again: only missing shards are redone.
-# Another command, or a change in the trace, redoes all. OUTDIR/shards is as large as
-# the outputs, and may be removed once they are there.
+# Another command, or a change in the trace, redoes all, and moves the earlier trace and
+# tables to OUTDIR/shards/previous. OUTDIR/shards is as large as the outputs, and may be
+# removed once they are there.
 #
 # Add your account and partition here, or set SBATCH_ACCOUNT and SBATCH_PARTITION.
 #SBATCH --ntasks=1
@@ -27,21 +29,32 @@ if [[ $# -lt 3 || ! $3 =~ ^[1-9][0-9]*$ ]]; then
   echo "usage: $0 TRACE OUTDIR SHARDS [FLAG...] [-- FLAG...]" >&2
   exit 2
 fi
-arguments=("$@") out=$2 shards=$3 parts=$2/shards
-common=("$1" --memory "$memory")
+arguments=("$@") trace=$1 out=$2 shards=$3 parts=$2/shards
+common=("$trace" --memory "$memory") shaping=() after= earlier=
 shift 3
-while [[ $# -gt 0 && $1 != -- ]]; do
-  common+=("$1")
+while [[ $# -gt 0 ]]; do
+  case $1 in
+  --) after=yes ;;
+  --model) earlier=${2:?--model needs a file} && shift ;;
+  --model=*) earlier=${1#*=} ;;
+  *) if [[ -n $after ]]; then shaping+=("$1"); else common+=("$1"); fi ;;
+  esac
   shift
 done
-shift || true # That leaves the flags that shape the model
+set -- ${shaping[@]+"${shaping[@]}"}
+if [[ -n $earlier && $# -gt 0 ]]; then
+  echo "$0: $1 shapes a new model, so it cannot go with --model" >&2
+  exit 2
+fi
 
 shard=$((${PERFWARP_FIRST:-0} + ${SLURM_ARRAY_TASK_ID:-0}))/$shards
-model=$out/model.arrow
+fitted=$out
+[[ -z $earlier ]] || fitted=$parts # Only the survey of that fit is used then.
+model=${earlier:-$out/model.arrow}
 case ${PERFWARP_STEP:-} in
 sample) exec "$cluster" "${common[@]}" "$@" --outdir "$parts" --shard "$shard" ;;
-fit) exec "$cluster" "${common[@]}" "$@" --outdir "$out" --merge "$parts"/sample-*-of-"$shards".arrow ;;
-write) exec "$cluster" "${common[@]}" --model "$model" --outdir "$parts" --shard "$shard" --survey "$out/survey.json" ;;
+fit) exec "$cluster" "${common[@]}" "$@" --outdir "$fitted" --merge "$parts"/sample-*-of-"$shards".arrow ;;
+write) exec "$cluster" "${common[@]}" --model "$model" --outdir "$parts" --shard "$shard" --survey "$fitted/survey.json" ;;
 place) exec "$cluster" "${common[@]}" --model "$model" --outdir "$out" --shard "$shard" --merge "$parts"/part-*-of-"$shards".json ;;
 merge) exec "$cluster" "${common[@]}" --model "$model" --outdir "$out" --merge "$parts"/part-*-of-"$shards".json ;;
 esac
@@ -71,17 +84,24 @@ submit_missing() {
   done
 }
 
-trace=${arguments[0]}
+for input in "$trace" ${earlier:+"$earlier"}; do # A mistake should show before the jobs have queued.
+  [[ -r $input ]] || { echo "$0: cannot read $input" >&2 && exit 1; }
+done
 stem=${trace%.prv*}
 # Shards are kept only for the same command, program and inputs.
 mkdir -p "$parts"
 job=$({
   printf '%q ' "$PWD" "${arguments[@]}"
-  find -L "$(command -v "$cluster")" "$trace" "$stem".{pcf,row}{,.gz} -printf '%p %s %T@ %C@\n' 2>&1 || true
+  find -L "$(command -v "$cluster")" "$trace" ${earlier:+"$earlier"} "$stem".{pcf,row}{,.gz} -printf '%p %s %T@ %C@\n' 2>&1 || true
 } | LC_ALL=C sort | sha256sum)
 if [[ ! -e $parts/job || $(<"$parts/job") != "$job" ]]; then
   rm -f "$parts"/{sample,labels}-*-of-*.arrow "$parts"/part-*-of-*.{json,*.{trace,bursts,normalized,warped}}
   rm -rf "$out"/.perfwarp-joining-*
+  for name in "${stem##*/}".clustered.{prv,pcf,row} {clusters_info,original_units_with_clusters,{normalized,warped}_points}.csv; do
+    [[ -e $out/$name ]] || continue
+    mkdir -p "$parts/previous"
+    mv "$out/$name" "$parts/previous/" # It must not pass for the result of a job that fails.
+  done
   echo "$job" >"$parts/job"
 fi
 

@@ -41,6 +41,8 @@ submit() {
   echo "${id%%;*}"
 }
 
+[[ -r $trace ]] || { echo "$0: cannot read $trace" >&2 && exit 1; } # A mistake should show before the jobs have queued.
+
 # Shards are kept only for the same command, program and inputs.
 mkdir -p "$parts"
 job=$({

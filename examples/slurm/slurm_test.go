@@ -148,9 +148,25 @@ func TestClusterInAReusedFolder(t *testing.T) {
 	put(t, trace, data)
 	j.submit("", all...)
 	j.args = append(j.args, "--", "--features", "Duration")
+	j.submit("cluster-sample 0", all[:2]...)
+	if _, err := os.Stat(filepath.Join(out, "t.clustered.prv")); err == nil {
+		t.Error("the trace of the job before stands for that of a job that failed")
+	}
 	j.submit("", all...)
 
 	one := t.TempDir()
 	j.alone(trace, "--outdir", one, "--memory", "1GB", "--no-plots", "--features", "Duration")
+	expectSameFiles(t, one, out, 8)
+}
+
+func TestClusterByAnEarlierModel(t *testing.T) {
+	const trace = "../../paraver/testdata/phases.prv"
+	earlier, one, out := t.TempDir(), t.TempDir(), t.TempDir()
+	model := filepath.Join(earlier, "model.arrow")
+	j := newJob(t, "cluster", trace, out, "1", "--no-plots", "--", "--model", model)
+	j.alone(trace, "--outdir", earlier, "--no-plots", "--features", "Duration")
+	j.submit("", "cluster-sample 0", "cluster-fit -", "cluster-write 0", "cluster-place 0", "cluster-merge -")
+
+	j.alone(trace, "--outdir", one, "--memory", "1GB", "--no-plots", "--model", model)
 	expectSameFiles(t, one, out, 8)
 }
