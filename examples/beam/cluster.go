@@ -108,11 +108,7 @@ type fitModel struct{ Job clusterJob }
 
 func (f *fitModel) ProcessElement(ctx context.Context, _ []byte, samples []string) (model []byte, err error) {
 	err = f.Job.do(ctx, nil, func(s step) error {
-		sample, err := s.shards.MergeShards(ctx, s.plan, samples)
-		if err != nil {
-			return err
-		}
-		result, err := s.plan.Fit(ctx, sample)
+		result, err := s.shards.FitShards(ctx, s.plan, samples)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ type Scale struct {
 	From   cli.Duration `arg:"--from" placeholder:"TIME" help:"take only bursts that end after this time, as in 1.5s"`
 	To     cli.Duration `arg:"--to" placeholder:"TIME" help:"take only bursts that begin before this time"`
 	Tasks  []cli.Range  `arg:"--tasks" placeholder:"TASK" help:"take only these tasks, counted from 1 as in Paraver: 1 5 9-16"`
-	Memory cli.Size     `arg:"--memory" placeholder:"SIZE" help:"stay within this much memory, as in 512MB: one pass samples and fits, a second labels and writes"`
+	Memory cli.Size     `arg:"--memory" placeholder:"SIZE" help:"stay within this much memory, as in 512MB, for a Paraver trace: one pass samples and fits, a second labels and writes"`
 	Shard  *phase.Shard `arg:"--shard" placeholder:"I/N" help:"do share I (from 0) of N of a step: sample the trace into sample-I-of-N.arrow; with --model and --survey, write part-I-of-N.json and its data; with --merge of parts, copy them into place; with --model alone, label it into labels-I-of-N.arrow"`
 	Survey string       `arg:"--survey" placeholder:"FILE" help:"the survey.json that the merge of the samples wrote, with which each shard can write its own part"`
 	Merge  []string     `arg:"--merge" placeholder:"FILE" help:"write the model, the survey and the pictures from the samples of all shards; with --model, write the other outputs from their parts or labels"`
@@ -61,7 +61,7 @@ Examples:
   cluster second.prv --model results/model.arrow --outdir second
   cluster huge.prv --memory 512MB --outdir results
 
-On many machines, with each I from 0 to N-1:
+On many machines, with each I from 0 to N-1 (sample, fit, write, place, finish):
   cluster huge.prv --shard I/N
   cluster huge.prv --merge sample-*.arrow
   cluster huge.prv --model model.arrow --survey survey.json --shard I/N
@@ -80,6 +80,8 @@ func (f *flags) check() (err error) {
 		return cli.Usagef("--to must come after --from")
 	case f.Survey != "" && (f.Model == "" || f.Shard == nil || len(f.Merge) > 0):
 		return cli.Usagef("--survey goes with --model and --shard, and not with --merge")
+	case slices.ContainsFunc(f.Merge, isPart) && slices.ContainsFunc(f.Merge, func(path string) bool { return !isPart(path) }):
+		return cli.Usagef("a --merge of parts takes only the part-*.json files, which name their pieces")
 	case f.mergesParts() && f.Model == "":
 		return cli.Usagef("a --merge of parts needs their --model")
 	case f.Shard != nil && len(f.Merge) > 0 && !f.mergesParts():
@@ -99,7 +101,9 @@ func (f *flags) check() (err error) {
 
 func (f *flags) inPasses() bool { return f.Memory != 0 || f.Shard != nil || len(f.Merge) > 0 }
 
-func (f *flags) mergesParts() bool { return len(f.Merge) > 0 && strings.HasSuffix(f.Merge[0], ".json") }
+func (f *flags) mergesParts() bool { return len(f.Merge) > 0 && isPart(f.Merge[0]) }
+
+func isPart(path string) bool { return strings.HasSuffix(path, ".json") }
 
 func (f *flags) burstOptions(env *cli.Env) paraver.BurstOptions {
 	return paraver.BurstOptions{

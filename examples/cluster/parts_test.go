@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -43,5 +44,25 @@ func TestAFitLeavesNoOutputOfAnEarlierModel(t *testing.T) {
 	clitest.OK(t, run, slices.Concat([]string{trace, "--outdir", dir}, strings.Fields(other), []string{"--merge"}, shards(t, trace, 2, other))...)
 	if got := files(dir); !slices.Equal(got, []string{"model.arrow", "survey.json"}) {
 		t.Errorf("the folder has %v", got)
+	}
+}
+
+func TestPartsRefuseAModelThatOneProcessRefuses(t *testing.T) {
+	trace, larger := simulated(t, simulate.Options{Steps: 20}), simulated(t, simulate.Options{Steps: 20})
+	counters := regexp.MustCompile(`:4200005[09]:\d+`)
+	check(t, os.WriteFile(larger, counters.ReplaceAll(testenv.ReadFile(t, larger), []byte("${0}000")), 0o600))
+	merging, own := parts(t, trace, 2, 1, "--no-plots")
+	if bytes.Contains(testenv.ReadFile(t, own[0]), []byte("Misfit")) {
+		t.Error("a model is judged on the trace that it was fitted to")
+	}
+	survey := filepath.Join(filepath.Dir(strings.Fields(merging)[2]), "survey.json")
+	for other, status := range map[string]int{larger: 1, simulated(t, simulate.Options{Steps: 20, Seed: 2}): 0} {
+		model := filepath.Join(clusterTrace(t, other, "--no-plots").dir, "model.arrow")
+		common := []string{trace, "--no-plots", "--model", model, "--outdir", t.TempDir()}
+		one := clitest.Run(t, run, slices.Concat(common, []string{"--memory", "1GB"})...)
+		merged := clitest.Run(t, run, slices.Concat(common, []string{"--merge"}, shards(t, trace, 3, "--model "+model+" --survey "+survey))...)
+		if one.Status != status || merged.Status != status || merged.Stderr != one.Stderr {
+			t.Errorf("one process: %d, %q; the parts: %d, %q", one.Status, one.Stderr, merged.Status, merged.Stderr)
+		}
 	}
 }

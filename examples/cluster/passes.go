@@ -39,11 +39,7 @@ func (j *job) inPasses(ctx context.Context) error {
 	case f.Shard != nil:
 		return j.writeShard("labels", func(w io.Writer) ([]paraver.Warning, error) { return plan.WriteLabels(ctx, w, j.Model, *f.Shard) })
 	case len(f.Merge) > 0 && j.Model == nil:
-		result, err := j.fit(ctx, plan)
-		if err != nil {
-			return err
-		}
-		return j.print(nil, result)
+		return j.fitShards(ctx, plan)
 	case len(f.Merge) > 0:
 		if err := j.WriteModel(j.Model); err != nil {
 			return err
@@ -69,15 +65,9 @@ func (j *job) finish(result *pipeline.Result, fill func(phase.Outputs) (*phase.S
 	return j.print(summary, result)
 }
 
-// fit takes or merges the sample, and writes its model and its pictures.
-func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Result, err error) {
-	var sample *pipeline.Sample
-	var warnings []paraver.Warning
-	if len(j.f.Merge) > 0 {
-		sample, err = j.MergeShards(ctx, plan, j.f.Merge)
-	} else {
-		sample, warnings, err = plan.Sample(ctx, phase.Shard{})
-	}
+// fit takes the sample, and writes its model and its pictures.
+func (j *job) fit(ctx context.Context, plan *phase.Plan) (*pipeline.Result, error) {
+	sample, warnings, err := plan.Sample(ctx, phase.Shard{})
 	if j.f.NoDBSCAN { // There will be no summary to tell of them.
 		cli.Warn(j.env, warnings)
 	}
@@ -89,6 +79,18 @@ func (j *job) fit(ctx context.Context, plan *phase.Plan) (_ *pipeline.Result, er
 		return nil, fmt.Errorf("%s: %w", j.f.Traces[0], err)
 	}
 	return result, j.WriteSample(ctx, j.stem, plan.PCF, result)
+}
+
+// fitShards writes the model, the survey and the pictures from the samples of all shards.
+func (j *job) fitShards(ctx context.Context, plan *phase.Plan) error {
+	result, err := j.FitShards(ctx, plan, j.f.Merge)
+	if err != nil {
+		return err
+	}
+	if err := j.WriteSample(ctx, j.stem, plan.PCF, result); err != nil {
+		return err
+	}
+	return j.print(nil, result)
 }
 
 // writePart writes a shard's part of the trace and of the tables, and prints the path of the file that describes it.

@@ -276,6 +276,7 @@ func TestWrongScaleFlags(t *testing.T) {
 		"--shard 0/2 --merge a.arrow":   "not both",
 		"--shard 0/2 --survey s.json":   "--survey goes with --model",
 		"--merge part-0-of-1.json":      "needs their --model",
+		"--merge p.bursts p.json":       "only the part-*.json files",
 		"--memory 1G --features nought": "nought",
 	} {
 		got := clitest.Run(t, run, append([]string{trace, "--outdir", t.TempDir()}, strings.Fields(args)...)...)

@@ -69,7 +69,11 @@ func (p *Plan) WritePart(ctx context.Context, out Outputs, model *pipeline.Model
 	if err := p.checkBytes(ctx, survey, part); err != nil {
 		return nil, diag.At(perfwarp.Place{File: p.path}, err)
 	}
-	ids, t, err := p.writeRange(ctx, out, model, labelBy(ctx, model), paraver.RangeOf(p.size, part.Index, part.Count), survey.legs())
+	t, err := survey.newTally(ctx, model)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := p.writeRange(ctx, out, t, model, labelBy(ctx, model), paraver.RangeOf(p.size, part.Index, part.Count), survey.legs())
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +105,7 @@ type PartFile struct {
 // and the file of each shard in the order of the trace. It does not read the trace again. The paths
 // may come in any order, and a shard that is there twice counts once. It is an error, which
 // names the shard, if one is missing or is of another trace, options, model, survey or split.
+// It returns [ErrUnlike] as [Plan.Fit] would, if the model is not the one of [Survey.SetModel].
 func (p *Plan) MergeParts(ctx context.Context, model *pipeline.Model, paths []string) (*Summary, []PartFile, error) {
 	model = cmp.Or(model, p.model)
 	if model == nil {
@@ -132,6 +137,9 @@ func (p *Plan) MergeParts(ctx context.Context, model *pipeline.Model, paths []st
 		part := parts[path]
 		all.join(part.Tally)
 		ordered, summaries = append(ordered, PartFile{path, part.Pieces}), append(summaries, part.IDs)
+	}
+	if err := all.Misfit.check(); err != nil {
+		return nil, nil, diag.At(perfwarp.Place{File: p.path}, err)
 	}
 	for _, c := range all.clusters() {
 		if c.Rows == 0 {

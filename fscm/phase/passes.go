@@ -138,21 +138,22 @@ func (p *Plan) MergeLabels(ctx context.Context, out Outputs, model *pipeline.Mod
 }
 
 func (p *Plan) write(ctx context.Context, out Outputs, model *pipeline.Model, label labelFunc) (*Summary, error) {
-	ids, t, err := p.writeRange(ctx, out, model, label, paraver.Range{}, nil)
+	t := new(tally)
+	ids, err := p.writeRange(ctx, out, t, model, label, paraver.Range{}, nil)
 	if err != nil {
 		return nil, err
 	}
 	return t.summary(ids), nil
 }
 
-// writeRange writes the outputs for the lines that start in a range of the trace.
-func (p *Plan) writeRange(ctx context.Context, out Outputs, model *pipeline.Model, label labelFunc, bytes paraver.Range, legs paraver.Legs) (*paraver.Summary, *tally, error) {
+// writeRange writes the outputs for the lines that start in a range of the trace, and adds their bursts to a tally.
+func (p *Plan) writeRange(ctx context.Context, out Outputs, t *tally, model *pipeline.Model, label labelFunc, bytes paraver.Range, legs paraver.Legs) (*paraver.Summary, error) {
 	if out.Trace == nil {
 		out.Trace = io.Discard
 	}
-	t, opts := new(tally), p.reading
+	opts := p.reading
 	opts.Bytes = bytes
-	ids, err := paraver.LabelPart(ctx, out.Trace, p.path, paraver.Labeler{
+	return paraver.LabelPart(ctx, out.Trace, p.path, paraver.Labeler{
 		Needs: model.Columns(), Rows: p.rows, Peek: labelBy(ctx, model),
 		Label: func(bursts arrow.Record) ([]int32, error) {
 			labels, err := label(bursts)
@@ -169,7 +170,6 @@ func (p *Plan) writeRange(ctx context.Context, out Outputs, model *pipeline.Mode
 			return labels, out.writeTables(bursts, result)
 		},
 	}, opts, legs)
-	return ids, t, err
 }
 
 // A labelFunc gives each of a batch of bursts its label.

@@ -59,7 +59,9 @@ type Outliers struct {
 type tally struct {
 	Totals   pipeline.Totals
 	Phases   []phaseTally
+	Misfit   misfit `json:",omitzero"`
 	features []feature.Feature
+	measure  func(*pipeline.Result) misfit // It is nil unless the model may be of another trace.
 }
 
 type phaseTally struct {
@@ -140,6 +142,9 @@ func newBurstTable(bursts arrow.Record) burstTable {
 // add takes in a batch of bursts and their result.
 func (t *tally) add(bursts arrow.Record, r *pipeline.Result) {
 	t.Totals.Add(r)
+	if t.measure != nil {
+		t.Misfit = t.Misfit.plus(t.measure(r))
+	}
 	t.features = r.Model.Features()
 	t.grow(len(r.Clusters))
 	b, counted := newBurstTable(bursts), slices.ContainsFunc(t.features, feature.Feature.IsInstructions)
@@ -173,6 +178,7 @@ func (t *tally) grow(phases int) {
 // join takes in the tally of later bursts.
 func (t *tally) join(later *tally) {
 	t.Totals.Add(&pipeline.Result{Clusters: later.Totals.Clusters, Noise: later.Totals.Noise, Minor: later.Totals.Minor})
+	t.Misfit = t.Misfit.plus(later.Misfit)
 	t.grow(len(later.Phases))
 	for label, q := range later.Phases {
 		p := &t.Phases[label]

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfwarp/perfwarp"
+	"github.com/perfwarp/perfwarp/fscm/pipeline"
 	"github.com/perfwarp/perfwarp/internal/diag"
 	"github.com/perfwarp/perfwarp/internal/shard"
 	"github.com/perfwarp/perfwarp/paraver"
@@ -28,6 +29,7 @@ var surveyFormat = jsonFormat{"survey", 1}
 type storedSurvey struct {
 	Source shard.Source
 	Shards []surveyed // They are in the order of the trace.
+	Model  string     `json:",omitempty"` // This is the digest of the model that was fitted to their samples.
 }
 
 // A surveyed shard is what one shard adds to the survey.
@@ -58,7 +60,7 @@ func newSurvey(source shard.Source, shards []surveyed) *Survey {
 	shards = slices.DeleteFunc(shards, func(s surveyed) bool { return len(s.Legs) == 0 })
 	order := func(a, b surveyed) int { return cmp.Compare(a.Legs[0].From, b.Legs[0].From) }
 	slices.SortFunc(shards, order)
-	s := &Survey{stored: storedSurvey{source, slices.CompactFunc(shards, func(a, b surveyed) bool { return order(a, b) == 0 })}}
+	s := &Survey{stored: storedSurvey{Source: source, Shards: slices.CompactFunc(shards, func(a, b surveyed) bool { return order(a, b) == 0 })}}
 	if !s.legs().Complete() {
 		return nil
 	}
@@ -74,6 +76,19 @@ func (s *Survey) legs() (legs paraver.Legs) {
 	return legs
 }
 
+// SetModel names the model that was fitted to this trace. Parts that are then written with any other
+// model measure whether it describes the bursts, for [Plan.MergeParts].
+func (s *Survey) SetModel(model *pipeline.Model) { s.stored.Model = model.Digest() }
+
+// newTally returns an empty tally for a part that is written with a model.
+func (s *Survey) newTally(ctx context.Context, model *pipeline.Model) (*tally, error) {
+	if s.stored.Model == "" || s.stored.Model == model.Digest() {
+		return new(tally), nil
+	}
+	measure, err := misfitTo(ctx, model)
+	return &tally{measure: measure}, err
+}
+
 // Write stores the survey as JSON, for [Plan.ReadSurvey].
 func (s *Survey) Write(w io.Writer) error { return surveyFormat.write(w, s.stored) }
 
@@ -87,6 +102,7 @@ func (p *Plan) ReadSurvey(path string) (*Survey, error) {
 	if err := p.checkSurvey(s); err != nil {
 		return nil, diag.At(perfwarp.Place{File: path}, err)
 	}
+	s.stored.Model = stored.Model
 	return s, nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/perfwarp/perfwarp/query/table"
 )
 
-// SurveyFile is the name under which [Folder.MergeShards] writes the survey.
+// SurveyFile is the name under which [Folder.FitShards] writes the survey.
 const SurveyFile = "survey.json"
 
 // A Joiner creates files that consist of others. Its maps have, for the path of each file to
@@ -24,16 +24,22 @@ type Joiner interface {
 	Place(pieces map[string][]string, check func(piece string) error, index, count int) error
 }
 
-// MergeShards is [phase.Plan.MergeShards], and writes the survey if there is one.
-func (f Folder) MergeShards(ctx context.Context, plan *phase.Plan, samples []string) (*pipeline.Sample, error) {
+// FitShards fits a model to the stored samples of all shards, as [phase.Plan.MergeShards] and
+// [phase.Plan.Fit] do, and writes the survey if there is one.
+func (f Folder) FitShards(ctx context.Context, plan *phase.Plan, samples []string) (*pipeline.Result, error) {
 	sample, survey, err := plan.MergeShards(ctx, samples)
 	if err != nil {
 		return nil, err
 	}
-	if survey == nil {
-		return sample, f.Supersede(SurveyFile)
+	result, err := plan.Fit(ctx, sample)
+	if err != nil {
+		return nil, err
 	}
-	return sample, f.write(SurveyFile, survey.Write)
+	if survey == nil {
+		return result, f.Supersede(SurveyFile)
+	}
+	survey.SetModel(result.Model)
+	return result, f.write(SurveyFile, survey.Write)
 }
 
 // WritePart writes a shard's pieces of the clustered trace and of the tables, and then
