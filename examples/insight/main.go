@@ -17,7 +17,7 @@ import (
 )
 
 type flags struct {
-	Traces     []string      `arg:"positional,required" placeholder:"TRACE" help:"a .prv, a .prv.gz or an .otf2; several make a scaling series"`
+	Traces     []string      `arg:"positional,required" placeholder:"TRACE" help:"a .prv, a .prv.gz, an .otf2 or a PyTorch trace; several make a scaling series"`
 	JSON       bool          `arg:"--json" help:"print an array with one object for each trace"`
 	HTML       string        `arg:"--html" placeholder:"FILE" help:"write one page with the findings, timelines, phases and traffic; nothing else is then drawn unless --outdir is given"`
 	Top        int           `arg:"--top" default:"8" placeholder:"N" help:"print this many findings, regions and clusters"`
@@ -33,7 +33,7 @@ type flags struct {
 }
 
 func (flags) Description() string {
-	return "Say what limits the runs in Paraver or OTF2 traces, and how a series of them scales."
+	return "Say what limits the runs in Paraver, OTF2 or PyTorch traces, and how a series of them scales."
 }
 
 func (flags) Epilogue() string {
