@@ -106,7 +106,8 @@ func links(pieces []piece) []int {
 	for k := 1; k < len(pieces); k++ {
 		p, before := pieces[k], pieces[k-1]
 		links[k] = p.evidence(before)
-		if k > 1 && links[k] <= 0 && before.length > p.length && p.tokens&^before.tokens == 0 && p.evidence(pieces[k-2]) > 0 {
+		doesMore := p.tokens&^before.tokens == 0 && (before.length > p.length || before.tokens != p.tokens)
+		if k > 1 && links[k] <= 0 && doesMore && p.evidence(pieces[k-2]) > 0 {
 			links[k-1], links[k] = max(links[k-1], 0), p.evidence(pieces[k-2]) // The piece between has only done more, such as a checkpoint.
 		}
 		switch {

@@ -140,3 +140,10 @@ func TestACriticalSectionWaitsForTheThreadInIt(t *testing.T) {
 		t.Errorf("got %+v and %+v", r.Lanes, r.Regions)
 	}
 }
+
+// The program has a short reduction in every fifth of its 30 steps.
+func TestEachStepOfTheHaloExchangeIsAnIteration(t *testing.T) {
+	if focus := analyze(t, Source{Path: "testdata/halo/traces.otf2"}).Focus; focus == nil || focus.Iterations != 30 {
+		t.Errorf("the focus is %+v", focus)
+	}
+}

@@ -25,7 +25,7 @@ type Source struct {
 	// Path names the anchor file, such as traces.otf2, or a folder that has one.
 	Path string
 	Options
-	trusted
+	trusted //nolint:unused // Its method is found by a type assertion.
 }
 
 type trusted = diag.Trusted
