@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"fmt"
-	"slices"
 )
 
 // TimelineKinds are the kinds of event that a [Timeline] needs.
@@ -21,17 +20,17 @@ type Slice struct {
 // calls of each model, of its messages, and of its clusters. A message is a slice of
 // no length where it is sent and another where it has arrived, with an arrow between them. One that
 // arrives before it is sent, as when clocks differ, has no arrow, since viewers draw none backwards.
-// A state or a cluster that overlaps another of its thread goes on a further track.
+// A state or a cluster that begins before an earlier one of its thread has ended goes on a further track.
 type Timeline struct {
 	// Clustered tells that the events so far have had clusters of their own.
 	Clustered bool
 
 	header *Header
 	emit   func(Slice)
-	sent   int64            // This counts the messages.
-	tracks map[track]Slice  // These have only the process and the track.
-	phases map[int]Slice    // These are open, by thread.
-	lanes  map[track][]span // Each is the slice that ends last on one of the tracks of a layer.
+	sent   int64             // This counts the messages.
+	tracks map[track]Slice   // These have only the process and the track.
+	phases map[int]Slice     // These are open, by thread.
+	lanes  map[track][]int64 // These are the times from which the tracks of a layer are free.
 }
 
 type track struct {
@@ -40,11 +39,9 @@ type track struct {
 	layer  string
 }
 
-type span struct{ begin, end int64 }
-
 // NewTimeline returns a timeline for the events that come with a header. It gives each slice to emit as it ends.
 func NewTimeline(h *Header, emit func(Slice)) *Timeline {
-	return &Timeline{header: h, emit: emit, tracks: map[track]Slice{}, phases: map[int]Slice{}, lanes: map[track][]span{}}
+	return &Timeline{header: h, emit: emit, tracks: map[track]Slice{}, phases: map[int]Slice{}, lanes: map[track][]int64{}}
 }
 
 // Visit takes in an event.
@@ -94,23 +91,22 @@ func (t *Timeline) AddCluster(thread int, name string, begin, end int64) {
 	t.addApart(track{thread, User, "clusters"}, name, begin, end)
 }
 
-// addApart puts a slice on the first track of its layer where it does not overlap the slice that
-// ends last. A viewer drops slices that overlap without nesting.
+// addApart puts a slice on the first track of its layer that is free from its beginning on.
+// A viewer drops slices that overlap without nesting.
 func (t *Timeline) addApart(on track, name string, begin, end int64) {
 	const mostLanes = 64
 	if end <= begin {
 		t.add(on, name, begin, end)
 		return
 	}
-	lanes := t.lanes[on]
-	lane := slices.IndexFunc(lanes, func(last span) bool { return begin >= last.end || end <= last.begin })
-	switch {
-	case lane < 0 && len(lanes) < mostLanes:
-		lane, t.lanes[on] = len(lanes), append(lanes, span{begin, end})
-	case lane < 0:
-		lane = mostLanes - 1
-	case end > lanes[lane].end:
-		lanes[lane] = span{begin, end}
+	ends, lane := t.lanes[on], 0
+	for lane < min(len(ends), mostLanes-1) && begin < ends[lane] {
+		lane++
+	}
+	if lane == len(ends) {
+		t.lanes[on] = append(ends, end)
+	} else {
+		ends[lane] = max(ends[lane], end)
 	}
 	if lane > 0 {
 		on.layer = fmt.Sprintf("%s (%d)", on.layer, lane+1)

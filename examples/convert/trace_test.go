@@ -115,9 +115,9 @@ func TestEachMessageOfOTF2IsAnArrow(t *testing.T) {
 
 func TestOverlappingStatesGoOnFurtherTracks(t *testing.T) {
 	path := testenv.WriteFile(t, "t.prv", []byte("#Paraver (01/01/2026 at 00:00):90_ns:1(1):1:1(1:1)\n"+
-		"1:1:1:1:1:0:50:1\n1:1:1:1:1:20:70:1\n1:1:1:1:1:30:80:1\n1:1:1:1:1:50:90:1\n"))
+		"1:1:1:1:1:0:50:1\n1:1:1:1:1:20:70:1\n1:1:1:1:1:30:80:1\n1:1:1:1:1:50:90:1\n1:1:1:1:1:10:40:1\n"))
 	const want = "Task 1.1,1.1.1 states,Running,0,50,,\nTask 1.1,1.1.1 states (2),Running,20,50,,\n" +
-		"Task 1.1,1.1.1 states (3),Running,30,50,,\nTask 1.1,1.1.1 states,Running,50,40,,\n"
+		"Task 1.1,1.1.1 states (3),Running,30,50,,\nTask 1.1,1.1.1 states,Running,50,40,,\nTask 1.1,1.1.1 states (4),Running,10,30,,\n"
 	if _, got, _ := strings.Cut(clitest.OK(t, run, path, "-", "--no-clusters", "--table", "timeline").Stdout, "\n"); got != want {
 		t.Errorf("got\n%s", got)
 	}
