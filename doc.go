@@ -2,11 +2,16 @@
 // holds this overview, and the types that all readers share: [Error], [Warning]
 // and [Limits].
 //
-// Four readers turn files into Arrow records and call trees: caliper, paraver,
-// perfdata and snprof. Package calltree selects nodes in any of those trees,
-// and query sets many profiles side by side. Packages gsom, fscm and dbscan
-// cluster the rows of any record, and fscm/pipeline runs them in one call. Package
-// fscm/phase does that for a trace.
+// Start from the package for your job:
+//
+//   - Package query/load opens a profile, recording or trace of any format. To read
+//     one format alone, use caliper, paraver, perfdata or snprof, or one of the
+//     packages below calltree for Cube, HPCToolkit, pprof, OTF2 and PyTorch.
+//   - Package calltree selects nodes in a call tree and adds up their costs, and
+//     package query sets many profiles side by side.
+//   - Package paraver/insight says what limits a traced run.
+//   - Package fscm/phase finds the phases of a trace. It builds on fscm/pipeline,
+//     which clusters the rows of any table by running gsom, fscm and dbscan.
 //
 // Every package keeps the same contract:
 //
