@@ -121,12 +121,13 @@ func (r *recorder) addForksAndJoins(team []*log) {
 
 func (r *recorder) addCallsOfMessages() {
 	added := make(map[*log][]call)
-	for _, m := range r.messages {
+	for thread, i := range r.inTurns {
+		m := &r.messages[i]
 		from, to := r.logs[m.from], r.logs[m.to]
-		if sendingCall(from.calls, m.sent) < 0 {
+		if thread == m.from && sendingCall(from.calls, m.sent) < 0 {
 			added[from] = scratch.Push(r.space, added[from], call{span: span{m.sent, m.sent}, role: trace.Local})
 		}
-		if receivingCall(to.calls, m.arrived, m.posted) < 0 {
+		if thread == m.to && receivingCall(to.calls, m.arrived, m.posted) < 0 {
 			begin := max(m.posted, to.lastWork(m.arrived), lastOf(to.calls, m.arrived))
 			added[to] = scratch.Push(r.space, added[to], call{span: span{begin, m.arrived}, name: r.names.index("a receive"), role: trace.Receive})
 		}

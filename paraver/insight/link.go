@@ -24,9 +24,21 @@ func (t *Trace) senders(call int32) iter.Seq[int32] {
 
 // link makes one call depend on another, as a receive does on its send.
 func (t *Trace) link(sender, receiver int32, why reason) {
-	from, to := &t.calls[sender], &t.calls[receiver]
+	t.linkTo(sender, receiver)
+	t.linkFrom(sender, receiver, why)
+}
+
+// linkTo is the sender's half of a link.
+func (t *Trace) linkTo(sender, receiver int32) {
+	from := &t.calls[sender]
+	from.sendsTo = cmp.Or(from.sendsTo, 1+t.calls[receiver].lane)
+}
+
+// linkFrom is the receiver's half of a link.
+func (t *Trace) linkFrom(sender, receiver int32, why reason) {
+	to := &t.calls[receiver]
 	t.links = scratch.Push(t.space, t.links, link{sender, to.link})
-	to.link, from.sendsTo = int32(len(t.links)-1), cmp.Or(from.sendsTo, 1+to.lane)
+	to.link = int32(len(t.links) - 1)
 	t.need(receiver, sender, why)
 }
 
@@ -41,79 +53,6 @@ func (t *Trace) need(waiter, cause int32, why reason) {
 		c.wait, c.cause, c.reason = wait, cause, why
 		t.calls[cause].traits |= awaited
 	}
-}
-
-// linkMessages makes a receive depend on its send, and a send on the posting
-// of its receive if it lasted until then. It returns the messages that are not eager.
-func (t *Trace) linkMessages() (large []delivery) {
-	for _, m := range t.messages {
-		from, to := t.lanes[t.logs[m.from].lane].calls, t.lanes[t.logs[m.to].lane].calls
-		ours, theirs := t.calls[from.first:from.end], t.calls[to.first:to.end]
-		i, j := sendingCall(ours, m.sent), receivingCall(theirs, m.arrived, m.posted)
-		if i < 0 || j < 0 {
-			continue
-		}
-		posting := j
-		if m.posted < theirs[j].begin || m.posted >= theirs[j].end {
-			posting = receivingCall(theirs, m.posted, m.posted)
-		}
-		if posting >= 0 {
-			theirs[posting].traits |= explained
-		}
-		ours[i].traits, theirs[j].traits = ours[i].traits|explained, theirs[j].traits|explained
-		if m.from == m.to {
-			continue
-		}
-		send := from.first + int32(i)
-		t.link(send, to.first+int32(j), forSender)
-		if m.bytes >= eager {
-			large = scratch.Push(t.space, large, delivery{send, to.first + int32(j), m.completed})
-		}
-		if probe := probeBefore(theirs, m.sent, j, posting); probe >= 0 {
-			t.link(send, to.first+int32(probe), forSender)
-		}
-		if k := blockedSend(ours, i, m); k >= 0 && posting >= 0 && theirs[posting].begin <= ours[k].end {
-			t.need(from.first+int32(k), to.first+int32(posting), forReceiver)
-		}
-	}
-	return large
-}
-
-// probeBefore returns the probe that found a message just before one of the calls that receive it, or -1.
-func probeBefore(calls []call, sent int64, receives ...int) int {
-	const reach = 4
-	for _, receive := range receives {
-		for i := receive - 1; i >= max(0, receive-reach); i-- {
-			c := &calls[i]
-			if c.role == trace.Probe && c.link == 0 && sent <= c.end {
-				return i
-			}
-			if c.role != trace.Local && c.role != trace.Probe && (c.role != trace.Complete || c.link != 0) {
-				break
-			}
-		}
-	}
-	return -1
-}
-
-// blockedSend returns the call in which a sender may wait for the receive to be posted, or -1.
-// For a send that does not block, that is the call which completes it, or if the trace
-// does not tell, the one which waits for requests at that time.
-func blockedSend(calls []call, send int, m message) int {
-	switch c := &calls[send]; {
-	case m.completed > 0:
-		return receivingCall(calls, m.completed, -1)
-	case c.role != trace.Send && c.role != trace.Exchange:
-		return -1
-	case !c.is(nonblocking):
-		return send
-	case m.posted <= c.end:
-		return -1
-	}
-	if k := sendingCall(calls, m.posted); k >= 0 && calls[k].role == trace.Complete {
-		return k
-	}
-	return -1
 }
 
 // linkSignals makes each call that awaits a signal depend on the last call of another thread that gives it meanwhile.

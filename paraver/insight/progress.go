@@ -1,12 +1,21 @@
 package insight
 
-import "github.com/perfwarp/perfwarp/calltree/trace"
+import (
+	"math"
 
-// A delivery is the calls in which a message is sent and arrives.
+	"github.com/perfwarp/perfwarp/calltree/trace"
+)
+
+// A delivery is the calls in which a message is sent and arrives, as one of its two ends sees them.
 type delivery struct {
 	send, receive int32
-	completed     int64 // This is the same as in its message.
+	completed     int64 // This is the same as in its message at the sender's end, and otherwise atReceiver.
 }
+
+const atReceiver = math.MinInt64
+
+// longWait is the least time in nanoseconds that counts as a wait for progress. Less may well be the transfer's.
+const longWait = 200_000
 
 // eager is the size in bytes below which a message leaves at once.
 const eager = 1024
@@ -18,11 +27,14 @@ func (t *Trace) linkProgress(large []delivery) {
 	for _, d := range large {
 		send, receive := d.send, d.receive
 		from, to := t.lanes[t.calls[send].lane].calls, t.lanes[t.calls[receive].lane].calls
+		if d.completed == atReceiver {
+			t.awaitProgress(receive, interval{send, from.end})
+			continue
+		}
 		if !t.calls[send].is(nonblocking) {
 			t.awaitProgress(send, interval{to.first, receive + 1})
 			continue
 		}
-		t.awaitProgress(receive, interval{send, from.end})
 		for k := send + 1; k < min(send+reach, from.end) && t.calls[k].begin < t.calls[receive].end; k++ {
 			if c := &t.calls[k]; c.role == trace.Complete && (d.completed == 0 || c.clamp(d.completed) == d.completed) {
 				t.awaitProgress(k, interval{to.first, receive + 1})
@@ -34,9 +46,8 @@ func (t *Trace) linkProgress(large []delivery) {
 // awaitProgress makes a call wait for one of a partner's, if the partner is outside its calls for most
 // of the time that nothing else explains, and the call ends soon after the partner is back.
 func (t *Trace) awaitProgress(waiter int32, partner interval) {
-	const shortest = 200_000 // Less time than this may well be the transfer's.
 	c := &t.calls[waiter]
-	if c.own() < shortest {
+	if c.own() < longWait {
 		return
 	}
 	unexplained := span{c.begin + c.wait, c.end}
