@@ -15,8 +15,8 @@ type Primer interface {
 }
 
 var (
-	// optionalFlag matches a flag as the usage line shows it.
-	optionalFlag = regexp.MustCompile(` \[--[^\]]*\]`)
+	// optionalFlag matches a flag as the usage line shows it. Its placeholder may have brackets too.
+	optionalFlag = regexp.MustCompile(` \[--(?:[^\[\]]|\[[^\]]*\])*\]`)
 	// flagEntry matches the lines that describe a flag, and captures its name.
 	flagEntry = regexp.MustCompile(`(?m)^  (--[\w-]+).*\n(?:   .*\n)*`)
 )

@@ -11,7 +11,7 @@ import (
 type primed struct {
 	Inputs []string `arg:"positional,required" placeholder:"FILE" help:"what to read"`
 	Seed   int      `arg:"--seed" help:"rarely needed"`
-	Long   []string `arg:"--a-name-that-fills-its-line" placeholder:"X" help:"on a line of its own"`
+	Long   []string `arg:"--a-name-that-fills-its-line" placeholder:"[K=]X" help:"on a line of its own"`
 	Outdir string   `arg:"--outdir" placeholder:"DIR" help:"often needed"`
 }
 
@@ -29,7 +29,7 @@ Positional arguments:
 
 Common options:
   --outdir DIR           often needed
-  --a-name-that-fills-its-line X
+  --a-name-that-fills-its-line [K=]X
                          on a line of its own
 
 Other options:

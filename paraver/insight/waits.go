@@ -85,7 +85,7 @@ func (w WaitKinds) largest(least float64) []string {
 	}
 	kinds := []kind{
 		{w.LateSender, "for late senders"}, {w.LateReceiver, "for late receivers"}, {w.Progress, "for partners to make progress"},
-		{w.Collective, "in collectives"}, {w.Rooted, "in collectives with a root"}, {w.StartUp, "in MPI_Init"},
+		{w.Collective, "in collectives without a root"}, {w.Rooted, "in collectives with a root"}, {w.StartUp, "in MPI_Init"},
 		{w.TeamBarrier, "in barriers of threads"}, {w.Idle, "of idle workers"}, {w.Device, "for devices"}, {w.Other, "for locks, tasks or windows"},
 	}
 	slices.SortStableFunc(kinds, func(a, b kind) int { return cmp.Compare(b.seconds, a.seconds) })
