@@ -2,6 +2,7 @@ package phase
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -105,9 +106,7 @@ type visit struct {
 // partsOf returns a part for each cluster of a draft, the clusters of the bursts of each
 // visit in the order of time, and the number of threads.
 func partsOf(d *pipeline.Draft, m measures) (parts []part, order map[visit][]int32, threads int) {
-	const tiny = 1e-9 // It stands in for a count of 0, which has no logarithm.
 	parts, order = make([]part, d.Clusters), make(map[visit][]int32)
-	works, ipcs := make([][]float64, d.Clusters), make([][]float64, d.Clusters)
 	for label := range parts {
 		parts[label].threads = make(map[int32]float64)
 	}
@@ -124,26 +123,43 @@ func partsOf(d *pipeline.Draft, m measures) (parts []part, order map[visit][]int
 			}
 			p.seen, p.bursts, p.weight = p.seen+1, p.bursts+stands, p.weight+stands*d.Weights[row]
 			p.threads[int32(thread)]++
-			works[label] = append(works[label], max(d.Points[m.work][row], tiny))
-			if m.ipc >= 0 {
-				ipcs[label] = append(ipcs[label], max(d.Points[m.ipc][row], tiny))
-			}
 			if len(d.Kept) > 0 {
 				v := visit{p.place, int32(thread)}
 				order[v] = append(order[v], label)
 			}
 		}
 	}
-	for label := range parts {
-		if works[label] != nil {
-			parts[label].work = spreadOf(works[label])
-			parts[label].extent = spread{low: math.Log(slices.Min(works[label])), high: math.Log(slices.Max(works[label]))}
-		}
-		if ipcs[label] != nil {
-			parts[label].ipc = spreadOf(ipcs[label])
+	for label, works := range valuesByPart(d, parts, m.work) {
+		parts[label].work = spreadOf(works)
+		parts[label].extent = spread{low: math.Log(slices.Min(works)), high: math.Log(slices.Max(works))}
+	}
+	if m.ipc >= 0 {
+		for label, ipcs := range valuesByPart(d, parts, m.ipc) {
+			parts[label].ipc = spreadOf(ipcs)
 		}
 	}
 	return parts, order, len(byThread)
+}
+
+// valuesByPart yields the label of each part that has bursts, with their values of a feature.
+func valuesByPart(d *pipeline.Draft, parts []part, feature int) iter.Seq2[int, []float64] {
+	const tiny = 1e-9 // It stands in for a count of 0, which has no logarithm.
+	values := make([][]float64, len(parts))
+	for label := range parts {
+		values[label] = make([]float64, 0, int(parts[label].seen))
+	}
+	for row, label := range d.Labels {
+		if label >= 0 {
+			values[label] = append(values[label], max(d.Points[feature][row], tiny))
+		}
+	}
+	return func(yield func(int, []float64) bool) {
+		for label, own := range values {
+			if len(own) > 0 && !yield(label, own) {
+				return
+			}
+		}
+	}
 }
 
 // rowsByThread returns the rows of a draft that are in a cluster, for each thread in the order of time.

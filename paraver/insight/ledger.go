@@ -73,6 +73,8 @@ func newLedger(ctx context.Context, o *order) (*ledger, error) {
 		}
 		l.settle(w.call)
 	}
+	scratch.Free(o.space, l.passed)
+	l.passed = nil
 	for i := range l.accounts {
 		l.accounts[i].close(o.bursts)
 	}

@@ -120,6 +120,8 @@ func (t *Trace) Analyze(ctx context.Context, opts AnalyzeOptions) (_ *Report, er
 	r.addLanes()
 	a.addReplay(&r.Efficiency, w)
 	r.Focus, a.otherLoops = a.focus(r.Efficiency, byHand)
+	scratch.Free(t.space, o.moves)
+	o.moves = nil // The replays are done, and the cells need the room.
 	cells, lastCalls := o.cells()
 	steps := t.partStreams(o.byStep(cells), cells)
 	var onPath []int64
