@@ -71,7 +71,7 @@ func (f *File) queueNote(body cursor) bool {
 	r := Record{Mode: User, PID: -1, TID: -1, CPU: -1, Time: c.u64()}
 	switch name {
 	case stopName:
-		r.Kind, r.order = Stop, f.queue.latest
+		r.Kind, r.order = Stop, max(f.queue.latest, r.Time) // perf may have recorded nothing since the first notes.
 	case foundName:
 		r.order, r.TID = r.Time, int32(c.u64())
 		r.Detail = &Detail{ParentTID: int32(c.u64())}
