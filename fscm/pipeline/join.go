@@ -62,6 +62,6 @@ func (f *fit) join(ctx context.Context, d *Draft) (ranking, error) {
 		joined[label] = dense[id]
 	}
 	f.renumber(joined)
-	f.notef("Density gave %d clusters, which other evidence joined into %d.", d.Clusters, len(dense)-1)
+	f.notef("Density gave %d clusters, which other evidence joined into %d, counting any that are too small to list.", d.Clusters, len(dense)-1)
 	return joined, nil
 }
