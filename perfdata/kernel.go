@@ -21,7 +21,6 @@ type kernel struct {
 	address uint64 // The anchor had this address in the recording. It is 0 if unknown.
 
 	symbols func() *symbol.Kernel // It is nil until the source of the symbols is chosen.
-	running func() *symbol.Kernel // It is nil until the symbols of the running kernel are being loaded.
 	loading sync.WaitGroup
 }
 
@@ -49,16 +48,8 @@ func (z *resolver) placeKernel(m *mapping, d *wire.Detail) {
 	}
 	k.symbols = func() *symbol.Kernel { return nil }
 	if z.ranHere(d.BuildID) {
-		z.loadRunningKernel()
-		k.symbols = k.running
-	}
-}
-
-// loadRunningKernel starts to load its symbols on another core, as the kernel takes 50 ms to list them.
-func (z *resolver) loadRunningKernel() {
-	if k := &z.kernel; k.running == nil {
-		k.running = sync.OnceValue(z.runningKernel)
-		k.loading.Go(func() { k.running() })
+		k.symbols = sync.OnceValue(z.runningKernel)
+		k.loading.Go(func() { k.symbols() }) // Start early, as the kernel takes 50 ms to list them.
 	}
 }
 

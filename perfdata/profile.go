@@ -1,17 +1,14 @@
 package perfdata
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"math"
-	"runtime"
 	"slices"
 
 	"github.com/perfwarp/perfwarp"
 	"github.com/perfwarp/perfwarp/calltree"
 	"github.com/perfwarp/perfwarp/internal/diag"
-	"github.com/perfwarp/perfwarp/internal/parallel"
 )
 
 // ProfileOptions shape the tree of [Recording.Profile].
@@ -53,60 +50,19 @@ func (r *Recording) Profile(v View, opts ProfileOptions) (*calltree.Profile, err
 	if more := int64(len(measures) - freeMetrics); more > 0 {
 		maxNodes = min(maxNodes, opts.Limits.OrDefault().DocumentBytes/valueBytes/more)
 	}
-	shares := [][]*Thread{r.threads(v)}
-	if !opts.Ordered && !opts.ByLine && len(measures) <= freeMetrics { // Only such trees can be joined by their names.
-		shares = shareCosts(shares[0], runtime.GOMAXPROCS(0))
+	b, counted := newTreeBuilder(r.threads(v), opts, int(maxNodes)), r.filter(v, measures...)
+	for _, m := range measures {
+		b.Counter(calltree.Metric{Name: m.name, Unit: m.unit, Integer: true})
 	}
-	builders, counted := make([]*treeBuilder, len(shares)), r.filter(v, measures...)
-	err = parallel.Each(context.Background(), len(shares), func(i int) error {
-		b := newTreeBuilder(shares[i], opts, int(maxNodes))
-		for _, m := range measures {
-			b.Counter(calltree.Metric{Name: m.name, Unit: m.unit, Integer: true})
+	for _, t := range r.threads(v) {
+		b.addThread(t, counted)
+		if b.Len() > b.maxNodes {
+			return nil, diag.At(perfwarp.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
 		}
-		for _, t := range shares[i] {
-			b.addThread(t, counted)
-			if b.Len() > b.maxNodes {
-				return diag.At(perfwarp.Place{File: t.Source}, diag.Limit(fmt.Sprintf("nodes in a profile of %d events", len(measures)), maxNodes, "Limits.DocumentBytes"))
-			}
-		}
-		builders[i] = b
-		return nil
-	})
-	if err != nil {
-		return nil, err
 	}
-	for _, later := range builders[1:] {
-		builders[0].addProfile(later.Profile())
-	}
-	p := builders[0].Profile()
+	p := b.Profile()
 	p.Metadata, p.Warnings = maps.Clone(r.Metadata), slices.Clone(r.Warnings)
 	return p, nil
-}
-
-// shareCosts cuts the costs of some threads, in their order, into about equal shares for some
-// cores. A thread may come as several copies, each of which has a part of its costs.
-func shareCosts(threads []*Thread, cores int) [][]*Thread {
-	const fewest, mostShares = 1 << 16, 4 // Each further tree costs memory, and the time to join it.
-	total := 0
-	for _, t := range threads {
-		total += len(t.Costs)
-	}
-	n := min(total/fewest, cores, mostShares)
-	if n < 2 {
-		return [][]*Thread{threads}
-	}
-	shares, seen := make([][]*Thread, n), 0
-	for _, t := range threads {
-		for costs := range slices.Chunk(t.Costs, fewest/4) {
-			part, i := t, seen/(total/n+1)
-			if len(costs) < len(t.Costs) {
-				part = new(*t)
-				part.Costs = costs
-			}
-			shares[i], seen = append(shares[i], part), seen+len(costs)
-		}
-	}
-	return shares
 }
 
 func (r *Recording) profileMeasures(event string, all bool) ([]measure, error) {

@@ -139,8 +139,6 @@ func (s *source) start(r io.Reader, store *symbol.Store, opts Options) (err erro
 		var symbols *symbol.Kernel
 		symbols, err = store.Kernel(opts.Kallsyms)
 		s.useKernel(symbols)
-	} else if id := s.header.BuildIDs[kernelName]; id != "" && s.ranHere(id) { // Its mapping comes only after a whole round.
-		s.loadRunningKernel()
 	}
 	return err
 }

@@ -75,21 +75,6 @@ func (b *treeBuilder) addThread(t *Thread, measures *costFilter) {
 	}
 }
 
-// addProfile adds the nodes and values of a profile that has the builder's metrics.
-func (b *treeBuilder) addProfile(p *calltree.Profile) {
-	refs := make([]calltree.Ref, p.Tree.Len())
-	for n := range refs {
-		parent := calltree.Top
-		if above := p.Tree.Parent(n); above >= 0 {
-			parent = refs[above]
-		}
-		refs[n] = b.Child(parent, b.Frame(p.Tree.Frame(n)))
-		for i := range p.Metrics {
-			b.Add(refs[n], i, p.Metrics[i].Values[n])
-		}
-	}
-}
-
 func (b *treeBuilder) node(root calltree.Ref, s *Stack) calltree.Ref {
 	if s == nil {
 		s = b.empty

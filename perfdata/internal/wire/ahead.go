@@ -13,9 +13,8 @@ const (
 	// aheadBytes is the file size from which decoding on a second core saves time.
 	aheadBytes = 4 << 20
 	// aheadBatches is how far the decoder may run ahead. It covers a whole round of large buffers,
-	// since a round is decoded completely before any of it is released, and the time that the
-	// replay takes to load the symbols of a few binaries.
-	aheadBatches = 64
+	// since a round is decoded completely before any of it is released.
+	aheadBatches = 32
 )
 
 // Stream yields the records in time order, each as soon as no earlier one can
