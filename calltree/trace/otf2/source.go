@@ -28,7 +28,7 @@ type Source struct {
 	trusted //nolint:unused // Its method is found by a type assertion.
 }
 
-type trusted = diag.Trusted
+type trusted = diag.Trusted //nolint:unused // The alias keeps the embedded field unexported.
 
 // An archive is what is known before the events are read.
 type archive struct {
