@@ -24,7 +24,15 @@ func Text(mem memory.Allocator, names []string, indices []int32) arrow.Array {
 	defer entries.Release()
 	rows := Wrap(arrow.PrimitiveTypes.Int32, indices, func(i int) bool { return indices[i] >= 0 })
 	defer rows.Release()
-	return array.NewDictionaryArray(TextType(), rows, entries)
+	return newDictionary(TextType(), rows, entries)
+}
+
+// newDictionary returns a dictionary array that many goroutines may read at once. Arrow
+// builds the array of entries on its first use, without a lock, so that happens here.
+func newDictionary(typ arrow.DataType, indices, entries arrow.Array) *array.Dictionary {
+	d := array.NewDictionaryArray(typ, indices, entries)
+	d.Dictionary()
+	return d
 }
 
 // Strings returns values as a column of [TextType]. Valid is as for [Wrap].

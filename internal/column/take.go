@@ -16,7 +16,7 @@ func Take(mem memory.Allocator, a arrow.Array, rows []int) (arrow.Array, error) 
 			return nil, err
 		}
 		defer indices.Release()
-		return array.NewDictionaryArray(d.DataType(), indices, d.Dictionary()), nil
+		return newDictionary(d.DataType(), indices, d.Dictionary()), nil
 	}
 	if t, ok := a.DataType().(arrow.FixedWidthDataType); ok && a.Len() > 0 {
 		switch t.BitWidth() {
