@@ -81,6 +81,9 @@ func TestACutBetweenLinesIsAnError(t *testing.T) {
 }
 
 func TestCutsOfRealTraces(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads each trace many times")
+	}
 	for _, path := range testenv.Must(filepath.Glob(testenv.Data(t, "paraver", "public", "*.prv*"))) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			switch text := unpack(t, path); {

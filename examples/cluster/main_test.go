@@ -119,6 +119,9 @@ func TestClusteringAgainReplacesTheIDs(t *testing.T) {
 }
 
 func TestModelGivesASecondRunTheSameIDs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters whole traces")
+	}
 	first := clusterTrace(t, simulated(t, simulate.Options{Seed: 1}), "--no-plots")
 	model := filepath.Join(first.dir, "model.arrow")
 	if same := clusterTrace(t, first.trace, "--no-plots --model "+model); !bytes.Equal(same.clusteredTrace(), first.clusteredTrace()) {
@@ -169,6 +172,9 @@ func TestCutTraceNeedsKeepPartial(t *testing.T) {
 }
 
 func TestLimitsCanBeRaised(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters whole traces")
+	}
 	trace := testenv.WriteFile(t, "wide.prv", []byte("#Paraver (d):5_ns:1(1):1:1(1048577:1)\n1:1:1:1:1:0:5:1\n"))
 	args := []string{trace, "--outdir", t.TempDir(), "--no-plots", "--no-dbscan"}
 	expect(t, clitest.Run(t, run, args...).Stderr, "Limits.Threads", "--raise-limits N")

@@ -120,6 +120,9 @@ func shards(t *testing.T, trace string, n int, args string) (paths []string) {
 }
 
 func TestAnySplitAndOrderGiveWhatOneProcessGives(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters whole traces")
+	}
 	trace := simulated(t, simulate.Options{Tasks: 4, Steps: 12, Delay: simulate.Delay{Task: 2, Step: 3, Duration: 1e9}})
 	const reading, fitting = "--no-plots --min-duration 1ms", "--grid 5 --epochs 2"
 	one := clusterTrace(t, trace, reading+" "+fitting+" --memory 1GB")
@@ -233,6 +236,9 @@ func TestPartsThatDoNotBelongAreNamed(t *testing.T) {
 }
 
 func TestShardsThatDoNotBelongAreNamed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters whole traces")
+	}
 	trace, other := simulated(t, simulate.Options{Steps: 10}), simulated(t, simulate.Options{Steps: 10, Seed: 2})
 	model := func(trace string) string {
 		return "--model " + filepath.Join(clusterTrace(t, trace, "--no-plots --grid 5").dir, "model.arrow")

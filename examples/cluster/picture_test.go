@@ -19,6 +19,9 @@ import (
 //
 //	go test ./examples/cluster -run TestPictureOfTheWarp -update
 func TestPictureOfTheWarp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters whole traces")
+	}
 	o := clusterTrace(t, simulated(t, simulate.Options{}), "")
 	if clusters, _ := o.summary(); clusters != 5 || o.agreement() < 0.95 {
 		t.Fatalf("the five simulated phases came out as:\n%s", o.Stdout)

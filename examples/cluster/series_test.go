@@ -13,6 +13,9 @@ import (
 )
 
 func TestASeriesSharesItsIDs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters whole traces")
+	}
 	// The phases trade ranks, and both traces have the same name.
 	at := func(tasks int, solve float64) string {
 		return simulated(t, simulate.Options{Tasks: tasks, Steps: 20, Phases: []simulate.Phase{
@@ -52,6 +55,9 @@ func TestSmallClustersAreThresholdFiltered(t *testing.T) {
 
 // The edit lies where the digest that tells one trace from another does not look.
 func TestShardsOfAnEditedTraceAreStale(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters whole traces")
+	}
 	trace := simulated(t, simulate.Options{Bytes: 3 << 20})
 	byModel := "--model " + filepath.Join(clusterTrace(t, trace, "--no-plots --grid 5").dir, "model.arrow")
 	made := map[string][]string{"": shards(t, trace, 2, ""), byModel: shards(t, trace, 2, byModel)}

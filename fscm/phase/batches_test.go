@@ -11,6 +11,9 @@ import (
 )
 
 func TestBatchesLabelAsOnePassDoes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("clusters a large trace")
+	}
 	var text bytes.Buffer
 	if err := simulate.WriteTrace(t.Context(), &text, simulate.Options{Tasks: 16, Steps: 1000}); err != nil {
 		t.Fatal(err)

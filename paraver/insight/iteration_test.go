@@ -129,6 +129,9 @@ var loops = map[string]func(i, n int, random *rand.Rand) []act{
 }
 
 func TestIterationsAreFoundBetweenStartUpAndShutDown(t *testing.T) {
+	if testing.Short() {
+		t.Skip("analyses hundreds of traces")
+	}
 	for name, iteration := range loops {
 		for _, n := range []int{8, 10, 40} {
 			for seed, noise := range []float64{0, 0.03, 0.2} {

@@ -33,6 +33,9 @@ func expectations(t *testing.T) map[string]expectation {
 }
 
 func TestRealTraces(t *testing.T) {
+	if testing.Short() {
+		t.Skip("analyses every public trace")
+	}
 	for name, want := range expectations(t) {
 		t.Run(name, func(t *testing.T) {
 			e, err := insight.ReadEfficiencyFile(t.Context(), want.File, insight.Options{})

@@ -87,6 +87,9 @@ func alarms(pairs int, measure noise, runs, regions int, slower float64) (count 
 }
 
 func TestNoiseRaisesFewAlarms(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes many comparisons")
+	}
 	const pairs = 100
 	for _, n := range noises {
 		if count := alarms(pairs, n.noise, 3, 30, 1) + alarms(pairs, n.noise, 5, 5, 1); count > 2*pairs/20 {

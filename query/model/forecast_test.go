@@ -50,6 +50,9 @@ func ExampleForecast() {
 }
 
 func TestAnotherParameterMakesSeriesOrASecondAxis(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits many series")
+	}
 	runs := simulatedStudy(100, 200, 400)
 	apart := testenv.Must(Forecast(t.Context(), runs, []Size{{Value: 1000}}, Options{}))
 	if len(apart.Series) != 3 || apart.Series[1].Setting != "n=200" || math.Abs(apart.Series[1].Regions[1].Stored.Value-10.2) > 1e-3 {
@@ -95,6 +98,9 @@ func TestATotalFollowsItsParts(t *testing.T) {
 
 // The figures of Extra-P 4.2.5 are the median errors of its default modeler on the same series and sizes.
 func TestTheLargestSizeIsPredictedBetterThanByExtraP(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits many series")
+	}
 	for file, extraP := range map[string]float64{
 		"lulesh_weak.txt": 0.1172, "one_parameter_1.txt": 0.00072, "one_parameter_2.txt": 0.00409, "one_parameter_6.txt": 0.01295,
 	} {

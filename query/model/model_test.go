@@ -62,6 +62,9 @@ func trial(cost func(float64) float64, seeds, sizes, repetitions int, noise floa
 }
 
 func TestPredictionsAtEightTimesTheSize(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits many series")
+	}
 	const seeds = 6
 	covered := 0
 	for _, law := range knownLaws {
@@ -111,6 +114,9 @@ func TestExactLawsAreFound(t *testing.T) {
 }
 
 func TestNoiseIsSeldomFitted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits many series")
+	}
 	const seeds = 40
 	errors, _ := trial(knownLaws[0].cost, seeds, 5, 1, 0.1)
 	if within, _ := slices.BinarySearch(errors, 0.15); within < seeds*4/5 {

@@ -370,6 +370,9 @@ func TestOrderAndPipesMakeNoDifference(t *testing.T) {
 }
 
 func TestOperatorsAreNotHeld(t *testing.T) {
+	if testing.Short() {
+		t.Skip("counts allocations, to which the race detector adds")
+	}
 	allocations := func(views int) uint64 {
 		j := job(torchtest.Rank{Load: ms, Product: ms})
 		j.Views = views

@@ -21,6 +21,9 @@ func small() *draft {
 }
 
 func TestAFileThatIsCutAnywhereIsAnError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads an archive once for each byte")
+	}
 	files := small().files()
 	dir := t.TempDir()
 	s := writeFiles(t, dir, files)

@@ -89,6 +89,9 @@ func (p packed) rows(columns int) [][]int64 {
 const scripts = 150_000
 
 func TestAPageKeepsToItsBudget(t *testing.T) {
+	if testing.Short() {
+		t.Skip("summarises a large trace")
+	}
 	for name, runs := range map[string][]simulate.Options{
 		"long":   {delayed(4, 3000, 1, 70)},
 		"wide":   {delayed(600, 12, 333, 7)},
@@ -155,6 +158,9 @@ func TestSummariesAreTheSharesOfTheBursts(t *testing.T) {
 }
 
 func TestASummarisedRunHasItsDelayInDetail(t *testing.T) {
+	if testing.Short() {
+		t.Skip("summarises a large trace")
+	}
 	for _, opts := range []simulate.Options{delayed(4, 4000, 2, 3111), delayed(300, 30, 299, 11)} {
 		r := runOf(t, analyze(t, simulated(t, opts)), 400_000)
 		found := false
