@@ -110,7 +110,7 @@ func FuzzReadCSV(f *testing.F) {
 // even for a reader that knows no comments, and come back from its cell.
 func FuzzWriteCSV(f *testing.F) {
 	for _, name := range []string{
-		"=1+1", "-", "-1,5%", "-O3", "a,=cmd()", `x,"y`, "a;@b", "two\nlines", "a\n# b", "\x1b[2J", "# hash", " padded ", "'=quoted", "a\rb", "\xff",
+		"=1+1", "-", "-1,5%", "\t", "-O3", "a,=cmd()", `x,"y`, "a;@b", "two\nlines", "a\n# b", "\x1b[2J", "# hash", " padded ", "'=quoted", "a\rb", "\xff",
 		"cluster,application_name", "# benchpark query", "total", "\xcc\n\xa2", "```", "\n2 \x1c\b",
 	} {
 		f.Add(name)
@@ -132,7 +132,7 @@ func FuzzWriteCSV(f *testing.F) {
 		}
 		for _, cell := range slices.Concat(records...) {
 			negative := strings.TrimRight(cell, "0123456789.,%") == "-" // A dash or a number is no formula.
-			if line := strings.ReplaceAll(cell, "\n", ""); plain.Line(line) != line || plain.Cell(cell) != cell && cell[0] != '\'' && !negative {
+			if plain.Text(cell) != cell || plain.Cell(cell) != cell && cell[0] != '\'' && !negative {
 				t.Errorf("the cell %q is live", cell)
 			}
 		}
